@@ -1,0 +1,1 @@
+//! Writes ipcscope's traces as reports and in other tools' formats.

@@ -1,0 +1,1 @@
+//! Finds the agent, names and source lines in firmware ELF files.

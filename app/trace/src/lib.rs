@@ -1,0 +1,1 @@
+//! Turns captured bytes into events, state and findings.

@@ -1,0 +1,1 @@
+//! ipcscope's terminal interface.

@@ -1,0 +1,1 @@
+//! Copies trace rings and tables out of a running target.

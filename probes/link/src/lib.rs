@@ -1,0 +1,1 @@
+//! Reaches a target through probe-rs without disturbing it.

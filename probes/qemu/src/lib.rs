@@ -1,0 +1,1 @@
+//! A probe-rs probe driver for boards emulated by QEMU.

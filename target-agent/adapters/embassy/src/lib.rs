@@ -1,0 +1,1 @@
+//! A drop-in form of embassy-sync's Channel, traced by ipcscope.

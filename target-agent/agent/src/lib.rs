@@ -1,0 +1,1 @@
+//! Traces messages between cores for ipcscope, from no_std firmware.

@@ -1,0 +1,1 @@
+//! Channels and buffer pools between cores, traced by ipcscope.

@@ -1,0 +1,1 @@
+//! Measures ipcscope beside its peers.

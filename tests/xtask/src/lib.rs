@@ -1,0 +1,1 @@
+//! Sets up, builds, tests and measures ipcscope.
