@@ -1,1 +1,23 @@
 //! Reaches a target through probe-rs without disturbing it.
+//!
+//! [`Link::attach`] looks at a chip that is already running, and [`Link::load`] starts firmware on
+//! one. Emulated boards take the same path as real ones, and differ only in the probe driver.
+
+mod chip;
+mod emulator;
+mod error;
+mod image;
+mod link;
+mod load;
+mod map;
+mod options;
+mod port;
+mod ports;
+mod probe;
+mod sequence;
+
+pub use emulator::Emulator;
+pub use error::Error;
+pub use ipcscope_qemu::{DebugEvent, Error as EmulatorError, Machine};
+pub use link::{Description, Link};
+pub use options::ProbeOptions;

@@ -1,1 +1,34 @@
 //! A probe-rs probe driver for boards emulated by QEMU.
+//!
+//! A [`Board`] owns a QEMU process and plays the part of the chip's debug hardware. A
+//! [`QemuProbe`] plugs into it, from the same process or from another, and looks to probe-rs like
+//! any probe that speaks SWD.
+
+mod board;
+mod chip;
+mod dap;
+mod debug;
+mod error;
+mod event;
+mod machine;
+mod pacer;
+mod packet;
+mod probe;
+mod process;
+mod ram;
+mod remote;
+mod server;
+mod stub;
+mod transfer;
+
+#[cfg(unix)]
+use std::os::unix::net as socket;
+#[cfg(windows)]
+use uds_windows as socket;
+
+pub use board::{Board, BoardOptions};
+pub use error::Error;
+pub use event::DebugEvent;
+pub use machine::{Clock, Machine};
+pub use probe::QemuProbe;
+pub use remote::is_emulator;

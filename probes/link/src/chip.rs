@@ -1,0 +1,66 @@
+//! Finds the target description that `--chip` names.
+
+use std::fs;
+
+use ipcscope_qemu::Machine;
+use probe_rs::Target;
+use probe_rs::config::Registry;
+
+use crate::error::cause;
+use crate::{Error, ProbeOptions};
+
+pub(crate) fn find(options: &ProbeOptions) -> Result<Target, Error> {
+    let name = options.chip.as_deref().ok_or(Error::NoChip)?;
+    let registry = registry(name, options)?;
+    let unknown = |_| Error::UnknownChip {
+        name: name.to_owned(),
+        near: near_matches(&registry, name),
+    };
+    let target = registry.get_target_by_name(name).map_err(unknown)?;
+    if !target.default_core().core_type.is_cortex_m() {
+        return Err(Error::UnsupportedChip(target.name));
+    }
+    Ok(target)
+}
+
+fn registry(name: &str, options: &ProbeOptions) -> Result<Registry, Error> {
+    // Unpacking thousands of chips would only delay an emulated board.
+    let mut registry = match Machine::named(name) {
+        Some(_) => Registry::new(),
+        None => Registry::from_builtin_families(),
+    };
+    for machine in Machine::ALL {
+        let added = registry.add_target_family_from_yaml(machine.description);
+        added.expect("an emulated board's description is valid");
+    }
+    if let Some(path) = &options.chip_description_path {
+        let unusable = |error: &dyn std::error::Error| Error::ChipDescription {
+            path: path.clone(),
+            cause: cause(error),
+        };
+        let yaml = fs::read_to_string(path).map_err(|error| unusable(&error))?;
+        let added = registry.add_target_family_from_yaml(&yaml);
+        added.map_err(|error| unusable(&error))?;
+    }
+    Ok(registry)
+}
+
+/// A few chips whose names begin with `name` or nearly so, closest first.
+fn near_matches(registry: &Registry, name: &str) -> Vec<String> {
+    let name = name.to_ascii_lowercase();
+    let length = name.chars().count();
+    // Most names end in a package suffix that people leave out.
+    let distance = |chip: &str| {
+        let start: String = chip.to_ascii_lowercase().chars().take(length).collect();
+        strsim::osa_distance(&name, &start)
+    };
+    let families = registry.families().iter();
+    let mut chips: Vec<_> = families
+        .flat_map(|family| family.variants())
+        .map(|chip| (distance(&chip.name), chip.name.len(), &chip.name))
+        .filter(|&(distance, ..)| distance <= length / 3)
+        .collect();
+    chips.sort();
+    chips.truncate(5);
+    chips.into_iter().map(|(.., chip)| chip.clone()).collect()
+}

@@ -1,0 +1,86 @@
+//! Turns ELF files into work for probe-rs's loader.
+//!
+//! probe-rs reads an ELF only once it has a session, and opening one halts every core. This way a
+//! wrong file is refused before the target is touched.
+
+use std::ops::Range;
+
+use object::elf::{EM_ARM, PT_LOAD};
+use object::read::elf::{ElfFile32, FileHeader, ProgramHeader};
+use object::{Endianness, Object, ObjectSection};
+use probe_rs::Target;
+use probe_rs::config::MemoryRegion;
+use probe_rs::flashing::FlashLoader;
+
+use crate::Error;
+
+/// All that is to be loaded, known to fit the chip.
+pub(crate) struct Images {
+    pub loader: FlashLoader,
+    /// The first image's vector table, if it lies in RAM where a reset would not find it.
+    pub ram_start: Option<u64>,
+}
+
+impl Images {
+    pub fn new(target: &Target, elfs: &[&[u8]]) -> Result<Self, Error> {
+        let first = elfs.first().ok_or(Error::NoImage)?;
+        let mut loader = target.flash_loader();
+        let mut taken: Vec<(usize, Range<u64>)> = Vec::new();
+        for (image, elf) in (1..).zip(elfs) {
+            let segments = segments(elf).map_err(|cause| Error::BadImage { image, cause })?;
+            for (address, data) in segments {
+                let range = address..address + data.len() as u64;
+                let overlaps = |other: &Range<u64>| other.start < range.end && address < other.end;
+                if let Some((first, other)) = taken.iter().find(|(_, other)| overlaps(other)) {
+                    return Err(Error::ImagesOverlap {
+                        first: *first,
+                        second: image,
+                        address: address.max(other.start),
+                    });
+                }
+                if loader.add_data(address, data).is_err() {
+                    let chip = target.name.clone();
+                    return Err(Error::ImageDoesNotFit { image, range, chip });
+                }
+                taken.push((image, range));
+            }
+        }
+        let ram_start = vector_table(first).filter(|&address| {
+            let region = target.memory_region_by_address(address);
+            matches!(region, Some(MemoryRegion::Ram(ram)) if !ram.is_boot_memory())
+        });
+        Ok(Self { loader, ram_start })
+    }
+}
+
+/// The load address and contents of each segment.
+fn segments(bytes: &[u8]) -> Result<Vec<(u64, &[u8])>, String> {
+    const WRONG_KIND: &str = "it is not a 32-bit Arm ELF file; build it for the chip's target";
+    let elf = ElfFile32::<Endianness>::parse(bytes).map_err(|e| format!("{WRONG_KIND} ({e})"))?;
+    let endian = elf.endian();
+    if elf.elf_header().e_machine(endian) != EM_ARM {
+        return Err(WRONG_KIND.to_owned());
+    }
+    let mut segments = Vec::new();
+    for header in elf.elf_program_headers() {
+        // Linkers make a segment of the file's own headers, which holds no section.
+        let (offset, size) = header.file_range(endian);
+        let mut sections = elf.sections().filter_map(|section| section.file_range());
+        let holds_a_section =
+            sections.any(|(start, length)| length > 0 && (offset..offset + size).contains(&start));
+        if header.p_type(endian) == PT_LOAD && holds_a_section {
+            let data = header.data(endian, bytes);
+            let data = data.map_err(|()| "it is cut short; build it again")?;
+            segments.push((header.p_paddr(endian).into(), data));
+        }
+    }
+    if segments.is_empty() {
+        return Err("it holds no code; check that it was linked with its linker script".to_owned());
+    }
+    Ok(segments)
+}
+
+fn vector_table(bytes: &[u8]) -> Option<u64> {
+    let elf = ElfFile32::<Endianness>::parse(bytes).ok()?;
+    Some(elf.section_by_name(".vector_table")?.address())
+}

@@ -1,0 +1,187 @@
+//! A connection to a chip whose cores are running.
+
+use std::fmt;
+
+use ipcscope_model::{LinkError, Memory, RunState, Target};
+use ipcscope_qemu::Board;
+use probe_rs::architecture::arm::armv8m::Dhcsr;
+use probe_rs::architecture::arm::{ArmDebugInterface, ArmError};
+use probe_rs::config::DebugSequence;
+use probe_rs::probe::{Probe, WireProtocol};
+use probe_rs::{MemoryMappedRegister, Session};
+
+use crate::error::cause;
+use crate::map::{MemoryMap, Visibility};
+use crate::port::Port;
+use crate::ports::Ports;
+use crate::{Error, ProbeOptions, chip, probe};
+
+const DHCSR: u32 = Dhcsr::ADDRESS_OFFSET as u32;
+
+/// A chip behind a probe. Neither using nor dropping it halts a core or changes its debug state.
+///
+/// It reads only RAM, flash and core registers that are safe to read, and writes only RAM. Memory
+/// is reached through the first core when the core that is asked for has no working access port.
+pub struct Link {
+    connection: Connection,
+    ports: Ports,
+    map: MemoryMap,
+    description: Description,
+    /// The emulated board that was started for this link, and ends with it.
+    pub(crate) board: Option<Board>,
+}
+
+pub(crate) enum Connection {
+    Attached(Box<dyn ArmDebugInterface>),
+    /// A session cannot be made to give up its interface.
+    Loaded(Box<Session>),
+}
+
+/// What a link leads to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Description {
+    /// The chip's full name in probe-rs.
+    pub chip: String,
+    /// What kind of probe it is.
+    pub probe: String,
+}
+
+impl Link {
+    /// Connects to a chip without halting or resetting it, and without writing to any core.
+    pub fn attach(options: &ProbeOptions) -> Result<Self, Error> {
+        if options.connect_under_reset {
+            return Err(Error::AttachUnderReset);
+        }
+        let target = chip::find(options)?;
+        let probe = probe::open(options, &target.name)?;
+        let probe_name = probe.get_name();
+        let interface = connect(probe, &target).map_err(|error| Error::Connect(cause(&error)))?;
+        let mut link = Self::new(Connection::Attached(interface), &target, probe_name);
+        // Find out now, and not at the first poll, whether a chip is there at all.
+        let answer = link.read_dhcsr(0);
+        answer.map_err(|error| Error::Connect(cause(&error)))?;
+        Ok(link)
+    }
+
+    pub(crate) fn new(connection: Connection, target: &probe_rs::Target, probe: String) -> Self {
+        let chip = target.name.clone();
+        Self {
+            connection,
+            ports: Ports::new(target),
+            map: MemoryMap::new(&target.memory_map),
+            description: Description { chip, probe },
+            board: None,
+        }
+    }
+
+    /// The names of the chip and the probe.
+    pub fn describe(&self) -> &Description {
+        &self.description
+    }
+
+    /// Lets a halted core go, with halting debug off as if no probe were there.
+    pub(crate) fn release(&mut self, core: usize) -> Result<(), ArmError> {
+        let mut dhcsr = Dhcsr(0);
+        dhcsr.enable_write();
+        self.transfer(core, Visibility::Private, |port, interface| {
+            port.write(interface, DHCSR, &[dhcsr.0])
+        })
+    }
+
+    fn read_dhcsr(&mut self, core: usize) -> Result<Dhcsr, ArmError> {
+        let mut word = [0];
+        self.transfer(core, Visibility::Private, |port, interface| {
+            port.read(interface, DHCSR, &mut word)
+        })?;
+        Ok(Dhcsr(word[0]))
+    }
+
+    fn transfer(
+        &mut self,
+        core: usize,
+        visibility: Visibility,
+        transfer: impl FnMut(&Port, &mut dyn ArmDebugInterface) -> Result<(), ArmError>,
+    ) -> Result<(), ArmError> {
+        let interface: &mut dyn ArmDebugInterface = match &mut self.connection {
+            Connection::Attached(interface) => interface.as_mut(),
+            Connection::Loaded(session) => session.get_arm_interface()?,
+        };
+        self.ports.transfer(interface, core, visibility, transfer)
+    }
+}
+
+/// Gets as far as the debug port. The chip's unlock sequence is left out: on some chips it starts
+/// a core or erases the flash.
+fn connect(
+    mut probe: Probe,
+    target: &probe_rs::Target,
+) -> Result<Box<dyn ArmDebugInterface>, probe_rs::Error> {
+    let DebugSequence::Arm(sequence) = target.debug_sequence.clone() else {
+        return Err(ArmError::NoArmTarget.into());
+    };
+    if let Some(chain) = target.jtag.as_ref().and_then(|j| j.scan_chain.as_ref())
+        && let Some(jtag) = probe.try_as_jtag_probe()
+    {
+        jtag.set_expected_scan_chain(chain)?;
+    }
+    probe.attach_to_unspecified()?;
+    if probe.protocol() == Some(WireProtocol::Jtag)
+        && let Some(jtag) = probe.try_as_jtag_probe()
+        && jtag.scan_chain().is_ok_and(|chain| !chain.is_empty())
+        && let probe_rs_target::CoreAccessOptions::Arm(core) =
+            &target.default_core().core_access_options
+    {
+        jtag.select_target(core.jtag_tap.unwrap_or(0))?;
+    }
+    let interface = probe.try_into_arm_debug_interface(sequence);
+    interface.map_err(|(_, error)| error.into())
+}
+
+fn failure(address: u32, error: &dyn std::error::Error) -> LinkError {
+    let source = cause(error).into();
+    LinkError { address, source }
+}
+
+impl Memory for Link {
+    fn read(&mut self, core: usize, address: u32, words: &mut [u32]) -> Result<(), LinkError> {
+        if words.is_empty() {
+            return Ok(());
+        }
+        let allowed = self.map.check_read(address, words.len());
+        let visibility = allowed.map_err(|refusal| failure(address, &refusal))?;
+        self.transfer(core, visibility, |port, interface| {
+            port.read(interface, address, words)
+        })
+        .map_err(|error| failure(address, &error))
+    }
+
+    fn write(&mut self, core: usize, address: u32, words: &[u32]) -> Result<(), LinkError> {
+        if words.is_empty() {
+            return Ok(());
+        }
+        let allowed = self.map.check_write(address, words.len());
+        allowed.map_err(|refusal| failure(address, &refusal))?;
+        self.transfer(core, Visibility::Shared, |port, interface| {
+            port.write(interface, address, words)
+        })
+        .map_err(|error| failure(address, &error))
+    }
+}
+
+impl Target for Link {
+    fn run_state(&mut self, core: usize) -> Result<RunState, LinkError> {
+        match self.read_dhcsr(core) {
+            Ok(dhcsr) if dhcsr.s_lockup() => Ok(RunState::LockedUp),
+            Ok(dhcsr) if dhcsr.s_halt() => Ok(RunState::Halted),
+            Ok(_) => Ok(RunState::Running),
+            Err(ArmError::CoreDisabled) => Ok(RunState::Unknown),
+            Err(error) => Err(failure(DHCSR, &error)),
+        }
+    }
+}
+
+impl fmt::Debug for Link {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Link").field(&self.description).finish()
+    }
+}

@@ -1,0 +1,97 @@
+//! Loads firmware and runs it from reset.
+
+use std::time::Duration;
+
+use ipcscope_model::{LinkError, Memory};
+use ipcscope_qemu::Machine;
+use probe_rs::architecture::arm::ArmError;
+use probe_rs::config::{DebugSequence, Registry};
+use probe_rs::flashing::DownloadOptions;
+use probe_rs::probe::Probe;
+use probe_rs::{Permissions, Session, Target};
+
+use crate::error::cause;
+use crate::image::Images;
+use crate::link::Connection;
+use crate::sequence::HidingSequence;
+use crate::{Error, Link, ProbeOptions, chip, probe};
+
+const HALT_TIMEOUT: Duration = Duration::from_millis(500);
+
+impl Link {
+    /// Loads or flashes `elfs`, one for the chip or one for each core, and runs them from reset.
+    ///
+    /// `prepare` is called after the reset and before the first instruction. Only the first core is
+    /// started; starting the others is the firmware's job. An emulated chip with no `--probe` gets
+    /// a board of its own, which ends when the link is dropped.
+    pub fn load(
+        options: &ProbeOptions,
+        elfs: &[&[u8]],
+        prepare: impl FnOnce(&mut dyn Memory) -> Result<(), LinkError>,
+    ) -> Result<Self, Error> {
+        let mut target = chip::find(options)?;
+        let images = Images::new(&target, elfs)?;
+        let DebugSequence::Arm(sequence) = target.debug_sequence else {
+            return Err(Error::UnsupportedChip(target.name));
+        };
+        let sequence = HidingSequence::new(sequence);
+        target.debug_sequence = DebugSequence::Arm(sequence.clone());
+
+        let (board, probe) = match Machine::named(&target.name) {
+            Some(machine) if options.probe.is_none() => {
+                let (board, probe) = probe::start_board(options, machine)?;
+                (Some(board), probe)
+            }
+            _ => (None, probe::open(options, &target.name)?),
+        };
+        let probe_name = probe.get_name();
+        let mut session = open_session(probe, target.clone(), options.connect_under_reset)?;
+        program(&mut session, &images).map_err(|error| Error::Load(cause(&*error)))?;
+
+        let mut link = Self::new(Connection::Loaded(Box::new(session)), &target, probe_name);
+        link.board = board;
+        prepare(&mut link).map_err(|error| Error::Load(format!("{error}: {}", error.source)))?;
+        sequence.hide_cores();
+        // The first core goes last, so that it finds the others free to be started.
+        for core in (0..target.cores.len()).rev() {
+            match link.release(core) {
+                Ok(()) => {}
+                Err(ArmError::CoreDisabled) if core != 0 => {}
+                Err(error) => return Err(Error::Load(cause(&error))),
+            }
+        }
+        Ok(link)
+    }
+}
+
+fn open_session(probe: Probe, target: Target, under_reset: bool) -> Result<Session, Error> {
+    // A registry is consulted only for a target that is given by name.
+    let (permissions, registry) = (Permissions::new(), Registry::new());
+    let session = if under_reset {
+        probe.attach_under_reset_with_registry(target, permissions, &registry)
+    } else {
+        probe.attach_with_registry(target, permissions, &registry)
+    };
+    session.map_err(|error| Error::Connect(cause(&error)))
+}
+
+/// Leaves the images in memory and the first core halted at its first instruction.
+fn program(session: &mut Session, images: &Images) -> Result<(), Box<dyn std::error::Error>> {
+    // probe-rs halts only the core that it loads through, while the others run from the same memory.
+    for (index, _) in session.list_cores() {
+        match session.core(index) {
+            Err(probe_rs::Error::CoreDisabled(_)) => {}
+            core => drop(core?.halt(HALT_TIMEOUT)?),
+        }
+    }
+    if let Some(vector_table) = images.ram_start {
+        // The reset comes first, since a boot ROM may overwrite RAM.
+        session.core(0)?.reset_and_halt(HALT_TIMEOUT)?;
+        images.loader.commit(session, DownloadOptions::default())?;
+        session.prepare_running_on_ram(vector_table, 0)?;
+    } else {
+        images.loader.commit(session, DownloadOptions::default())?;
+        session.core(0)?.reset_and_halt(HALT_TIMEOUT)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! Which addresses may be touched. Merely reading a device can take a lock or eat a FIFO's word.
+
+use std::ops::Range;
+
+use probe_rs::config::MemoryRegion;
+
+/// Cortex-M registers that no read disturbs. Each core has its own at these addresses.
+const SAFE_REGISTERS: &[Range<u64>] = &[
+    0xE000_1000..0xE000_1008, // DWT_CTRL, DWT_CYCCNT
+    0xE000_E100..0xE000_E140, // interrupts enabled
+    0xE000_E200..0xE000_E240, // interrupts pending
+    0xE000_E300..0xE000_E340, // interrupts active
+    0xE000_ED00..0xE000_ED40, // CPUID to AFSR: the system control block and fault status
+    0xE000_EDF0..0xE000_EDF4, // DHCSR
+    0xE000_EDFC..0xE000_EE00, // DEMCR
+];
+
+/// Why an access was not made.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error("the address is not a multiple of four")]
+    Unaligned,
+    #[error("only the chip's RAM, flash and core registers are read")]
+    Unreadable,
+    #[error("only the chip's RAM is written")]
+    Unwritable,
+}
+
+/// Which cores see what lies at an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Visibility {
+    /// Memory, which another core may reach in this one's place.
+    Shared,
+    /// A register, where another core would find its own.
+    Private,
+}
+
+/// The regions' lists of cores are not consulted: most descriptions leave out cores that do reach
+/// a region, and some leave out a core altogether.
+#[derive(Debug, Default)]
+pub(crate) struct MemoryMap {
+    readable: Vec<Range<u64>>,
+    writable: Vec<Range<u64>>,
+}
+
+impl MemoryMap {
+    pub fn new(regions: &[MemoryRegion]) -> Self {
+        let mut map = Self::default();
+        for region in regions {
+            let (readable, writable) = match region {
+                MemoryRegion::Ram(ram) => (ram.is_readable(), ram.is_writable()),
+                MemoryRegion::Nvm(flash) => (flash.is_readable(), false),
+                MemoryRegion::Generic(_) => (false, false),
+            };
+            map.readable
+                .extend(readable.then(|| region.address_range()));
+            map.writable
+                .extend(writable.then(|| region.address_range()));
+        }
+        map
+    }
+
+    pub fn check_read(&self, address: u32, words: usize) -> Result<Visibility, Refusal> {
+        let span = span(address, words)?;
+        if covers(SAFE_REGISTERS, &span) {
+            Ok(Visibility::Private)
+        } else if covers(&self.readable, &span) {
+            Ok(Visibility::Shared)
+        } else {
+            Err(Refusal::Unreadable)
+        }
+    }
+
+    pub fn check_write(&self, address: u32, words: usize) -> Result<(), Refusal> {
+        let allowed = covers(&self.writable, &span(address, words)?);
+        allowed.then_some(()).ok_or(Refusal::Unwritable)
+    }
+}
+
+fn span(address: u32, words: usize) -> Result<Range<u64>, Refusal> {
+    let start = u64::from(address);
+    let span = start..start + 4 * words as u64;
+    let aligned = address.is_multiple_of(4);
+    aligned.then_some(span).ok_or(Refusal::Unaligned)
+}
+
+/// Whether `span` lies in `ranges`. It may cross from one into its neighbour, as RAM banks do.
+fn covers(ranges: &[Range<u64>], span: &Range<u64>) -> bool {
+    let mut next = span.start;
+    while let Some(range) = ranges.iter().find(|range| range.contains(&next)) {
+        next = range.end;
+        if next >= span.end {
+            return span.end <= 1 << 32;
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{ProbeOptions, chip};
+
+    fn rp2040() -> MemoryMap {
+        let target = chip::find(&ProbeOptions::for_chip("RP2040")).unwrap();
+        MemoryMap::new(&target.memory_map)
+    }
+
+    #[test]
+    fn flash_is_read_but_not_written() {
+        let map = rp2040();
+        assert_eq!(map.check_read(0x1000_0100, 4), Ok(Visibility::Shared));
+        assert_eq!(map.check_write(0x1000_0100, 4), Err(Refusal::Unwritable));
+    }
+
+    #[test]
+    fn a_spinlock_is_not_read() {
+        let spinlock = rp2040().check_read(0xD000_0100, 1);
+        assert_eq!(spinlock, Err(Refusal::Unreadable));
+    }
+
+    #[test]
+    fn an_access_may_cross_into_the_next_bank_but_not_off_the_last() {
+        let map = rp2040();
+        assert_eq!(map.check_write(0x2100_FFFC, 2), Ok(()));
+        assert_eq!(map.check_write(0x2103_FFFC, 2), Err(Refusal::Unwritable));
+    }
+}

@@ -1,0 +1,65 @@
+//! The command-line options that choose a chip and a probe.
+
+use std::path::PathBuf;
+
+use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
+use ipcscope_model::LinkSpeed;
+use probe_rs::probe::{DebugProbeSelector, WireProtocol};
+
+/// Which chip to reach, and how. The names and variables are those of probe-rs's own tools.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct ProbeOptions {
+    /// The chip's name in probe-rs, or qemu-an521 for an emulated board
+    #[arg(long, env = "PROBE_RS_CHIP")]
+    pub chip: Option<String>,
+
+    /// A probe-rs target description, for a chip that is not built in
+    #[arg(long, env = "PROBE_RS_CHIP_DESCRIPTION_PATH", value_name = "FILE")]
+    pub chip_description_path: Option<PathBuf>,
+
+    /// The probe to use, or the value that `ipcscope emulate` prints
+    #[arg(long, env = "PROBE_RS_PROBE", value_name = "VID:PID[:SERIAL]")]
+    pub probe: Option<DebugProbeSelector>,
+
+    /// The protocol between probe and chip: swd or jtag
+    #[arg(long, env = "PROBE_RS_PROTOCOL")]
+    pub protocol: Option<WireProtocol>,
+
+    /// The protocol's speed
+    #[arg(long, env = "PROBE_RS_SPEED", value_name = "KHZ")]
+    pub speed: Option<u32>,
+
+    /// Hold the chip in reset while connecting to load it
+    #[arg(long, env = "PROBE_RS_CONNECT_UNDER_RESET", value_parser = BoolishValueParser::new())]
+    pub connect_under_reset: bool,
+
+    /// Fail instead of asking which of several probes to use
+    #[arg(long, env = "PROBE_RS_NON_INTERACTIVE", value_parser = BoolishValueParser::new())]
+    pub non_interactive: bool,
+
+    /// On an emulated board, imitate a full-speed (slow) or high-speed (fast) USB probe
+    #[arg(long, value_name = "SPEED", value_parser = link_speed())]
+    pub link: Option<LinkSpeed>,
+
+    /// On an emulated board, run the cores on separate host threads and by the host's clock
+    #[arg(long)]
+    pub parallel: bool,
+}
+
+impl ProbeOptions {
+    /// The defaults for `chip`, whatever the environment says.
+    pub fn for_chip(chip: &str) -> Self {
+        Self {
+            chip: Some(chip.to_owned()),
+            ..Self::default()
+        }
+    }
+}
+
+fn link_speed() -> impl TypedValueParser<Value = LinkSpeed> {
+    PossibleValuesParser::new(["slow", "fast"]).map(|name| match name.as_str() {
+        "slow" => LinkSpeed::Slow,
+        _ => LinkSpeed::Fast,
+    })
+}

@@ -1,0 +1,98 @@
+//! An emulated board and its lifetime.
+
+use std::fs;
+use std::sync::mpsc::Receiver;
+
+use ipcscope_model::LinkSpeed;
+use probe_rs::probe::DebugProbeSelector;
+
+use crate::chip::{Chip, SharedChip};
+use crate::debug::DebugUnit;
+use crate::probe::Cable;
+use crate::process::{Folder, RAM_FILE};
+use crate::ram::SharedRam;
+use crate::remote::{self, Greeting};
+use crate::server::Server;
+use crate::stub::Stub;
+use crate::{Clock, DebugEvent, Error, Machine, QemuProbe};
+
+/// How a board is run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BoardOptions {
+    /// How time passes.
+    pub clock: Clock,
+    /// The probe whose speed is imitated. With none, transfers are as fast as the host allows.
+    pub link: Option<LinkSpeed>,
+}
+
+/// A running QEMU. It ends when this is dropped, or when this process ends in any way.
+#[derive(Debug)]
+pub struct Board {
+    machine: &'static Machine,
+    link: Option<LinkSpeed>,
+    chip: SharedChip,
+    // The server needs its socket in order to stop, so it is dropped before the folder.
+    server: Option<Server>,
+    folder: Folder,
+}
+
+impl Board {
+    /// Starts a board with empty memory and every core halted.
+    pub fn start(machine: &'static Machine, options: BoardOptions) -> Result<Self, Error> {
+        if cfg!(not(unix)) {
+            return Err(Error::UnsupportedHost);
+        }
+        let folder = Folder::create().map_err(Error::Host)?;
+        let ram_file = folder.path().join(RAM_FILE);
+        let ram = SharedRam::create(&ram_file, &machine.shared_ram).map_err(Error::Host)?;
+        let stub = Stub::start(machine, options.clock, &folder)?;
+        // Both processes have mapped it, so it no longer needs a name.
+        fs::remove_file(ram_file).map_err(Error::Host)?;
+        let debug = DebugUnit::new(machine.cores.len());
+        Ok(Self {
+            machine,
+            link: options.link,
+            chip: SharedChip::new(Chip { ram, debug, stub }),
+            server: None,
+            folder,
+        })
+    }
+
+    /// A probe for use in this process.
+    pub fn probe(&self) -> QemuProbe {
+        QemuProbe::new(self.machine, Cable::Local(self.chip.clone()), self.link)
+    }
+
+    /// Lets this user's other processes reach the board, by passing the selector that is returned
+    /// to [`QemuProbe::connect`].
+    pub fn serve(&mut self) -> Result<DebugProbeSelector, Error> {
+        let socket = self.folder.path().join("probe");
+        if self.server.is_none() {
+            let greeting = Greeting::new(self.machine, self.link);
+            let server = Server::start(&socket, self.chip.clone(), greeting);
+            self.server = Some(server.map_err(Error::Host)?);
+        }
+        Ok(remote::selector(&socket))
+    }
+
+    /// What debuggers do to the board from now on. An event is sent before the transfer that
+    /// caused it completes.
+    pub fn events(&self) -> Receiver<DebugEvent> {
+        self.chip.lock().debug.log.subscribe()
+    }
+
+    /// Fails once QEMU has stopped.
+    pub fn check(&self) -> Result<(), Error> {
+        match self.chip.lock().stub.ending() {
+            Some(ending) => Err(Error::Stopped(ending.to_owned())),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Drop for Board {
+    fn drop(&mut self) {
+        // Probes may still hold the chip.
+        self.chip.lock().stub.kill("the board was shut down");
+    }
+}

@@ -1,0 +1,192 @@
+//! The Cortex-M debug registers, which QEMU lacks.
+
+use crate::DebugEvent;
+use crate::event::Log;
+use crate::stub::Stub;
+use crate::transfer::Fault;
+
+const AIRCR: u32 = 0xE000_ED0C;
+const AIRCR_KEY: u32 = 0x05FA;
+const SYSRESETREQ: u32 = 1 << 2;
+
+const DFSR: u32 = 0xE000_ED30;
+const HALTED: u32 = 1 << 0;
+const VCATCH: u32 = 1 << 3;
+
+const DHCSR: u32 = 0xE000_EDF0;
+const DHCSR_KEY: u32 = 0xA05F;
+const C_DEBUGEN: u32 = 1 << 0;
+const C_HALT: u32 = 1 << 1;
+const C_STEP: u32 = 1 << 2;
+const C_MASKINTS: u32 = 1 << 3;
+const S_REGRDY: u32 = 1 << 16;
+const S_HALT: u32 = 1 << 17;
+const S_RESET_ST: u32 = 1 << 25;
+
+const DCRSR: u32 = 0xE000_EDF4;
+const REGWNR: u32 = 1 << 16;
+const DCRDR: u32 = 0xE000_EDF8;
+
+const DEMCR: u32 = 0xE000_EDFC;
+const VC_CORERESET: u32 = 1 << 0;
+
+/// The debug registers of every core. As on silicon they outlast both resets and probes.
+///
+/// They say which cores should run; the caller passes that on to the stub.
+#[derive(Debug)]
+pub(crate) struct DebugUnit {
+    cores: Vec<Registers>,
+    pub log: Log,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Registers {
+    /// DHCSR's control bits. `C_HALT` is set exactly while the core is halted.
+    control: u32,
+    was_reset: bool,
+    dfsr: u32,
+    dcrdr: u32,
+    demcr: u32,
+}
+
+impl Registers {
+    fn halted(&self) -> bool {
+        self.control & C_HALT != 0
+    }
+}
+
+impl DebugUnit {
+    /// Every core starts halted: with nothing loaded it would lock up, which ends QEMU.
+    pub fn new(cores: usize) -> Self {
+        let halted = Registers {
+            control: C_DEBUGEN | C_HALT,
+            ..Registers::default()
+        };
+        Self {
+            cores: vec![halted; cores],
+            log: Log::default(),
+        }
+    }
+
+    pub fn core_count(&self) -> usize {
+        self.cores.len()
+    }
+
+    pub fn running(&self) -> Vec<usize> {
+        let cores = 0..self.cores.len();
+        cores.filter(|&core| !self.cores[core].halted()).collect()
+    }
+
+    /// The register at `address`, if it is one of these.
+    pub fn read(&mut self, core: usize, address: u32) -> Option<u32> {
+        let registers = &mut self.cores[core];
+        let flag = |set, bit| if set { bit } else { 0 };
+        Some(match address {
+            DHCSR => {
+                let reset = flag(std::mem::take(&mut registers.was_reset), S_RESET_ST);
+                registers.control | S_REGRDY | flag(registers.halted(), S_HALT) | reset
+            }
+            DFSR => registers.dfsr,
+            DCRDR => registers.dcrdr,
+            DEMCR => registers.demcr,
+            _ => return None,
+        })
+    }
+
+    /// Other addresses in the system control space ignore writes, as they do through the stub.
+    pub fn write(
+        &mut self,
+        stub: &mut Stub,
+        core: usize,
+        address: u32,
+        value: u32,
+    ) -> Result<(), Fault> {
+        match address {
+            AIRCR if value >> 16 == AIRCR_KEY && value & SYSRESETREQ != 0 => {
+                self.reset(stub, Some(core))?;
+            }
+            DFSR => self.cores[core].dfsr &= !value,
+            DHCSR => self.write_dhcsr(stub, core, value)?,
+            DCRSR => self.move_register(stub, core, value)?,
+            DCRDR => self.cores[core].dcrdr = value,
+            DEMCR => {
+                self.log.record(DebugEvent::Demcr { core, value });
+                self.cores[core].demcr = value;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Resets the chip, at the request of one core's debugger or else of the reset pin.
+    ///
+    /// A request leaves other halted cores halted. probe-rs resets through each core in turn
+    /// before it loads RAM, and the first must not run off into empty memory.
+    pub fn reset(&mut self, stub: &mut Stub, requester: Option<usize>) -> Result<(), Fault> {
+        stub.reset()?;
+        self.log.record(DebugEvent::Reset);
+        for core in 0..self.cores.len() {
+            self.cores[core].was_reset = true;
+            if self.cores[core].demcr & VC_CORERESET != 0 {
+                self.halt(core, VCATCH);
+            } else if requester.is_none_or(|requester| requester == core) {
+                self.resume(core);
+            }
+        }
+        Ok(())
+    }
+
+    fn write_dhcsr(&mut self, stub: &mut Stub, core: usize, value: u32) -> Result<(), Fault> {
+        self.log.record(DebugEvent::Dhcsr { core, value });
+        if value >> 16 != DHCSR_KEY {
+            return Ok(());
+        }
+        let wanted = if value & C_DEBUGEN == 0 { 0 } else { value };
+        let registers = &mut self.cores[core];
+        registers.control &= C_HALT;
+        registers.control |= wanted & (C_DEBUGEN | C_STEP | C_MASKINTS);
+        if wanted & C_HALT != 0 {
+            self.halt(core, HALTED);
+        } else if wanted & C_STEP != 0 && registers.halted() {
+            registers.dfsr |= HALTED;
+            self.log.record(DebugEvent::Step(core));
+            stub.step(core)?;
+        } else {
+            self.resume(core);
+        }
+        Ok(())
+    }
+
+    fn halt(&mut self, core: usize, reason: u32) {
+        if !self.cores[core].halted() {
+            self.log.record(DebugEvent::Halt(core));
+        }
+        self.cores[core].control |= C_DEBUGEN | C_HALT;
+        self.cores[core].dfsr |= reason;
+    }
+
+    fn resume(&mut self, core: usize) {
+        if self.cores[core].halted() {
+            self.log.record(DebugEvent::Resume(core));
+        }
+        self.cores[core].control &= !C_HALT;
+    }
+
+    /// Copies between DCRDR and r0-r15 or xPSR, which are all that every QEMU offers.
+    fn move_register(&mut self, stub: &mut Stub, core: usize, dcrsr: u32) -> Result<(), Fault> {
+        const STUB_XPSR: u32 = 25;
+        let registers = &mut self.cores[core];
+        let number = match dcrsr & 0xFF {
+            _ if !registers.halted() => return Err(Fault::Bus),
+            number @ 0..=15 => number,
+            16 => STUB_XPSR,
+            _ => return Err(Fault::Bus),
+        };
+        if dcrsr & REGWNR == 0 {
+            registers.dcrdr = stub.read_register(core, number)?;
+            Ok(())
+        } else {
+            stub.write_register(core, number, registers.dcrdr)
+        }
+    }
+}

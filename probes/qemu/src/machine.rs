@@ -1,0 +1,95 @@
+//! Everything that is particular to one emulated board.
+
+use std::ops::Range;
+use std::process::{Command, Stdio};
+
+use crate::Error;
+
+/// A kind of board that QEMU emulates.
+#[derive(Debug)]
+pub struct Machine {
+    /// Its name as a `--chip`.
+    pub chip: &'static str,
+    /// Its probe-rs target description, in YAML.
+    pub description: &'static str,
+    pub(crate) program: &'static str,
+    pub(crate) packages: &'static str,
+    pub(crate) model: &'static str,
+    /// How QEMU's GDB stub names each core, as a process and a thread.
+    pub(crate) cores: &'static [(u8, u8)],
+    /// The RAM that QEMU can keep in a file. It does not notice writes to the file, so code that
+    /// is placed there may run stale.
+    pub(crate) shared_ram: Range<u32>,
+}
+
+impl Machine {
+    /// Arm's MPS2+ with the AN521 image: two Cortex-M33.
+    pub const AN521: &Self = &Self {
+        chip: "qemu-an521",
+        description: include_str!("an521.yaml"),
+        program: "qemu-system-arm",
+        packages: "apt, dnf or pacman: qemu-system-arm, brew: qemu",
+        model: "mps2-an521",
+        cores: &[(1, 1), (2, 2)],
+        shared_ram: 0x8000_0000..0x8100_0000,
+    };
+
+    /// Every emulated board.
+    pub const ALL: &[&Self] = &[Self::AN521];
+
+    /// The emulated board called `chip`, if there is one.
+    pub fn named(chip: &str) -> Option<&'static Self> {
+        let mut machines = Self::ALL.iter().copied();
+        machines.find(|machine| machine.chip.eq_ignore_ascii_case(chip))
+    }
+
+    /// How the installed QEMU introduces itself, or why this board cannot run here.
+    pub fn qemu_version(&self) -> Result<String, Error> {
+        let output = self
+            .command()?
+            .arg("--version")
+            .stdin(Stdio::null())
+            .output()
+            .map_err(|error| self.spawn_error(error))?;
+        let text = String::from_utf8_lossy(&output.stdout);
+        Ok(text.lines().next().unwrap_or(self.program).to_owned())
+    }
+
+    pub(crate) fn command(&self) -> Result<Command, Error> {
+        if cfg!(unix) {
+            Ok(Command::new(self.program))
+        } else {
+            Err(Error::UnsupportedHost)
+        }
+    }
+
+    pub(crate) fn spawn_error(&self, error: std::io::Error) -> Error {
+        match error.kind() {
+            std::io::ErrorKind::NotFound => Error::NotInstalled {
+                program: self.program,
+                packages: self.packages,
+            },
+            _ => Error::Host(error),
+        }
+    }
+}
+
+/// How time passes on an emulated board.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Clock {
+    /// An instruction takes 8 ns, however busy the host is, and while every core sleeps time
+    /// follows the host's. The cores take turns: one runs until it executes `wfi` or `wfe`.
+    #[default]
+    Counted,
+    /// Each core is a host thread and time is the host's, so races are real and so are stalls.
+    Parallel,
+}
+
+impl Clock {
+    pub(crate) fn arguments(self) -> &'static [&'static str] {
+        match self {
+            Self::Counted => &["-accel", "tcg", "-icount", "shift=3,sleep=on"],
+            Self::Parallel => &["-accel", "tcg,thread=multi"],
+        }
+    }
+}

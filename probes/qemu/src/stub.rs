@@ -1,0 +1,175 @@
+//! The cores, as QEMU's GDB stub controls them.
+
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
+
+use crate::packet::Packets;
+use crate::process::{Folder, Process};
+use crate::transfer::Fault;
+use crate::{Clock, Error, Machine};
+
+/// How long QEMU may take to answer before it is given up for dead.
+const PATIENCE: Duration = Duration::from_secs(20);
+/// How long a step may take before the instruction is taken to be a `wfi`, which never reports.
+const STEP_TIME: Duration = Duration::from_millis(200);
+
+/// The stub answers only while every core is paused. So each request pauses them, and they stay
+/// so until [`Stub::run`]. Guest time stands still meanwhile, and a sleeping core is not woken.
+#[derive(Debug)]
+pub(crate) struct Stub {
+    process: Process,
+    packets: Packets,
+    threads: Vec<String>,
+    running: Vec<usize>,
+}
+
+impl Stub {
+    pub fn start(machine: &Machine, clock: Clock, folder: &Folder) -> Result<Self, Error> {
+        let (process, input, output) = Process::spawn(machine, clock, folder)?;
+        let threads = machine.cores.iter();
+        let mut stub = Self {
+            process,
+            packets: Packets::new(input, output),
+            threads: threads.map(|(p, t)| format!("p{p:x}.{t:x}")).collect(),
+            running: Vec::new(),
+        };
+        match stub.greet(machine) {
+            Ok(()) => Ok(stub),
+            Err(_) => Err(Error::Stopped(stub.kill("its GDB stub refused to attach"))),
+        }
+    }
+
+    fn greet(&mut self, machine: &Machine) -> Result<(), Fault> {
+        self.ask("qSupported:multiprocess+")?;
+        for (process, _) in machine.cores {
+            self.ask(&format!("vAttach;{process:x}"))?;
+        }
+        // Older versions give single registers only to a client that has read this.
+        self.ask("qXfer:features:read:target.xml:0,400").map(drop)
+    }
+
+    /// Why QEMU ended, or `None` while it lives.
+    pub fn ending(&mut self) -> Option<&str> {
+        self.process.ending()
+    }
+
+    /// Ends QEMU and returns why it ended.
+    pub fn kill(&mut self, reason: &str) -> String {
+        self.process.kill(reason)
+    }
+
+    /// Lets exactly `cores` run. Costs nothing if they already do.
+    pub fn run(&mut self, cores: Vec<usize>) -> Result<(), Fault> {
+        if cores != self.running {
+            self.pause()?;
+            if !cores.is_empty() {
+                let action = |&core: &usize| format!(";c:{}", self.threads[core]);
+                let actions: String = cores.iter().map(action).collect();
+                self.send(&format!("vCont{actions}"))?;
+                self.running = cores;
+            }
+        }
+        Ok(())
+    }
+
+    /// Executes one instruction, unless the core is asleep or powered off.
+    pub fn step(&mut self, core: usize) -> Result<(), Fault> {
+        let thread = self.threads[core].clone();
+        let state = hex::decode(self.ask(&format!("qThreadExtraInfo,{thread}"))?);
+        if String::from_utf8_lossy(&state.unwrap_or_default()).contains("[halted") {
+            return Ok(());
+        }
+        // An interrupted step is cancelled only on the thread that is selected.
+        self.ask(&format!("Hc{thread}"))?;
+        self.send(&format!("vCont;s:{thread}"))?;
+        if self.packets.receive(STEP_TIME).is_err() {
+            self.interrupt()?;
+        }
+        Ok(())
+    }
+
+    /// Resets the cores and devices. Memory keeps its contents.
+    pub fn reset(&mut self) -> Result<(), Fault> {
+        let mut reply = self.ask(&format!("qRcmd,{}", hex::encode("system_reset")))?;
+        while reply != "OK" {
+            reply = self.receive()?;
+        }
+        Ok(())
+    }
+
+    pub fn read(&mut self, core: usize, address: u32, count: usize) -> Result<Vec<u32>, Fault> {
+        let reply = self.ask_core(core, &format!("m{address:x},{:x}", count * 4))?;
+        decode(&reply, count)
+    }
+
+    /// Stores to devices are accepted and dropped.
+    pub fn write(&mut self, core: usize, address: u32, words: &[u32]) -> Result<(), Fault> {
+        let request = format!("M{address:x},{:x}:{}", words.len() * 4, encode(words));
+        self.ask_core(core, &request).map(drop)
+    }
+
+    pub fn read_register(&mut self, core: usize, number: u32) -> Result<u32, Fault> {
+        let reply = self.ask_core(core, &format!("p{number:x}"))?;
+        Ok(decode(&reply, 1)?[0])
+    }
+
+    pub fn write_register(&mut self, core: usize, number: u32, value: u32) -> Result<(), Fault> {
+        let request = format!("P{number:x}={}", encode(&[value]));
+        self.ask_core(core, &request).map(drop)
+    }
+
+    fn ask_core(&mut self, core: usize, request: &str) -> Result<String, Fault> {
+        self.ask(&format!("Hg{}", self.threads[core]))?;
+        self.ask(request)
+    }
+
+    fn ask(&mut self, request: &str) -> Result<String, Fault> {
+        self.pause()?;
+        self.send(request)?;
+        let reply = self.receive()?;
+        if reply.is_empty() || reply.starts_with('E') {
+            return Err(Fault::Bus);
+        }
+        Ok(reply)
+    }
+
+    fn pause(&mut self) -> Result<(), Fault> {
+        if !self.running.is_empty() {
+            self.interrupt()?;
+            self.running.clear();
+        }
+        Ok(())
+    }
+
+    fn interrupt(&mut self) -> Result<(), Fault> {
+        self.packets.interrupt().map_err(|_| self.hung_up())?;
+        self.receive().map(drop)
+    }
+
+    fn send(&mut self, request: &str) -> Result<(), Fault> {
+        self.packets.send(request).map_err(|_| self.hung_up())
+    }
+
+    fn receive(&mut self) -> Result<String, Fault> {
+        self.packets.receive(PATIENCE).map_err(|error| match error {
+            RecvTimeoutError::Timeout => Fault::Stopped(self.kill("it no longer answered")),
+            RecvTimeoutError::Disconnected => self.hung_up(),
+        })
+    }
+
+    fn hung_up(&mut self) -> Fault {
+        Fault::Stopped(self.kill("it closed its GDB stub"))
+    }
+}
+
+fn encode(words: &[u32]) -> String {
+    let bytes = words.iter().flat_map(|word| word.to_le_bytes());
+    hex::encode(bytes.collect::<Vec<_>>())
+}
+
+fn decode(text: &str, count: usize) -> Result<Vec<u32>, Fault> {
+    let mut bytes = vec![0; count * 4];
+    hex::decode_to_slice(text, &mut bytes).map_err(|_| Fault::Bus)?;
+    let (words, _) = bytes.as_chunks();
+    Ok(words.iter().copied().map(u32::from_le_bytes).collect())
+}
