@@ -15,6 +15,7 @@ pub struct Machine {
     pub(crate) program: &'static str,
     pub(crate) packages: &'static str,
     pub(crate) model: &'static str,
+    pub(crate) arguments: &'static [&'static str],
     /// How QEMU's GDB stub names each core, as a process and a thread.
     pub(crate) cores: &'static [(u8, u8)],
     /// The RAM that QEMU can keep in a file. It does not notice writes to the file, so code that
@@ -30,6 +31,9 @@ impl Machine {
         program: "qemu-system-arm",
         packages: "apt, dnf or pacman: qemu-system-arm, brew: qemu",
         model: "mps2-an521",
+        // QEMU's reset of this board forgets core 1, which would run on. A loader that is given
+        // a start address resets its core, and so powers this one off. The address is never used.
+        arguments: &["-device", "loader,cpu-num=1,addr=0x10000000"],
         cores: &[(1, 1), (2, 2)],
         shared_ram: 0x8000_0000..0x8100_0000,
     };

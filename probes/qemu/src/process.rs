@@ -32,6 +32,7 @@ impl Process {
         command
             .args(["-nodefaults", "-display", "none", "-S", "-gdb", "stdio"])
             .args(clock.arguments())
+            .args(machine.arguments)
             .arg("-machine")
             .arg(format!("{},memory-backend=ram", machine.model))
             .arg("-object")

@@ -104,11 +104,12 @@ fn stepping_goes_on_through_a_wfi() {
     let (_board, mut session) = running(Clock::Counted);
     let mut core = session.core(0).unwrap();
     core.reset_and_halt(TIMEOUT).unwrap();
-    let mut last = 0;
-    wait_for(|| {
+    const WFI: u16 = 0xBF30;
+    let after_wfi = wait_for(|| {
         let pc = core.step().unwrap().pc;
-        (std::mem::replace(&mut last, pc) == pc).then_some(())
+        (core.read_word_16(pc).unwrap() == WFI).then_some(pc + 2)
     });
+    assert_eq!(core.step().unwrap().pc, after_wfi);
     core.run().unwrap();
     drop(core);
     assert_advances(|| word(&mut session, RINGS));
