@@ -81,7 +81,7 @@ fn program(session: &mut Session, images: &Images) -> Result<(), Box<dyn std::er
     for (index, _) in session.list_cores() {
         match session.core(index) {
             Err(probe_rs::Error::CoreDisabled(_)) => {}
-            core => drop(core?.halt(HALT_TIMEOUT)?),
+            core => _ = core?.halt(HALT_TIMEOUT)?,
         }
     }
     if let Some(vector_table) = images.ram_start {

@@ -81,8 +81,10 @@ impl Machine {
 /// How time passes on an emulated board.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Clock {
-    /// An instruction takes 8 ns, however busy the host is, and while every core sleeps time
-    /// follows the host's. The cores take turns: one runs until it executes `wfi` or `wfe`.
+    /// An instruction takes 8 ns, however busy the host is.
+    ///
+    /// The cores take turns: one runs until it executes `wfi`, `wfe` or `yield`. While all of them
+    /// sleep, time follows the host's, so a busy host can make the timer that wakes them late.
     #[default]
     Counted,
     /// Each core is a host thread and time is the host's, so races are real and so are stalls.
