@@ -12,10 +12,8 @@ use crate::{Error, ProbeOptions};
 pub(crate) fn find(options: &ProbeOptions) -> Result<Target, Error> {
     let name = options.chip.as_deref().ok_or(Error::NoChip)?;
     let registry = registry(name, options)?;
-    let unknown = |_| Error::UnknownChip {
-        name: name.to_owned(),
-        near: near_matches(&registry, name),
-    };
+    let unknown =
+        |_| Error::UnknownChip { name: name.to_owned(), near: near_matches(&registry, name) };
     let target = registry.get_target_by_name(name).map_err(unknown)?;
     if !target.default_core().core_type.is_cortex_m() {
         return Err(Error::UnsupportedChip(target.name));

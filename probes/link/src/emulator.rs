@@ -30,11 +30,7 @@ impl Emulator {
         let mut board = board.expect("an emulated chip with no probe gets a board");
         let events = board.events();
         let selector = board.serve()?.to_string();
-        Ok(Self {
-            board,
-            selector,
-            events,
-        })
+        Ok(Self { board, selector, events })
     }
 
     /// The `--probe` value that reaches this board.

@@ -52,17 +52,9 @@ pub enum Error {
         "ELF {image} puts {range:#010x?} outside the memory of {chip}; \
          check --chip and the linker script"
     )]
-    ImageDoesNotFit {
-        image: usize,
-        range: Range<u64>,
-        chip: String,
-    },
+    ImageDoesNotFit { image: usize, range: Range<u64>, chip: String },
     #[error("ELF {first} and ELF {second} overlap at {address:#010x}; link each at its own place")]
-    ImagesOverlap {
-        first: usize,
-        second: usize,
-        address: u64,
-    },
+    ImagesOverlap { first: usize, second: usize, address: u64 },
 
     #[error("the chip does not answer; check --chip, its power and the wiring ({0})")]
     Connect(String),

@@ -149,10 +149,8 @@ impl Memory for Link {
         }
         let allowed = self.map.check_read(address, words.len());
         let visibility = allowed.map_err(|refusal| failure(address, &refusal))?;
-        self.transfer(core, visibility, |port, interface| {
-            port.read(interface, address, words)
-        })
-        .map_err(|error| failure(address, &error))
+        self.transfer(core, visibility, |port, interface| port.read(interface, address, words))
+            .map_err(|error| failure(address, &error))
     }
 
     fn write(&mut self, core: usize, address: u32, words: &[u32]) -> Result<(), LinkError> {

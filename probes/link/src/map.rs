@@ -52,10 +52,8 @@ impl MemoryMap {
                 MemoryRegion::Nvm(flash) => (flash.is_readable(), false),
                 MemoryRegion::Generic(_) => (false, false),
             };
-            map.readable
-                .extend(readable.then(|| region.address_range()));
-            map.writable
-                .extend(writable.then(|| region.address_range()));
+            map.readable.extend(readable.then(|| region.address_range()));
+            map.writable.extend(writable.then(|| region.address_range()));
         }
         map
     }

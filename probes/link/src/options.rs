@@ -50,10 +50,7 @@ pub struct ProbeOptions {
 impl ProbeOptions {
     /// The defaults for `chip`, whatever the environment says.
     pub fn for_chip(chip: &str) -> Self {
-        Self {
-            chip: Some(chip.to_owned()),
-            ..Self::default()
-        }
+        Self { chip: Some(chip.to_owned()), ..Self::default() }
     }
 }
 

@@ -51,10 +51,7 @@ impl Port {
         csw.set_SIZE(DataSize::U32);
         let probe = interface.try_dap_probe();
         let direct = probe.is_some_and(|probe| !(probe as &dyn Any).is::<BlackMagicProbe>());
-        Ok(Self {
-            address: address.clone(),
-            csw: direct.then(|| csw.into()),
-        })
+        Ok(Self { address: address.clone(), csw: direct.then(|| csw.into()) })
     }
 
     pub fn read(

@@ -31,10 +31,7 @@ enum State {
 impl Ports {
     /// The first core must be a Cortex-M.
     pub fn new(target: &Target) -> Self {
-        let slot = |address| Slot {
-            address,
-            state: State::Untried,
-        };
+        let slot = |address| Slot { address, state: State::Untried };
         let addresses = target.cores.iter().map(port::address_of);
         Self(addresses.map(|address| address.map(slot)).collect())
     }
@@ -84,9 +81,7 @@ impl Slot {
         let port = Port::open(interface, &self.address);
         self.state = match &port {
             Ok(port) => State::On(port.clone()),
-            Err(_) => State::Off {
-                since: Instant::now(),
-            },
+            Err(_) => State::Off { since: Instant::now() },
         };
         port
     }

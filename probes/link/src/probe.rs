@@ -38,10 +38,7 @@ pub(crate) fn start_board(
 }
 
 fn configure(mut probe: Probe, options: &ProbeOptions) -> Result<Probe, Error> {
-    let refused = |option, error| Error::ProbeSetting {
-        option,
-        cause: cause(&error),
-    };
+    let refused = |option, error| Error::ProbeSetting { option, cause: cause(&error) };
     if let Some(protocol) = options.protocol {
         let result = probe.select_protocol(protocol);
         result.map_err(|error| refused("--protocol", error))?;
@@ -77,16 +74,12 @@ fn open_usb(options: &ProbeOptions, chip: &str) -> Result<Probe, Error> {
             &several[choice.flatten().ok_or(Error::SeveralProbes(labels))?]
         }
     };
-    probe
-        .info
-        .open()
-        .map_err(|error| match probe.accessibility {
-            Accessibility::PermissionDenied => Error::ProbeNotPermitted(label(probe)),
-            Accessibility::Accessible => Error::ProbeUnavailable {
-                probe: label(probe),
-                cause: cause(&error),
-            },
-        })
+    probe.info.open().map_err(|error| match probe.accessibility {
+        Accessibility::PermissionDenied => Error::ProbeNotPermitted(label(probe)),
+        Accessibility::Accessible => {
+            Error::ProbeUnavailable { probe: label(probe), cause: cause(&error) }
+        }
+    })
 }
 
 /// A device chooses its own name and serial number, so they are escaped.

@@ -47,10 +47,7 @@ fn word(memory: &mut dyn Memory, core: usize, address: u32) -> u32 {
 #[test]
 fn both_cores_run_from_what_was_prepared() {
     for parallel in [false, true] {
-        let options = ProbeOptions {
-            parallel,
-            ..options()
-        };
+        let options = ProbeOptions { parallel, ..options() };
         let mut link = Link::load(&options, &images(), |memory| {
             assert_eq!(word(memory, 0, BOOTS), 0);
             memory.write(0, SEED, &[0xC0FFEE])
@@ -111,10 +108,7 @@ fn nothing_touches_the_cores_once_loaded_firmware_has_started() {
         let mut watcher = Link::attach(&options).unwrap();
         assert_advances(|| word(&mut watcher, 0, RINGS));
 
-        let options = ProbeOptions {
-            connect_under_reset,
-            ..options
-        };
+        let options = ProbeOptions { connect_under_reset, ..options };
         let link = Link::load(&options, &images(), |_| {
             assert!(log(&emulator).contains(&DebugEvent::Reset));
             Ok(())
@@ -200,10 +194,7 @@ fn a_core_with_no_port_is_read_through_the_first() {
 
 #[test]
 fn a_modelled_link_is_no_faster_than_its_model() {
-    let slow = ProbeOptions {
-        link: Some(LinkSpeed::Slow),
-        ..options()
-    };
+    let slow = ProbeOptions { link: Some(LinkSpeed::Slow), ..options() };
     let emulator = Emulator::start(&slow, &images()).unwrap();
     let probe = Some(emulator.selector().parse().unwrap());
     let start = Instant::now();

@@ -27,17 +27,10 @@ impl Chip {
         }
         let nothing = |()| Vec::new();
         let reply = match transfer {
-            Transfer::Read {
-                core,
-                address,
-                count,
-            } => self.read(core, address, count),
-            Transfer::Write {
-                core,
-                address,
-                words,
-                lanes,
-            } => self.write(core, address, &words, lanes).map(nothing),
+            Transfer::Read { core, address, count } => self.read(core, address, count),
+            Transfer::Write { core, address, words, lanes } => {
+                self.write(core, address, &words, lanes).map(nothing)
+            }
             Transfer::Reset => self.debug.reset(&mut self.stub, None).map(nothing),
         };
         self.stub.run(self.debug.running())?;

@@ -50,15 +50,8 @@ pub(crate) struct Burst {
 
 impl Dap {
     pub fn new(cores: usize) -> Self {
-        let port = AccessPort {
-            csw: SIZE_WORD,
-            tar: 0,
-        };
-        Self {
-            control: 0,
-            select: 0,
-            ports: vec![port; cores],
-        }
+        let port = AccessPort { csw: SIZE_WORD, tar: 0 };
+        Self { control: 0, select: 0, ports: vec![port; cores] }
     }
 
     /// Whether `register` leads to the bus. Then use [`Dap::burst`] to read or write it.

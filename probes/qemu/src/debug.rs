@@ -58,14 +58,8 @@ impl Registers {
 impl DebugUnit {
     /// Every core starts halted: with nothing loaded it would lock up, which ends QEMU.
     pub fn new(cores: usize) -> Self {
-        let halted = Registers {
-            control: C_DEBUGEN | C_HALT,
-            ..Registers::default()
-        };
-        Self {
-            cores: vec![halted; cores],
-            log: Log::default(),
-        }
+        let halted = Registers { control: C_DEBUGEN | C_HALT, ..Registers::default() };
+        Self { cores: vec![halted; cores], log: Log::default() }
     }
 
     pub fn core_count(&self) -> usize {

@@ -60,19 +60,14 @@ impl Machine {
     }
 
     pub(crate) fn command(&self) -> Result<Command, Error> {
-        if cfg!(unix) {
-            Ok(Command::new(self.program))
-        } else {
-            Err(Error::UnsupportedHost)
-        }
+        if cfg!(unix) { Ok(Command::new(self.program)) } else { Err(Error::UnsupportedHost) }
     }
 
     pub(crate) fn spawn_error(&self, error: std::io::Error) -> Error {
         match error.kind() {
-            std::io::ErrorKind::NotFound => Error::NotInstalled {
-                program: self.program,
-                packages: self.packages,
-            },
+            std::io::ErrorKind::NotFound => {
+                Error::NotInstalled { program: self.program, packages: self.packages }
+            }
             _ => Error::Host(error),
         }
     }

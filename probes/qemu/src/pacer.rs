@@ -17,10 +17,7 @@ pub(crate) struct Pacer {
 
 impl Pacer {
     pub fn new(link: Option<LinkSpeed>) -> Self {
-        Self {
-            link,
-            credit: Duration::ZERO,
-        }
+        Self { link, credit: Duration::ZERO }
     }
 
     /// Sleeps until a transfer of `bytes` that began at `start` would be over.

@@ -95,17 +95,8 @@ impl RawDapAccess for QemuProbe {
         if self.dap.is_data(register) {
             let mut done = 0;
             while done < values.len() {
-                let Burst {
-                    core,
-                    address,
-                    count,
-                    ..
-                } = self.dap.burst(values.len() - done);
-                let read = Transfer::Read {
-                    core,
-                    address,
-                    count,
-                };
+                let Burst { core, address, count, .. } = self.dap.burst(values.len() - done);
+                let read = Transfer::Read { core, address, count };
                 let words = self.perform(read)?.filter(|words| words.len() == count);
                 values[done..][..count].copy_from_slice(&words.ok_or(DapError::FaultResponse)?);
                 done += count;

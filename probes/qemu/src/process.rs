@@ -36,9 +36,7 @@ impl Process {
             .arg("-machine")
             .arg(format!("{},memory-backend=ram", machine.model))
             .arg("-object")
-            .arg(format!(
-                "memory-backend-file,id=ram,size={ram_size},mem-path={RAM_FILE},share=on"
-            ))
+            .arg(format!("memory-backend-file,id=ram,size={ram_size},mem-path={RAM_FILE},share=on"))
             // The path then needs no escaping, and a lock-up's core dump is cleared away too.
             .current_dir(folder.path())
             .stdin(Stdio::piped())
@@ -48,11 +46,7 @@ impl Process {
             .map_err(|error| machine.spawn_error(error))?;
         let input = qemu.stdin.take().expect("stdin is piped");
         let output = qemu.stdout.take().expect("stdout is piped");
-        let process = Self {
-            qemu,
-            stderr,
-            ending: None,
-        };
+        let process = Self { qemu, stderr, ending: None };
         Ok((process, input, output))
     }
 

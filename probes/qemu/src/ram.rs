@@ -21,10 +21,7 @@ impl SharedRam {
     pub fn create(path: &Path, addresses: &Range<u32>) -> io::Result<Self> {
         let file = File::create_new(path)?;
         file.set_len(addresses.len() as u64)?;
-        Ok(Self {
-            map: MmapRaw::map_raw(&file)?,
-            start: addresses.start,
-        })
+        Ok(Self { map: MmapRaw::map_raw(&file)?, start: addresses.start })
     }
 
     /// The `count` words from an aligned `address` on, if they all lie in this RAM.

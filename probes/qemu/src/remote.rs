@@ -53,10 +53,7 @@ enum LinkSpeedLayout {
 
 impl Greeting {
     pub fn new(machine: &Machine, link: Option<LinkSpeed>) -> Self {
-        Self {
-            identity: identity(machine),
-            link: link.map(Speed),
-        }
+        Self { identity: identity(machine), link: link.map(Speed) }
     }
 }
 

@@ -22,10 +22,7 @@ impl Server {
     pub fn start(socket: &Path, chip: SharedChip, greeting: Greeting) -> io::Result<Self> {
         let listener = UnixListener::bind(socket)?;
         let stopping = Arc::new(AtomicBool::new(false));
-        let server = Self {
-            socket: socket.to_owned(),
-            stopping: stopping.clone(),
-        };
+        let server = Self { socket: socket.to_owned(), stopping: stopping.clone() };
         thread::spawn(move || {
             let streams = listener.incoming();
             let streams = streams.take_while(|_| !stopping.load(Ordering::Acquire));

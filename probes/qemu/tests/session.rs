@@ -30,9 +30,7 @@ fn registry() -> Registry {
 }
 
 fn open(probe: QemuProbe) -> Session {
-    Probe::new(probe)
-        .attach_with_registry(MACHINE.chip, Permissions::new(), &registry())
-        .unwrap()
+    Probe::new(probe).attach_with_registry(MACHINE.chip, Permissions::new(), &registry()).unwrap()
 }
 
 fn running(clock: Clock) -> (Board, Session) {

@@ -1,1 +1,55 @@
-//! Traces messages between cores for ipcscope, from no_std firmware.
+//! Traces messages between cores for ipcscope, from `no_std` firmware.
+//!
+//! The agent never blocks, allocates or panics. Cores share no lock, and it needs no atomic
+//! read-modify-write: each core has its own ring and tables, and masks its own interrupts.
+//!
+//! ```
+//! use ipcscope_agent::{Agent, Clock, Config, Image, Name, Object, Spec};
+//!
+//! ipcscope_agent::agent!(static AGENT: Agent<1>);
+//! # static COUNTER: u32 = 0;
+//! # let (counter, image) = (&raw const COUNTER, Image::NONE);
+//!
+//! let clock = Clock { counter, hz: 1_000_000, bits: 32, shared: true };
+//! // SAFETY: this runs once, and `counter` is a timer's register.
+//! let tracer = unsafe { AGENT.start(Config { name: "app", core_id: || 0, clock, image }) };
+//!
+//! if let Some(tracer) = tracer {
+//!     let channel = tracer.create(Object::channel(0x2000_0000, Name::Static("audio"), 8, 64));
+//!     let put = tracer.point(Spec::put(channel).lengths(64));
+//!     put.record(0, 48);
+//! }
+//! ```
+//!
+//! Call [`Tracer::tick`] from a timer, and [`Tracer::panic`] and `Tracer::fault` from the handlers.
+#![no_std]
+
+mod arch;
+mod clock;
+mod commands;
+mod fast;
+mod handle;
+mod lease;
+mod memory;
+mod point;
+mod registry;
+mod ring;
+mod slot;
+mod spec;
+mod state;
+mod stream;
+mod tracer;
+mod trap;
+
+pub use arch::masked;
+pub use clock::Clock;
+pub use ipcscope_wire::layout::Layout;
+pub use ipcscope_wire::vocabulary::{ChannelKind, Class, Refusal};
+pub use memory::{Agent, Config, Image};
+pub use point::{Hint, Point};
+pub use registry::{Id, Name, Object};
+pub use spec::Spec;
+pub use tracer::Tracer;
+
+/// Whether the `enabled` feature is on.
+pub const ENABLED: bool = cfg!(feature = "enabled");

@@ -12,10 +12,7 @@ pub mod layout;
 /// An ELF file for each core.
 pub fn images() -> [&'static [u8]; 2] {
     static IMAGES: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
-        [
-            build(layout::FIRST_IMAGE, 0x8001_0000),
-            build(layout::SECOND_IMAGE, 0x8002_0000),
-        ]
+        [build(layout::FIRST_IMAGE, 0x8001_0000), build(layout::SECOND_IMAGE, 0x8002_0000)]
     });
     [&IMAGES[0], &IMAGES[1]]
 }

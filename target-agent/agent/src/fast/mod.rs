@@ -1,0 +1,29 @@
+//! The hot path: one compact event, written with interrupts masked.
+//!
+//! Whatever is out of the ordinary makes one of its few comparisons fail. It then has [`detour`]
+//! remove one obstacle, and tries again. Both forms write the same bytes.
+#![allow(unsafe_code)]
+
+#[cfg(any(not(thumb2), feature = "portable"))]
+mod portable;
+#[cfg(all(thumb2, not(feature = "portable")))]
+mod thumb2;
+
+#[cfg(any(not(thumb2), feature = "portable"))]
+pub(crate) use portable::{Armed, record};
+#[cfg(all(thumb2, not(feature = "portable")))]
+pub(crate) use thumb2::{Armed, record};
+
+use crate::arch::masked;
+use crate::slot::Slot;
+use crate::stream::Step;
+
+/// Takes one step on the slow path, and says whether the event has yet to be recorded.
+///
+/// # Safety
+/// `slot` must be an open slot of the calling core.
+#[inline(never)]
+unsafe extern "C" fn detour(slot: *mut Slot, a: u32, b: u32) -> bool {
+    // SAFETY: the core's own memory, with its interrupts masked.
+    masked(|| unsafe { (*(*slot).state()).step_event(&mut *slot, a, b) } == Step::Again)
+}

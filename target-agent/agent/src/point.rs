@@ -1,0 +1,279 @@
+//! Trace points: opening them, and recording through them.
+#![allow(unsafe_code)]
+
+use core::sync::atomic::{AtomicU16, Ordering, fence};
+
+use ipcscope_wire::record::{Head, Kind, MAX_BODY};
+use ipcscope_wire::tables::{Binding, Status, split};
+use ipcscope_wire::vocabulary::Refusal;
+
+use crate::arch::masked;
+use crate::fast;
+use crate::handle::Handle;
+use crate::registry::Id;
+use crate::slot::Slot;
+use crate::spec::Spec;
+use crate::state::State;
+use crate::stream::Step;
+use crate::tracer::Tracer;
+
+/// One kind of event about one object, on one core.
+#[derive(Clone, Copy)]
+pub struct Point(Handle<Slot>);
+
+/// Remembers where a point was last found, for code that has nowhere to keep a [`Point`].
+/// Cores may share one: a wrong hint costs only a search.
+#[derive(Debug, Default)]
+pub struct Hint(AtomicU16);
+
+impl Hint {
+    /// A hint that knows nothing yet.
+    pub const fn new() -> Self {
+        Self(AtomicU16::new(0))
+    }
+}
+
+impl Tracer {
+    /// This core's point for `spec`. The same spec always gives the same point.
+    ///
+    /// If the table is full, the point's events are counted as lost and the host says why.
+    pub fn point(self, spec: Spec) -> Point {
+        self.point_near(&Hint::new(), spec)
+    }
+
+    /// As [`Tracer::point`], with no search when `hint` is right.
+    #[inline]
+    pub fn point_near(self, hint: &Hint, spec: Spec) -> Point {
+        let hinted = hint.0.load(Ordering::Relaxed);
+        self.with(|state| state.slot_at(hinted, &spec).map(|slot| Point(self.0.to(slot))))
+            .unwrap_or_else(|| self.search(hint, &spec))
+    }
+
+    #[inline(never)]
+    fn search(self, hint: &Hint, spec: &Spec) -> Point {
+        let mut index = 0;
+        loop {
+            let found = self.with(|state| {
+                let slot = state.slot_at(index, spec).or_else(|| state.add_slot(index, spec));
+                slot.map(|slot| Point(self.0.to(slot)))
+            });
+            if let Some(point) = found {
+                hint.0.store(index, Ordering::Relaxed);
+                return point;
+            }
+            index += 1;
+        }
+    }
+
+    /// Stops or resumes recording the points that this core has for `object`. They are still
+    /// counted, so totals stay exact.
+    pub fn filter(self, object: Id, filtered: bool) {
+        for index in 0..self.with(|state| state.status.points) {
+            // SAFETY: a slot in use, of this core, with interrupts masked.
+            self.with(|state| unsafe {
+                let slot = &mut *state.slots.at(index);
+                let binding = slot.entry.binding;
+                if (binding.class, binding.key) == (object.class as u8, object.key) {
+                    slot.entry.filtered = filtered.into();
+                    slot.disarm();
+                    state.ring.revise();
+                }
+            });
+        }
+    }
+}
+
+impl State {
+    /// The slot at `index`, if it is in use and bound as `spec` asks.
+    #[inline(always)]
+    fn slot_at(&mut self, index: u16, spec: &Spec) -> Option<&'static mut Slot> {
+        if index >= self.status.points {
+            return None;
+        }
+        // SAFETY: a slot in use, of this core. Callers turn it into a handle while still masked.
+        let slot = unsafe { &mut *self.slots.at(index) };
+        let words = bytemuck::cast::<Binding, [u32; 6]>;
+        if !words(slot.entry.binding).into_iter().eq(words(spec.binding)) {
+            return None;
+        }
+        slot.capture = spec.capture;
+        if slot.entry.instance != spec.instance {
+            slot.break_off();
+            (slot.entry.instance, slot.entry.count, slot.entry.detail) = (spec.instance, 0, [0; 2]);
+            self.ring.revise();
+        }
+        Some(slot)
+    }
+
+    /// A new slot, if `index` is the first that is not in use.
+    fn add_slot(&mut self, index: u16, spec: &Spec) -> Option<&'static mut Slot> {
+        if index < self.status.points {
+            return None;
+        }
+        let slot = if index < self.slots.capacity {
+            let mut slot = Slot::new(self.home(), self.clock.counter(), spec.binding);
+            (slot.entry.instance, slot.capture) = (spec.instance, spec.capture);
+            // SAFETY: inside this core's table, and not yet in use.
+            unsafe { self.slots.at(index).write(slot) };
+            fence(Ordering::Release);
+            self.status.points += 1;
+            self.slots.at(index)
+        } else if self.status.overflows & Status::POINTS_FULL == 0 {
+            self.status.overflows |= Status::POINTS_FULL;
+            self.overflow
+        } else {
+            // SAFETY: as below.
+            return Some(unsafe { &mut *self.overflow });
+        };
+        self.ring.revise();
+        // SAFETY: this core's own. Callers turn it into a handle while still masked.
+        Some(unsafe { &mut *slot })
+    }
+
+    /// The pointer that slots keep to this state.
+    fn home(&self) -> *mut State {
+        // SAFETY: this core's own, and read only.
+        unsafe { (*self.overflow).state() }
+    }
+}
+
+impl Point {
+    /// Records one event. [`Spec`] says what `a` and `b` are for each kind.
+    #[inline(always)]
+    pub fn record(self, a: u32, b: u32) {
+        // SAFETY: a handle is to an open slot, and cannot leave its core.
+        unsafe { fast::record(self.0.get(), a, b) }
+    }
+
+    /// Records the put or get of message `number` of a [numbered](Spec::numbered) point. Call it
+    /// under the lock that gave out the number.
+    pub fn record_numbered(self, number: u32, descriptor: u16, len: u32) {
+        let skip = self.with(|_, slot| {
+            let skip = number.wrapping_sub(slot.entry.count).wrapping_sub(slot.skipped());
+            if skip >> Binding::SKIP_BITS == 0 {
+                return skip;
+            }
+            slot.break_off();
+            slot.entry.detail[1] = slot.skipped().wrapping_add(skip);
+            0
+        });
+        self.record(u32::from(descriptor) << Binding::SKIP_BITS | skip, len);
+        self.with(|_, slot| {
+            slot.entry.detail[1] = slot.skipped().wrapping_add(skip);
+            fence(Ordering::Release);
+            slot.entry.detail[0] = slot.entry.count;
+        });
+    }
+
+    /// Records as much of `payload` as [`Spec::capture`] asked for. Call it just before the put,
+    /// with no other put of this point in between.
+    #[inline(always)]
+    pub fn capture(self, payload: &[u8]) {
+        let limit = usize::from(self.with(|_, slot| slot.capture));
+        if limit != 0 {
+            self.capture_all(payload.get(..limit).unwrap_or(payload));
+        }
+    }
+
+    #[inline(never)]
+    fn capture_all(self, mut payload: &[u8]) {
+        let mut kind = Kind::Payload;
+        loop {
+            let (chunk, rest) = payload.split_at_checked(MAX_BODY).unwrap_or((payload, &[]));
+            let mut words = [0; MAX_BODY / 4];
+            bytemuck::bytes_of_mut(&mut words)
+                .iter_mut()
+                .zip(chunk)
+                .for_each(|(to, from)| *to = *from);
+            let words = words.get(..chunk.len().div_ceil(4)).unwrap_or_default();
+            if !self.note(kind, chunk.len(), words) || rest.is_empty() {
+                return;
+            }
+            (kind, payload) = (Kind::MorePayload, rest);
+        }
+    }
+
+    /// Marks the next put as one that the host asked for.
+    pub fn mark_injected(self) {
+        self.note(Kind::Injected, 0, &[]);
+    }
+
+    /// Writes a note about the next event, and says whether it is in the stream.
+    #[inline(never)]
+    fn note(self, kind: Kind, len: usize, body: &[u32]) -> bool {
+        let step = |state: &mut State, slot: &mut Slot| match slot.b_limit {
+            Slot::MUTED => Step::Dropped,
+            _ => match state.step_ready(slot) {
+                Step::Done => state.step_note(Head::new(kind, slot.entry.tag, len), body),
+                unready => unready,
+            },
+        };
+        self.finish(step) == Step::Done
+    }
+
+    /// Takes back the latest put, which failed after it was recorded. No other put of this point
+    /// may have come in between.
+    pub fn retract(self) {
+        self.finish(|state, slot| {
+            if slot.b_limit != Slot::MUTED {
+                return state.step_on_point(slot, Kind::Retract, &[], -1);
+            }
+            slot.entry.count = slot.entry.count.wrapping_sub(1);
+            Step::Done
+        });
+    }
+
+    #[inline(always)]
+    fn finish(self, step: impl Fn(&mut State, &mut Slot) -> Step) -> Step {
+        loop {
+            match self.with(&step) {
+                Step::Again => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Records a failed put or alloc.
+    #[inline(always)]
+    pub fn refuse(self, why: Refusal) {
+        self.record(why as u32, 0);
+    }
+
+    /// Records that a task, an interrupt handler or sleep lasts as long as `body`.
+    #[inline(always)]
+    pub fn during<R>(self, body: impl FnOnce() -> R) -> R {
+        self.record(1, 0);
+        let result = body();
+        self.record(0, 0);
+        result
+    }
+
+    /// Records a signal to a reader. Its time is also kept in the table, to explain a hang.
+    pub fn notify(self) {
+        self.stamp();
+        self.record(0, 0);
+    }
+
+    /// Records that a wait begins. Its time is also kept in the table, to explain a hang.
+    pub fn begin_wait(self) {
+        self.stamp();
+        self.record(1, 0);
+    }
+
+    /// Records that a wait is over.
+    pub fn end_wait(self) {
+        self.with(|_, slot| slot.entry.detail = [0; 2]);
+        self.record(0, 0);
+    }
+
+    fn stamp(self) {
+        self.with(|state, slot| slot.entry.detail = split(state.clock.now().max(1)));
+    }
+
+    #[inline(always)]
+    fn with<R>(self, body: impl FnOnce(&mut State, &mut Slot) -> R) -> R {
+        let slot = self.0.get();
+        // SAFETY: the slot and its state are this core's, and its interrupts are masked.
+        masked(|| unsafe { body(&mut *(*slot).state(), &mut *slot) })
+    }
+}

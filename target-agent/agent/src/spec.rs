@@ -1,0 +1,165 @@
+//! Describing a trace point.
+
+use core::panic::Location;
+
+use ipcscope_wire::compact::bits_for;
+use ipcscope_wire::tables::{Binding, Site};
+use ipcscope_wire::vocabulary::{Class, Op, Refusal};
+
+use crate::registry::Id;
+
+/// What a [`Point`](crate::Point) traces. The narrower its fields, the shorter its events.
+#[derive(Clone, Copy, Debug)]
+pub struct Spec {
+    pub(crate) binding: Binding,
+    pub(crate) instance: u32,
+    pub(crate) capture: u16,
+}
+
+impl Spec {
+    #[inline(always)]
+    const fn new(op: Op, object: Id, a_bits: u8, b_bits: u8) -> Self {
+        let binding = Binding {
+            key: object.key,
+            pool: 0,
+            site: Site { address: 0, len: 0, line: 0 },
+            op: op as u8,
+            class: object.class as u8,
+            lane: 0,
+            traits: 0,
+            a_bits,
+            b_bits,
+            spare: 0,
+        };
+        Self { binding, instance: object.instance, capture: 0 }
+    }
+
+    /// Messages put on `channel`: record the descriptor and the length, before the reader can see
+    /// the message.
+    #[inline(always)]
+    pub const fn put(channel: Id) -> Self {
+        Self::new(Op::Put, channel, 0, 0)
+    }
+
+    /// Messages taken from `channel`: record zeros, after taking the message.
+    #[inline(always)]
+    pub const fn get(channel: Id) -> Self {
+        Self::new(Op::Get, channel, 0, 0)
+    }
+
+    /// Descriptors taken from `pool`, which has `descriptors`: record which.
+    #[inline(always)]
+    pub const fn alloc(pool: Id, descriptors: u16) -> Self {
+        Self::new(Op::Alloc, pool, index_bits(descriptors), 0)
+    }
+
+    /// Descriptors returned to `pool`: record which, before another core can take it.
+    #[inline(always)]
+    pub const fn free(pool: Id, descriptors: u16) -> Self {
+        Self::new(Op::Free, pool, index_bits(descriptors), 0)
+    }
+
+    /// Failed puts on a channel or allocs from a pool, for [`Point::refuse`](crate::Point::refuse).
+    #[inline(always)]
+    pub const fn refuse(object: Id) -> Self {
+        Self::new(Op::Refuse, object, Refusal::BITS, 0)
+    }
+
+    /// Signals to the reader of `channel`, for [`Point::notify`](crate::Point::notify).
+    #[inline(always)]
+    pub const fn notify(channel: Id) -> Self {
+        Self::new(Op::Notify, channel, 0, 0)
+    }
+
+    /// Waits on a channel or a pool, for [`Point::begin_wait`](crate::Point::begin_wait).
+    #[inline(always)]
+    pub const fn wait(object: Id) -> Self {
+        Self::new(Op::Wait, object, 1, 0)
+    }
+
+    /// A task or an interrupt handler running, for [`Point::during`](crate::Point::during).
+    #[inline(always)]
+    pub const fn run(context: Id) -> Self {
+        Self::new(Op::Run, context, 1, 0)
+    }
+
+    /// The core sleeping, for [`Point::during`](crate::Point::during).
+    #[inline(always)]
+    pub const fn idle() -> Self {
+        Self::new(Op::Idle, Id::unnamed(Class::Core, 0), 1, 0).background()
+    }
+
+    /// Values of the firmware's own, mostly up to `max`: record 0 and the value.
+    #[inline(always)]
+    pub const fn mark(mark: Id, max: u16) -> Self {
+        Self::new(Op::Mark, mark, 0, bits_for(max as u32))
+    }
+
+    /// Puts carry one of the `descriptors` of `pool`.
+    #[inline(always)]
+    pub const fn descriptors(mut self, pool: Id, descriptors: u16) -> Self {
+        self.binding.pool = pool.key;
+        self.binding.a_bits += index_bits(descriptors);
+        self
+    }
+
+    /// Puts carry a length of up to `max`. Without this, record 0, and the length is taken to be
+    /// the channel's item size.
+    #[inline(always)]
+    pub const fn lengths(mut self, max: u16) -> Self {
+        self.binding.b_bits = bits_for(max as u32 | 1);
+        self
+    }
+
+    /// One of several queues in a channel. Within a lane, the nth get takes the nth put.
+    #[inline(always)]
+    pub const fn lane(mut self, lane: u8) -> Self {
+        self.binding.lane = lane;
+        self
+    }
+
+    /// Other points put to or get from the same lane, so each event must carry its message's
+    /// number: use [`Point::record_numbered`](crate::Point::record_numbered).
+    #[inline(always)]
+    pub const fn numbered(mut self) -> Self {
+        self.binding.traits |= Binding::NUMBERED;
+        self.binding.a_bits += Binding::SKIP_BITS;
+        self
+    }
+
+    /// Recorded only while a host reads. For timer ticks and the like, which would otherwise push
+    /// the lead-up to a hang out of the ring.
+    #[inline(always)]
+    pub const fn background(mut self) -> Self {
+        self.binding.traits |= Binding::BACKGROUND;
+        self
+    }
+
+    /// Has [`Point::capture`](crate::Point::capture) record up to `bytes` of each message.
+    #[inline(always)]
+    pub const fn capture(mut self, bytes: u16) -> Self {
+        self.capture = bytes;
+        self
+    }
+
+    /// The source line that its events come from. Each line is a point of its own.
+    #[inline(always)]
+    pub fn at(mut self, location: &Location<'_>) -> Self {
+        self.binding.site = site(location);
+        self
+    }
+}
+
+#[inline(always)]
+const fn index_bits(count: u16) -> u8 {
+    bits_for(count.saturating_sub(1) as u32)
+}
+
+#[inline(always)]
+pub(crate) fn site(location: &Location<'_>) -> Site {
+    Site {
+        address: location.file().as_ptr() as u32,
+        len: location.file().len() as u16,
+        line: u16::try_from(location.line()).unwrap_or(0),
+    }
+}
