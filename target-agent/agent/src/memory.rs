@@ -264,8 +264,9 @@ impl Parts {
                 Status { boot: old.boot.wrapping_add(1), ..old }
             } else {
                 (&raw mut (*status).seal).write_volatile(0);
-                [&self.up.read, &self.down.read, &self.down.write]
-                    .map(|offset| offset.store(0, Ordering::Relaxed));
+                for offset in [&self.up.read, &self.down.read, &self.down.write] {
+                    offset.store(0, Ordering::Relaxed);
+                }
                 Status { identity, ..Zeroable::zeroed() }
             };
 
