@@ -1,0 +1,78 @@
+//! The longest that the agent keeps interrupts masked.
+
+use anyhow::{Context, Result, ensure};
+use ipcscope_wire::command::Lease;
+use object::{Object, ObjectSection};
+
+use crate::firmware::{Core, Firmware};
+use crate::script::{Action, OBJECTS, POINTS, Verb};
+
+/// The most instructions from a `cpsid i` to the `msr PRIMASK` that ends it, both included, while
+/// the player takes every slow path.
+pub fn longest_masked(core: Core) -> Result<usize> {
+    let firmware = Firmware::build(core, "player", "", &[])?;
+    let elf = firmware.parse()?;
+    let text = elf.section_by_name(".text").context("the firmware has no code")?;
+    let code = text.data()?;
+    let (mut since, mut longest) = (Vec::new(), 0);
+    for (count, address) in firmware.trace(&slow_paths())?.into_iter().enumerate() {
+        match address.checked_sub(text.address()).and_then(|offset| code.get(offset as usize..)) {
+            Some([0x72, 0xb6, ..]) => since.push(count),
+            Some([0x80..=0x8f, 0xf3, 0x10, 0x88, ..]) => {
+                longest = longest.max(count + 1 - since.pop().context("unmasked twice")?);
+            }
+            _ => {}
+        }
+    }
+    ensure!(since.is_empty(), "interrupts were left masked");
+    Ok(longest)
+}
+
+/// Every operation, against a ring that is drained, full or overwritten, and a lease that is
+/// renewed, taken over or lapsed just before.
+fn slow_paths() -> Vec<Action> {
+    const HZ: u32 = 150_000_000;
+    let plain = |verb, a| Action(verb, 0, a, 0);
+    let mut script = vec![Action(Verb::Start, 0, HZ, 32)];
+    let mut lease = Lease::NONE;
+    for round in 0..3 * POINTS as u32 {
+        if round == 2 * POINTS as u32 {
+            script.push(Action(Verb::Start, 0, HZ, 32));
+        }
+        // Key 0 is numbered. The rest take new tags, and in the end overflow the table.
+        let key = 1 + round % POINTS as u32;
+        let operations = [
+            Action(Verb::Create, key, 0, 0),
+            Action(Verb::Open, key, 64, 255),
+            Action(Verb::Record, key, 1, 1),
+            Action(Verb::Record, key, 64, 256),
+            Action(Verb::Retract, key, 0, 0),
+            Action(Verb::Filter, key, round % 2, 0),
+            Action(Verb::Record, key, 1, 1),
+            plain(Verb::OpenNumbered, 40),
+            plain(Verb::RecordNumbered, round * round),
+            plain(Verb::Retract, 0),
+            plain(Verb::Block, 0),
+            plain(Verb::Command, 0),
+            plain(Verb::Tick, 0),
+            plain(Verb::Fault, 0),
+        ];
+        for (index, operation) in (round..).zip(operations) {
+            let (ticks, next) = match (round % 9, index % 5) {
+                (0, _) => (3 * HZ, lease),
+                (1, 0) => (HZ, lease.next_reader()),
+                _ => (1 << (index % 28), lease.renewed()),
+            };
+            lease = next;
+            script.extend([plain(Verb::Wait, ticks), plain(Verb::Lease, lease.0), operation]);
+        }
+        if round > OBJECTS as u32 || round % 2 == 0 {
+            script.push(Action(Verb::Delete, key, 0, 0));
+        }
+        if round % 9 < 4 {
+            script.push(plain(Verb::Drain, 0));
+        }
+    }
+    script.push(plain(Verb::End, 0));
+    script
+}
