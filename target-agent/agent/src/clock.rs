@@ -43,6 +43,18 @@ impl Extended {
         unsafe { self.counter.read_volatile() }
     }
 
+    /// What [`Extended::now`] gave last.
+    #[inline(always)]
+    pub(crate) fn latest(&self) -> u64 {
+        self.time
+    }
+
+    /// What the counter read then.
+    #[inline(always)]
+    pub(crate) fn latest_raw(&self) -> u32 {
+        self.time as u32 & self.mask
+    }
+
     #[inline(always)]
     pub(crate) fn now(&mut self) -> u64 {
         self.time += u64::from(self.raw().wrapping_sub(self.time as u32) & self.mask);

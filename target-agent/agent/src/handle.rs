@@ -24,12 +24,6 @@ impl<T> Handle<T> {
         Inner::new(pointer).map(Self)
     }
 
-    /// A handle to something else of the same core.
-    #[inline(always)]
-    pub(crate) fn to<U>(self, other: &mut U) -> Handle<U> {
-        Handle(other.into())
-    }
-
     #[inline(always)]
     pub(crate) fn get(self) -> *mut T {
         self.0.as_ptr()
@@ -41,10 +35,6 @@ impl<T> Handle<T> {
     #[inline(always)]
     pub(crate) fn new(_: *mut T) -> Option<Self> {
         None
-    }
-
-    pub(crate) fn to<U>(self, _: &mut U) -> Handle<U> {
-        match self.0.0 {}
     }
 
     pub(crate) fn get(self) -> *mut T {

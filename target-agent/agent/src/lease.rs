@@ -8,15 +8,17 @@ use ipcscope_wire::command::Lease;
 pub(crate) struct Watch {
     word: &'static AtomicU32,
     seen: Lease,
+    /// The latest lease that ran out. It outlives a warm reset, which must not revive it.
+    pub(crate) lapsed: Lease,
     fresh: bool,
     term: u64,
     lapses_at: u64,
 }
 
 impl Watch {
-    pub(crate) fn new(word: &'static AtomicU32, hz: u32) -> Self {
+    pub(crate) fn new(word: &'static AtomicU32, hz: u32, lapsed: Lease) -> Self {
         let term = u64::from(hz) * u64::from(Lease::SECONDS);
-        Self { word, seen: Lease::NONE, fresh: false, term, lapses_at: 0 }
+        Self { word, seen: lapsed, lapsed, fresh: false, term, lapses_at: 0 }
     }
 
     #[inline(always)]
@@ -31,7 +33,9 @@ impl Watch {
         let lease = Lease(self.word.load(Ordering::Acquire));
         if lease == self.seen {
             let lapsed = self.fresh && now > self.lapses_at;
-            self.fresh &= !lapsed;
+            if lapsed {
+                (self.fresh, self.lapsed) = (false, lease);
+            }
             return lapsed;
         }
         let same_reader = self.fresh && lease.is_held() && lease.reader() == self.seen.reader();

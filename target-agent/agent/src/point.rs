@@ -1,141 +1,20 @@
-//! Trace points: opening them, and recording through them.
+//! Recording through a trace point.
 #![allow(unsafe_code)]
 
-use core::sync::atomic::{AtomicU16, Ordering, fence};
-
 use ipcscope_wire::record::{Head, Kind, MAX_BODY};
-use ipcscope_wire::tables::{Binding, Status, split};
+use ipcscope_wire::tables::{Binding, split};
 use ipcscope_wire::vocabulary::Refusal;
 
 use crate::arch::masked;
 use crate::fast;
 use crate::handle::Handle;
-use crate::registry::Id;
 use crate::slot::Slot;
-use crate::spec::Spec;
 use crate::state::State;
 use crate::stream::Step;
-use crate::tracer::Tracer;
 
 /// One kind of event about one object, on one core.
 #[derive(Clone, Copy)]
-pub struct Point(Handle<Slot>);
-
-/// Remembers where a point was last found, for code that has nowhere to keep a [`Point`].
-/// Cores may share one: a wrong hint costs only a search.
-#[derive(Debug, Default)]
-pub struct Hint(AtomicU16);
-
-impl Hint {
-    /// A hint that knows nothing yet.
-    pub const fn new() -> Self {
-        Self(AtomicU16::new(0))
-    }
-}
-
-impl Tracer {
-    /// This core's point for `spec`. The same spec always gives the same point.
-    ///
-    /// If the table is full, the point's events are counted as lost and the host says why.
-    pub fn point(self, spec: Spec) -> Point {
-        self.point_near(&Hint::new(), spec)
-    }
-
-    /// As [`Tracer::point`], with no search when `hint` is right.
-    #[inline]
-    pub fn point_near(self, hint: &Hint, spec: Spec) -> Point {
-        let hinted = hint.0.load(Ordering::Relaxed);
-        self.with(|state| state.slot_at(hinted, &spec).map(|slot| Point(self.0.to(slot))))
-            .unwrap_or_else(|| self.search(hint, &spec))
-    }
-
-    #[inline(never)]
-    fn search(self, hint: &Hint, spec: &Spec) -> Point {
-        let mut index = 0;
-        loop {
-            let found = self.with(|state| {
-                let slot = state.slot_at(index, spec).or_else(|| state.add_slot(index, spec));
-                slot.map(|slot| Point(self.0.to(slot)))
-            });
-            if let Some(point) = found {
-                hint.0.store(index, Ordering::Relaxed);
-                return point;
-            }
-            index += 1;
-        }
-    }
-
-    /// Stops or resumes recording the points that this core has for `object`. They are still
-    /// counted, so totals stay exact.
-    pub fn filter(self, object: Id, filtered: bool) {
-        for index in 0..self.with(|state| state.status.points) {
-            // SAFETY: a slot in use, of this core, with interrupts masked.
-            self.with(|state| unsafe {
-                let slot = &mut *state.slots.at(index);
-                let binding = slot.entry.binding;
-                if (binding.class, binding.key) == (object.class as u8, object.key) {
-                    slot.entry.filtered = filtered.into();
-                    slot.disarm();
-                    state.ring.revise();
-                }
-            });
-        }
-    }
-}
-
-impl State {
-    /// The slot at `index`, if it is in use and bound as `spec` asks.
-    #[inline(always)]
-    fn slot_at(&mut self, index: u16, spec: &Spec) -> Option<&'static mut Slot> {
-        if index >= self.status.points {
-            return None;
-        }
-        // SAFETY: a slot in use, of this core. Callers turn it into a handle while still masked.
-        let slot = unsafe { &mut *self.slots.at(index) };
-        let words = bytemuck::cast::<Binding, [u32; 6]>;
-        if !words(slot.entry.binding).into_iter().eq(words(spec.binding)) {
-            return None;
-        }
-        slot.capture = spec.capture;
-        if slot.entry.instance != spec.instance {
-            slot.break_off();
-            (slot.entry.instance, slot.entry.count, slot.entry.detail) = (spec.instance, 0, [0; 2]);
-            self.ring.revise();
-        }
-        Some(slot)
-    }
-
-    /// A new slot, if `index` is the first that is not in use.
-    fn add_slot(&mut self, index: u16, spec: &Spec) -> Option<&'static mut Slot> {
-        if index < self.status.points {
-            return None;
-        }
-        let slot = if index < self.slots.capacity {
-            let mut slot = Slot::new(self.home(), self.clock.counter(), spec.binding);
-            (slot.entry.instance, slot.capture) = (spec.instance, spec.capture);
-            // SAFETY: inside this core's table, and not yet in use.
-            unsafe { self.slots.at(index).write(slot) };
-            fence(Ordering::Release);
-            self.status.points += 1;
-            self.slots.at(index)
-        } else if self.status.overflows & Status::POINTS_FULL == 0 {
-            self.status.overflows |= Status::POINTS_FULL;
-            self.overflow
-        } else {
-            // SAFETY: as below.
-            return Some(unsafe { &mut *self.overflow });
-        };
-        self.ring.revise();
-        // SAFETY: this core's own. Callers turn it into a handle while still masked.
-        Some(unsafe { &mut *slot })
-    }
-
-    /// The pointer that slots keep to this state.
-    fn home(&self) -> *mut State {
-        // SAFETY: this core's own, and read only.
-        unsafe { (*self.overflow).state() }
-    }
-}
+pub struct Point(pub(crate) Handle<Slot>);
 
 impl Point {
     /// Records one event. [`Spec`] says what `a` and `b` are for each kind.
@@ -160,8 +39,7 @@ impl Point {
         self.record(u32::from(descriptor) << Binding::SKIP_BITS | skip, len);
         self.with(|_, slot| {
             slot.entry.detail[1] = slot.skipped().wrapping_add(skip);
-            fence(Ordering::Release);
-            slot.entry.detail[0] = slot.entry.count;
+            slot.settle_numbers();
         });
     }
 
@@ -221,6 +99,7 @@ impl Point {
             slot.entry.count = slot.entry.count.wrapping_sub(1);
             Step::Done
         });
+        self.with(|_, slot| slot.settle_numbers());
     }
 
     #[inline(always)]

@@ -1,5 +1,7 @@
 //! A trace point's memory: the table entry that the host reads, and what the hot path needs.
 
+use core::sync::atomic::{Ordering, fence};
+
 use ipcscope_wire::compact::Shape;
 use ipcscope_wire::tables::{self, Binding};
 
@@ -83,6 +85,15 @@ impl Slot {
     pub(crate) fn mute(&mut self) {
         self.break_off();
         self.b_limit = Self::MUTED;
+    }
+
+    /// Tells the host that a numbered point's counters agree again.
+    #[inline(always)]
+    pub(crate) fn settle_numbers(&mut self) {
+        if self.entry.binding.traits & Binding::NUMBERED != 0 {
+            fence(Ordering::Release);
+            self.entry.detail[0] = self.entry.count;
+        }
     }
 
     /// The message numbers that went to other points.

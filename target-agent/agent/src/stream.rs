@@ -8,14 +8,15 @@ use core::sync::atomic::{Ordering, compiler_fence};
 
 use ipcscope_wire::block::Header;
 use ipcscope_wire::compact::{Shape, bits_for};
-use ipcscope_wire::record::{Head, Kind};
+use ipcscope_wire::record::{Head, Kind, Tally};
 use ipcscope_wire::tables::{self, Binding, split};
 
 use crate::slot::Slot;
 use crate::state::State;
 
-/// While a host reads, it is told the time at least this often a second.
-const HEARTBEAT_HZ: u32 = 10;
+/// While a host reads, it is told the time at least this often a second. A power of two, as
+/// Cortex-M0 cannot divide.
+const HEARTBEAT_HZ: u32 = 16;
 
 /// How a step ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,6 +64,9 @@ impl State {
 
     /// A step towards an event that belongs to no point.
     pub(crate) fn step_on_object(&mut self, kind: Kind, fields: &[u32]) -> Step {
+        if self.sweep != 0 {
+            return self.step_sweep(None);
+        }
         let step = self.step_room(1 + fields.len());
         if step != Step::Again {
             self.count_event(step);
@@ -73,10 +77,11 @@ impl State {
         step
     }
 
-    /// A step towards `slot` being ready for a record. Done at once if it is armed.
+    /// A step towards `slot` being ready for a record. Being armed is not enough during a sweep:
+    /// the reader may have changed since.
     #[inline(always)]
     pub(crate) fn step_ready(&mut self, slot: &mut Slot) -> Step {
-        if slot.is_armed() { Step::Done } else { self.step_arm(slot) }
+        if slot.is_armed() && self.sweep == 0 { Step::Done } else { self.step_arm(slot) }
     }
 
     /// A step towards `slot` having a tag that the host can read, and counters that it knows.
@@ -114,18 +119,20 @@ impl State {
     }
 
     fn step_tally(&mut self, slot: &mut Slot) -> Step {
+        let step = self.step_room(size_of::<Tally>() / 4);
+        if step != Step::Done {
+            return step;
+        }
         let tables::Point { instance, count, tag, broken, .. } = slot.entry;
         let kind = if broken == 0 { Kind::Tally } else { Kind::TallyAfterBreak };
         let len = if slot.skipped() == 0 { 8 } else { 12 };
-        match self.step_note(Head::new(kind, tag, len), &[instance, count, slot.skipped()]) {
-            Step::Done => (slot.stated, slot.entry.broken) = (true, 0),
-            Step::Dropped => return Step::Dropped,
-            Step::Again => {}
-        }
+        self.ring.append(Head::new(kind, tag, len), &[instance, count, slot.skipped()]);
+        (slot.stated, slot.entry.broken) = (true, 0);
         Step::Again
     }
 
     /// Disarms one slot. `held` is one that the caller has borrowed, and may be that one.
+    #[inline(never)]
     fn step_sweep(&mut self, held: Option<&mut Slot>) -> Step {
         self.sweep -= 1;
         let next = self.slots.at(self.sweep);
@@ -176,11 +183,11 @@ impl State {
         if !self.sync_due && self.ring.has_room(words) {
             return Step::Done;
         }
-        let now = self.clock.now();
-        if self.watch_lease(now) {
+        if self.watch_lease() {
             // What to record has changed, and this may now be an event that must evict nothing.
             return Step::Again;
         }
+        let now = self.clock.latest();
         let (tag_bits, boot, events) = (self.tag_bits, self.status.boot, self.status.events);
         let header = |number| Header::new(number, tag_bits, boot, events, now);
         if self.sync_due && self.ring.has_room(SYNC_WORDS) {
@@ -190,7 +197,7 @@ impl State {
         } else if !self.ring.advance(self.lease.is_fresh(), header) {
             return Step::Dropped;
         }
-        (self.last, self.synced_at, self.sync_due) = (now as u32, now, false);
+        (self.last, self.synced_at, self.sync_due) = (self.clock.latest_raw(), now, false);
         self.status.dropped = 0;
         Step::Again
     }
@@ -200,9 +207,10 @@ impl State {
         self.ring.admit_compact(false);
     }
 
-    /// Starts a sweep if a reader came or went, and says so.
-    #[inline(always)]
-    pub(crate) fn watch_lease(&mut self, now: u64) -> bool {
+    /// Reads the clock. Starts a sweep if a reader came or went, and says so.
+    #[inline(never)]
+    pub(crate) fn watch_lease(&mut self) -> bool {
+        let now = self.clock.now();
         self.status.time = split(now);
         let changed = self.lease.changed_hands(now);
         if changed {
@@ -214,13 +222,12 @@ impl State {
 
     /// Keeps the time and the lease up to date.
     pub(crate) fn tick(&mut self) {
-        let now = self.clock.now();
-        self.watch_lease(now);
+        self.watch_lease();
         let mut period = self.clock.safe_delay();
         if self.lease.is_fresh() {
             period = period.min(self.status.hz / HEARTBEAT_HZ);
         }
-        if now - self.synced_at > u64::from(period) {
+        if self.clock.latest() - self.synced_at > u64::from(period) {
             self.request_sync();
         }
     }

@@ -55,8 +55,14 @@ impl Tracer {
             (trap.boot, trap.events) = (state.status.boot, state.status.events);
             trap.time = split(state.clock.now());
             state.status.time = trap.time;
-            // SAFETY: this core's own, with interrupts masked.
-            unsafe { state.trap.write(trap) };
+        });
+        // A word at a time, as the whole would keep interrupts masked too long.
+        let words: &[u32] = bytemuck::cast_slice(core::slice::from_ref(&trap));
+        for (index, &word) in words.iter().enumerate() {
+            // SAFETY: inside this core's own, with interrupts masked.
+            self.with(|state| unsafe { state.trap.cast::<u32>().add(index).write(word) });
+        }
+        self.with(|state| {
             fence(Ordering::Release);
             state.status.traps = state.status.traps.wrapping_add(1);
             state.ring.revise();

@@ -1,18 +1,23 @@
 //! The hot path: one compact event, written with interrupts masked.
 //!
 //! Whatever is out of the ordinary makes one of its few comparisons fail. It then has [`detour`]
-//! remove one obstacle, and tries again. Both forms write the same bytes.
+//! remove one obstacle, and tries again. All its forms write the same bytes.
 #![allow(unsafe_code)]
 
-#[cfg(any(not(thumb2), feature = "portable"))]
-mod portable;
-#[cfg(all(thumb2, not(feature = "portable")))]
-mod thumb2;
-
-#[cfg(any(not(thumb2), feature = "portable"))]
-pub(crate) use portable::{Armed, record};
-#[cfg(all(thumb2, not(feature = "portable")))]
-pub(crate) use thumb2::{Armed, record};
+cfg_select! {
+    any(not(target_os = "none"), feature = "portable") => {
+        mod portable;
+        pub(crate) use portable::{Armed, record};
+    }
+    thumb2 => {
+        mod thumb2;
+        pub(crate) use thumb2::{Armed, record};
+    }
+    _ => {
+        mod thumb1;
+        pub(crate) use thumb1::{Armed, record};
+    }
+}
 
 use crate::arch::masked;
 use crate::slot::Slot;

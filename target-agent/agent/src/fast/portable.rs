@@ -1,4 +1,4 @@
-//! The hot path in Rust. It uses only 32-bit shifts and byte stores, for Cortex-M0's sake.
+//! The hot path in Rust. It uses only 32-bit shifts, for small cores' sake.
 
 use core::sync::atomic::{Ordering, compiler_fence};
 
