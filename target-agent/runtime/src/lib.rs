@@ -1,1 +1,85 @@
 //! Channels and buffer pools between cores, traced by ipcscope.
+//!
+//! A message is a [`Buffer`] from a [`Pool`] in shared memory. [`Writer::put`] moves it to the
+//! channel's one [`Reader`] without copying, and dropping it frees it.
+//!
+//! No core ever waits for a lock, so one that is halted or has crashed cannot hang the others.
+//! There is no allocator and no atomic read-modify-write, and each core may run its own image.
+//!
+//! ```
+//! use ipcscope_runtime::{Board, ChannelConfig, Error, Memory, PoolConfig, Runtime, Shared};
+//!
+//! static SHARED: Shared<2> = Shared::new();
+//! struct Chip;
+//!
+//! // SAFETY: every core sees `SHARED` coherently, and has a number of its own.
+//! unsafe impl Board for Chip {
+//!     fn memory() -> Memory {
+//!         SHARED.memory()
+//!     }
+//!     // And the core's number, a doorbell, sleep and a counter.
+//! #   const TICK_HZ: u32 = 1;
+//! #   fn core() -> u8 { 0 }
+//! #   fn ring(_: u8) {}
+//! #   fn sleep() {}
+//! #   fn ticks() -> u32 { 0 }
+//! }
+//!
+//! // SAFETY: this runs once after each reset, before the other core starts.
+//! let runtime = unsafe { Runtime::<Chip>::init(&[PoolConfig::new("frames", 8, 256)]) }?;
+//!
+//! // On the core that reads:
+//! let mut frames = runtime.create(ChannelConfig::new("audio", "frames").depth(4))?;
+//!
+//! // On any core:
+//! let audio = runtime.find("audio")?;
+//! let mut frame = audio.alloc(3)?;
+//! frame.copy_from_slice(b"abc");
+//! audio.put(frame)?;
+//!
+//! assert_eq!(*frames.get(), *b"abc");
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! Everything is traced on each core that has started `ipcscope_agent`. Without that crate's
+//! `enabled` feature, the tracing compiles to nothing.
+#![cfg_attr(not(test), no_std)]
+
+mod board;
+mod buffer;
+mod channel;
+mod claim;
+mod config;
+mod directory;
+mod error;
+mod inject;
+mod lane;
+mod name;
+mod pool;
+mod reader;
+mod runtime;
+mod shared;
+mod sync;
+#[cfg(test)]
+mod tests;
+mod wait;
+mod writer;
+
+pub use board::Board;
+pub use buffer::Buffer;
+pub use config::{ChannelConfig, Notification, PoolConfig};
+pub use error::{Error, PutError};
+pub use pool::Pool;
+pub use reader::Reader;
+pub use runtime::Runtime;
+pub use shared::{Memory, Shared};
+pub use writer::Writer;
+
+/// The most cores in a system.
+pub const MAX_CORES: usize = 4;
+
+/// The most pools in a system.
+pub const MAX_POOLS: usize = 8;
+
+/// The longest name of a channel or a pool, in bytes.
+pub const MAX_NAME: usize = 32;

@@ -1,0 +1,17 @@
+//! Board support for QEMU's `mps2-an521`, with two Cortex-M33.
+//!
+//! Each core calls [`start`] first. Core 0 then sets up the runtime with [`ipc::init`], if the
+//! firmware uses it, and starts core 1 with [`spawn`] or [`start_second_image`].
+#![no_std]
+
+mod cores;
+pub mod doorbell;
+pub mod ipc;
+mod register;
+mod start;
+mod tick;
+pub mod time;
+mod trap;
+
+pub use cores::{core_id, relax, spawn, start_second_image};
+pub use start::{start, start_with_clock};

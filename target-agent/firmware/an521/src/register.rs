@@ -1,0 +1,42 @@
+//! The device registers that this crate uses, at their secure addresses.
+#![allow(unsafe_code)]
+
+#[derive(Clone, Copy)]
+pub(crate) struct Register(usize);
+
+/// The number of the core that reads it.
+pub(crate) const CORE_ID: Register = Register(0x5001_f000);
+/// Where core 1 finds its stack pointer and its first instruction.
+pub(crate) const CORE1_VECTORS: Register = Register(0x5002_1114);
+/// A bit for each core that is held back from starting.
+pub(crate) const CORES_WAITING: Register = Register(0x5002_1118);
+/// The FPGA's cycle counter.
+pub(crate) const COUNTER: Register = Register(0x5030_2018);
+/// Raises a core's interrupt from the first message handling unit.
+pub(crate) const DOORBELL_SET: [Register; 2] = [Register(0x5000_3004), Register(0x5000_3014)];
+/// Lowers it.
+pub(crate) const DOORBELL_CLEAR: [Register; 2] = [Register(0x5000_3008), Register(0x5000_3018)];
+
+// Each core has its own of these.
+pub(crate) const SYSTICK_CONTROL: Register = Register(0xe000_e010);
+pub(crate) const SYSTICK_RELOAD: Register = Register(0xe000_e014);
+pub(crate) const SYSTICK_VALUE: Register = Register(0xe000_e018);
+pub(crate) const INTERRUPT_ENABLE: Register = Register(0xe000_e100);
+pub(crate) const INTERRUPT_DISABLE: Register = Register(0xe000_e180);
+pub(crate) const VECTOR_TABLE: Register = Register(0xe000_ed08);
+
+impl Register {
+    pub(crate) const fn pointer(self) -> *mut u32 {
+        self.0 as *mut u32
+    }
+
+    pub(crate) fn read(self) -> u32 {
+        // SAFETY: one of the registers above, which either core may use at any time.
+        unsafe { self.pointer().read_volatile() }
+    }
+
+    pub(crate) fn write(self, value: u32) {
+        // SAFETY: as for `read`.
+        unsafe { self.pointer().write_volatile(value) }
+    }
+}

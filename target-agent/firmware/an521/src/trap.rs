@@ -1,0 +1,36 @@
+//! Panics and faults: each is recorded, and stops only the core that it happened on.
+#![allow(unsafe_code)]
+
+use core::panic::PanicInfo;
+
+use cortex_m_rt::{ExceptionFrame, exception};
+use ipcscope_agent::Tracer;
+
+use crate::{doorbell, tick};
+
+#[panic_handler]
+fn panic(info: &PanicInfo<'_>) -> ! {
+    cortex_m::interrupt::disable();
+    if let Some(tracer) = Tracer::current() {
+        tracer.panic(info);
+    }
+    park()
+}
+
+#[exception]
+unsafe fn HardFault(frame: &ExceptionFrame) -> ! {
+    if let Some(tracer) = Tracer::current() {
+        // SAFETY: this core is in its fault handler, and has just stacked the frame.
+        unsafe { tracer.fault(core::ptr::from_ref(frame).cast()) };
+    }
+    park()
+}
+
+fn park() -> ! {
+    // A pending interrupt ends a `wfi` even when it is masked.
+    tick::disable();
+    doorbell::disable();
+    loop {
+        cortex_m::asm::wfi();
+    }
+}

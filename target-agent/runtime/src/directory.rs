@@ -1,0 +1,146 @@
+//! The table of channels, and when an entry in it may be read, used and reused.
+//!
+//! An entry goes from closed to named to open, and back to closed. Whoever reads its settings or
+//! uses its lanes is counted as a user first. It is vacant once it is closed and has no users.
+#![allow(unsafe_code)]
+
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+
+use ipcscope_agent::{Class, Id, masked};
+
+use crate::claim::Claim;
+use crate::lane::Counts;
+use crate::name::Name;
+use crate::pool::PoolIndex;
+use crate::sync::{AtomicU8, AtomicU32, Published, fence};
+use crate::{MAX_CORES, Notification};
+
+const CLOSED: u8 = 0;
+/// Its settings are valid, and its creator is checking that the name is free.
+const NAMED: u8 = 1;
+const OPEN: u8 = 2;
+
+/// What stays the same for the life of a channel.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(crate) struct Settings {
+    pub(crate) depth: u16,
+    pub(crate) capture: u16,
+    pub(crate) pool: PoolIndex,
+    pub(crate) reader: u8,
+    pub(crate) notification: Notification,
+    pub(crate) name: Name,
+}
+
+/// A channel in shared memory.
+#[repr(C)]
+#[cfg_attr(test, derive(Default))]
+pub(crate) struct Entry {
+    state: AtomicU8,
+    /// Held by a [`Vacancy`].
+    claim: Claim,
+    /// Users that came and went, by the core that counted them. A user may change cores.
+    entered: [AtomicU32; MAX_CORES],
+    left: [AtomicU32; MAX_CORES],
+    instance: AtomicU32,
+    settings: Published<Settings>,
+    pub(crate) lanes: [Counts; MAX_CORES],
+}
+
+impl Entry {
+    pub(crate) fn reset(&self) {
+        self.state.store(CLOSED, Relaxed);
+        self.claim.reset();
+        self.entered.iter().chain(&self.left).for_each(|count| count.store(0, Relaxed));
+        self.lanes.iter().for_each(Counts::reset);
+    }
+
+    pub(crate) fn id(&self) -> Id {
+        let key = core::ptr::from_ref(self) as u32;
+        Id { class: Class::Channel, key, instance: self.instance.load(Relaxed) }
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        self.state.load(Acquire) == OPEN
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.state.load(Acquire) == CLOSED
+    }
+
+    /// Counts a user. If the entry is then seen not to be closed, it is not reused until
+    /// [`Entry::leave`].
+    pub(crate) fn enter(&self, core: u8) {
+        count(&self.entered, core);
+        // Either this user sees the entry closed, or `vacancy` sees this user.
+        fence(SeqCst);
+    }
+
+    pub(crate) fn leave(&self, core: u8) {
+        count(&self.left, core);
+        // Of two users that leave together, at least one sees that both have.
+        fence(SeqCst);
+    }
+
+    /// # Safety
+    /// The caller must be a user that has seen the entry not closed since it entered, or hold the
+    /// [`Vacancy`] of an entry that has been filled before.
+    pub(crate) unsafe fn settings(&self) -> &Settings {
+        // SAFETY: set before the state was released, and not again until there are no users.
+        unsafe { self.settings.get() }
+    }
+
+    /// Lets writers find it. For its creator only.
+    pub(crate) fn open(&self, instance: u32) {
+        self.instance.store(instance, Relaxed);
+        self.state.store(OPEN, Release);
+    }
+
+    /// For its creator only.
+    pub(crate) fn close(&self) {
+        self.state.store(CLOSED, Release);
+    }
+
+    /// Sole access to the entry, if it is vacant and no other core is after it.
+    pub(crate) fn vacancy(&self, core: u8) -> Option<Vacancy<'_>> {
+        if !self.is_closed() || !self.claim.try_take(core) {
+            return None;
+        }
+        let vacancy = Vacancy(self);
+        let closed = self.is_closed();
+        fence(SeqCst);
+        // In this order, no user is counted as having left without being counted as having entered.
+        let left = total(&self.left);
+        (closed && total(&self.entered) == left).then_some(vacancy)
+    }
+}
+
+fn count(counts: &[AtomicU32; MAX_CORES], core: u8) {
+    let own = &counts[usize::from(core)];
+    masked(|| own.store(own.load(Relaxed).wrapping_add(1), Release));
+}
+
+fn total(counts: &[AtomicU32; MAX_CORES]) -> u32 {
+    counts.iter().fold(0, |total, count| total.wrapping_add(count.load(Acquire)))
+}
+
+/// Sole access to an entry that is closed and has no users.
+pub(crate) struct Vacancy<'a>(&'a Entry);
+
+impl Vacancy<'_> {
+    /// Names the entry, with the caller as its first user.
+    pub(crate) fn fill(self, settings: Settings, core: u8) {
+        // SAFETY: the last users released their counts, and new ones still see it closed.
+        unsafe { self.0.settings.set(settings) };
+        count(&self.0.entered, core);
+        self.0.state.store(NAMED, Release);
+        // Of two cores that pick one name together, at least one sees the other's entry.
+        fence(SeqCst);
+    }
+}
+
+impl Drop for Vacancy<'_> {
+    fn drop(&mut self) {
+        self.0.claim.release();
+    }
+}

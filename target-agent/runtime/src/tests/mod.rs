@@ -1,0 +1,6 @@
+//! Every test runs under loom, on a board whose cores are loom's threads.
+
+mod board;
+mod errors;
+mod races;
+mod traffic;
