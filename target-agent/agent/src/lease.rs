@@ -12,13 +12,13 @@ pub(crate) struct Watch {
     pub(crate) lapsed: Lease,
     fresh: bool,
     term: u64,
-    lapses_at: u64,
+    renewed_at: u64,
 }
 
 impl Watch {
     pub(crate) fn new(word: &'static AtomicU32, hz: u32, lapsed: Lease) -> Self {
         let term = u64::from(hz) * u64::from(Lease::SECONDS);
-        Self { word, seen: lapsed, lapsed, fresh: false, term, lapses_at: 0 }
+        Self { word, seen: lapsed, lapsed, fresh: false, term, renewed_at: 0 }
     }
 
     #[inline(always)]
@@ -32,7 +32,7 @@ impl Watch {
         // Acquire: the host sets its read offset before it takes the lease.
         let lease = Lease(self.word.load(Ordering::Acquire));
         if lease == self.seen {
-            let lapsed = self.fresh && now > self.lapses_at;
+            let lapsed = self.fresh && now - self.renewed_at > self.term;
             if lapsed {
                 (self.fresh, self.lapsed) = (false, lease);
             }
@@ -41,7 +41,7 @@ impl Watch {
         let same_reader = self.fresh && lease.is_held() && lease.reader() == self.seen.reader();
         self.seen = lease;
         self.fresh = lease.is_held();
-        self.lapses_at = now + self.term;
+        self.renewed_at = now;
         !same_reader
     }
 }

@@ -147,7 +147,8 @@ impl Parts {
         self.down.flags.store(0, Ordering::Relaxed);
         header.up.store(cores as u32, Ordering::Relaxed);
         header.down.store(cores as u32, Ordering::Relaxed);
-        for (word, id) in header.id.iter().zip(bytemuck::cast::<_, [u32; 4]>(rtt::ID)).rev() {
+        let id: [u32; 4] = bytemuck::cast(rtt::ID);
+        for (word, &id) in header.id.iter().rev().zip(id.iter().rev()) {
             word.store(id, Ordering::Release);
         }
     }

@@ -88,19 +88,22 @@ impl State {
     #[inline(never)]
     fn step_arm(&mut self, slot: &mut Slot) -> Step {
         let Binding { a_bits, b_bits, traits, .. } = slot.entry.binding;
-        if core::ptr::eq(slot, self.overflow) {
-            self.request_sync();
-            return Step::Dropped;
-        }
         if self.sweep != 0 {
             return self.step_sweep(Some(slot));
         }
         if slot.entry.filtered != 0 || traits & Binding::BACKGROUND != 0 && !self.lease.is_fresh() {
             slot.mute();
         } else if slot.entry.tag == tables::Point::UNTAGGED {
+            if core::ptr::eq(slot, self.overflow) {
+                self.request_sync();
+                return Step::Dropped;
+            }
             self.give_tag(slot);
         } else if !slot.stated {
-            return self.step_tally(slot);
+            if !self.has_room(size_of::<Tally>() / 4) {
+                return self.step_make_room();
+            }
+            self.write_tally(slot);
         } else if let Some(shape) = Shape::new(self.tag_bits, a_bits, b_bits, self.delay_bits) {
             slot.arm(shape, self.tag_bits);
         } else {
@@ -118,17 +121,12 @@ impl State {
         self.ring.revise();
     }
 
-    fn step_tally(&mut self, slot: &mut Slot) -> Step {
-        let step = self.step_room(size_of::<Tally>() / 4);
-        if step != Step::Done {
-            return step;
-        }
+    fn write_tally(&mut self, slot: &mut Slot) {
         let tables::Point { instance, count, tag, broken, .. } = slot.entry;
         let kind = if broken == 0 { Kind::Tally } else { Kind::TallyAfterBreak };
         let len = if slot.skipped() == 0 { 8 } else { 12 };
         self.ring.append(Head::new(kind, tag, len), &[instance, count, slot.skipped()]);
         (slot.stated, slot.entry.broken) = (true, 0);
-        Step::Again
     }
 
     /// Disarms one slot. `held` is one that the caller has borrowed, and may be that one.
@@ -159,8 +157,8 @@ impl State {
     #[inline(never)]
     fn write_event(&mut self, kind: Kind, tag: u16, fields: &[u32]) {
         let now = self.clock.raw();
-        let mut body = [now.wrapping_sub(self.last), 0, 0, 0];
-        body.iter_mut().skip(1).zip(fields).for_each(|(word, field)| *word = *field);
+        let field = |index| fields.get(index).copied().unwrap_or(0);
+        let body = [now.wrapping_sub(self.last), field(0), field(1), field(2)];
         self.last = now;
         let body = body.get(..=fields.len()).unwrap_or_default();
         self.ring.append(Head::new(kind, tag, size_of_val(body)), body);
@@ -177,12 +175,20 @@ impl State {
     }
 
     /// A step towards the open block having room for a record of `words`, with no sync due.
-    #[inline(never)]
+    #[inline(always)]
     fn step_room(&mut self, words: usize) -> Step {
+        if self.has_room(words) { Step::Done } else { self.step_make_room() }
+    }
+
+    #[inline(always)]
+    fn has_room(&self, words: usize) -> bool {
+        !self.sync_due && self.ring.has_room(words)
+    }
+
+    /// Writes the sync that is due, or opens the next block.
+    #[inline(never)]
+    fn step_make_room(&mut self) -> Step {
         const SYNC_WORDS: usize = Header::SIZE / 4;
-        if !self.sync_due && self.ring.has_room(words) {
-            return Step::Done;
-        }
         if self.watch_lease() {
             // What to record has changed, and this may now be an event that must evict nothing.
             return Step::Again;

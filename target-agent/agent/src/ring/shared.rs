@@ -1,7 +1,7 @@
 //! A ring in real memory.
 #![allow(unsafe_code)]
 
-use core::sync::atomic::{Ordering, fence};
+use core::sync::atomic::{Ordering, compiler_fence, fence};
 
 use ipcscope_wire::rtt::{Channel, Progress};
 
@@ -26,7 +26,9 @@ impl Medium for Shared {
     #[inline(always)]
     fn store(&self, at: u32, word: u32) {
         // SAFETY: `Ring` stays inside the size that `new` was promised.
-        unsafe { self.bytes.add(at as usize).cast::<u32>().write_unaligned(word) }
+        unsafe { self.bytes.add(at as usize).cast::<u32>().write_unaligned(word) };
+        // Or a run of these becomes a call to `memcpy`, which doubles the time spent masked.
+        compiler_fence(Ordering::Release);
     }
 
     #[inline(always)]
