@@ -30,7 +30,9 @@ impl Firmware {
         let log = String::from_utf8(self.emulate(script, &options, "log")?)?;
         let address = |line: &str| u64::from_str_radix(line.split('/').nth(1)?, 16).ok();
         let executed = log.lines().filter(|line| line.starts_with("Trace"));
-        executed.map(|line| address(line).with_context(|| format!("no address in {line}"))).collect()
+        executed
+            .map(|line| address(line).with_context(|| format!("no address in {line}")))
+            .collect()
     }
 
     /// Runs it to its exit, and reads the file `result`.

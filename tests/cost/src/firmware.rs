@@ -54,13 +54,17 @@ impl Firmware {
 
     /// Whether anything in the image can reach the panic handler.
     pub fn can_panic(&self) -> Result<bool> {
-        Ok(self.parse()?.symbols().any(|symbol| symbol.name().is_ok_and(|n| n.contains("panicked"))))
+        Ok(self
+            .parse()?
+            .symbols()
+            .any(|symbol| symbol.name().is_ok_and(|n| n.contains("panicked"))))
     }
 
     /// The bytes of code and constants.
     pub(crate) fn size(&self) -> Result<u64> {
         let elf = self.parse()?;
-        let sections = [".text", ".rodata"].into_iter().filter_map(|name| elf.section_by_name(name));
+        let sections =
+            [".text", ".rodata"].into_iter().filter_map(|name| elf.section_by_name(name));
         Ok(sections.map(|section| section.size()).sum())
     }
 
@@ -80,7 +84,8 @@ pub(crate) fn cargo(subcommand: &str) -> Command {
 /// Runs a tool to its end, and gives its output.
 pub(crate) fn run(command: &mut Command) -> Result<Vec<u8>> {
     let tool = command.get_program().display().to_string();
-    let output = command.output().with_context(|| format!("cannot run {tool}; is it installed?"))?;
+    let output =
+        command.output().with_context(|| format!("cannot run {tool}; is it installed?"))?;
     ensure!(output.status.success(), "{tool} failed: {}", String::from_utf8_lossy(&output.stderr));
     Ok(output.stdout)
 }

@@ -71,8 +71,14 @@ pub fn measure() -> Result<Vec<Measurement>> {
         let empty = Firmware::with_parts(core, &[])?.size()?;
         let added = |firmware: Firmware| anyhow::Ok((firmware.size()? - empty) as f64);
         for (name, parts, functions, goal) in [
-            ("tracing core", &["record", "tick"][..], &["RecordU32x3"][..], on_m4(2048.0)),
-            ("with set-up", &["record", "tick", "setup"], &["RecordU32x3", "Init", "Start"], None),
+            ("all that a put reaches", &["record"][..], &["RecordU32x3"][..], on_m4(2048.0)),
+            ("with ticks and commands", &["record", "tick"], &["RecordU32x3"], None),
+            (
+                "and with set-up",
+                &["record", "tick", "setup"],
+                &["RecordU32x3", "Init", "Start"],
+                None,
+            ),
         ] {
             let size = added(Firmware::with_parts(core, parts)?)?;
             let peer = added(systemview.with_functions(functions)?)?;
@@ -87,7 +93,12 @@ pub fn measure() -> Result<Vec<Measurement>> {
             let (long, peer) = (agent.get("long-gaps")?, peer.get("long-gaps")?);
             add("put, gaps of 150,000 ticks (bytes)", long.bytes, Some(peer.bytes), None);
             let defmt = Costs::of(&peers::defmt(core)?)?.get("put")?;
-            add("put, beside defmt (instructions)", put.instructions, Some(defmt.instructions), None);
+            add(
+                "put, beside defmt (instructions)",
+                put.instructions,
+                Some(defmt.instructions),
+                None,
+            );
             add("put, beside defmt (bytes)", put.bytes, Some(defmt.bytes), None);
         }
     }

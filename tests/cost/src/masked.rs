@@ -15,7 +15,8 @@ pub fn longest_masked(core: Core) -> Result<usize> {
     let text = elf.section_by_name(".text").context("the firmware has no code")?;
     let code = text.data()?;
     let (mut since, mut longest) = (Vec::new(), 0);
-    for (count, address) in firmware.trace(&slow_paths())?.into_iter().enumerate() {
+    let trace = firmware.trace(&slow_paths())?;
+    for (count, &address) in trace.iter().enumerate() {
         match address.checked_sub(text.address()).and_then(|offset| code.get(offset as usize..)) {
             Some([0x72, 0xb6, ..]) => since.push(count),
             Some([0x80..=0x8f, 0xf3, 0x10, 0x88, ..]) => {
@@ -35,8 +36,8 @@ fn slow_paths() -> Vec<Action> {
     let plain = |verb, a| Action(verb, 0, a, 0);
     let mut script = vec![Action(Verb::Start, 0, HZ, 32)];
     let mut lease = Lease::NONE;
-    for round in 0..3 * POINTS as u32 {
-        if round == 2 * POINTS as u32 {
+    for round in 0..10 * POINTS as u32 {
+        if round % 100 == 99 {
             script.push(Action(Verb::Start, 0, HZ, 32));
         }
         // Key 0 is numbered. The rest take new tags, and in the end overflow the table.
@@ -60,7 +61,7 @@ fn slow_paths() -> Vec<Action> {
         for (index, operation) in (round..).zip(operations) {
             let (ticks, next) = match (round % 9, index % 5) {
                 (0, _) => (3 * HZ, lease),
-                (1, 0) => (HZ, lease.next_reader()),
+                (1..=3, 0 | 2) => (HZ, lease.next_reader()),
                 _ => (1 << (index % 28), lease.renewed()),
             };
             lease = next;
@@ -72,6 +73,18 @@ fn slow_paths() -> Vec<Action> {
         if round % 9 < 4 {
             script.push(plain(Verb::Drain, 0));
         }
+    }
+    // The longest steps need much at once: a tally to write, a sync that is due because the table
+    // overflowed, a block too full for either, and a renewed lease.
+    let overflow = POINTS as u32 + 1;
+    script.push(Action(Verb::Open, overflow, 1, 0));
+    for round in 0..200 {
+        let put = [Action(Verb::Record, 1, 0, 0), plain(Verb::RecordNumbered, 0)][round % 2];
+        let filter = |filtered| Action(Verb::Filter, put.1, filtered, 0);
+        lease = lease.renewed();
+        script.extend([filter(1), put, filter(0), Action(Verb::Record, overflow, 0, 0)]);
+        script.extend([plain(Verb::Lease, lease.0), put, plain(Verb::Drain, 0)]);
+        script.extend([Action(Verb::Record, 1, 0, 0)].repeat(round % 23));
     }
     script.push(plain(Verb::End, 0));
     script

@@ -48,6 +48,8 @@ pub enum Verb {
     Retract,
     /// Records a wait and a notification.
     Block,
+    /// Has an interrupt record a running number as `b`, each `a` ticks of SysTick. 0 stops it.
+    Interrupt,
     /// Records a fault.
     Fault,
     /// Writes the table of points and the count of events to the output, and exits.

@@ -19,6 +19,8 @@ const NAME: Name<'_> = Name::Copied("a name that is longer than its entry");
 
 ipcscope_agent::agent!(static AGENT: Memory);
 
+static mut INTERRUPT_POINT: Option<Point> = None;
+
 struct Player {
     output: HostStream,
     clock_mask: u32,
@@ -82,6 +84,16 @@ impl Player {
                 tracer().point(Spec::notify(*channel)).notify();
                 wait.end_wait();
             }
+            // SAFETY: nothing else uses SysTick, whose handler is not running as its point is set.
+            Verb::Interrupt => unsafe {
+                let timer = &*cortex_m::peripheral::SYST::PTR;
+                timer.csr.write(0);
+                if a != 0 {
+                    (&raw mut INTERRUPT_POINT).write_volatile(*point);
+                    timer.rvr.write(a);
+                    timer.csr.write(0b111);
+                }
+            },
             // SAFETY: the frame is readable, and so are the fault registers outside a handler.
             Verb::Fault => unsafe { tracer().fault(&[0; 8]) },
             Verb::End => {
@@ -124,6 +136,14 @@ fn main() -> ! {
         player.play(bytemuck::checked::cast(unsafe { next.read() }));
         next = next.wrapping_add(1);
     }
+}
+
+#[cortex_m_rt::exception]
+fn SysTick() {
+    static mut NUMBER: u32 = 0;
+    // SAFETY: written only while SysTick is stopped.
+    unsafe { (&raw const INTERRUPT_POINT).read_volatile() }.unwrap().record(0, *NUMBER & 0xff);
+    *NUMBER += 1;
 }
 
 #[panic_handler]
