@@ -36,10 +36,13 @@ impl Tracer {
     /// As [`Tracer::point`], with no search when `hint` is right.
     #[inline]
     pub fn point_near(self, hint: &Hint, spec: Spec) -> Point {
+        // `search` borrows a copy, so that `spec` stays in registers when the hint is right.
         let hinted = hint.0.load(Ordering::Relaxed);
-        self.with(|state| state.point_at(hinted, &spec)).unwrap_or_else(|| self.search(hint, &spec))
+        self.with(|state| state.point_at(hinted, &spec))
+            .unwrap_or_else(|| self.search(hint, &{ spec }))
     }
 
+    #[cold]
     #[inline(never)]
     fn search(self, hint: &Hint, spec: &Spec) -> Point {
         let mut index = 0;

@@ -4,20 +4,12 @@
 //! remove one obstacle, and tries again. All its forms write the same bytes.
 #![allow(unsafe_code)]
 
-cfg_select! {
-    any(not(target_os = "none"), feature = "portable") => {
-        mod portable;
-        pub(crate) use portable::{Armed, record};
-    }
-    thumb2 => {
-        mod thumb2;
-        pub(crate) use thumb2::{Armed, record};
-    }
-    _ => {
-        mod thumb1;
-        pub(crate) use thumb1::{Armed, record};
-    }
-}
+#[cfg_attr(any(not(target_os = "none"), feature = "portable"), path = "portable.rs")]
+#[cfg_attr(all(target_os = "none", not(thumb2), not(feature = "portable")), path = "thumb1.rs")]
+#[cfg_attr(all(thumb2, not(feature = "portable")), path = "thumb2.rs")]
+mod form;
+
+pub(crate) use form::{Armed, record};
 
 use crate::arch::masked;
 use crate::slot::Slot;
