@@ -29,7 +29,9 @@ pub(crate) struct Lane {
 impl Lane {
     /// Only the producer can make this rise, and only the consumer can make it fall.
     pub(crate) fn len(self) -> u16 {
-        self.counts.pushed.load(Acquire).wrapping_sub(self.counts.popped.load(Acquire))
+        // In this order, an interrupt in between cannot make the difference negative.
+        let popped = self.counts.popped.load(Acquire);
+        self.counts.pushed.load(Acquire).wrapping_sub(popped)
     }
 
     /// The producer must have seen from [`Lane::len`] that there is room.
