@@ -1,1 +1,17 @@
-//! Copies trace rings and tables out of a running target.
+//! Copies trace rings and tables out of a running target, and carries commands to it.
+//!
+//! It needs only the target's memory, and no reply from a core, which may be hung. It writes
+//! nothing but its read offsets, its leases and its commands.
+
+mod backlog;
+mod core;
+mod drain;
+mod map;
+mod outbox;
+mod ring;
+mod tables;
+
+pub use drain::{Agent, Drain, Error};
+pub use map::LayoutError;
+pub use outbox::Ticket;
+pub use ring::{Poll, RingReader};

@@ -87,6 +87,11 @@ impl Status {
     pub const POINTS_FULL: u8 = 1;
     /// An object did not fit its table, so it has no name.
     pub const OBJECTS_FULL: u8 = 2;
+
+    /// The bits of the counter that count.
+    pub fn clock_mask(&self) -> u32 {
+        u32::MAX >> (32 - self.clock_bits.clamp(8, 32))
+    }
 }
 
 /// What a point traces. It never changes, so old blocks keep their meaning, also over a reset.

@@ -1,0 +1,123 @@
+//! What is copied out of a target. A live trace and a replay are both made from this alone.
+
+use std::fmt;
+use std::time::Duration;
+
+use ipcscope_wire::tables::{Object, Point, Site, Status, Text, Trap};
+use serde::{Deserialize, Serialize};
+
+use crate::RunState;
+
+/// What was traced, and how.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The chip's name in probe-rs.
+    pub chip: String,
+    /// What kind of probe it was.
+    pub probe: String,
+    /// The firmware. Cores are indexed in this order.
+    pub images: Vec<Image>,
+    /// Whether the trace began with a reset, so that whatever precedes a ring's contents is loss.
+    pub from_reset: bool,
+}
+
+/// One ELF file of the firmware.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image {
+    /// Its file name, without the folder.
+    pub name: String,
+    /// How many cores run it.
+    pub cores: u8,
+}
+
+impl Manifest {
+    /// The cores of all images together.
+    pub fn cores(&self) -> usize {
+        self.images.iter().map(|image| usize::from(image.cores)).sum()
+    }
+}
+
+/// One visit to every core's ring.
+#[derive(Clone, Debug, Default)]
+pub struct Round {
+    /// The host's time since the trace began.
+    pub host_time: Duration,
+    /// How many visits this stands for. All before the last found nothing.
+    pub polls: u32,
+    /// How long the link was busy with bytes and tables.
+    pub busy: Duration,
+    /// What each core gave.
+    pub cores: Vec<Drained>,
+}
+
+/// What one core gave in a [`Round`].
+#[derive(Clone, Debug, Default)]
+pub struct Drained {
+    /// Where `bytes` start in the core's stream of blocks.
+    pub position: u64,
+    /// Copied from its ring.
+    pub bytes: Vec<u8>,
+    /// Whether it has older events, or a gap, still to give.
+    pub behind: bool,
+    /// What its debug hardware last said.
+    pub run: RunState,
+    /// Its tables, read after `bytes` were. They define every tag in `bytes`.
+    pub tables: Option<Box<Tables>>,
+}
+
+/// A reading of one core's tables.
+#[derive(Clone, Debug)]
+pub struct Tables {
+    /// Read last, so that its count of events bounds the reading.
+    pub status: Status,
+    /// Its trace points.
+    pub points: Vec<Point>,
+    /// Its registry.
+    pub objects: Vec<Object>,
+    /// Its latest trap.
+    pub trap: Option<Trap>,
+    /// What their addresses stand for in the ELF.
+    pub symbols: Symbols,
+}
+
+impl Tables {
+    /// The strings that the tables refer to.
+    pub fn texts(&self) -> impl Iterator<Item = Text> {
+        self.objects.iter().filter_map(Object::static_name).chain([self.status.name])
+    }
+
+    /// The places in the source that they refer to.
+    pub fn sites(&self) -> impl Iterator<Item = Site> {
+        let points = self.points.iter().map(|point| point.binding.site);
+        let objects = self.objects.iter().map(|object| object.site);
+        let sites = points.chain(objects).chain(self.trap.map(|trap| trap.site));
+        sites.filter(|site| *site != Site::default())
+    }
+}
+
+/// All that a trace needs from the ELF, so that a recording opens without it.
+#[derive(Clone, Debug, Default)]
+pub struct Symbols {
+    /// For [`Tables::texts`].
+    pub texts: Vec<(Text, String)>,
+    /// For [`Tables::sites`].
+    pub places: Vec<(Site, Place)>,
+}
+
+/// A place in the firmware's source.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Place {
+    /// The file, without the folders above its project.
+    pub file: String,
+    /// The line, or 0 if it is not known.
+    pub line: u32,
+    /// The function, where the place was found from an address.
+    pub function: Option<String>,
+}
+
+/// `file:line`.
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}

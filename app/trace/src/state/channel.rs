@@ -1,0 +1,289 @@
+//! A channel: its totals, its latencies, and the messages that wait in it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use hdrhistogram::Histogram;
+use ipcscope_model::{Latency, MessageId, PoolId, SourceId};
+use ipcscope_wire::vocabulary::ChannelKind;
+
+use super::History;
+use crate::stream::Slot;
+
+/// Puts are kept for their gets up to this many beyond a channel's capacity.
+const SPARE_WAITING: usize = 4096;
+
+/// Some of the cores, by index.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CoreSet(u32);
+
+impl CoreSet {
+    pub(crate) fn insert(&mut self, core: usize) {
+        self.0 |= 1 << core;
+    }
+
+    /// The cores, in rising order.
+    pub fn iter(self) -> impl Iterator<Item = usize> {
+        (0..u32::BITS as usize).filter(move |core| self.0 >> core & 1 != 0)
+    }
+}
+
+/// A channel. One that is made again with the same key and name carries on the same totals.
+#[derive(Clone, Debug)]
+pub struct Channel {
+    /// Safe to print. Its key, if no name is known.
+    pub name: String,
+    /// `None` if its registry entry was never seen.
+    pub kind: Option<ChannelKind>,
+    /// How many messages it holds, or 0 if that is not known.
+    pub capacity: u32,
+    /// The size of each message, or the largest size.
+    pub item_size: u32,
+    /// Where it was made.
+    pub source: Option<SourceId>,
+    /// The core that made it.
+    pub creator: Option<usize>,
+    /// The cores that get from it.
+    pub readers: CoreSet,
+    /// The cores that put to it.
+    pub writers: CoreSet,
+    /// Whether it no longer exists.
+    pub deleted: bool,
+    /// By the target's counters, so it includes puts that were lost or came before the trace.
+    pub sent: u64,
+    /// Likewise.
+    pub received: u64,
+    /// Puts that failed.
+    pub refused: u64,
+    /// The most messages that were seen waiting.
+    pub depth_max: u64,
+    /// Of the messages whose put and get were both seen.
+    pub latencies: Latencies,
+    /// Whether some of its events are missing, so that `depth_max` and `latencies` may be too low.
+    pub partial: bool,
+    pub(crate) key: u32,
+    pub(crate) instance: u32,
+    /// Puts less gets of the present instance. It is below zero while puts are uncounted.
+    balance: i64,
+    /// The points, by core, whose count of gets may be out of date.
+    pub(crate) doubtful: Vec<(usize, Slot)>,
+    pub(crate) lanes: Vec<Lane>,
+    history: History<Traffic>,
+}
+
+/// A channel's traffic in one sample of time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Traffic {
+    /// Messages sent.
+    pub sent: u32,
+    /// The most that waited.
+    pub depth: u32,
+}
+
+/// One queue of a channel, in which the get of a number takes the put of that number.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Lane {
+    pub waiting: VecDeque<(u32, Waiting)>,
+    /// The number of the next put.
+    pub next: u32,
+    /// Puts may have been missed since `next` was known.
+    pub doubtful: bool,
+}
+
+/// A message that has been put and not yet got.
+#[derive(Clone, Debug)]
+pub struct Waiting {
+    /// Its number in the trace.
+    pub message: MessageId,
+    /// When it was put.
+    pub since_ns: u64,
+    /// The index of the core that put it.
+    pub writer: u8,
+    /// Its length.
+    pub len: Option<u32>,
+    /// Its buffer.
+    pub descriptor: Option<(PoolId, u16)>,
+    /// The bytes that were captured.
+    pub payload: Option<Arc<[u8]>>,
+    /// Whether it came from the host.
+    pub injected: bool,
+}
+
+impl Channel {
+    pub(crate) fn new(name: String, key: u32) -> Self {
+        Self {
+            name,
+            kind: None,
+            capacity: 0,
+            item_size: 0,
+            source: None,
+            creator: None,
+            readers: CoreSet::default(),
+            writers: CoreSet::default(),
+            deleted: false,
+            sent: 0,
+            received: 0,
+            refused: 0,
+            depth_max: 0,
+            latencies: Latencies::default(),
+            partial: false,
+            key,
+            instance: 0,
+            balance: 0,
+            doubtful: Vec::new(),
+            lanes: Vec::new(),
+            history: History::default(),
+        }
+    }
+
+    /// Its kind, as reports name it.
+    pub fn kind_name(&self) -> &'static str {
+        match self.kind {
+            Some(ChannelKind::Queue) => "queue",
+            Some(ChannelKind::Virtual) => "virtual",
+            Some(ChannelKind::Dma) => "dma",
+            Some(ChannelKind::Proxy) => "proxy",
+            Some(ChannelKind::Port) => "port",
+            None => "unknown",
+        }
+    }
+
+    /// How many messages wait. `None` from a gap until the reader's counters are known again.
+    pub fn depth(&self) -> Option<u64> {
+        self.doubtful.is_empty().then_some(self.balance.max(0) as u64)
+    }
+
+    /// The waiting messages whose puts were seen, oldest first.
+    pub fn waiting(&self) -> Vec<&Waiting> {
+        let mut waiting: Vec<_> =
+            self.lanes.iter().flat_map(|lane| &lane.waiting).map(|(_, message)| message).collect();
+        waiting.sort_by_key(|message| message.since_ns);
+        waiting
+    }
+
+    /// Messages sent a second, lately.
+    pub fn rate(&self, now_ns: u64) -> f64 {
+        self.history.rate(now_ns, self.quiet(), |traffic| traffic.sent.into())
+    }
+
+    /// Its recent traffic, oldest first.
+    pub fn history(&self, now_ns: u64) -> impl DoubleEndedIterator<Item = Traffic> {
+        self.history.samples(now_ns, self.quiet())
+    }
+
+    #[inline]
+    fn quiet(&self) -> Traffic {
+        Traffic { sent: 0, depth: self.depth().unwrap_or_default() as u32 }
+    }
+
+    #[inline]
+    pub(crate) fn is_current(&self, instance: u32) -> bool {
+        self.instance == instance && !self.deleted
+    }
+
+    /// Forgets what waited in the previous instance.
+    pub(crate) fn empty(&mut self, now_ns: u64) {
+        self.history.at(now_ns, self.quiet());
+        (self.balance, self.doubtful, self.lanes) = (0, Vec::new(), Vec::new());
+    }
+
+    #[inline]
+    pub(crate) fn lane(&mut self, lane: u8) -> &mut Lane {
+        if usize::from(lane) >= self.lanes.len() {
+            self.lanes.resize_with(usize::from(lane) + 1, Lane::default);
+        }
+        &mut self.lanes[usize::from(lane)]
+    }
+
+    /// Adds to the puts or the gets of `instance`. Only `recent` puts count towards the rate.
+    #[inline]
+    pub(crate) fn count(&mut self, instance: u32, puts: i64, gets: i64, recent: bool, now_ns: u64) {
+        self.sent = self.sent.saturating_add_signed(puts);
+        self.received = self.received.saturating_add_signed(gets);
+        let quiet = self.quiet();
+        if self.is_current(instance) {
+            self.balance += puts - gets;
+        }
+        let sample = self.history.at(now_ns, quiet);
+        if recent {
+            sample.sent = sample.sent.saturating_add_signed(puts as i32);
+        }
+    }
+
+    /// Notes the present depth, if it is known.
+    #[inline]
+    pub(crate) fn gauge(&mut self, now_ns: u64) {
+        let quiet = self.quiet();
+        self.depth_max = self.depth_max.max(quiet.depth.into());
+        let sample = self.history.at(now_ns, quiet);
+        sample.depth = sample.depth.max(quiet.depth);
+    }
+
+    #[inline]
+    pub(crate) fn enqueue(&mut self, lane: u8, number: u32, message: Waiting) {
+        let most = self.capacity as usize + SPARE_WAITING;
+        let lane = self.lane(lane);
+        if lane.waiting.len() >= most {
+            lane.waiting.pop_front();
+        }
+        lane.waiting.push_back((number, message));
+        (lane.next, lane.doubtful) = (number.wrapping_add(1), false);
+    }
+}
+
+impl Lane {
+    /// Forgets the messages before `number`, whose gets were not seen.
+    #[inline]
+    pub fn skip_to(&mut self, number: u32) {
+        while self
+            .waiting
+            .pop_front_if(|(first, _)| (first.wrapping_sub(number) as i32) < 0)
+            .is_some()
+        {}
+    }
+
+    #[inline]
+    pub fn take(&mut self, number: u32) -> Option<Waiting> {
+        self.skip_to(number);
+        self.waiting.pop_front_if(|(first, _)| *first == number).map(|(_, message)| message)
+    }
+}
+
+/// The times from put to get, to within 1%.
+#[derive(Clone, Debug)]
+pub struct Latencies {
+    histogram: Histogram<u64>,
+    max_ns: u64,
+    /// The most that any of them may be off, between separate clocks.
+    pub uncertainty_ns: u32,
+}
+
+impl Default for Latencies {
+    fn default() -> Self {
+        Self {
+            histogram: Histogram::new(2).expect("two figures are allowed"),
+            max_ns: 0,
+            uncertainty_ns: 0,
+        }
+    }
+}
+
+impl Latencies {
+    #[inline]
+    pub(crate) fn record(&mut self, latency: Latency) {
+        if self.histogram.record(latency.ns).is_ok() {
+            self.max_ns = self.max_ns.max(latency.ns);
+            self.uncertainty_ns = self.uncertainty_ns.max(latency.uncertainty_ns);
+        }
+    }
+
+    /// How many there are.
+    pub fn count(&self) -> u64 {
+        self.histogram.len()
+    }
+
+    /// The latency that `percent` of messages stayed within. 100 gives the longest, exactly.
+    pub fn percentile(&self, percent: f64) -> Option<u64> {
+        (self.count() > 0).then(|| self.histogram.value_at_percentile(percent).min(self.max_ns))
+    }
+}

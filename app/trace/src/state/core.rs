@@ -1,0 +1,162 @@
+//! What a core is doing, and how busy it has been.
+
+use ipcscope_model::{ContextId, Kind, RunState};
+
+use super::{History, SAMPLE_NS, Subject};
+
+/// More handlers than this cannot be nested, so their exits must have been missed.
+const MAX_NESTING: usize = 32;
+
+/// A core.
+#[derive(Clone, Debug, Default)]
+pub struct Core {
+    /// Its number in the system, as the firmware states it.
+    pub id: u8,
+    /// Safe to print.
+    pub name: String,
+    /// Its events in the trace, gaps included.
+    pub events: u64,
+    /// Its events that are missing from the trace.
+    pub lost: u64,
+    /// When its latest event was, and what.
+    pub last_event: Option<(u64, Kind, Subject)>,
+    /// What it waits for, and since when. That may be before the trace began.
+    pub waits: Vec<(Subject, i64)>,
+    pub(crate) started: bool,
+    pub(crate) run: RunState,
+    pub(crate) trap: Option<u32>,
+    pub(crate) idle: bool,
+    /// Whether it says when it sleeps, without which its load is not known.
+    pub(crate) traces_idle: bool,
+    pub(crate) task: Option<ContextId>,
+    pub(crate) interrupts: Vec<ContextId>,
+    /// When the time before was added to the history.
+    accounted_ns: u64,
+    history: History<Load>,
+}
+
+/// What a core is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    /// Its agent has not been seen.
+    NotStarted,
+    /// A debugger stopped it.
+    Halted,
+    /// It met a fault or a panic, by its place in [`State::traps`](crate::State::traps).
+    Trapped(u32),
+    /// It met a fault in a fault handler.
+    LockedUp,
+    /// It is in this interrupt's handler.
+    Interrupted(ContextId),
+    /// It waits for this channel or pool, since this time.
+    Waiting(Subject, i64),
+    /// It sleeps.
+    Idle,
+    /// It runs, in this task if tasks are traced.
+    Running(Option<ContextId>),
+}
+
+/// A core's work in one sample of time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Load {
+    /// Its events, lost ones included.
+    pub events: u32,
+    /// How long it was awake.
+    pub awake_ns: u32,
+}
+
+impl Core {
+    /// What it is doing.
+    pub fn activity(&self) -> Activity {
+        match (self.run, self.trap, self.interrupts.last(), self.waits.last()) {
+            _ if !self.started => Activity::NotStarted,
+            (RunState::Halted, ..) => Activity::Halted,
+            (_, Some(trap), ..) => Activity::Trapped(trap),
+            (RunState::LockedUp, ..) => Activity::LockedUp,
+            (_, _, Some(&interrupt), _) => Activity::Interrupted(interrupt),
+            // An async core goes on with other work while a task of its waits.
+            (.., Some(&(subject, since))) if self.idle || !self.traces_idle => {
+                Activity::Waiting(subject, since)
+            }
+            _ if self.idle => Activity::Idle,
+            _ => Activity::Running(self.task),
+        }
+    }
+
+    /// The share of the last second that it was awake, if it says when it sleeps.
+    pub fn load(&self, now_ns: u64) -> Option<f64> {
+        let history = self.history_until(now_ns);
+        let awake = history.rate(now_ns, Load::default(), |load| load.awake_ns.into());
+        self.traces_idle.then_some((awake / 1e9).min(1.0))
+    }
+
+    /// Events a second, lately, lost ones included.
+    pub fn rate(&self, now_ns: u64) -> f64 {
+        self.history.rate(now_ns, Load::default(), |load| load.events.into())
+    }
+
+    /// Its recent work, oldest first.
+    pub fn history(&self, now_ns: u64) -> Vec<Load> {
+        self.history_until(now_ns).samples(now_ns, Load::default()).collect()
+    }
+
+    fn history_until(&self, now_ns: u64) -> History<Load> {
+        let mut core = self.clone();
+        core.account(now_ns);
+        core.history
+    }
+
+    #[inline]
+    fn is_awake(&self) -> bool {
+        let stopped = self.trap.is_some() || self.run == RunState::Halted;
+        self.started && !stopped && (!self.idle || !self.interrupts.is_empty())
+    }
+
+    /// Brings the history up to `now_ns`. Call it before anything changes whether it is awake.
+    #[inline]
+    pub(crate) fn account(&mut self, now_ns: u64) {
+        let awake = u64::from(self.is_awake());
+        let sample_start = now_ns - now_ns % SAMPLE_NS;
+        if self.accounted_ns < sample_start {
+            let rest = SAMPLE_NS - self.accounted_ns % SAMPLE_NS;
+            self.history.at(self.accounted_ns, Load::default()).awake_ns += (awake * rest) as u32;
+            self.history
+                .at(sample_start - 1, Load { events: 0, awake_ns: (awake * SAMPLE_NS) as u32 });
+            self.accounted_ns = sample_start;
+        }
+        self.history.at(now_ns, Load::default()).awake_ns +=
+            (awake * (now_ns - self.accounted_ns)) as u32;
+        self.accounted_ns = now_ns;
+    }
+
+    /// Counts an event of the trace, which stands for `weight` of the core's.
+    #[inline]
+    pub(crate) fn count(&mut self, now_ns: u64, kind: Kind, subject: Subject, weight: u32) {
+        if now_ns - self.accounted_ns >= SAMPLE_NS - self.accounted_ns % SAMPLE_NS {
+            self.account(now_ns);
+        }
+        self.events += 1;
+        self.last_event = Some((now_ns, kind, subject));
+        let load = self.history.at(now_ns, Load::default());
+        load.events = load.events.saturating_add(weight);
+    }
+
+    pub(crate) fn set_interrupt(&mut self, interrupt: ContextId, running: bool) {
+        self.interrupts.retain(|other| *other != interrupt);
+        if running && self.interrupts.len() < MAX_NESTING {
+            self.interrupts.push(interrupt);
+        }
+    }
+
+    pub(crate) fn set_wait(&mut self, subject: Subject, since_ns: Option<i64>) {
+        self.waits.retain(|(other, _)| *other != subject);
+        self.waits.extend(since_ns.map(|since| (subject, since)));
+    }
+
+    /// Forgets what it was doing, as a gap or a reset requires.
+    pub(crate) fn forget(&mut self) {
+        (self.idle, self.task) = (false, None);
+        self.interrupts.clear();
+        self.waits.clear();
+    }
+}

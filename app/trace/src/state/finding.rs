@@ -1,0 +1,41 @@
+//! Something that is wrong, in words.
+
+use ipcscope_model::{ChannelId, SourceId};
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    /// The firmware has a bug.
+    Error,
+    /// Something needs attention.
+    Warning,
+}
+
+impl Severity {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        }
+    }
+}
+
+/// Something that is wrong.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// Its name, such as `trap`.
+    pub kind: &'static str,
+    /// How much it matters.
+    pub severity: Severity,
+    /// One sentence, safe to print.
+    pub message: String,
+    /// When it happened, or was first seen.
+    pub time_ns: u64,
+    /// The index of the core.
+    pub core: usize,
+    /// The channel that it is about.
+    pub channel: Option<ChannelId>,
+    /// The line that it is about.
+    pub source: Option<SourceId>,
+}

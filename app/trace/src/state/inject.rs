@@ -1,0 +1,63 @@
+//! Finds the channel that a user's message is for, and a core that can put it.
+
+use ipcscope_model::{Injection, Message, printable};
+
+use super::{Activity, Channel, State};
+
+/// Why a message cannot be sent to the target.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unsendable {
+    /// No channel has the name, or none yet.
+    #[error("no channel is called `{name}`; {hint}")]
+    NoChannel {
+        /// The name that was asked for.
+        name: String,
+        /// What to try.
+        hint: String,
+    },
+    /// Names are labels, and may clash.
+    #[error("several channels are called `{0}`; give each its own name in the firmware")]
+    Ambiguous(String),
+    /// Every core that uses the channel has stopped.
+    #[error("every core that uses `{0}` has stopped, so none can put the message")]
+    NoCore(String),
+    /// It is larger than the channel's items.
+    #[error("`{0}` takes at most {1} bytes")]
+    TooLong(String, u32),
+}
+
+impl State {
+    /// The command that injects `message`. A core that already writes to the channel is preferred.
+    pub fn injection(&self, message: &Message) -> Result<Injection, Unsendable> {
+        let name = printable(&message.channel);
+        let existing = || self.channels.iter().filter(|channel| !channel.deleted);
+        let channel = match existing().filter(|channel| channel.name == name).collect::<Vec<_>>()[..]
+        {
+            [channel] => channel,
+            [] => {
+                let nearest =
+                    existing().min_by_key(|channel| strsim::levenshtein(&channel.name, &name));
+                let hint = nearest.map_or("the firmware has made none".into(), |channel| {
+                    format!("the nearest is `{}`", channel.name)
+                });
+                return Err(Unsendable::NoChannel { name, hint });
+            }
+            _ => return Err(Unsendable::Ambiguous(name)),
+        };
+        let Channel { writers, creator, readers, key, instance, item_size, .. } = *channel;
+        if item_size != 0 && message.bytes.len() > item_size as usize {
+            return Err(Unsendable::TooLong(name, item_size));
+        }
+        let can_answer = |&core: &usize| {
+            use Activity::{Halted, LockedUp, NotStarted, Trapped};
+            !matches!(self.cores[core].activity(), NotStarted | Halted | LockedUp | Trapped(_))
+        };
+        let core = writers.iter().chain(creator).chain(readers.iter()).find(can_answer);
+        Ok(Injection {
+            core: core.ok_or(Unsendable::NoCore(name))?,
+            key,
+            instance,
+            bytes: message.bytes.clone(),
+        })
+    }
+}

@@ -1,0 +1,182 @@
+//! Follows each message from its alloc to its free.
+//!
+//! A put and a get are paired by their number in a lane, which holds across a gap. The other steps
+//! are joined by their descriptor, which is reused, so they are joined only with no gap between.
+
+use ipcscope_model::{ChannelId, Event, Latency, MessageId, PoolId};
+use ipcscope_wire::vocabulary::Op;
+
+use super::{Custody, Descriptor, Point, Pool, State, Subject, Waiting};
+use crate::stream::Slot;
+use crate::timeline::Timeline;
+
+/// What a put or a get says of itself.
+pub(crate) struct Transfer {
+    pub channel: ChannelId,
+    pub instance: u32,
+    pub lane: u8,
+    pub number: Option<u32>,
+}
+
+impl State {
+    /// Whether what is known of a descriptor still holds, with no gap since it was last seen.
+    #[inline]
+    pub fn is_followed(&self, pool: &Pool, descriptor: &Descriptor) -> bool {
+        descriptor.era == self.era && self.open_gaps == 0 && !pool.filtered
+    }
+
+    #[inline]
+    fn followed(&self, pool: PoolId, index: u16) -> Descriptor {
+        let pool = &self.pools[pool.index()];
+        Some(*pool.get(index))
+            .filter(|descriptor| self.is_followed(pool, descriptor))
+            .unwrap_or_default()
+    }
+
+    #[inline]
+    fn set_descriptor(&mut self, pool: PoolId, index: u16, descriptor: Descriptor) {
+        self.pools[pool.index()].set(index, Descriptor { era: self.era, ..descriptor });
+    }
+
+    #[inline]
+    fn new_message(&mut self) -> MessageId {
+        let message = self.next_message;
+        self.next_message = message.saturating_add(1);
+        message
+    }
+
+    #[inline]
+    pub(crate) fn alloc(&mut self, pool: PoolId, index: u16, event: &mut Event) {
+        (event.descriptor, event.message) = (Some(index), Some(self.new_message()));
+        let descriptor = Descriptor {
+            custody: Custody::Allocated(event.core),
+            message: event.message,
+            allocated_ns: Some(event.time_ns),
+            source: event.source,
+            era: 0,
+        };
+        self.set_descriptor(pool, index, descriptor);
+    }
+
+    #[inline]
+    pub(crate) fn free(&mut self, pool: PoolId, index: u16, event: &mut Event) {
+        let was = self.followed(pool, index);
+        (event.descriptor, event.message) = (Some(index), was.message);
+        if let Custody::Queued(channel) | Custody::Received(_, channel) = was.custody {
+            event.channel = Some(channel);
+        }
+        self.set_descriptor(
+            pool,
+            index,
+            Descriptor { custody: Custody::Free, ..Descriptor::default() },
+        );
+    }
+
+    /// `event` comes with its pool, descriptor, length and notes.
+    #[inline]
+    pub(crate) fn put(&mut self, transfer: Transfer, event: &mut Event) {
+        let descriptor = event.pool.zip(event.descriptor);
+        let was = descriptor.map(|(pool, index)| self.followed(pool, index)).unwrap_or_default();
+        // A buffer that is passed on holds a new message.
+        let allocated = was.message.filter(|_| matches!(was.custody, Custody::Allocated(_)));
+        let message = allocated.unwrap_or_else(|| self.new_message());
+        event.message = Some(message);
+        if let Some((pool, index)) = descriptor {
+            let custody = Custody::Queued(transfer.channel);
+            self.set_descriptor(pool, index, Descriptor { custody, message: Some(message), ..was });
+        }
+        let channel = &mut self.channels[transfer.channel.index()];
+        channel.count(transfer.instance, 1, 0, true, event.time_ns);
+        channel.gauge(event.time_ns);
+        if let Some(number) = transfer.number.filter(|_| channel.is_current(transfer.instance)) {
+            let Event { time_ns: since_ns, core: writer, len, injected, .. } = *event;
+            let payload = event.payload.clone();
+            channel.enqueue(
+                transfer.lane,
+                number,
+                Waiting { message, since_ns, writer, len, descriptor, payload, injected },
+            );
+        }
+    }
+
+    /// `transfer` has the number of the put that did not happen.
+    pub(crate) fn retract(&mut self, transfer: Transfer, event: &mut Event) {
+        let channel = &mut self.channels[transfer.channel.index()];
+        channel.count(transfer.instance, -1, 0, true, event.time_ns);
+        let Some(number) = transfer.number.filter(|_| channel.is_current(transfer.instance)) else {
+            return;
+        };
+        let lane = channel.lane(transfer.lane);
+        lane.next = number;
+        if let Some((_, message)) = lane.waiting.pop_back_if(|(last, _)| *last == number) {
+            self.hand_over(message, Custody::Allocated(event.core), event);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn get(&mut self, transfer: Transfer, timeline: &mut Timeline, event: &mut Event) {
+        let channel = &mut self.channels[transfer.channel.index()];
+        channel.count(transfer.instance, 0, 1, true, event.time_ns);
+        let number = transfer.number.filter(|_| channel.is_current(transfer.instance));
+        let Some(message) = number.and_then(|number| channel.lane(transfer.lane).take(number))
+        else {
+            channel.partial = true;
+            return;
+        };
+        let ns = event.time_ns - message.since_ns;
+        let uncertainty_ns =
+            timeline.uncertainty_ns(message.writer.into(), event.core.into(), ns, event.time_ns);
+        event.latency = Some(Latency { ns, uncertainty_ns });
+        channel.latencies.record(Latency { ns, uncertainty_ns });
+        self.hand_over(message, Custody::Received(event.core, transfer.channel), event);
+    }
+
+    /// Takes a message out of its channel, and says in `event` what it was.
+    #[inline]
+    fn hand_over(&mut self, waiting: Waiting, custody: Custody, event: &mut Event) {
+        let message = Some(waiting.message);
+        (event.message, event.len) = (message, waiting.len);
+        event.injected |= waiting.injected;
+        // The reader's own capture, if it made one, is what it really saw.
+        event.payload = event.payload.take().or(waiting.payload);
+        if let Some((pool, index)) = waiting.descriptor {
+            (event.pool, event.descriptor) = (Some(pool), Some(index));
+            let was =
+                Some(*self.pools[pool.index()].get(index)).filter(|was| was.message == message);
+            self.set_descriptor(
+                pool,
+                index,
+                Descriptor { custody, message, ..was.unwrap_or_default() },
+            );
+        }
+    }
+
+    /// Whether an event must wait for another core's: a get for its put, or an alloc for a free.
+    #[inline]
+    pub(crate) fn is_premature(&self, core: usize, slot: Slot, a: u32) -> bool {
+        let Some(point) = self.points[core].get(usize::from(slot)) else { return false };
+        match (point.op, point.subject, point.unpack(a)) {
+            (Some(Op::Get), Some(Subject::Channel(id)), (Some(number), _)) => {
+                let channel = &self.channels[id.index()];
+                let lane = channel.lanes.get(usize::from(point.binding.lane));
+                let unseen = lane.is_none_or(|lane| {
+                    !lane.doubtful && number.wrapping_sub(lane.next) as i32 >= 0
+                });
+                unseen && channel.is_current(point.instance) && self.has_writer(point)
+            }
+            (Some(Op::Alloc), Some(Subject::Pool(pool)), (_, index)) => {
+                !matches!(self.followed(pool, index).custody, Custody::Free | Custody::Unknown)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether any core traces the puts that `get` takes.
+    fn has_writer(&self, get: &Point) -> bool {
+        let lane = |point: &Point| (point.binding.key, point.binding.lane);
+        self.points
+            .iter()
+            .flatten()
+            .any(|point| point.op == Some(Op::Put) && lane(point) == lane(get))
+    }
+}

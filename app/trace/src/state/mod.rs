@@ -1,0 +1,174 @@
+//! The system as of one event: its cores, channels, pools and traps.
+
+mod apply;
+mod channel;
+mod core;
+mod finding;
+mod history;
+mod inject;
+mod link;
+mod message;
+mod point;
+mod pool;
+mod registry;
+mod trap;
+
+use ipcscope_model::{ChannelId, ContextId, MessageId, Place, PoolId, Tables};
+use ipcscope_wire::tables::Status;
+use ipcscope_wire::vocabulary::Class;
+
+pub use self::core::{Activity, Core, Load};
+pub use channel::{Channel, CoreSet, Latencies, Traffic, Waiting};
+pub use finding::{Finding, Severity};
+pub use history::{History, SAMPLE_NS};
+pub use inject::Unsendable;
+pub use link::Link;
+use point::Point;
+pub use pool::{Custody, Descriptor, Pool};
+use registry::Registry;
+pub use trap::Trap;
+
+/// The system as of one event. All its text is safe to print.
+#[derive(Clone, Debug)]
+pub struct State {
+    /// The target's time since the trace began.
+    pub now_ns: u64,
+    /// By index, which is the order of the images.
+    pub cores: Vec<Core>,
+    /// By [`ChannelId`], in the order that they were first seen.
+    pub channels: Vec<Channel>,
+    /// By [`PoolId`].
+    pub pools: Vec<Pool>,
+    /// By [`ContextId`].
+    pub contexts: Vec<Context>,
+    /// By [`SourceId`](ipcscope_model::SourceId).
+    pub sources: Vec<Place>,
+    /// In order of time.
+    pub traps: Vec<Trap>,
+    /// In order of time.
+    pub findings: Vec<Finding>,
+    /// The probe's work.
+    pub link: Link,
+    registry: Registry,
+    /// By core, then by slot.
+    points: Vec<Vec<Point>>,
+    /// Each core's latest boot count, and the tables that it has said are full.
+    boots: Vec<u32>,
+    overflows: Vec<u8>,
+    next_message: MessageId,
+    /// Rises at each end of each gap, on any core.
+    era: u32,
+    open_gaps: u32,
+}
+
+/// A task, an interrupt or a mark.
+#[derive(Clone, Debug)]
+pub struct Context {
+    /// Safe to print.
+    pub name: String,
+    /// Which of those it is.
+    pub class: Class,
+}
+
+/// What an event or a wait is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    /// Only its core.
+    None,
+    /// A channel.
+    Channel(ChannelId),
+    /// A pool.
+    Pool(PoolId),
+    /// A task, an interrupt or a mark.
+    Context(ContextId),
+}
+
+impl State {
+    pub(crate) fn new(cores: usize) -> Self {
+        let core = |id| {
+            let mut core = Core::default();
+            (core.id, core.name) = (id, format!("core{id}"));
+            core
+        };
+        Self {
+            now_ns: 0,
+            cores: (0..cores as u8).map(core).collect(),
+            channels: Vec::new(),
+            pools: Vec::new(),
+            contexts: Vec::new(),
+            sources: Vec::new(),
+            traps: Vec::new(),
+            findings: Vec::new(),
+            link: Link::default(),
+            registry: Registry::default(),
+            points: vec![Vec::new(); cores],
+            boots: vec![0; cores],
+            overflows: vec![0; cores],
+            next_message: MessageId::MIN,
+            era: 0,
+            open_gaps: 0,
+        }
+    }
+
+    /// The events in the trace.
+    pub fn events(&self) -> u64 {
+        self.cores.iter().map(|core| core.events).sum()
+    }
+
+    /// The events that are missing from it.
+    pub fn lost(&self) -> u64 {
+        self.cores.iter().map(|core| core.lost).sum()
+    }
+
+    /// The name of `subject`, which is empty for [`Subject::None`].
+    pub fn name(&self, subject: Subject) -> &str {
+        match subject {
+            Subject::None => "",
+            Subject::Channel(id) => &self.channels[id.index()].name,
+            Subject::Pool(id) => &self.pools[id.index()].name,
+            Subject::Context(id) => &self.contexts[id.index()].name,
+        }
+    }
+
+    /// The core at `index` as sentences name it: `core 1 (dsp)`.
+    pub fn core_label(&self, index: usize) -> String {
+        format!("core {} ({})", self.cores[index].id, self.cores[index].name)
+    }
+
+    #[inline]
+    pub(crate) fn advance(&mut self, now_ns: u64) {
+        self.now_ns = self.now_ns.max(now_ns);
+    }
+
+    /// Notes what a core's tables say, ahead of the events that need it.
+    pub(crate) fn define(&mut self, core: usize, tables: &Tables) {
+        let status = &tables.status;
+        self.cores[core].id = status.id;
+        self.cores[core].name =
+            registry::text(tables, status.name).unwrap_or_else(|| format!("core{}", status.id));
+        self.boots[core] = status.boot;
+        self.define_objects(core, tables);
+        self.define_points(core, tables);
+        let overflows = [
+            (Status::POINTS_FULL, "trace points, so some events are lost; raise POINTS"),
+            (Status::OBJECTS_FULL, "names, so some things have none; raise OBJECTS"),
+        ];
+        for (_, what) in
+            overflows.iter().filter(|(bit, _)| status.overflows & !self.overflows[core] & bit != 0)
+        {
+            let message =
+                format!("{} has no room for more {what} in its Agent type", self.core_label(core));
+            let (severity, time_ns) = (Severity::Warning, self.now_ns);
+            self.findings.push(Finding {
+                kind: "table-full",
+                severity,
+                message,
+                time_ns,
+                core,
+                channel: None,
+                source: None,
+            });
+        }
+        self.overflows[core] |= status.overflows;
+    }
+}

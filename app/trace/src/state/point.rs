@@ -1,0 +1,245 @@
+//! Each trace point's counters, which give totals and message numbers, and what a gap does to them.
+
+use ipcscope_model::{PoolId, SourceId, Tables};
+use ipcscope_wire::layout::MAX_ENTRIES;
+use ipcscope_wire::record::Tally;
+use ipcscope_wire::tables::{self, Binding};
+use ipcscope_wire::vocabulary::{Class, Op};
+
+use super::{State, Subject};
+use crate::stream::{Identity, Slot};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Point {
+    pub binding: Binding,
+    /// `None` for one from a newer agent.
+    pub op: Option<Op>,
+    pub source: Option<SourceId>,
+    /// What it traces. Looked up at its first use.
+    pub subject: Option<Subject>,
+    pub instance: u32,
+    pub pool: Option<PoolId>,
+    /// Its events that have been added to the totals.
+    pub count: u32,
+    /// The number of its next message, less any skip.
+    pub next: Option<u32>,
+    /// It is in its channel's list of doubtful points.
+    pub doubtful: bool,
+    /// Whether it has had any event, as far as the tables have said.
+    used: bool,
+    filtered: bool,
+    /// Whether the target has yet said what its count is.
+    stated: bool,
+}
+
+impl Point {
+    #[inline]
+    pub fn is_numbered(&self) -> bool {
+        self.binding.traits & Binding::NUMBERED != 0
+    }
+
+    /// The number of the message in an event with field `a`, and the rest of `a`.
+    #[inline]
+    pub fn unpack(&self, a: u32) -> (Option<u32>, u16) {
+        let bits = if self.is_numbered() { Binding::SKIP_BITS } else { 0 };
+        (self.next.map(|next| next.wrapping_add(a & ((1 << bits) - 1))), (a >> bits) as u16)
+    }
+
+    fn identity(&self, instance: u32) -> Option<Identity> {
+        Identity::new(self.binding.class, self.binding.key, instance)
+    }
+}
+
+impl State {
+    /// Whether `tables` give other meanings to points than the core's earlier tables did.
+    pub(crate) fn contradicts(&self, core: usize, tables: &Tables) -> bool {
+        let known = &self.points[core];
+        tables.points.len() < known.len()
+            || known.iter().zip(&tables.points).any(|(old, new)| old.binding != new.binding)
+    }
+
+    pub(crate) fn define_points(&mut self, core: usize, tables: &Tables) {
+        if self.contradicts(core, tables) {
+            self.points[core].clear();
+        }
+        for (slot, entry) in tables.points.iter().enumerate().take(MAX_ENTRIES) {
+            if slot == self.points[core].len() {
+                let point = Point {
+                    binding: entry.binding,
+                    op: Op::from_code(entry.binding.op)
+                        .filter(|_| Class::from_code(entry.binding.class).is_some()),
+                    source: self.source_at(tables, entry.binding.site),
+                    subject: None,
+                    instance: entry.instance,
+                    pool: None,
+                    count: 0,
+                    next: None,
+                    doubtful: false,
+                    used: false,
+                    filtered: false,
+                    stated: false,
+                };
+                self.points[core].push(point);
+            }
+            let point = &mut self.points[core][slot];
+            point.used |= entry.tag != tables::Point::UNTAGGED || entry.count != 0;
+            point.filtered = entry.filtered != 0;
+            if point.subject.is_none() {
+                point.instance = entry.instance;
+            }
+            if point.filtered {
+                self.doubt(core, slot as Slot);
+            }
+        }
+    }
+
+    pub(crate) fn is_numbered(&self, core: usize, slot: Slot) -> bool {
+        self.points[core].get(usize::from(slot)).is_some_and(Point::is_numbered)
+    }
+
+    /// Has a point trace `instance` from now on.
+    #[cold]
+    pub(crate) fn bind(&mut self, core: usize, slot: Slot, instance: u32) -> Subject {
+        let point = &self.points[core][usize::from(slot)];
+        let (op, pool_key) = (point.op, point.binding.pool);
+        let subject =
+            point.identity(instance).map_or(Subject::None, |identity| self.subject(identity));
+        let pool = match subject {
+            Subject::Pool(pool) => Some(pool),
+            _ if pool_key != 0 => self.pool_with_key(pool_key),
+            _ => None,
+        };
+        match (op, subject) {
+            (Some(Op::Put), Subject::Channel(id)) => self.channels[id.index()].writers.insert(core),
+            (Some(Op::Get), Subject::Channel(id)) => self.channels[id.index()].readers.insert(core),
+            _ => {}
+        }
+        let point = &mut self.points[core][usize::from(slot)];
+        (point.subject, point.instance, point.pool) = (Some(subject), instance, pool);
+        (point.count, point.stated, point.doubtful) = (0, false, false);
+        subject
+    }
+
+    /// What a point traces, unless that is an old instance of which nothing is known.
+    pub(crate) fn known_subject(&mut self, core: usize, slot: Slot) -> Option<Subject> {
+        let point = self.points[core].get(usize::from(slot))?;
+        let instance = point.instance;
+        point.subject.or_else(|| {
+            let identity = self.points[core][usize::from(slot)].identity(instance)?;
+            self.is_known(identity).then(|| self.bind(core, slot, instance))
+        })
+    }
+
+    /// Takes in a point's counters, as stated in the stream or `read` from its table.
+    pub(crate) fn restate(&mut self, core: usize, slot: Slot, tally: Tally, read: bool) {
+        let Some(point) = self.points[core].get(usize::from(slot)) else { return };
+        let subject = match point.subject.filter(|_| point.instance == tally.instance) {
+            Some(subject) => subject,
+            None if read
+                && !point
+                    .identity(tally.instance)
+                    .is_some_and(|identity| self.is_known(identity)) =>
+            {
+                return;
+            }
+            None => self.bind(core, slot, tally.instance),
+        };
+        let point = &mut self.points[core][usize::from(slot)];
+        let recent = point.stated;
+        let unseen = match recent {
+            true => i64::from(tally.count.wrapping_sub(point.count) as i32),
+            false => i64::from(tally.count) - i64::from(point.count),
+        };
+        let next = tally.count.wrapping_add(tally.skipped);
+        (point.count, point.next, point.stated) = (tally.count, Some(next), true);
+        let (op, lane, filtered) = (point.op, point.binding.lane, point.filtered);
+        let (now_ns, instance, odd) = (self.now_ns, tally.instance, tally.count % 2 == 1);
+        if !filtered {
+            self.trust(core, slot);
+        }
+        match (op, subject) {
+            (Some(op @ (Op::Put | Op::Get)), Subject::Channel(id)) => {
+                let channel = &mut self.channels[id.index()];
+                let (puts, gets) = if op == Op::Put { (unseen, 0) } else { (0, unseen) };
+                channel.count(instance, puts, gets, recent, now_ns);
+                channel.partial |= unseen != 0;
+                if channel.is_current(instance) {
+                    match (op, channel.lane(lane)) {
+                        (Op::Get, lane) => lane.skip_to(next),
+                        (_, lane) if (next.wrapping_sub(lane.next) as i32) > 0 => lane.next = next,
+                        _ => {}
+                    }
+                    if op == Op::Put && read {
+                        channel.gauge(now_ns);
+                    }
+                }
+            }
+            (Some(Op::Alloc), Subject::Pool(id)) => {
+                self.pools[id.index()].count(instance, unseen, 0)
+            }
+            (Some(Op::Free), Subject::Pool(id)) => {
+                self.pools[id.index()].count(instance, 0, unseen)
+            }
+            (Some(Op::Refuse), _) => self.count_refusals(subject, unseen),
+            (Some(Op::Idle), _) => self.set_idle(core, odd),
+            (Some(Op::Run), Subject::Context(id)) if unseen != 0 || odd => {
+                self.set_running(core, id, odd)
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn count_refusals(&mut self, subject: Subject, more: i64) {
+        let refused = match subject {
+            Subject::Channel(id) => &mut self.channels[id.index()].refused,
+            Subject::Pool(id) => &mut self.pools[id.index()].refused,
+            _ => return,
+        };
+        *refused = refused.saturating_add_signed(more);
+    }
+
+    /// Any of the core's points may have events in the gap that begins.
+    pub(crate) fn doubt_all(&mut self, core: usize, forgotten: bool) {
+        for slot in 0..self.points[core].len() {
+            if self.points[core][slot].used {
+                self.doubt(core, slot as Slot);
+            }
+            if forgotten {
+                self.points[core][slot].next = None;
+            }
+        }
+    }
+
+    fn doubt(&mut self, core: usize, slot: Slot) {
+        let subject = self.known_subject(core, slot);
+        let point = &mut self.points[core][usize::from(slot)];
+        match (point.op, subject) {
+            (Some(Op::Alloc | Op::Free), Some(Subject::Pool(id))) => {
+                self.pools[id.index()].filtered |= point.filtered
+            }
+            (Some(op), Some(Subject::Channel(id)))
+                if self.channels[id.index()].is_current(point.instance) =>
+            {
+                let channel = &mut self.channels[id.index()];
+                if op == Op::Put {
+                    channel.lane(point.binding.lane).doubtful = true;
+                } else if op == Op::Get && !point.doubtful {
+                    point.doubtful = true;
+                    channel.doubtful.push((core, slot));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A point's count is up to date again.
+    #[cold]
+    pub(crate) fn trust(&mut self, core: usize, slot: Slot) {
+        let point = &mut self.points[core][usize::from(slot)];
+        if let (true, Some(Subject::Channel(id))) =
+            (std::mem::take(&mut point.doubtful), point.subject)
+        {
+            self.channels[id.index()].doubtful.retain(|doubtful| *doubtful != (core, slot));
+        }
+    }
+}

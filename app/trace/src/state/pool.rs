@@ -1,0 +1,99 @@
+//! A pool, and who has each of its descriptors.
+
+use ipcscope_model::{ChannelId, MessageId, SourceId};
+
+/// A pool of descriptors.
+#[derive(Clone, Debug, Default)]
+pub struct Pool {
+    /// Safe to print. Its key, if no name is known.
+    pub name: String,
+    /// The size of each buffer.
+    pub buffer_size: u32,
+    /// Whether it no longer exists.
+    pub deleted: bool,
+    /// By the target's counters, so it includes allocs that were lost or came before the trace.
+    pub allocs: u64,
+    /// Likewise.
+    pub frees: u64,
+    /// Allocs that failed.
+    pub refused: u64,
+    pub(crate) capacity: u16,
+    pub(crate) instance: u32,
+    /// Allocs less frees of the present instance.
+    pub(crate) balance: i64,
+    /// Some of its events are counted but not recorded, so its descriptors cannot be followed.
+    pub(crate) filtered: bool,
+    /// What a descriptor is until it is first seen.
+    pub(crate) untouched: Descriptor,
+    pub(crate) descriptors: Vec<Descriptor>,
+}
+
+/// Where a descriptor is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Custody {
+    /// It has not been seen.
+    #[default]
+    Unknown,
+    /// In its pool.
+    Free,
+    /// With the core, by index, that allocated it.
+    Allocated(u8),
+    /// In a channel.
+    Queued(ChannelId),
+    /// With the core, by index, that got it from a channel.
+    Received(u8, ChannelId),
+}
+
+/// What was last seen of a descriptor; see [`State::is_followed`](crate::State::is_followed).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Descriptor {
+    /// Where it is.
+    pub custody: Custody,
+    /// The message in it.
+    pub message: Option<MessageId>,
+    /// When it left its pool.
+    pub allocated_ns: Option<u64>,
+    /// The line that allocated it.
+    pub source: Option<SourceId>,
+    /// How many gaps had begun or ended when it was last seen.
+    pub(crate) era: u32,
+}
+
+impl Pool {
+    /// How many descriptors it has.
+    pub fn capacity(&self) -> usize {
+        self.descriptors.len().max(self.capacity.into())
+    }
+
+    /// How many are out of the pool, by the target's counters.
+    pub fn in_use(&self) -> usize {
+        self.balance.clamp(0, self.capacity() as i64) as usize
+    }
+
+    /// Each of its descriptors, by index.
+    pub fn descriptors(&self) -> impl Iterator<Item = &Descriptor> {
+        self.descriptors.iter().chain(std::iter::repeat(&self.untouched)).take(self.capacity())
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, index: u16) -> &Descriptor {
+        self.descriptors.get(usize::from(index)).unwrap_or(&self.untouched)
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, index: u16, descriptor: Descriptor) {
+        if usize::from(index) >= self.descriptors.len() {
+            self.descriptors.resize(usize::from(index) + 1, self.untouched);
+        }
+        self.descriptors[usize::from(index)] = descriptor;
+    }
+
+    #[inline]
+    pub(crate) fn count(&mut self, instance: u32, allocs: i64, frees: i64) {
+        self.allocs = self.allocs.saturating_add_signed(allocs);
+        self.frees = self.frees.saturating_add_signed(frees);
+        if instance == self.instance {
+            self.balance += allocs - frees;
+        }
+    }
+}

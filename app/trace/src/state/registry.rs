@@ -1,0 +1,261 @@
+//! What the tables say exists, and which channel, pool or context each instance belongs to.
+//!
+//! The tables run a little ahead of the events. So what they say is only noted here as it arrives,
+//! and enters the state when an event, or the reading's own place in the stream, calls for it.
+
+use std::collections::HashMap;
+
+use ipcscope_model::{ChannelId, ContextId, Place, PoolId, SourceId, Tables, printable};
+use ipcscope_wire::tables::{Object, Site, Text};
+use ipcscope_wire::vocabulary::{ChannelKind, Class};
+
+use super::{Channel, Context, Custody, Descriptor, Pool, State, Subject};
+use crate::stream::Identity;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Registry {
+    entries: HashMap<Identity, Entry>,
+    /// The instances that have entered the state.
+    subjects: HashMap<Identity, Subject>,
+    /// The latest instance with each key.
+    latest: HashMap<(Class, u32), Identity>,
+    sources: HashMap<Place, SourceId>,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    name: String,
+    creator: usize,
+    kind: Option<ChannelKind>,
+    capacity: u32,
+    item_size: u32,
+    source: Option<SourceId>,
+    gone: bool,
+}
+
+pub(crate) fn text(tables: &Tables, text: Text) -> Option<String> {
+    tables.symbols.texts.iter().find(|(known, _)| *known == text).map(|(_, text)| printable(text))
+}
+
+fn name(tables: &Tables, object: &Object) -> Option<String> {
+    match object.static_name() {
+        Some(name) => text(tables, name),
+        None => {
+            let bytes = bytemuck::bytes_of(&object.name).get(..object.name_len.into())?;
+            Some(printable(&String::from_utf8_lossy(bytes)))
+        }
+    }
+}
+
+fn nameless(identity: Identity) -> String {
+    match identity.class {
+        Class::Interrupt => format!("irq {}", identity.key),
+        _ => format!("{:#010x}", identity.key),
+    }
+}
+
+impl State {
+    pub(crate) fn intern(&mut self, place: &Place) -> SourceId {
+        if let Some(&source) = self.registry.sources.get(place) {
+            return source;
+        }
+        let source = SourceId(self.sources.len() as u32);
+        let function = place.function.as_deref().map(printable);
+        self.sources.push(Place { file: printable(&place.file), line: place.line, function });
+        self.registry.sources.insert(place.clone(), source);
+        source
+    }
+
+    pub(crate) fn source_at(&mut self, tables: &Tables, site: Site) -> Option<SourceId> {
+        tables
+            .symbols
+            .places
+            .iter()
+            .find(|(known, _)| *known == site)
+            .map(|(_, place)| self.intern(place))
+    }
+
+    pub(crate) fn define_objects(&mut self, core: usize, tables: &Tables) {
+        for object in &tables.objects {
+            let Some(identity) = Identity::new(object.class, object.key, object.instance) else {
+                continue;
+            };
+            let gone = object.deleted != 0 || !object.is_from_boot(tables.status.boot);
+            if let Some(entry) = self.registry.entries.get_mut(&identity) {
+                entry.gone = gone;
+                continue;
+            }
+            let entry = Entry {
+                name: name(tables, object).unwrap_or_else(|| nameless(identity)),
+                creator: core,
+                kind: ChannelKind::from_code(object.kind),
+                capacity: object.capacity,
+                item_size: object.item_size,
+                source: self.source_at(tables, object.site),
+                gone,
+            };
+            self.registry.entries.insert(identity, entry);
+            // Its events may have come first, from another core.
+            if let Some(&subject) = self.registry.subjects.get(&identity) {
+                self.describe(subject, identity);
+            }
+        }
+    }
+
+    /// Whether `identity` could be shown by name, or needs none.
+    pub(crate) fn is_known(&self, identity: Identity) -> bool {
+        let Registry { entries, subjects, .. } = &self.registry;
+        identity.instance == 0
+            || entries.contains_key(&identity)
+            || subjects.contains_key(&identity)
+    }
+
+    /// What `identity` belongs to, which enters the state now if it has not already.
+    pub(crate) fn subject(&mut self, identity: Identity) -> Subject {
+        if let Some(&subject) = self.registry.subjects.get(&identity) {
+            return subject;
+        }
+        let entry = self.registry.entries.get(&identity);
+        let gone = entry.is_some_and(|entry| entry.gone);
+        let name = entry.map_or_else(|| nameless(identity), |entry| entry.name.clone());
+        let previous = self
+            .registry
+            .latest
+            .get(&(identity.class, identity.key))
+            .map(|latest| self.registry.subjects[latest]);
+        let namesake = previous.filter(|&previous| self.name(previous) == name);
+        let subject = namesake.unwrap_or_else(|| self.add_subject(identity, name));
+        self.registry.subjects.insert(identity, subject);
+        if previous.is_none() || !gone {
+            self.begin(identity, subject);
+        } else if namesake.is_none() {
+            // An old instance, heard of after its successor.
+            self.describe(subject, identity);
+            self.end_subject(subject);
+        }
+        subject
+    }
+
+    fn add_subject(&mut self, identity: Identity, name: String) -> Subject {
+        match identity.class {
+            Class::Channel => {
+                self.channels.push(Channel::new(name, identity.key));
+                Subject::Channel(ChannelId(self.channels.len() as u32 - 1))
+            }
+            Class::Pool => {
+                self.pools.push(Pool { name, ..Pool::default() });
+                Subject::Pool(PoolId(self.pools.len() as u32 - 1))
+            }
+            Class::Task | Class::Interrupt | Class::Mark => {
+                self.contexts.push(Context { name, class: identity.class });
+                Subject::Context(ContextId(self.contexts.len() as u32 - 1))
+            }
+            Class::Core => Subject::None,
+        }
+    }
+
+    fn describe(&mut self, subject: Subject, identity: Identity) {
+        let Some(entry) = self.registry.entries.get(&identity).cloned() else { return };
+        match subject {
+            Subject::Channel(id) => {
+                let channel = &mut self.channels[id.index()];
+                (channel.name, channel.kind, channel.creator) =
+                    (entry.name, entry.kind, Some(entry.creator));
+                (channel.capacity, channel.item_size, channel.source) =
+                    (entry.capacity, entry.item_size, entry.source);
+            }
+            Subject::Pool(id) => {
+                let pool = &mut self.pools[id.index()];
+                (pool.name, pool.buffer_size) = (entry.name, entry.item_size);
+                pool.capacity = u16::try_from(entry.capacity).unwrap_or(u16::MAX);
+            }
+            Subject::Context(id) => self.contexts[id.index()].name = entry.name,
+            Subject::None => {}
+        }
+    }
+
+    /// Makes `identity` the present instance of its subject, and the only one with its key.
+    fn begin(&mut self, identity: Identity, subject: Subject) {
+        if let Some(previous) =
+            self.registry.latest.insert((identity.class, identity.key), identity)
+        {
+            self.end_subject(self.registry.subjects[&previous]);
+        }
+        self.describe(subject, identity);
+        match subject {
+            Subject::Channel(id) => {
+                let channel = &mut self.channels[id.index()];
+                (channel.instance, channel.deleted) = (identity.instance, false);
+            }
+            Subject::Pool(id) => {
+                let pool = &mut self.pools[id.index()];
+                (pool.instance, pool.deleted) = (identity.instance, false);
+            }
+            Subject::Context(_) | Subject::None => {}
+        }
+    }
+
+    fn end_subject(&mut self, subject: Subject) {
+        match subject {
+            Subject::Channel(id) => {
+                self.channels[id.index()].empty(self.now_ns);
+                self.channels[id.index()].deleted = true;
+            }
+            Subject::Pool(id) => {
+                let pool = &mut self.pools[id.index()];
+                (pool.deleted, pool.balance) = (true, 0);
+                (pool.untouched, pool.descriptors) = Default::default();
+            }
+            Subject::Context(_) | Subject::None => {}
+        }
+    }
+
+    fn is_latest(&self, identity: Identity) -> bool {
+        self.registry.latest.get(&(identity.class, identity.key)) == Some(&identity)
+    }
+
+    pub(crate) fn create(&mut self, identity: Identity) -> Subject {
+        let subject = self.subject(identity);
+        if !self.is_latest(identity) || self.is_deleted(subject) {
+            self.begin(identity, subject);
+        }
+        if let Subject::Pool(id) = subject {
+            self.pools[id.index()].untouched =
+                Descriptor { custody: Custody::Free, era: self.era, ..Descriptor::default() };
+        }
+        subject
+    }
+
+    pub(crate) fn delete(&mut self, identity: Identity) -> Subject {
+        let subject = self.subject(identity);
+        if self.is_latest(identity) {
+            self.end_subject(subject);
+        }
+        subject
+    }
+
+    fn is_deleted(&self, subject: Subject) -> bool {
+        match subject {
+            Subject::Channel(id) => self.channels[id.index()].deleted,
+            Subject::Pool(id) => self.pools[id.index()].deleted,
+            Subject::Context(_) | Subject::None => false,
+        }
+    }
+
+    /// The pool that now has `key`.
+    pub(crate) fn pool_with_key(&mut self, key: u32) -> Option<PoolId> {
+        let is_it = |identity: &&Identity| (identity.class, identity.key) == (Class::Pool, key);
+        let listed = || {
+            self.registry
+                .entries
+                .iter()
+                .filter(|(identity, _)| is_it(identity))
+                .max_by_key(|(identity, entry)| (!entry.gone, identity.instance))
+        };
+        let identity = self.registry.latest.get(&(Class::Pool, key)).or_else(|| Some(listed()?.0));
+        match self.subject(*identity?) {
+            Subject::Pool(pool) => Some(pool),
+            _ => None,
+        }
+    }
+}

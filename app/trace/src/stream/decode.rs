@@ -1,0 +1,316 @@
+//! Bytes to items. Whatever cannot be decoded costs the rest of its block, and becomes a gap.
+
+use bytemuck::{Pod, pod_read_unaligned};
+use ipcscope_model::Tables;
+use ipcscope_wire::block::{self, Header, NUMBER_MASK};
+use ipcscope_wire::compact::{self, Shape};
+use ipcscope_wire::layout::MAX_ENTRIES;
+use ipcscope_wire::record::{Head, Kind};
+
+use super::blocks::Block;
+use super::item::{Identity, Item, Notes, Rare, Slot, What};
+
+/// The most bytes kept of one payload, which is all that an agent can capture.
+const MAX_PAYLOAD: usize = u16::MAX as usize;
+
+/// Ticks are held below this, so that no arithmetic on a damaged time overflows.
+const MAX_TICKS: u64 = 1 << 60;
+
+pub(crate) struct Decoder {
+    block: Block,
+    /// Each tag's point and the widths of its fields.
+    tags: Vec<Option<(Slot, u8, u8)>>,
+    /// The same for the present width of tags.
+    shapes: Vec<Option<(Slot, Shape)>>,
+    tag_bits: u8,
+    delay_bits: u8,
+    clock_mask: u32,
+    /// The time of the latest event or sync.
+    pub time: i64,
+    /// Ticks to add to the agent's times, for wraps that it slept through.
+    missed: i64,
+    /// `None` before the first header.
+    pub boot: Option<u8>,
+    /// The core's events so far, lost ones included.
+    pub events: u32,
+    /// How many of those were reported lost since the latest one in the stream.
+    trailing: u32,
+    from_reset: bool,
+    /// Bytes were skipped since the latest header.
+    skipped: bool,
+    /// Payloads and marks that wait for their events.
+    notes: Vec<(Slot, Option<Vec<u8>>, bool)>,
+}
+
+enum Stop {
+    NeedMore,
+    Damaged,
+}
+
+impl Decoder {
+    pub fn new(from_reset: bool) -> Self {
+        Self {
+            block: Block::new(),
+            tags: Vec::new(),
+            shapes: Vec::new(),
+            tag_bits: 0,
+            delay_bits: 0,
+            clock_mask: u32::MAX,
+            time: 0,
+            missed: 0,
+            boot: None,
+            events: 0,
+            trailing: 0,
+            from_reset,
+            skipped: false,
+            notes: Vec::new(),
+        }
+    }
+
+    /// Learns what the tags mean.
+    pub fn define(&mut self, tables: &Tables) {
+        self.delay_bits = compact::delay_bits(tables.status.hz);
+        self.clock_mask = tables.status.clock_mask();
+        self.tags.clear();
+        for (slot, point) in tables.points.iter().enumerate().take(MAX_ENTRIES) {
+            let tag = usize::from(point.tag);
+            if tag < MAX_ENTRIES {
+                self.tags.resize(self.tags.len().max(tag + 1), None);
+                self.tags[tag] = Some((slot as Slot, point.binding.a_bits, point.binding.b_bits));
+            }
+        }
+        self.reshape();
+    }
+
+    fn reshape(&mut self) {
+        let shape = |(slot, a, b)| Some((slot, Shape::new(self.tag_bits, a, b, self.delay_bits)?));
+        self.shapes = self.tags.iter().map(|tag| tag.and_then(shape)).collect();
+    }
+
+    /// A time that the agent stated, on the same scale as the items'.
+    pub fn ticks(&self, stated: u64) -> i64 {
+        stated.min(MAX_TICKS) as i64 + self.missed
+    }
+
+    pub fn feed(&mut self, position: u64, mut bytes: &[u8], items: &mut Vec<Item>) {
+        if bytes.is_empty() {
+            return;
+        }
+        self.skipped |= self.block.seek(position, &mut bytes);
+        while !bytes.is_empty() {
+            self.block.fill(&mut bytes);
+            match self.decode_block(items) {
+                Ok(()) => {}
+                Err(Stop::NeedMore) if self.block.filled < block::SIZE => {}
+                Err(_) => (self.block.cursor, self.skipped) = (block::SIZE, true),
+            }
+        }
+    }
+
+    fn decode_block(&mut self, items: &mut Vec<Item>) -> Result<(), Stop> {
+        if self.block.cursor == 0 {
+            let header = pod_read_unaligned(self.block.peek(Header::SIZE).ok_or(Stop::NeedMore)?);
+            self.sync(header, items)?;
+            self.block.cursor = Header::SIZE;
+        }
+        while self.block.cursor < self.block.filled {
+            match self.block.bytes[self.block.cursor] {
+                block::END => self.block.cursor = block::SIZE,
+                first if compact::starts(first) => self.decode_compact(items)?,
+                _ => self.decode_record(items)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Decodes a run of compact events, or only one if notes are waiting for it.
+    fn decode_compact(&mut self, items: &mut Vec<Item>) -> Result<(), Stop> {
+        let (mut cursor, mut time, filled, before) =
+            (self.block.cursor, self.time, self.block.filled, items.len());
+        let end = if self.notes.is_empty() { filled } else { cursor + 1 };
+        let mut result = Ok(());
+        while cursor < end {
+            let word = self.block.word(cursor);
+            if !compact::starts(word as u8) {
+                break;
+            }
+            let Some(&Some((slot, shape))) = self.shapes.get(compact::tag(word, self.tag_bits))
+            else {
+                // A tag lies within two bytes.
+                result = Err(if cursor + 2 > filled { Stop::NeedMore } else { Stop::Damaged });
+                break;
+            };
+            let (fields, size) = shape.decode(word);
+            if cursor + size > filled {
+                result = Err(Stop::NeedMore);
+                break;
+            }
+            cursor += size;
+            time += i64::from(fields.delay & self.clock_mask);
+            items.push(Item { time, what: What::Point { slot, a: fields.a, b: fields.b } });
+        }
+        (self.block.cursor, self.time) = (cursor, time);
+        self.events = self.events.wrapping_add((items.len() - before) as u32);
+        if let Some(item) = items[before..].first_mut() {
+            self.attach_notes(item);
+        }
+        result
+    }
+
+    fn attach_notes(&mut self, item: &mut Item) {
+        if let What::Point { slot, a, b } = item.what
+            && let Some(index) = self.notes.iter().position(|note| note.0 == slot)
+        {
+            let (_, payload, injected) = self.notes.swap_remove(index);
+            let notes = Notes { payload: payload.map(Into::into), injected };
+            *item = Item::rare(item.time, Rare::Noted { slot, a, b, notes });
+        }
+    }
+
+    fn decode_record(&mut self, items: &mut Vec<Item>) -> Result<(), Stop> {
+        let head: Head = pod_read_unaligned(self.block.peek(Head::SIZE).ok_or(Stop::NeedMore)?);
+        if !head.is_valid() {
+            return Err(Stop::Damaged);
+        }
+        let size = Head::SIZE + usize::from(head.len);
+        let mut buffer = [0; u8::MAX as usize];
+        let body = &mut buffer[..head.len.into()];
+        body.copy_from_slice(&self.block.peek(size).ok_or(Stop::NeedMore)?[Head::SIZE..]);
+        if head.is_event() {
+            self.decode_event(head, body, items)?;
+        } else {
+            self.decode_note(head, body, items)?;
+        }
+        self.block.cursor += size;
+        Ok(())
+    }
+
+    fn slot(&self, head: Head) -> Result<Slot, Stop> {
+        self.tags.get(head.tag()).copied().flatten().map(|tag| tag.0).ok_or(Stop::Damaged)
+    }
+
+    fn decode_event(&mut self, head: Head, body: &[u8], items: &mut Vec<Item>) -> Result<(), Stop> {
+        let [delay, first, second, third] = zero_extended::<[u32; 4]>(body);
+        let object = Identity::new(first as u8, second, third);
+        let rare = |rare: Option<Rare>| What::Rare(Box::new(rare.unwrap_or(Rare::Unknown)));
+        let what = match head.kind() {
+            Some(Kind::Wide) => What::Point { slot: self.slot(head)?, a: first, b: second },
+            Some(Kind::Retract) => rare(Some(Rare::Retract(self.slot(head)?))),
+            Some(Kind::Create) => rare(object.map(Rare::Create)),
+            Some(Kind::Delete) => rare(object.map(Rare::Delete)),
+            _ => rare(None),
+        };
+        self.time += i64::from(delay & self.clock_mask);
+        self.events = self.events.wrapping_add(1);
+        let mut item = Item { time: self.time, what };
+        self.attach_notes(&mut item);
+        items.push(item);
+        Ok(())
+    }
+
+    fn decode_note(&mut self, head: Head, body: &[u8], items: &mut Vec<Item>) -> Result<(), Stop> {
+        match head.kind() {
+            Some(Kind::Sync) => self.sync(zero_extended(body), items)?,
+            Some(kind @ (Kind::Tally | Kind::TallyAfterBreak)) => {
+                let (slot, tally, unbroken) =
+                    (self.slot(head)?, zero_extended(body), kind == Kind::Tally);
+                items.push(Item::rare(
+                    self.time,
+                    Rare::Tally { slot, tally, unbroken, read: false },
+                ));
+            }
+            Some(Kind::Payload) => self.note(head)?.1 = Some(body.to_vec()),
+            Some(Kind::MorePayload) => {
+                if let Some(payload) =
+                    self.note(head)?.1.as_mut().filter(|bytes| bytes.len() < MAX_PAYLOAD)
+                {
+                    payload.extend(body);
+                }
+            }
+            Some(Kind::Injected) => self.note(head)?.2 = true,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, head: Head) -> Result<&mut (Slot, Option<Vec<u8>>, bool), Stop> {
+        let slot = self.slot(head)?;
+        let index = self.notes.iter().position(|note| note.0 == slot).unwrap_or_else(|| {
+            self.notes.push((slot, None, false));
+            self.notes.len() - 1
+        });
+        Ok(&mut self.notes[index])
+    }
+
+    fn sync(&mut self, header: Header, items: &mut Vec<Item>) -> Result<(), Stop> {
+        if header.number() != self.block.number() as u32 & NUMBER_MASK
+            || header.tag_bits() > compact::MAX_TAG_BITS
+        {
+            return Err(Stop::Damaged);
+        }
+        let first = self.boot.is_none();
+        let mut lost = header.events.wrapping_sub(self.events);
+        // A count that falls means that the agent started afresh, as after a loss of power.
+        let afresh = !first && (lost as i32) < 0;
+        let booted =
+            if first { header.events == 0 } else { afresh || self.boot != Some(header.boot()) };
+        if afresh {
+            lost = header.events;
+        }
+        if first {
+            self.time = self.ticks(header.time());
+        }
+        let forgotten = if first { lost != 0 } else { self.skipped || afresh };
+        let gap = lost != 0 || forgotten;
+        if gap {
+            // What came before a late attach was never part of the trace.
+            let lost = if first && !self.from_reset { 0 } else { lost };
+            items.push(Item::rare(self.time, Rare::GapStart { lost, forgotten }));
+        }
+        if booted {
+            self.missed = 0;
+        } else {
+            let behind = (self.time - self.ticks(header.time())).max(0) as u64;
+            self.missed += behind
+                .next_multiple_of(u64::from(self.clock_mask) + 1)
+                .min(MAX_TICKS - self.missed as u64) as i64;
+        }
+        self.time = self.ticks(header.time());
+        if booted {
+            items.push(Item::rare(self.time, Rare::Boot));
+        }
+        if gap || booted || self.trailing != 0 {
+            self.notes.clear();
+        }
+        items.push(if gap {
+            Item::rare(self.time, Rare::GapEnd)
+        } else {
+            Item { time: self.time, what: What::Tick }
+        });
+        (self.boot, self.events, self.trailing, self.skipped) =
+            (Some(header.boot()), header.events, 0, false);
+        if self.tag_bits != header.tag_bits() {
+            self.tag_bits = header.tag_bits();
+            self.reshape();
+        }
+        Ok(())
+    }
+
+    /// Reports events that were dropped after the last in the ring. A dead core never does.
+    pub fn note_drops(&mut self, events: u32, dropped: u32, items: &mut Vec<Item>) {
+        let lost = dropped.saturating_sub(self.trailing);
+        if lost != 0 && self.boot.is_some() && self.events.wrapping_add(lost) == events {
+            (self.events, self.trailing) = (events, dropped);
+            let gap = [Rare::GapStart { lost, forgotten: false }, Rare::GapEnd];
+            items.extend(gap.map(|rare| Item::rare(self.time, rare)));
+        }
+    }
+}
+
+/// Reads a record's body, in which a newer agent may say more and any agent may leave out zeros.
+fn zero_extended<T: Pod>(body: &[u8]) -> T {
+    let mut value = T::zeroed();
+    let len = body.len().min(size_of::<T>());
+    bytemuck::bytes_of_mut(&mut value)[..len].copy_from_slice(&body[..len]);
+    value
+}

@@ -1,0 +1,129 @@
+//! What one core's stream says, before it is merged with the others.
+
+use std::sync::Arc;
+
+use ipcscope_model::{Place, RunState};
+use ipcscope_wire::record::Tally;
+use ipcscope_wire::tables::Trap;
+use ipcscope_wire::vocabulary::Class;
+
+/// A point's place in its core's table.
+pub(crate) type Slot = u16;
+
+pub(crate) struct Item {
+    /// In the core's ticks as it is decoded; in nanoseconds once the timeline has placed it.
+    pub time: i64,
+    pub what: What,
+}
+
+pub(crate) enum What {
+    Point {
+        slot: Slot,
+        a: u32,
+        b: u32,
+    },
+    /// Nothing but the time.
+    Tick,
+    Rare(Box<Rare>),
+}
+
+pub(crate) enum Rare {
+    /// A point's event with notes.
+    Noted {
+        slot: Slot,
+        a: u32,
+        b: u32,
+        notes: Notes,
+    },
+    Retract(Slot),
+    Create(Identity),
+    Delete(Identity),
+    /// An event from a newer agent.
+    Unknown,
+    /// What follows is from a new boot.
+    Boot,
+    /// Events are missing until the [`Rare::GapEnd`]. If the agent dropped them it restates the
+    /// counters that moved; if it does not know of the gap, they are `forgotten`.
+    GapStart {
+        lost: u32,
+        forgotten: bool,
+    },
+    GapEnd,
+    /// `unbroken` if every event of the point since its previous one is in the stream.
+    Tally {
+        slot: Slot,
+        tally: Tally,
+        unbroken: bool,
+        read: bool,
+    },
+    /// The tables were read here. For each wait, how long before this item's time it began.
+    Reading {
+        live: Vec<Identity>,
+        gone: Vec<Identity>,
+        waits: Vec<(Slot, Option<i64>)>,
+    },
+    Trap(Trap, Option<Place>),
+    Run(RunState),
+}
+
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub payload: Option<Arc<[u8]>>,
+    pub injected: bool,
+}
+
+/// One object, apart from all others that ever had its key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Identity {
+    pub class: Class,
+    pub key: u32,
+    pub instance: u32,
+}
+
+impl Identity {
+    /// `None` for a class from a newer agent.
+    pub fn new(class: u8, key: u32, instance: u32) -> Option<Self> {
+        Some(Self { class: Class::from_code(class)?, key, instance })
+    }
+}
+
+impl Item {
+    pub fn rare(time: i64, rare: Rare) -> Self {
+        Self { time, what: What::Rare(Box::new(rare)) }
+    }
+
+    #[inline]
+    pub fn as_rare(&self) -> Option<&Rare> {
+        match &self.what {
+            What::Rare(rare) => Some(rare),
+            _ => None,
+        }
+    }
+
+    /// The point and field `a`, if this is one of a point's events.
+    #[inline]
+    pub fn point(&self) -> Option<(Slot, u32)> {
+        match (&self.what, self.as_rare()) {
+            (&What::Point { slot, a, .. }, _) | (_, Some(&Rare::Noted { slot, a, .. })) => {
+                Some((slot, a))
+            }
+            _ => None,
+        }
+    }
+
+    /// How far it moves the core's count of events.
+    pub fn events(&self) -> u32 {
+        match self.as_rare() {
+            None => matches!(self.what, What::Point { .. }).into(),
+            Some(
+                Rare::Noted { .. }
+                | Rare::Retract(_)
+                | Rare::Create(_)
+                | Rare::Delete(_)
+                | Rare::Unknown,
+            ) => 1,
+            Some(&Rare::GapStart { lost, .. }) => lost,
+            Some(_) => 0,
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Places what the tables say in the stream, where it holds.
+//!
+//! Tables are read while the core runs. A reading begins after the bytes of its round, and ends at
+//! the count of events in its status. A point's counters hold for all of that stretch if the point
+//! has no event in it and nothing in it is missing.
+
+use ipcscope_model::Tables;
+use ipcscope_wire::tables::{Object, join};
+use ipcscope_wire::vocabulary::Op;
+
+use super::item::{Identity, Item, Rare, Slot};
+
+/// Where the stream reaches `count` events, given that `items` begin at `events`.
+pub(crate) fn index_at(items: &[Item], mut events: u32, count: u32) -> Option<usize> {
+    for index in 0..=items.len() {
+        let item = items.get(index);
+        let in_gap = item.is_some_and(|item| matches!(item.as_rare(), Some(Rare::GapEnd)));
+        if events.wrapping_sub(count) as i32 >= 0 && !in_gap {
+            return Some(index);
+        }
+        events = events.wrapping_add(item?.events());
+    }
+    None
+}
+
+/// A reading whose end the stream has not yet reached.
+pub(crate) struct Reading {
+    tables: Box<Tables>,
+    /// For each point, whether its counters may have moved during the reading.
+    moved: Vec<bool>,
+}
+
+impl Reading {
+    pub fn new(tables: Box<Tables>) -> Self {
+        Self { moved: vec![false; tables.points.len()], tables }
+    }
+
+    pub fn end(&self) -> u32 {
+        self.tables.status.events
+    }
+
+    /// Takes in items from within the reading.
+    pub fn pass(&mut self, items: &[Item]) {
+        for item in items {
+            let slot = match item.as_rare() {
+                Some(Rare::GapStart { .. } | Rare::Boot) => return self.distrust(),
+                Some(&(Rare::Retract(slot) | Rare::Tally { slot, .. })) => Some(slot),
+                _ => item.point().map(|(slot, _)| slot),
+            };
+            if let Some(moved) = slot.and_then(|slot| self.moved.get_mut(usize::from(slot))) {
+                *moved = true;
+            }
+        }
+    }
+
+    /// Keeps the registry, but none of the counters.
+    pub fn distrust(&mut self) {
+        self.moved.fill(true);
+    }
+
+    /// The items that stand for the reading at `time`. `ticks` scales a time that the agent stated.
+    pub fn conclude(self, time: i64, ticks: impl Fn(u64) -> i64) -> Vec<Item> {
+        let Tables { status, points, objects, .. } = *self.tables;
+        let still = || {
+            (0..)
+                .zip(&points)
+                .zip(&self.moved)
+                .filter(|(_, moved)| !**moved)
+                .map(|(point, _)| point)
+        };
+        let waits =
+            still().filter(|(_, point)| point.binding.op == Op::Wait as u8).map(|(slot, point)| {
+                let age = |since| {
+                    (i128::from(time - ticks(since)) * 1_000_000_000 / i128::from(status.hz.max(1)))
+                        as i64
+                };
+                (slot, Some(join(point.detail)).filter(|&since| since != 0).map(age))
+            });
+        let is_live = |object: &&Object| object.deleted == 0 && object.is_from_boot(status.boot);
+        let identity = |object: &Object| Identity::new(object.class, object.key, object.instance);
+        let registry = Rare::Reading {
+            live: objects.iter().filter(is_live).filter_map(identity).collect(),
+            gone: objects.iter().filter(|object| !is_live(object)).filter_map(identity).collect(),
+            waits: waits.collect(),
+        };
+        let tallies = still().filter_map(|(slot, point): (Slot, _)| {
+            Some(Rare::Tally {
+                slot,
+                tally: point.tally()?,
+                unbroken: point.broken == 0,
+                read: true,
+            })
+        });
+        [registry].into_iter().chain(tallies).map(|rare| Item::rare(time, rare)).collect()
+    }
+}

@@ -1,0 +1,142 @@
+//! One counter, and where each of its cores' boots and wraps lie on it.
+
+use std::time::Duration;
+
+use ipcscope_wire::tables::Status;
+
+/// Ticks and nanoseconds are held within this, so that no sum of them overflows.
+const LIMIT: i128 = 1 << 60;
+
+/// How far the host's idea of the target's time may be out.
+const SLACK: Duration = Duration::from_secs(1);
+
+/// Some of a core's items, all from one boot. Times are in the core's own ticks.
+#[derive(Clone, Copy)]
+pub(super) struct Stretch {
+    /// Whether it begins with that boot.
+    pub boots: bool,
+    pub first: i64,
+    pub last: i64,
+    /// The latest time that the core is known to have reached in that boot.
+    pub now: i64,
+    pub is_current: bool,
+}
+
+/// Where a core's latest stretch was put.
+#[derive(Clone, Copy)]
+pub(super) struct Placed {
+    /// Added to the core's ticks.
+    pub shift: i64,
+    last: i64,
+    restarts: u32,
+}
+
+pub(super) struct Domain {
+    hz: u32,
+    wrap: i64,
+    shared: bool,
+    /// Nanoseconds a tick, with 32 bits of fraction.
+    scale: i64,
+    pub offset_ns: i64,
+    /// How often the counter has restarted, and what makes it carry on instead.
+    restarts: u32,
+    shift: i64,
+    /// The latest time that any of its cores has reached, and the host's time then.
+    latest: (i64, Duration),
+}
+
+impl Domain {
+    pub fn new(status: &Status, now: i64, host_time: Duration) -> Self {
+        let hz = status.hz.max(1);
+        Self {
+            hz,
+            wrap: i64::from(status.clock_mask()) + 1,
+            shared: status.clock_shared != 0,
+            scale: (1_000_000_000 << 32) / i64::from(hz),
+            offset_ns: 0,
+            restarts: 0,
+            shift: 0,
+            latest: (now, host_time),
+        }
+    }
+
+    pub fn is_shared_by(&self, status: &Status) -> bool {
+        self.shared
+            && status.clock_shared != 0
+            && self.hz == status.hz
+            && self.wrap == i64::from(status.clock_mask()) + 1
+    }
+
+    #[inline]
+    pub fn nanos(&self, ticks: i64) -> i64 {
+        ((i128::from(ticks) * i128::from(self.scale)) >> 32).clamp(-LIMIT, LIMIT) as i64
+    }
+
+    fn ticks(&self, time: Duration) -> i64 {
+        (time.as_micros().min(1 << 64) as i128 * i128::from(self.hz) / 1_000_000).min(LIMIT) as i64
+    }
+
+    /// The counter at `host_time`, if it has kept pace with the host.
+    pub fn now(&self, host_time: Duration) -> i64 {
+        self.latest.0 + self.ticks(host_time.saturating_sub(self.latest.1))
+    }
+
+    /// The whole wraps that bring `ticks` nearest to `target`.
+    fn wraps_towards(&self, ticks: i64, target: i64) -> i64 {
+        (target - ticks + self.wrap / 2).div_euclid(self.wrap) * self.wrap
+    }
+
+    /// Places a core's next stretch. `silence` is how long its ring was seen to stay empty.
+    pub fn place(
+        &mut self,
+        previous: Option<Placed>,
+        stretch: Stretch,
+        host_time: Duration,
+        silence: Duration,
+    ) -> Placed {
+        let now = self.now(host_time);
+        let shift = match previous {
+            None => self.first_shift(stretch, now),
+            Some(previous) if stretch.boots => self.shift_after_boot(previous, stretch, now),
+            // With no ticks, the agent cannot have counted the wraps.
+            Some(previous) if silence > SLACK && self.ticks(silence) > self.wrap / 2 => {
+                previous.shift + self.wraps_towards(stretch.last + previous.shift, now).max(0)
+            }
+            Some(previous) => previous.shift,
+        };
+        let shift = shift.clamp(-LIMIT as i64, LIMIT as i64);
+        if stretch.now + shift > self.latest.0 {
+            self.latest = (stretch.now + shift, host_time);
+        }
+        let restarts =
+            previous.filter(|_| !stretch.boots).map_or(self.restarts, |previous| previous.restarts);
+        Placed { shift, last: stretch.last + shift, restarts }
+    }
+
+    /// A core counts wraps from its own start, which may be later than its peers'.
+    fn first_shift(&self, stretch: Stretch, now: i64) -> i64 {
+        let nearest = self.shift + self.wraps_towards(stretch.now + self.shift, now);
+        let is_alive =
+            stretch.is_current && (stretch.now + nearest - now).abs() < self.ticks(SLACK);
+        // A core that stopped long ago most likely started with the others.
+        if is_alive { nearest } else { nearest.min(self.shift) }
+    }
+
+    /// The counter may have run on through a reset, or started again from zero.
+    fn shift_after_boot(&mut self, previous: Placed, stretch: Stretch, now: i64) -> i64 {
+        if previous.restarts != self.restarts {
+            return self.shift;
+        }
+        let wraps =
+            (previous.last - stretch.first - self.shift + self.wrap - 1).div_euclid(self.wrap);
+        let soonest = self.shift + wraps * self.wrap;
+        let nearest = self.shift + self.wraps_towards(stretch.first + self.shift, now);
+        let ran_on =
+            |shift: &i64| *shift >= soonest && stretch.first + shift < now + self.ticks(SLACK);
+        [nearest, soonest].into_iter().find(ran_on).unwrap_or_else(|| {
+            self.restarts += 1;
+            self.shift = now + 1 - (stretch.first - self.ticks(SLACK)).max(0);
+            self.shift
+        })
+    }
+}

@@ -1,0 +1,93 @@
+//! Rounds that wait for the tables which explain them.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use ipcscope_model::{Round, Tables};
+
+/// While nothing happens, a round is still passed on this often, to keep the host's time.
+const IDLE_PERIOD: Duration = Duration::from_millis(100);
+
+/// One bit for each core.
+pub(crate) type Cores = u32;
+
+#[derive(Default)]
+pub(crate) struct Backlog {
+    held: VecDeque<Held>,
+    /// How many rounds have been pushed.
+    pushed: u64,
+    /// The latest round that was passed on, without its bytes and tables, if it had none.
+    idle: Option<Round>,
+    /// Visits since then that found nothing new.
+    skipped: u32,
+}
+
+struct Held {
+    number: u64,
+    round: Round,
+    awaits: Cores,
+}
+
+impl Backlog {
+    /// Adds a round that must wait for the tables of the cores in `awaits`.
+    pub fn push(&mut self, round: Round, awaits: Cores) {
+        self.pushed += 1;
+        self.held.push_back(Held { number: self.pushed, round, awaits });
+    }
+
+    /// A core whose tables the oldest waiting round needs, and the number of the newest round.
+    pub fn first_awaited(&self) -> Option<(usize, u64)> {
+        let held = self.held.iter().find(|held| held.awaits != 0)?;
+        Some((held.awaits.trailing_zeros() as usize, self.pushed))
+    }
+
+    pub fn awaiting_any(&self) -> bool {
+        self.first_awaited().is_some()
+    }
+
+    /// Since when the oldest round has waited.
+    pub fn held_since(&self) -> Option<Duration> {
+        self.held.front().map(|held| held.round.host_time)
+    }
+
+    /// Hands over a reading that began after round `begun`. It serves every round up to that.
+    pub fn supply(&mut self, core: usize, begun: u64, tables: Tables) {
+        let mut tables = Some(Box::new(tables));
+        for held in self.held.iter_mut().take_while(|held| held.number <= begun) {
+            if held.awaits >> core & 1 != 0 {
+                held.awaits &= !(1 << core);
+                held.round.cores[core].tables = tables.take();
+            }
+        }
+    }
+
+    /// Gives up on the tables of `core`, and so on the bytes that wait for them.
+    pub fn abandon(&mut self, core: usize) {
+        for held in self.held.iter_mut().skip_while(|held| held.awaits >> core & 1 == 0) {
+            held.awaits &= !(1 << core);
+            held.round.cores[core].bytes.clear();
+        }
+    }
+
+    /// The next round that waits for nothing. Runs of empty rounds come out as one.
+    pub fn pop(&mut self) -> Option<Round> {
+        loop {
+            let mut round = self.held.pop_front_if(|held| held.awaits == 0)?.round;
+            let empty =
+                round.cores.iter().all(|core| core.bytes.is_empty() && core.tables.is_none());
+            if empty && self.idle.as_ref().is_some_and(|idle| repeats(idle, &round)) {
+                self.skipped += 1;
+                continue;
+            }
+            round.polls += std::mem::take(&mut self.skipped);
+            self.idle = empty.then(|| round.clone());
+            return Some(round);
+        }
+    }
+}
+
+fn repeats(idle: &Round, round: &Round) -> bool {
+    let mut cores = idle.cores.iter().zip(&round.cores);
+    round.host_time < idle.host_time + IDLE_PERIOD
+        && cores.all(|(a, b)| (a.behind, a.run) == (b.behind, b.run))
+}

@@ -1,0 +1,137 @@
+//! What the host keeps for each core whose agent has started.
+
+use std::time::Duration;
+
+use ipcscope_model::{Drained, LinkError, Memory, RunState, Target};
+use ipcscope_wire::command::Lease;
+use ipcscope_wire::layout::Identity;
+use ipcscope_wire::rtt::Progress;
+use ipcscope_wire::tables::Status;
+
+use crate::map::{CoreMap, READ};
+use crate::ring::{Poll, RingReader};
+use crate::tables::Reading;
+
+/// How often the lease is renewed and the debug hardware is asked about the core.
+const UPKEEP_PERIOD: Duration = Duration::from_millis(250);
+
+/// How often counters are read while the link has time to spare.
+const READING_PERIOD: Duration = Duration::from_secs(1);
+
+/// How long the trace waits for a full ring to say how much it dropped. A dead core never will.
+const GAP_PATIENCE: Duration = Duration::from_millis(250);
+
+pub(crate) struct Started {
+    pub identity: Identity,
+    pub ring: RingReader,
+    /// A reading of the tables, and the round after which it began.
+    pub reading: Option<(Reading, u64)>,
+    id: usize,
+    progress: Progress,
+    /// The revision that the latest reading was asked for at. `None` asks for another.
+    revision: Option<u32>,
+    /// Counters should be read as soon as the ring is drained, since some events were never seen.
+    recount: bool,
+    lease: Lease,
+    run: RunState,
+    /// Where the next bytes start, unless some are overwritten first.
+    expected: u64,
+    heard_at: Duration,
+    read_at: Duration,
+    upkeep_due: Duration,
+}
+
+impl Started {
+    /// `from_reset` if the lease is this host's already.
+    pub fn new(
+        memory: &mut impl Memory,
+        map: &CoreMap,
+        status: &Status,
+        progress: Progress,
+        from_reset: bool,
+    ) -> Result<Self, LinkError> {
+        let found = Lease(map.read(memory, map.lease)?);
+        Ok(Self {
+            identity: status.identity,
+            ring: RingReader::new(map.ring.len, progress),
+            reading: None,
+            id: status.id.into(),
+            progress,
+            revision: None,
+            recount: !from_reset,
+            lease: if from_reset && found.is_held() { found } else { found.next_reader() },
+            run: RunState::Unknown,
+            expected: 0,
+            heard_at: Duration::ZERO,
+            read_at: Duration::ZERO,
+            upkeep_due: Duration::ZERO,
+        })
+    }
+
+    pub fn observe(&mut self, poll: Poll) {
+        self.ring.observe(poll);
+        self.progress = poll.progress;
+    }
+
+    pub fn is_dropping(&self) -> bool {
+        self.progress.is_dropping()
+    }
+
+    /// Copies what the latest poll showed. If there are bytes, poll before [`Started::settle`].
+    pub fn copy(&mut self, memory: &mut impl Memory, map: &CoreMap) -> Result<Drained, LinkError> {
+        let (position, bytes) = self
+            .ring
+            .copy(|offset, words| memory.read(map.via, map.ring.offset + offset, words))?;
+        Ok(Drained { position, bytes, behind: self.ring.is_behind(), ..Drained::default() })
+    }
+
+    /// Checks a copy, frees its room in the ring, and keeps the lease up.
+    pub fn settle(
+        &mut self,
+        target: &mut impl Target,
+        map: &CoreMap,
+        drained: &mut Drained,
+        now: Duration,
+    ) -> Result<(), LinkError> {
+        if !drained.bytes.is_empty() {
+            self.ring.verify(&mut drained.position, &mut drained.bytes);
+            map.write(target, map.up + READ, self.ring.read_offset())?;
+            self.heard_at = now;
+        }
+        if drained.position != self.expected {
+            // The agent restates its counters for a new reader.
+            (self.lease, self.upkeep_due) = (self.lease.next_reader(), now);
+            (self.revision, self.recount) = (None, true);
+        }
+        self.expected = drained.position + drained.bytes.len() as u64;
+        // Not before the first read offset is set, or the agent would keep what is already read.
+        if now >= self.upkeep_due && self.expected != 0 {
+            self.lease = self.lease.renewed();
+            map.write(target, map.lease, self.lease.0)?;
+            self.run = target.run_state(self.id)?;
+            self.upkeep_due = now + UPKEEP_PERIOD;
+        }
+        drained.run = self.run;
+        drained.behind |= self.is_dropping() && now < self.heard_at + GAP_PATIENCE;
+        Ok(())
+    }
+
+    /// Has the next round come with tables.
+    pub fn ask_for_tables(&mut self) {
+        self.revision = None;
+    }
+
+    /// Whether this round must wait for a reading of the tables.
+    pub fn needs_tables(&mut self, drained: &Drained, pressed: bool, now: Duration) -> bool {
+        let revised =
+            self.revision.replace(self.progress.revision()) != Some(self.progress.revision());
+        let due = self.recount || !pressed && now >= self.read_at + READING_PERIOD;
+        // Counters can be placed in the stream only if it has been drained just before.
+        let needed = revised || due && !drained.behind;
+        if needed {
+            self.read_at = now;
+            self.recount &= drained.behind;
+        }
+        needed
+    }
+}

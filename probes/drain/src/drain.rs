@@ -1,0 +1,317 @@
+//! The rounds: who is polled and copied when, and what the link's spare time is used for.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use ipcscope_model::{Drained, InjectError, Injection, LinkError, Memory, Round, Target};
+use ipcscope_wire::command::Lease;
+use ipcscope_wire::layout::{Identity, Layout, MAX_CORES};
+use ipcscope_wire::rtt::Progress;
+use ipcscope_wire::tables::Status;
+
+use crate::backlog::{Backlog, Cores};
+use crate::core::Started;
+use crate::map::{CHANNEL, CoreMap, LayoutError, WRITE};
+use crate::outbox::{Outbox, Outcome, Ticket};
+use crate::ring::Poll;
+use crate::tables::Reading;
+
+/// Words of tables to read in a round, when the rings are filling fast and when they are not.
+const TABLE_WORDS: (usize, usize) = (16, 512);
+
+/// Rounds wait no longer than this for tables to be read sparingly.
+const HOLD_LIMIT: Duration = Duration::from_millis(400);
+
+/// A pause between rounds lets no ring fill that is written slower than this, in bytes a second.
+const BURST_RATE: u32 = 2_000_000;
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+
+/// The agent in one image.
+pub struct Agent {
+    address: u32,
+    layout: Layout,
+    is_build: Box<dyn FnMut(&Identity) -> bool + Send>,
+}
+
+impl Agent {
+    /// The agent at `address`. `is_build` says whether an identity is that of its ELF; memory that
+    /// another build left behind is not read.
+    pub fn new(
+        address: u32,
+        layout: Layout,
+        is_build: impl FnMut(&Identity) -> bool + Send + 'static,
+    ) -> Result<Self, LayoutError> {
+        CoreMap::all(address, &layout, 0)?;
+        Ok(Self { address, layout, is_build: Box::new(is_build) })
+    }
+}
+
+/// Why draining cannot go on.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A transfer failed.
+    #[error(transparent)]
+    Link(#[from] LinkError),
+    /// A core restarted with another build.
+    #[error("the target now runs other firmware; attach again with its ELF")]
+    OtherFirmware,
+    /// The images have too many cores between them.
+    #[error("the images have more than {MAX_CORES} cores between them; pass each ELF once")]
+    TooManyCores,
+}
+
+struct Core {
+    map: CoreMap,
+    image: usize,
+    started: Option<Started>,
+    outbox: Outbox,
+}
+
+/// Drains every core of a system, in [`Round`]s.
+pub struct Drain {
+    images: Vec<(Agent, Range<usize>)>,
+    cores: Vec<Core>,
+    from_reset: bool,
+    /// The image that was polled by the latest read, so that its poll is still good.
+    just_polled: Option<usize>,
+    /// Whether the rings are filling fast enough to need the whole link.
+    pressed: bool,
+    backlog: Backlog,
+    outcomes: Vec<Outcome>,
+}
+
+impl Drain {
+    /// Cores are indexed in the order of `agents`.
+    pub fn new(agents: Vec<Agent>) -> Result<Self, Error> {
+        let (mut images, mut cores) = (Vec::new(), Vec::new());
+        for (image, agent) in agents.into_iter().enumerate() {
+            let first = cores.len();
+            let maps = CoreMap::all(agent.address, &agent.layout, first).into_iter().flatten();
+            cores.extend(maps.map(|map| Core {
+                map,
+                image,
+                started: None,
+                outbox: Outbox::default(),
+            }));
+            images.push((agent, first..cores.len()));
+        }
+        if cores.len() > MAX_CORES {
+            return Err(Error::TooManyCores);
+        }
+        let (backlog, outcomes) = Default::default();
+        Ok(Self {
+            images,
+            cores,
+            from_reset: false,
+            just_polled: None,
+            pressed: false,
+            backlog,
+            outcomes,
+        })
+    }
+
+    /// For a target that is held at reset: forgets its previous run, and takes the leases ahead,
+    /// so that the first events are kept.
+    pub fn prepare_for_reset(&mut self, memory: &mut dyn Memory) -> Result<(), LinkError> {
+        self.from_reset = true;
+        self.cores.iter().try_for_each(|Core { map, .. }| {
+            map.write(memory, map.status + std::mem::offset_of!(Status, seal) as u32, 0)?;
+            map.write(memory, map.lease, Lease::NONE.next_reader().0)
+        })
+    }
+
+    /// Whether any core of an image has started the agent of the right build. It writes nothing.
+    pub fn is_running(
+        &mut self,
+        memory: &mut impl Memory,
+        image: usize,
+    ) -> Result<bool, LinkError> {
+        for core in self.images[image].1.clone() {
+            if self.own_status(memory, core)?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn own_status(
+        &mut self,
+        memory: &mut impl Memory,
+        core: usize,
+    ) -> Result<Option<Status>, LinkError> {
+        let Core { map, image, .. } = &self.cores[core];
+        if map.read::<u32>(memory, map.status + std::mem::offset_of!(Status, seal) as u32)?
+            != Status::SEAL
+        {
+            return Ok(None);
+        }
+        let status: Status = map.read(memory, map.status)?;
+        Ok((self.images[*image].0.is_build)(&status.identity).then_some(status))
+    }
+
+    /// Visits every ring once, and gives how long to pause before the next visit. `clock` gives
+    /// the host's time since the trace began.
+    pub fn visit(
+        &mut self,
+        target: &mut impl Target,
+        clock: impl Fn() -> Duration,
+    ) -> Result<Duration, Error> {
+        let mut round = Round { host_time: clock(), polls: 1, ..Round::default() };
+        for core in 0..self.cores.len() {
+            let began = clock();
+            let drained = self.drain_core(target, core, began)?;
+            if !drained.bytes.is_empty() {
+                round.busy += clock() - began;
+            }
+            round.cores.push(drained);
+        }
+        let now = round.host_time;
+        self.pressed = (self.cores.iter().zip(&round.cores)).any(|(core, drained)| {
+            drained.behind || drained.bytes.len() as u32 >= core.map.ring.len / 8
+        });
+        let mut awaits: Cores = 0;
+        for (index, (core, drained)) in self.cores.iter_mut().zip(&round.cores).enumerate() {
+            let needed = core
+                .started
+                .as_mut()
+                .is_some_and(|core| core.needs_tables(drained, self.pressed, now));
+            awaits |= Cores::from(needed) << index;
+        }
+        self.backlog.push(round, awaits);
+        self.read_tables(target, now)?;
+        self.carry_commands(target, now)?;
+        if self.pressed || self.backlog.awaiting_any() {
+            return Ok(Duration::ZERO);
+        }
+        self.just_polled = None;
+        let smallest = self.cores.iter().map(|core| core.map.ring.len).min().unwrap_or_default();
+        Ok((Duration::from_secs(smallest.into()) / BURST_RATE).min(LONGEST_PAUSE))
+    }
+
+    fn drain_core(
+        &mut self,
+        target: &mut impl Target,
+        index: usize,
+        now: Duration,
+    ) -> Result<Drained, LinkError> {
+        let Core { map, image, .. } = self.cores[index];
+        if self.cores[index].started.is_none() {
+            self.just_polled = None;
+            let Some(status) = self.own_status(target, index)? else {
+                return Ok(Drained::default());
+            };
+            let [_, _, flags]: [u32; 3] = map.read(target, map.up + WRITE)?;
+            self.cores[index].started =
+                Some(Started::new(target, &map, &status, Progress(flags), self.from_reset)?);
+        }
+        if self.just_polled != Some(image) {
+            self.poll(target, image)?;
+        }
+        let mut drained = self.started(index).copy(target, &map)?;
+        if !drained.bytes.is_empty() {
+            self.poll(target, image)?;
+        } else if index + 1 == self.cores.len() {
+            self.just_polled = None;
+        }
+        self.started(index).settle(target, &map, &mut drained, now)?;
+        Ok(drained)
+    }
+
+    fn started(&mut self, index: usize) -> &mut Started {
+        self.cores[index].started.as_mut().expect("the caller has seen it start")
+    }
+
+    /// Reads the offsets and flags of all of an image's up-channels in one transfer.
+    fn poll(&mut self, memory: &mut impl Memory, image: usize) -> Result<(), LinkError> {
+        const WORDS: usize = CHANNEL as usize / 4;
+        let cores = &mut self.cores[self.images[image].1.clone()];
+        let mut words = [0; WORDS * MAX_CORES];
+        let words = &mut words[..WORDS * cores.len() - WRITE as usize / 4];
+        memory.read(cores[0].map.via, cores[0].map.up + WRITE, words)?;
+        for (core, words) in cores.iter_mut().zip(words.chunks(WORDS)) {
+            if let Some(core) = &mut core.started {
+                core.observe(Poll { write: words[0], progress: Progress(words[2]) });
+            }
+        }
+        self.just_polled = Some(image);
+        Ok(())
+    }
+
+    /// Goes on with the tables of the first core that rounds are waiting for.
+    fn read_tables(&mut self, memory: &mut impl Memory, now: Duration) -> Result<(), Error> {
+        let Some((index, newest)) = self.backlog.first_awaited() else { return Ok(()) };
+        let overdue = self.backlog.held_since().is_some_and(|since| now > since + HOLD_LIMIT);
+        let losing = self.cores.iter().flat_map(|core| &core.started).any(Started::is_dropping);
+        let sparingly = self.pressed && !overdue && !losing;
+        let map = self.cores[index].map;
+        let core = self.started(index);
+        let (reading, begun) = match &mut core.reading {
+            Some(reading) => reading,
+            none => none.insert((Reading::begin(memory, &map)?, newest)),
+        };
+        let begun = *begun;
+        let budget = if sparingly { TABLE_WORDS.0 } else { TABLE_WORDS.1 };
+        let Some(tables) = reading.advance(memory, &map, budget)? else { return Ok(()) };
+        core.reading = None;
+        if tables.status.seal != Status::SEAL {
+            // It is starting afresh, or its memory was wiped.
+            self.cores[index].started = None;
+            self.backlog.abandon(index);
+        } else if tables.status.identity != core.identity {
+            return Err(Error::OtherFirmware);
+        } else {
+            self.backlog.supply(index, begun, tables);
+        }
+        Ok(())
+    }
+
+    fn carry_commands(&mut self, memory: &mut impl Memory, now: Duration) -> Result<(), LinkError> {
+        for core in self.cores.iter_mut().filter(|core| !core.outbox.is_empty()) {
+            self.outcomes.extend(match core.started {
+                Some(_) => core.outbox.advance(memory, &core.map, now)?,
+                None => core.outbox.conclude(Err(InjectError::NoAnswer)),
+            });
+        }
+        Ok(())
+    }
+
+    /// The next round that is complete.
+    pub fn next_round(&mut self) -> Option<Round> {
+        self.backlog.pop()
+    }
+
+    /// Queues a message for its core.
+    pub fn inject(&mut self, ticket: Ticket, injection: Injection) {
+        self.cores[injection.core].outbox.push(ticket, injection);
+    }
+
+    /// The results of the injections that have ended since the last call.
+    pub fn outcomes(&mut self) -> Vec<(Ticket, Result<(), InjectError>)> {
+        std::mem::take(&mut self.outcomes)
+    }
+
+    /// Drains once more, with a last reading of the counters, and leaves each agent a flight
+    /// recorder with no command waiting.
+    pub fn finish(
+        &mut self,
+        target: &mut impl Target,
+        clock: impl Fn() -> Duration,
+    ) -> Result<(), Error> {
+        for core in &mut self.cores {
+            while !core.outbox.is_empty() {
+                self.outcomes.extend(core.outbox.withdraw(target, &core.map)?);
+            }
+            core.started.iter_mut().for_each(Started::ask_for_tables);
+        }
+        self.visit(target, &clock)?;
+        while self.backlog.awaiting_any() {
+            self.read_tables(target, Duration::MAX)?;
+        }
+        for Core { map, .. } in
+            self.cores.iter().filter(|core| core.started.is_some() || self.from_reset)
+        {
+            map.write(target, map.lease, Lease::NONE.0)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,121 @@
+//! Carrying commands to one core, one at a time, and fetching its answers.
+
+use std::collections::VecDeque;
+use std::mem::offset_of;
+use std::time::Duration;
+
+use ipcscope_model::{InjectError, Injection, LinkError, Memory};
+use ipcscope_wire::command::{Answer, Head, Request};
+use ipcscope_wire::tables::Status;
+use ipcscope_wire::vocabulary::Refusal;
+
+use crate::map::{CoreMap, READ, WRITE};
+
+/// How long a core has to pick a command up, in the host's time.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// The caller's name for a command, which comes back with its result.
+pub type Ticket = u64;
+
+pub(crate) type Outcome = (Ticket, Result<(), InjectError>);
+
+#[derive(Default)]
+pub(crate) struct Outbox {
+    queue: VecDeque<(Ticket, Injection)>,
+    /// How far the first in the queue has got, and since when.
+    stage: Option<(Stage, Duration)>,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    /// Waiting for the agent to go back to the start of the buffer.
+    Rewinding,
+    /// Waiting for the answer to this id.
+    Sent(u8),
+}
+
+impl Outbox {
+    pub fn push(&mut self, ticket: Ticket, injection: Injection) {
+        self.queue.push_back((ticket, injection));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    /// Takes the first command one step further, and gives its outcome once there is one.
+    pub fn advance(
+        &mut self,
+        memory: &mut impl Memory,
+        map: &CoreMap,
+        now: Duration,
+    ) -> Result<Option<Outcome>, LinkError> {
+        let Some((_, injection)) = self.queue.front() else { return Ok(None) };
+        // The write offset must stay below the buffer's size.
+        let most = map.commands.len as usize - size_of::<Head>() - 4;
+        match self.stage {
+            None if injection.bytes.len() > most => {
+                return Ok(self.conclude(Err(InjectError::TooLong(most))));
+            }
+            None => {
+                map.write(memory, map.down + WRITE, 0)?;
+                self.stage = Some((Stage::Rewinding, now));
+            }
+            Some((_, since)) if now > since + PATIENCE => return self.withdraw(memory, map),
+            Some((Stage::Rewinding, _)) if map.read::<u32>(memory, map.down + READ)? == 0 => {
+                let id = answer(memory, map)?.id.wrapping_add(1);
+                send(memory, map, id, injection)?;
+                self.stage = Some((Stage::Sent(id), now));
+            }
+            Some((Stage::Sent(_), _)) if map.read::<u32>(memory, map.down + READ)? != 0 => {
+                return self.withdraw(memory, map);
+            }
+            Some(_) => {}
+        }
+        Ok(None)
+    }
+
+    /// Takes the first command out of the target, so that it cannot be carried out later.
+    pub fn withdraw(
+        &mut self,
+        memory: &mut impl Memory,
+        map: &CoreMap,
+    ) -> Result<Option<Outcome>, LinkError> {
+        let mut result = Err(InjectError::NoAnswer);
+        if let Some((Stage::Sent(id), _)) = self.stage {
+            map.write(memory, map.down + WRITE, 0)?;
+            match answer(memory, map)? {
+                answer if answer.id != id => {}
+                Answer { refusal: 0, .. } => result = Ok(()),
+                Answer { refusal, .. } => {
+                    result = Err(InjectError::Refused(Refusal::from_code(refusal)))
+                }
+            }
+        }
+        Ok(self.conclude(result))
+    }
+
+    /// Ends the first command, whatever the target is doing.
+    pub fn conclude(&mut self, result: Result<(), InjectError>) -> Option<Outcome> {
+        self.stage = None;
+        self.queue.pop_front().map(|(ticket, _)| (ticket, result))
+    }
+}
+
+fn answer(memory: &mut impl Memory, map: &CoreMap) -> Result<Answer, LinkError> {
+    map.read(memory, map.status + offset_of!(Status, answer) as u32)
+}
+
+fn send(
+    memory: &mut impl Memory,
+    map: &CoreMap,
+    id: u8,
+    injection: &Injection,
+) -> Result<(), LinkError> {
+    let Injection { key, instance, ref bytes, .. } = *injection;
+    let head = Head { id, request: Request::Inject as u8, len: bytes.len() as u16, key, instance };
+    let words: Vec<u32> =
+        bytemuck::pod_collect_to_vec(&[bytemuck::bytes_of(&head), bytes].concat());
+    memory.write(map.via, map.commands.offset, &words)?;
+    map.write(memory, map.down + WRITE, 4 * words.len() as u32)
+}

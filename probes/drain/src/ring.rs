@@ -1,0 +1,108 @@
+//! The reader's side of a ring of blocks.
+//!
+//! It takes nothing on trust from its lease: after each copy it polls again, and keeps only the
+//! blocks that the writer cannot have reached. So one method serves a leased ring, a flight
+//! recorder, and a host that was stalled for longer than its lease.
+
+use ipcscope_wire::block::{self, NUMBER_MASK};
+use ipcscope_wire::rtt::Progress;
+
+const BLOCK: u64 = block::SIZE as u64;
+
+/// The most bytes in one copy, so that a large ring does not keep the others waiting.
+const MAX_COPY: u64 = 4096;
+
+/// An up-channel's write offset and, read after it, its flags.
+#[derive(Clone, Copy, Debug)]
+pub struct Poll {
+    /// The write offset.
+    pub write: u32,
+    /// The flags.
+    pub progress: Progress,
+}
+
+/// Follows one ring by positions in its endless stream.
+#[derive(Debug)]
+pub struct RingReader {
+    size: u64,
+    /// The newest block's number, which here does not wrap.
+    newest: u64,
+    /// The end of what is known to be written.
+    head: u64,
+    /// Whether more is written than `head` says.
+    unsure: bool,
+    position: u64,
+}
+
+impl RingReader {
+    /// A reader of a ring of `size` bytes, at its oldest block.
+    pub fn new(size: u32, progress: Progress) -> Self {
+        let newest = u64::from(progress.block());
+        Self { size: size.into(), newest, head: newest * BLOCK, unsure: true, position: 0 }
+    }
+
+    fn blocks(&self) -> u64 {
+        self.size / BLOCK
+    }
+
+    /// The start of the oldest block that has not been overwritten.
+    fn oldest(&self) -> u64 {
+        (self.newest + 1).saturating_sub(self.blocks()) * BLOCK
+    }
+
+    /// Takes in a poll.
+    pub fn observe(&mut self, poll: Poll) {
+        let advance =
+            u64::from(poll.progress.block().wrapping_sub(self.newest as u32) & NUMBER_MASK);
+        self.newest += advance;
+        // The offset was read at some moment since the previous poll. It names one block only if
+        // the writer has not gone round since then.
+        self.unsure = advance + 1 >= self.blocks();
+        let offset = u64::from(poll.write) % self.size;
+        let blocks_back = self.newest.wrapping_sub(offset / BLOCK) % self.blocks();
+        let in_newest = if !self.unsure && blocks_back == 0 { offset % BLOCK } else { 0 };
+        self.head = self.head.max(self.newest * BLOCK + in_newest);
+    }
+
+    /// Copies what is new, by way of `read`, which fills words from an offset in the ring. Gives
+    /// the position of the bytes, which are to be passed to [`RingReader::verify`].
+    pub fn copy<E>(
+        &mut self,
+        mut read: impl FnMut(u32, &mut [u32]) -> Result<(), E>,
+    ) -> Result<(u64, Vec<u8>), E> {
+        let start = self.position.max(self.oldest());
+        let end = self.head.clamp(start, start + MAX_COPY);
+        if start == end {
+            return Ok((self.position, Vec::new()));
+        }
+        let first_word = start / 4;
+        let mut words = vec![0; (end.div_ceil(4) - first_word) as usize];
+        let offset = first_word * 4 % self.size;
+        let before_wrap = words.len().min((self.size - offset) as usize / 4);
+        let (front, back) = words.split_at_mut(before_wrap);
+        read(offset as u32, front)?;
+        if !back.is_empty() {
+            read(0, back)?;
+        }
+        self.position = end;
+        let bytes = &bytemuck::cast_slice(&words)[(start % 4) as usize..][..(end - start) as usize];
+        Ok((start, bytes.to_vec()))
+    }
+
+    /// After a poll that follows the copy, removes what may have been overwritten meanwhile.
+    pub fn verify(&self, position: &mut u64, bytes: &mut Vec<u8>) {
+        let spoilt = self.oldest().saturating_sub(*position).min(bytes.len() as u64);
+        bytes.drain(..spoilt as usize);
+        *position += spoilt;
+    }
+
+    /// The read offset that frees all that has been copied.
+    pub fn read_offset(&self) -> u32 {
+        (self.position % self.size) as u32
+    }
+
+    /// Whether the latest poll showed more than has been copied, or could not tell.
+    pub fn is_behind(&self) -> bool {
+        self.unsure || self.position < self.head
+    }
+}

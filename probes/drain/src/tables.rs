@@ -1,0 +1,85 @@
+//! Reading a core's tables a little at a time, so that its ring does not overflow meanwhile.
+
+use bytemuck::Pod;
+use ipcscope_model::{LinkError, Memory, Symbols, Tables};
+use ipcscope_wire::layout::Array;
+use ipcscope_wire::tables::{Object, Status, Trap};
+
+use crate::map::CoreMap;
+
+/// A reading that is under way.
+pub(crate) struct Reading {
+    traps: u32,
+    /// Points, objects and the trap.
+    parts: [Part; 3],
+}
+
+struct Part {
+    array: Array,
+    wanted: usize,
+    words: Vec<u32>,
+}
+
+impl Reading {
+    pub fn begin(memory: &mut impl Memory, map: &CoreMap) -> Result<Self, LinkError> {
+        let status: Status = map.read(memory, map.status)?;
+        let trap = Array { offset: map.trap, stride: size_of::<Trap>() as u32, len: 1 };
+        let parts = [
+            Part::new::<ipcscope_wire::tables::Point>(map.points, status.points.into()),
+            Part::new::<Object>(map.objects, status.objects.into()),
+            Part::new::<Trap>(trap, status.traps),
+        ];
+        Ok(Self { traps: status.traps, parts })
+    }
+
+    /// Reads about `budget` more words, and gives the tables once they are whole.
+    pub fn advance(
+        &mut self,
+        memory: &mut impl Memory,
+        map: &CoreMap,
+        mut budget: usize,
+    ) -> Result<Option<Tables>, LinkError> {
+        for part in &mut self.parts {
+            let done = part.words.len();
+            let step = budget.min(part.wanted - done);
+            if step > 0 {
+                part.words.resize(done + step, 0);
+                memory.read(
+                    map.via,
+                    part.array.offset + 4 * done as u32,
+                    &mut part.words[done..],
+                )?;
+                budget -= step;
+            }
+            if part.words.len() < part.wanted {
+                return Ok(None);
+            }
+        }
+        let status: Status = map.read(memory, map.status)?;
+        let [points, objects, trap] = &self.parts;
+        Ok(Some(Tables {
+            status,
+            points: points.entries().collect(),
+            // What was being written as it was read comes with the next revision.
+            objects: objects
+                .entries()
+                .filter(|entry: &Object| entry.instance == entry.check)
+                .collect(),
+            trap: trap.entries().next().filter(|_| status.traps == self.traps),
+            symbols: Symbols::default(),
+        }))
+    }
+}
+
+impl Part {
+    fn new<T>(array: Array, used: u32) -> Self {
+        let last = used.min(array.len).checked_sub(1);
+        let bytes = last.map_or(0, |last| (last * array.stride) as usize + size_of::<T>());
+        Self { array, wanted: bytes / 4, words: Vec::new() }
+    }
+
+    fn entries<T: Pod>(&self) -> impl Iterator<Item = T> {
+        let entries = bytemuck::cast_slice::<_, u8>(&self.words).chunks(self.array.stride as usize);
+        entries.map(|bytes| bytemuck::pod_read_unaligned(&bytes[..size_of::<T>()]))
+    }
+}
