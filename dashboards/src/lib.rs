@@ -1,1 +1,30 @@
 //! ipcscope's terminal interface.
+//!
+//! A key goes through the `keymap` to an [`Action`], which updates the [`Dashboard`] with no I/O.
+//! Drawing borrows the dashboard: `layout` places `panels` between the header and the footer.
+//! Panels read a `Moment`, which is a copy of the [`Scene`], so they hold up nothing that feeds it.
+
+mod action;
+mod chrome;
+mod dashboard;
+mod keymap;
+mod layout;
+mod log;
+mod moment;
+mod panels;
+mod prompt;
+mod scene;
+mod show;
+mod terminal;
+mod theme;
+mod update;
+mod view;
+mod widgets;
+mod words;
+
+pub use action::{Action, Effect, Step};
+pub use dashboard::Dashboard;
+pub use keymap::{BINDINGS, Binding};
+pub use scene::{Mode, Notice, Request, Scene};
+pub use show::show;
+pub use view::View;

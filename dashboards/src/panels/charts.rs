@@ -1,0 +1,91 @@
+//! Charts of the selected core or channel.
+
+use ipcscope_model::Nanos;
+use ipcscope_trace::{Channel, SAMPLE_NS, State};
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::{channels, series};
+use crate::widgets::chart;
+use crate::widgets::pane::Pane;
+use crate::{Dashboard, theme, words};
+
+pub fn load(dashboard: &Dashboard, pane: &mut Pane) {
+    let (state, index) = (dashboard.state(), dashboard.selection.core);
+    let Some(core) = state.cores.get(index) else { return };
+    pane.title(format!("Load of {}", core.name));
+    if core.load(state.now_ns).is_none() {
+        return pane.explain("Unknown: trace this core's idling to see its load.");
+    }
+    history(pane, &series::load(state, core), theme::core(index), |top| format!("{top}%"));
+}
+
+pub fn core_events(dashboard: &Dashboard, pane: &mut Pane) {
+    let (state, index) = (dashboard.state(), dashboard.selection.core);
+    let Some(core) = state.cores.get(index) else { return };
+    pane.title(format!("Event rate of {}", core.name));
+    history(pane, &series::events(state, core), theme::core(index), words::rate);
+}
+
+pub fn traffic(dashboard: &Dashboard, pane: &mut Pane) {
+    if let Some((state, channel)) = titled(dashboard, pane, "Rate") {
+        history(pane, &series::traffic(state, channel), theme::TRAFFIC, words::rate);
+    }
+}
+
+pub fn all_traffic(dashboard: &Dashboard, pane: &mut Pane) {
+    let state = dashboard.state();
+    let add = |a: Vec<f64>, b: Vec<f64>| a.iter().zip(b).map(|(a, b)| a + b).collect();
+    let sum = state.channels.iter().map(|channel| series::traffic(state, channel)).reduce(add);
+    history(
+        pane.title("Rate of all channels"),
+        &sum.unwrap_or_default(),
+        theme::TRAFFIC,
+        words::rate,
+    );
+}
+
+pub fn depth(dashboard: &Dashboard, pane: &mut Pane) {
+    if let Some((state, channel)) = titled(dashboard, pane, "Depth") {
+        history(pane, &series::depth(state, channel), theme::BACKLOG, |top| top.to_string());
+    }
+}
+
+/// One bar for each of the channel's newest messages.
+pub fn latency(dashboard: &Dashboard, pane: &mut Pane) {
+    titled(dashboard, pane, "Latency");
+    let Some((id, _)) = dashboard.channel() else { return };
+    let events = dashboard.moment().log.iter().rev().filter(|event| event.channel == Some(id));
+    let latencies = events.filter_map(|event| Some(event.latency?.ns as f64));
+    let mut values: Vec<_> = latencies.take(chart::room(pane)).collect();
+    if values.is_empty() {
+        return pane.explain("No recent message was seen from its put to its get.");
+    }
+    values.reverse();
+    chart::bars(pane, &values, theme::LATENCY, |top| Nanos(top as u64).to_string());
+    span(pane, words::counted(values.len() as u64, "message"));
+}
+
+/// Names the pane after the selected channel, or says that there is none.
+fn titled<'a>(
+    dashboard: &'a Dashboard,
+    pane: &mut Pane,
+    figure: &str,
+) -> Option<(&'a State, &'a Channel)> {
+    let Some((_, channel)) = dashboard.channel() else {
+        pane.title(figure).explain(channels::NO_CHANNELS);
+        return None;
+    };
+    pane.title(format!("{figure} of {}", channel.name));
+    Some((dashboard.state(), channel))
+}
+
+fn history(pane: &mut Pane, samples: &[f64], style: Style, label: impl Fn(f64) -> String) {
+    chart::bars(pane, samples, style, label);
+    span(pane, format!("{:.1} s", samples.len() as f64 * SAMPLE_NS as f64 / 1e9));
+}
+
+/// Says what the chart's width stands for.
+fn span(pane: &mut Pane, span: String) {
+    pane.legend(Line::styled(format!("last {span}"), theme::MUTED).right_aligned());
+}

@@ -1,0 +1,41 @@
+//! The selected core.
+
+use ipcscope_trace::{Activity, Channel};
+
+use super::cores;
+use crate::widgets::facts::Facts;
+use crate::widgets::pane::Pane;
+use crate::{Dashboard, words};
+
+pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
+    let (state, index) = (dashboard.state(), dashboard.selection.core);
+    let Some(core) = state.cores.get(index) else { return };
+    let channels = |is_used: &dyn Fn(&Channel) -> bool| {
+        let used = state.channels.iter().filter(|channel| !channel.deleted && is_used(channel));
+        used.map(|channel| channel.name.as_str()).collect::<Vec<_>>().join(", ")
+    };
+    let mut last_event = cores::last_event(state, core);
+    if let Some((time_ns, ..)) = core.last_event {
+        last_event.push_span(format!(", {} ago", words::age(state, time_ns)));
+    }
+    let mut facts = Facts::default();
+    facts.add("state", cores::activity(state, core));
+    match core.activity() {
+        Activity::Trapped(trap) => facts.add("cause", state.traps[trap as usize].cause.as_str()),
+        Activity::NotStarted => facts.add("check", "that its firmware starts the agent"),
+        _ => facts.add("load", cores::load(state, core)),
+    };
+    for &(subject, since_ns) in &core.waits {
+        facts.add(
+            "waits on",
+            format!("{} for {}", state.name(subject), words::age(state, since_ns)),
+        );
+    }
+    facts
+        .add("last event", last_event)
+        .add("events", words::grouped(core.events))
+        .add("lost", words::failures(core.lost))
+        .add("writes", channels(&|channel| channel.writers.iter().any(|core| core == index)))
+        .add("reads", channels(&|channel| channel.readers.iter().any(|core| core == index)))
+        .draw(pane.title(state.core_label(index)));
+}

@@ -1,0 +1,70 @@
+//! Each core's state, load and last event.
+
+use ipcscope_trace::{Activity, Core, State, Subject};
+use ratatui::text::{Line, Span};
+
+use super::{core_column, event, series};
+use crate::widgets::chart;
+use crate::widgets::pane::Pane;
+use crate::widgets::table::{Column, Table};
+use crate::{Dashboard, View, theme, words};
+
+type Row<'a> = (usize, &'a Core);
+
+pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
+    let state = dashboard.state();
+    let rows: Vec<Row> = state.cores.iter().enumerate().collect();
+    let columns = [
+        core_column("core", state, |row: &Row| row.0),
+        Column::text("state", 22, |row: &Row| activity(state, row.1)).up_to(34),
+        Column::figure("load", 7, |row: &Row| load(state, row.1)),
+        Column::fitted("", 10, |&(index, core): &Row, width| {
+            let gauge = |load| chart::gauge(load, width, theme::core(index));
+            core.load(state.now_ns).map(gauge).unwrap_or_default()
+        })
+        .optional(2),
+        Column::figure("events", 7, |row: &Row| words::rate(row.1.rate(state.now_ns))).optional(1),
+        Column::figure("total", 7, |row: &Row| words::total(row.1.events)).optional(4),
+        Column::figure("lost", 7, |row: &Row| words::failures(row.1.lost)).optional(2),
+        Column::text("last event", 18, |row: &Row| last_event(state, row.1)).up_to(24),
+        Column::figure("ago", 7, |row: &Row| {
+            row.1.last_event.map(|(time_ns, ..)| words::age(state, time_ns)).unwrap_or_default()
+        })
+        .optional(3),
+        Column::fitted("event history", 16, |&(index, core): &Row, width| {
+            chart::spark(&series::events(state, core), 1.0, width, theme::core(index))
+        })
+        .filling()
+        .optional(3),
+    ];
+    let selected = (dashboard.view == View::Cores).then_some(dashboard.selection.core);
+    Table::new(columns).select(selected).draw(pane.title("Cores"), &rows);
+}
+
+pub(super) fn activity(state: &State, core: &Core) -> Span<'static> {
+    let name = |context| state.name(Subject::Context(context));
+    match core.activity() {
+        Activity::NotStarted => Span::styled("· not started", theme::MUTED),
+        Activity::Halted => Span::styled("■ halted", theme::WARNING),
+        Activity::Trapped(_) => Span::styled("✖ TRAPPED", theme::ERROR),
+        Activity::LockedUp => Span::styled("✖ LOCKED UP", theme::ERROR),
+        Activity::Interrupted(handler) => {
+            Span::styled(format!("↯ interrupt {}", name(handler)), theme::GOOD)
+        }
+        Activity::Waiting(Subject::None, _) => Span::raw("◌ waiting"),
+        Activity::Waiting(subject, _) => Span::raw(format!("◌ waiting on {}", state.name(subject))),
+        Activity::Idle => Span::raw("○ idle"),
+        Activity::Running(task) => {
+            Span::styled(format!("● running {}", task.map_or("", name)), theme::GOOD)
+        }
+    }
+}
+
+pub(super) fn load(state: &State, core: &Core) -> Span<'static> {
+    core.load(state.now_ns).map_or_else(words::unknown, |load| words::percent(load).into())
+}
+
+pub(super) fn last_event(state: &State, core: &Core) -> Line<'static> {
+    let Some((_, kind, subject)) = core.last_event else { return words::nothing().into() };
+    Line::from(vec![event::kind(kind), format!(" {}", state.name(subject)).into()])
+}

@@ -1,0 +1,52 @@
+//! The panels, one file each. A plural name lists things, and its singular details the selected one.
+
+pub mod channel;
+pub mod channels;
+pub mod charts;
+pub mod core;
+pub mod cores;
+pub mod descriptor;
+pub mod descriptors;
+pub mod event;
+pub mod events;
+pub mod findings;
+pub mod latency;
+pub mod pools;
+pub mod queues;
+mod series;
+pub mod trap;
+pub mod traps;
+pub mod waiting;
+
+use ipcscope_model::SourceId;
+use ipcscope_trace::State;
+
+use crate::widgets::pane::Pane;
+use crate::widgets::table::Column;
+use crate::{Dashboard, words};
+
+/// Draws one panel, in whatever room it is given.
+pub type Panel = fn(&Dashboard, &mut Pane);
+
+fn time_column<'a, T>(time_ns: impl Fn(&T) -> u64 + 'a) -> Column<'a, T> {
+    Column::figure("time, s", 10, move |row| words::instant(time_ns(row))).up_to(11)
+}
+
+fn core_column<'a, T>(
+    title: &'a str,
+    state: &'a State,
+    index: impl Fn(&T) -> usize + 'a,
+) -> Column<'a, T> {
+    let names = (0..state.cores.len()).map(|index| words::core(state, index));
+    Column::text(title, 9, move |row| words::core(state, index(row))).holding(names)
+}
+
+fn source_column<'a, T>(
+    title: &'a str,
+    state: &'a State,
+    source: impl Fn(&T) -> Option<SourceId> + 'a,
+) -> Column<'a, T> {
+    let places = state.sources.iter().map(|place| place.to_string().into());
+    Column::fitted(title, 16, move |row, width| words::source(state, source(row), width))
+        .holding(places)
+}

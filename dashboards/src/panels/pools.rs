@@ -1,0 +1,108 @@
+//! A map of each pool, with a tile for each descriptor.
+
+use ipcscope_model::PoolId;
+use ipcscope_trace::{Custody, Pool, State};
+use ratatui::text::{Line, Span};
+
+use super::descriptors::custody;
+use crate::dashboard::Slot;
+use crate::widgets::chart;
+use crate::widgets::pane::Pane;
+use crate::widgets::table::window;
+use crate::{Dashboard, View, theme, words};
+
+pub(super) const NO_POOLS: &str =
+    "No pools yet. Each appears once the firmware creates it through the agent.";
+const LEGEND: &str = "A allocated  Q queued  R received  0-9 core  ? unknown";
+/// A tile, and the space after it.
+const TILE_WIDTH: usize = 5;
+/// The index that begins each row of tiles, and the frame and padding around them.
+const INDEX_WIDTH: usize = 5;
+const FRAME_WIDTH: usize = 4;
+
+/// The height that shows every pool in a pane of this width.
+pub fn height(state: &State, width: u16) -> u16 {
+    let rows = |(_, pool): (_, &Pool)| 1 + pool.capacity().div_ceil(tiles_a_row(width));
+    (existing(state).map(rows).sum::<usize>().max(2) + 2).min(u16::MAX.into()) as u16
+}
+
+pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
+    let state = dashboard.state();
+    pane.title("Pools");
+    if existing(state).next().is_none() {
+        return pane.explain(NO_POOLS);
+    }
+    let per_row = tiles_a_row(pane.area.width);
+    let selected = dashboard.slot().filter(|_| dashboard.view == View::Descriptors);
+    let selected = selected.map(|slot| (slot.pool, slot.index));
+    // Each row is a pool's heading, or its tiles from some index on.
+    let rows: Vec<_> = existing(state)
+        .flat_map(|(id, pool)| {
+            let firsts = (0..pool.capacity()).step_by(per_row).map(Some);
+            [None].into_iter().chain(firsts).map(move |first| (id, first))
+        })
+        .collect();
+    let focus = selected.map(|(pool, index)| (pool, Some(index - index % per_row)));
+    let focus = rows.iter().position(|&row| Some(row) == focus).unwrap_or(0);
+    let line = |&(id, first): &(PoolId, Option<usize>)| {
+        let pool = &state.pools[id.index()];
+        let Some(first) = first else { return heading(pool) };
+        let mut line = Line::from(Span::styled(format!("{first:>4} "), theme::MUTED));
+        for (index, descriptor) in pool.descriptors().enumerate().skip(first).take(per_row) {
+            let slot = Slot { pool: id, index, descriptor };
+            line.extend([tile(state, slot, selected == Some((id, index))), Span::raw(" ")]);
+        }
+        line
+    };
+    let visible = window(rows.len(), pane.inner().height.into(), focus);
+    pane.legend(Line::styled(LEGEND, theme::MUTED)).lines(rows[visible].iter().map(line));
+}
+
+fn existing(state: &State) -> impl Iterator<Item = (PoolId, &Pool)> {
+    (0..).map(PoolId).zip(&state.pools).filter(|(_, pool)| !pool.deleted)
+}
+
+/// A multiple of four, so that an index is easy to count to.
+fn tiles_a_row(width: u16) -> usize {
+    let room = usize::from(width).saturating_sub(FRAME_WIDTH + INDEX_WIDTH) / TILE_WIDTH;
+    (room - room % 4).max(4)
+}
+
+fn heading(pool: &Pool) -> Line<'static> {
+    let mut line = Line::from(Span::styled(format!("{}  ", pool.name), theme::STRONG));
+    if let Some(in_use) = pool.in_use() {
+        let share = in_use as f64 / pool.capacity().max(1) as f64;
+        line.extend(chart::gauge(share, 8, theme::fullness(share)));
+        line.push_span(format!("  {in_use}/{} in use", pool.capacity()));
+    } else {
+        line.push_span(format!("?/{} in use", pool.capacity()));
+    }
+    if pool.refused != 0 {
+        line.push_span(Span::styled(
+            format!("  {} refused", words::total(pool.refused)),
+            theme::ERROR,
+        ));
+    }
+    let totals = format!("  {} B each  {} allocs", pool.buffer_size, words::total(pool.allocs));
+    line.push_span(Span::styled(totals, theme::MUTED));
+    line
+}
+
+fn tile(state: &State, slot: Slot, is_selected: bool) -> Span<'static> {
+    let owned = |letter, core: u8| {
+        let core = usize::from(core);
+        (format!("{letter}{}", state.cores[core].id), theme::core(core).reversed())
+    };
+    let (mark, style) = match custody(state, slot) {
+        Custody::Unknown => ("??".into(), theme::MUTED),
+        Custody::Free => ("··".into(), theme::MUTED),
+        Custody::Allocated(core) => owned('A', core),
+        Custody::Queued(_) => ("Q".into(), theme::BACKLOG.reversed()),
+        Custody::Received(core, _) => owned('R', core),
+    };
+    if is_selected {
+        Span::styled(format!("[{mark:2}]"), style.not_dim().bold())
+    } else {
+        Span::styled(format!(" {mark:3}"), style)
+    }
+}

@@ -1,0 +1,56 @@
+//! How full each channel is, and has been.
+
+use ipcscope_trace::Channel;
+use ratatui::text::{Line, Span};
+
+use super::{channels, series};
+use crate::widgets::chart;
+use crate::widgets::pane::Pane;
+use crate::widgets::table::Column;
+use crate::{Dashboard, theme, words};
+
+pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
+    let state = dashboard.state();
+    let columns = [
+        Column::figure("depth", 7, depth),
+        Column::fitted("", 8, |channel: &Channel, width| {
+            let gauge = |share| chart::gauge(share, width, theme::fullness(share));
+            fullness(channel).map(gauge).unwrap_or_default()
+        })
+        .up_to(24)
+        .optional(1),
+        Column::figure("high-water", 5, |channel: &Channel| {
+            channels::statistic(channel, channel.depth_max)
+        }),
+        Column::figure("oldest", 7, |channel: &Channel| {
+            let age = channel.waiting().first().map(|first| words::age(state, first.since_ns));
+            age.map_or_else(words::nothing, Span::raw)
+        })
+        .optional(3),
+        Column::figure("sent", 7, |channel: &Channel| words::total(channel.sent)).optional(4),
+        Column::figure("received", 7, |channel: &Channel| words::total(channel.received))
+            .optional(4),
+        Column::figure("refused", 7, |channel: &Channel| words::failures(channel.refused))
+            .optional(2),
+        Column::fitted("depth history", 16, |channel: &Channel, width| {
+            let top = channel.capacity.max(1).into();
+            chart::spark(&series::depth(state, channel), top, width, theme::BACKLOG)
+        })
+        .filling(),
+    ];
+    channels::list(dashboard, pane.title("Queues"), columns);
+}
+
+/// How many messages wait, out of how many it holds: `3/8`.
+pub(super) fn depth(channel: &Channel) -> Line<'static> {
+    let Some(depth) = channel.depth() else { return words::unknown().into() };
+    let style = fullness(channel).filter(|_| depth != 0).map_or(theme::PLAIN, theme::fullness);
+    let capacity = (channel.capacity != 0).then(|| format!("/{}", channel.capacity));
+    let capacity = Span::styled(capacity.unwrap_or_default(), theme::MUTED);
+    Line::from(vec![Span::styled(depth.to_string(), style), capacity])
+}
+
+fn fullness(channel: &Channel) -> Option<f64> {
+    let depth = channel.depth().filter(|_| channel.capacity != 0)?;
+    Some(depth as f64 / f64::from(channel.capacity))
+}

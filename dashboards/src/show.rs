@@ -1,0 +1,78 @@
+//! The loop that reads keys, catches up with the scene and draws.
+
+use std::io;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use crossterm::event::{self, Event};
+
+use crate::moment::Change;
+use crate::terminal::Screen;
+use crate::{Dashboard, Effect, Request, Scene};
+
+/// The least time between frames.
+const FRAME: Duration = Duration::from_millis(50);
+/// How often figures change while there is traffic. Any faster, and they cannot be read.
+const BUSY_REFRESH: Duration = Duration::from_millis(100);
+/// How often they change while only the clock does.
+const QUIET_REFRESH: Duration = Duration::from_millis(500);
+
+/// Shows `scene` until the user quits or `is_over` says so. The terminal is restored either way,
+/// and also on a panic in any thread, after which this returns an error.
+pub fn show(
+    scene: &Mutex<Scene>,
+    mut request: impl FnMut(Request),
+    is_over: impl Fn() -> bool,
+) -> io::Result<()> {
+    let lock = || scene.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut dashboard = Dashboard::new(&lock());
+    dashboard.is_monochrome = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    let mut screen = Screen::take()?;
+    let (mut observed, mut is_stale) = (Instant::now(), true);
+    while !is_over() {
+        screen.check()?;
+        is_stale |= catch_up(&mut dashboard, &lock(), &mut observed);
+        let has_drawn = std::mem::take(&mut is_stale);
+        if has_drawn {
+            screen.draw(&dashboard)?;
+        }
+        // Input that follows a frame is gathered until the next is due. Else it is drawn at once.
+        let due = Instant::now() + FRAME;
+        while (has_drawn || !is_stale)
+            && let Some(left) = due.checked_duration_since(Instant::now())
+            && event::poll(left)?
+        {
+            is_stale = true;
+            let effect = match event::read()? {
+                Event::Key(key) if !key.is_release() => dashboard.press(key),
+                _ => None,
+            };
+            match effect {
+                Some(Effect::Quit) => return Ok(()),
+                Some(Effect::Request(asked)) => {
+                    if matches!(asked, Request::Inject(_)) {
+                        // Its result may read the same as the last one's, and must still be news.
+                        lock().notice = None;
+                    }
+                    request(asked);
+                }
+                None => {}
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Copies the scene if it has changed enough since it was last `observed`, and says whether it did.
+fn catch_up(dashboard: &mut Dashboard, scene: &Scene, observed: &mut Instant) -> bool {
+    let is_due = match dashboard.change(scene) {
+        Change::Events => observed.elapsed() >= BUSY_REFRESH,
+        Change::Time => observed.elapsed() >= QUIET_REFRESH,
+        Change::None => false,
+    };
+    if is_due {
+        *observed = Instant::now();
+        dashboard.observe(scene);
+    }
+    is_due
+}

@@ -1,0 +1,79 @@
+//! Takes the terminal, and gives it back on every way out.
+
+use std::io::{self, BufWriter, Stdout};
+use std::mem::ManuallyDrop;
+use std::panic;
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{cursor, execute};
+use ratatui::Terminal;
+use ratatui::backend::CrosstermBackend;
+use ratatui::widgets::Widget;
+
+/// Room for a whole frame, so that the terminal never shows half of one.
+const FRAME_BYTES: usize = 1 << 16;
+
+/// Changed only under the lock of standard output, which a thread that panics can take again.
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// The terminal in raw mode, on its alternate screen.
+pub(crate) struct Screen {
+    /// Its own drop panics if the terminal has hung up.
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+}
+
+impl Screen {
+    pub fn take() -> io::Result<Self> {
+        static HOOK: Once = Once::new();
+        HOOK.call_once(give_back_on_panic);
+        let backend = CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout()));
+        let screen = Self { terminal: ManuallyDrop::new(Terminal::new(backend)?) };
+        let mut stdout = io::stdout().lock();
+        IS_TAKEN.store(true, Ordering::Relaxed);
+        terminal::enable_raw_mode()?;
+        execute!(stdout, EnterAlternateScreen, terminal::Clear(terminal::ClearType::All))?;
+        Ok(screen)
+    }
+
+    /// Fails once a panic has given the terminal back.
+    pub fn check(&self) -> io::Result<()> {
+        let is_taken = IS_TAKEN.load(Ordering::Relaxed);
+        is_taken.then_some(()).ok_or_else(|| io::Error::other("another thread panicked"))
+    }
+
+    pub fn draw(&mut self, widget: impl Widget) -> io::Result<()> {
+        let _stdout = io::stdout().lock();
+        self.check()?;
+        self.terminal.draw(|frame| frame.render_widget(widget, frame.area())).map(drop)
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        give_back();
+    }
+}
+
+fn give_back() {
+    let mut stdout = io::stdout().lock();
+    if IS_TAKEN.swap(false, Ordering::Relaxed) {
+        // These fail only if the terminal is gone, and then there is nothing to restore.
+        let _ = terminal::disable_raw_mode();
+        let _ = execute!(stdout, LeaveAlternateScreen, cursor::Show);
+    }
+}
+
+fn give_back_on_panic() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        // Dropping the screen waits for this lock, so the process outlasts the report.
+        let _stdout = IS_TAKEN.load(Ordering::Relaxed).then(|| {
+            let stdout = io::stdout().lock();
+            give_back();
+            stdout
+        });
+        report(panic);
+    }));
+}

@@ -1,0 +1,135 @@
+//! Figures and names as every panel writes them.
+
+use ipcscope_model::{Latency, MessageId, Nanos, SourceId};
+use ipcscope_trace::{CoreSet, State};
+use ratatui::text::{Line, Span};
+
+use crate::theme;
+
+/// Stands where there is nothing to show.
+pub fn nothing() -> Span<'static> {
+    Span::styled("-", theme::MUTED)
+}
+
+/// Stands where the trace cannot tell.
+pub fn unknown() -> Span<'static> {
+    Span::styled("unknown", theme::MUTED)
+}
+
+/// `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+/// `1 byte`, `2 bytes`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// At most three figures: `0`, `2.5`, `850`, `12.4k`.
+pub fn rounded(value: f64) -> String {
+    let (value, prefix) = match value {
+        ..0.05 => return "0".into(),
+        ..9.95 => return format!("{value:.1}"),
+        ..999.5 => return format!("{value:.0}"),
+        ..999_500.0 => (value / 1e3, "k"),
+        ..999_500_000.0 => (value / 1e6, "M"),
+        _ => (value / 1e9, "G"),
+    };
+    let decimals = usize::from(value < 99.95) + usize::from(value < 9.995);
+    format!("{value:.decimals$}{prefix}")
+}
+
+/// A count for a narrow column: exact until it needs more than seven characters.
+pub fn total(number: u64) -> String {
+    if number < 1_000_000 { grouped(number) } else { rounded(number as f64) }
+}
+
+/// A count of failures, which stands out unless it is 0.
+pub fn failures(number: u64) -> Span<'static> {
+    Span::styled(total(number), if number == 0 { theme::MUTED } else { theme::ERROR })
+}
+
+pub fn rate(each_second: f64) -> String {
+    format!("{}/s", rounded(each_second))
+}
+
+pub fn percent(share: f64) -> String {
+    let decimals = usize::from((0.0005..0.0995).contains(&share));
+    format!("{:.decimals$}%", share * 100.0)
+}
+
+/// A time in the trace, in seconds to the microsecond.
+pub fn instant(time_ns: u64) -> String {
+    format!("{}.{:06}", time_ns / 1_000_000_000, time_ns % 1_000_000_000 / 1000)
+}
+
+/// The time from `since_ns` to the state's present.
+pub fn age(state: &State, since_ns: impl Into<i128>) -> String {
+    Nanos((i128::from(state.now_ns) - since_ns.into()).max(0) as u64).to_string()
+}
+
+pub fn latency(latency: Latency) -> String {
+    match latency.uncertainty_ns {
+        0 => Nanos(latency.ns).to_string(),
+        doubt => format!("{} ±{}", Nanos(latency.ns), Nanos(doubt.into())),
+    }
+}
+
+pub fn message(message: Option<MessageId>) -> String {
+    message.map(|id| format!("#{id}")).unwrap_or_default()
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
+}
+
+/// A core's number and name: `1 dsp`.
+pub fn core(state: &State, index: usize) -> Span<'static> {
+    let core = &state.cores[index];
+    Span::styled(format!("{} {}", core.id, core.name), theme::core(index))
+}
+
+/// The cores by name, or by number alone where the names need more than `width`.
+pub fn cores(state: &State, set: CoreSet, width: usize) -> Line<'static> {
+    let join = |name: &dyn Fn(usize) -> Span<'static>, comma| -> Line<'static> {
+        set.iter().flat_map(|index| [Span::raw(comma), name(index)]).skip(1).collect()
+    };
+    let named = join(&|index| core(state, index), ", ");
+    match set.iter().count() {
+        0 => nothing().into(),
+        2.. if named.width() > width => {
+            join(&|index| Span::styled(state.cores[index].id.to_string(), theme::core(index)), ",")
+        }
+        _ => named,
+    }
+}
+
+/// `file:line`, less as many leading folders as it takes to fit `width`.
+pub fn source(state: &State, source: Option<SourceId>, width: usize) -> Span<'static> {
+    let Some(source) = source else { return Span::raw("") };
+    let place = state.sources[source.index()].to_string();
+    let mut rest = place.as_str();
+    while Span::raw(rest).width() > width
+        && let Some((_, below)) = rest.split_once(['/', '\\'])
+    {
+        rest = below;
+    }
+    Span::raw(rest.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_stay_short() {
+        let shown = [0.0, 2.54, 9.96, 999.4, 999.5, 12_440.0, 999_500.0, 3e9].map(rounded);
+        assert_eq!(shown, ["0", "2.5", "10", "999", "1.00k", "12.4k", "1.00M", "3.00G"]);
+        assert_eq!([7, 1_005, 999_999, 1_200_000].map(total), ["7", "1,005", "999,999", "1.20M"]);
+        assert_eq!([0.0, 0.004, 0.25, 1.0].map(percent), ["0%", "0.4%", "25%", "100%"]);
+    }
+}
