@@ -1,1 +1,8 @@
 //! Writes ipcscope's traces as reports and in other tools' formats.
+
+mod jsonl;
+mod report;
+mod summary;
+
+pub use jsonl::write_jsonl;
+pub use report::Report;

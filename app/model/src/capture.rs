@@ -78,6 +78,8 @@ pub struct Tables {
     pub trap: Option<Trap>,
     /// What their addresses stand for in the ELF.
     pub symbols: Symbols,
+    /// Whether this repeats an earlier reading, so that its counters no longer hold.
+    pub repeated: bool,
 }
 
 impl Tables {

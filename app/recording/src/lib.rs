@@ -1,1 +1,21 @@
 //! Reads and writes ipcscope's recordings.
+//!
+//! A recording is an MCAP file that holds a [`Manifest`](ipcscope_model::Manifest) and then the
+//! [`Round`](ipcscope_model::Round)s, just as they were drained. `docs/recording-format.md`
+//! describes it.
+
+mod batch;
+mod reader;
+mod stored;
+mod writer;
+
+pub use reader::{ReadError, Reader};
+pub use writer::{WriteError, Writer};
+
+/// The MCAP profile, which is followed by the format's version.
+const PROFILE: &str = "ipcscope/";
+const VERSION: u32 = 1;
+
+/// The MCAP channels, which have fixed ids so that any chunk can be read alone.
+const MANIFEST_CHANNEL: u16 = 1;
+const BATCH_CHANNEL: u16 = 2;

@@ -78,11 +78,20 @@ impl Started {
     }
 
     /// Copies what the latest poll showed. If there are bytes, poll before [`Started::settle`].
-    pub fn copy(&mut self, memory: &mut impl Memory, map: &CoreMap) -> Result<Drained, LinkError> {
-        let (position, bytes) = self
-            .ring
-            .copy(|offset, words| memory.read(map.via, map.ring.offset + offset, words))?;
-        Ok(Drained { position, bytes, behind: self.ring.is_behind(), ..Drained::default() })
+    pub fn copy(
+        &mut self,
+        memory: &mut impl Memory,
+        map: &CoreMap,
+        now: Duration,
+    ) -> Result<Drained, LinkError> {
+        let read = |offset, words: &mut _| memory.read(map.via, map.ring.offset + offset, words);
+        let (position, bytes) = self.ring.copy(read)?;
+        if !bytes.is_empty() {
+            self.heard_at = now;
+        }
+        let behind =
+            self.ring.is_behind() || self.ring.may_have_gap() && now < self.heard_at + GAP_PATIENCE;
+        Ok(Drained { position, bytes, behind, ..Drained::default() })
     }
 
     /// Checks a copy, frees its room in the ring, and keeps the lease up.
@@ -96,7 +105,6 @@ impl Started {
         if !drained.bytes.is_empty() {
             self.ring.verify(&mut drained.position, &mut drained.bytes);
             map.write(target, map.up + READ, self.ring.read_offset())?;
-            self.heard_at = now;
         }
         if drained.position != self.expected {
             // The agent restates its counters for a new reader.
@@ -112,7 +120,6 @@ impl Started {
             self.upkeep_due = now + UPKEEP_PERIOD;
         }
         drained.run = self.run;
-        drained.behind |= self.is_dropping() && now < self.heard_at + GAP_PATIENCE;
         Ok(())
     }
 

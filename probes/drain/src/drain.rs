@@ -12,7 +12,7 @@ use ipcscope_wire::tables::Status;
 use crate::backlog::{Backlog, Cores};
 use crate::core::Started;
 use crate::map::{CHANNEL, CoreMap, LayoutError, WRITE};
-use crate::outbox::{Outbox, Outcome, Ticket};
+use crate::outbox::{Outbox, Outcome};
 use crate::ring::Poll;
 use crate::tables::Reading;
 
@@ -207,7 +207,7 @@ impl Drain {
         if self.just_polled != Some(image) {
             self.poll(target, image)?;
         }
-        let mut drained = self.started(index).copy(target, &map)?;
+        let mut drained = self.started(index).copy(target, &map, now)?;
         if !drained.bytes.is_empty() {
             self.poll(target, image)?;
         } else if index + 1 == self.cores.len() {
@@ -255,7 +255,7 @@ impl Drain {
         core.reading = None;
         if tables.status.seal != Status::SEAL {
             // It is starting afresh, or its memory was wiped.
-            self.cores[index].started = None;
+            core.ask_for_tables();
             self.backlog.abandon(index);
         } else if tables.status.identity != core.identity {
             return Err(Error::OtherFirmware);
@@ -281,12 +281,12 @@ impl Drain {
     }
 
     /// Queues a message for its core.
-    pub fn inject(&mut self, ticket: Ticket, injection: Injection) {
-        self.cores[injection.core].outbox.push(ticket, injection);
+    pub fn inject(&mut self, injection: Injection) {
+        self.cores[injection.core].outbox.push(injection);
     }
 
     /// The results of the injections that have ended since the last call.
-    pub fn outcomes(&mut self) -> Vec<(Ticket, Result<(), InjectError>)> {
+    pub fn outcomes(&mut self) -> Vec<Result<(), InjectError>> {
         std::mem::take(&mut self.outcomes)
     }
 
@@ -303,6 +303,8 @@ impl Drain {
             }
             core.started.iter_mut().for_each(Started::ask_for_tables);
         }
+        // The second visit confirms the first.
+        self.visit(target, &clock)?;
         self.visit(target, &clock)?;
         while self.backlog.awaiting_any() {
             self.read_tables(target, Duration::MAX)?;

@@ -13,5 +13,4 @@ mod tables;
 
 pub use drain::{Agent, Drain, Error};
 pub use map::LayoutError;
-pub use outbox::Ticket;
 pub use ring::{Poll, RingReader};

@@ -14,14 +14,11 @@ use crate::map::{CoreMap, READ, WRITE};
 /// How long a core has to pick a command up, in the host's time.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-/// The caller's name for a command, which comes back with its result.
-pub type Ticket = u64;
-
-pub(crate) type Outcome = (Ticket, Result<(), InjectError>);
+pub(crate) type Outcome = Result<(), InjectError>;
 
 #[derive(Default)]
 pub(crate) struct Outbox {
-    queue: VecDeque<(Ticket, Injection)>,
+    queue: VecDeque<Injection>,
     /// How far the first in the queue has got, and since when.
     stage: Option<(Stage, Duration)>,
 }
@@ -35,8 +32,8 @@ enum Stage {
 }
 
 impl Outbox {
-    pub fn push(&mut self, ticket: Ticket, injection: Injection) {
-        self.queue.push_back((ticket, injection));
+    pub fn push(&mut self, injection: Injection) {
+        self.queue.push_back(injection);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -50,7 +47,7 @@ impl Outbox {
         map: &CoreMap,
         now: Duration,
     ) -> Result<Option<Outcome>, LinkError> {
-        let Some((_, injection)) = self.queue.front() else { return Ok(None) };
+        let Some(injection) = self.queue.front() else { return Ok(None) };
         // The write offset must stay below the buffer's size.
         let most = map.commands.len as usize - size_of::<Head>() - 4;
         match self.stage {
@@ -98,7 +95,7 @@ impl Outbox {
     /// Ends the first command, whatever the target is doing.
     pub fn conclude(&mut self, result: Result<(), InjectError>) -> Option<Outcome> {
         self.stage = None;
-        self.queue.pop_front().map(|(ticket, _)| (ticket, result))
+        self.queue.pop_front().map(|_| result)
     }
 }
 

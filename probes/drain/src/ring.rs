@@ -31,6 +31,8 @@ pub struct RingReader {
     head: u64,
     /// Whether more is written than `head` says.
     unsure: bool,
+    /// Whether events may have been dropped after `head`.
+    maybe_gap: bool,
     position: u64,
 }
 
@@ -38,7 +40,14 @@ impl RingReader {
     /// A reader of a ring of `size` bytes, at its oldest block.
     pub fn new(size: u32, progress: Progress) -> Self {
         let newest = u64::from(progress.block());
-        Self { size: size.into(), newest, head: newest * BLOCK, unsure: true, position: 0 }
+        Self {
+            size: size.into(),
+            newest,
+            head: newest * BLOCK,
+            unsure: true,
+            maybe_gap: false,
+            position: 0,
+        }
     }
 
     fn blocks(&self) -> u64 {
@@ -61,6 +70,8 @@ impl RingReader {
         let offset = u64::from(poll.write) % self.size;
         let blocks_back = self.newest.wrapping_sub(offset / BLOCK) % self.blocks();
         let in_newest = if !self.unsure && blocks_back == 0 { offset % BLOCK } else { 0 };
+        // A block that is being opened has not yet said what was dropped before it.
+        self.maybe_gap = poll.progress.is_dropping() || blocks_back != 0;
         self.head = self.head.max(self.newest * BLOCK + in_newest);
     }
 
@@ -99,6 +110,11 @@ impl RingReader {
     /// The read offset that frees all that has been copied.
     pub fn read_offset(&self) -> u32 {
         (self.position % self.size) as u32
+    }
+
+    /// Whether, as of the latest poll, a gap may follow all that could be copied.
+    pub fn may_have_gap(&self) -> bool {
+        self.maybe_gap
     }
 
     /// Whether the latest poll showed more than has been copied, or could not tell.

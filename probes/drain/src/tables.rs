@@ -67,6 +67,7 @@ impl Reading {
                 .collect(),
             trap: trap.entries().next().filter(|_| status.traps == self.traps),
             symbols: Symbols::default(),
+            repeated: false,
         }))
     }
 }

@@ -20,4 +20,4 @@ pub use emulator::Emulator;
 pub use error::Error;
 pub use ipcscope_qemu::{DebugEvent, Error as EmulatorError, Machine};
 pub use link::{Description, Link};
-pub use options::ProbeOptions;
+pub use options::{Emulation, ProbeOptions};

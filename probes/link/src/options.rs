@@ -38,6 +38,15 @@ pub struct ProbeOptions {
     #[arg(long, env = "PROBE_RS_NON_INTERACTIVE", value_parser = BoolishValueParser::new())]
     pub non_interactive: bool,
 
+    /// For an emulated board.
+    #[command(flatten)]
+    pub emulation: Emulation,
+}
+
+/// How an emulated board and its probe behave.
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Emulation {
     /// On an emulated board, imitate a full-speed (slow) or high-speed (fast) USB probe
     #[arg(long, value_name = "SPEED", value_parser = link_speed())]
     pub link: Option<LinkSpeed>,

@@ -14,9 +14,9 @@ pub(crate) fn open(options: &ProbeOptions, chip: &str) -> Result<Probe, Error> {
     let probe = match (Machine::named(chip), &options.probe) {
         (None, _) => open_usb(options, chip)?,
         (Some(_), None) => return Err(Error::NoBoard(chip.to_owned())),
-        (Some(_), Some(_)) if options.parallel => return Err(Error::ClockAlreadyChosen),
+        (Some(_), Some(_)) if options.emulation.parallel => return Err(Error::ClockAlreadyChosen),
         (Some(machine), Some(selector)) => {
-            Probe::new(QemuProbe::connect(machine, selector, options.link)?)
+            Probe::new(QemuProbe::connect(machine, selector, options.emulation.link)?)
         }
     };
     configure(probe, options)
@@ -27,11 +27,11 @@ pub(crate) fn start_board(
     options: &ProbeOptions,
     machine: &'static Machine,
 ) -> Result<(Board, Probe), Error> {
-    let clock = match options.parallel {
+    let clock = match options.emulation.parallel {
         true => Clock::Parallel,
         false => Clock::Counted,
     };
-    let link = options.link;
+    let link = options.emulation.link;
     let board = Board::start(machine, BoardOptions { clock, link })?;
     let probe = configure(Probe::new(board.probe()), options)?;
     Ok((board, probe))
@@ -53,8 +53,8 @@ fn configure(mut probe: Probe, options: &ProbeOptions) -> Result<Probe, Error> {
 fn open_usb(options: &ProbeOptions, chip: &str) -> Result<Probe, Error> {
     let selector = options.probe.as_ref();
     let emulator_options = [
-        ("--link", options.link.is_some()),
-        ("--parallel", options.parallel),
+        ("--link", options.emulation.link.is_some()),
+        ("--parallel", options.emulation.parallel),
         ("that --probe", selector.is_some_and(is_emulator)),
     ];
     if let Some((option, _)) = emulator_options.into_iter().find(|&(_, given)| given) {

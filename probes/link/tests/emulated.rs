@@ -10,7 +10,9 @@ use std::{fs, thread};
 
 use firmware::layout::*;
 use firmware::{assert_advances, images, wait_for};
-use ipcscope_link::{DebugEvent, Emulator, EmulatorError, Error, Link, Machine, ProbeOptions};
+use ipcscope_link::{
+    DebugEvent, Emulation, Emulator, EmulatorError, Error, Link, Machine, ProbeOptions,
+};
 use ipcscope_model::{LinkSpeed, Memory, RunState, Target};
 use ipcscope_qemu::QemuProbe;
 use probe_rs::Permissions;
@@ -47,7 +49,7 @@ fn word(memory: &mut dyn Memory, core: usize, address: u32) -> u32 {
 #[test]
 fn both_cores_run_from_what_was_prepared() {
     for parallel in [false, true] {
-        let options = ProbeOptions { parallel, ..options() };
+        let options = ProbeOptions { emulation: Emulation { parallel, link: None }, ..options() };
         let mut link = Link::load(&options, &images(), |memory| {
             assert_eq!(word(memory, 0, BOOTS), 0);
             memory.write(0, SEED, &[0xC0FFEE])
@@ -194,7 +196,10 @@ fn a_core_with_no_port_is_read_through_the_first() {
 
 #[test]
 fn a_modelled_link_is_no_faster_than_its_model() {
-    let slow = ProbeOptions { link: Some(LinkSpeed::Slow), ..options() };
+    let slow = ProbeOptions {
+        emulation: Emulation { link: Some(LinkSpeed::Slow), parallel: false },
+        ..options()
+    };
     let emulator = Emulator::start(&slow, &images()).unwrap();
     let probe = Some(emulator.selector().parse().unwrap());
     let start = Instant::now();

@@ -4,6 +4,7 @@ use ipcscope_model::{ContextId, Event, Kind, RunState};
 use ipcscope_wire::tables;
 use ipcscope_wire::vocabulary::{Class, Op, Refusal};
 
+use super::balance::Flow;
 use super::message::Transfer;
 use super::{Finding, Severity, State, Subject, Trap};
 use crate::stream::{Identity, Notes, Rare, Slot, What};
@@ -75,12 +76,12 @@ impl State {
                 Kind::Get
             }
             (Some(Op::Alloc), Subject::Pool(pool)) => {
-                self.pools[pool.index()].count(instance, 1, 0);
+                self.pools[pool.index()].count(instance, Flow::In, 1);
                 self.alloc(pool, index, event);
                 Kind::Alloc
             }
             (Some(Op::Free), Subject::Pool(pool)) => {
-                self.pools[pool.index()].count(instance, 0, 1);
+                self.pools[pool.index()].count(instance, Flow::Out, 1);
                 self.free(pool, index, event);
                 Kind::Free
             }

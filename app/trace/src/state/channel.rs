@@ -8,7 +8,7 @@ use ipcscope_model::{Latency, MessageId, PoolId, SourceId};
 use ipcscope_wire::vocabulary::ChannelKind;
 
 use super::History;
-use crate::stream::Slot;
+use super::balance::{Balance, Flow};
 
 /// Puts are kept for their gets up to this many beyond a channel's capacity.
 const SPARE_WAITING: usize = 4096;
@@ -63,10 +63,8 @@ pub struct Channel {
     pub partial: bool,
     pub(crate) key: u32,
     pub(crate) instance: u32,
-    /// Puts less gets of the present instance. It is below zero while puts are uncounted.
-    balance: i64,
-    /// The points, by core, whose count of gets may be out of date.
-    pub(crate) doubtful: Vec<(usize, Slot)>,
+    /// Puts less gets of the present instance.
+    pub(crate) balance: Balance,
     pub(crate) lanes: Vec<Lane>,
     history: History<Traffic>,
 }
@@ -129,8 +127,7 @@ impl Channel {
             partial: false,
             key,
             instance: 0,
-            balance: 0,
-            doubtful: Vec::new(),
+            balance: Balance::default(),
             lanes: Vec::new(),
             history: History::default(),
         }
@@ -148,9 +145,9 @@ impl Channel {
         }
     }
 
-    /// How many messages wait. `None` from a gap until the reader's counters are known again.
+    /// How many messages wait. `None` from a gap until its counters are known again.
     pub fn depth(&self) -> Option<u64> {
-        self.doubtful.is_empty().then_some(self.balance.max(0) as u64)
+        self.balance.exact()
     }
 
     /// The waiting messages whose puts were seen, oldest first.
@@ -173,7 +170,7 @@ impl Channel {
 
     #[inline]
     fn quiet(&self) -> Traffic {
-        Traffic { sent: 0, depth: self.depth().unwrap_or_default() as u32 }
+        Traffic { sent: 0, depth: self.balance.at_least() as u32 }
     }
 
     #[inline]
@@ -184,7 +181,7 @@ impl Channel {
     /// Forgets what waited in the previous instance.
     pub(crate) fn empty(&mut self, now_ns: u64) {
         self.history.at(now_ns, self.quiet());
-        (self.balance, self.doubtful, self.lanes) = (0, Vec::new(), Vec::new());
+        (self.balance, self.lanes) = Default::default();
     }
 
     #[inline]
@@ -197,16 +194,22 @@ impl Channel {
 
     /// Adds to the puts or the gets of `instance`. Only `recent` puts count towards the rate.
     #[inline]
-    pub(crate) fn count(&mut self, instance: u32, puts: i64, gets: i64, recent: bool, now_ns: u64) {
-        self.sent = self.sent.saturating_add_signed(puts);
-        self.received = self.received.saturating_add_signed(gets);
-        let quiet = self.quiet();
-        if self.is_current(instance) {
-            self.balance += puts - gets;
+    pub(crate) fn count(
+        &mut self,
+        instance: u32,
+        flow: Flow,
+        events: i64,
+        recent: bool,
+        now_ns: u64,
+    ) {
+        let total = if flow == Flow::In { &mut self.sent } else { &mut self.received };
+        *total = total.saturating_add_signed(events);
+        let sample = self.history.at(now_ns, self.quiet());
+        if recent && flow == Flow::In {
+            sample.sent = sample.sent.saturating_add_signed(events as i32);
         }
-        let sample = self.history.at(now_ns, quiet);
-        if recent {
-            sample.sent = sample.sent.saturating_add_signed(puts as i32);
+        if self.is_current(instance) {
+            self.balance.add(flow, events);
         }
     }
 

@@ -6,6 +6,7 @@
 use ipcscope_model::{ChannelId, Event, Latency, MessageId, PoolId};
 use ipcscope_wire::vocabulary::Op;
 
+use super::balance::Flow;
 use super::{Custody, Descriptor, Point, Pool, State, Subject, Waiting};
 use crate::stream::Slot;
 use crate::timeline::Timeline;
@@ -86,7 +87,7 @@ impl State {
             self.set_descriptor(pool, index, Descriptor { custody, message: Some(message), ..was });
         }
         let channel = &mut self.channels[transfer.channel.index()];
-        channel.count(transfer.instance, 1, 0, true, event.time_ns);
+        channel.count(transfer.instance, Flow::In, 1, true, event.time_ns);
         channel.gauge(event.time_ns);
         if let Some(number) = transfer.number.filter(|_| channel.is_current(transfer.instance)) {
             let Event { time_ns: since_ns, core: writer, len, injected, .. } = *event;
@@ -102,7 +103,7 @@ impl State {
     /// `transfer` has the number of the put that did not happen.
     pub(crate) fn retract(&mut self, transfer: Transfer, event: &mut Event) {
         let channel = &mut self.channels[transfer.channel.index()];
-        channel.count(transfer.instance, -1, 0, true, event.time_ns);
+        channel.count(transfer.instance, Flow::In, -1, true, event.time_ns);
         let Some(number) = transfer.number.filter(|_| channel.is_current(transfer.instance)) else {
             return;
         };
@@ -116,7 +117,7 @@ impl State {
     #[inline]
     pub(crate) fn get(&mut self, transfer: Transfer, timeline: &mut Timeline, event: &mut Event) {
         let channel = &mut self.channels[transfer.channel.index()];
-        channel.count(transfer.instance, 0, 1, true, event.time_ns);
+        channel.count(transfer.instance, Flow::Out, 1, true, event.time_ns);
         let number = transfer.number.filter(|_| channel.is_current(transfer.instance));
         let Some(message) = number.and_then(|number| channel.lane(transfer.lane).take(number))
         else {

@@ -1,6 +1,7 @@
 //! The system as of one event: its cores, channels, pools and traps.
 
 mod apply;
+mod balance;
 mod channel;
 mod core;
 mod finding;

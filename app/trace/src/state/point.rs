@@ -6,6 +6,7 @@ use ipcscope_wire::record::Tally;
 use ipcscope_wire::tables::{self, Binding};
 use ipcscope_wire::vocabulary::{Class, Op};
 
+use super::balance::{Balance, Flow};
 use super::{State, Subject};
 use crate::stream::{Identity, Slot};
 
@@ -23,7 +24,7 @@ pub(crate) struct Point {
     pub count: u32,
     /// The number of its next message, less any skip.
     pub next: Option<u32>,
-    /// It is in its channel's list of doubtful points.
+    /// It is in its balance's list of doubtful points.
     pub doubtful: bool,
     /// Whether it has had any event, as far as the tables have said.
     used: bool,
@@ -160,8 +161,7 @@ impl State {
         match (op, subject) {
             (Some(op @ (Op::Put | Op::Get)), Subject::Channel(id)) => {
                 let channel = &mut self.channels[id.index()];
-                let (puts, gets) = if op == Op::Put { (unseen, 0) } else { (0, unseen) };
-                channel.count(instance, puts, gets, recent, now_ns);
+                channel.count(instance, flow(op), unseen, recent, now_ns);
                 channel.partial |= unseen != 0;
                 if channel.is_current(instance) {
                     match (op, channel.lane(lane)) {
@@ -174,11 +174,8 @@ impl State {
                     }
                 }
             }
-            (Some(Op::Alloc), Subject::Pool(id)) => {
-                self.pools[id.index()].count(instance, unseen, 0)
-            }
-            (Some(Op::Free), Subject::Pool(id)) => {
-                self.pools[id.index()].count(instance, 0, unseen)
+            (Some(op @ (Op::Alloc | Op::Free)), Subject::Pool(id)) => {
+                self.pools[id.index()].count(instance, flow(op), unseen)
             }
             (Some(Op::Refuse), _) => self.count_refusals(subject, unseen),
             (Some(Op::Idle), _) => self.set_idle(core, odd),
@@ -212,23 +209,21 @@ impl State {
 
     fn doubt(&mut self, core: usize, slot: Slot) {
         let subject = self.known_subject(core, slot);
-        let point = &mut self.points[core][usize::from(slot)];
-        match (point.op, subject) {
-            (Some(Op::Alloc | Op::Free), Some(Subject::Pool(id))) => {
-                self.pools[id.index()].filtered |= point.filtered
+        let Point { op, instance, binding, filtered, doubtful, .. } =
+            self.points[core][usize::from(slot)];
+        let Some(op @ (Op::Put | Op::Get | Op::Alloc | Op::Free)) = op else { return };
+        match subject {
+            Some(Subject::Channel(id)) if self.channels[id.index()].is_current(instance) => {
+                self.channels[id.index()].lane(binding.lane).doubtful |= op == Op::Put;
             }
-            (Some(op), Some(Subject::Channel(id)))
-                if self.channels[id.index()].is_current(point.instance) =>
-            {
-                let channel = &mut self.channels[id.index()];
-                if op == Op::Put {
-                    channel.lane(point.binding.lane).doubtful = true;
-                } else if op == Op::Get && !point.doubtful {
-                    point.doubtful = true;
-                    channel.doubtful.push((core, slot));
-                }
+            Some(Subject::Pool(id)) if self.pools[id.index()].instance == instance => {
+                self.pools[id.index()].filtered |= filtered;
             }
-            _ => {}
+            _ => return,
+        }
+        if let Some(balance) = self.balance(subject).filter(|_| !doubtful) {
+            balance.doubt(core, slot, flow(op));
+            self.points[core][usize::from(slot)].doubtful = true;
         }
     }
 
@@ -236,10 +231,21 @@ impl State {
     #[cold]
     pub(crate) fn trust(&mut self, core: usize, slot: Slot) {
         let point = &mut self.points[core][usize::from(slot)];
-        if let (true, Some(Subject::Channel(id))) =
-            (std::mem::take(&mut point.doubtful), point.subject)
-        {
-            self.channels[id.index()].doubtful.retain(|doubtful| *doubtful != (core, slot));
+        let subject = point.subject.filter(|_| std::mem::take(&mut point.doubtful));
+        if let Some(balance) = self.balance(subject) {
+            balance.trust(core, slot);
         }
     }
+
+    fn balance(&mut self, subject: Option<Subject>) -> Option<&mut Balance> {
+        match subject? {
+            Subject::Channel(id) => Some(&mut self.channels[id.index()].balance),
+            Subject::Pool(id) => Some(&mut self.pools[id.index()].balance),
+            _ => None,
+        }
+    }
+}
+
+fn flow(op: Op) -> Flow {
+    if matches!(op, Op::Put | Op::Alloc) { Flow::In } else { Flow::Out }
 }

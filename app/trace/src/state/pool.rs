@@ -2,6 +2,8 @@
 
 use ipcscope_model::{ChannelId, MessageId, SourceId};
 
+use super::balance::{Balance, Flow};
+
 /// A pool of descriptors.
 #[derive(Clone, Debug, Default)]
 pub struct Pool {
@@ -20,7 +22,7 @@ pub struct Pool {
     pub(crate) capacity: u16,
     pub(crate) instance: u32,
     /// Allocs less frees of the present instance.
-    pub(crate) balance: i64,
+    pub(crate) balance: Balance,
     /// Some of its events are counted but not recorded, so its descriptors cannot be followed.
     pub(crate) filtered: bool,
     /// What a descriptor is until it is first seen.
@@ -65,9 +67,9 @@ impl Pool {
         self.descriptors.len().max(self.capacity.into())
     }
 
-    /// How many are out of the pool, by the target's counters.
-    pub fn in_use(&self) -> usize {
-        self.balance.clamp(0, self.capacity() as i64) as usize
+    /// How many are out of the pool. `None` from a gap until its counters are known again.
+    pub fn in_use(&self) -> Option<usize> {
+        self.balance.exact().map(|in_use| in_use as usize)
     }
 
     /// Each of its descriptors, by index.
@@ -89,11 +91,11 @@ impl Pool {
     }
 
     #[inline]
-    pub(crate) fn count(&mut self, instance: u32, allocs: i64, frees: i64) {
-        self.allocs = self.allocs.saturating_add_signed(allocs);
-        self.frees = self.frees.saturating_add_signed(frees);
+    pub(crate) fn count(&mut self, instance: u32, flow: Flow, events: i64) {
+        let total = if flow == Flow::In { &mut self.allocs } else { &mut self.frees };
+        *total = total.saturating_add_signed(events);
         if instance == self.instance {
-            self.balance += allocs - frees;
+            self.balance.add(flow, events);
         }
     }
 }

@@ -203,7 +203,7 @@ impl State {
             }
             Subject::Pool(id) => {
                 let pool = &mut self.pools[id.index()];
-                (pool.deleted, pool.balance) = (true, 0);
+                (pool.deleted, pool.balance) = (true, Default::default());
                 (pool.untouched, pool.descriptors) = Default::default();
             }
             Subject::Context(_) | Subject::None => {}

@@ -32,7 +32,7 @@ pub(crate) struct Reading {
 
 impl Reading {
     pub fn new(tables: Box<Tables>) -> Self {
-        Self { moved: vec![false; tables.points.len()], tables }
+        Self { moved: vec![tables.repeated; tables.points.len()], tables }
     }
 
     pub fn end(&self) -> u32 {

@@ -1,0 +1,80 @@
+//! `ipcscope demo`.
+
+use anyhow::{Context, Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use ipcscope_dashboards::Notice;
+use ipcscope_link::{Emulation, EmulatorError, Machine, ProbeOptions};
+
+use super::report;
+use crate::live;
+use crate::output::{emit, tell};
+use crate::playback::Recording;
+use crate::scenarios::{ALL, Scenario};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What the firmware does
+    #[arg(default_value = ALL[0].name, value_parser = scenario())]
+    scenario: &'static Scenario,
+
+    /// Run the scenario without its bug
+    #[arg(long)]
+    fixed: bool,
+
+    /// Name the scenarios
+    #[arg(long)]
+    list: bool,
+
+    #[command(flatten)]
+    live: live::Options,
+
+    #[command(flatten)]
+    emulation: Emulation,
+}
+
+fn scenario() -> impl TypedValueParser<Value = &'static Scenario> {
+    let named = |name: String| {
+        ALL.into_iter().find(|scenario| scenario.name == name).ok_or("no such scenario")
+    };
+    PossibleValuesParser::new(ALL.map(|scenario| scenario.name)).try_map(named)
+}
+
+pub fn run(args: Args) -> Result<()> {
+    if args.list {
+        return emit(
+            ALL.map(|scenario| format!("{:10}{}\n", scenario.name, scenario.about)).concat(),
+        );
+    }
+    let scenario = match (args.fixed, args.scenario.fixed) {
+        (false, _) => args.scenario,
+        (true, Some(fixed)) => fixed,
+        (true, None) => bail!("`{}` has no bug to fix; leave out --fixed", args.scenario.name),
+    };
+    if let Err(absent) = Machine::AN521.qemu_version() {
+        return replay(scenario, args, absent);
+    }
+    let probe =
+        ProbeOptions { emulation: args.emulation, ..ProbeOptions::for_chip(Machine::AN521.chip) };
+    live::trace(args.live, &[], scenario.firmware()?, |firmware| firmware.load(&probe))
+}
+
+/// Plays the scenario's recording, unless the options ask for what only a live target can do.
+fn replay(scenario: &Scenario, args: Args, absent: EmulatorError) -> Result<()> {
+    let live_only = [
+        ("--record", args.live.record.is_some()),
+        ("--inject", !args.live.inject.is_empty()),
+        ("--link", args.emulation.link.is_some()),
+        ("--parallel", args.emulation.parallel),
+    ];
+    if let Some((option, _)) = live_only.into_iter().find(|(_, given)| *given) {
+        return Err(absent).context(format!("{option} needs a live target"));
+    }
+    let recording = Recording::bundled(scenario.name, scenario.recording, args.live.duration)?;
+    let text = format!("This is a replay, since {absent}");
+    if args.live.is_headless() {
+        tell(text);
+        report::print(recording, false)
+    } else {
+        recording.show(Some(Notice { text, is_error: false }))
+    }
+}

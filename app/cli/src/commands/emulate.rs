@@ -1,0 +1,41 @@
+//! `ipcscope emulate`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use ipcscope_link::{Emulator, ProbeOptions};
+
+use crate::firmware::read_all;
+use crate::output::{emit, tell};
+use crate::stop::Stop;
+
+/// How soon it notices that it should stop.
+const NAP: Duration = Duration::from_millis(100);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The firmware: one ELF for all cores, or one for each
+    #[arg(required = true, value_name = "ELF")]
+    elfs: Vec<PathBuf>,
+
+    #[command(flatten, next_help_heading = "Probe")]
+    probe: ProbeOptions,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let stop = Stop::on_signal()?;
+    let images = read_all(&args.elfs)?;
+    let emulator =
+        Emulator::start(&args.probe, &images.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
+    tell("The board is running; Ctrl-C ends it. Pass this to `ipcscope attach` as --probe:");
+    emit(format!("{}\n", emulator.selector()))?;
+    loop {
+        let stopping = stop.is_set();
+        match emulator.next_event(NAP)? {
+            Some(event) => tell(format_args!("debugger: {event}")),
+            None if stopping => return Ok(()),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! One file for each subcommand.
+
+pub mod demo;
+pub mod emulate;
+pub mod export;
+pub mod replay;
+pub mod report;
+pub mod target;

@@ -1,1 +1,0 @@
-//! A debugger for messages between cores.

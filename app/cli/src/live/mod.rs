@@ -1,0 +1,111 @@
+//! A live trace. Three threads keep a slow disk or terminal from costing events: the `probe`
+//! thread only drains, the `session` records and analyses, and the first thread draws.
+
+mod deadline;
+mod injector;
+mod probe;
+mod session;
+
+use std::path::PathBuf;
+use std::sync::{Mutex, mpsc};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use ipcscope_dashboards::{Mode, Request, Scene};
+use ipcscope_model::Message;
+use ipcscope_recording::Writer;
+
+use crate::firmware::{Connection, Firmware};
+use crate::output::{Destination, file_name, tell};
+use crate::screen::{self, lock};
+use crate::stop::Stop;
+use deadline::Deadline;
+use injector::Injector;
+use session::Session;
+
+/// How many rounds may wait for the session. Beyond that the rings fill, and the loss is counted.
+const QUEUED_ROUNDS: usize = 16_384;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Record the trace to this .mcap file
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+
+    /// Replace the recording if it exists
+    #[arg(long)]
+    force: bool,
+
+    /// Print a report at the end instead of showing the terminal interface
+    #[arg(long)]
+    headless: bool,
+
+    /// Stop after this much of the target's time, such as 500ms or 5s
+    #[arg(long, value_parser = humantime::parse_duration)]
+    pub duration: Option<Duration>,
+
+    /// Put a message on a channel once it exists, as CHANNEL=hex:c0ffee or CHANNEL=text:hello
+    #[arg(long, value_name = "CHANNEL=VALUE")]
+    pub inject: Vec<Message>,
+}
+
+impl Options {
+    pub fn is_headless(&self) -> bool {
+        self.headless || !screen::is_available()
+    }
+}
+
+/// Traces `firmware`, which was read from `inputs`, on the target that `connect` reaches.
+pub fn trace(
+    options: Options,
+    inputs: &[PathBuf],
+    firmware: Firmware,
+    connect: impl FnOnce(&Firmware) -> Result<Connection>,
+) -> Result<()> {
+    let headless = options.is_headless();
+    let destination = options
+        .record
+        .as_ref()
+        .map(|path| Destination::check(path, options.force, inputs))
+        .transpose()?;
+    let stop = Stop::on_signal()?;
+    let Connection { link, drain, manifest } = connect(&firmware)?;
+
+    let (send_update, updates) = mpsc::sync_channel(QUEUED_ROUNDS);
+    let (send_order, orders) = mpsc::channel();
+    let (send_message, messages) = mpsc::channel();
+    let mode = Mode::Live(destination.as_ref().map(|to| file_name(to.path())));
+    let scene = Mutex::new(Scene::new(manifest.clone(), mode));
+    std::thread::scope(|scope| {
+        let _stop = stop.when_dropped();
+        // First, since the rings are already filling.
+        scope.spawn(|| probe::drain(link, drain, orders, send_update, &stop));
+        let record = |to: Destination| {
+            anyhow::Ok((Writer::new(to.create()?, &manifest).with_context(|| to.failure())?, to))
+        };
+        let session = Session {
+            firmware,
+            recorder: destination.map(record).transpose()?,
+            injector: Injector::new(options.inject, messages, send_order),
+            deadline: Deadline::new(options.duration),
+            scene: &scene,
+            stop: &stop,
+            headless,
+        };
+        if headless {
+            let until = options.duration.map_or("Ctrl-C".into(), |duration| {
+                format!("{} have passed", humantime::format_duration(duration))
+            });
+            tell(format_args!("Tracing {} until {until}.", manifest.chip));
+            return session.run(updates);
+        }
+        let request = |request| {
+            if let Request::Inject(message) = request {
+                _ = send_message.send(message);
+            }
+        };
+        screen::show_while(&scene, &stop, request, || session.run(updates))
+    })?;
+    if headless { screen::print_report(&lock(&scene), false) } else { Ok(()) }
+}

@@ -1,0 +1,97 @@
+//! Takes each round from the probe to the recording and the scene, and decides when to stop.
+
+use std::sync::Mutex;
+use std::sync::mpsc::Receiver;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use ipcscope_dashboards::Scene;
+use ipcscope_model::Round;
+use ipcscope_recording::Writer;
+use ipcscope_trace::Activity;
+
+use super::deadline::{Deadline, Verdict};
+use super::injector::Injector;
+use super::probe::Update;
+use crate::firmware::Firmware;
+use crate::output::{Destination, tell};
+use crate::screen::lock;
+use crate::stop::Stop;
+
+pub struct Session<'a> {
+    pub firmware: Firmware,
+    pub recorder: Option<(Writer, Destination)>,
+    pub injector: Injector,
+    pub deadline: Deadline,
+    pub scene: &'a Mutex<Scene>,
+    pub stop: &'a Stop,
+    pub headless: bool,
+}
+
+impl Session<'_> {
+    /// Runs until the probe's thread ends. The recording is closed properly whatever went wrong.
+    pub fn run(mut self, updates: Receiver<Update>) -> Result<()> {
+        let mut result = Ok(());
+        for update in updates {
+            let taken = self.take(update);
+            if taken.is_err() {
+                self.stop.set();
+            }
+            result = result.and(taken);
+        }
+        lock(self.scene).finish();
+        let closed = self
+            .recorder
+            .map_or(Ok(()), |(writer, to)| writer.finish().with_context(|| to.failure()));
+        result.and(closed)
+    }
+
+    fn take(&mut self, update: Update) -> Result<()> {
+        let findings_before = lock(self.scene).trace().state().findings.len();
+        match update {
+            Update::Round(round) => self.take_round(round)?,
+            Update::Injected(result) => self.injector.answered(&mut lock(self.scene), result)?,
+            Update::Failed(error) => return Err(anyhow!(error).context("the trace ended early")),
+        }
+        if self.headless {
+            let mut scene = lock(self.scene);
+            scene.notice.take().into_iter().for_each(|notice| tell(notice.text));
+            scene.trace().state().findings[findings_before..]
+                .iter()
+                .for_each(|finding| tell(&finding.message));
+        }
+        Ok(())
+    }
+
+    fn take_round(&mut self, mut round: Round) -> Result<()> {
+        self.firmware.resolve(&mut round);
+        if let Some((writer, to)) = &mut self.recorder {
+            writer.push(&round).with_context(|| to.failure())?;
+        }
+        let (host_time, mut scene) = (round.host_time, lock(self.scene));
+        scene.push(round);
+        if self.stop.is_set() {
+            return Ok(());
+        }
+        let verdict = self.deadline.check(scene.trace().watched(), host_time);
+        if verdict == Verdict::TargetStopped {
+            let started = scene
+                .trace()
+                .state()
+                .cores
+                .iter()
+                .any(|core| core.activity() != Activity::NotStarted);
+            ensure!(
+                started,
+                "no core has started the agent; call `start` on it early in main, and check that the firmware boots"
+            );
+        }
+        self.injector.advance(&mut scene, verdict != Verdict::NotYet)?;
+        if verdict != Verdict::NotYet && self.injector.is_idle() {
+            if verdict == Verdict::TargetStopped && self.headless {
+                tell("The target's time has stopped, so the trace ends here.");
+            }
+            self.stop.set();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,60 @@
+//! The `ipcscope` program: it wires the probes, the recording, the trace and the views together.
+
+mod commands;
+mod firmware;
+mod live;
+mod output;
+mod playback;
+mod scenarios;
+mod screen;
+mod stop;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use ipcscope_model::printable;
+
+/// A debugger for messages between cores
+#[derive(Parser)]
+#[command(version, after_help = "Start with `ipcscope demo`, which needs no board.")]
+enum Command {
+    /// Trace the bundled firmware on an emulated board
+    Demo(commands::demo::Args),
+    /// Load firmware, reset the chip and trace it; works as a cargo runner
+    Run(commands::target::Args),
+    /// Trace firmware that is already running, without halting or resetting it
+    Attach(commands::target::Args),
+    /// Keep an emulated board running, and print the --probe value that reaches it
+    Emulate(commands::emulate::Args),
+    /// Play a recording in the terminal interface
+    Replay(commands::replay::Args),
+    /// Sum up a recording: totals, latencies and findings
+    Report(commands::report::Args),
+    /// Write a recording's events in another format
+    Export(commands::export::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Demo(args) => commands::demo::run(args),
+        Command::Run(args) => commands::target::run(args),
+        Command::Attach(args) => commands::target::attach(args),
+        Command::Emulate(args) => commands::emulate::run(args),
+        Command::Replay(args) => commands::replay::run(args),
+        Command::Report(args) => commands::report::run(args),
+        Command::Export(args) => commands::export::run(args),
+    };
+    match result {
+        Err(error) if !reader_has_gone(&error) => {
+            let _ = writeln!(io::stderr(), "error: {}", printable(&format!("{error:#}")));
+            ExitCode::from(2)
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// As when the output is piped to `head`, which is no error.
+fn reader_has_gone(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<output::Closed>().is_some()
+}

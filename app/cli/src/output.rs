@@ -1,0 +1,79 @@
+//! Standard output, standard error, and files that must not replace anything unasked.
+
+use std::fmt::{self, Display};
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use ipcscope_model::printable;
+
+/// Whoever read standard output has closed it.
+#[derive(Debug)]
+pub struct Closed;
+
+impl Display for Closed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("standard output is closed")
+    }
+}
+
+/// Writes data to standard output.
+pub fn emit(data: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(data.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => bail!(Closed),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+/// Writes a line of progress to standard error, if anyone is there.
+pub fn tell(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", printable(&line.to_string()));
+}
+
+/// The last part of `path`.
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+/// A file that may be written. It is checked before the work begins, and created only once there is
+/// something to write, so that a failure on the way loses nothing.
+pub struct Destination {
+    path: PathBuf,
+    force: bool,
+}
+
+impl Destination {
+    pub fn check(path: &Path, force: bool, inputs: &[PathBuf]) -> Result<Self> {
+        let shown = path.display();
+        let is_input =
+            inputs.iter().any(|input| same_file::is_same_file(input, path).unwrap_or(false));
+        ensure!(!is_input, "{shown} is also an input; choose another name");
+        ensure!(!path.is_dir(), "{shown} is a folder; name a file");
+        ensure!(
+            force || !path.exists(),
+            "{shown} already exists; choose another name, or pass --force to replace it"
+        );
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        ensure!(
+            folder.is_none_or(Path::is_dir),
+            "the folder for {shown} does not exist; make it first"
+        );
+        Ok(Self { path: path.to_owned(), force })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn create(&self) -> Result<File> {
+        let file = if self.force { File::create(&self.path) } else { File::create_new(&self.path) };
+        file.with_context(|| self.failure())
+    }
+
+    /// What to say when writing fails.
+    pub fn failure(&self) -> String {
+        format!("cannot write {}", self.path.display())
+    }
+}

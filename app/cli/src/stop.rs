@@ -1,0 +1,50 @@
+//! Asking every thread to wind up, as a signal does.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Result;
+use signal_hook::consts::TERM_SIGNALS;
+use signal_hook::flag;
+
+/// Set once the program should end.
+#[derive(Clone, Default)]
+pub struct Stop {
+    asked: Arc<AtomicBool>,
+    signalled: Arc<AtomicBool>,
+}
+
+impl Stop {
+    /// One that a signal sets too. A second signal ends the program at once.
+    pub fn on_signal() -> Result<Self> {
+        let stop = Self::default();
+        for &signal in TERM_SIGNALS {
+            flag::register_conditional_default(signal, stop.signalled.clone())?;
+            flag::register(signal, stop.signalled.clone())?;
+        }
+        // A terminal that closes may send this more than once.
+        #[cfg(unix)]
+        flag::register(signal_hook::consts::SIGHUP, stop.asked.clone())?;
+        Ok(stop)
+    }
+
+    pub fn set(&self) {
+        self.asked.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.asked.load(Ordering::Relaxed) || self.signalled.load(Ordering::Relaxed)
+    }
+
+    /// A guard that sets this when it is dropped, so that one thread's end, however it comes, ends
+    /// the others.
+    pub fn when_dropped(&self) -> impl Drop {
+        struct Guard(Stop);
+        impl Drop for Guard {
+            fn drop(&mut self) {
+                self.0.set();
+            }
+        }
+        Guard(self.clone())
+    }
+}

@@ -1,0 +1,71 @@
+//! One JSON object for each event, on a line of its own.
+//!
+//! Keys are written as literals, which is several times faster than a serialiser that escapes them.
+
+use ipcscope_model::{Event, Kind, refusal_text};
+use ipcscope_trace::State;
+
+/// Appends `event`, with the names that it has in `state`.
+pub fn write_jsonl(out: &mut Vec<u8>, state: &State, event: &Event) {
+    let mut line = Line(out);
+    line.number("{\"time_ns\":", Some(event.time_ns));
+    line.number(",\"core\":", Some(state.cores[usize::from(event.core)].id));
+    line.raw(",\"kind\":\"").raw(event.kind.name()).raw("\"");
+    line.text(",\"channel\":", event.channel.map(|id| &*state.channels[id.index()].name));
+    line.number(",\"message\":", event.message.map(u64::from));
+    line.number(",\"len\":", event.len);
+    if let Some(payload) = &event.payload {
+        let start = line.raw(",\"payload\":\"").0.len();
+        line.0.resize(start + 2 * payload.len(), 0);
+        hex::encode_to_slice(payload, &mut line.0[start..]).expect("two digits for each byte");
+        line.raw("\"");
+    }
+    line.text(",\"pool\":", event.pool.map(|id| &*state.pools[id.index()].name));
+    line.number(",\"descriptor\":", event.descriptor);
+    line.text(",\"name\":", event.context.map(|id| &*state.contexts[id.index()].name));
+    line.number(",\"latency_ns\":", event.latency.map(|latency| latency.ns));
+    line.number(
+        ",\"uncertainty_ns\":",
+        event.latency.map(|latency| latency.uncertainty_ns).filter(|&ns| ns != 0),
+    );
+    match event.kind {
+        Kind::Put | Kind::Get if event.injected => line.raw(",\"injected\":true"),
+        Kind::Put | Kind::Get => line.raw(",\"injected\":false"),
+        Kind::Gap(lost) => line.number(",\"lost\":", Some(lost)),
+        Kind::Mark(value) => line.number(",\"value\":", Some(value)),
+        Kind::Refuse(why) => line.text(",\"cause\":", Some(refusal_text(why))),
+        Kind::Trap(index) => line.text(",\"cause\":", Some(&state.traps[index as usize].cause)),
+        _ => &mut line,
+    };
+    line.text(
+        ",\"source\":",
+        event.source.map(|id| state.sources[id.index()].to_string()).as_deref(),
+    );
+    line.raw("}\n");
+}
+
+struct Line<'a>(&'a mut Vec<u8>);
+
+impl Line<'_> {
+    #[inline]
+    fn raw(&mut self, json: &str) -> &mut Self {
+        self.0.extend_from_slice(json.as_bytes());
+        self
+    }
+
+    #[inline]
+    fn number(&mut self, key: &str, value: Option<impl itoa::Integer>) -> &mut Self {
+        match value {
+            Some(value) => self.raw(key).raw(itoa::Buffer::new().format(value)),
+            None => self,
+        }
+    }
+
+    #[inline]
+    fn text(&mut self, key: &str, value: Option<&str>) -> &mut Self {
+        if let Some(value) = value {
+            serde_json::to_writer(&mut *self.raw(key).0, value).expect("a vector takes any bytes");
+        }
+        self
+    }
+}

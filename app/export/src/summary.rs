@@ -1,0 +1,124 @@
+//! A report as text.
+
+use std::fmt::{self, Display};
+
+use comfy_table::{CellAlignment, Table, presets};
+use ipcscope_model::{Nanos, printable};
+
+use crate::report::{Channel, Latency, Report};
+
+impl Display for Report<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let target = printable(&format!("{} on {}", self.firmware.join(" + "), self.chip));
+        writeln!(
+            f,
+            "{target}: {} events in {}, {} lost",
+            self.events,
+            Nanos(self.duration_ns),
+            self.lost
+        )?;
+        if self.truncated {
+            writeln!(f, "The recording is truncated: its end is missing.")?;
+        }
+
+        let cores = self
+            .cores
+            .iter()
+            .map(|core| [text(core.id), text(core.name), text(core.events), text(core.lost)]);
+        table(f, ["core", "name", "events", "lost"], 2, cores)?;
+
+        let header = [
+            "channel",
+            "kind",
+            "cores",
+            "sent",
+            "received",
+            "refused",
+            "max depth",
+            "p50",
+            "p99",
+            "max",
+        ];
+        table(f, header, 3, self.channels.iter().map(channel_row))?;
+        if self.channels.iter().any(|channel| channel.partial) {
+            writeln!(
+                f,
+                "* Some events are not in the trace. Totals include them; depths and latencies do not."
+            )?;
+        }
+        let uncertainties =
+            self.channels.iter().filter_map(|channel| Some(channel.latency_ns?.uncertainty));
+        if let Some(worst) = uncertainties.max().filter(|&worst| worst != 0) {
+            writeln!(
+                f,
+                "Latencies between cores with separate clocks are within {}.",
+                Nanos(worst.into())
+            )?;
+        }
+
+        let pools = self.pools.iter().map(|pool| {
+            let in_use = format!("{} of {}", pool.in_use.map_or(text("?"), text), pool.descriptors);
+            [text(pool.name), in_use, text(pool.allocs), text(pool.frees), text(pool.refused)]
+        });
+        table(f, ["pool", "in use", "allocs", "frees", "refused"], 1, pools)?;
+
+        writeln!(f)?;
+        for finding in &self.findings {
+            writeln!(
+                f,
+                "{} [{}] at {}: {}",
+                finding.severity,
+                finding.kind,
+                Nanos(finding.time_ns),
+                finding.message
+            )?;
+        }
+        if self.findings.is_empty() {
+            writeln!(f, "No findings.")?;
+        }
+        Ok(())
+    }
+}
+
+fn text(value: impl Display) -> String {
+    value.to_string()
+}
+
+fn channel_row(channel: &Channel<'_>) -> [String; 10] {
+    let cores = |ids: &[u8]| {
+        if ids.is_empty() { text("-") } else { ids.iter().map(text).collect::<Vec<_>>().join(",") }
+    };
+    let latency = |pick: fn(Latency) -> u64| {
+        channel.latency_ns.map_or(text("-"), |latency| text(Nanos(pick(latency))))
+    };
+    [
+        format!("{}{}", channel.name, if channel.partial { " *" } else { "" }),
+        text(if channel.deleted { "deleted" } else { channel.kind }),
+        format!("{} > {}", cores(&channel.writers), cores(&channel.readers)),
+        text(channel.sent),
+        text(channel.received),
+        text(channel.refused),
+        text(channel.depth_max),
+        latency(|latency| latency.p50),
+        latency(|latency| latency.p99),
+        latency(|latency| latency.max),
+    ]
+}
+
+/// A table whose first `words` columns hold words and the rest figures. Nothing if it has no rows.
+fn table<const N: usize>(
+    f: &mut fmt::Formatter<'_>,
+    header: [&str; N],
+    words: usize,
+    rows: impl Iterator<Item = [String; N]>,
+) -> fmt::Result {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING).set_header(header).add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        if index >= words {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    if table.is_empty() { Ok(()) } else { writeln!(f, "\n{}", table.trim_fmt()) }
+}

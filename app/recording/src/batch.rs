@@ -1,0 +1,137 @@
+//! Rounds to batches and back. A batch decodes with nothing before it.
+
+use std::time::Duration;
+
+use ipcscope_model::{Drained, Round};
+use ipcscope_wire::block;
+use serde::{Deserialize, Serialize};
+
+use crate::stored::{self, LeadIn, Opening};
+
+/// Gathers rounds into batches.
+pub(crate) struct Encoder {
+    /// How the next batch would open, were it to begin now.
+    opening: Opening,
+    bytes: Vec<u8>,
+}
+
+fn append(bytes: &mut Vec<u8>, value: &impl Serialize) {
+    postcard::to_io(value, bytes)
+        .expect("these types always serialise, and a vector takes any bytes");
+}
+
+impl Encoder {
+    pub fn new(cores: usize) -> Self {
+        Self {
+            opening: Opening { host_us: 0, cores: vec![LeadIn::default(); cores] },
+            bytes: Vec::new(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn push(&mut self, round: &Round) {
+        if self.bytes.is_empty() {
+            append(&mut self.bytes, &self.opening);
+        }
+        let elapsed_us = (round.host_time.as_micros() as u64).saturating_sub(self.opening.host_us);
+        self.opening.host_us += elapsed_us;
+        append(
+            &mut self.bytes,
+            &stored::Round {
+                elapsed_us,
+                polls: round.polls,
+                busy_us: round.busy.as_micros() as u64,
+            },
+        );
+        for (lead_in, drained) in self.opening.cores.iter_mut().zip(&round.cores) {
+            let stored = stored::Drained {
+                skip: drained.position.wrapping_sub(lead_in.position) as i64,
+                bytes: drained.bytes[..].into(),
+                behind: drained.behind,
+                run: stored::run_code(drained.run),
+                tables: drained.tables.as_deref().map(Into::into),
+            };
+            append(&mut self.bytes, &stored);
+            if stored.skip != 0 {
+                lead_in.bytes.clear();
+            }
+            lead_in.position = drained.position + drained.bytes.len() as u64;
+            lead_in.bytes.extend(&drained.bytes);
+            lead_in.bytes.drain(
+                ..lead_in.bytes.len().saturating_sub(lead_in.position as usize % block::SIZE),
+            );
+            lead_in.tables = stored.tables.or(lead_in.tables.take());
+        }
+    }
+
+    pub fn take(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.bytes)
+    }
+}
+
+/// Gives the rounds of one batch.
+#[derive(Default)]
+pub(crate) struct Decoder {
+    bytes: Vec<u8>,
+    cursor: usize,
+    host_us: u64,
+    positions: Vec<u64>,
+}
+
+impl Decoder {
+    /// Also gives a round that makes up for the batches before, for when one of them is missing.
+    pub fn open(bytes: Vec<u8>, cores: usize) -> Option<(Self, Round)> {
+        let mut cursor = 0;
+        let opening: Opening =
+            take(&bytes, &mut cursor).filter(|opening: &Opening| opening.cores.len() == cores)?;
+        let positions = opening.cores.iter().map(|core| core.position).collect();
+        let lead_in = |core: LeadIn| Drained {
+            position: core.position.saturating_sub(core.bytes.len() as u64),
+            bytes: core.bytes,
+            behind: true,
+            run: Default::default(),
+            tables: core.tables.map(|tables| tables.into_model(true)),
+        };
+        let host_time = Duration::from_micros(opening.host_us);
+        let round = Round {
+            host_time,
+            cores: opening.cores.into_iter().map(lead_in).collect(),
+            ..Round::default()
+        };
+        Some((Self { bytes, cursor, host_us: opening.host_us, positions }, round))
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.cursor == self.bytes.len()
+    }
+
+    /// `None` if the batch is malformed.
+    pub fn next_round(&mut self) -> Option<Round> {
+        let round: stored::Round = take(&self.bytes, &mut self.cursor)?;
+        self.host_us = self.host_us.saturating_add(round.elapsed_us);
+        let mut cores = Vec::with_capacity(self.positions.len());
+        for end in &mut self.positions {
+            let stored: stored::Drained<'_> = take(&self.bytes, &mut self.cursor)?;
+            let position = end.wrapping_add_signed(stored.skip);
+            *end = position.wrapping_add(stored.bytes.len() as u64);
+            cores.push(Drained {
+                position,
+                bytes: stored.bytes.into_owned(),
+                behind: stored.behind,
+                run: stored::run_state(stored.run),
+                tables: stored.tables.map(|tables| tables.into_model(false)),
+            });
+        }
+        let [host_time, busy] = [self.host_us, round.busy_us].map(Duration::from_micros);
+        Some(Round { host_time, polls: round.polls, busy, cores })
+    }
+}
+
+fn take<'a, T: Deserialize<'a>>(bytes: &'a [u8], cursor: &mut usize) -> Option<T> {
+    let (value, rest) = postcard::take_from_bytes(&bytes[*cursor..]).ok()?;
+    *cursor = bytes.len() - rest.len();
+    Some(value)
+}

@@ -1,0 +1,176 @@
+//! Reads a recording from start to end, in bounded memory, giving all that is intact.
+
+use std::io::{self, Read};
+
+use ipcscope_model::{Manifest, Round, printable};
+use ipcscope_wire::layout::MAX_CORES;
+use mcap::records::{ChunkHeader, Record};
+use mcap::sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions};
+use mcap::{McapError, parse_record};
+
+use crate::batch::Decoder;
+use crate::{BATCH_CHANNEL, MANIFEST_CHANNEL, PROFILE, VERSION};
+
+/// The largest chunk, compressed or not. The writer's are about 1 MiB at most.
+const MAX_CHUNK: usize = 16 << 20;
+
+/// Why a recording cannot be read. Each message is a sentence about "it", the file.
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    /// It is some other kind of file.
+    #[error("it is not an ipcscope recording; make one with `ipcscope demo --record FILE`")]
+    NotARecording,
+    /// Its format is newer than this program.
+    #[error(
+        "it has format version {0}, and this ipcscope reads version {VERSION}; upgrade ipcscope"
+    )]
+    Version(String),
+    /// Its manifest is missing or damaged.
+    #[error("its start is damaged or cut off, so nothing can be read; copy or record it again")]
+    NoManifest,
+    /// The system could not read it.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// An open recording.
+pub struct Reader<R> {
+    chunks: Chunks<R>,
+    manifest: Manifest,
+    batch: Decoder,
+    /// The number of the batch that should come next.
+    expected: u32,
+    /// Whether the latest thing read was damaged.
+    damaged: bool,
+}
+
+/// What the top level of an MCAP file holds.
+enum Part {
+    Header(String),
+    /// A chunk's one message: its channel, its sequence number and its data.
+    Message(u16, u32, Vec<u8>),
+    Damaged,
+}
+
+struct Chunks<R> {
+    source: R,
+    parser: LinearReader,
+    bytes_read: u64,
+    has_footer: bool,
+}
+
+impl<R: Read> Reader<R> {
+    /// Reads as far as the manifest.
+    pub fn new(source: R) -> Result<Self, ReadError> {
+        let options = LinearReaderOptions::default()
+            .with_emit_chunks(true)
+            .with_record_length_limit(MAX_CHUNK);
+        let parser = LinearReader::new_with_options(options);
+        let mut chunks = Chunks { source, parser, bytes_read: 0, has_footer: false };
+        let Some(Part::Header(profile)) = chunks.next()? else {
+            return Err(ReadError::NotARecording);
+        };
+        let version = profile.strip_prefix(PROFILE).ok_or(ReadError::NotARecording)?;
+        if version != VERSION.to_string() {
+            return Err(ReadError::Version(printable(version)));
+        }
+        let Some(Part::Message(MANIFEST_CHANNEL, _, json)) = chunks.next()? else {
+            return Err(ReadError::NoManifest);
+        };
+        let manifest = serde_json::from_slice(&json)
+            .ok()
+            .filter(|manifest: &Manifest| manifest.cores() <= MAX_CORES);
+        let manifest = manifest.ok_or(ReadError::NoManifest)?;
+        Ok(Self { chunks, manifest, batch: Decoder::default(), expected: 0, damaged: false })
+    }
+
+    /// What was traced.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// How much of the file has been read.
+    pub fn bytes_read(&self) -> u64 {
+        self.chunks.bytes_read
+    }
+
+    /// Once all rounds have been read: whether the end of the recording is missing.
+    pub fn is_truncated(&self) -> bool {
+        self.damaged || !self.chunks.has_footer
+    }
+
+    /// The next round. A damaged batch is left out, which the trace then shows as a gap.
+    pub fn next_round(&mut self) -> io::Result<Option<Round>> {
+        loop {
+            if !self.batch.is_finished() {
+                match self.batch.next_round() {
+                    Some(round) => return Ok(Some(round)),
+                    None => (self.batch, self.damaged) = (Decoder::default(), true),
+                }
+            }
+            match self.chunks.next()? {
+                None => return Ok(None),
+                Some(Part::Message(BATCH_CHANNEL, number, bytes)) => {
+                    let follows = number == self.expected && !self.damaged;
+                    let opened = Decoder::open(bytes, self.manifest.cores());
+                    (self.expected, self.damaged) = (number.wrapping_add(1), opened.is_none());
+                    if let Some((batch, lead_in)) = opened {
+                        self.batch = batch;
+                        if !follows {
+                            return Ok(Some(lead_in));
+                        }
+                    }
+                }
+                Some(Part::Damaged) => self.damaged = true,
+                Some(Part::Header(_) | Part::Message(..)) => {}
+            }
+        }
+    }
+}
+
+impl<R: Read> Chunks<R> {
+    /// `None` at the end of the file, or where its framing can no longer be followed.
+    fn next(&mut self) -> io::Result<Option<Part>> {
+        while !self.has_footer {
+            match self.parser.next_event() {
+                Some(Ok(LinearReadEvent::ReadRequest(wanted))) => {
+                    let read = self.source.read(self.parser.insert(wanted))?;
+                    self.parser.notify_read(read);
+                    self.bytes_read += read as u64;
+                }
+                Some(Ok(LinearReadEvent::Record { opcode, data })) => {
+                    match parse_record(opcode, data) {
+                        Ok(Record::Header(header)) => {
+                            return Ok(Some(Part::Header(header.profile)));
+                        }
+                        Ok(Record::Chunk { header, data }) => {
+                            return Ok(Some(unpack(&header, &data).unwrap_or(Part::Damaged)));
+                        }
+                        Ok(Record::Footer(_)) => self.has_footer = true,
+                        Ok(Record::Unknown { .. }) | Err(_) => return Ok(Some(Part::Damaged)),
+                        Ok(_) => {}
+                    }
+                }
+                Some(Err(McapError::Io(error))) => return Err(error),
+                Some(Err(_)) | None => break,
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn unpack(header: &ChunkHeader, compressed: &[u8]) -> Option<Part> {
+    let size = usize::try_from(header.uncompressed_size).ok().filter(|&size| size <= MAX_CHUNK)?;
+    let records = zstd::bulk::decompress(compressed, size).ok()?;
+    if crc32fast::hash(&records) != header.uncompressed_crc {
+        return None;
+    }
+    mcap::read::LinearReader::sans_magic(&records).map_while(Result::ok).find_map(|record| {
+        match record {
+            Record::Message { header, data } => {
+                Some(Part::Message(header.channel_id, header.sequence, data.into_owned()))
+            }
+            _ => None,
+        }
+    })
+}

@@ -1,0 +1,121 @@
+//! Writes a recording so that whatever has been flushed opens, however the writer ends.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufWriter};
+use std::time::Duration;
+
+use ipcscope_model::{Manifest, Round};
+use mcap::records::MessageHeader;
+use mcap::{McapError, WriteOptions};
+
+use crate::batch::Encoder;
+use crate::{BATCH_CHANNEL, MANIFEST_CHANNEL, PROFILE, VERSION};
+
+/// A batch ends after this long, or at this size.
+const FLUSH_PERIOD: Duration = Duration::from_millis(500);
+const BATCH_BYTES: usize = 1 << 20;
+
+/// The recording could not be written.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct WriteError(io::Error);
+
+impl From<McapError> for WriteError {
+    fn from(error: McapError) -> Self {
+        Self(match error {
+            McapError::Io(error) => error,
+            other => io::Error::other(other),
+        })
+    }
+}
+
+/// A recording that is being made.
+pub struct Writer {
+    mcap: mcap::Writer<BufWriter<File>>,
+    file: File,
+    encoder: Encoder,
+    batches: u32,
+    /// The host's time at the latest flush, and in the latest round.
+    flushed_at: Duration,
+    now: Duration,
+}
+
+impl Writer {
+    /// Begins a recording in `file`, which must be empty.
+    pub fn new(file: File, manifest: &Manifest) -> Result<Self, WriteError> {
+        let mut mcap = WriteOptions::new()
+            .profile(format!("{PROFILE}{VERSION}"))
+            .library(concat!("ipcscope ", env!("CARGO_PKG_VERSION")))
+            // A chunk is then written whole or not at all, with no length to patch afterwards.
+            .disable_seeking(true)
+            .chunk_size(None)
+            .emit_message_indexes(false)
+            .compression_threads(0)
+            .create(BufWriter::new(file.try_clone().map_err(WriteError)?))?;
+        mcap.add_channel_with_id(MANIFEST_CHANNEL, 0, "manifest", "json", &BTreeMap::new())?;
+        mcap.add_channel_with_id(BATCH_CHANNEL, 0, "batches", "postcard", &BTreeMap::new())?;
+        let encoder = Encoder::new(manifest.cores());
+        let mut writer = Self {
+            mcap,
+            file,
+            encoder,
+            batches: 0,
+            flushed_at: Duration::ZERO,
+            now: Duration::ZERO,
+        };
+        writer.write(
+            MANIFEST_CHANNEL,
+            &serde_json::to_vec(manifest).map_err(|error| WriteError(error.into()))?,
+        )?;
+        Ok(writer)
+    }
+
+    /// Adds a round. It reaches the disk within half a second of the host's time.
+    pub fn push(&mut self, round: &Round) -> Result<(), WriteError> {
+        self.encoder.push(round);
+        self.now = round.host_time;
+        if self.now >= self.flushed_at + FLUSH_PERIOD || self.encoder.len() >= BATCH_BYTES {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    /// Writes the last batch and the index.
+    pub fn finish(mut self) -> Result<(), WriteError> {
+        self.flush()?;
+        self.mcap.finish()?;
+        self.sync()
+    }
+
+    fn flush(&mut self) -> Result<(), WriteError> {
+        let batch = self.encoder.take();
+        if !batch.is_empty() {
+            self.write(BATCH_CHANNEL, &batch)?;
+            (self.batches, self.flushed_at) = (self.batches + 1, self.now);
+        }
+        Ok(())
+    }
+
+    /// Writes a message as a chunk of its own.
+    fn write(&mut self, channel_id: u16, data: &[u8]) -> Result<(), WriteError> {
+        let time = self.flushed_at.as_nanos() as u64;
+        let header = MessageHeader {
+            channel_id,
+            sequence: self.batches,
+            log_time: time,
+            publish_time: time,
+        };
+        self.mcap.write_to_known_channel(&header, data)?;
+        self.mcap.flush()?;
+        self.sync()
+    }
+
+    fn sync(&self) -> Result<(), WriteError> {
+        match self.file.sync_data() {
+            // A pipe has nothing to sync.
+            Err(error) if error.kind() != io::ErrorKind::InvalidInput => Err(WriteError(error)),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! One firmware image that has the agent in it.
+
+use std::collections::HashSet;
+
+use ipcscope_model::{Place, Symbols, Tables};
+use ipcscope_wire::VERSION;
+use ipcscope_wire::layout::{LAYOUT_SYMBOL, Layout, MEMORY_SYMBOL};
+use ipcscope_wire::tables::{Site, Text};
+use object::{Architecture, BinaryFormat, Object, ObjectSymbol};
+
+use crate::Constants;
+use crate::lines::{Lines, shorten};
+
+/// The longest name or path taken from an ELF. A damaged table must not copy code to a recording.
+const MAX_TEXT: u32 = 1024;
+
+/// Why an ELF cannot be traced. Each message is a sentence about "it", the file.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// It is some other kind of file.
+    #[error("it is not an ELF file; pass the file that the linker made, not a .bin or .hex")]
+    NotElf,
+    /// It is for another processor.
+    #[error("it is built for {0:?}, not Arm Cortex-M; build it for the chip's target")]
+    WrongArchitecture(Architecture),
+    /// It has no symbol table.
+    #[error(
+        "it has been stripped of its symbols; build it with `strip = false` and `debug = true`"
+    )]
+    Stripped,
+    /// It has no agent.
+    #[error(
+        "it has no ipcscope agent; add `ipcscope_agent::agent!` with the `enabled` feature, and start it"
+    )]
+    NoAgent,
+    /// Its agent speaks another wire version.
+    #[error(
+        "its agent has wire version {0} and this ipcscope reads version {VERSION}; use ipcscope and ipcscope-agent of one release"
+    )]
+    Version(u32),
+}
+
+/// A parsed ELF file.
+pub struct Elf {
+    /// The address of the agent's memory.
+    pub agent: u32,
+    /// How that memory is laid out.
+    pub layout: Layout,
+    /// Its code and constants.
+    pub constants: Constants,
+    lines: Lines,
+}
+
+impl Elf {
+    /// Finds the agent in `bytes`.
+    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
+        let file = object::File::parse(bytes)
+            .ok()
+            .filter(|file| file.format() == BinaryFormat::Elf)
+            .ok_or(Error::NotElf)?;
+        if file.architecture() != Architecture::Arm {
+            return Err(Error::WrongArchitecture(file.architecture()));
+        }
+        if file.symbols().next().is_none() {
+            return Err(Error::Stripped);
+        }
+        let address = |name| {
+            file.symbol_by_name(name).map(|symbol| symbol.address() as u32).ok_or(Error::NoAgent)
+        };
+        let (agent, layout) = (address(MEMORY_SYMBOL)?, address(LAYOUT_SYMBOL)?);
+        let constants = Constants::of(&file);
+        let read = |len: usize| constants.get(layout, len as u32).ok_or(Error::NoAgent);
+        let version = bytemuck::pod_read_unaligned(read(size_of::<u32>())?);
+        if version != u32::from(VERSION) {
+            return Err(Error::Version(version));
+        }
+        let layout = bytemuck::pod_read_unaligned(read(size_of::<Layout>())?);
+        Ok(Self { agent, layout, lines: Lines::of(&file), constants })
+    }
+
+    /// What the addresses in `tables` stand for.
+    pub fn resolve(&self, tables: &Tables) -> Symbols {
+        let mut seen = HashSet::new();
+        let sites = tables.sites().filter(|site| seen.insert(*site));
+        Symbols {
+            texts: tables
+                .texts()
+                .filter_map(|text| Some((text, self.text(text)?.to_owned())))
+                .collect(),
+            places: sites.filter_map(|site| Some((site, self.place(site)?))).collect(),
+        }
+    }
+
+    fn text(&self, text: Text) -> Option<&str> {
+        str::from_utf8(self.constants.get(text.address, text.len).filter(|_| text.len <= MAX_TEXT)?)
+            .ok()
+    }
+
+    fn place(&self, site: Site) -> Option<Place> {
+        if site.len == 0 {
+            return Some(self.lines.place(site.address));
+        }
+        let file = shorten(self.text(Text { address: site.address, len: site.len.into() })?);
+        Some(Place { file, line: site.line.into(), function: None })
+    }
+}

@@ -1,0 +1,89 @@
+//! Code addresses to functions and source lines.
+
+use std::sync::Arc;
+
+use addr2line::Context;
+use gimli::{Dwarf, EndianArcSlice, LittleEndian};
+use ipcscope_model::Place;
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+
+pub(crate) struct Lines {
+    dwarf: Option<Context<EndianArcSlice<LittleEndian>>>,
+    /// For code with no debug information: each function's start, length and mangled name.
+    functions: Vec<(u64, u64, String)>,
+}
+
+impl Lines {
+    pub fn of(file: &object::File<'_>) -> Self {
+        let dwarf = Dwarf::load(|id| {
+            let data = file
+                .section_by_name(id.name())
+                .and_then(|section| section.uncompressed_data().ok());
+            Ok::<_, gimli::Error>(EndianArcSlice::new(
+                Arc::from(data.unwrap_or_default()),
+                LittleEndian,
+            ))
+        });
+        let functions = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
+        // The lowest bit of a function's address only says that it is Thumb code.
+        let functions = functions.filter_map(|symbol| {
+            Some((symbol.address() & !1, symbol.size(), symbol.name().ok()?.to_owned()))
+        });
+        Self { dwarf: dwarf.and_then(Context::from_dwarf).ok(), functions: functions.collect() }
+    }
+
+    pub fn place(&self, address: u32) -> Place {
+        self.in_dwarf(address.into()).unwrap_or_else(|| {
+            let mut functions = self.functions.iter();
+            let function =
+                functions.find(|(start, len, _)| u64::from(address).wrapping_sub(*start) < *len);
+            let function =
+                function.map(|(.., name)| addr2line::demangle_auto(name.into(), None).into_owned());
+            Place { file: format!("{address:#010x}"), line: 0, function }
+        })
+    }
+
+    /// The innermost frame that is not the standard library's, such as an inlined `write_volatile`.
+    fn in_dwarf(&self, address: u64) -> Option<Place> {
+        let mut frames = self.dwarf.as_ref()?.find_frames(address).skip_all_loads().ok()?;
+        let mut innermost = None;
+        while let Ok(Some(frame)) = frames.next() {
+            let Some((file, line)) = frame.location.and_then(|at| at.file.zip(at.line)) else {
+                continue;
+            };
+            let function = frame.function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
+            let place = Place { file: shorten(file), line, function };
+            if !file.replace('\\', "/").contains("/library/core/") {
+                return Some(place);
+            }
+            innermost.get_or_insert(place);
+        }
+        innermost
+    }
+}
+
+/// A source file's path from its project on, so that a recording does not tell where it was built.
+pub(crate) fn shorten(path: &str) -> String {
+    let parts: Vec<_> = path.split(['/', '\\']).collect();
+    let is_absolute = parts[0].is_empty() || parts[0].ends_with(':');
+    let first = match parts.iter().rposition(|part| *part == "src") {
+        _ if !is_absolute => 0,
+        Some(src) => src.saturating_sub(1).max(1),
+        None => parts.len() - 1,
+    };
+    parts[first..].join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::shorten;
+
+    #[test]
+    fn folders_above_the_project_are_left_out() {
+        assert_eq!(shorten("demo/src/bin/flood.rs"), "demo/src/bin/flood.rs");
+        assert_eq!(shorten("/home/user/src/radio/src/net/link.rs"), "radio/src/net/link.rs");
+        assert_eq!(shorten(r"C:\Users\user\radio\src\main.rs"), "radio/src/main.rs");
+        assert_eq!(shorten("/home/user/main.c"), "main.c");
+        assert_eq!(shorten("/src/main.c"), "src/main.c");
+    }
+}

@@ -1,1 +1,0 @@
-//! Sets up, builds, tests and measures ipcscope.

@@ -1,0 +1,101 @@
+//! Sets up, builds, tests and measures ipcscope: `cargo xtask --help`.
+
+mod assets;
+mod checks;
+mod packages;
+mod targets;
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::Parser;
+use xshell::{Shell, cmd};
+
+use packages::{ARM_GCC, BABELTRACE, FONT, QEMU};
+use targets::{ALL_TARGETS, BOARD_TARGET};
+
+/// The firmware's workspace.
+const FIRMWARE: &str = "target-agent/firmware";
+
+/// Each task first installs what it needs.
+#[derive(Parser)]
+enum Task {
+    /// Build a scenario's firmware and trace it live on an emulated board
+    Demo {
+        /// As `ipcscope demo --list` names them
+        #[arg(default_value = "pipeline", value_parser = assets::SCENARIOS.map(|scenario| scenario.0))]
+        scenario: String,
+        /// Passed on to `ipcscope run`
+        #[arg(allow_hyphen_values = true)]
+        options: Vec<String>,
+    },
+    /// Run every test
+    Test,
+    /// Check the formatting and the lints of all code, tests and firmware
+    Lint,
+    /// Measure ipcscope beside its peers
+    Bench {
+        /// Only check that the benchmarks run, in a build that is not optimised fully
+        #[arg(long)]
+        quick: bool,
+        /// Also write the figures to this file
+        #[arg(long, value_name = "FILE")]
+        json: Option<std::path::PathBuf>,
+    },
+    /// Rebuild the firmware and the recordings that the program carries
+    Assets,
+    /// Draw the pictures in screenshots/
+    Screenshots,
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    let sh = Shell::new()?;
+    let started_in = sh.current_dir();
+    sh.change_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("it is in tests/xtask"),
+    );
+    match task {
+        Task::Demo { scenario, options } => {
+            packages::install(&sh, &[QEMU])?;
+            targets::install(&sh, &[BOARD_TARGET])?;
+            let elf = assets::build_firmware(&sh)?.join(scenario);
+            let manifest = sh.current_dir().join("Cargo.toml");
+            sh.change_dir(started_in);
+            let run = cmd!(
+                sh,
+                "cargo run --manifest-path {manifest} -p ipcscope -- run {elf} --chip qemu-an521 {options...}"
+            );
+            // Unlike xshell's own `run`, this keeps the terminal's input.
+            std::process::exit(std::process::Command::from(run).status()?.code().unwrap_or(2))
+        }
+        Task::Test => {
+            packages::install(&sh, &[QEMU])?;
+            targets::install(&sh, &ALL_TARGETS)?;
+            checks::test(&sh)
+        }
+        Task::Lint => {
+            targets::install(&sh, &ALL_TARGETS)?;
+            checks::lint(&sh)
+        }
+        Task::Bench { quick, json } => {
+            packages::install(&sh, &[QEMU, ARM_GCC, BABELTRACE])?;
+            targets::install(&sh, &ALL_TARGETS)?;
+            let (profile, quick) = if quick { ("dev", Some("--quick")) } else { ("release", None) };
+            let json = json.map(|path| format!("--json={}", started_in.join(path).display()));
+            // The benchmarks time the program that lies beside them.
+            cmd!(sh, "cargo build --profile {profile} -p ipcscope -p ipcscope-bench").run()?;
+            Ok(cmd!(sh, "cargo run --profile {profile} -p ipcscope-bench -- {quick...} {json...}")
+                .run()?)
+        }
+        Task::Assets => {
+            packages::install(&sh, &[QEMU])?;
+            targets::install(&sh, &[BOARD_TARGET])?;
+            assets::rebuild(&sh)
+        }
+        Task::Screenshots => {
+            packages::install(&sh, &[FONT])?;
+            Ok(cmd!(sh, "cargo run -p ipcscope-screenshots").run()?)
+        }
+    }
+}

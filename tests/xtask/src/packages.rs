@@ -1,0 +1,87 @@
+//! Installs programs through the system's package manager.
+
+use anyhow::{Result, bail};
+use xshell::{Shell, cmd};
+
+/// Something that a task needs.
+pub struct Package {
+    /// A command that succeeds once it is installed.
+    proof: &'static [&'static str],
+    /// Its packages, in the order of [`MANAGERS`].
+    names: [&'static str; 4],
+}
+
+pub const QEMU: Package = Package {
+    proof: &["qemu-system-arm", "--version"],
+    names: ["qemu-system-arm", "qemu-system-arm", "qemu-system-arm", "qemu"],
+};
+pub const ARM_GCC: Package = Package {
+    proof: &["arm-none-eabi-gcc", "-include", "string.h", "-fsyntax-only", "-xc", "-"],
+    names: [
+        "gcc-arm-none-eabi libnewlib-arm-none-eabi",
+        "arm-none-eabi-gcc-cs arm-none-eabi-newlib",
+        "arm-none-eabi-gcc arm-none-eabi-newlib",
+        "gcc-arm-embedded",
+    ],
+};
+pub const BABELTRACE: Package =
+    Package { proof: &["babeltrace2", "--version"], names: ["babeltrace2"; 4] };
+pub const SHELLCHECK: Package = Package {
+    proof: &["shellcheck", "--version"],
+    names: ["shellcheck", "ShellCheck", "shellcheck", "shellcheck"],
+};
+pub const FONT: Package = Package {
+    proof: &["fc-list", "--quiet", "DejaVu Sans Mono"],
+    names: [
+        "fontconfig fonts-dejavu-core",
+        "fontconfig dejavu-sans-mono-fonts",
+        "fontconfig ttf-dejavu",
+        "fontconfig font-dejavu",
+    ],
+};
+
+const MANAGERS: [(&str, &[&str]); 4] = [
+    ("apt-get", &["install", "--yes", "--no-install-recommends"]),
+    ("dnf", &["install", "--assumeyes"]),
+    ("pacman", &["--sync", "--needed", "--noconfirm"]),
+    ("brew", &["install"]),
+];
+
+/// Installs whichever of `packages` are missing, saying first what it will do.
+pub fn install(sh: &Shell, packages: &[Package]) -> Result<()> {
+    let is_missing = |package: &&Package| {
+        let proof = sh.cmd(package.proof[0]).args(&package.proof[1..]);
+        proof.quiet().ignore_stdout().ignore_stderr().run().is_err()
+    };
+    let missing: Vec<_> = packages.iter().filter(is_missing).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let manager = MANAGERS.iter().position(|(program, _)| which::which(program).is_ok());
+    let names: Vec<_> =
+        missing.iter().flat_map(|package| package.names[manager.unwrap_or(0)].split(' ')).collect();
+    let listed = names.join(" ");
+    let Some((program, arguments)) = manager.map(|index| MANAGERS[index]) else {
+        bail!(
+            "no known package manager is here; install what Debian calls {listed}, and try again"
+        );
+    };
+    eprintln!("Installing {listed} with {program}.");
+    let is_root = cmd!(sh, "id -u").read()? == "0";
+    let command =
+        || if is_root || program == "brew" { sh.cmd(program) } else { sh.cmd("sudo").arg(program) };
+    if program == "apt-get" {
+        // One broken source is no reason to give up on the others.
+        _ = command().arg("update").run();
+    }
+    if command()
+        .args(arguments)
+        .args(&names)
+        .env("DEBIAN_FRONTEND", "noninteractive")
+        .run()
+        .is_err()
+    {
+        bail!("{program} failed; install {listed} yourself, and try again");
+    }
+    Ok(())
+}
