@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use ipcscope_model::{ChannelId, PoolId};
-use ipcscope_trace::{Channel, Descriptor, State};
+use ipcscope_model::ChannelId;
+use ipcscope_trace::{Channel, State};
 
 use crate::log::{LogCursor, LogRows};
 use crate::moment::{Change, Moment};
 use crate::prompt::Prompt;
+use crate::slot::{self, Slot};
 use crate::{Notice, Scene, View};
 
 /// The whole screen. A reference to it is a ratatui widget.
@@ -34,17 +35,10 @@ pub struct Dashboard {
 pub(crate) struct Selection {
     pub core: usize,
     pub channel: usize,
-    /// Counted through all pools.
+    /// Among the channel's waiting messages, while they have the screen.
+    pub waiting: usize,
     pub descriptor: usize,
     pub trap: usize,
-}
-
-/// A descriptor, and which one it is.
-#[derive(Clone, Copy)]
-pub(crate) struct Slot<'a> {
-    pub pool: PoolId,
-    pub index: usize,
-    pub descriptor: &'a Descriptor,
 }
 
 impl Dashboard {
@@ -96,17 +90,8 @@ impl Dashboard {
         self.state().channels.get(index).map(|channel| (ChannelId(index as u32), channel))
     }
 
-    /// The descriptors of every pool that exists.
-    pub(crate) fn slots(&self) -> impl Iterator<Item = Slot<'_>> {
-        let pools = (0..).map(PoolId).zip(&self.state().pools).filter(|(_, pool)| !pool.deleted);
-        pools.flat_map(|(id, pool)| {
-            let slot = move |(index, descriptor)| Slot { pool: id, index, descriptor };
-            pool.descriptors().enumerate().map(slot)
-        })
-    }
-
     /// The selected descriptor, or the last if its pool has gone.
-    pub(crate) fn slot(&self) -> Option<Slot<'_>> {
-        self.slots().take(self.selection.descriptor + 1).last()
+    pub(crate) fn slot(&self) -> Option<Slot> {
+        slot::listed(self.state()).into_iter().take(self.selection.descriptor + 1).next_back()
     }
 }

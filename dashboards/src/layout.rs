@@ -1,77 +1,54 @@
 //! Which panels each view has, and where, for the room that there is.
 
-use ratatui::buffer::Buffer;
 use ratatui::layout::Constraint::{self, Fill, Length};
-use ratatui::layout::{Direction, Layout, Rect};
+use ratatui::layout::Rect;
 
 use crate::panels::{
-    Panel, channel, channels, charts, core, cores, descriptor, descriptors, event, events,
-    findings, latency, pools, queues, trap, traps, waiting,
+    channel, channels, charts, core, cores, descriptor, descriptors, event, events, findings,
+    latency, pools, queues, trap, traps, waiting,
 };
-use crate::widgets::pane::Pane;
-use crate::{Dashboard, View};
+use crate::tile::{Tile, beside, panel, stack};
+use crate::{Dashboard, View, slot};
 
 /// A body at least this large has room for charts beside the tables.
 const ROOMY: (u16, u16) = (120, 30);
-
-/// A panel, or a row or column of tiles.
-pub enum Tile {
-    Panel(Panel),
-    Split(Direction, Vec<(Constraint, Tile)>),
-}
-
-impl Tile {
-    pub fn draw(&self, dashboard: &Dashboard, area: Rect, buffer: &mut Buffer) {
-        match self {
-            _ if area.is_empty() => {}
-            Self::Panel(panel) => panel(dashboard, &mut Pane { area, buffer }),
-            Self::Split(direction, tiles) => {
-                let areas = Layout::new(*direction, tiles.iter().map(|(size, _)| size)).split(area);
-                for ((_, tile), &area) in tiles.iter().zip(areas.iter()) {
-                    tile.draw(dashboard, area, buffer);
-                }
-            }
-        }
-    }
-}
-
-fn stack(tiles: impl Into<Vec<(Constraint, Tile)>>) -> Tile {
-    Tile::Split(Direction::Vertical, tiles.into())
-}
-
-fn beside(tiles: impl Into<Vec<(Constraint, Tile)>>) -> Tile {
-    Tile::Split(Direction::Horizontal, tiles.into())
-}
-
-fn panel(size: Constraint, panel: Panel) -> (Constraint, Tile) {
-    (size, Tile::Panel(panel))
-}
 
 /// The height of a table of `rows`, with its frame and heading, but no more than `most`.
 fn table_height(rows: usize, most: u16) -> Constraint {
     Length((rows.max(1) + 3).min(most.max(4).into()) as u16)
 }
 
+fn is_roomy(area: Rect) -> bool {
+    area.width >= ROOMY.0 && area.height >= ROOMY.1
+}
+
 /// The current view's tiles, for a body the size of `area`.
 pub fn of(dashboard: &Dashboard, area: Rect) -> Tile {
     let state = dashboard.state();
-    let is_roomy = area.width >= ROOMY.0 && area.height >= ROOMY.1;
+    let is_roomy = is_roomy(area);
     let list = |rows, list| panel(table_height(rows, area.height * 11 / 20), list);
     match dashboard.view {
+        // With nothing to select, every panel would give the same explanation.
+        View::Channels if state.channels.is_empty() => Tile::Panel(channels::draw),
+        View::Queues if state.channels.is_empty() => Tile::Panel(queues::draw),
+        View::Descriptors if slot::pools(state).next().is_none() => Tile::Panel(pools::draw),
         view if dashboard.is_expanded => detail(view, is_roomy),
         View::Overview if is_roomy => roomy_overview(dashboard, area),
         View::Overview => small_overview(dashboard, area),
         View::Cores => above_detail(list(state.cores.len(), cores::draw), View::Cores, is_roomy),
+        View::Channels if !is_roomy => small_channels(dashboard, area),
         View::Channels => {
             above_detail(list(state.channels.len(), channels::draw), View::Channels, is_roomy)
         }
         View::Queues => {
-            above_detail(list(state.channels.len(), queues::draw), View::Queues, is_roomy)
+            stack([list(state.channels.len(), queues::draw), (Fill(1), queue(dashboard, area))])
         }
-        View::Traps if state.traps.is_empty() => stack([
-            panel(Length(6), traps::draw),
-            panel(table_height(state.findings.len(), area.height / 3), findings::draw),
-            panel(Fill(1), events::of_trouble),
+        View::Traps if state.traps.is_empty() => no_traps(dashboard, area),
+        // Findings that are no traps have no other place on a small screen.
+        View::Traps if !is_roomy && state.findings.len() > state.traps.len() => stack([
+            panel(table_height(state.traps.len(), area.height / 4), traps::draw),
+            panel(Length(8), trap::draw),
+            panel(Fill(1), findings::draw),
         ]),
         View::Traps => {
             let traps = panel(table_height(state.traps.len(), area.height / 4), traps::draw);
@@ -81,16 +58,16 @@ pub fn of(dashboard: &Dashboard, area: Rect) -> Tile {
             let map = |width| Length(pools::height(state, width).min(area.height / 2));
             if is_roomy {
                 let left = stack([
-                    panel(map(area.width / 2), pools::draw),
+                    panel(map(area.width * 11 / 20), pools::draw),
                     panel(Fill(1), descriptors::draw),
                 ]);
-                beside([(Fill(1), left), (Fill(1), detail(View::Descriptors, false))])
+                beside([(Fill(11), left), (Fill(9), detail(View::Descriptors, false))])
             } else {
                 stack([panel(map(area.width), pools::draw), panel(Fill(1), descriptors::draw)])
             }
         }
         View::Events if is_roomy => {
-            stack([panel(Fill(1), events::log), (Length(12), detail(View::Events, true))])
+            stack([panel(Fill(1), events::log), (Length(11), detail(View::Events, true))])
         }
         View::Events => stack([panel(Fill(1), events::log), panel(Length(6), event::draw)]),
     }
@@ -100,10 +77,6 @@ fn above_detail(list: (Constraint, Tile), view: View, is_roomy: bool) -> Tile {
     let below = match view {
         View::Cores if !is_roomy => {
             stack([panel(Length(6), core::draw), panel(Fill(1), events::of_core)])
-        }
-        View::Channels if !is_roomy => Tile::Panel(channel::draw),
-        View::Queues if !is_roomy => {
-            beside([panel(Fill(3), waiting::draw), panel(Fill(2), charts::depth)])
         }
         _ => detail(view, is_roomy),
     };
@@ -116,7 +89,7 @@ fn detail(view: View, is_roomy: bool) -> Tile {
     match (view, is_roomy) {
         (View::Cores, true) => {
             let charts = [panel(Fill(1), charts::load), panel(Fill(1), charts::core_events)];
-            let left = stack([panel(Length(11), core::draw), (Fill(1), stack(charts))]);
+            let left = stack([panel(Length(10), core::draw), (Fill(1), stack(charts))]);
             columns(left, events::of_core)
         }
         (View::Cores, false) => stack([
@@ -125,7 +98,7 @@ fn detail(view: View, is_roomy: bool) -> Tile {
             panel(Fill(1), charts::core_events),
         ]),
         (View::Overview | View::Channels, true) => {
-            let figures = [panel(Fill(1), channel::draw), panel(Fill(1), latency::draw)];
+            let figures = [panel(Fill(3), channel::draw), panel(Fill(2), latency::draw)];
             let charts = [panel(Fill(1), charts::traffic), panel(Fill(1), charts::latency)];
             stack([
                 (Length(9), beside(figures)),
@@ -136,19 +109,14 @@ fn detail(view: View, is_roomy: bool) -> Tile {
             panel(Length(8), channel::draw),
             (Fill(1), beside([panel(Fill(1), latency::draw), panel(Fill(1), charts::traffic)])),
         ]),
-        (View::Queues, true) => {
-            let charts = [panel(Fill(1), charts::depth), panel(Fill(1), charts::latency)];
-            let lists = [panel(Fill(2), waiting::draw), panel(Fill(3), events::of_channel)];
-            beside([(Fill(2), stack(charts)), (Fill(3), stack(lists))])
-        }
-        (View::Queues, false) => Tile::Panel(waiting::draw),
+        (View::Queues, _) => Tile::Panel(waiting::draw),
         (View::Descriptors, _) => {
             stack([panel(Length(8), descriptor::draw), panel(Fill(1), events::of_descriptor)])
         }
         (View::Traps, true) => {
             let left = stack([
-                panel(Length(12), trap::draw),
-                panel(Fill(1), findings::draw),
+                panel(Length(11), trap::draw),
+                panel(Length(8), findings::draw),
                 panel(Fill(1), charts::all_traffic),
             ]);
             columns(left, events::before_trap)
@@ -156,11 +124,53 @@ fn detail(view: View, is_roomy: bool) -> Tile {
         (View::Traps, false) => {
             stack([panel(Length(8), trap::draw), panel(Fill(1), events::before_trap)])
         }
-        (View::Events, true) => columns(Tile::Panel(event::draw), events::of_message),
+        (View::Events, true) => columns(Tile::Panel(event::draw), events::related),
         (View::Events, false) => {
-            stack([panel(Fill(1), event::draw), panel(Fill(1), events::of_message)])
+            stack([panel(Fill(1), event::draw), panel(Fill(1), events::related)])
         }
     }
+}
+
+/// What is below the list of queues.
+fn queue(dashboard: &Dashboard, area: Rect) -> Tile {
+    if !is_roomy(area) {
+        return beside([panel(Fill(3), waiting::draw), panel(Fill(2), charts::depth)]);
+    }
+    // The high-water mark, unlike the depth, does not make the panel jump about.
+    let most = dashboard.channel().map_or(0, |(_, channel)| channel.depth_max as usize);
+    let waiting = panel(table_height(most.max(4), area.height * 2 / 5), waiting::draw);
+    let charts = stack([panel(Fill(1), charts::depth), panel(Fill(1), charts::latency)]);
+    beside([(Fill(2), charts), (Fill(3), stack([waiting, panel(Fill(1), events::of_channel)]))])
+}
+
+/// With no trap to show, the room goes to other signs of trouble.
+fn no_traps(dashboard: &Dashboard, area: Rect) -> Tile {
+    let state = dashboard.state();
+    let (traps, findings) = (
+        panel(Length(5), traps::draw),
+        panel(table_height(state.findings.len() * 2, area.height / 3), findings::draw),
+    );
+    if !is_roomy(area) {
+        return stack([traps, findings, panel(Fill(1), events::of_trouble)]);
+    }
+    let left = stack([traps, findings, panel(Fill(1), charts::all_traffic)]);
+    let right = stack([panel(Length(8), events::of_trouble), panel(Fill(1), events::newest)]);
+    stack([
+        panel(table_height(state.cores.len(), area.height / 5), cores::draw),
+        (Fill(1), beside([(Fill(2), left), (Fill(3), right)])),
+    ])
+}
+
+fn small_channels(dashboard: &Dashboard, area: Rect) -> Tile {
+    let count = dashboard.state().channels.len();
+    let height = if area.height >= 16 { 8 } else { 0 };
+    let facts = panel(Length(height), channel::draw);
+    // Three rows frame and head the table, and a chart needs four.
+    if count + 3 + 4 > usize::from(area.height - height) {
+        return stack([panel(Fill(1), channels::draw), facts]);
+    }
+    let charts = beside([panel(Fill(1), charts::traffic), panel(Fill(1), charts::latency)]);
+    stack([panel(table_height(count, area.height), channels::draw), facts, (Fill(1), charts)])
 }
 
 fn small_overview(dashboard: &Dashboard, area: Rect) -> Tile {
@@ -176,7 +186,10 @@ fn roomy_overview(dashboard: &Dashboard, area: Rect) -> Tile {
     let state = dashboard.state();
     let has_findings = !state.findings.is_empty();
     let side = stack([
-        panel(Length(pools::height(state, area.width * 2 / 5).min(area.height / 5)), pools::draw),
+        panel(
+            Length(pools::height(state, area.width * 2 / 5).min(area.height * 2 / 7)),
+            pools::draw,
+        ),
         panel(Length(if has_findings { 6 } else { 0 }), findings::draw),
         panel(Fill(1), charts::traffic),
         panel(Fill(1), charts::latency),

@@ -6,7 +6,10 @@
 
 mod action;
 mod chrome;
+#[cfg(test)]
+mod crowd_tests;
 mod dashboard;
+mod kept;
 mod keymap;
 mod layout;
 mod log;
@@ -15,8 +18,10 @@ mod panels;
 mod prompt;
 mod scene;
 mod show;
+mod slot;
 mod terminal;
 mod theme;
+mod tile;
 mod update;
 mod view;
 mod widgets;

@@ -46,7 +46,7 @@ impl LogCursor {
     pub fn rows<'a>(&'a self, current: &'a Rc<Moment>) -> LogRows<'a> {
         let (moment, selected) =
             self.held.as_ref().map_or((current, usize::MAX), |(moment, index)| (moment, *index));
-        let admitted = moment.log.iter().enumerate().filter(|(_, event)| self.admits(event));
+        let admitted = moment.kept.log.iter().enumerate().filter(|(_, event)| self.admits(event));
         let indexes: Vec<_> = admitted.map(|(index, _)| index).collect();
         let row = indexes.partition_point(|&index| index <= selected).saturating_sub(1);
         LogRows { moment, indexes, row }
@@ -64,6 +64,6 @@ impl<'a> LogRows<'a> {
     /// The selected event, and its number in the trace.
     pub fn selected(&self) -> Option<(u64, &'a Event)> {
         let &index = self.indexes.get(self.row)?;
-        Some((self.moment.event_number(index), &self.moment.log[index]))
+        Some((self.moment.event_number(index), &self.moment.kept.log[index]))
     }
 }

@@ -1,20 +1,16 @@
 //! A copy of the scene at one time, which is all that panels read.
 
-use std::collections::VecDeque;
-
-use ipcscope_model::{Event, Manifest};
+use ipcscope_model::Manifest;
 use ipcscope_trace::State;
 
-use crate::scene::LeadUp;
+use crate::kept::Kept;
 use crate::{Mode, Scene, log};
 
 pub(crate) struct Moment {
     pub manifest: Manifest,
     pub mode: Mode,
     pub state: State,
-    /// The newest events, oldest first.
-    pub log: VecDeque<Event>,
-    pub lead_ups: VecDeque<LeadUp>,
+    pub kept: Kept,
 }
 
 /// How far a scene has moved on from a moment.
@@ -32,8 +28,7 @@ impl Moment {
             manifest: scene.manifest.clone(),
             mode: scene.mode.clone(),
             state: scene.trace().state().clone(),
-            log: scene.log().clone(),
-            lead_ups: scene.lead_ups().clone(),
+            kept: scene.kept().clone(),
         }
     }
 
@@ -61,6 +56,6 @@ impl Moment {
 
     /// The number in the trace, counting from 1, of the event at `index` in the log.
     pub fn event_number(&self, index: usize) -> u64 {
-        self.state.events().saturating_sub((self.log.len() - 1 - index) as u64)
+        self.state.events().saturating_sub((self.kept.log.len() - 1 - index) as u64)
     }
 }

@@ -40,7 +40,7 @@ pub fn show(
         let due = Instant::now() + FRAME;
         while (has_drawn || !is_stale)
             && let Some(left) = due.checked_duration_since(Instant::now())
-            && event::poll(left)?
+            && has_input_within(left)?
         {
             is_stale = true;
             let effect = match event::read()? {
@@ -61,6 +61,11 @@ pub fn show(
         }
     }
     Ok(())
+}
+
+fn has_input_within(time: Duration) -> io::Result<bool> {
+    // crossterm sleeps for whole milliseconds and spins through the rest, so leave it almost none.
+    event::poll(Duration::from_millis(time.as_millis() as u64) + Duration::from_micros(20))
 }
 
 /// Copies the scene if it has changed enough since it was last `observed`, and says whether it did.

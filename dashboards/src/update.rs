@@ -6,7 +6,7 @@ use crossterm::event::{KeyCode, KeyEvent};
 use ipcscope_model::printable;
 
 use crate::prompt::Prompt;
-use crate::{Action, Dashboard, Effect, Notice, Request, Step, View, keymap, words};
+use crate::{Action, Dashboard, Effect, Notice, Request, Step, View, keymap, slot, words};
 
 impl Dashboard {
     /// Takes a key: as text while the prompt is open, and else by the keymap.
@@ -35,7 +35,7 @@ impl Dashboard {
             Action::NextView => self.show(self.view.along(1)),
             Action::PreviousView => self.show(self.view.along(-1)),
             Action::Move(step) => self.step(step),
-            Action::Detail => self.is_expanded = !self.is_expanded,
+            Action::Detail => (self.is_expanded, self.selection.waiting) = (!self.is_expanded, 0),
             Action::Freeze if self.frozen.is_some() => self.frozen = None,
             Action::Freeze => self.frozen = Some(Rc::clone(&self.latest)),
             Action::ToggleSleep => self.log.shows_sleep = !self.log.shows_sleep,
@@ -69,13 +69,17 @@ impl Dashboard {
 
     fn step(&mut self, step: Step) {
         let moment = Rc::clone(self.moment());
-        let (state, slots) = (&moment.state, self.slots().count());
+        let state = &moment.state;
         let (row, len) = match self.view {
+            View::Queues if self.is_expanded => {
+                let waiting = self.channel().map_or(0, |(_, channel)| channel.waiting().len());
+                (&mut self.selection.waiting, waiting)
+            }
             View::Overview | View::Channels | View::Queues => {
                 (&mut self.selection.channel, state.channels.len())
             }
             View::Cores => (&mut self.selection.core, state.cores.len()),
-            View::Descriptors => (&mut self.selection.descriptor, slots),
+            View::Descriptors => (&mut self.selection.descriptor, slot::listed(state).len()),
             View::Traps => (&mut self.selection.trap, state.traps.len()),
             View::Events => return self.log.step(step, &moment),
         };

@@ -24,11 +24,11 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::fitted("writers", 9, |channel: &Channel, width| {
             words::cores(state, channel.writers, width)
         })
-        .up_to(16),
+        .up_to(14),
         Column::fitted("reader", 9, |channel: &Channel, width| {
             words::cores(state, channel.readers, width)
         })
-        .up_to(10),
+        .up_to(12),
         Column::figure("rate", 7, |channel: &Channel| words::rate(channel.rate(state.now_ns))),
         Column::figure("sent", 7, |channel: &Channel| words::total(channel.sent)).optional(4),
         Column::figure("depth", 7, queues::depth).optional(if is_overview { 1 } else { 3 }),

@@ -10,6 +10,9 @@ use crate::widgets::chart;
 use crate::widgets::pane::Pane;
 use crate::{Dashboard, theme, words};
 
+/// Keeps a lone message's bar from stretching across the whole chart.
+const LEAST_BARS: usize = 16;
+
 pub fn load(dashboard: &Dashboard, pane: &mut Pane) {
     let (state, index) = (dashboard.state(), dashboard.selection.core);
     let Some(core) = state.cores.get(index) else { return };
@@ -55,15 +58,17 @@ pub fn depth(dashboard: &Dashboard, pane: &mut Pane) {
 pub fn latency(dashboard: &Dashboard, pane: &mut Pane) {
     titled(dashboard, pane, "Latency");
     let Some((id, _)) = dashboard.channel() else { return };
-    let events = dashboard.moment().log.iter().rev().filter(|event| event.channel == Some(id));
+    let events = dashboard.moment().kept.of_channel(id).rev();
     let latencies = events.filter_map(|event| Some(event.latency?.ns as f64));
     let mut values: Vec<_> = latencies.take(chart::room(pane)).collect();
     if values.is_empty() {
         return pane.explain("No recent message was seen from its put to its get.");
     }
+    let count = words::counted(values.len() as u64, "message");
+    values.resize(values.len().max(LEAST_BARS), 0.0);
     values.reverse();
     chart::bars(pane, &values, theme::LATENCY, |top| Nanos(top as u64).to_string());
-    span(pane, words::counted(values.len() as u64, "message"));
+    span(pane, count);
 }
 
 /// Names the pane after the selected channel, or says that there is none.

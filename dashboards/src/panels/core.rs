@@ -14,10 +14,6 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         let used = state.channels.iter().filter(|channel| !channel.deleted && is_used(channel));
         used.map(|channel| channel.name.as_str()).collect::<Vec<_>>().join(", ")
     };
-    let mut last_event = cores::last_event(state, core);
-    if let Some((time_ns, ..)) = core.last_event {
-        last_event.push_span(format!(", {} ago", words::age(state, time_ns)));
-    }
     let mut facts = Facts::default();
     facts.add("state", cores::activity(state, core));
     match core.activity() {
@@ -32,7 +28,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         );
     }
     facts
-        .add("last event", last_event)
+        .add("last event", cores::last_event(dashboard, index))
         .add("events", words::grouped(core.events))
         .add("lost", words::failures(core.lost))
         .add("writes", channels(&|channel| channel.writers.iter().any(|core| core == index)))

@@ -1,5 +1,6 @@
 //! Each core's state, load and last event.
 
+use ipcscope_model::Kind;
 use ipcscope_trace::{Activity, Core, State, Subject};
 use ratatui::text::{Line, Span};
 
@@ -14,9 +15,15 @@ type Row<'a> = (usize, &'a Core);
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let state = dashboard.state();
     let rows: Vec<Row> = state.cores.iter().enumerate().collect();
+    let (history_title, history): (_, fn(&State, &Core) -> Vec<f64>) =
+        if state.cores.iter().all(|core| core.load(state.now_ns).is_some()) {
+            ("load history", series::load)
+        } else {
+            ("event history", series::events)
+        };
     let columns = [
         core_column("core", state, |row: &Row| row.0),
-        Column::text("state", 22, |row: &Row| activity(state, row.1)).up_to(34),
+        Column::text("state", 20, |row: &Row| activity(state, row.1)).up_to(24),
         Column::figure("load", 7, |row: &Row| load(state, row.1)),
         Column::fitted("", 10, |&(index, core): &Row, width| {
             let gauge = |load| chart::gauge(load, width, theme::core(index));
@@ -26,13 +33,9 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("events", 7, |row: &Row| words::rate(row.1.rate(state.now_ns))).optional(1),
         Column::figure("total", 7, |row: &Row| words::total(row.1.events)).optional(4),
         Column::figure("lost", 7, |row: &Row| words::failures(row.1.lost)).optional(2),
-        Column::text("last event", 18, |row: &Row| last_event(state, row.1)).up_to(24),
-        Column::figure("ago", 7, |row: &Row| {
-            row.1.last_event.map(|(time_ns, ..)| words::age(state, time_ns)).unwrap_or_default()
-        })
-        .optional(3),
-        Column::fitted("event history", 16, |&(index, core): &Row, width| {
-            chart::spark(&series::events(state, core), 1.0, width, theme::core(index))
+        Column::text("last event", 28, |row: &Row| last_event(dashboard, row.0)).up_to(34),
+        Column::fitted(history_title, 16, |&(index, core): &Row, width| {
+            chart::spark(&history(state, core), 1.0, width, theme::core(index))
         })
         .filling()
         .optional(3),
@@ -54,6 +57,9 @@ pub(super) fn activity(state: &State, core: &Core) -> Span<'static> {
         Activity::Waiting(Subject::None, _) => Span::raw("◌ waiting"),
         Activity::Waiting(subject, _) => Span::raw(format!("◌ waiting on {}", state.name(subject))),
         Activity::Idle => Span::raw("○ idle"),
+        Activity::Running(_) if matches!(core.last_event, Some((_, Kind::Gap(_), _))) => {
+            Span::styled("? unknown: in a gap", theme::MUTED)
+        }
         Activity::Running(task) => {
             Span::styled(format!("● running {}", task.map_or("", name)), theme::GOOD)
         }
@@ -64,7 +70,14 @@ pub(super) fn load(state: &State, core: &Core) -> Span<'static> {
     core.load(state.now_ns).map_or_else(words::unknown, |load| words::percent(load).into())
 }
 
-pub(super) fn last_event(state: &State, core: &Core) -> Line<'static> {
-    let Some((_, kind, subject)) = core.last_event else { return words::nothing().into() };
-    Line::from(vec![event::kind(kind), format!(" {}", state.name(subject)).into()])
+/// What the core last did, and how long ago. Its state already says whether it went to sleep.
+pub(super) fn last_event(dashboard: &Dashboard, index: usize) -> Line<'static> {
+    let state = dashboard.state();
+    let mut log = dashboard.moment().kept.log.iter().rev();
+    let logged = log.find(|event| usize::from(event.core) == index && dashboard.log.admits(event));
+    let logged = logged.map(|event| (event.time_ns, event.kind, event::subject(state, event)));
+    let latest = state.cores[index].last_event.map(|(at, kind, of)| (at, kind, state.name(of)));
+    let Some((time_ns, kind, name)) = logged.or(latest) else { return words::nothing().into() };
+    let age = Span::styled(format!(", {} ago", words::age(state, time_ns)), theme::MUTED);
+    Line::from(vec![event::kind(kind), format!(" {name}").trim_end().to_owned().into(), age])
 }

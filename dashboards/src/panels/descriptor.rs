@@ -12,12 +12,12 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let Some(slot) = dashboard.slot() else {
         return pane.title("Descriptor").explain(pools::NO_POOLS);
     };
-    let (pool, known) = (&state.pools[slot.pool.index()], descriptors::known(state, slot));
+    let (pool, known) = (&state.pools[slot.pool.index()], slot.known);
     let doubt = "it has not been seen since the trace began, or since the last gap";
     let (allocs, frees) =
         (words::counted(pool.allocs, "alloc"), words::counted(pool.frees, "free"));
     Facts::default()
-        .add("state", descriptors::standing(state, slot))
+        .add("state", descriptors::standing(slot))
         .add("because", if known.custody == Custody::Unknown { doubt } else { "" })
         .add("owner", descriptors::owner(state, slot))
         .add("message", words::message(known.message))

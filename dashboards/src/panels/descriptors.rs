@@ -1,17 +1,17 @@
 //! Every descriptor: where it is, for how long, and which line allocated it.
 
-use ipcscope_trace::{Custody, Descriptor, State, Subject};
+use ipcscope_trace::{Custody, State, Subject};
 use ratatui::text::{Line, Span};
 
 use super::{event, pools, source_column};
-use crate::dashboard::Slot;
+use crate::slot::{self, Slot};
 use crate::widgets::pane::Pane;
 use crate::widgets::table::{Column, Table};
 use crate::{Dashboard, theme, words};
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let state = dashboard.state();
-    let rows: Vec<_> = dashboard.slots().collect();
+    let rows = slot::listed(state);
     pane.title("Descriptors");
     if rows.is_empty() {
         return pane.explain(pools::NO_POOLS);
@@ -19,32 +19,22 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let names = state.pools.iter().map(|pool| format!("{}[{}]", pool.name, pool.capacity()).into());
     let columns = [
         Column::text("descriptor", 14, |&slot: &Slot| name(state, slot)).holding(names),
-        Column::text("state", 9, |&slot: &Slot| standing(state, slot)),
-        Column::text("owner", 12, |&slot: &Slot| owner(state, slot)).up_to(24),
-        Column::figure("message", 8, |&slot: &Slot| words::message(known(state, slot).message))
-            .optional(1),
+        Column::text("state", 9, |&slot: &Slot| standing(slot)),
+        Column::text("owner", 12, |&slot: &Slot| owner(state, slot)).up_to(20),
+        Column::figure("message", 8, |&slot: &Slot| words::message(slot.known.message)).optional(1),
         Column::figure("age", 7, |&slot: &Slot| age(state, slot)),
-        source_column("allocated at", state, |&slot: &Slot| known(state, slot).source),
+        source_column("allocated at", state, |&slot: &Slot| slot.known.source),
     ];
+    pane.status(Line::styled("in use first, by age", theme::MUTED));
     Table::new(columns).select(Some(dashboard.selection.descriptor)).draw(pane, &rows);
 }
 
-/// What is known of it, which is nothing if a gap has come since it was last seen.
-pub(super) fn known(state: &State, slot: Slot) -> Descriptor {
-    let is_followed = state.is_followed(&state.pools[slot.pool.index()], slot.descriptor);
-    if is_followed { *slot.descriptor } else { Descriptor::default() }
-}
-
-pub(super) fn custody(state: &State, slot: Slot) -> Custody {
-    known(state, slot).custody
-}
-
 pub(super) fn name(state: &State, slot: Slot) -> String {
-    event::descriptor(state, slot.pool, slot.index as u16)
+    event::descriptor(state, slot.pool, slot.index)
 }
 
-pub(super) fn standing(state: &State, slot: Slot) -> Span<'static> {
-    match custody(state, slot) {
+pub(super) fn standing(slot: Slot) -> Span<'static> {
+    match slot.known.custody {
         Custody::Unknown => words::unknown(),
         Custody::Free => Span::styled("free", theme::MUTED),
         Custody::Allocated(_) => Span::raw("allocated"),
@@ -55,7 +45,7 @@ pub(super) fn standing(state: &State, slot: Slot) -> Span<'static> {
 
 pub(super) fn owner(state: &State, slot: Slot) -> Line<'static> {
     let name = |channel| state.name(Subject::Channel(channel));
-    match custody(state, slot) {
+    match slot.known.custody {
         Custody::Unknown | Custody::Free => Line::default(),
         Custody::Allocated(core) => words::core(state, core.into()).into(),
         Custody::Queued(channel) => name(channel).to_owned().into(),
@@ -67,5 +57,5 @@ pub(super) fn owner(state: &State, slot: Slot) -> Line<'static> {
 }
 
 pub(super) fn age(state: &State, slot: Slot) -> String {
-    known(state, slot).allocated_ns.map(|since| words::age(state, since)).unwrap_or_default()
+    slot.known.allocated_ns.map(|since| words::age(state, since)).unwrap_or_default()
 }

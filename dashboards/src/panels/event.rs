@@ -8,7 +8,6 @@ use crate::widgets::facts::Facts;
 use crate::widgets::pane::Pane;
 use crate::{Dashboard, theme, words};
 
-pub(super) const INJECTED: &str = "INJECTED";
 /// The bytes on each line of a payload.
 const BYTES_A_LINE: usize = 8;
 
@@ -72,7 +71,7 @@ pub(super) fn subject<'a>(state: &'a State, event: &Event) -> &'a str {
 /// Everything else about it, in one line.
 pub(super) fn summary(state: &State, event: &Event) -> String {
     let parts = [
-        event.injected.then(|| INJECTED.to_owned()),
+        event.injected.then(|| "INJECTED".to_owned()),
         remark(state, event),
         event.latency.map(|latency| format!("after {}", words::latency(latency))),
         event.len.map(size),

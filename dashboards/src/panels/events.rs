@@ -6,6 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{core_column, event, source_column, time_column};
+use crate::kept::is_gap;
 use crate::widgets::pane::Pane;
 use crate::widgets::table::{Column, Table};
 use crate::{Dashboard, theme, words};
@@ -30,14 +31,14 @@ pub fn log(dashboard: &Dashboard, pane: &mut Pane) {
     }
     if rows.indexes.is_empty() {
         let only_sleep = "The cores only sleep and wake. Press s to see that.";
-        return pane.explain(if moment.log.is_empty() { NO_EVENTS } else { only_sleep });
+        return pane.explain(if moment.kept.log.is_empty() { NO_EVENTS } else { only_sleep });
     }
-    let events: Vec<_> = rows.indexes.iter().map(|&index| &moment.log[index]).collect();
+    let events: Vec<_> = rows.indexes.iter().map(|&index| &moment.kept.log[index]).collect();
     table(&moment.state).select(Some(rows.row)).draw(pane, &events);
 }
 
 pub fn newest(dashboard: &Dashboard, pane: &mut Pane) {
-    tail(dashboard, pane.title("Events"), dashboard.moment().log.iter(), NO_EVENTS);
+    tail(dashboard, pane.title("Events"), dashboard.moment().kept.log.iter(), NO_EVENTS);
 }
 
 pub fn of_core(dashboard: &Dashboard, pane: &mut Pane) {
@@ -52,40 +53,48 @@ pub fn of_channel(dashboard: &Dashboard, pane: &mut Pane) {
         return pane.title("Events").explain(NONE_RECENT);
     };
     pane.title(format!("Events of {}", channel.name));
-    recent(dashboard, pane, |event| event.channel == Some(id) || is_gap(event));
+    tail(dashboard, pane, dashboard.moment().kept.of_channel(id), "It has had no events.");
 }
 
 pub fn of_descriptor(dashboard: &Dashboard, pane: &mut Pane) {
-    let selected = dashboard.slot().map(|slot| (slot.pool, slot.index as u16));
+    let selected = dashboard.slot().map(|slot| (slot.pool, slot.index));
     let is_it = |event: &Event| event.pool.zip(event.descriptor) == selected || is_gap(event);
-    recent(dashboard, pane.title("Its events"), |event| selected.is_some() && is_it(event));
+    recent(dashboard, pane.title("Events of this descriptor"), |event| {
+        selected.is_some() && is_it(event)
+    });
 }
 
-/// Those that share the selected event's message.
-pub fn of_message(dashboard: &Dashboard, pane: &mut Pane) {
+/// Those of the selected event's message, or if it has none, those like it on its core.
+pub fn related(dashboard: &Dashboard, pane: &mut Pane) {
     let rows = dashboard.log_rows();
-    let message = rows.selected().and_then(|(_, event)| event.message);
-    pane.title(format!("Message {}", words::message(message)).trim_end());
-    let events =
-        rows.moment.log.iter().filter(|event| message.is_some() && event.message == message);
-    tail(dashboard, pane, events, "Select an alloc, put, get or free to see its message's events.");
+    let Some((_, selected)) = rows.selected() else {
+        return pane.title("Related events").explain(NONE_RECENT);
+    };
+    let log = rows.moment.kept.log.iter();
+    if selected.message.is_some() {
+        pane.title(format!("Message {}", words::message(selected.message)));
+        let events = log.filter(|event| event.message == selected.message);
+        return tail(dashboard, pane, events, NONE_RECENT);
+    }
+    let likeness = |event: &Event| (event.core, event.channel, event.pool, event.context);
+    let earlier = log.take(rows.indexes[rows.row] + 1);
+    let events = earlier.filter(|event| likeness(event) == likeness(selected));
+    tail(dashboard, pane.title("Same core and subject, up to it"), events, NONE_RECENT);
 }
 
 pub fn of_trouble(dashboard: &Dashboard, pane: &mut Pane) {
-    recent(dashboard, pane.title("Gaps, refusals, halts and boots"), |event| {
+    recent(dashboard, pane.title("Recent gaps, refusals, halts and boots"), |event| {
         matches!(event.kind, Kind::Gap(_) | Kind::Refuse(_) | Kind::Halt | Kind::Boot)
     });
 }
 
 pub fn before_trap(dashboard: &Dashboard, pane: &mut Pane) {
-    let lead_ups = dashboard.moment().lead_ups.iter();
-    let selected = lead_ups.filter(|(trap, _)| *trap == dashboard.selection.trap);
-    let events = selected.flat_map(|(_, events)| events.iter());
+    let events = dashboard.moment().kept.before_trap(dashboard.selection.trap).iter();
     tail(dashboard, pane.title("What led to it"), events, "Kept only for the newest traps.");
 }
 
 fn recent(dashboard: &Dashboard, pane: &mut Pane, is_wanted: impl Fn(&Event) -> bool) {
-    let events = dashboard.moment().log.iter().filter(|event| is_wanted(event));
+    let events = dashboard.moment().kept.log.iter().filter(|event| is_wanted(event));
     tail(dashboard, pane, events, NONE_RECENT);
 }
 
@@ -123,10 +132,6 @@ fn table<'a>(state: &'a State) -> Table<'a, &'a Event> {
         source_column("source", state, |row: &&Event| row.source).optional(2),
     ])
     .emphasise(|row| emphasis(row))
-}
-
-fn is_gap(event: &Event) -> bool {
-    matches!(event.kind, Kind::Gap(_))
 }
 
 fn emphasis(event: &Event) -> Option<Style> {

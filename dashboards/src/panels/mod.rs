@@ -38,7 +38,7 @@ fn core_column<'a, T>(
     index: impl Fn(&T) -> usize + 'a,
 ) -> Column<'a, T> {
     let names = (0..state.cores.len()).map(|index| words::core(state, index));
-    Column::text(title, 9, move |row| words::core(state, index(row))).holding(names)
+    Column::text(title, 11, move |row| words::core(state, index(row))).holding(names)
 }
 
 fn source_column<'a, T>(
@@ -47,6 +47,6 @@ fn source_column<'a, T>(
     source: impl Fn(&T) -> Option<SourceId> + 'a,
 ) -> Column<'a, T> {
     let places = state.sources.iter().map(|place| place.to_string().into());
-    Column::fitted(title, 16, move |row, width| words::source(state, source(row), width))
+    Column::fitted(title, 14, move |row, width| words::source(state, source(row), width))
         .holding(places)
 }

@@ -4,8 +4,7 @@ use ipcscope_model::PoolId;
 use ipcscope_trace::{Custody, Pool, State};
 use ratatui::text::{Line, Span};
 
-use super::descriptors::custody;
-use crate::dashboard::Slot;
+use crate::slot::{self, Slot};
 use crate::widgets::chart;
 use crate::widgets::pane::Pane;
 use crate::widgets::table::window;
@@ -13,9 +12,9 @@ use crate::{Dashboard, View, theme, words};
 
 pub(super) const NO_POOLS: &str =
     "No pools yet. Each appears once the firmware creates it through the agent.";
-const LEGEND: &str = "A allocated  Q queued  R received  0-9 core  ? unknown";
-/// A tile, and the space after it.
-const TILE_WIDTH: usize = 5;
+const LEGEND: &str = "A1/R1 core 1 allocated/received  Q queued";
+/// A tile, and the space before it, where a bracket marks the selection.
+const TILE_WIDTH: usize = 3;
 /// The index that begins each row of tiles, and the frame and padding around them.
 const INDEX_WIDTH: usize = 5;
 const FRAME_WIDTH: usize = 4;
@@ -23,20 +22,20 @@ const FRAME_WIDTH: usize = 4;
 /// The height that shows every pool in a pane of this width.
 pub fn height(state: &State, width: u16) -> u16 {
     let rows = |(_, pool): (_, &Pool)| 1 + pool.capacity().div_ceil(tiles_a_row(width));
-    (existing(state).map(rows).sum::<usize>().max(2) + 2).min(u16::MAX.into()) as u16
+    (slot::pools(state).map(rows).sum::<usize>().max(2) + 2).min(u16::MAX.into()) as u16
 }
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let state = dashboard.state();
     pane.title("Pools");
-    if existing(state).next().is_none() {
+    if slot::pools(state).next().is_none() {
         return pane.explain(NO_POOLS);
     }
     let per_row = tiles_a_row(pane.area.width);
     let selected = dashboard.slot().filter(|_| dashboard.view == View::Descriptors);
-    let selected = selected.map(|slot| (slot.pool, slot.index));
+    let selected = selected.map(|slot| (slot.pool, usize::from(slot.index)));
     // Each row is a pool's heading, or its tiles from some index on.
-    let rows: Vec<_> = existing(state)
+    let rows: Vec<_> = slot::pools(state)
         .flat_map(|(id, pool)| {
             let firsts = (0..pool.capacity()).step_by(per_row).map(Some);
             [None].into_iter().chain(firsts).map(move |first| (id, first))
@@ -47,19 +46,25 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let line = |&(id, first): &(PoolId, Option<usize>)| {
         let pool = &state.pools[id.index()];
         let Some(first) = first else { return heading(pool) };
-        let mut line = Line::from(Span::styled(format!("{first:>4} "), theme::MUTED));
-        for (index, descriptor) in pool.descriptors().enumerate().skip(first).take(per_row) {
-            let slot = Slot { pool: id, index, descriptor };
-            line.extend([tile(state, slot, selected == Some((id, index))), Span::raw(" ")]);
+        let mut line = Line::from(Span::styled(format!("{first:>4}"), theme::MUTED));
+        let mut edge = " ";
+        for (index, slot) in slot::of_pool(state, id).enumerate().skip(first).take(per_row) {
+            let (before, after) =
+                if selected == Some((id, index)) { ("[", "]") } else { (edge, " ") };
+            line.extend([Span::styled(before, theme::STRONG), tile(state, slot)]);
+            edge = after;
         }
+        line.push_span(Span::styled(edge, theme::STRONG));
         line
     };
     let visible = window(rows.len(), pane.inner().height.into(), focus);
+    if visible.len() < rows.len() {
+        pane.status(Line::styled(
+            format!("{} of {} rows", visible.len(), rows.len()),
+            theme::MUTED,
+        ));
+    }
     pane.legend(Line::styled(LEGEND, theme::MUTED)).lines(rows[visible].iter().map(line));
-}
-
-fn existing(state: &State) -> impl Iterator<Item = (PoolId, &Pool)> {
-    (0..).map(PoolId).zip(&state.pools).filter(|(_, pool)| !pool.deleted)
 }
 
 /// A multiple of four, so that an index is easy to count to.
@@ -83,26 +88,22 @@ fn heading(pool: &Pool) -> Line<'static> {
             theme::ERROR,
         ));
     }
-    let totals = format!("  {} B each  {} allocs", pool.buffer_size, words::total(pool.allocs));
-    line.push_span(Span::styled(totals, theme::MUTED));
+    let size = format!("  {} B each", pool.buffer_size);
+    line.push_span(Span::styled(size, theme::MUTED));
     line
 }
 
-fn tile(state: &State, slot: Slot, is_selected: bool) -> Span<'static> {
+fn tile(state: &State, slot: Slot) -> Span<'static> {
     let owned = |letter, core: u8| {
         let core = usize::from(core);
         (format!("{letter}{}", state.cores[core].id), theme::core(core).reversed())
     };
-    let (mark, style) = match custody(state, slot) {
+    let (mark, style) = match slot.known.custody {
         Custody::Unknown => ("??".into(), theme::MUTED),
         Custody::Free => ("··".into(), theme::MUTED),
         Custody::Allocated(core) => owned('A', core),
-        Custody::Queued(_) => ("Q".into(), theme::BACKLOG.reversed()),
+        Custody::Queued(_) => ("Q ".into(), theme::BACKLOG.reversed()),
         Custody::Received(core, _) => owned('R', core),
     };
-    if is_selected {
-        Span::styled(format!("[{mark:2}]"), style.not_dim().bold())
-    } else {
-        Span::styled(format!(" {mark:3}"), style)
-    }
+    Span::styled(mark, style)
 }

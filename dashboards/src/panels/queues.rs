@@ -9,6 +9,9 @@ use crate::widgets::pane::Pane;
 use crate::widgets::table::Column;
 use crate::{Dashboard, theme, words};
 
+/// Keeps a history of one waiting message from looking like a full queue.
+const LEAST_SCALE: f64 = 6.0;
+
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let state = dashboard.state();
     let columns = [
@@ -24,7 +27,9 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         }),
         Column::figure("oldest", 7, |channel: &Channel| {
             let age = channel.waiting().first().map(|first| words::age(state, first.since_ns));
-            age.map_or_else(words::nothing, Span::raw)
+            channel
+                .depth()
+                .map_or_else(words::unknown, |_| age.map_or_else(words::nothing, Span::raw))
         })
         .optional(3),
         Column::figure("sent", 7, |channel: &Channel| words::total(channel.sent)).optional(4),
@@ -33,8 +38,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("refused", 7, |channel: &Channel| words::failures(channel.refused))
             .optional(2),
         Column::fitted("depth history", 16, |channel: &Channel, width| {
-            let top = channel.capacity.max(1).into();
-            chart::spark(&series::depth(state, channel), top, width, theme::BACKLOG)
+            chart::spark(&series::depth(state, channel), LEAST_SCALE, width, theme::BACKLOG)
         })
         .filling(),
     ];

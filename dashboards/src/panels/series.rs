@@ -1,6 +1,6 @@
 //! Histories as figures that charts can draw, oldest first.
 
-use ipcscope_trace::{Channel, Core, SAMPLE_NS, State};
+use ipcscope_trace::{Channel, Core, SAMPLE_NS, State, Traffic};
 
 const SAMPLES_A_SECOND: f64 = 1e9 / SAMPLE_NS as f64;
 
@@ -20,9 +20,12 @@ pub fn traffic(state: &State, channel: &Channel) -> Vec<f64> {
     complete(channel.history(state.now_ns).map(|traffic| each_second(traffic.sent)))
 }
 
-/// The most messages that waited.
+/// The most messages that waited, or NaN where that is not known.
 pub fn depth(state: &State, channel: &Channel) -> Vec<f64> {
-    channel.history(state.now_ns).map(|traffic| traffic.depth.into()).collect()
+    // A message that was sent has waited, so a depth of 0 beside it is one that a gap hid.
+    let known =
+        |Traffic { sent, depth }| if sent > 0 && depth == 0 { f64::NAN } else { depth.into() };
+    channel.history(state.now_ns).map(known).collect()
 }
 
 fn each_second(count: u32) -> f64 {

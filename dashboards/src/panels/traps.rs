@@ -18,11 +18,12 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         return pane.explain(NO_TRAPS);
     }
     let columns = [
-        time_column(|trap: &Trap| trap.time_ns).optional(1),
         core_column("core", state, |trap: &Trap| trap.core),
-        Column::text("cause", 24, |trap: &Trap| Span::styled(trap.cause.clone(), theme::ERROR))
-            .up_to(80),
-        Column::text("function", 18, |trap: &Trap| function(state, trap)).up_to(60),
+        time_column(|trap: &Trap| trap.time_ns).optional(1),
+        Column::text("cause", 32, |trap: &Trap| Span::styled(trap.cause.clone(), theme::ERROR))
+            .holding(state.traps.iter().map(|trap| Span::raw(&trap.cause))),
+        Column::text("function", 16, |trap: &Trap| function(state, trap))
+            .holding(state.traps.iter().map(|trap| function(state, trap))),
         source_column("source", state, |trap: &Trap| trap.source),
     ];
     Table::new(columns).select(Some(dashboard.selection.trap)).draw(pane, &state.traps);

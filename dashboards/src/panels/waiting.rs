@@ -16,7 +16,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     pane.title(format!("Waiting in {}", channel.name));
     let rows = channel.waiting();
     let doubt = match channel.depth().map(|depth| depth.saturating_sub(rows.len() as u64)) {
-        None => Some("unknown since a gap".to_owned()),
+        None => Some("Unknown: a gap may hide their gets".to_owned()),
         Some(0) => None,
         Some(unseen) => {
             Some(format!("{} whose put was not seen", words::counted(unseen, "message")))
@@ -33,17 +33,20 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("message", 8, |row: &&Waiting| words::message(Some(row.message))),
         Column::figure("age", 7, |row: &&Waiting| words::age(state, row.since_ns)),
         core_column("from", state, |row: &&Waiting| row.writer.into()).optional(1),
-        Column::text("contents", 12, |row: &&Waiting| {
-            let descriptor = row.descriptor.map(|(pool, at)| event::descriptor(state, pool, at));
-            let parts = [
-                row.injected.then(|| event::INJECTED.to_owned()),
-                row.len.map(event::size),
-                descriptor,
-                row.payload.as_deref().map(words::hex),
-            ];
-            parts.into_iter().flatten().collect::<Vec<_>>().join("  ")
+        Column::figure("size", 6, |row: &&Waiting| row.len.map(event::size).unwrap_or_default()),
+        Column::text("descriptor", 13, |row: &&Waiting| {
+            row.descriptor.map(|(pool, at)| event::descriptor(state, pool, at)).unwrap_or_default()
+        })
+        .up_to(16)
+        .optional(2),
+        Column::text("payload", 8, |row: &&Waiting| {
+            let mark = if row.injected { "INJECTED  " } else { "" };
+            format!("{mark}{}", words::hex(row.payload.as_deref().unwrap_or_default()))
         })
         .filling(),
     ];
-    Table::new(columns).emphasise(|row| row.injected.then_some(theme::INJECTED)).draw(pane, &rows);
+    Table::new(columns)
+        .select(dashboard.is_expanded.then_some(dashboard.selection.waiting))
+        .emphasise(|row| row.injected.then_some(theme::INJECTED))
+        .draw(pane, &rows);
 }

@@ -1,4 +1,6 @@
 //! Bars: a chart of a series, the same in one line, and a gauge.
+//!
+//! A value that is not known is NaN, and is drawn as a question mark.
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -30,18 +32,10 @@ pub fn bars(pane: &mut Pane, values: &[f64], style: Style, label: impl Fn(f64) -
         let foot = Rect { y: area.bottom() - 1, width: AXIS_WIDTH, ..area };
         write(pane.buffer, foot, &Line::styled("0 ", theme::MUTED).right_aligned());
     }
-    // Whole columns for each value, with a gap, read as samples; a stretched one reads as a slab.
-    let pitch = (usize::from(plot.width) / values.len().max(1)).max(1);
-    let width = if pitch > 1 { pitch * values.len() } else { plot.width.into() };
-    let left = plot.right() - width as u16;
-    for (column, value) in resample(values, width).enumerate() {
-        if pitch > 1 && column % pitch == 0 {
-            continue;
-        }
-        let height = eighths(value / top, plot.height);
+    for (x, value) in (plot.left()..).zip(resample(values, plot.width.into())) {
         for (row, y) in (plot.top()..plot.bottom()).rev().enumerate() {
-            let (symbol, style) = bar(height.saturating_sub(row * 8), row == 0, style);
-            pane.buffer[(left + column as u16, y)].set_symbol(symbol).set_style(style);
+            let (symbol, style) = bar(value / top * f64::from(plot.height), row, style);
+            pane.buffer[(x, y)].set_symbol(symbol).set_style(style);
         }
     }
 }
@@ -50,7 +44,7 @@ pub fn bars(pane: &mut Pane, values: &[f64], style: Style, label: impl Fn(f64) -
 pub fn spark(values: &[f64], top: f64, width: usize, style: Style) -> Line<'static> {
     // The headroom keeps the lines of neighbouring rows apart.
     let top = peak(values).max(top) * 8.0 / 6.0;
-    let cell = |value: f64| bar(eighths(value / top, 1), true, style);
+    let cell = |value: f64| bar(value / top, 0, style);
     resample(values, width).map(cell).map(|(symbol, style)| Span::styled(symbol, style)).collect()
 }
 
@@ -64,18 +58,17 @@ pub fn gauge(share: f64, width: usize, style: Style) -> Line<'static> {
     ])
 }
 
-/// One cell of a bar. An empty one on the floor shows the baseline.
-fn bar(eighths: usize, is_on_floor: bool, style: Style) -> (&'static str, Style) {
-    if eighths == 0 && is_on_floor { ("_", theme::MUTED) } else { (EIGHTHS[eighths.min(8)], style) }
-}
-
-/// Rounds up, so that nothing above zero looks like zero.
-fn eighths(share: f64, rows: u16) -> usize {
-    (share * f64::from(rows) * 8.0).ceil() as usize
+/// The cell, `row` above the floor, of a bar that is `rows` high.
+fn bar(rows: f64, row: usize, style: Style) -> (&'static str, Style) {
+    // Rounded up, so that nothing above zero looks like zero.
+    match ((rows * 8.0).ceil() as usize, row) {
+        (0, 0) => (if rows.is_nan() { "?" } else { "_" }, theme::MUTED),
+        (eighths, _) => (EIGHTHS[eighths.saturating_sub(row * 8).min(8)], style.dim()),
+    }
 }
 
 fn peak(values: &[f64]) -> f64 {
-    values.iter().copied().fold(0.0, f64::max)
+    values.iter().copied().reduce(f64::max).unwrap_or(0.0)
 }
 
 /// Stretches or squeezes `values` to `width`. Squeezing keeps the peaks.
@@ -102,7 +95,8 @@ mod tests {
     fn a_brief_peak_survives_squeezing() {
         let mut values = [0.0; 256];
         values[100] = 5.0;
-        assert_eq!(spark(&values, 1.0, 5, theme::PLAIN).to_string(), "_▆___");
+        values[200..].fill(f64::NAN);
+        assert_eq!(spark(&values, 1.0, 5, theme::PLAIN).to_string(), "_▆__?");
     }
 
     #[test]

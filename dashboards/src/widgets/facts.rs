@@ -7,7 +7,7 @@ use super::pane::{Pane, write};
 use crate::theme;
 
 /// The narrowest that a column of facts may be made, to put another beside it.
-const COLUMN_WIDTH: u16 = 36;
+const COLUMN_WIDTH: u16 = 34;
 
 #[derive(Default)]
 pub struct Facts<'a>(Vec<(&'a str, Line<'a>)>);

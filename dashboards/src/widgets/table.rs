@@ -81,6 +81,7 @@ pub struct Table<'a, T> {
 }
 
 impl<'a, T> Table<'a, T> {
+    /// The first of `columns` is always shown, and carries the selection.
     pub fn new(columns: impl IntoIterator<Item = Column<'a, T>>) -> Self {
         Self { columns: columns.into_iter().collect(), selected: None, emphasis: |_| None }
     }
@@ -133,17 +134,19 @@ impl<'a, T> Table<'a, T> {
         }
     }
 
-    /// Drops columns until the rest fit, and shares out what is left over.
+    /// Keeps the columns that fit, by rank, and shares out what is left over.
     fn fit(&mut self, width: usize) {
-        let needed = |columns: &[Column<T>]| {
-            columns.iter().map(|column| column.width + GAP).sum::<usize>() - GAP
-        };
-        while needed(&self.columns) > width
-            && let Some(least) = (1..self.columns.len()).max_by_key(|&at| self.columns[at].rank)
-        {
-            self.columns.remove(least);
-        }
-        for _ in needed(&self.columns)..width {
+        let mut ranked: Vec<_> = self.columns.drain(..).enumerate().collect();
+        ranked.sort_by_key(|(_, column)| column.rank);
+        let mut spare = width + GAP;
+        ranked.retain(|(place, column)| {
+            let is_kept = column.width + GAP <= spare || *place == 0;
+            spare = spare.saturating_sub(if is_kept { column.width + GAP } else { 0 });
+            is_kept
+        });
+        ranked.sort_by_key(|(place, _)| *place);
+        self.columns.extend(ranked.into_iter().map(|(_, column)| column));
+        for _ in 0..spare {
             let growing = self.columns.iter_mut().filter(|column| column.width < column.widest);
             let Some(narrowest) = growing.min_by_key(|column| column.width) else { break };
             narrowest.width += 1;

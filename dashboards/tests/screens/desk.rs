@@ -1,0 +1,91 @@
+//! A dashboard over a real recording, driven by keys.
+
+use std::fs::File;
+
+use crossterm::event::{KeyCode, KeyEvent};
+use ipcscope_dashboards::{Dashboard, Effect, Mode, Scene};
+use ipcscope_model::Round;
+use ipcscope_recording::Reader;
+use ipcscope_trace::Channel;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::widgets::Widget;
+
+pub const SMALL: (u16, u16) = (80, 24);
+pub const LARGE: (u16, u16) = (200, 60);
+pub const ESC: &str = "\x1b";
+
+pub struct Desk {
+    pub scene: Scene,
+    pub dashboard: Dashboard,
+    unplayed: std::vec::IntoIter<Round>,
+}
+
+impl Desk {
+    /// Before the first round of the recording `name`, as if it were live.
+    pub fn live(name: &str) -> Self {
+        let path = format!("{}/../tests/recordings/v1/{name}.mcap", env!("CARGO_MANIFEST_DIR"));
+        let mut reader = Reader::new(File::open(path).unwrap()).unwrap();
+        let rounds: Vec<_> = std::iter::from_fn(|| reader.next_round().unwrap()).collect();
+        assert!(!reader.is_truncated(), "{name}.mcap is damaged or cut short");
+        let scene = Scene::new(reader.manifest().clone(), Mode::Live(None));
+        Self { dashboard: Dashboard::new(&scene), scene, unplayed: rounds.into_iter() }
+    }
+
+    /// At the end of a replay of the recording `name`.
+    pub fn replayed(name: &str) -> Self {
+        let mut desk = Self::live(name);
+        desk.scene.mode = Mode::Replay(format!("{name}.mcap"), 1.0);
+        desk.play(1.0);
+        desk
+    }
+
+    /// Plays this share of the rounds that are left.
+    pub fn play(&mut self, share: f64) -> &mut Self {
+        let count = (self.unplayed.len() as f64 * share) as usize;
+        self.unplayed.by_ref().take(count).for_each(|round| self.scene.push(round));
+        self.dashboard.observe(&self.scene);
+        self
+    }
+
+    pub fn press(&mut self, keys: &str) -> Vec<Effect> {
+        let code = |key| match key {
+            '\n' => KeyCode::Enter,
+            '\t' => KeyCode::Tab,
+            '\x1b' => KeyCode::Esc,
+            _ => KeyCode::Char(key),
+        };
+        keys.chars().filter_map(|key| self.dashboard.press(KeyEvent::from(code(key)))).collect()
+    }
+
+    pub fn select_channel(&mut self, name: &str) -> &Channel {
+        let channels = &self.scene.trace().state().channels;
+        let row = channels.iter().position(|channel| channel.name == name).unwrap();
+        self.press(&format!("g{}", "j".repeat(row)));
+        &self.scene.trace().state().channels[row]
+    }
+
+    pub fn buffer(&self, (width, height): (u16, u16)) -> Buffer {
+        let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
+        self.dashboard.render(buffer.area, &mut buffer);
+        buffer
+    }
+
+    pub fn screen(&self, size: (u16, u16)) -> String {
+        let buffer = self.buffer(size);
+        let text = |row: Rect| row.positions().map(|at| buffer[at].symbol()).collect::<String>();
+        buffer.area.rows().map(|row| text(row).trim_end().to_owned() + "\n").collect()
+    }
+
+    /// The small screen's panels, without the header and the footer.
+    pub fn panels(&self) -> Vec<String> {
+        let screen = self.screen(SMALL);
+        screen.lines().filter(|line| line.starts_with('│')).map(String::from).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_shows(&self, text: &str) {
+        let screen = self.screen(SMALL);
+        assert!(screen.contains(text), "no `{text}` in:\n{screen}");
+    }
+}

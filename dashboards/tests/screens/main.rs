@@ -1,0 +1,127 @@
+//! Whole screens, drawn from real recordings.
+
+mod desk;
+mod keys;
+
+use desk::{Desk, LARGE, SMALL};
+use insta::assert_snapshot;
+use ipcscope_dashboards::{BINDINGS, Mode, View};
+use ipcscope_model::Image;
+use ratatui::style::Color;
+
+const RECORDINGS: [&str; 3] = ["pipeline", "flood", "trap"];
+
+fn digit(view: View) -> String {
+    (view as usize + 1).to_string()
+}
+
+fn assert_screens(name: &str, desk: &Desk) {
+    for size in [SMALL, LARGE] {
+        assert_snapshot!(format!("{name}_{}x{}", size.0, size.1), desk.screen(size));
+    }
+}
+
+#[test]
+fn every_view_of_a_healthy_system() {
+    let mut desk = Desk::replayed("pipeline");
+    for view in View::ALL {
+        desk.press(&digit(view));
+        assert_screens(&format!("pipeline_{}", view.title().to_lowercase()), &desk);
+    }
+}
+
+#[test]
+fn a_flood_and_a_trap() {
+    for (recording, view) in [
+        ("flood", View::Overview),
+        ("flood", View::Queues),
+        ("trap", View::Descriptors),
+        ("trap", View::Traps),
+    ] {
+        let mut desk = Desk::replayed(recording);
+        desk.press(&digit(view));
+        assert_screens(&format!("{recording}_{}", view.title().to_lowercase()), &desk);
+    }
+}
+
+#[test]
+fn before_the_first_event() {
+    assert_snapshot!("empty_80x24", Desk::live("pipeline").screen(SMALL));
+}
+
+#[test]
+fn the_help_fits_a_small_screen() {
+    let mut desk = Desk::live("pipeline");
+    desk.press("?");
+    assert_snapshot!("help_80x24", desk.screen(SMALL));
+}
+
+#[test]
+fn a_trap_shows_in_every_view_even_if_frozen_before_it() {
+    let mut desk = Desk::live("trap");
+    desk.press(" ");
+    desk.play(1.0);
+    for view in View::ALL {
+        desk.press(&digit(view));
+        desk.assert_shows("✖ TRAP on core 1");
+    }
+}
+
+#[test]
+fn lost_events_stand_out() {
+    let desk = Desk::replayed("flood");
+    assert_ne!(desk.scene.trace().state().lost(), 0);
+    desk.assert_shows(" LOST ");
+    desk.assert_shows("* partial");
+    Desk::replayed("pipeline").assert_shows("lost 0");
+}
+
+#[test]
+fn no_size_is_too_small() {
+    let lengths = [1, 2, 3, 4, 5, 7, 12, 24, 36];
+    let sizes = lengths.iter().chain(&[80, 120, 150]).flat_map(|&x| lengths.map(|y| (x, y)));
+    let mut desks = Vec::from(RECORDINGS.map(Desk::replayed));
+    desks.push(Desk::live("trap"));
+    for mut desk in desks {
+        for keys in "1 \n 2 \n 3 \n 4 \n 5 \n 6 \n 7k \n ? i音声=hex:zz\n".split(' ') {
+            desk.press(keys);
+            for size in sizes.clone() {
+                assert_eq!(desk.screen(size).lines().count(), usize::from(size.1));
+            }
+        }
+    }
+}
+
+#[test]
+fn names_from_a_file_stay_text() {
+    let mut desk = Desk::live("pipeline");
+    desk.scene.mode = Mode::Live(Some("a\x1b[2J".into()));
+    desk.scene.manifest.chip = "b\x07".into();
+    desk.scene.manifest.images = vec![Image { name: "c\n".into(), cores: 2 }];
+    desk.play(0.0).assert_shows(r"REC a\u{1b}[2J  c\n on b\u{7}");
+}
+
+#[test]
+fn monochrome_sets_no_colour() {
+    let mut desk = Desk::replayed("trap");
+    let has_colour = |desk: &Desk| {
+        desk.buffer(LARGE)
+            .content
+            .iter()
+            .any(|cell| (cell.fg, cell.bg) != (Color::Reset, Color::Reset))
+    };
+    assert!(has_colour(&desk));
+    desk.dashboard.is_monochrome = true;
+    assert!(!has_colour(&desk));
+}
+
+#[test]
+fn the_docs_list_the_keymap() {
+    let rows = BINDINGS.iter().map(|binding| {
+        let keys: Vec<_> = binding.label.split(' ').map(|key| format!("`{key}`")).collect();
+        format!("| {} | {} |\n", keys.join(" "), binding.help)
+    });
+    let table = format!("| Key | Action |\n|---|---|\n{}\n", rows.collect::<String>());
+    let docs = include_str!("../../../docs/tui.md");
+    assert!(docs.contains(&table), "docs/tui.md should have this table:\n{table}");
+}
