@@ -1,0 +1,77 @@
+//! Renders every view from the committed recordings to `screenshots/`.
+
+mod svg;
+
+use std::fs::File;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use ipcscope_dashboards::{Action, Dashboard, Mode, Scene, Step, View};
+use ipcscope_recording::Reader;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::widgets::Widget;
+use resvg::tiny_skia::{Pixmap, Transform};
+use resvg::usvg::{FontdbResolver, Options, Resolvers, Tree, fontdb};
+
+/// Large enough for the charts, and small enough to read on a web page.
+const SCREEN: Rect = Rect::new(0, 0, 132, 40);
+
+/// Each view's recording, and how many rows its selection is moved from where it starts.
+const PICTURES: [(View, &str, Step, usize); 7] = [
+    (View::Overview, "pipeline", Step::Down, 4),
+    (View::Cores, "pipeline", Step::Down, 1),
+    (View::Channels, "pipeline", Step::Down, 1),
+    (View::Queues, "trap", Step::Down, 3),
+    (View::Descriptors, "trap", Step::Down, 0),
+    (View::Traps, "trap", Step::Down, 0),
+    (View::Events, "pipeline", Step::Up, 4),
+];
+
+fn main() -> Result<()> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let fonts = fonts()?;
+    for (view, recording, step, rows) in PICTURES {
+        let scene = play(&root.join("tests/recordings/v1"), &format!("{recording}.mcap"))?;
+        let mut dashboard = Dashboard::new(&scene);
+        dashboard.update(Action::Show(view));
+        for _ in 0..rows {
+            dashboard.update(Action::Move(step));
+        }
+        let path = format!("screenshots/{}.png", view.title().to_lowercase());
+        picture(&dashboard, &fonts)?.save_png(root.join(&path))?;
+        println!("{path}");
+    }
+    Ok(())
+}
+
+fn fonts() -> Result<FontdbResolver> {
+    let mut fonts = fontdb::Database::new();
+    fonts.load_system_fonts();
+    let has_font = fonts.faces().flat_map(|face| &face.families).any(|(name, _)| name == svg::FONT);
+    ensure!(has_font, "the font {} is missing; on Debian, install fonts-dejavu-core", svg::FONT);
+    Ok(FontdbResolver::new(|| fonts))
+}
+
+fn play(folder: &Path, name: &str) -> Result<Scene> {
+    let file = File::open(folder.join(name)).with_context(|| format!("cannot open {name}"))?;
+    let mut reader = Reader::new(file)?;
+    let mut scene = Scene::new(reader.manifest().clone(), Mode::Replay(name.into(), 1.0));
+    while let Some(round) = reader.next_round()? {
+        scene.push(round);
+    }
+    ensure!(!reader.is_truncated(), "{name} is damaged or cut short");
+    scene.finish();
+    Ok(scene)
+}
+
+fn picture(dashboard: &Dashboard, font: &FontdbResolver) -> Result<Pixmap> {
+    let mut screen = Buffer::empty(SCREEN);
+    dashboard.render(SCREEN, &mut screen);
+    let resolvers = Resolvers { font, ..Resolvers::default() };
+    let tree = Tree::from_str(&svg::of(&screen), &Options::default(), &resolvers)?;
+    let size = tree.size().to_int_size();
+    let mut pixels = Pixmap::new(size.width(), size.height()).context("the picture is empty")?;
+    resvg::render(&tree, Transform::identity(), &mut pixels.as_mut());
+    Ok(pixels)
+}
