@@ -127,13 +127,11 @@ impl Firmware {
     }
 
     /// Adds to a round's tables what they refer to in each core's own image.
-    pub fn resolve(&self, round: &mut Round) {
-        let elfs = self
-            .0
-            .iter()
-            .flat_map(|file| std::iter::repeat_n(&file.elf, file.elf.layout.cores.len as usize));
-        for (elf, drained) in elfs.zip(&mut round.cores) {
-            if let Some(tables) = &mut drained.tables {
+    pub fn resolve(&mut self, round: &mut Round) {
+        let mut cores = round.cores.iter_mut();
+        for File { elf, .. } in &mut self.0 {
+            let own = cores.by_ref().take(elf.layout.cores.len as usize);
+            for tables in own.filter_map(|drained| drained.tables.as_mut()) {
                 tables.symbols = elf.resolve(tables);
             }
         }

@@ -48,7 +48,7 @@ pub(crate) struct Latency {
     pub p50: u64,
     pub p99: u64,
     pub max: u64,
-    pub uncertainty: u32,
+    pub uncertainty: u64,
 }
 
 #[derive(Debug, Serialize)]
@@ -97,7 +97,7 @@ impl<'a> Report<'a> {
                 .map(|percent| channel.latencies.percentile(percent))
             {
                 [Some(p50), Some(p99), Some(max)] => {
-                    Some(Latency { p50, p99, max, uncertainty: channel.latencies.uncertainty_ns })
+                    Some(Latency { p50, p99, max, uncertainty: channel.latencies.uncertainty_ns() })
                 }
                 _ => None,
             },

@@ -51,8 +51,8 @@ impl Display for Report<'_> {
         if let Some(worst) = uncertainties.max().filter(|&worst| worst != 0) {
             writeln!(
                 f,
-                "Latencies between cores with separate clocks are within {}.",
-                Nanos(worst.into())
+                "99% of the latencies between separate clocks are right to within {}.",
+                Nanos(worst)
             )?;
         }
 

@@ -70,6 +70,8 @@ pub struct Drained {
 pub struct Tables {
     /// Read last, so that its count of events bounds the reading.
     pub status: Status,
+    /// The host's time when the status was read.
+    pub host_time: Duration,
     /// Its trace points.
     pub points: Vec<Point>,
     /// Its registry.

@@ -1,6 +1,7 @@
 //! A batch as postcard stores it. These types are the file format: changing one is a new version.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use bytemuck::{Pod, bytes_of, bytes_of_mut};
 use ipcscope_model::{self as model, RunState, Symbols};
@@ -62,6 +63,7 @@ pub(crate) fn run_state(code: u8) -> RunState {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Tables {
     status: ByteBuf,
+    host_us: u64,
     points: Vec<ByteBuf>,
     objects: Vec<ByteBuf>,
     trap: Option<ByteBuf>,
@@ -98,6 +100,7 @@ impl From<&model::Tables> for Tables {
         };
         Self {
             status: entry(&tables.status),
+            host_us: tables.host_time.as_micros() as u64,
             points: tables.points.iter().map(entry).collect(),
             objects: tables.objects.iter().map(entry).collect(),
             trap: tables.trap.as_ref().map(entry),
@@ -122,6 +125,7 @@ impl Tables {
             self.texts.into_iter().map(|(address, len, text)| (Text { address, len }, text));
         Box::new(model::Tables {
             status: value(self.status),
+            host_time: Duration::from_micros(self.host_us),
             points: self.points.into_iter().take(most).map(value).collect(),
             objects: self.objects.into_iter().take(most).map(value).collect(),
             trap: self.trap.map(value),

@@ -49,6 +49,8 @@ pub struct Elf {
     /// Its code and constants.
     pub constants: Constants,
     lines: Lines,
+    /// The latest trap's place, since its function is slow to find.
+    trap: Option<(Site, Place)>,
 }
 
 impl Elf {
@@ -75,11 +77,19 @@ impl Elf {
             return Err(Error::Version(version));
         }
         let layout = bytemuck::pod_read_unaligned(read(size_of::<Layout>())?);
-        Ok(Self { agent, layout, lines: Lines::of(&file), constants })
+        Ok(Self { agent, layout, lines: Lines::of(&file), constants, trap: None })
     }
 
     /// What the addresses in `tables` stand for.
-    pub fn resolve(&self, tables: &Tables) -> Symbols {
+    pub fn resolve(&mut self, tables: &Tables) -> Symbols {
+        if let Some(trap) =
+            tables.trap.filter(|trap| self.trap.as_ref().is_none_or(|known| known.0 != trap.site))
+        {
+            self.trap = self.place(trap.site).map(|place| {
+                let function = place.function.clone().or_else(|| self.lines.function_at(&place));
+                (trap.site, Place { function, ..place })
+            });
+        }
         let mut seen = HashSet::new();
         let sites = tables.sites().filter(|site| seen.insert(*site));
         Symbols {
@@ -97,6 +107,9 @@ impl Elf {
     }
 
     fn place(&self, site: Site) -> Option<Place> {
+        if let Some((_, place)) = self.trap.as_ref().filter(|(trap, _)| *trap == site) {
+            return Some(place.clone());
+        }
         if site.len == 0 {
             return Some(self.lines.place(site.address));
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use addr2line::Context;
+use addr2line::{Context, Frame};
 use gimli::{Dwarf, EndianArcSlice, LittleEndian};
 use ipcscope_model::Place;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
@@ -45,20 +45,36 @@ impl Lines {
 
     /// The innermost frame that is not the standard library's, such as an inlined `write_volatile`.
     fn in_dwarf(&self, address: u64) -> Option<Place> {
-        let mut frames = self.dwarf.as_ref()?.find_frames(address).skip_all_loads().ok()?;
-        let mut innermost = None;
-        while let Ok(Some(frame)) = frames.next() {
-            let Some((file, line)) = frame.location.and_then(|at| at.file.zip(at.line)) else {
-                continue;
-            };
+        let frames = self.frames(address);
+        let own = frames.iter().position(|(_, is_library)| !is_library).unwrap_or(0);
+        frames.into_iter().nth(own).map(|(place, _)| place)
+    }
+
+    /// The function that has code at `place`, which is slow to find.
+    pub fn function_at(&self, place: &Place) -> Option<String> {
+        let rows = self.dwarf.as_ref()?.find_location_range(0, u32::MAX.into()).ok()?;
+        let is_here = |file: &str, line| line == place.line && shorten(file).ends_with(&place.file);
+        let rows = rows.filter(|(.., at)| {
+            at.file.zip(at.line).is_some_and(|(file, line)| is_here(file, line))
+        });
+        let mut frames = rows.flat_map(|(address, ..)| self.frames(address));
+        frames.find(|(frame, _)| is_here(&frame.file, frame.line))?.0.function
+    }
+
+    /// The frames at `address`, innermost first, and whether each is the standard library's.
+    fn frames(&self, address: u64) -> Vec<(Place, bool)> {
+        let frames =
+            self.dwarf.as_ref().and_then(|dwarf| dwarf.find_frames(address).skip_all_loads().ok());
+        let Some(mut frames) = frames else { return Vec::new() };
+        let place = |frame: Frame<'_, _>| {
+            let (file, line) = frame.location.and_then(|at| at.file.zip(at.line))?;
             let function = frame.function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
-            let place = Place { file: shorten(file), line, function };
-            if !file.replace('\\', "/").contains("/library/core/") {
-                return Some(place);
-            }
-            innermost.get_or_insert(place);
-        }
-        innermost
+            Some((
+                Place { file: shorten(file), line, function },
+                file.replace('\\', "/").contains("/library/core/"),
+            ))
+        };
+        std::iter::from_fn(|| frames.next().ok()?).filter_map(place).collect()
     }
 }
 

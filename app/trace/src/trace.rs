@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ipcscope_model::{Event, Manifest, Round};
 
-use crate::State;
+use crate::state::{Need, State};
 use crate::stream::{Item, Rare, Stream, backdate};
 use crate::timeline::Timeline;
 
@@ -93,7 +93,8 @@ impl Trace {
             self.queues[core].extend(fresh.drain(..));
         }
         if let Some(drained) = self.latest(|core| self.behind[core]).min() {
-            certain = certain.min(Some(drained));
+            // It may have more events from the same tick.
+            certain = certain.min(Some(drained - 1));
         }
         if self.has_settled(round.host_time)
             && let Some(certain) = certain
@@ -164,7 +165,7 @@ impl Trace {
             if time > until || time == i64::MAX {
                 break;
             }
-            if rival <= time + tolerance && self.is_premature(first) {
+            if rival <= time + tolerance && self.need(first) != Need::None {
                 self.release_causes(first, time + tolerance, sink);
             }
             self.release_one(first, sink);
@@ -174,23 +175,29 @@ impl Trace {
         }
     }
 
-    /// Whether a core's next item needs one from another core that has not been given out yet.
+    /// How much a core's next item needs another core to go first.
     #[inline]
-    fn is_premature(&self, core: usize) -> bool {
-        self.queues[core]
-            .front()
-            .and_then(Item::point)
-            .is_some_and(|(slot, a)| self.state.is_premature(core, slot, a))
+    fn need(&self, core: usize) -> Need {
+        let next = self.queues[core].front().and_then(Item::point);
+        match next.map_or(Need::None, |(slot, a)| self.state.need(core, slot, a)) {
+            // Among equal timestamps a wrong guess costs nothing, but it would move a separate clock.
+            Need::PerhapsTurn | Need::PerhapsPut if self.timeline.tolerance_ns() != 0 => Need::None,
+            need => need,
+        }
     }
 
     /// Equal timestamps, and separate clocks, do not say what came first. So this lets other cores
     /// go ahead, as far as `until`, while `waiter`'s next item needs them to.
     #[cold]
     fn release_causes(&mut self, waiter: usize, until: i64, sink: &mut impl FnMut(&State, &Event)) {
-        while self.is_premature(waiter) {
-            let ready = (0..self.queues.len()).filter(|&core| !self.is_premature(core));
-            let next = ready.filter_map(|core| Some((self.head(core)?, core))).min();
-            let Some((time, cause)) = next.filter(|&(time, _)| time <= until) else { return };
+        loop {
+            let head = |core| {
+                Some((self.need(core), self.head(core).filter(|&time| time <= until)?, core))
+            };
+            let next = (0..self.queues.len()).filter_map(head).min();
+            let Some((_, time, cause)) = next.filter(|(need, ..)| *need < self.need(waiter)) else {
+                return;
+            };
             self.release_one(cause, sink);
             if let Some(early) =
                 self.head(waiter).map(|head| time - head).filter(|&early| early > 0)

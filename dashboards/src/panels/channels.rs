@@ -38,7 +38,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         percentile("lat. p99", 99.0).optional(2),
         percentile("lat. max", 100.0).optional(3),
     ];
-    if state.channels.iter().any(|channel| channel.latencies.uncertainty_ns != 0) {
+    if state.channels.iter().any(|channel| channel.latencies.uncertainty_ns() != 0) {
         columns.push(Column::figure("", 8, uncertainty));
     }
     columns.extend([
@@ -89,7 +89,7 @@ pub(super) fn latency(channel: &Channel, percent: f64) -> Line<'static> {
 }
 
 pub(super) fn uncertainty(channel: &Channel) -> String {
-    match channel.latencies.uncertainty_ns {
+    match channel.latencies.uncertainty_ns() {
         0 => String::new(),
         ns => format!("±{}", Nanos(ns.into())),
     }

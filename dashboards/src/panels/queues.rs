@@ -49,12 +49,11 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
 pub(super) fn depth(channel: &Channel) -> Line<'static> {
     let Some(depth) = channel.depth() else { return words::unknown().into() };
     let style = fullness(channel).filter(|_| depth != 0).map_or(theme::PLAIN, theme::fullness);
-    let capacity = (channel.capacity != 0).then(|| format!("/{}", channel.capacity));
+    let capacity = channel.capacity().map(|capacity| format!("/{capacity}"));
     let capacity = Span::styled(capacity.unwrap_or_default(), theme::MUTED);
     Line::from(vec![Span::styled(depth.to_string(), style), capacity])
 }
 
 fn fullness(channel: &Channel) -> Option<f64> {
-    let depth = channel.depth().filter(|_| channel.capacity != 0)?;
-    Some(depth as f64 / f64::from(channel.capacity))
+    Some(channel.depth()? as f64 / channel.capacity()? as f64)
 }

@@ -110,6 +110,8 @@ impl Started {
             // The agent restates its counters for a new reader.
             (self.lease, self.upkeep_due) = (self.lease.next_reader(), now);
             (self.revision, self.recount) = (None, true);
+            // The gap shows only at the next whole block.
+            drained.behind = true;
         }
         self.expected = drained.position + drained.bytes.len() as u64;
         // Not before the first read offset is set, or the agent would keep what is already read.

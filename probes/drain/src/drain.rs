@@ -16,11 +16,12 @@ use crate::outbox::{Outbox, Outcome};
 use crate::ring::Poll;
 use crate::tables::Reading;
 
-/// Words of tables to read in a round, when the rings are filling fast and when they are not.
-const TABLE_WORDS: (usize, usize) = (16, 512);
+/// The least and the most bytes of tables that are read in a round.
+const TABLE_BYTES: (usize, usize) = (64, 2048);
 
-/// Rounds wait no longer than this for tables to be read sparingly.
-const HOLD_LIMIT: Duration = Duration::from_millis(400);
+/// On a link with no time to spare, rounds wait this long for their tables before events are lost
+/// to read them.
+const HOLD_LIMIT: Duration = Duration::from_secs(3);
 
 /// A pause between rounds lets no ring fill that is written slower than this, in bytes a second.
 const BURST_RATE: u32 = 2_000_000;
@@ -74,8 +75,6 @@ pub struct Drain {
     from_reset: bool,
     /// The image that was polled by the latest read, so that its poll is still good.
     just_polled: Option<usize>,
-    /// Whether the rings are filling fast enough to need the whole link.
-    pressed: bool,
     backlog: Backlog,
     outcomes: Vec<Outcome>,
 }
@@ -99,15 +98,7 @@ impl Drain {
             return Err(Error::TooManyCores);
         }
         let (backlog, outcomes) = Default::default();
-        Ok(Self {
-            images,
-            cores,
-            from_reset: false,
-            just_polled: None,
-            pressed: false,
-            backlog,
-            outcomes,
-        })
+        Ok(Self { images, cores, from_reset: false, just_polled: None, backlog, outcomes })
     }
 
     /// For a target that is held at reset: forgets its previous run, and takes the leases ahead,
@@ -166,21 +157,29 @@ impl Drain {
             round.cores.push(drained);
         }
         let now = round.host_time;
-        self.pressed = (self.cores.iter().zip(&round.cores)).any(|(core, drained)| {
-            drained.behind || drained.bytes.len() as u32 >= core.map.ring.len / 8
-        });
+        let fills = || {
+            self.cores
+                .iter()
+                .zip(&round.cores)
+                .map(|(core, drained)| (drained.bytes.len(), core.map.ring.len as usize))
+        };
+        // Whether the rings fill fast enough to need the whole link.
+        let pressed = round.cores.iter().any(|core| core.behind)
+            || fills().any(|(bytes, size)| bytes >= size / 8);
+        // A ring fills no faster than the link reads, or it is lost anyway. So this many bytes of
+        // tables leave each ring half empty.
+        let spare =
+            fills().map(|(bytes, size)| (size / 2).saturating_sub(bytes)).min().unwrap_or_default();
         let mut awaits: Cores = 0;
         for (index, (core, drained)) in self.cores.iter_mut().zip(&round.cores).enumerate() {
-            let needed = core
-                .started
-                .as_mut()
-                .is_some_and(|core| core.needs_tables(drained, self.pressed, now));
+            let needed =
+                core.started.as_mut().is_some_and(|core| core.needs_tables(drained, pressed, now));
             awaits |= Cores::from(needed) << index;
         }
         self.backlog.push(round, awaits);
-        self.read_tables(target, now)?;
+        self.read_tables(target, spare, &clock)?;
         self.carry_commands(target, now)?;
-        if self.pressed || self.backlog.awaiting_any() {
+        if pressed || self.backlog.awaiting_any() {
             return Ok(Duration::ZERO);
         }
         self.just_polled = None;
@@ -238,11 +237,20 @@ impl Drain {
     }
 
     /// Goes on with the tables of the first core that rounds are waiting for.
-    fn read_tables(&mut self, memory: &mut impl Memory, now: Duration) -> Result<(), Error> {
+    fn read_tables(
+        &mut self,
+        memory: &mut impl Memory,
+        spare: usize,
+        clock: impl Fn() -> Duration,
+    ) -> Result<(), Error> {
         let Some((index, newest)) = self.backlog.first_awaited() else { return Ok(()) };
-        let overdue = self.backlog.held_since().is_some_and(|since| now > since + HOLD_LIMIT);
+        let overdue = self.backlog.held_since().is_some_and(|since| clock() > since + HOLD_LIMIT);
         let losing = self.cores.iter().flat_map(|core| &core.started).any(Started::is_dropping);
-        let sparingly = self.pressed && !overdue && !losing;
+        let budget = if overdue || losing {
+            TABLE_BYTES.1
+        } else {
+            spare.clamp(TABLE_BYTES.0, TABLE_BYTES.1)
+        };
         let map = self.cores[index].map;
         let core = self.started(index);
         let (reading, begun) = match &mut core.reading {
@@ -250,8 +258,7 @@ impl Drain {
             none => none.insert((Reading::begin(memory, &map)?, newest)),
         };
         let begun = *begun;
-        let budget = if sparingly { TABLE_WORDS.0 } else { TABLE_WORDS.1 };
-        let Some(tables) = reading.advance(memory, &map, budget)? else { return Ok(()) };
+        let Some(tables) = reading.advance(memory, &map, budget / 4, clock)? else { return Ok(()) };
         core.reading = None;
         if tables.status.seal != Status::SEAL {
             // It is starting afresh, or its memory was wiped.
@@ -307,7 +314,7 @@ impl Drain {
         self.visit(target, &clock)?;
         self.visit(target, &clock)?;
         while self.backlog.awaiting_any() {
-            self.read_tables(target, Duration::MAX)?;
+            self.read_tables(target, usize::MAX, &clock)?;
         }
         for Core { map, .. } in
             self.cores.iter().filter(|core| core.started.is_some() || self.from_reset)

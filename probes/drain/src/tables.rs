@@ -1,5 +1,7 @@
 //! Reading a core's tables a little at a time, so that its ring does not overflow meanwhile.
 
+use std::time::Duration;
+
 use bytemuck::Pod;
 use ipcscope_model::{LinkError, Memory, Symbols, Tables};
 use ipcscope_wire::layout::Array;
@@ -38,6 +40,7 @@ impl Reading {
         memory: &mut impl Memory,
         map: &CoreMap,
         mut budget: usize,
+        clock: impl Fn() -> Duration,
     ) -> Result<Option<Tables>, LinkError> {
         for part in &mut self.parts {
             let done = part.words.len();
@@ -59,6 +62,7 @@ impl Reading {
         let [points, objects, trap] = &self.parts;
         Ok(Some(Tables {
             status,
+            host_time: clock(),
             points: points.entries().collect(),
             // What was being written as it was read comes with the next revision.
             objects: objects

@@ -89,8 +89,8 @@ impl Point {
         self.finish(step) == Step::Done
     }
 
-    /// Takes back the latest put, which failed after it was recorded. No other put of this point
-    /// may have come in between.
+    /// Takes back the latest put of a [retractable](crate::Spec::retractable) point, which failed
+    /// after it was recorded. No other put of this point may have come in between.
     pub fn retract(self) {
         self.finish(|state, slot| {
             if slot.b_limit != Slot::MUTED {

@@ -53,7 +53,7 @@ pub struct Object<'a> {
 }
 
 impl<'a> Object<'a> {
-    /// A channel that holds `capacity` messages of up to `item_size` bytes.
+    /// A channel that holds, in each lane, `capacity` messages of up to `item_size` bytes.
     pub const fn channel(key: u32, name: Name<'a>, capacity: u32, item_size: u32) -> Self {
         Self { capacity, item_size, ..Self::named(Class::Channel, key, name) }
     }

@@ -127,6 +127,13 @@ impl Spec {
         self
     }
 
+    /// Puts may fail after they are recorded; see [`Point::retract`](crate::Point::retract).
+    #[inline(always)]
+    pub const fn retractable(mut self) -> Self {
+        self.binding.traits |= Binding::RETRACTS;
+        self
+    }
+
     /// Recorded only while a host reads. For timer ticks and the like, which would otherwise push
     /// the lead-up to a hang out of the ring.
     #[inline(always)]

@@ -52,6 +52,11 @@ impl State {
         if step == Step::Again {
             return step;
         }
+        if step == Step::Dropped && slot.entry.filtered != 0 {
+            // What was not wanted is not lost. The table says that the point is filtered.
+            slot.mute();
+            return Step::Again;
+        }
         self.count_event(step);
         // Between the two counts and the write offset, a host can tell that an event is under way.
         slot.entry.count = slot.entry.count.wrapping_add_signed(change);
@@ -91,7 +96,7 @@ impl State {
         if self.sweep != 0 {
             return self.step_sweep(Some(slot));
         }
-        if slot.entry.filtered != 0 || traits & Binding::BACKGROUND != 0 && !self.lease.is_fresh() {
+        if traits & Binding::BACKGROUND != 0 && !self.lease.is_fresh() {
             slot.mute();
         } else if slot.entry.tag == tables::Point::UNTAGGED {
             if core::ptr::eq(slot, self.overflow) {
@@ -99,7 +104,7 @@ impl State {
                 return Step::Dropped;
             }
             self.give_tag(slot);
-        } else if !slot.stated {
+        } else if !slot.stated || slot.entry.filtered != 0 {
             if !self.has_room(size_of::<Tally>() / 4) {
                 return self.step_make_room();
             }
@@ -122,11 +127,19 @@ impl State {
     }
 
     fn write_tally(&mut self, slot: &mut Slot) {
-        let tables::Point { instance, count, tag, broken, .. } = slot.entry;
-        let kind = if broken == 0 { Kind::Tally } else { Kind::TallyAfterBreak };
+        let tables::Point { instance, count, tag, broken, filtered, .. } = slot.entry;
+        let kind = match (filtered, broken) {
+            (0, 0) => Kind::Tally,
+            (0, _) => Kind::TallyAfterBreak,
+            _ => Kind::Filtered,
+        };
         let len = if slot.skipped() == 0 { 8 } else { 12 };
         self.ring.append(Head::new(kind, tag, len), &[instance, count, slot.skipped()]);
-        (slot.stated, slot.entry.broken) = (true, 0);
+        if filtered == 0 {
+            (slot.stated, slot.entry.broken) = (true, 0);
+        } else {
+            slot.mute();
+        }
     }
 
     /// Disarms one slot. `held` is one that the caller has borrowed, and may be that one.

@@ -42,9 +42,8 @@ impl<B: Board> Reader<B> {
 
         let (mut gets, mut wait, mut instance) = ([None; MAX_CORES], None, 0);
         if let Some(tracer) = Tracer::current() {
-            let capacity = u32::from(depth) * u32::from(memory.cores);
             let (key, size) = (channel.id().key, pool.size::<B>().into());
-            let id = tracer.create(Object::channel(key, Label::Copied(name), capacity, size));
+            let id = tracer.create(Object::channel(key, Label::Copied(name), depth.into(), size));
             for (core, get) in (0..memory.cores).zip(&mut gets) {
                 *get = Some(tracer.point(Spec::get(id).lane(core)));
             }

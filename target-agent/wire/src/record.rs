@@ -33,6 +33,8 @@ codes! {
         MorePayload = 36,
         /// The point's next event is of a message that came from the host.
         Injected = 37,
+        /// A [`Tally`], after which the point's events are counted but left out.
+        Filtered = 38,
     }
 }
 

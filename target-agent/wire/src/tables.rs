@@ -110,7 +110,7 @@ pub struct Binding {
     pub class: u8,
     /// Which of a channel's queues this is. Messages are numbered within a lane.
     pub lane: u8,
-    /// [`Binding::NUMBERED`] and [`Binding::BACKGROUND`].
+    /// [`Binding::NUMBERED`], [`Binding::BACKGROUND`] and [`Binding::RETRACTS`].
     pub traits: u8,
     /// The width of field `a`.
     pub a_bits: u8,
@@ -126,6 +126,8 @@ impl Binding {
     pub const NUMBERED: u8 = 1;
     /// Recorded only while a host reads, so that it never evicts history.
     pub const BACKGROUND: u8 = 2;
+    /// Its puts may be retracted, so the last one before a gap may not have happened.
+    pub const RETRACTS: u8 = 4;
     /// See [`Binding::NUMBERED`].
     pub const SKIP_BITS: u8 = 3;
 }
@@ -189,7 +191,7 @@ pub struct Object {
     pub deleted: u8,
     /// The length of `name`, or [`Object::STATIC_NAME`].
     pub name_len: u8,
-    /// How many messages or descriptors it holds.
+    /// How many descriptors it has, or how many messages each of its lanes holds.
     pub capacity: u32,
     /// The size of each, or the largest size.
     pub item_size: u32,

@@ -41,6 +41,8 @@ enum Task {
         /// Also write the figures to this file
         #[arg(long, value_name = "FILE")]
         json: Option<std::path::PathBuf>,
+        /// Measure only these: target, link or host
+        parts: Vec<String>,
     },
     /// Rebuild the firmware and the recordings that the program carries
     Assets,
@@ -78,15 +80,19 @@ fn main() -> Result<()> {
             targets::install(&sh, &ALL_TARGETS)?;
             checks::lint(&sh)
         }
-        Task::Bench { quick, json } => {
+        Task::Bench { quick, json, parts } => {
             packages::install(&sh, &[QEMU, ARM_GCC, BABELTRACE])?;
             targets::install(&sh, &ALL_TARGETS)?;
-            let (profile, quick) = if quick { ("dev", Some("--quick")) } else { ("release", None) };
+            // With the same features as the tests, a quick run builds nothing again.
+            let (options, folder) = match quick {
+                true => (&["--workspace", "--all-targets"][..], "debug"),
+                false => (&["--release", "-pipcscope", "-pipcscope-bench"][..], "release"),
+            };
+            cmd!(sh, "cargo build {options...}").run()?;
+            let bench =
+                std::env::current_exe()?.with_file_name(format!("../{folder}/ipcscope-bench"));
             let json = json.map(|path| format!("--json={}", started_in.join(path).display()));
-            // The benchmarks time the program that lies beside them.
-            cmd!(sh, "cargo build --profile {profile} -p ipcscope -p ipcscope-bench").run()?;
-            Ok(cmd!(sh, "cargo run --profile {profile} -p ipcscope-bench -- {quick...} {json...}")
-                .run()?)
+            Ok(sh.cmd(bench).args(quick.then_some("--quick")).args(json).args(parts).run()?)
         }
         Task::Assets => {
             packages::install(&sh, &[QEMU])?;

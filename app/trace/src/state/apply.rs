@@ -68,7 +68,7 @@ impl State {
                 let item_size =
                     Some(self.channels[channel.index()].item_size).filter(|&size| size != 0);
                 event.len = if point.binding.b_bits == 0 && b == 0 { item_size } else { Some(b) };
-                self.put(Transfer { channel, instance, lane, number }, event);
+                self.put(Transfer { channel, instance, lane, number }, timeline, event);
                 Kind::Put
             }
             (Some(Op::Get), Subject::Channel(channel)) => {
@@ -147,8 +147,8 @@ impl State {
                 self.set_started(core);
                 return None;
             }
-            Rare::Tally { slot, tally, read, .. } => {
-                self.restate(core, slot, tally, read);
+            Rare::Tally(statement) => {
+                self.restate(core, statement);
                 return None;
             }
             Rare::Reading { live, gone, waits } => {

@@ -3,12 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use hdrhistogram::Histogram;
-use ipcscope_model::{Latency, MessageId, PoolId, SourceId};
+use ipcscope_model::{MessageId, PoolId, SourceId};
 use ipcscope_wire::vocabulary::ChannelKind;
 
-use super::History;
 use super::balance::{Balance, Flow};
+use super::{History, Latencies};
 
 /// Puts are kept for their gets up to this many beyond a channel's capacity.
 const SPARE_WAITING: usize = 4096;
@@ -35,8 +34,6 @@ pub struct Channel {
     pub name: String,
     /// `None` if its registry entry was never seen.
     pub kind: Option<ChannelKind>,
-    /// How many messages it holds, or 0 if that is not known.
-    pub capacity: u32,
     /// The size of each message, or the largest size.
     pub item_size: u32,
     /// Where it was made.
@@ -63,6 +60,7 @@ pub struct Channel {
     pub partial: bool,
     pub(crate) key: u32,
     pub(crate) instance: u32,
+    pub(crate) lane_capacity: u32,
     /// Puts less gets of the present instance.
     pub(crate) balance: Balance,
     pub(crate) lanes: Vec<Lane>,
@@ -86,6 +84,7 @@ pub(crate) struct Lane {
     pub next: u32,
     /// Puts may have been missed since `next` was known.
     pub doubtful: bool,
+    pub has_writer: bool,
 }
 
 /// A message that has been put and not yet got.
@@ -105,6 +104,8 @@ pub struct Waiting {
     pub payload: Option<Arc<[u8]>>,
     /// Whether it came from the host.
     pub injected: bool,
+    /// What its writer's clock had been moved by.
+    pub(crate) offset_ns: i64,
 }
 
 impl Channel {
@@ -112,7 +113,7 @@ impl Channel {
         Self {
             name,
             kind: None,
-            capacity: 0,
+            lane_capacity: 0,
             item_size: 0,
             source: None,
             creator: None,
@@ -143,6 +144,12 @@ impl Channel {
             Some(ChannelKind::Port) => "port",
             None => "unknown",
         }
+    }
+
+    /// How many messages its writers can have waiting, if that is known.
+    pub fn capacity(&self) -> Option<u64> {
+        let lanes = self.lanes.iter().filter(|lane| lane.has_writer).count().max(1);
+        Some(lanes as u64 * u64::from(self.lane_capacity)).filter(|&capacity| capacity != 0)
     }
 
     /// How many messages wait. `None` from a gap until its counters are known again.
@@ -224,7 +231,7 @@ impl Channel {
 
     #[inline]
     pub(crate) fn enqueue(&mut self, lane: u8, number: u32, message: Waiting) {
-        let most = self.capacity as usize + SPARE_WAITING;
+        let most = self.lane_capacity as usize + SPARE_WAITING;
         let lane = self.lane(lane);
         if lane.waiting.len() >= most {
             lane.waiting.pop_front();
@@ -245,48 +252,18 @@ impl Lane {
         {}
     }
 
+    /// Removes the put of `number` by `writer`. Another core may have used the number again.
+    pub fn withdraw(&mut self, number: u32, writer: usize) -> Option<Waiting> {
+        let is_it = |(put, message): &(u32, Waiting)| {
+            (*put, usize::from(message.writer)) == (number, writer)
+        };
+        let index = self.waiting.iter().rposition(is_it)?;
+        self.waiting.remove(index).map(|(_, message)| message)
+    }
+
     #[inline]
     pub fn take(&mut self, number: u32) -> Option<Waiting> {
         self.skip_to(number);
         self.waiting.pop_front_if(|(first, _)| *first == number).map(|(_, message)| message)
-    }
-}
-
-/// The times from put to get, to within 1%.
-#[derive(Clone, Debug)]
-pub struct Latencies {
-    histogram: Histogram<u64>,
-    max_ns: u64,
-    /// The most that any of them may be off, between separate clocks.
-    pub uncertainty_ns: u32,
-}
-
-impl Default for Latencies {
-    fn default() -> Self {
-        Self {
-            histogram: Histogram::new(2).expect("two figures are allowed"),
-            max_ns: 0,
-            uncertainty_ns: 0,
-        }
-    }
-}
-
-impl Latencies {
-    #[inline]
-    pub(crate) fn record(&mut self, latency: Latency) {
-        if self.histogram.record(latency.ns).is_ok() {
-            self.max_ns = self.max_ns.max(latency.ns);
-            self.uncertainty_ns = self.uncertainty_ns.max(latency.uncertainty_ns);
-        }
-    }
-
-    /// How many there are.
-    pub fn count(&self) -> u64 {
-        self.histogram.len()
-    }
-
-    /// The latency that `percent` of messages stayed within. 100 gives the longest, exactly.
-    pub fn percentile(&self, percent: f64) -> Option<u64> {
-        (self.count() > 0).then(|| self.histogram.value_at_percentile(percent).min(self.max_ns))
     }
 }

@@ -4,11 +4,9 @@
 //! are joined by their descriptor, which is reused, so they are joined only with no gap between.
 
 use ipcscope_model::{ChannelId, Event, Latency, MessageId, PoolId};
-use ipcscope_wire::vocabulary::Op;
 
 use super::balance::Flow;
-use super::{Custody, Descriptor, Point, Pool, State, Subject, Waiting};
-use crate::stream::Slot;
+use super::{Custody, Descriptor, Pool, State, Waiting};
 use crate::timeline::Timeline;
 
 /// What a put or a get says of itself.
@@ -27,7 +25,7 @@ impl State {
     }
 
     #[inline]
-    fn followed(&self, pool: PoolId, index: u16) -> Descriptor {
+    pub(super) fn followed(&self, pool: PoolId, index: u16) -> Descriptor {
         let pool = &self.pools[pool.index()];
         Some(*pool.get(index))
             .filter(|descriptor| self.is_followed(pool, descriptor))
@@ -62,7 +60,13 @@ impl State {
     #[inline]
     pub(crate) fn free(&mut self, pool: PoolId, index: u16, event: &mut Event) {
         let was = self.followed(pool, index);
-        (event.descriptor, event.message) = (Some(index), was.message);
+        event.descriptor = Some(index);
+        let is_own = matches!(was.custody, Custody::Allocated(core) | Custody::Received(core, _) if core == event.core);
+        if !is_own && was.allocated_ns == Some(event.time_ns) {
+            // Another core took it within the same tick, and that was given out first.
+            return;
+        }
+        event.message = was.message;
         if let Custody::Queued(channel) | Custody::Received(_, channel) = was.custody {
             event.channel = Some(channel);
         }
@@ -75,7 +79,7 @@ impl State {
 
     /// `event` comes with its pool, descriptor, length and notes.
     #[inline]
-    pub(crate) fn put(&mut self, transfer: Transfer, event: &mut Event) {
+    pub(crate) fn put(&mut self, transfer: Transfer, timeline: &Timeline, event: &mut Event) {
         let descriptor = event.pool.zip(event.descriptor);
         let was = descriptor.map(|(pool, index)| self.followed(pool, index)).unwrap_or_default();
         // A buffer that is passed on holds a new message.
@@ -91,11 +95,21 @@ impl State {
         channel.gauge(event.time_ns);
         if let Some(number) = transfer.number.filter(|_| channel.is_current(transfer.instance)) {
             let Event { time_ns: since_ns, core: writer, len, injected, .. } = *event;
-            let payload = event.payload.clone();
+            let (payload, offset_ns) =
+                (event.payload.clone(), timeline.offsets[usize::from(writer)]);
             channel.enqueue(
                 transfer.lane,
                 number,
-                Waiting { message, since_ns, writer, len, descriptor, payload, injected },
+                Waiting {
+                    message,
+                    since_ns,
+                    writer,
+                    len,
+                    descriptor,
+                    payload,
+                    injected,
+                    offset_ns,
+                },
             );
         }
     }
@@ -109,7 +123,7 @@ impl State {
         };
         let lane = channel.lane(transfer.lane);
         lane.next = number;
-        if let Some((_, message)) = lane.waiting.pop_back_if(|(last, _)| *last == number) {
+        if let Some(message) = lane.withdraw(number, event.core.into()) {
             self.hand_over(message, Custody::Allocated(event.core), event);
         }
     }
@@ -125,8 +139,11 @@ impl State {
             return;
         };
         let ns = event.time_ns - message.since_ns;
-        let uncertainty_ns =
-            timeline.uncertainty_ns(message.writer.into(), event.core.into(), ns, event.time_ns);
+        let writer = usize::from(message.writer);
+        let moved = u32::try_from(timeline.offsets[writer] - message.offset_ns).unwrap_or(u32::MAX);
+        let uncertainty_ns = timeline
+            .uncertainty_ns(writer, event.core.into(), ns, event.time_ns)
+            .saturating_add(moved);
         event.latency = Some(Latency { ns, uncertainty_ns });
         channel.latencies.record(Latency { ns, uncertainty_ns });
         self.hand_over(message, Custody::Received(event.core, transfer.channel), event);
@@ -150,34 +167,5 @@ impl State {
                 Descriptor { custody, message, ..was.unwrap_or_default() },
             );
         }
-    }
-
-    /// Whether an event must wait for another core's: a get for its put, or an alloc for a free.
-    #[inline]
-    pub(crate) fn is_premature(&self, core: usize, slot: Slot, a: u32) -> bool {
-        let Some(point) = self.points[core].get(usize::from(slot)) else { return false };
-        match (point.op, point.subject, point.unpack(a)) {
-            (Some(Op::Get), Some(Subject::Channel(id)), (Some(number), _)) => {
-                let channel = &self.channels[id.index()];
-                let lane = channel.lanes.get(usize::from(point.binding.lane));
-                let unseen = lane.is_none_or(|lane| {
-                    !lane.doubtful && number.wrapping_sub(lane.next) as i32 >= 0
-                });
-                unseen && channel.is_current(point.instance) && self.has_writer(point)
-            }
-            (Some(Op::Alloc), Some(Subject::Pool(pool)), (_, index)) => {
-                !matches!(self.followed(pool, index).custody, Custody::Free | Custody::Unknown)
-            }
-            _ => false,
-        }
-    }
-
-    /// Whether any core traces the puts that `get` takes.
-    fn has_writer(&self, get: &Point) -> bool {
-        let lane = |point: &Point| (point.binding.key, point.binding.lane);
-        self.points
-            .iter()
-            .flatten()
-            .any(|point| point.op == Some(Op::Put) && lane(point) == lane(get))
     }
 }

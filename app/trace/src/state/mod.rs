@@ -2,11 +2,13 @@
 
 mod apply;
 mod balance;
+mod causality;
 mod channel;
 mod core;
 mod finding;
 mod history;
 mod inject;
+mod latencies;
 mod link;
 mod message;
 mod point;
@@ -19,10 +21,12 @@ use ipcscope_wire::tables::Status;
 use ipcscope_wire::vocabulary::Class;
 
 pub use self::core::{Activity, Core, Load};
-pub use channel::{Channel, CoreSet, Latencies, Traffic, Waiting};
+pub(crate) use causality::Need;
+pub use channel::{Channel, CoreSet, Traffic, Waiting};
 pub use finding::{Finding, Severity};
 pub use history::{History, SAMPLE_NS};
 pub use inject::Unsendable;
+pub use latencies::Latencies;
 pub use link::Link;
 use point::Point;
 pub use pool::{Custody, Descriptor, Pool};

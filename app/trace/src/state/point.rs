@@ -2,13 +2,12 @@
 
 use ipcscope_model::{PoolId, SourceId, Tables};
 use ipcscope_wire::layout::MAX_ENTRIES;
-use ipcscope_wire::record::Tally;
 use ipcscope_wire::tables::{self, Binding};
 use ipcscope_wire::vocabulary::{Class, Op};
 
 use super::balance::{Balance, Flow};
 use super::{State, Subject};
-use crate::stream::{Identity, Slot};
+use crate::stream::{Identity, Slot, Statement};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Point {
@@ -28,7 +27,6 @@ pub(crate) struct Point {
     pub doubtful: bool,
     /// Whether it has had any event, as far as the tables have said.
     used: bool,
-    filtered: bool,
     /// Whether the target has yet said what its count is.
     stated: bool,
 }
@@ -77,19 +75,14 @@ impl State {
                     next: None,
                     doubtful: false,
                     used: false,
-                    filtered: false,
                     stated: false,
                 };
                 self.points[core].push(point);
             }
             let point = &mut self.points[core][slot];
             point.used |= entry.tag != tables::Point::UNTAGGED || entry.count != 0;
-            point.filtered = entry.filtered != 0;
             if point.subject.is_none() {
                 point.instance = entry.instance;
-            }
-            if point.filtered {
-                self.doubt(core, slot as Slot);
             }
         }
     }
@@ -102,7 +95,7 @@ impl State {
     #[cold]
     pub(crate) fn bind(&mut self, core: usize, slot: Slot, instance: u32) -> Subject {
         let point = &self.points[core][usize::from(slot)];
-        let (op, pool_key) = (point.op, point.binding.pool);
+        let (op, Binding { pool: pool_key, lane, .. }) = (point.op, point.binding);
         let subject =
             point.identity(instance).map_or(Subject::None, |identity| self.subject(identity));
         let pool = match subject {
@@ -111,7 +104,11 @@ impl State {
             _ => None,
         };
         match (op, subject) {
-            (Some(Op::Put), Subject::Channel(id)) => self.channels[id.index()].writers.insert(core),
+            (Some(Op::Put), Subject::Channel(id)) => {
+                let channel = &mut self.channels[id.index()];
+                channel.writers.insert(core);
+                channel.lane(lane).has_writer = true;
+            }
             (Some(Op::Get), Subject::Channel(id)) => self.channels[id.index()].readers.insert(core),
             _ => {}
         }
@@ -131,8 +128,9 @@ impl State {
         })
     }
 
-    /// Takes in a point's counters, as stated in the stream or `read` from its table.
-    pub(crate) fn restate(&mut self, core: usize, slot: Slot, tally: Tally, read: bool) {
+    /// Takes in a point's counters.
+    pub(crate) fn restate(&mut self, core: usize, statement: Statement) {
+        let Statement { slot, tally, filtered, read, .. } = statement;
         let Some(point) = self.points[core].get(usize::from(slot)) else { return };
         let subject = match point.subject.filter(|_| point.instance == tally.instance) {
             Some(subject) => subject,
@@ -153,9 +151,11 @@ impl State {
         };
         let next = tally.count.wrapping_add(tally.skipped);
         (point.count, point.next, point.stated) = (tally.count, Some(next), true);
-        let (op, lane, filtered) = (point.op, point.binding.lane, point.filtered);
+        let (op, lane, numbered) = (point.op, point.binding.lane, point.is_numbered());
         let (now_ns, instance, odd) = (self.now_ns, tally.instance, tally.count % 2 == 1);
-        if !filtered {
+        if filtered {
+            self.doubt(core, slot);
+        } else {
             self.trust(core, slot);
         }
         match (op, subject) {
@@ -163,20 +163,23 @@ impl State {
                 let channel = &mut self.channels[id.index()];
                 channel.count(instance, flow(op), unseen, recent, now_ns);
                 channel.partial |= unseen != 0;
-                if channel.is_current(instance) {
+                // A numbered point also states its counters to skip ahead, some time before it does.
+                if channel.is_current(instance) && (unseen != 0 || read || !numbered) {
                     match (op, channel.lane(lane)) {
                         (Op::Get, lane) => lane.skip_to(next),
                         (_, lane) if (next.wrapping_sub(lane.next) as i32) > 0 => lane.next = next,
                         _ => {}
                     }
-                    if op == Op::Put && read {
+                    if op == Op::Put && read && !filtered {
                         channel.gauge(now_ns);
                     }
                 }
             }
             (Some(op @ (Op::Alloc | Op::Free)), Subject::Pool(id)) => {
-                self.pools[id.index()].count(instance, flow(op), unseen)
+                self.pools[id.index()].count(instance, flow(op), unseen);
+                self.pools[id.index()].filtered |= filtered;
             }
+
             (Some(Op::Refuse), _) => self.count_refusals(subject, unseen),
             (Some(Op::Idle), _) => self.set_idle(core, odd),
             (Some(Op::Run), Subject::Context(id)) if unseen != 0 || odd => {
@@ -209,16 +212,19 @@ impl State {
 
     fn doubt(&mut self, core: usize, slot: Slot) {
         let subject = self.known_subject(core, slot);
-        let Point { op, instance, binding, filtered, doubtful, .. } =
+        let Point { op, instance, binding, doubtful, next, .. } =
             self.points[core][usize::from(slot)];
         let Some(op @ (Op::Put | Op::Get | Op::Alloc | Op::Free)) = op else { return };
         match subject {
             Some(Subject::Channel(id)) if self.channels[id.index()].is_current(instance) => {
-                self.channels[id.index()].lane(binding.lane).doubtful |= op == Op::Put;
+                let lane = self.channels[id.index()].lane(binding.lane);
+                lane.doubtful |= op == Op::Put;
+                if let Some(next) = next.filter(|_| binding.traits & Binding::RETRACTS != 0) {
+                    // Its retraction may be what is missing, and its number then used again.
+                    lane.withdraw(next.wrapping_sub(1), core);
+                }
             }
-            Some(Subject::Pool(id)) if self.pools[id.index()].instance == instance => {
-                self.pools[id.index()].filtered |= filtered;
-            }
+            Some(Subject::Pool(id)) if self.pools[id.index()].instance == instance => {}
             _ => return,
         }
         if let Some(balance) = self.balance(subject).filter(|_| !doubtful) {

@@ -161,7 +161,7 @@ impl State {
                 let channel = &mut self.channels[id.index()];
                 (channel.name, channel.kind, channel.creator) =
                     (entry.name, entry.kind, Some(entry.creator));
-                (channel.capacity, channel.item_size, channel.source) =
+                (channel.lane_capacity, channel.item_size, channel.source) =
                     (entry.capacity, entry.item_size, entry.source);
             }
             Subject::Pool(id) => {

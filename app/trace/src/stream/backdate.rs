@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use ipcscope_wire::record::Tally;
 use ipcscope_wire::tables::Binding;
 
-use super::item::{Item, Rare, Slot};
+use super::item::{Item, Rare, Slot, Statement};
 
 /// `is_numbered` says whether a point's events carry skips.
 pub(crate) fn backdate(queue: &mut VecDeque<Item>, is_numbered: impl Fn(Slot) -> bool) {
@@ -30,13 +30,11 @@ pub(crate) fn backdate(queue: &mut VecDeque<Item>, is_numbered: impl Fn(Slot) ->
                 let moved = moves.entry(slot).or_default();
                 moved.count = moved.count.wrapping_sub(1);
             }
-            Some(&Rare::Tally { slot, mut tally, unbroken, read })
-                if stated.insert(slot) && unbroken =>
-            {
-                let moved = moves.get(&slot).copied().unwrap_or_default();
-                tally.count = tally.count.wrapping_sub(moved.count);
-                tally.skipped = tally.skipped.wrapping_sub(moved.skipped);
-                earlier.push((start, Rare::Tally { slot, tally, unbroken, read }));
+            Some(&Rare::Tally(mut later)) if stated.insert(later.slot) && later.unbroken => {
+                let moved = moves.get(&later.slot).copied().unwrap_or_default();
+                later.tally.count = later.tally.count.wrapping_sub(moved.count);
+                later.tally.skipped = later.tally.skipped.wrapping_sub(moved.skipped);
+                earlier.push((start, Rare::Tally(Statement { filtered: false, ..later })));
             }
             _ => {}
         }

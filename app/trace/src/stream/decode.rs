@@ -6,9 +6,10 @@ use ipcscope_wire::block::{self, Header, NUMBER_MASK};
 use ipcscope_wire::compact::{self, Shape};
 use ipcscope_wire::layout::MAX_ENTRIES;
 use ipcscope_wire::record::{Head, Kind};
+use ipcscope_wire::tables::{Status, join};
 
 use super::blocks::Block;
-use super::item::{Identity, Item, Notes, Rare, Slot, What};
+use super::item::{Identity, Item, Notes, Rare, Slot, Statement, What};
 
 /// The most bytes kept of one payload, which is all that an agent can capture.
 const MAX_PAYLOAD: usize = u16::MAX as usize;
@@ -211,13 +212,11 @@ impl Decoder {
     fn decode_note(&mut self, head: Head, body: &[u8], items: &mut Vec<Item>) -> Result<(), Stop> {
         match head.kind() {
             Some(Kind::Sync) => self.sync(zero_extended(body), items)?,
-            Some(kind @ (Kind::Tally | Kind::TallyAfterBreak)) => {
-                let (slot, tally, unbroken) =
-                    (self.slot(head)?, zero_extended(body), kind == Kind::Tally);
-                items.push(Item::rare(
-                    self.time,
-                    Rare::Tally { slot, tally, unbroken, read: false },
-                ));
+            Some(kind @ (Kind::Tally | Kind::TallyAfterBreak | Kind::Filtered)) => {
+                let (slot, tally) = (self.slot(head)?, zero_extended(body));
+                let (unbroken, filtered) = (kind == Kind::Tally, kind == Kind::Filtered);
+                let statement = Statement { slot, tally, unbroken, filtered, read: false };
+                items.push(Item::rare(self.time, Rare::Tally(statement)));
             }
             Some(Kind::Payload) => self.note(head)?.1 = Some(body.to_vec()),
             Some(Kind::MorePayload) => {
@@ -297,12 +296,13 @@ impl Decoder {
     }
 
     /// Reports events that were dropped after the last in the ring. A dead core never does.
-    pub fn note_drops(&mut self, events: u32, dropped: u32, items: &mut Vec<Item>) {
+    pub fn note_drops(&mut self, status: &Status, items: &mut Vec<Item>) {
+        let Status { events, dropped, time, .. } = *status;
         let lost = dropped.saturating_sub(self.trailing);
         if lost != 0 && self.boot.is_some() && self.events.wrapping_add(lost) == events {
             (self.events, self.trailing) = (events, dropped);
-            let gap = [Rare::GapStart { lost, forgotten: false }, Rare::GapEnd];
-            items.extend(gap.map(|rare| Item::rare(self.time, rare)));
+            items.push(Item::rare(self.time, Rare::GapStart { lost, forgotten: false }));
+            items.push(Item::rare(self.time.max(self.ticks(join(time))), Rare::GapEnd));
         }
     }
 }

@@ -49,13 +49,7 @@ pub(crate) enum Rare {
         forgotten: bool,
     },
     GapEnd,
-    /// `unbroken` if every event of the point since its previous one is in the stream.
-    Tally {
-        slot: Slot,
-        tally: Tally,
-        unbroken: bool,
-        read: bool,
-    },
+    Tally(Statement),
     /// The tables were read here. For each wait, how long before this item's time it began.
     Reading {
         live: Vec<Identity>,
@@ -64,6 +58,19 @@ pub(crate) enum Rare {
     },
     Trap(Trap, Option<Place>),
     Run(RunState),
+}
+
+/// A point's counters, as they stand here.
+#[derive(Clone, Copy)]
+pub(crate) struct Statement {
+    pub slot: Slot,
+    pub tally: Tally,
+    /// Whether they moved since the point's previous event only by events that are in the stream.
+    pub unbroken: bool,
+    /// Whether its events are left out from here on.
+    pub filtered: bool,
+    /// Whether they were read from the table, which also lists points that are no longer in use.
+    pub read: bool,
 }
 
 #[derive(Default)]

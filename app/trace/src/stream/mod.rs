@@ -6,18 +6,22 @@ mod decode;
 mod item;
 mod reading;
 
+use std::time::Duration;
+
 use ipcscope_model::{Drained, Place, RunState};
 use ipcscope_wire::tables::{Status, Trap, join};
 
 pub(crate) use backdate::backdate;
 use decode::Decoder;
-pub(crate) use item::{Identity, Item, Notes, Rare, Slot, What};
+pub(crate) use item::{Identity, Item, Notes, Rare, Slot, Statement, What};
 use reading::{Reading, index_at};
 
 pub(crate) struct Stream {
     decoder: Decoder,
     /// The latest that was read. `None` until the core has started.
     pub status: Option<Status>,
+    /// The host's time then.
+    status_read_at: Duration,
     reading: Option<Reading>,
     /// A trap that the stream has not yet reached.
     trap: Option<(Trap, Option<Place>)>,
@@ -32,6 +36,7 @@ impl Stream {
         Self {
             decoder,
             status: None,
+            status_read_at: Duration::ZERO,
             reading: None,
             trap: None,
             traps: 0,
@@ -50,9 +55,9 @@ impl Stream {
         self.decoder.boot
     }
 
-    /// The core's time when its status was read, in the items' ticks.
-    pub fn status_time(&self) -> Option<i64> {
-        self.status.map(|status| self.decoder.ticks(join(status.time)))
+    /// The core's time, in the items' ticks, and the host's, when its status was read.
+    pub fn status_time(&self) -> Option<(i64, Duration)> {
+        self.status.map(|status| (self.decoder.ticks(join(status.time)), self.status_read_at))
     }
 
     /// Decodes one round into `items`, which must be empty.
@@ -60,7 +65,7 @@ impl Stream {
         let Drained { position, bytes, behind, run, tables } = drained;
         if let Some(tables) = &tables {
             self.decoder.define(tables);
-            self.status = Some(tables.status);
+            (self.status, self.status_read_at) = (Some(tables.status), tables.host_time);
             self.caught_up |= !behind;
             if let Some(trap) = tables.trap.filter(|_| tables.status.traps != self.traps) {
                 let place = tables.symbols.places.iter().find(|(site, _)| *site == trap.site);
@@ -81,12 +86,13 @@ impl Stream {
                     .extend(overtaken.conclude(self.decoder.time, |time| self.decoder.ticks(time)));
             }
             let from = items.len();
-            self.decoder.note_drops(tables.status.events, tables.status.dropped, items);
+            self.decoder.note_drops(&tables.status, items);
             self.reading = Some(Reading::new(tables));
             self.place_reading(items, from);
         }
         self.place_trap(items);
-        if run != self.run && self.decoder.boot.is_some() {
+        // It says what the core does now, so it comes after all that the core has written.
+        if run != self.run && !behind && self.decoder.boot.is_some() {
             self.run = run;
             items.push(Item::rare(self.decoder.time, Rare::Run(run)));
         }

@@ -8,7 +8,7 @@ use ipcscope_model::Tables;
 use ipcscope_wire::tables::{Object, join};
 use ipcscope_wire::vocabulary::Op;
 
-use super::item::{Identity, Item, Rare, Slot};
+use super::item::{Identity, Item, Rare, Slot, Statement};
 
 /// Where the stream reaches `count` events, given that `items` begin at `events`.
 pub(crate) fn index_at(items: &[Item], mut events: u32, count: u32) -> Option<usize> {
@@ -44,7 +44,7 @@ impl Reading {
         for item in items {
             let slot = match item.as_rare() {
                 Some(Rare::GapStart { .. } | Rare::Boot) => return self.distrust(),
-                Some(&(Rare::Retract(slot) | Rare::Tally { slot, .. })) => Some(slot),
+                Some(&(Rare::Retract(slot) | Rare::Tally(Statement { slot, .. }))) => Some(slot),
                 _ => item.point().map(|(slot, _)| slot),
             };
             if let Some(moved) = slot.and_then(|slot| self.moved.get_mut(usize::from(slot))) {
@@ -84,12 +84,14 @@ impl Reading {
             waits: waits.collect(),
         };
         let tallies = still().filter_map(|(slot, point): (Slot, _)| {
-            Some(Rare::Tally {
+            let (unbroken, filtered) = (point.broken == 0, point.filtered != 0);
+            Some(Rare::Tally(Statement {
                 slot,
                 tally: point.tally()?,
-                unbroken: point.broken == 0,
+                unbroken,
+                filtered,
                 read: true,
-            })
+            }))
         });
         [registry].into_iter().chain(tallies).map(|rare| Item::rare(time, rare)).collect()
     }

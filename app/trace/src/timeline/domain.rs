@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use ipcscope_wire::tables::Status;
 
+use super::LONGEST_ROUND;
+
 /// Ticks and nanoseconds are held within this, so that no sum of them overflows.
 const LIMIT: i128 = 1 << 60;
 
@@ -17,8 +19,8 @@ pub(super) struct Stretch {
     pub boots: bool,
     pub first: i64,
     pub last: i64,
-    /// The latest time that the core is known to have reached in that boot.
-    pub now: i64,
+    /// The core's time at some moment of that boot, and the host's time then.
+    pub now: (i64, Duration),
     pub is_current: bool,
 }
 
@@ -29,6 +31,12 @@ pub(super) struct Placed {
     pub shift: i64,
     last: i64,
     restarts: u32,
+}
+
+impl Placed {
+    pub fn is_passed_by(self, stretch: Stretch) -> bool {
+        stretch.boots || stretch.last + self.shift > self.last
+    }
 }
 
 pub(super) struct Domain {
@@ -78,7 +86,7 @@ impl Domain {
 
     /// The counter at `host_time`, if it has kept pace with the host.
     pub fn now(&self, host_time: Duration) -> i64 {
-        self.latest.0 + self.ticks(host_time.saturating_sub(self.latest.1))
+        self.latest.0 + self.ticks(host_time) - self.ticks(self.latest.1)
     }
 
     /// The whole wraps that bring `ticks` nearest to `target`.
@@ -96,7 +104,7 @@ impl Domain {
     ) -> Placed {
         let now = self.now(host_time);
         let shift = match previous {
-            None => self.first_shift(stretch, now),
+            None => self.first_shift(stretch),
             Some(previous) if stretch.boots => self.shift_after_boot(previous, stretch, now),
             // With no ticks, the agent cannot have counted the wraps.
             Some(previous) if silence > SLACK && self.ticks(silence) > self.wrap / 2 => {
@@ -105,8 +113,12 @@ impl Domain {
             Some(previous) => previous.shift,
         };
         let shift = shift.clamp(-LIMIT as i64, LIMIT as i64);
-        if stretch.now + shift > self.latest.0 {
-            self.latest = (stretch.now + shift, host_time);
+        if stretch.now.0 + shift > self.latest.0 {
+            self.latest = (stretch.now.0 + shift, stretch.now.1);
+        }
+        // Events reach the host late, so they set its clock only if they prove it well behind.
+        if stretch.last + shift > self.now(host_time + LONGEST_ROUND) {
+            self.latest = (stretch.last + shift, host_time);
         }
         let restarts =
             previous.filter(|_| !stretch.boots).map_or(self.restarts, |previous| previous.restarts);
@@ -114,10 +126,10 @@ impl Domain {
     }
 
     /// A core counts wraps from its own start, which may be later than its peers'.
-    fn first_shift(&self, stretch: Stretch, now: i64) -> i64 {
-        let nearest = self.shift + self.wraps_towards(stretch.now + self.shift, now);
-        let is_alive =
-            stretch.is_current && (stretch.now + nearest - now).abs() < self.ticks(SLACK);
+    fn first_shift(&self, stretch: Stretch) -> i64 {
+        let (own, domain) = (stretch.now.0, self.now(stretch.now.1));
+        let nearest = self.shift + self.wraps_towards(own + self.shift, domain);
+        let is_alive = stretch.is_current && (own + nearest - domain).abs() < self.ticks(SLACK);
         // A core that stopped long ago most likely started with the others.
         if is_alive { nearest } else { nearest.min(self.shift) }
     }

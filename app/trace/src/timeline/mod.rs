@@ -19,6 +19,9 @@ use skew::Skew;
 /// status is at most one heartbeat old.
 const FIRST_ALIGNMENT_NS: i64 = 100_000_000;
 
+/// Between rounds that are further apart, the host was not watching.
+const LONGEST_ROUND: Duration = Duration::from_millis(200);
+
 pub(crate) struct Timeline {
     domains: Vec<Domain>,
     cores: Vec<Option<CoreClock>>,
@@ -32,8 +35,8 @@ pub(crate) struct Timeline {
 struct CoreClock {
     domain: usize,
     placed: Option<Placed>,
-    /// The host's time when the core last gave anything.
-    heard_at: Duration,
+    /// For how long the core's time has been seen to stand still.
+    silence: Duration,
 }
 
 impl Timeline {
@@ -58,14 +61,12 @@ impl Timeline {
             for (back, items) in items.chunk_by_mut(|_, next| !is_boot(next)).rev().enumerate() {
                 let boots_ago = back as i64 + i64::from(latest_boots_ago.max(0));
                 let last = items[items.len() - 1].time;
+                let stated = stream.status_time().filter(|_| boots_ago == 0);
                 let stretch = Stretch {
                     boots: is_boot(&items[0]),
                     first: items[0].time,
                     last,
-                    now: stream
-                        .status_time()
-                        .filter(|_| back == 0 && latest_boots_ago == 0)
-                        .map_or(last, |now| now.max(last)),
+                    now: stated.unwrap_or((last, host_time)),
                     is_current: boots_ago == 0,
                 };
                 stretches.push((boots_ago, core, status, stretch, items));
@@ -74,16 +75,14 @@ impl Timeline {
         // Earlier boots first; then cores that are already placed, which can tell the others that
         // the counter restarted; then the cores that were alive most recently.
         stretches.sort_by_key(|(boots_ago, core, _, stretch, _)| {
-            (
-                -boots_ago,
-                self.cores[*core].is_none() && !stretch.boots,
-                self.cores[*core].is_none(),
-                -stretch.now,
-            )
+            let is_new = self.cores[*core].is_none();
+            (-boots_ago, is_new && !stretch.boots, is_new, -stretch.now.0)
         });
         for (_, core, status, stretch, items) in stretches {
             self.place_stretch(core, &status, stretch, items, host_time);
         }
+        let watched = host_time.saturating_sub(self.previous_round).min(LONGEST_ROUND);
+        self.cores.iter_mut().flatten().for_each(|clock| clock.silence += watched);
         self.previous_round = host_time;
     }
 
@@ -96,23 +95,23 @@ impl Timeline {
         host_time: Duration,
     ) {
         let mut clock = self.cores[core].take().unwrap_or_else(|| CoreClock {
-            domain: self.join(status, stretch.now, host_time),
+            domain: self.join(status, stretch.now),
             placed: None,
-            heard_at: host_time,
+            silence: Duration::ZERO,
         });
         let domain = &mut self.domains[clock.domain];
-        let silence = self.previous_round.saturating_sub(clock.heard_at);
+        let has_moved = clock.placed.is_none_or(|placed| placed.is_passed_by(stretch));
+        let silence = if has_moved { std::mem::take(&mut clock.silence) } else { Duration::ZERO };
         let placed = domain.place(clock.placed, stretch, host_time, silence);
         for item in items {
             item.time = domain.nanos(item.time.saturating_add(placed.shift));
         }
-        (clock.placed, clock.heard_at, self.offsets[core]) =
-            (Some(placed), host_time, domain.offset_ns);
+        (clock.placed, self.offsets[core]) = (Some(placed), domain.offset_ns);
         self.cores[core] = Some(clock);
     }
 
     /// The domain of a core that is seen for the first time, at `now` by its own counter.
-    fn join(&mut self, status: &Status, now: i64, host_time: Duration) -> usize {
+    fn join(&mut self, status: &Status, (now, host_time): (i64, Duration)) -> usize {
         self.domains.iter().position(|domain| domain.is_shared_by(status)).unwrap_or_else(|| {
             let mut domain = Domain::new(status, now, host_time);
             domain.offset_ns =
@@ -168,6 +167,6 @@ impl Timeline {
         let ticks = [from, to].map(|domain| self.domains[domain].nanos(1).max(1) as u64);
         let round_trip =
             self.skew.round_trip(from, to, latency_ns, now_ns).unwrap_or(FIRST_ALIGNMENT_NS as u64);
-        u32::try_from(round_trip + ticks[0] + ticks[1]).unwrap_or(u32::MAX)
+        u32::try_from(round_trip + 2 * (ticks[0] + ticks[1])).unwrap_or(u32::MAX)
     }
 }

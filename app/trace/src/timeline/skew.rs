@@ -6,6 +6,9 @@
 /// A quickest latency is forgotten after one to two of these, since clocks drift.
 const WINDOW_NS: u64 = 100_000_000;
 
+/// How fast two crystals may drift apart, which is allowed for while messages go only one way.
+const DRIFT_PPM: u64 = 200;
+
 pub(super) struct Skew {
     domains: usize,
     /// By source and then destination.
@@ -41,8 +44,8 @@ impl Skew {
             _ => *out = fresh,
         }
         let out = *out;
-        let back =
-            self.quickest[to * self.domains + from].filter(|back| window - back.window <= 1)?;
-        Some(out.current.min(out.previous) + back.current.min(back.previous))
+        let back = self.quickest[to * self.domains + from]?;
+        let drift = (window - back.window).saturating_sub(1) * (WINDOW_NS / 1_000_000 * DRIFT_PPM);
+        Some(out.current.min(out.previous) + back.current.min(back.previous) + drift)
     }
 }

@@ -125,7 +125,7 @@ impl Output {
                 assert_eq!(self.ordinals[&head.tag()], word(1));
                 self.cases.insert(Case::Restated);
             }
-            Kind::TallyAfterBreak => _ = self.ordinals.insert(head.tag(), word(1)),
+            Kind::TallyAfterBreak | Kind::Filtered => _ = self.ordinals.insert(head.tag(), word(1)),
             kind => panic!("the script asks for no {kind:?}"),
         }
         Head::SIZE + body.len()

@@ -1,0 +1,106 @@
+//! Each mistake gets one error, which says what to do next, and costs the user nothing.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::{CHIP, Recording, elf, failure, ipcscope, repository, success};
+
+#[test]
+fn an_elf_that_cannot_be_traced() {
+    let folder = tempfile::tempdir().unwrap();
+    let (pipeline, stripped) =
+        (elf("pipeline"), folder.path().join("stripped").display().to_string());
+    let (libraries, _) = success(Command::new("rustc").args(["--print", "target-libdir"]));
+    let objcopy = Path::new(libraries.trim()).with_file_name("bin/rust-objcopy");
+    success(Command::new(objcopy).args(["--strip-all", &pipeline, &stripped]));
+
+    let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml");
+    for (file, words) in [
+        ("missing.elf", ["cannot open missing.elf", "build the firmware"]),
+        (&stripped, ["stripped of its symbols", "strip = false"]),
+        (&elf("untraced"), ["no ipcscope agent", "agent!"]),
+        (manifest, ["not an ELF file", "linker"]),
+        ("/", ["not a file", "linker"]),
+    ] {
+        for command in ["run", "attach"] {
+            failure(&mut ipcscope(&[command, CHIP, file]), &words);
+        }
+    }
+    failure(&mut ipcscope(&["run", CHIP, &pipeline, &pipeline]), &["given twice"]);
+    failure(&mut ipcscope(&["run", CHIP, &pipeline, &elf("flood")]), &["overlap", "link each"]);
+}
+
+#[test]
+fn a_chip_or_a_probe_that_is_not_there() {
+    let pipeline = elf("pipeline");
+    failure(&mut ipcscope(&["run", &pipeline]), &["pass --chip"]);
+    failure(
+        &mut ipcscope(&["run", &pipeline, "--chip=qemu-an512"]),
+        &["qemu-an512", "did you mean qemu-an521"],
+    );
+    failure(&mut ipcscope(&["attach", &pipeline, CHIP]), &["ipcscope emulate"]);
+    // Named, so that a probe which happens to be plugged in is left alone.
+    failure(
+        &mut ipcscope(&["attach", &pipeline, "--chip=RP2040", "--probe=0000:0002"]),
+        &["probe"],
+    );
+}
+
+#[test]
+fn a_file_that_is_no_recording() {
+    let empty = Recording::unmade();
+    std::fs::write(&empty.path, "").unwrap();
+    for command in [&["report"][..], &["replay"], &["export", "--format=jsonl"]] {
+        for file in [&elf("pipeline"), &empty.path] {
+            failure(ipcscope(command).arg(file), &["not an ipcscope recording", "--record"]);
+        }
+        failure(
+            ipcscope(command).arg("missing\x1b[2J.mcap"),
+            &[r"cannot open missing\u{1b}[2J.mcap", "check the path"],
+        );
+    }
+}
+
+#[test]
+fn a_recording_from_a_later_release() {
+    let (later, mut bytes) = (
+        Recording::unmade(),
+        std::fs::read(repository().join("tests/recordings/v1/trap.mcap")).unwrap(),
+    );
+    let version = bytes.windows(10).position(|bytes| bytes == b"ipcscope/1").unwrap() + 9;
+    bytes[version] = b'9';
+    std::fs::write(&later.path, bytes).unwrap();
+    failure(&mut ipcscope(&["report", &later.path]), &["version 9", "upgrade ipcscope"]);
+}
+
+#[test]
+fn an_existing_file_is_replaced_only_by_force_and_only_once_there_is_something_to_write() {
+    let kept = Recording::unmade();
+    std::fs::write(&kept.path, "precious").unwrap();
+    let trap = repository().join("tests/recordings/v1/trap.mcap");
+    let export = || {
+        let mut command = ipcscope(&["export", "--format=jsonl", "--output", &kept.path]);
+        command.arg(&trap);
+        command
+    };
+    failure(&mut ipcscope(&["demo", "--record", &kept.path]), &["already exists", "--force"]);
+    failure(&mut export(), &["already exists", "--force"]);
+    failure(
+        &mut ipcscope(&["attach", CHIP, &elf("pipeline"), "--record", &kept.path, "--force"]),
+        &["ipcscope emulate"],
+    );
+    failure(
+        &mut ipcscope(&["export", "--format=jsonl", &kept.path, "--output", &kept.path, "--force"]),
+        &["also an input"],
+    );
+    assert_eq!(std::fs::read_to_string(&kept.path).unwrap(), "precious");
+
+    success(export().arg("--force"));
+    assert!(
+        std::fs::read_to_string(&kept.path)
+            .unwrap()
+            .starts_with(r#"{"time_ns":0,"core":0,"kind":"boot"}"#)
+    );
+    success(&mut ipcscope(&["demo", "--duration=100ms", "--record", &kept.path, "--force"]));
+    assert!(kept.report().events > 0);
+}

@@ -1,0 +1,125 @@
+//! Firmware of other shapes than the demo's.
+
+use std::collections::HashMap;
+
+use object::{Object, ObjectSymbol};
+
+use crate::support::{CHIP, Event, Recording, Report, build_firmware, elf, failure, ipcscope};
+
+fn run(
+    elfs: &[&str],
+    options: &[&str],
+    ready: impl FnMut(&Report) -> bool,
+) -> (Report, Vec<Event>) {
+    let recording = Recording::until(
+        ipcscope(&["run", CHIP]).args(elfs.iter().map(|name| elf(name))).args(options),
+        ready,
+    );
+    (recording.report(), recording.events())
+}
+
+fn numbers(events: &[Event], channel: &str) -> Vec<u32> {
+    events.iter().filter(|event| event.is("get", channel)).flat_map(Event::words).collect()
+}
+
+#[test]
+fn two_images_trace_as_one_system() {
+    let (report, events) =
+        run(&["split-core0", "split-core1"], &[], |report| report.has_received("pong", 50));
+    let cores: Vec<_> = report.cores.iter().map(|core| (core.id, &*core.name)).collect();
+    assert_eq!((&cores[..], report.lost), (&[(0, "first"), (1, "second")][..], 0));
+    for (channel, writer) in [("ping", 0), ("pong", 1)] {
+        assert_eq!(report.channel(channel).writers, [writer]);
+        assert_eq!(
+            numbers(&events, channel),
+            Vec::from_iter(0..report.channel(channel).received as u32)
+        );
+    }
+}
+
+#[test]
+fn embassys_channel_pairs_two_senders_whose_futures_are_cancelled() {
+    for options in [&[][..], &["--parallel"]] {
+        let (report, events) =
+            run(&["embassy"], options, |report| report.has_received("jobs", 1000));
+        let jobs = report.channel("jobs");
+        assert_eq!(
+            (jobs.sent, jobs.received, report.lost, &jobs.writers[..]),
+            (1000, 1000, 0, &[0, 1][..])
+        );
+        assert!(jobs.depth_max <= 4);
+
+        // A core's nth put is its job n, and the receiver marks the job that it really took.
+        let (mut next_job, mut jobs, mut expected, mut checked) =
+            ([0, 1000], HashMap::new(), None, 0);
+        for event in &events {
+            if event.is("put", "jobs") {
+                jobs.insert(event.message, next_job[usize::from(event.core)]);
+                next_job[usize::from(event.core)] += 1;
+            } else if event.is("get", "jobs") {
+                expected = Some(jobs[&event.message]);
+            } else if event.kind == "mark" {
+                assert_eq!(event.value, expected);
+                checked += 1;
+            }
+        }
+        assert_eq!(checked, 1000);
+    }
+}
+
+#[test]
+fn channels_that_come_and_go_keep_their_own_names_and_totals() {
+    let (report, _) = run(&["churn"], &[], |report| {
+        report.channels.iter().filter(|channel| channel.deleted).count() == 20
+    });
+    let channels: Vec<_> = report
+        .channels
+        .iter()
+        .map(|channel| (channel.name.clone(), channel.sent, channel.received))
+        .collect();
+    assert_eq!(channels, Vec::from_iter((0..20).map(|job| (format!("job.{job}"), 3, 3))));
+}
+
+#[test]
+fn a_trace_carries_on_over_a_warm_reset() {
+    let (report, events) = run(&["reboot"], &[], |report| report.has_received("after", 10));
+    assert_eq!((events.iter().filter(|event| event.kind == "boot").count(), report.lost), (4, 0));
+    for channel in ["before", "after"] {
+        assert_eq!(numbers(&events, channel), Vec::from_iter(0..10));
+    }
+    assert!(report.channel("before").deleted && !report.channel("after").deleted);
+}
+
+#[test]
+fn separate_clocks_never_show_a_get_before_its_put() {
+    // Past a wrap of the narrow clock.
+    let (report, events) = run(&["own-clocks"], &[], |report| {
+        report.duration_ns > 1_200_000_000 && report.has_received("pong", 100)
+    });
+    assert_eq!(numbers(&events, "pong"), Vec::from_iter(0..report.channel("pong").received as u32));
+    assert!(
+        events
+            .iter()
+            .filter(|event| event.kind == "get")
+            .all(|get| get.latency_ns.is_some() && get.uncertainty_ns.is_some())
+    );
+}
+
+#[test]
+fn with_its_feature_off_the_agent_leaves_nothing_in_the_firmware() {
+    let built = build_firmware(
+        "target/untraced",
+        &["-p", "demo", "--bin", "pipeline", "--no-default-features"],
+    )
+    .join("pipeline");
+    let mentions_agent = |path: &str| {
+        let bytes = std::fs::read(path).unwrap();
+        let file = object::File::parse(&*bytes).unwrap();
+        file.symbols()
+            .filter_map(|symbol| symbol.name().ok())
+            .any(|name| name.contains("ipcscope_agent") || name.contains("_IPCSCOPE"))
+    };
+    let built = built.to_str().unwrap();
+    assert!(mentions_agent(&elf("pipeline")) && !mentions_agent(built));
+    failure(&mut ipcscope(&["run", CHIP, built]), &["no ipcscope agent", "`enabled`"]);
+}

@@ -1,0 +1,65 @@
+//! Far more traffic than the link carries, from two writers on one channel.
+
+use crate::support::{Event, Recording, ipcscope};
+
+/// Each writer's messages: 30,000, as a little-endian number.
+const LIMIT: &str = "--inject=flood.limit=hex:30750000";
+
+fn flood(options: &[&str]) {
+    let mut demo = ipcscope(&["demo", "flood", "--link=slow", LIMIT]);
+    let recording = Recording::until(demo.args(options), |report| {
+        report.has_received("flood.totals", 10) && report.channel("flood").depth.is_some()
+    });
+    let (report, events) = (recording.report(), recording.events());
+    assert!(report.cores.iter().all(|core| core.lost > 0));
+
+    let totals = events.iter().rfind(|event| event.is("put", "flood.totals")).unwrap().words();
+    let flood = report.channel("flood");
+    assert_eq!((flood.sent, flood.received), ((totals[0] + totals[1]).into(), totals[2].into()));
+    assert_eq!((&flood.writers[..], flood.depth, flood.partial), (&[0, 1][..], Some(0), true));
+    assert!(flood.depth_max <= 16, "each of the two lanes holds 8, not {}", flood.depth_max);
+
+    assert_gaps_match_the_numbers(&events);
+    assert_gets_have_the_right_puts(&events);
+}
+
+/// Core 1 makes two events for each message and no others, so its numbers say what is missing.
+fn assert_gaps_match_the_numbers(events: &[Event]) {
+    let (mut previous, mut since, mut has_gap, mut gaps_checked) = (None, 0, false, 0);
+    for event in events.iter().filter(|event| event.core == 1) {
+        since += event.lost.unwrap_or(1);
+        has_gap |= event.kind == "gap";
+        if let ("put", [1, number]) = (&*event.kind, &event.words()[..]) {
+            if let Some(previous) = previous.replace(*number) {
+                assert_eq!(since, 2 * u64::from(number - previous), "before {event:?}");
+                gaps_checked += usize::from(has_gap);
+            }
+            (since, has_gap) = (0, false);
+        }
+    }
+    assert!(gaps_checked > 0);
+}
+
+/// A get carries nothing of its own. But the reader frees the buffer next, and that names it.
+fn assert_gets_have_the_right_puts(events: &[Event]) {
+    let reader: Vec<_> = events.iter().filter(|event| event.core == 0).collect();
+    let mut writers_checked = [0; 2];
+    for [get, free] in reader.array_windows() {
+        if let (true, "free", [writer, _]) = (get.is("get", "flood"), &*free.kind, &get.words()[..])
+        {
+            assert_eq!(get.descriptor, free.descriptor, "{get:?}");
+            writers_checked[*writer as usize] += 1;
+        }
+    }
+    assert!(writers_checked.iter().all(|&checked| checked > 0), "{writers_checked:?}");
+}
+
+#[test]
+fn loss_is_counted_exactly_and_totals_stay_exact() {
+    flood(&[]);
+}
+
+#[test]
+fn the_same_holds_when_the_cores_truly_run_at_once() {
+    flood(&["--parallel"]);
+}

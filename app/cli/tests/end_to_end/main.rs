@@ -1,0 +1,10 @@
+//! The real binary, through probe-rs, on real firmware under QEMU.
+#![cfg(unix)]
+
+mod attach;
+mod demo;
+mod errors;
+mod firmware;
+mod flood;
+mod recordings;
+mod support;

@@ -1,0 +1,51 @@
+//! Running the program and reading what it writes.
+
+mod output;
+mod process;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+pub use output::{Event, Recording, Report};
+pub use process::{Board, Running, failure, ipcscope, success};
+
+pub const CHIP: &str = "--chip=qemu-an521";
+
+/// Far longer than anything takes on a busy machine. Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}
+
+/// Builds firmware, and gives the folder that it is in.
+pub fn build_firmware(target_dir: &str, options: &[&str]) -> PathBuf {
+    let workspace = repository().join("target-agent/firmware");
+    let mut cargo = Command::new(env!("CARGO"));
+    success(
+        cargo
+            .args(["build", "--release", "--target-dir", target_dir])
+            .args(options)
+            .current_dir(&workspace),
+    );
+    workspace.join(target_dir).join("thumbv8m.main-none-eabi/release")
+}
+
+/// One of the firmware workspace's programs, freshly built.
+pub fn elf(name: &str) -> String {
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    FOLDER.get_or_init(|| build_firmware("target", &[])).join(name).display().to_string()
+}

@@ -1,0 +1,156 @@
+//! Recordings, as `report --json` and `export` show them.
+
+use std::collections::HashMap;
+use std::process::Command;
+
+use serde::Deserialize;
+use tempfile::TempDir;
+
+use super::{Running, ipcscope, success, wait_for};
+
+#[derive(Debug, Deserialize)]
+pub struct Report {
+    pub events: u64,
+    pub lost: u64,
+    pub truncated: bool,
+    pub duration_ns: u64,
+    pub cores: Vec<Core>,
+    pub channels: Vec<Channel>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Core {
+    pub id: u8,
+    pub name: String,
+    pub events: u64,
+    pub lost: u64,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Channel {
+    pub name: String,
+    pub kind: String,
+    pub sent: u64,
+    pub received: u64,
+    pub depth: Option<u64>,
+    pub depth_max: u64,
+    pub latency_ns: Option<HashMap<String, u64>>,
+    pub writers: Vec<u8>,
+    pub readers: Vec<u8>,
+    pub partial: bool,
+    pub deleted: bool,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Finding {
+    pub kind: String,
+    pub severity: String,
+    pub message: String,
+    pub core: u8,
+    pub source: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Event {
+    pub time_ns: u64,
+    pub core: u8,
+    pub kind: String,
+    pub channel: Option<String>,
+    pub message: Option<u64>,
+    pub len: Option<u32>,
+    pub payload: Option<String>,
+    pub injected: Option<bool>,
+    pub descriptor: Option<u16>,
+    pub lost: Option<u64>,
+    pub value: Option<u32>,
+    pub latency_ns: Option<u64>,
+    pub uncertainty_ns: Option<u64>,
+    pub source: Option<String>,
+}
+
+impl Report {
+    pub fn channel(&self, name: &str) -> &Channel {
+        let found = self.channels.iter().find(|channel| channel.name == name);
+        found.unwrap_or_else(|| panic!("no {name} in {self:?}"))
+    }
+
+    pub fn has_received(&self, name: &str, count: u64) -> bool {
+        self.channels.iter().any(|channel| channel.name == name && channel.received >= count)
+    }
+}
+
+impl Event {
+    pub fn is(&self, kind: &str, channel: &str) -> bool {
+        self.kind == kind && self.channel.as_deref() == Some(channel)
+    }
+
+    /// The payload as little-endian numbers.
+    pub fn words(&self) -> Vec<u32> {
+        let bytes = hex::decode(self.payload.as_deref().unwrap_or_default()).unwrap();
+        bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+    }
+}
+
+/// A recording in a folder of its own.
+pub struct Recording {
+    pub path: String,
+    _folder: TempDir,
+}
+
+impl Recording {
+    pub fn unmade() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self { path: folder.path().join("t.mcap").display().to_string(), _folder: folder }
+    }
+
+    /// Starts `command` recording, and returns once the growing file's report is `ready`.
+    pub fn start(command: &mut Command, mut ready: impl FnMut(&Report) -> bool) -> (Self, Running) {
+        let recording = Self::unmade();
+        let mut recorder = Running::new(command.args(["--record", &recording.path]));
+        wait_for("the recording to be ready", || {
+            recorder.assert_alive();
+            let output = ipcscope(&["report", "--json", &recording.path]).output().unwrap();
+            serde_json::from_slice(&output.stdout).ok().filter(&mut ready)
+        });
+        (recording, recorder)
+    }
+
+    /// Records with `command` until the report is `ready`.
+    pub fn until(command: &mut Command, ready: impl FnMut(&Report) -> bool) -> Self {
+        let (recording, recorder) = Self::start(command, ready);
+        recorder.interrupt();
+        recording
+    }
+
+    pub fn report(&self) -> Report {
+        serde_json::from_str(&success(&mut ipcscope(&["report", "--json", &self.path])).0).unwrap()
+    }
+
+    /// Also checks what holds for every recording.
+    pub fn events(&self) -> Vec<Event> {
+        let (lines, _) = success(&mut ipcscope(&["export", "--format=jsonl", &self.path]));
+        let events: Vec<Event> =
+            lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let report = self.report();
+        assert_eq!(events.len() as u64, report.events);
+        assert_eq!(events.iter().filter_map(|event| event.lost).sum::<u64>(), report.lost);
+        assert!(events.is_sorted_by_key(|event| event.time_ns));
+        let mut puts = HashMap::new();
+        for event in &events {
+            match (&*event.kind, event.message) {
+                ("put", message) => assert!(puts.insert(message.unwrap(), event).is_none()),
+                ("get", Some(message)) => {
+                    let put = puts.remove(&message).expect("a get came before its put");
+                    assert_eq!(
+                        (&put.channel, event.latency_ns),
+                        (&event.channel, Some(event.time_ns - put.time_ns))
+                    );
+                }
+                ("get", None) => assert!(report.channel(event.channel.as_ref().unwrap()).partial),
+                _ => {}
+            }
+        }
+        events
+    }
+}

@@ -1,0 +1,118 @@
+//! Processes that end with their test.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Output, Stdio};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use super::CHIP;
+
+pub fn ipcscope(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ipcscope"));
+    command.args(arguments).stdin(Stdio::null());
+    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("PROBE_RS_")) {
+        command.env_remove(name);
+    }
+    command
+}
+
+fn texts(output: Output, code: i32) -> (String, String) {
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(output.status.code(), Some(code), "{stderr}");
+    (stdout, stderr)
+}
+
+/// The standard output and standard error of a command that succeeds.
+pub fn success(command: &mut Command) -> (String, String) {
+    texts(command.output().unwrap(), 0)
+}
+
+/// Checks that a command exits with 2 and one error, which says all of `words`.
+#[track_caller]
+pub fn failure(command: &mut Command, words: &[&str]) {
+    let (stdout, stderr) = texts(command.output().unwrap(), 2);
+    let errors: Vec<_> = stderr.lines().filter(|line| !line.starts_with("Tracing ")).collect();
+    let says_all =
+        |error: &str| error.starts_with("error: ") && words.iter().all(|word| error.contains(word));
+    assert!(
+        stdout.is_empty() && matches!(errors[..], [error] if says_all(error)),
+        "{stdout}{stderr}"
+    );
+}
+
+/// A process that is killed if its test fails.
+pub struct Running(Option<Child>);
+
+impl Running {
+    pub fn new(command: &mut Command) -> Self {
+        Self(Some(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()))
+    }
+
+    fn child(&mut self) -> &mut Child {
+        self.0.as_mut().unwrap()
+    }
+
+    pub fn id(&mut self) -> u32 {
+        self.child().id()
+    }
+
+    pub fn assert_alive(&mut self) {
+        if self.child().try_wait().unwrap().is_some() {
+            panic!("it ended early: {:?}", self.0.take().unwrap().wait_with_output());
+        }
+    }
+
+    pub fn first_line(&mut self) -> String {
+        BufReader::new(self.child().stdout.take().unwrap()).lines().next().unwrap().unwrap()
+    }
+
+    /// Waits for it to exit with `code`, and gives its standard output and standard error.
+    pub fn wait(mut self, code: i32) -> (String, String) {
+        texts(self.0.take().unwrap().wait_with_output().unwrap(), code)
+    }
+
+    /// Ends it as Ctrl-C does.
+    pub fn interrupt(mut self) -> (String, String) {
+        kill(Pid::from_raw(self.id() as i32), Signal::SIGINT).unwrap();
+        self.wait(0)
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(child) = &mut self.0 {
+            _ = child.kill().and_then(|()| child.wait());
+        }
+    }
+}
+
+/// `ipcscope emulate`.
+pub struct Board {
+    pub process: Running,
+    pub probe: String,
+}
+
+impl Board {
+    pub fn new(elfs: &[&str]) -> Self {
+        let mut process = Running::new(ipcscope(&["emulate", CHIP]).args(elfs));
+        Self { probe: process.first_line(), process }
+    }
+
+    pub fn attach(&self, elfs: &[&str]) -> Command {
+        let mut command = ipcscope(&["attach", CHIP, "--probe", &self.probe]);
+        command.args(elfs);
+        command
+    }
+
+    /// Ends it, and gives all that any debugger did to its cores.
+    pub fn log(self) -> Vec<String> {
+        let (_, stderr) = self.process.interrupt();
+        stderr
+            .lines()
+            .filter_map(|line| line.strip_prefix("debugger: "))
+            .map(str::to_owned)
+            .collect()
+    }
+}

@@ -1,0 +1,53 @@
+//! The distribution of a channel's latencies.
+
+use hdrhistogram::Histogram;
+use ipcscope_model::Latency;
+
+/// The times from put to get, to within 1%.
+#[derive(Clone, Debug)]
+pub struct Latencies {
+    times: Histogram<u64>,
+    max_ns: u64,
+    /// Only of those between separate clocks.
+    uncertainties: Option<Box<Histogram<u64>>>,
+}
+
+fn histogram() -> Histogram<u64> {
+    Histogram::new(2).expect("two figures are allowed")
+}
+
+impl Default for Latencies {
+    fn default() -> Self {
+        Self { times: histogram(), max_ns: 0, uncertainties: None }
+    }
+}
+
+impl Latencies {
+    #[inline]
+    pub(crate) fn record(&mut self, latency: Latency) {
+        // A histogram that resizes itself takes any time that a trace can hold.
+        _ = self.times.record(latency.ns);
+        self.max_ns = self.max_ns.max(latency.ns);
+        if latency.uncertainty_ns != 0 {
+            _ = self
+                .uncertainties
+                .get_or_insert_with(|| histogram().into())
+                .record(latency.uncertainty_ns.into());
+        }
+    }
+
+    /// How many there are.
+    pub fn count(&self) -> u64 {
+        self.times.len()
+    }
+
+    /// The latency that `percent` of messages stayed within. 100 gives the longest, exactly.
+    pub fn percentile(&self, percent: f64) -> Option<u64> {
+        (self.count() > 0).then(|| self.times.value_at_percentile(percent).min(self.max_ns))
+    }
+
+    /// How far off 99% of those between separate clocks may be. 0 if there are none.
+    pub fn uncertainty_ns(&self) -> u64 {
+        self.uncertainties.as_ref().map_or(0, |all| all.value_at_percentile(99.0))
+    }
+}

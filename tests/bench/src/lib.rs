@@ -1,1 +1,0 @@
-//! Measures ipcscope beside its peers.

@@ -1,0 +1,97 @@
+//! Measures ipcscope beside its peers: on the target, over the link and on the host.
+
+mod host;
+mod link;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Parser;
+use comfy_table::{CellAlignment, Table, presets};
+use ipcscope_cost::{Goal, Measurement};
+
+#[derive(Parser)]
+struct Args {
+    /// Use small inputs, to check only that everything runs
+    #[arg(long)]
+    quick: bool,
+    /// Also write the figures to this file
+    #[arg(long)]
+    json: Option<PathBuf>,
+    /// Measure only these
+    parts: Vec<Part>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    Target,
+    Link,
+    Host,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let mut all = Vec::new();
+    for part in [Part::Target, Part::Link, Part::Host] {
+        if args.parts.is_empty() || args.parts.contains(&part) {
+            let figures = match part {
+                Part::Target => ipcscope_cost::measure()?,
+                Part::Link => link::measure(args.quick)?,
+                Part::Host => host::measure(args.quick)?,
+            };
+            println!("{}\n", table(&figures));
+            all.extend(figures);
+        }
+    }
+    if args.quick {
+        println!(
+            "These figures come from small inputs and a slow build, and say nothing of speed."
+        );
+    }
+    if let Some(path) = args.json {
+        let entry = |figure: &Measurement| {
+            let goal = figure.goal.map(|(Goal::AtMost(bound) | Goal::AtLeast(bound))| bound);
+            serde_json::json!({"name": figure.name, "value": figure.value, "peer": figure.peer, "goal": goal, "met": is_met(figure)})
+        };
+        std::fs::write(
+            path,
+            serde_json::to_string_pretty(&all.iter().map(entry).collect::<Vec<_>>())?,
+        )?;
+    }
+    Ok(())
+}
+
+fn is_met(figure: &Measurement) -> Option<bool> {
+    figure.goal.map(|goal| match goal {
+        Goal::AtMost(bound) => figure.value <= bound,
+        Goal::AtLeast(bound) => figure.value >= bound,
+    })
+}
+
+fn table(figures: &[Measurement]) -> String {
+    let number = |value: f64| {
+        format!("{value:.*}", if value < 10.0 { 2 } else { usize::from(value < 1000.0) })
+    };
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING).set_header(["", "ipcscope", "peer", "goal", ""]);
+    for figure in figures {
+        let goal = figure.goal.map(|goal| match goal {
+            Goal::AtMost(bound) => format!("<= {}", number(bound)),
+            Goal::AtLeast(bound) => format!(">= {}", number(bound)),
+        });
+        let verdict = is_met(figure).map(|met| if met { "met" } else { "MISSED" }.to_owned());
+        let cells = [
+            Some(figure.name.clone()),
+            Some(number(figure.value)),
+            figure.peer.map(number),
+            goal,
+            verdict,
+        ];
+        table.add_row(cells.map(Option::unwrap_or_default));
+    }
+    table
+        .column_iter_mut()
+        .skip(1)
+        .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    table.trim_fmt()
+}

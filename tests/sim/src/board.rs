@@ -1,0 +1,93 @@
+//! A chip, its firmware and a probe whose transfers take time.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use ipcscope_model::{LinkError, LinkSpeed, Memory, RunState, Target};
+
+use crate::Chip;
+
+/// What the cores do.
+pub trait Firmware {
+    /// Does everything that is due by `ns`.
+    fn run_until(&mut self, chip: &mut Chip, ns: u64);
+}
+
+/// The most bytes that one round trip of a probe carries.
+pub fn round_trip_bytes(speed: LinkSpeed) -> usize {
+    match speed {
+        LinkSpeed::Slow => 64,
+        LinkSpeed::Fast => 512,
+    }
+}
+
+/// A target for the drain.
+pub struct Board<F> {
+    /// What it runs.
+    pub firmware: F,
+    chip: Chip,
+    speed: LinkSpeed,
+    pub(crate) now: Rc<Cell<Duration>>,
+}
+
+impl<F: Firmware> Board<F> {
+    /// A board at time zero.
+    pub fn new(chip: Chip, firmware: F, speed: LinkSpeed) -> Self {
+        Self { firmware, chip, speed, now: Rc::default() }
+    }
+
+    /// The simulated time.
+    pub fn now(&self) -> Duration {
+        self.now.get()
+    }
+
+    /// Lets `time` pass.
+    pub fn wait(&mut self, time: Duration) {
+        self.now.set(self.now() + time);
+        self.firmware.run_until(&mut self.chip, self.now.get().as_nanos() as u64);
+    }
+
+    /// The memory of a chip that is held at reset, which takes no time to reach.
+    pub(crate) fn at_reset(&self) -> impl Memory {
+        Still(&self.chip)
+    }
+}
+
+struct Still<'a>(&'a Chip);
+
+impl Memory for Still<'_> {
+    fn read(&mut self, _: usize, address: u32, words: &mut [u32]) -> Result<(), LinkError> {
+        words.iter_mut().zip((address..).step_by(4)).for_each(|(word, at)| *word = self.0.load(at));
+        Ok(())
+    }
+
+    fn write(&mut self, _: usize, address: u32, words: &[u32]) -> Result<(), LinkError> {
+        words.iter().zip((address..).step_by(4)).for_each(|(word, at)| self.0.store(at, *word));
+        Ok(())
+    }
+}
+
+/// Each round trip touches memory as it ends.
+impl<F: Firmware> Memory for Board<F> {
+    fn read(&mut self, core: usize, address: u32, words: &mut [u32]) -> Result<(), LinkError> {
+        let trip = round_trip_bytes(self.speed);
+        for (words, at) in words.chunks_mut(trip / 4).zip((address..).step_by(trip)) {
+            self.wait(self.speed.cost(size_of_val(words)));
+            Still(&self.chip).read(core, at, words)?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, core: usize, address: u32, words: &[u32]) -> Result<(), LinkError> {
+        self.wait(self.speed.cost(size_of_val(words)));
+        Still(&self.chip).write(core, address, words)
+    }
+}
+
+impl<F: Firmware> Target for Board<F> {
+    fn run_state(&mut self, _: usize) -> Result<RunState, LinkError> {
+        self.wait(self.speed.cost(4));
+        Ok(RunState::Running)
+    }
+}

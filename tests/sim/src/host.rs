@@ -1,0 +1,71 @@
+//! The host's side: the shipped drain, and the shipped trace over what it gave.
+
+use std::time::Duration;
+
+use ipcscope_drain::{Agent, Drain};
+use ipcscope_model::{Event, Image, Manifest, Round};
+use ipcscope_trace::{State, Trace};
+
+use crate::{Board, Chip, Firmware};
+
+/// A host that keeps every round.
+pub struct Host {
+    /// What is traced.
+    pub manifest: Manifest,
+    /// What has been drained.
+    pub rounds: Vec<Round>,
+    drain: Drain,
+    began: Duration,
+}
+
+impl Host {
+    /// Attaches to `board`. If no time has passed on it, that is from reset, as `run` does.
+    pub fn attach(board: &Board<impl Firmware>) -> Self {
+        let agent = Agent::new(Chip::ADDRESS, Chip::LAYOUT, |_| true)
+            .expect("the layout is the agent's own");
+        let mut drain = Drain::new(vec![agent]).expect("two cores are allowed");
+        let from_reset = board.now().is_zero();
+        if from_reset {
+            drain.prepare_for_reset(&mut board.at_reset()).expect("the link never fails");
+        }
+        let images = vec![Image { name: "simulated".into(), cores: 2 }];
+        Self {
+            manifest: Manifest { images, from_reset, ..Manifest::default() },
+            rounds: Vec::new(),
+            drain,
+            began: board.now(),
+        }
+    }
+
+    /// Drains until the board's time reaches `end`.
+    pub fn drain_until(&mut self, board: &mut Board<impl Firmware>, end: Duration) {
+        let (now, began) = (board.now.clone(), self.began);
+        while board.now() < end {
+            let pause =
+                self.drain.visit(board, || now.get() - began).expect("the link never fails");
+            board.wait(pause);
+        }
+        self.collect();
+    }
+
+    /// Ends the trace as quitting does.
+    pub fn detach(&mut self, board: &mut Board<impl Firmware>) {
+        let (now, began) = (board.now.clone(), self.began);
+        self.drain.finish(board, || now.get() - began).expect("the link never fails");
+        self.collect();
+    }
+
+    fn collect(&mut self) {
+        self.rounds.extend(std::iter::from_fn(|| self.drain.next_round()));
+    }
+}
+
+/// The events and the final state of a trace.
+pub fn replay(manifest: &Manifest, rounds: impl IntoIterator<Item = Round>) -> (Vec<Event>, State) {
+    let (mut trace, mut events) = (Trace::new(manifest), Vec::new());
+    for round in rounds {
+        trace.push(round, |_, event| events.push(event.clone()));
+    }
+    trace.finish(|_, event| events.push(event.clone()));
+    (events, trace.state().clone())
+}

@@ -1,0 +1,142 @@
+//! Loss is counted exactly, and nothing is concluded across it.
+
+use std::collections::HashMap;
+
+use ipcscope_model::{Event, Kind, LinkSpeed};
+use ipcscope_sim::{Board, Chip, Counter, Host, replay};
+use ipcscope_trace::State;
+
+use crate::ms;
+use crate::oracle::{assert_no_depth_is_invented, assert_totals, assert_truthful, unpaired};
+use crate::traffic::{PLAIN, Traffic};
+
+const RATES: [u32; 4] = [32_768, 1_000_000, 20_000_000, 150_000_000];
+
+fn board(seed: u64, storms: bool, end_ms: u64) -> (Board<Traffic>, u64) {
+    let counters = Counter::shared(RATES[seed as usize % RATES.len()])
+        .map(|counter| Counter { bits: [32, 24, 20][seed as usize % 3], ..counter });
+    let speed = if seed % 5 == 0 { LinkSpeed::Fast } else { LinkSpeed::Slow };
+    let tick_ns = 1_000_000_000 / u64::from(counters[0].hz) + 2;
+    (
+        Board::new(Chip::new(counters), Traffic::new(seed, storms, end_ms * 1_000_000), speed),
+        tick_ns,
+    )
+}
+
+fn finish(mut host: Host, board: &mut Board<Traffic>, end_ms: u64) -> (Vec<Event>, State) {
+    host.drain_until(board, ms(end_ms));
+    host.detach(board);
+    replay(&host.manifest, host.rounds)
+}
+
+fn assert_all_counted(events: &[Event], state: &State, traffic: &Traffic) {
+    for (core, facts) in traffic.facts.iter().enumerate() {
+        let seen = events.iter().filter(|event| {
+            usize::from(event.core) == core && !matches!(event.kind, Kind::Boot | Kind::Gap(_))
+        });
+        assert_eq!(seen.count() as u64 + state.cores[core].lost, facts.len() as u64);
+    }
+}
+
+#[test]
+fn with_no_loss_every_message_is_followed_from_alloc_to_free() {
+    for seed in 0..12 {
+        let (mut board, tick_ns) = board(seed, false, 400);
+        let (events, state) = finish(Host::attach(&board), &mut board, 500);
+        assert_eq!(state.lost(), 0, "seed {seed}");
+        assert_all_counted(&events, &state, &board.firmware);
+        assert_truthful(&events, &state, &board.firmware, tick_ns);
+        assert_totals(&state, &board.firmware);
+        if tick_ns < 10 {
+            assert_no_depth_is_invented(&state, &board.firmware);
+        }
+        assert_eq!(unpaired(&events, &board.firmware), [], "seed {seed}");
+        assert!(state.channels.iter().all(|channel| !channel.partial));
+
+        let mut stories = HashMap::<_, Vec<_>>::new();
+        events
+            .iter()
+            .filter(|event| event.pool.is_some() && event.kind != Kind::Create)
+            .for_each(|event| stories.entry(event.message.unwrap()).or_default().push(event.kind));
+        use Kind::{Alloc, Free, Get, Put, Retract};
+        assert!(
+            stories
+                .values()
+                .all(|story| matches!(story[..], [Alloc, Put] | [Alloc, Put, Get | Retract, Free])),
+            "seed {seed}"
+        );
+        assert!(
+            events.iter().filter(|event| event.kind == Put).all(|put| put
+                .payload
+                .as_ref()
+                .unwrap()
+                .len()
+                == put.len.unwrap() as usize)
+        );
+    }
+}
+
+#[test]
+fn a_full_ring_drops_exactly_what_its_gaps_say() {
+    for seed in 0..24 {
+        let (mut board, tick_ns) = board(seed, true, 140 + 7 * seed);
+        let (events, state) = finish(Host::attach(&board), &mut board, 500);
+        assert!(state.lost() > 1000, "seed {seed}");
+        assert_all_counted(&events, &state, &board.firmware);
+        assert_truthful(&events, &state, &board.firmware, tick_ns);
+        assert_totals(&state, &board.firmware);
+        if tick_ns < 10 {
+            assert_no_depth_is_invented(&state, &board.firmware);
+        }
+        // The last put before a gap is given up if it might have been retracted.
+        let unpaired = unpaired(&events, &board.firmware);
+        let gaps = events.iter().filter(|event| matches!(event.kind, Kind::Gap(_))).count();
+        assert!(
+            unpaired.len() <= 2 * gaps && unpaired.iter().all(|message| message.channel != PLAIN),
+            "seed {seed}"
+        );
+        assert!(state.channels.iter().all(|channel| channel.partial));
+    }
+}
+
+#[test]
+fn a_host_that_stalls_past_its_lease_counts_what_was_overwritten() {
+    for seed in 0..12 {
+        let (mut board, tick_ns) = board(seed, false, 3400);
+        let mut host = Host::attach(&board);
+        host.drain_until(&mut board, ms(100));
+        board.wait(ms(3000));
+        let (events, state) = finish(host, &mut board, 3600);
+        assert!(state.lost() > 1000, "seed {seed}");
+        assert_all_counted(&events, &state, &board.firmware);
+        assert_truthful(&events, &state, &board.firmware, tick_ns);
+        assert_totals(&state, &board.firmware);
+        if tick_ns < 10 {
+            assert_no_depth_is_invented(&state, &board.firmware);
+        }
+        let last_get = events.iter().rfind(|event| event.kind == Kind::Get).unwrap();
+        assert!(last_get.latency.is_some(), "pairing did not resume with seed {seed}");
+    }
+}
+
+#[test]
+fn a_late_attach_has_exact_totals_and_pairs_the_backlog() {
+    for seed in 0..24 {
+        // Half of the targets are quiet by then.
+        let (mut board, tick_ns) = board(seed, false, if seed % 2 == 0 { 900 } else { 1200 });
+        board.wait(ms(1000));
+        let (events, state) = finish(Host::attach(&board), &mut board, 1400);
+        assert_eq!(state.lost(), 0, "seed {seed}");
+        assert!(events.len() > 100 && events.len() < board.firmware.facts.concat().len() / 2);
+        assert_truthful(&events, &state, &board.firmware, tick_ns);
+        assert_totals(&state, &board.firmware);
+        if tick_ns < 10 {
+            assert_no_depth_is_invented(&state, &board.firmware);
+        }
+        // A numbered point that skipped far cannot be counted back past that skip.
+        assert!(
+            unpaired(&events, &board.firmware).iter().all(|message| message.channel == 1),
+            "seed {seed}"
+        );
+    }
+}

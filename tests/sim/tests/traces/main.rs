@@ -1,0 +1,15 @@
+//! The agent, the drain, the recording and the trace together, against what really happened.
+
+mod clocks;
+mod damage;
+mod flight_recorder;
+mod loss;
+mod oracle;
+mod script;
+mod traffic;
+
+use std::time::Duration;
+
+const fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
