@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use ipcscope_model::{Event, Manifest, Message, Round};
-use ipcscope_trace::Trace;
+use ipcscope_trace::{Decoder, Trace};
 
 use crate::kept::Kept;
 
@@ -15,6 +15,7 @@ pub struct Scene {
     pub mode: Mode,
     /// The latest thing to tell the user, such as the result of an injection.
     pub notice: Option<Notice>,
+    decoder: Decoder,
     trace: Trace,
     kept: Kept,
 }
@@ -49,7 +50,14 @@ pub enum Request {
 impl Scene {
     /// A scene in which nothing has happened yet.
     pub fn new(manifest: Manifest, mode: Mode) -> Self {
-        Self { trace: Trace::new(&manifest), manifest, mode, notice: None, kept: Kept::default() }
+        Self {
+            decoder: Decoder::new(&manifest),
+            trace: Trace::new(&manifest),
+            manifest,
+            mode,
+            notice: None,
+            kept: Kept::default(),
+        }
     }
 
     /// The trace so far.
@@ -68,7 +76,7 @@ impl Scene {
 
     /// Takes in a round.
     pub fn push(&mut self, round: Round) {
-        self.trace.push(round, |_, event| self.kept.push(event));
+        self.trace.push(self.decoder.decode(round), |_, event| self.kept.push(event));
     }
 
     /// Ends the trace.

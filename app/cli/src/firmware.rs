@@ -13,6 +13,9 @@ use crate::output::file_name;
 /// The largest ELF file, far above any microcontroller's with all its debug information.
 const MAX_ELF_BYTES: u64 = 1 << 30;
 
+/// How much code is compared when the agent already vouches for the build: 0.25 s on a slow probe.
+const SPOT_CHECK_BYTES: usize = 32 << 10;
+
 /// One ELF for all cores, or one for each.
 pub struct Firmware(Vec<File>);
 
@@ -82,9 +85,11 @@ impl Firmware {
         let mut link = Link::attach(options)?;
         let mut first_core = 0;
         for (image, file) in self.0.iter().enumerate() {
-            // With no agent to vouch for the build, it may still be the right one, not yet started.
-            let is_right = drain.is_running(&mut link, image).and_then(|running| {
-                Ok(running || file.elf.constants.are_in(&mut link, first_core)?)
+            // The agent's word is not enough, as other firmware may have left its memory alone.
+            // Nor is it needed, as the right firmware may not have started it yet.
+            let is_right = drain.is_running(&mut link, image).and_then(|vouches| {
+                let most_bytes = if vouches { SPOT_CHECK_BYTES } else { usize::MAX };
+                file.elf.constants.are_in(&mut link, first_core, most_bytes)
             });
             let shown = file.path.display();
             if !is_right.with_context(|| {

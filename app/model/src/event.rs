@@ -1,7 +1,6 @@
 //! One thing that happened, on the merged timeline.
 
 use std::num::NonZeroU64;
-use std::sync::Arc;
 
 use ipcscope_wire::vocabulary::Refusal;
 
@@ -34,6 +33,9 @@ indexes! {
 
 /// Shared by all the events of one message, from its alloc to its free.
 pub type MessageId = NonZeroU64;
+
+/// The captured bytes of a message, which are mostly few.
+pub type Payload = smallvec::SmallVec<[u8; 16]>;
 
 /// What happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -145,7 +147,7 @@ pub struct Event {
     /// The message's length.
     pub len: Option<u32>,
     /// The bytes of the message that were captured.
-    pub payload: Option<Arc<[u8]>>,
+    pub payload: Option<Payload>,
     /// Whether the message came from the host.
     pub injected: bool,
     /// For a get whose put was seen.

@@ -51,6 +51,8 @@ impl Writer {
             .disable_seeking(true)
             .chunk_size(None)
             .emit_message_indexes(false)
+            // Events hold little that repeats, so higher levels only make them slower to read.
+            .compression_level(1)
             .compression_threads(0)
             .create(BufWriter::new(file.try_clone().map_err(WriteError)?))?;
         mcap.add_channel_with_id(MANIFEST_CHANNEL, 0, "manifest", "json", &BTreeMap::new())?;

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use ipcscope_model::{LinkError, Memory};
 use ipcscope_wire::layout::Identity;
-use object::{Object, ObjectSection, SectionKind};
+use object::elf::{SHF_ALLOC, SHF_WRITE};
+use object::{Object, ObjectSection, Section, SectionFlags};
 
-/// The words compared in one transfer.
-const COMPARED_WORDS: usize = 256;
+/// The bytes compared in one transfer.
+const COMPARED_BYTES: usize = 1024;
 
 /// An image's read-only sections, by the address that they run at. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -15,10 +16,13 @@ pub struct Constants(Arc<[(u32, Vec<u8>)]>);
 
 impl Constants {
     pub(crate) fn of(file: &object::File<'_>) -> Self {
-        use SectionKind::{ReadOnlyData, ReadOnlyString, Text};
-        let sections = file
-            .sections()
-            .filter(|section| matches!(section.kind(), Text | ReadOnlyData | ReadOnlyString));
+        let is_constant = |section: &Section<'_, '_>| match section.flags() {
+            SectionFlags::Elf { sh_flags, .. } => {
+                sh_flags as u32 & (SHF_ALLOC | SHF_WRITE) == SHF_ALLOC
+            }
+            _ => false,
+        };
+        let sections = file.sections().filter(is_constant);
         Self(
             sections
                 .filter_map(|section| {
@@ -43,22 +47,33 @@ impl Constants {
         })
     }
 
-    /// Whether the target's memory holds them, as `core` sees it.
-    pub fn are_in(&self, memory: &mut impl Memory, core: usize) -> Result<bool, LinkError> {
+    /// Whether the target's memory holds them, as `core` sees it. Of a large image, only about
+    /// `most_bytes` are compared, from all over it.
+    pub fn are_in(
+        &self,
+        memory: &mut impl Memory,
+        core: usize,
+        most_bytes: usize,
+    ) -> Result<bool, LinkError> {
+        let total: usize = self.0.iter().map(|(_, bytes)| bytes.len()).sum();
+        let stride = total.div_ceil(most_bytes).max(1);
+        let (mut compared, mut failure) = (false, None);
         for (start, bytes) in self.0.iter().filter(|(start, _)| start.is_multiple_of(4)) {
-            for (index, piece) in bytes.chunks(4 * COMPARED_WORDS).enumerate() {
+            for (index, piece) in bytes.chunks(COMPARED_BYTES).enumerate().step_by(stride) {
                 let mut found = vec![0; piece.len() / 4];
-                memory.read(
+                match memory.read(
                     core,
-                    start.wrapping_add((4 * COMPARED_WORDS * index) as u32),
+                    start.wrapping_add((COMPARED_BYTES * index) as u32),
                     &mut found,
-                )?;
-                if !words(piece).eq(found) {
-                    return Ok(false);
+                ) {
+                    Ok(()) if !words(piece).eq(found) => return Ok(false),
+                    Ok(()) => compared = true,
+                    // Such as code in a core's private memory.
+                    Err(error) => failure = Some(error),
                 }
             }
         }
-        Ok(true)
+        failure.filter(|_| !compared).map_or(Ok(true), Err)
     }
 }
 

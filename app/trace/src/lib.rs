@@ -1,16 +1,19 @@
 //! Turns captured bytes into events, state and findings. It does no I/O, and depends on nothing
 //! but the rounds that it is given, so a replay gives exactly what was shown live.
 //!
-//! Each core's `stream` decodes its rounds to items, the `timeline` puts their times on one axis,
-//! the [`Trace`] merges them, and the [`State`] makes [`Event`](ipcscope_model::Event)s of them.
+//! It works in two stages, which may run on two threads. A [`Decoder`] turns each core's `stream`
+//! into items, and puts their times on one `timeline`. A [`Trace`] then `merge`s them, and its
+//! [`State`] makes [`Event`](ipcscope_model::Event)s of them.
 
+mod decoder;
+mod merge;
 mod state;
 mod stream;
 mod timeline;
-mod trace;
 
+pub use decoder::{Decoded, Decoder};
+pub use merge::Trace;
 pub use state::{
-    Activity, Channel, Context, Core, CoreSet, Custody, Descriptor, Finding, History, Latencies,
-    Link, Load, Pool, SAMPLE_NS, Severity, State, Subject, Traffic, Trap, Unsendable, Waiting,
+    Activity, Channel, Context, Core, CoreSet, Custody, Descriptor, Finding, Latencies, Link, Load,
+    Pool, SAMPLE_NS, Severity, State, Subject, Traffic, Trap, Unsendable, Waiting,
 };
-pub use trace::Trace;

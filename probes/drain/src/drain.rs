@@ -13,15 +13,15 @@ use crate::backlog::{Backlog, Cores};
 use crate::core::Started;
 use crate::map::{CHANNEL, CoreMap, LayoutError, WRITE};
 use crate::outbox::{Outbox, Outcome};
-use crate::ring::Poll;
+use crate::ring::{MAX_COPY, Poll};
 use crate::tables::Reading;
 
 /// The least and the most bytes of tables that are read in a round.
 const TABLE_BYTES: (usize, usize) = (64, 2048);
 
-/// On a link with no time to spare, rounds wait this long for their tables before events are lost
-/// to read them.
-const HOLD_LIMIT: Duration = Duration::from_secs(3);
+/// Rounds that wait for tables are not yet in the recording. So on a link with no time to spare,
+/// the least that is read grows by itself each time that they have waited this long.
+const HURRY_PERIOD: Duration = Duration::from_millis(100);
 
 /// A pause between rounds lets no ring fill that is written slower than this, in bytes a second.
 const BURST_RATE: u32 = 2_000_000;
@@ -244,13 +244,10 @@ impl Drain {
         clock: impl Fn() -> Duration,
     ) -> Result<(), Error> {
         let Some((index, newest)) = self.backlog.first_awaited() else { return Ok(()) };
-        let overdue = self.backlog.held_since().is_some_and(|since| clock() > since + HOLD_LIMIT);
+        let waited = self.backlog.held_since().map_or(Duration::ZERO, |since| clock() - since);
         let losing = self.cores.iter().flat_map(|core| &core.started).any(Started::is_dropping);
-        let budget = if overdue || losing {
-            TABLE_BYTES.1
-        } else {
-            spare.clamp(TABLE_BYTES.0, TABLE_BYTES.1)
-        };
+        let least = TABLE_BYTES.0 * (1 + waited.div_duration_f32(HURRY_PERIOD) as usize);
+        let budget = if losing { TABLE_BYTES.1 } else { spare.max(least).min(TABLE_BYTES.1) };
         let map = self.cores[index].map;
         let core = self.started(index);
         let (reading, begun) = match &mut core.reading {
@@ -308,11 +305,19 @@ impl Drain {
             while !core.outbox.is_empty() {
                 self.outcomes.extend(core.outbox.withdraw(target, &core.map)?);
             }
-            core.started.iter_mut().for_each(Started::ask_for_tables);
         }
-        // The second visit confirms the first.
-        self.visit(target, &clock)?;
-        self.visit(target, &clock)?;
+        // All that the rings hold now, but not all that a flood would add.
+        let largest = self.cores.iter().map(|core| core.map.ring.len).max().unwrap_or_default();
+        for _ in 0..u64::from(largest) / MAX_COPY {
+            if self.cores.iter().flat_map(|core| &core.started).any(|core| core.ring.is_behind()) {
+                self.visit(target, &clock)?;
+            }
+        }
+        self.cores.iter_mut().flat_map(|core| &mut core.started).for_each(Started::ask_for_tables);
+        // The last visit confirms the one before.
+        for _ in 0..2 {
+            self.visit(target, &clock)?;
+        }
         while self.backlog.awaiting_any() {
             self.read_tables(target, usize::MAX, &clock)?;
         }

@@ -10,7 +10,10 @@ use ipcscope_wire::rtt::Progress;
 const BLOCK: u64 = block::SIZE as u64;
 
 /// The most bytes in one copy, so that a large ring does not keep the others waiting.
-const MAX_COPY: u64 = 4096;
+pub(crate) const MAX_COPY: u64 = 4096;
+
+/// The smallest packet that probes split a transfer into.
+const PACKET: u64 = 64;
 
 /// An up-channel's write offset and, read after it, its flags.
 #[derive(Clone, Copy, Debug)]
@@ -82,7 +85,11 @@ impl RingReader {
         mut read: impl FnMut(u32, &mut [u32]) -> Result<(), E>,
     ) -> Result<(u64, Vec<u8>), E> {
         let start = self.position.max(self.oldest());
-        let end = self.head.clamp(start, start + MAX_COPY);
+        let mut end = self.head.clamp(start, start + MAX_COPY);
+        if end - start >= self.size / 4 {
+            // The link is short of time, so it carries no packets that are partly empty.
+            end -= end % PACKET;
+        }
         if start == end {
             return Ok((self.position, Vec::new()));
         }

@@ -129,6 +129,10 @@ impl Parts {
                 if entry.binding.op == Op::Wait as u8 {
                     entry.detail = [0; 2];
                 }
+                if entry.binding.op == Op::Idle as u8 || entry.binding.op == Op::Run as u8 {
+                    // An odd count means that one is under way, and the reset has ended it.
+                    entry.count = entry.count.wrapping_add(entry.count & 1);
+                }
                 // The firmware that asked for the filter has started over.
                 entry.filtered = 0;
                 slot.write(Slot { entry, ..Slot::new(self.state, counter, entry.binding) });

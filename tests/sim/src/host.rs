@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ipcscope_drain::{Agent, Drain};
 use ipcscope_model::{Event, Image, Manifest, Round};
-use ipcscope_trace::{State, Trace};
+use ipcscope_trace::{Decoder, State, Trace};
 
 use crate::{Board, Chip, Firmware};
 
@@ -63,8 +63,9 @@ impl Host {
 /// The events and the final state of a trace.
 pub fn replay(manifest: &Manifest, rounds: impl IntoIterator<Item = Round>) -> (Vec<Event>, State) {
     let (mut trace, mut events) = (Trace::new(manifest), Vec::new());
+    let mut decoder = Decoder::new(manifest);
     for round in rounds {
-        trace.push(round, |_, event| events.push(event.clone()));
+        trace.push(decoder.decode(round), |_, event| events.push(event.clone()));
     }
     trace.finish(|_, event| events.push(event.clone()));
     (events, trace.state().clone())

@@ -9,7 +9,7 @@ use probe_rs::probe::Probe;
 use probe_rs::rtt::Rtt;
 use probe_rs::{Permissions, Session};
 
-use crate::support::{Board, CHIP, Recording, Report, elf, failure, ipcscope, wait_for};
+use crate::support::{Board, CHIP, Recording, Report, elf, failure, ipcscope, success, wait_for};
 
 const CHANNELS: [&str; 6] = ["audio", "control", "echo", "echo.reply", "meter", "playback"];
 
@@ -98,6 +98,15 @@ fn the_wrong_elf_is_refused() {
         failure(&mut board.attach(&[wrong]), &["is not running", wrong, "ipcscope run"]);
     }
     assert_eq!(board.log(), [""; 0]);
+}
+
+#[test]
+fn the_previous_firmwares_elf_is_refused_although_its_agent_is_still_in_memory() {
+    let [previous, present] = ["pipeline", "flood"].map(elf);
+    let board = Board::new(&[&previous]);
+    Recording::until(&mut board.attach(&[&previous]), |report| report.events > 0);
+    success(&mut ipcscope(&["run", CHIP, "--probe", &board.probe, &present, "--duration=10ms"]));
+    failure(&mut board.attach(&[&previous]), &["is not running"]);
 }
 
 #[test]

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use object::{Object, ObjectSymbol};
 
-use crate::support::{CHIP, Event, Recording, Report, build_firmware, elf, failure, ipcscope};
+use crate::support::{
+    CHIP, Event, Recording, Report, build_firmware, elf, failure, ipcscope, success,
+};
 
 fn run(
     elfs: &[&str],
@@ -15,7 +17,12 @@ fn run(
         ipcscope(&["run", CHIP]).args(elfs.iter().map(|name| elf(name))).args(options),
         ready,
     );
-    (recording.report(), recording.events())
+    let report = recording.report();
+    assert!(
+        report.lost == 0 && report.channels.iter().all(|channel| !channel.partial),
+        "{report:?}"
+    );
+    (report, recording.events())
 }
 
 fn numbers(events: &[Event], channel: &str) -> Vec<u32> {
@@ -69,7 +76,7 @@ fn embassys_channel_pairs_two_senders_whose_futures_are_cancelled() {
 
 #[test]
 fn channels_that_come_and_go_keep_their_own_names_and_totals() {
-    let (report, _) = run(&["churn"], &[], |report| {
+    let (report, _) = run(&["churn"], &["--link=slow"], |report| {
         report.channels.iter().filter(|channel| channel.deleted).count() == 20
     });
     let channels: Vec<_> = report
@@ -91,11 +98,19 @@ fn a_trace_carries_on_over_a_warm_reset() {
 }
 
 #[test]
+fn a_fault_on_the_only_core_is_shown_and_ends_a_timed_trace() {
+    let (report, notes) =
+        success(&mut ipcscope(&["run", CHIP, &elf("lone-fault"), "--duration=2s"]));
+    assert!(
+        report.contains("core 0 (alone) stopped") && report.ends_with("undefined instruction\n"),
+        "{report}"
+    );
+    assert!(notes.contains("time has stopped"), "{notes}");
+}
+
+#[test]
 fn separate_clocks_never_show_a_get_before_its_put() {
-    // Past a wrap of the narrow clock.
-    let (report, events) = run(&["own-clocks"], &[], |report| {
-        report.duration_ns > 1_200_000_000 && report.has_received("pong", 100)
-    });
+    let (report, events) = run(&["own-clocks"], &[], |report| report.has_received("pong", 100));
     assert_eq!(numbers(&events, "pong"), Vec::from_iter(0..report.channel("pong").received as u32));
     assert!(
         events

@@ -6,25 +6,35 @@ use ipcscope_wire::vocabulary::{Class, Op, Refusal};
 
 use super::balance::Flow;
 use super::message::Transfer;
-use super::{Finding, Severity, State, Subject, Trap};
-use crate::stream::{Identity, Notes, Rare, Slot, What};
-use crate::timeline::Timeline;
+use super::{Finding, Point, Severity, State, Subject, Trap};
+use crate::merge::Alignment;
+use crate::stream::{Census, Rare, Slot, What};
 
 impl State {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn apply(
         &mut self,
         core: usize,
         what: What,
-        timeline: &mut Timeline,
+        alignment: &mut Alignment,
         sink: &mut impl FnMut(&Self, &Event),
     ) {
         let mut event = Event::new(self.now_ns, core as u8, Kind::Unknown);
-        let subject = match what {
-            What::Point { slot, a, b } => self.apply_point(slot, a, b, timeline, &mut event),
+        let (kind, subject) = match what {
+            What::Point { slot, a, b } => self.apply_point(slot, a, b, alignment, &mut event),
+            What::Payload { slot, piece } => {
+                return self.points[core]
+                    .get_mut(usize::from(slot))
+                    .map_or((), |point| point.capture(piece));
+            }
+            What::Injected(slot) => {
+                return self.points[core]
+                    .get_mut(usize::from(slot))
+                    .map_or((), |point| point.injected = true);
+            }
             What::Tick => return self.set_started(core),
-            What::Rare(rare) => match self.apply_rare(*rare, timeline, &mut event) {
-                Some(subject) => subject,
+            What::Rare(rare) => match self.apply_rare(*rare, &mut event) {
+                Some(happened) => happened,
                 None => return,
             },
         };
@@ -34,8 +44,9 @@ impl State {
             Subject::Context(context) => event.context = Some(context),
             Subject::None => {}
         }
-        let weight = if let Kind::Gap(lost) = event.kind { lost } else { 1 };
-        self.cores[core].count(self.now_ns, event.kind, subject, weight);
+        event.kind = kind;
+        let weight = if let Kind::Gap(lost) = kind { lost } else { 1 };
+        self.cores[core].count(self.now_ns, kind, subject, weight);
         sink(self, &event);
     }
 
@@ -45,11 +56,13 @@ impl State {
         slot: Slot,
         a: u32,
         b: u32,
-        timeline: &mut Timeline,
+        alignment: &mut Alignment,
         event: &mut Event,
-    ) -> Subject {
+    ) -> (Kind, Subject) {
         let core = usize::from(event.core);
-        let Some(point) = self.points[core].get(usize::from(slot)) else { return Subject::None };
+        let Some(point) = self.points[core].get(usize::from(slot)) else {
+            return (Kind::Unknown, Subject::None);
+        };
         let (bound, instance) = (point.subject, point.instance);
         if point.doubtful && point.next.is_some() {
             // Had it lost any events, the agent would have restated it.
@@ -61,18 +74,23 @@ impl State {
         (point.count, point.next) =
             (point.count.wrapping_add(1), number.map(|number| number.wrapping_add(1)));
         event.source = point.source;
+        if point.payload.is_some() || point.injected {
+            (event.payload, event.injected) =
+                (point.payload.take(), std::mem::take(&mut point.injected));
+        }
         let (lane, begins) = (point.binding.lane, a != 0);
-        event.kind = match (point.op, subject) {
+        let kind = match (point.op, subject) {
             (Some(Op::Put), Subject::Channel(channel)) => {
                 (event.pool, event.descriptor) = (point.pool, point.pool.map(|_| index));
                 let item_size =
                     Some(self.channels[channel.index()].item_size).filter(|&size| size != 0);
                 event.len = if point.binding.b_bits == 0 && b == 0 { item_size } else { Some(b) };
-                self.put(Transfer { channel, instance, lane, number }, timeline, event);
+                let may_fail = point.retracts();
+                self.put(Transfer { channel, instance, lane, number }, may_fail, alignment, event);
                 Kind::Put
             }
             (Some(Op::Get), Subject::Channel(channel)) => {
-                self.get(Transfer { channel, instance, lane, number }, timeline, event);
+                self.get(Transfer { channel, instance, lane, number }, alignment, event);
                 Kind::Get
             }
             (Some(Op::Alloc), Subject::Pool(pool)) => {
@@ -105,39 +123,28 @@ impl State {
             (Some(Op::Mark), _) => Kind::Mark(b),
             _ => Kind::Unknown,
         };
-        subject
+        (kind, subject)
     }
 
     /// `None` if the item is no event.
     #[inline(never)]
-    fn apply_rare(
-        &mut self,
-        rare: Rare,
-        timeline: &mut Timeline,
-        event: &mut Event,
-    ) -> Option<Subject> {
+    fn apply_rare(&mut self, rare: Rare, event: &mut Event) -> Option<(Kind, Subject)> {
         let core = usize::from(event.core);
-        let (kind, subject) = match rare {
-            Rare::Noted { slot, a, b, notes: Notes { payload, injected } } => {
-                (event.payload, event.injected) = (payload, injected);
-                return Some(self.apply_point(slot, a, b, timeline, event));
-            }
+        Some(match rare {
             Rare::Retract(slot) => (Kind::Retract, self.apply_retract(core, slot, event)),
             Rare::Create(identity) => (Kind::Create, self.create(identity)),
             Rare::Delete(identity) => (Kind::Delete, self.delete(identity)),
             Rare::Unknown => (Kind::Unknown, Subject::None),
             Rare::Boot => {
                 self.set_started(core);
-                self.cores[core].account(self.now_ns);
-                self.cores[core].forget();
+                self.forget_activity(core);
                 self.cores[core].trap = None;
                 (Kind::Boot, Subject::None)
             }
             Rare::GapStart { lost, forgotten } => {
                 (self.era, self.open_gaps) = (self.era.wrapping_add(1), self.open_gaps + 1);
                 self.doubt_all(core, forgotten);
-                self.cores[core].account(self.now_ns);
-                self.cores[core].forget();
+                self.forget_activity(core);
                 self.cores[core].lost += u64::from(lost);
                 (Some(Kind::Gap(lost)).filter(|_| lost != 0)?, Subject::None)
             }
@@ -151,18 +158,16 @@ impl State {
                 self.restate(core, statement);
                 return None;
             }
-            Rare::Reading { live, gone, waits } => {
-                self.apply_reading(core, &live, &gone, &waits);
+            Rare::Reading(census) => {
+                self.apply_reading(core, census);
                 return None;
             }
-            Rare::Trap(trap, place) => {
+            Rare::Trap { trap, place, is_of_this_boot } => {
                 event.source = place.map(|place| self.intern(&place));
-                (self.apply_trap(&trap, event), Subject::None)
+                (self.apply_trap(&trap, is_of_this_boot, event), Subject::None)
             }
             Rare::Run(run) => (self.apply_run(core, run)?, Subject::None),
-        };
-        event.kind = kind;
-        Some(subject)
+        })
     }
 
     fn apply_retract(&mut self, core: usize, slot: Slot, event: &mut Event) -> Subject {
@@ -183,23 +188,17 @@ impl State {
     }
 
     /// Brings in what was made or deleted, and the waits that began, without the stream showing it.
-    fn apply_reading(
-        &mut self,
-        core: usize,
-        live: &[Identity],
-        gone: &[Identity],
-        waits: &[(Slot, Option<i64>)],
-    ) {
-        for &identity in live {
+    fn apply_reading(&mut self, core: usize, census: Census) {
+        for identity in census.live {
             self.subject(identity);
         }
-        for &identity in gone {
+        for identity in census.gone {
             self.delete(identity);
         }
-        for slot in 0..self.points[core].len() {
-            self.known_subject(core, slot as Slot);
+        for (slot, instance) in (0..).zip(census.instances) {
+            self.bind_if_known(core, slot, instance);
         }
-        for &(slot, age_ns) in waits {
+        for (slot, age_ns) in census.waits {
             if let Some(subject) = self.known_subject(core, slot) {
                 let since_ns = age_ns.map(|age| (self.now_ns as i64).saturating_sub(age));
                 if since_ns.is_some() != self.cores[core].waits.iter().any(|wait| wait.0 == subject)
@@ -210,7 +209,7 @@ impl State {
         }
     }
 
-    fn apply_trap(&mut self, raw: &tables::Trap, event: &Event) -> Kind {
+    fn apply_trap(&mut self, raw: &tables::Trap, is_of_this_boot: bool, event: &Event) -> Kind {
         let (core, index) = (usize::from(event.core), self.traps.len() as u32);
         let trap = Trap::new(self.now_ns, core, raw, event.source);
         let place = event.source.map(|source| &self.sources[source.index()]);
@@ -237,9 +236,15 @@ impl State {
         self.traps.push(trap);
         self.cores[core].account(self.now_ns);
         // One from an earlier boot, whose events are gone, says nothing of the core now.
-        self.cores[core].trap =
-            Some(index).filter(|_| self.boots[core] == raw.boot || self.cores[core].started);
+        self.cores[core].trap = Some(index).filter(|_| is_of_this_boot);
         Kind::Trap(index)
+    }
+
+    /// What a core was in the middle of does not outlast a gap or a reset.
+    fn forget_activity(&mut self, core: usize) {
+        self.cores[core].account(self.now_ns);
+        self.cores[core].forget();
+        self.points[core].iter_mut().for_each(Point::forget_notes);
     }
 
     fn apply_run(&mut self, core: usize, run: RunState) -> Option<Kind> {

@@ -1,9 +1,8 @@
 //! A channel: its totals, its latencies, and the messages that wait in it.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
-use ipcscope_model::{MessageId, PoolId, SourceId};
+use ipcscope_model::{MessageId, Payload, PoolId, SourceId};
 use ipcscope_wire::vocabulary::ChannelKind;
 
 use super::balance::{Balance, Flow};
@@ -101,7 +100,7 @@ pub struct Waiting {
     /// Its buffer.
     pub descriptor: Option<(PoolId, u16)>,
     /// The bytes that were captured.
-    pub payload: Option<Arc<[u8]>>,
+    pub payload: Option<Payload>,
     /// Whether it came from the host.
     pub injected: bool,
     /// What its writer's clock had been moved by.
@@ -175,12 +174,12 @@ impl Channel {
         self.history.samples(now_ns, self.quiet())
     }
 
-    #[inline]
+    #[inline(always)]
     fn quiet(&self) -> Traffic {
         Traffic { sent: 0, depth: self.balance.at_least() as u32 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_current(&self, instance: u32) -> bool {
         self.instance == instance && !self.deleted
     }
@@ -191,7 +190,7 @@ impl Channel {
         (self.balance, self.lanes) = Default::default();
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn lane(&mut self, lane: u8) -> &mut Lane {
         if usize::from(lane) >= self.lanes.len() {
             self.lanes.resize_with(usize::from(lane) + 1, Lane::default);
@@ -200,7 +199,7 @@ impl Channel {
     }
 
     /// Adds to the puts or the gets of `instance`. Only `recent` puts count towards the rate.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn count(
         &mut self,
         instance: u32,
@@ -220,16 +219,19 @@ impl Channel {
         }
     }
 
-    /// Notes the present depth, if it is known.
-    #[inline]
-    pub(crate) fn gauge(&mut self, now_ns: u64) {
-        let quiet = self.quiet();
+    /// Notes the present depth, if it is known. `may_fail` if the latest put may yet be retracted.
+    #[inline(always)]
+    pub(crate) fn gauge(&mut self, now_ns: u64, may_fail: bool) {
+        let mut quiet = self.quiet();
+        if may_fail && self.capacity().is_some_and(|capacity| u64::from(quiet.depth) > capacity) {
+            quiet.depth -= 1;
+        }
         self.depth_max = self.depth_max.max(quiet.depth.into());
         let sample = self.history.at(now_ns, quiet);
         sample.depth = sample.depth.max(quiet.depth);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn enqueue(&mut self, lane: u8, number: u32, message: Waiting) {
         let most = self.lane_capacity as usize + SPARE_WAITING;
         let lane = self.lane(lane);
@@ -243,7 +245,7 @@ impl Channel {
 
 impl Lane {
     /// Forgets the messages before `number`, whose gets were not seen.
-    #[inline]
+    #[inline(always)]
     pub fn skip_to(&mut self, number: u32) {
         while self
             .waiting
@@ -261,7 +263,7 @@ impl Lane {
         self.waiting.remove(index).map(|(_, message)| message)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, number: u32) -> Option<Waiting> {
         self.skip_to(number);
         self.waiting.pop_front_if(|(first, _)| *first == number).map(|(_, message)| message)

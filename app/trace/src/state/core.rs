@@ -130,9 +130,9 @@ impl Core {
     }
 
     /// Counts an event of the trace, which stands for `weight` of the core's.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn count(&mut self, now_ns: u64, kind: Kind, subject: Subject, weight: u32) {
-        if now_ns - self.accounted_ns >= SAMPLE_NS - self.accounted_ns % SAMPLE_NS {
+        if !self.history.covers(now_ns) {
             self.account(now_ns);
         }
         self.events += 1;

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use ipcscope_model::Round;
-
 use super::History;
+use crate::Decoded;
 
 /// The link's use, by the host's time.
 #[derive(Clone, Debug, Default)]
@@ -18,8 +17,8 @@ pub struct Link {
 }
 
 impl Link {
-    pub(crate) fn count(&mut self, round: &Round) {
-        let bytes = round.cores.iter().map(|core| core.bytes.len() as u64).sum::<u64>();
+    pub(crate) fn count(&mut self, round: &Decoded) {
+        let bytes = round.bytes as u64;
         self.host_time = self.host_time.max(round.host_time);
         self.bytes += bytes;
         let sample = self.history.at(self.now_ns(), (0, 0));

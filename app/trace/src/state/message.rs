@@ -7,7 +7,7 @@ use ipcscope_model::{ChannelId, Event, Latency, MessageId, PoolId};
 
 use super::balance::Flow;
 use super::{Custody, Descriptor, Pool, State, Waiting};
-use crate::timeline::Timeline;
+use crate::merge::Alignment;
 
 /// What a put or a get says of itself.
 pub(crate) struct Transfer {
@@ -19,12 +19,12 @@ pub(crate) struct Transfer {
 
 impl State {
     /// Whether what is known of a descriptor still holds, with no gap since it was last seen.
-    #[inline]
+    #[inline(always)]
     pub fn is_followed(&self, pool: &Pool, descriptor: &Descriptor) -> bool {
         descriptor.era == self.era && self.open_gaps == 0 && !pool.filtered
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn followed(&self, pool: PoolId, index: u16) -> Descriptor {
         let pool = &self.pools[pool.index()];
         Some(*pool.get(index))
@@ -32,19 +32,19 @@ impl State {
             .unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_descriptor(&mut self, pool: PoolId, index: u16, descriptor: Descriptor) {
         self.pools[pool.index()].set(index, Descriptor { era: self.era, ..descriptor });
     }
 
-    #[inline]
+    #[inline(always)]
     fn new_message(&mut self) -> MessageId {
         let message = self.next_message;
         self.next_message = message.saturating_add(1);
         message
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn alloc(&mut self, pool: PoolId, index: u16, event: &mut Event) {
         (event.descriptor, event.message) = (Some(index), Some(self.new_message()));
         let descriptor = Descriptor {
@@ -57,7 +57,7 @@ impl State {
         self.set_descriptor(pool, index, descriptor);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn free(&mut self, pool: PoolId, index: u16, event: &mut Event) {
         let was = self.followed(pool, index);
         event.descriptor = Some(index);
@@ -78,8 +78,14 @@ impl State {
     }
 
     /// `event` comes with its pool, descriptor, length and notes.
-    #[inline]
-    pub(crate) fn put(&mut self, transfer: Transfer, timeline: &Timeline, event: &mut Event) {
+    #[inline(always)]
+    pub(crate) fn put(
+        &mut self,
+        transfer: Transfer,
+        may_fail: bool,
+        alignment: &Alignment,
+        event: &mut Event,
+    ) {
         let descriptor = event.pool.zip(event.descriptor);
         let was = descriptor.map(|(pool, index)| self.followed(pool, index)).unwrap_or_default();
         // A buffer that is passed on holds a new message.
@@ -92,11 +98,11 @@ impl State {
         }
         let channel = &mut self.channels[transfer.channel.index()];
         channel.count(transfer.instance, Flow::In, 1, true, event.time_ns);
-        channel.gauge(event.time_ns);
+        channel.gauge(event.time_ns, may_fail);
         if let Some(number) = transfer.number.filter(|_| channel.is_current(transfer.instance)) {
             let Event { time_ns: since_ns, core: writer, len, injected, .. } = *event;
             let (payload, offset_ns) =
-                (event.payload.clone(), timeline.offsets[usize::from(writer)]);
+                (event.payload.clone(), alignment.offsets[usize::from(writer)]);
             channel.enqueue(
                 transfer.lane,
                 number,
@@ -128,8 +134,8 @@ impl State {
         }
     }
 
-    #[inline]
-    pub(crate) fn get(&mut self, transfer: Transfer, timeline: &mut Timeline, event: &mut Event) {
+    #[inline(always)]
+    pub(crate) fn get(&mut self, transfer: Transfer, alignment: &mut Alignment, event: &mut Event) {
         let channel = &mut self.channels[transfer.channel.index()];
         channel.count(transfer.instance, Flow::Out, 1, true, event.time_ns);
         let number = transfer.number.filter(|_| channel.is_current(transfer.instance));
@@ -139,18 +145,18 @@ impl State {
             return;
         };
         let ns = event.time_ns - message.since_ns;
-        let writer = usize::from(message.writer);
-        let moved = u32::try_from(timeline.offsets[writer] - message.offset_ns).unwrap_or(u32::MAX);
-        let uncertainty_ns = timeline
-            .uncertainty_ns(writer, event.core.into(), ns, event.time_ns)
-            .saturating_add(moved);
+        let writer = (message.writer.into(), message.offset_ns);
+        let uncertainty_ns = match alignment.tolerance_ns {
+            0 => 0,
+            _ => alignment.uncertainty_ns(writer, event.core.into(), ns, event.time_ns),
+        };
         event.latency = Some(Latency { ns, uncertainty_ns });
         channel.latencies.record(Latency { ns, uncertainty_ns });
         self.hand_over(message, Custody::Received(event.core, transfer.channel), event);
     }
 
     /// Takes a message out of its channel, and says in `event` what it was.
-    #[inline]
+    #[inline(always)]
     fn hand_over(&mut self, waiting: Waiting, custody: Custody, event: &mut Event) {
         let message = Some(waiting.message);
         (event.message, event.len) = (message, waiting.len);

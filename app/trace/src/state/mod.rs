@@ -24,7 +24,8 @@ pub use self::core::{Activity, Core, Load};
 pub(crate) use causality::Need;
 pub use channel::{Channel, CoreSet, Traffic, Waiting};
 pub use finding::{Finding, Severity};
-pub use history::{History, SAMPLE_NS};
+use history::History;
+pub use history::SAMPLE_NS;
 pub use inject::Unsendable;
 pub use latencies::Latencies;
 pub use link::Link;
@@ -57,8 +58,7 @@ pub struct State {
     registry: Registry,
     /// By core, then by slot.
     points: Vec<Vec<Point>>,
-    /// Each core's latest boot count, and the tables that it has said are full.
-    boots: Vec<u32>,
+    /// The tables that each core has said are full.
     overflows: Vec<u8>,
     next_message: MessageId,
     /// Rises at each end of each gap, on any core.
@@ -107,7 +107,6 @@ impl State {
             link: Link::default(),
             registry: Registry::default(),
             points: vec![Vec::new(); cores],
-            boots: vec![0; cores],
             overflows: vec![0; cores],
             next_message: MessageId::MIN,
             era: 0,
@@ -151,7 +150,6 @@ impl State {
         self.cores[core].id = status.id;
         self.cores[core].name =
             registry::text(tables, status.name).unwrap_or_else(|| format!("core{}", status.id));
-        self.boots[core] = status.boot;
         self.define_objects(core, tables);
         self.define_points(core, tables);
         let overflows = [

@@ -1,13 +1,16 @@
 //! Each trace point's counters, which give totals and message numbers, and what a gap does to them.
 
-use ipcscope_model::{PoolId, SourceId, Tables};
+use ipcscope_model::{Payload, PoolId, SourceId, Tables};
 use ipcscope_wire::layout::MAX_ENTRIES;
 use ipcscope_wire::tables::{self, Binding};
 use ipcscope_wire::vocabulary::{Class, Op};
 
 use super::balance::{Balance, Flow};
 use super::{State, Subject};
-use crate::stream::{Identity, Slot, Statement};
+use crate::stream::{Identity, Piece, Slot, Statement};
+
+/// The most bytes kept of one payload, which is all that an agent can capture.
+const MAX_PAYLOAD: usize = u16::MAX as usize;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Point {
@@ -25,6 +28,9 @@ pub(crate) struct Point {
     pub next: Option<u32>,
     /// It is in its balance's list of doubtful points.
     pub doubtful: bool,
+    /// What the stream has said of its next event.
+    pub payload: Option<Payload>,
+    pub injected: bool,
     /// Whether it has had any event, as far as the tables have said.
     used: bool,
     /// Whether the target has yet said what its count is.
@@ -42,6 +48,25 @@ impl Point {
     pub fn unpack(&self, a: u32) -> (Option<u32>, u16) {
         let bits = if self.is_numbered() { Binding::SKIP_BITS } else { 0 };
         (self.next.map(|next| next.wrapping_add(a & ((1 << bits) - 1))), (a >> bits) as u16)
+    }
+
+    pub fn retracts(&self) -> bool {
+        self.binding.traits & Binding::RETRACTS != 0
+    }
+
+    #[inline]
+    pub fn capture(&mut self, piece: Piece) {
+        let bytes = &piece.bytes[..piece.len.into()];
+        match &mut self.payload {
+            _ if piece.is_first => self.payload = Some(Payload::from_slice(bytes)),
+            Some(payload) if payload.len() < MAX_PAYLOAD => payload.extend_from_slice(bytes),
+            _ => {}
+        }
+    }
+
+    /// The event that its notes were for may be missing.
+    pub fn forget_notes(&mut self) {
+        (self.payload, self.injected) = (None, false);
     }
 
     fn identity(&self, instance: u32) -> Option<Identity> {
@@ -74,6 +99,8 @@ impl State {
                     count: 0,
                     next: None,
                     doubtful: false,
+                    payload: None,
+                    injected: false,
                     used: false,
                     stated: false,
                 };
@@ -118,14 +145,22 @@ impl State {
         subject
     }
 
-    /// What a point traces, unless that is an old instance of which nothing is known.
-    pub(crate) fn known_subject(&mut self, core: usize, slot: Slot) -> Option<Subject> {
+    /// What a point traces. If it has had no use yet, that is `instance`, unless that is an old
+    /// one of which nothing is known.
+    pub(crate) fn bind_if_known(
+        &mut self,
+        core: usize,
+        slot: Slot,
+        instance: u32,
+    ) -> Option<Subject> {
         let point = self.points[core].get(usize::from(slot))?;
-        let instance = point.instance;
-        point.subject.or_else(|| {
-            let identity = self.points[core][usize::from(slot)].identity(instance)?;
-            self.is_known(identity).then(|| self.bind(core, slot, instance))
-        })
+        let (subject, identity) = (point.subject, point.identity(instance)?);
+        subject.or_else(|| self.is_known(identity).then(|| self.bind(core, slot, instance)))
+    }
+
+    /// The same, by the latest tables, which may be a little ahead of the events.
+    pub(crate) fn known_subject(&mut self, core: usize, slot: Slot) -> Option<Subject> {
+        self.bind_if_known(core, slot, self.points[core].get(usize::from(slot))?.instance)
     }
 
     /// Takes in a point's counters.
@@ -171,7 +206,7 @@ impl State {
                         _ => {}
                     }
                     if op == Op::Put && read && !filtered {
-                        channel.gauge(now_ns);
+                        channel.gauge(now_ns, false);
                     }
                 }
             }
@@ -214,12 +249,13 @@ impl State {
         let subject = self.known_subject(core, slot);
         let Point { op, instance, binding, doubtful, next, .. } =
             self.points[core][usize::from(slot)];
+        let retracts = self.points[core][usize::from(slot)].retracts();
         let Some(op @ (Op::Put | Op::Get | Op::Alloc | Op::Free)) = op else { return };
         match subject {
             Some(Subject::Channel(id)) if self.channels[id.index()].is_current(instance) => {
                 let lane = self.channels[id.index()].lane(binding.lane);
                 lane.doubtful |= op == Op::Put;
-                if let Some(next) = next.filter(|_| binding.traits & Binding::RETRACTS != 0) {
+                if let Some(next) = next.filter(|_| retracts) {
                     // Its retraction may be what is missing, and its number then used again.
                     lane.withdraw(next.wrapping_sub(1), core);
                 }

@@ -77,12 +77,12 @@ impl Pool {
         self.descriptors.iter().chain(std::iter::repeat(&self.untouched)).take(self.capacity())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, index: u16) -> &Descriptor {
         self.descriptors.get(usize::from(index)).unwrap_or(&self.untouched)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set(&mut self, index: u16, descriptor: Descriptor) {
         if usize::from(index) >= self.descriptors.len() {
             self.descriptors.resize(usize::from(index) + 1, self.untouched);
@@ -90,7 +90,7 @@ impl Pool {
         self.descriptors[usize::from(index)] = descriptor;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn count(&mut self, instance: u32, flow: Flow, events: i64) {
         let total = if flow == Flow::In { &mut self.allocs } else { &mut self.frees };
         *total = total.saturating_add_signed(events);

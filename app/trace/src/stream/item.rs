@@ -1,7 +1,5 @@
 //! What one core's stream says, before it is merged with the others.
 
-use std::sync::Arc;
-
 use ipcscope_model::{Place, RunState};
 use ipcscope_wire::record::Tally;
 use ipcscope_wire::tables::Trap;
@@ -22,19 +20,20 @@ pub(crate) enum What {
         a: u32,
         b: u32,
     },
+    /// Some bytes of the message in the point's next event. They are inline, since allocating on
+    /// one thread and freeing on another would cost more than all the rest.
+    Payload {
+        slot: Slot,
+        piece: Piece,
+    },
+    /// The point's next event is of a message from the host.
+    Injected(Slot),
     /// Nothing but the time.
     Tick,
     Rare(Box<Rare>),
 }
 
 pub(crate) enum Rare {
-    /// A point's event with notes.
-    Noted {
-        slot: Slot,
-        a: u32,
-        b: u32,
-        notes: Notes,
-    },
     Retract(Slot),
     Create(Identity),
     Delete(Identity),
@@ -50,14 +49,23 @@ pub(crate) enum Rare {
     },
     GapEnd,
     Tally(Statement),
-    /// The tables were read here. For each wait, how long before this item's time it began.
-    Reading {
-        live: Vec<Identity>,
-        gone: Vec<Identity>,
-        waits: Vec<(Slot, Option<i64>)>,
+    Reading(Census),
+    Trap {
+        trap: Trap,
+        place: Option<Place>,
+        is_of_this_boot: bool,
     },
-    Trap(Trap, Option<Place>),
     Run(RunState),
+}
+
+/// What the tables said here, apart from their counters.
+pub(crate) struct Census {
+    pub live: Vec<Identity>,
+    pub gone: Vec<Identity>,
+    /// By slot, the instance that each point traced.
+    pub instances: Vec<u32>,
+    /// For each wait that is under way, how long before this item's time it began.
+    pub waits: Vec<(Slot, Option<i64>)>,
 }
 
 /// A point's counters, as they stand here.
@@ -73,11 +81,19 @@ pub(crate) struct Statement {
     pub read: bool,
 }
 
-#[derive(Default)]
-pub(crate) struct Notes {
-    pub payload: Option<Arc<[u8]>>,
-    pub injected: bool,
+/// A few bytes of a payload, in the room that an item has.
+#[derive(Clone, Copy)]
+pub(crate) struct Piece {
+    pub is_first: bool,
+    pub len: u8,
+    pub bytes: [u8; Self::MAX],
 }
+
+impl Piece {
+    pub const MAX: usize = 12;
+}
+
+const _: () = assert!(size_of::<Item>() <= 24);
 
 /// One object, apart from all others that ever had its key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -110,25 +126,19 @@ impl Item {
     /// The point and field `a`, if this is one of a point's events.
     #[inline]
     pub fn point(&self) -> Option<(Slot, u32)> {
-        match (&self.what, self.as_rare()) {
-            (&What::Point { slot, a, .. }, _) | (_, Some(&Rare::Noted { slot, a, .. })) => {
-                Some((slot, a))
-            }
-            _ => None,
-        }
+        if let What::Point { slot, a, .. } = self.what { Some((slot, a)) } else { None }
+    }
+
+    #[inline]
+    pub fn is_boot(&self) -> bool {
+        matches!(self.as_rare(), Some(Rare::Boot))
     }
 
     /// How far it moves the core's count of events.
     pub fn events(&self) -> u32 {
         match self.as_rare() {
             None => matches!(self.what, What::Point { .. }).into(),
-            Some(
-                Rare::Noted { .. }
-                | Rare::Retract(_)
-                | Rare::Create(_)
-                | Rare::Delete(_)
-                | Rare::Unknown,
-            ) => 1,
+            Some(Rare::Retract(_) | Rare::Create(_) | Rare::Delete(_) | Rare::Unknown) => 1,
             Some(&Rare::GapStart { lost, .. }) => lost,
             Some(_) => 0,
         }

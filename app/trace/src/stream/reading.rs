@@ -8,20 +8,7 @@ use ipcscope_model::Tables;
 use ipcscope_wire::tables::{Object, join};
 use ipcscope_wire::vocabulary::Op;
 
-use super::item::{Identity, Item, Rare, Slot, Statement};
-
-/// Where the stream reaches `count` events, given that `items` begin at `events`.
-pub(crate) fn index_at(items: &[Item], mut events: u32, count: u32) -> Option<usize> {
-    for index in 0..=items.len() {
-        let item = items.get(index);
-        let in_gap = item.is_some_and(|item| matches!(item.as_rare(), Some(Rare::GapEnd)));
-        if events.wrapping_sub(count) as i32 >= 0 && !in_gap {
-            return Some(index);
-        }
-        events = events.wrapping_add(item?.events());
-    }
-    None
-}
+use super::item::{Census, Identity, Item, Rare, Slot, Statement};
 
 /// A reading whose end the stream has not yet reached.
 pub(crate) struct Reading {
@@ -43,8 +30,10 @@ impl Reading {
     pub fn pass(&mut self, items: &[Item]) {
         for item in items {
             let slot = match item.as_rare() {
-                Some(Rare::GapStart { .. } | Rare::Boot) => return self.distrust(),
-                Some(&(Rare::Retract(slot) | Rare::Tally(Statement { slot, .. }))) => Some(slot),
+                Some(Rare::GapStart { .. } | Rare::Boot) => return self.moved.fill(true),
+                Some(&(Rare::Retract(slot) | Rare::Tally(Statement { slot, read: false, .. }))) => {
+                    Some(slot)
+                }
                 _ => item.point().map(|(slot, _)| slot),
             };
             if let Some(moved) = slot.and_then(|slot| self.moved.get_mut(usize::from(slot))) {
@@ -53,20 +42,11 @@ impl Reading {
         }
     }
 
-    /// Keeps the registry, but none of the counters.
-    pub fn distrust(&mut self) {
-        self.moved.fill(true);
-    }
-
     /// The items that stand for the reading at `time`. `ticks` scales a time that the agent stated.
-    pub fn conclude(self, time: i64, ticks: impl Fn(u64) -> i64) -> Vec<Item> {
-        let Tables { status, points, objects, .. } = *self.tables;
+    pub fn conclude(&self, time: i64, ticks: impl Fn(u64) -> i64) -> Vec<Item> {
+        let Tables { status, points, objects, .. } = &*self.tables;
         let still = || {
-            (0..)
-                .zip(&points)
-                .zip(&self.moved)
-                .filter(|(_, moved)| !**moved)
-                .map(|(point, _)| point)
+            (0..).zip(points).zip(&self.moved).filter(|(_, moved)| !**moved).map(|(point, _)| point)
         };
         let waits =
             still().filter(|(_, point)| point.binding.op == Op::Wait as u8).map(|(slot, point)| {
@@ -78,11 +58,12 @@ impl Reading {
             });
         let is_live = |object: &&Object| object.deleted == 0 && object.is_from_boot(status.boot);
         let identity = |object: &Object| Identity::new(object.class, object.key, object.instance);
-        let registry = Rare::Reading {
+        let registry = Rare::Reading(Census {
             live: objects.iter().filter(is_live).filter_map(identity).collect(),
             gone: objects.iter().filter(|object| !is_live(object)).filter_map(identity).collect(),
+            instances: points.iter().map(|point| point.instance).collect(),
             waits: waits.collect(),
-        };
+        });
         let tallies = still().filter_map(|(slot, point): (Slot, _)| {
             let (unbroken, filtered) = (point.broken == 0, point.filtered != 0);
             Some(Rare::Tally(Statement {

@@ -7,7 +7,7 @@ use ipcscope_wire::tables::Status;
 use super::LONGEST_ROUND;
 
 /// Ticks and nanoseconds are held within this, so that no sum of them overflows.
-const LIMIT: i128 = 1 << 60;
+pub(super) const LIMIT: i64 = 1 << 58;
 
 /// How far the host's idea of the target's time may be out.
 const SLACK: Duration = Duration::from_secs(1);
@@ -45,6 +45,7 @@ pub(super) struct Domain {
     shared: bool,
     /// Nanoseconds a tick, with 32 bits of fraction.
     scale: i64,
+    /// What aligns it with the domains that were seen before it.
     pub offset_ns: i64,
     /// How often the counter has restarted, and what makes it carry on instead.
     restarts: u32,
@@ -77,11 +78,18 @@ impl Domain {
 
     #[inline]
     pub fn nanos(&self, ticks: i64) -> i64 {
-        ((i128::from(ticks) * i128::from(self.scale)) >> 32).clamp(-LIMIT, LIMIT) as i64
+        let nanos = (i128::from(ticks) * i128::from(self.scale)) >> 32;
+        // Only nonsense overflows, and it need only stay within the limit.
+        (nanos as i64).clamp(-LIMIT, LIMIT) + self.offset_ns
+    }
+
+    pub fn tick_ns(&self) -> u64 {
+        1_000_000_000_u64.div_ceil(self.hz.into())
     }
 
     fn ticks(&self, time: Duration) -> i64 {
-        (time.as_micros().min(1 << 64) as i128 * i128::from(self.hz) / 1_000_000).min(LIMIT) as i64
+        (time.as_micros().min(1 << 64) as i128 * i128::from(self.hz) / 1_000_000).min(LIMIT.into())
+            as i64
     }
 
     /// The counter at `host_time`, if it has kept pace with the host.
@@ -112,7 +120,7 @@ impl Domain {
             }
             Some(previous) => previous.shift,
         };
-        let shift = shift.clamp(-LIMIT as i64, LIMIT as i64);
+        let shift = shift.clamp(-LIMIT, LIMIT);
         if stretch.now.0 + shift > self.latest.0 {
             self.latest = (stretch.now.0 + shift, stretch.now.1);
         }

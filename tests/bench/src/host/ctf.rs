@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::Result;
 use ipcscope_model::{Event, Kind};
 use ipcscope_recording::Reader;
-use ipcscope_trace::Trace;
+use ipcscope_trace::{Decoder, Trace};
 
 const PRELUDE: &str = "/* CTF 1.8 */
 typealias integer { size = 8; align = 8; } := u8;
@@ -41,12 +41,12 @@ pub fn convert(recording: &Path, folder: &Path) -> Result<u64> {
     std::fs::write(folder.join("metadata"), metadata)?;
 
     let mut reader = Reader::new(File::open(recording)?)?;
-    let mut trace = Trace::new(reader.manifest());
+    let (mut decoder, mut trace) = (Decoder::new(reader.manifest()), Trace::new(reader.manifest()));
     let create = |core| File::create(folder.join(format!("core{core}"))).map(BufWriter::new);
     let mut streams = (0..reader.manifest().cores()).map(create).collect::<Result<Vec<_>, _>>()?;
     let mut written = Ok(());
     while let Some(round) = reader.next_round()? {
-        trace.push(round, |_, event| {
+        trace.push(decoder.decode(round), |_, event| {
             if written.is_ok() {
                 written = write(&mut streams[usize::from(event.core)], event);
             }

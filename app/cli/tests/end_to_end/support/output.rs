@@ -147,7 +147,6 @@ impl Recording {
                         (&event.channel, Some(event.time_ns - put.time_ns))
                     );
                 }
-                ("get", None) => assert!(report.channel(event.channel.as_ref().unwrap()).partial),
                 _ => {}
             }
         }

@@ -1,12 +1,13 @@
 //! Processes that end with their test.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::CHIP;
+use super::{CHIP, PATIENCE};
 
 pub fn ipcscope(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ipcscope"));
@@ -17,22 +18,15 @@ pub fn ipcscope(arguments: &[&str]) -> Command {
     command
 }
 
-fn texts(output: Output, code: i32) -> (String, String) {
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert_eq!(output.status.code(), Some(code), "{stderr}");
-    (stdout, stderr)
-}
-
 /// The standard output and standard error of a command that succeeds.
 pub fn success(command: &mut Command) -> (String, String) {
-    texts(command.output().unwrap(), 0)
+    Running::new(command).wait(0)
 }
 
 /// Checks that a command exits with 2 and one error, which says all of `words`.
 #[track_caller]
 pub fn failure(command: &mut Command, words: &[&str]) {
-    let (stdout, stderr) = texts(command.output().unwrap(), 2);
+    let (stdout, stderr) = Running::new(command).wait(2);
     let errors: Vec<_> = stderr.lines().filter(|line| !line.starts_with("Tracing ")).collect();
     let says_all =
         |error: &str| error.starts_with("error: ") && words.iter().all(|word| error.contains(word));
@@ -54,8 +48,8 @@ impl Running {
         self.0.as_mut().unwrap()
     }
 
-    pub fn id(&mut self) -> u32 {
-        self.child().id()
+    fn pid(&mut self) -> Pid {
+        Pid::from_raw(self.child().id() as i32)
     }
 
     pub fn assert_alive(&mut self) {
@@ -70,12 +64,21 @@ impl Running {
 
     /// Waits for it to exit with `code`, and gives its standard output and standard error.
     pub fn wait(mut self, code: i32) -> (String, String) {
-        texts(self.0.take().unwrap().wait_with_output().unwrap(), code)
+        let (pid, child, (send, ended)) = (self.pid(), self.0.take().unwrap(), mpsc::channel());
+        std::thread::spawn(move || send.send(child.wait_with_output().unwrap()));
+        let output = ended.recv_timeout(PATIENCE).unwrap_or_else(|_| {
+            kill(pid, Signal::SIGKILL).unwrap();
+            panic!("it hung: {:?}", ended.recv())
+        });
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(code), "{stderr}");
+        (stdout, stderr)
     }
 
     /// Ends it as Ctrl-C does.
     pub fn interrupt(mut self) -> (String, String) {
-        kill(Pid::from_raw(self.id() as i32), Signal::SIGINT).unwrap();
+        kill(self.pid(), Signal::SIGINT).unwrap();
         self.wait(0)
     }
 }

@@ -9,16 +9,12 @@ use ipcscope_wire::record::{Head, Kind};
 use ipcscope_wire::tables::{Status, join};
 
 use super::blocks::Block;
-use super::item::{Identity, Item, Notes, Rare, Slot, Statement, What};
-
-/// The most bytes kept of one payload, which is all that an agent can capture.
-const MAX_PAYLOAD: usize = u16::MAX as usize;
+use super::item::{Identity, Item, Piece, Rare, Slot, Statement, What};
 
 /// Ticks are held below this, so that no arithmetic on a damaged time overflows.
 const MAX_TICKS: u64 = 1 << 60;
 
-pub(crate) struct Decoder {
-    block: Block,
+pub(crate) struct Parser {
     /// Each tag's point and the widths of its fields.
     tags: Vec<Option<(Slot, u8, u8)>>,
     /// The same for the present width of tags.
@@ -39,8 +35,6 @@ pub(crate) struct Decoder {
     from_reset: bool,
     /// Bytes were skipped since the latest header.
     skipped: bool,
-    /// Payloads and marks that wait for their events.
-    notes: Vec<(Slot, Option<Vec<u8>>, bool)>,
 }
 
 enum Stop {
@@ -48,10 +42,9 @@ enum Stop {
     Damaged,
 }
 
-impl Decoder {
+impl Parser {
     pub fn new(from_reset: bool) -> Self {
         Self {
-            block: Block::new(),
             tags: Vec::new(),
             shapes: Vec::new(),
             tag_bits: 0,
@@ -64,7 +57,6 @@ impl Decoder {
             trailing: 0,
             from_reset,
             skipped: false,
-            notes: Vec::new(),
         }
     }
 
@@ -93,104 +85,94 @@ impl Decoder {
         stated.min(MAX_TICKS) as i64 + self.missed
     }
 
-    pub fn feed(&mut self, position: u64, mut bytes: &[u8], items: &mut Vec<Item>) {
+    pub fn feed(
+        &mut self,
+        block: &mut Block,
+        position: u64,
+        mut bytes: &[u8],
+        items: &mut Vec<Item>,
+    ) {
         if bytes.is_empty() {
             return;
         }
-        self.skipped |= self.block.seek(position, &mut bytes);
+        self.skipped |= block.seek(position, &mut bytes);
         while !bytes.is_empty() {
-            self.block.fill(&mut bytes);
-            match self.decode_block(items) {
+            block.fill(&mut bytes);
+            match self.parse_block(block, items) {
                 Ok(()) => {}
-                Err(Stop::NeedMore) if self.block.filled < block::SIZE => {}
-                Err(_) => (self.block.cursor, self.skipped) = (block::SIZE, true),
+                Err(Stop::NeedMore) if block.filled < block::SIZE => {}
+                Err(_) => (block.cursor, self.skipped) = (block::SIZE, true),
             }
         }
     }
 
-    fn decode_block(&mut self, items: &mut Vec<Item>) -> Result<(), Stop> {
-        if self.block.cursor == 0 {
-            let header = pod_read_unaligned(self.block.peek(Header::SIZE).ok_or(Stop::NeedMore)?);
+    fn parse_block(&mut self, block: &mut Block, items: &mut Vec<Item>) -> Result<(), Stop> {
+        if block.cursor == 0 {
+            let header: Header =
+                pod_read_unaligned(block.peek(Header::SIZE).ok_or(Stop::NeedMore)?);
+            if header.number() != block.number() as u32 & NUMBER_MASK {
+                return Err(Stop::Damaged);
+            }
             self.sync(header, items)?;
-            self.block.cursor = Header::SIZE;
+            block.cursor = Header::SIZE;
         }
-        while self.block.cursor < self.block.filled {
-            match self.block.bytes[self.block.cursor] {
-                block::END => self.block.cursor = block::SIZE,
-                first if compact::starts(first) => self.decode_compact(items)?,
-                _ => self.decode_record(items)?,
+        while block.cursor < block.filled {
+            match block.bytes[block.cursor] {
+                block::END => block.cursor = block::SIZE,
+                first if compact::starts(first) => self.parse_compact(block, items)?,
+                _ => block.cursor += self.parse_record(block, items)?,
             }
         }
         Ok(())
     }
 
-    /// Decodes a run of compact events, or only one if notes are waiting for it.
-    fn decode_compact(&mut self, items: &mut Vec<Item>) -> Result<(), Stop> {
+    /// Parses a run of compact events.
+    fn parse_compact(&mut self, block: &mut Block, items: &mut Vec<Item>) -> Result<(), Stop> {
         let (mut cursor, mut time, filled, before) =
-            (self.block.cursor, self.time, self.block.filled, items.len());
-        let end = if self.notes.is_empty() { filled } else { cursor + 1 };
-        let mut result = Ok(());
-        while cursor < end {
-            let word = self.block.word(cursor);
-            if !compact::starts(word as u8) {
-                break;
+            (block.cursor, self.time, block.filled, items.len());
+        let result = loop {
+            let word = block.word(cursor);
+            if cursor == filled || !compact::starts(word as u8) {
+                break Ok(());
             }
             let Some(&Some((slot, shape))) = self.shapes.get(compact::tag(word, self.tag_bits))
             else {
                 // A tag lies within two bytes.
-                result = Err(if cursor + 2 > filled { Stop::NeedMore } else { Stop::Damaged });
-                break;
+                break Err(if cursor + 2 > filled { Stop::NeedMore } else { Stop::Damaged });
             };
             let (fields, size) = shape.decode(word);
             if cursor + size > filled {
-                result = Err(Stop::NeedMore);
-                break;
+                break Err(Stop::NeedMore);
             }
             cursor += size;
             time += i64::from(fields.delay & self.clock_mask);
             items.push(Item { time, what: What::Point { slot, a: fields.a, b: fields.b } });
-        }
-        (self.block.cursor, self.time) = (cursor, time);
+        };
+        (block.cursor, self.time) = (cursor, time);
         self.events = self.events.wrapping_add((items.len() - before) as u32);
-        if let Some(item) = items[before..].first_mut() {
-            self.attach_notes(item);
-        }
         result
     }
 
-    fn attach_notes(&mut self, item: &mut Item) {
-        if let What::Point { slot, a, b } = item.what
-            && let Some(index) = self.notes.iter().position(|note| note.0 == slot)
-        {
-            let (_, payload, injected) = self.notes.swap_remove(index);
-            let notes = Notes { payload: payload.map(Into::into), injected };
-            *item = Item::rare(item.time, Rare::Noted { slot, a, b, notes });
-        }
-    }
-
-    fn decode_record(&mut self, items: &mut Vec<Item>) -> Result<(), Stop> {
-        let head: Head = pod_read_unaligned(self.block.peek(Head::SIZE).ok_or(Stop::NeedMore)?);
+    /// Gives the record's size.
+    fn parse_record(&mut self, block: &Block, items: &mut Vec<Item>) -> Result<usize, Stop> {
+        let head: Head = pod_read_unaligned(block.peek(Head::SIZE).ok_or(Stop::NeedMore)?);
         if !head.is_valid() {
             return Err(Stop::Damaged);
         }
-        let size = Head::SIZE + usize::from(head.len);
-        let mut buffer = [0; u8::MAX as usize];
-        let body = &mut buffer[..head.len.into()];
-        body.copy_from_slice(&self.block.peek(size).ok_or(Stop::NeedMore)?[Head::SIZE..]);
+        let record = block.peek(Head::SIZE + usize::from(head.len)).ok_or(Stop::NeedMore)?;
         if head.is_event() {
-            self.decode_event(head, body, items)?;
+            self.parse_event(head, &record[Head::SIZE..], items)?;
         } else {
-            self.decode_note(head, body, items)?;
+            self.parse_note(head, &record[Head::SIZE..], items)?;
         }
-        self.block.cursor += size;
-        Ok(())
+        Ok(record.len())
     }
 
     fn slot(&self, head: Head) -> Result<Slot, Stop> {
         self.tags.get(head.tag()).copied().flatten().map(|tag| tag.0).ok_or(Stop::Damaged)
     }
 
-    fn decode_event(&mut self, head: Head, body: &[u8], items: &mut Vec<Item>) -> Result<(), Stop> {
+    fn parse_event(&mut self, head: Head, body: &[u8], items: &mut Vec<Item>) -> Result<(), Stop> {
         let [delay, first, second, third] = zero_extended::<[u32; 4]>(body);
         let object = Identity::new(first as u8, second, third);
         let rare = |rare: Option<Rare>| What::Rare(Box::new(rare.unwrap_or(Rare::Unknown)));
@@ -203,13 +185,11 @@ impl Decoder {
         };
         self.time += i64::from(delay & self.clock_mask);
         self.events = self.events.wrapping_add(1);
-        let mut item = Item { time: self.time, what };
-        self.attach_notes(&mut item);
-        items.push(item);
+        items.push(Item { time: self.time, what });
         Ok(())
     }
 
-    fn decode_note(&mut self, head: Head, body: &[u8], items: &mut Vec<Item>) -> Result<(), Stop> {
+    fn parse_note(&mut self, head: Head, body: &[u8], items: &mut Vec<Item>) -> Result<(), Stop> {
         match head.kind() {
             Some(Kind::Sync) => self.sync(zero_extended(body), items)?,
             Some(kind @ (Kind::Tally | Kind::TallyAfterBreak | Kind::Filtered)) => {
@@ -218,33 +198,25 @@ impl Decoder {
                 let statement = Statement { slot, tally, unbroken, filtered, read: false };
                 items.push(Item::rare(self.time, Rare::Tally(statement)));
             }
-            Some(Kind::Payload) => self.note(head)?.1 = Some(body.to_vec()),
-            Some(Kind::MorePayload) => {
-                if let Some(payload) =
-                    self.note(head)?.1.as_mut().filter(|bytes| bytes.len() < MAX_PAYLOAD)
-                {
-                    payload.extend(body);
+            Some(kind @ (Kind::Payload | Kind::MorePayload)) => {
+                let slot = self.slot(head)?;
+                for start in (0..body.len().max(1)).step_by(Piece::MAX) {
+                    let is_first = kind == Kind::Payload && start == 0;
+                    let len = (body.len() - start).min(Piece::MAX) as u8;
+                    let piece = Piece { is_first, len, bytes: zero_extended(&body[start..]) };
+                    items.push(Item { time: self.time, what: What::Payload { slot, piece } });
                 }
             }
-            Some(Kind::Injected) => self.note(head)?.2 = true,
+            Some(Kind::Injected) => {
+                items.push(Item { time: self.time, what: What::Injected(self.slot(head)?) })
+            }
             _ => {}
         }
         Ok(())
     }
 
-    fn note(&mut self, head: Head) -> Result<&mut (Slot, Option<Vec<u8>>, bool), Stop> {
-        let slot = self.slot(head)?;
-        let index = self.notes.iter().position(|note| note.0 == slot).unwrap_or_else(|| {
-            self.notes.push((slot, None, false));
-            self.notes.len() - 1
-        });
-        Ok(&mut self.notes[index])
-    }
-
     fn sync(&mut self, header: Header, items: &mut Vec<Item>) -> Result<(), Stop> {
-        if header.number() != self.block.number() as u32 & NUMBER_MASK
-            || header.tag_bits() > compact::MAX_TAG_BITS
-        {
+        if header.tag_bits() > compact::MAX_TAG_BITS {
             return Err(Stop::Damaged);
         }
         let first = self.boot.is_none();
@@ -277,9 +249,6 @@ impl Decoder {
         self.time = self.ticks(header.time());
         if booted {
             items.push(Item::rare(self.time, Rare::Boot));
-        }
-        if gap || booted || self.trailing != 0 {
-            self.notes.clear();
         }
         items.push(if gap {
             Item::rare(self.time, Rare::GapEnd)

@@ -1,13 +1,20 @@
 //! Merges the cores' items in order of time, as soon as nothing earlier can still arrive.
 
-use std::collections::VecDeque;
+mod alignment;
+mod backdate;
+mod queue;
+mod skew;
+
 use std::time::Duration;
 
-use ipcscope_model::{Event, Manifest, Round};
+use ipcscope_model::{Event, Manifest};
 
+use crate::Decoded;
 use crate::state::{Need, State};
-use crate::stream::{Item, Rare, Stream, backdate};
-use crate::timeline::Timeline;
+use crate::stream::{Item, Rare};
+pub(crate) use alignment::Alignment;
+use backdate::backdate;
+use queue::Queue;
 
 /// After a late attach, how long to wait at least and at most for counters to become known.
 const SETTLING: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(2));
@@ -17,22 +24,17 @@ const BEFORE_ALL: i64 = i64::MIN / 2;
 
 /// A trace that grows by rounds, whether they come from a probe or from a recording.
 pub struct Trace {
-    streams: Vec<Stream>,
-    /// Each core's items from the present round.
-    fresh: Vec<Vec<Item>>,
-    /// Each core's items that wait to be merged.
-    queues: Vec<VecDeque<Item>>,
-    /// Each core's latest time as of the previous round.
-    reached: Vec<Option<i64>>,
-    timeline: Timeline,
+    queues: Vec<Queue>,
+    alignment: Alignment,
     state: State,
+    /// The latest time that was reached before the latest round.
+    confirmed: Option<i64>,
     /// The time that counts as zero.
     origin: Option<i64>,
     /// The target's time when the host began to watch, if that was not from a reset.
     attached_at: Option<i64>,
     /// `Some` until the backlog of a late attach is released, with the host's time at its start.
     settling: Option<Option<Duration>>,
-    behind: Vec<bool>,
 }
 
 impl Trace {
@@ -40,16 +42,13 @@ impl Trace {
     pub fn new(manifest: &Manifest) -> Self {
         let cores = manifest.cores();
         Self {
-            streams: (0..cores).map(|_| Stream::new(manifest.from_reset)).collect(),
-            fresh: (0..cores).map(|_| Vec::new()).collect(),
-            queues: (0..cores).map(|_| VecDeque::new()).collect(),
-            reached: vec![None; cores],
-            timeline: Timeline::new(cores),
+            queues: (0..cores).map(|_| Queue::default()).collect(),
+            alignment: Alignment::new(cores),
             state: State::new(cores),
+            confirmed: None,
             origin: None,
             attached_at: None,
             settling: (!manifest.from_reset).then_some(None),
-            behind: vec![false; cores],
         }
     }
 
@@ -69,37 +68,25 @@ impl Trace {
     }
 
     /// Takes in a round, and gives `sink` each event that is now certain, with the state after it.
-    pub fn push(&mut self, round: Round, mut sink: impl FnMut(&State, &Event)) {
+    pub fn push(&mut self, mut round: Decoded, mut sink: impl FnMut(&State, &Event)) {
         self.state.link.count(&round);
-        for (core, drained) in round.cores.into_iter().enumerate().take(self.streams.len()) {
-            if let Some(tables) = &drained.tables {
-                if self.state.contradicts(core, tables) {
+        // Whatever happened before an event of the previous round has been drained by now.
+        self.confirmed = self.reached(|_| true).max();
+        for (index, core) in std::mem::take(&mut round.cores).into_iter().enumerate() {
+            if let Some(tables) = &core.tables {
+                if self.state.contradicts(index, tables) {
                     // The agent started afresh, so what is queued must be read the old way first.
                     self.release(i64::MAX, &mut sink);
                 }
-                self.state.define(core, tables);
+                self.state.define(index, tables);
             }
-            self.behind[core] = drained.behind;
-            self.streams[core].decode(drained, &mut self.fresh[core]);
+            core.clock.into_iter().for_each(|clock| self.alignment.learn(index, clock));
+            self.queues[index].behind = core.behind;
+            self.queues[index].extend(core.items);
         }
-        self.timeline.place(&self.streams, &mut self.fresh, round.host_time);
-
-        // Whatever happened before an event of the previous round has been drained by now, except
-        // on a core that is behind.
-        let mut certain = self.latest(|_| true).max();
-        for (core, fresh) in self.fresh.iter_mut().enumerate() {
-            self.reached[core] =
-                self.reached[core].max(fresh.iter().next_back().map(|item| item.time));
-            self.queues[core].extend(fresh.drain(..));
-        }
-        if let Some(drained) = self.latest(|core| self.behind[core]).min() {
-            // It may have more events from the same tick.
-            certain = certain.min(Some(drained - 1));
-        }
-        if self.has_settled(round.host_time)
-            && let Some(certain) = certain
-        {
-            self.release(certain, &mut sink);
+        if self.has_settled(&round) {
+            // A core that is behind may have more events even from its latest tick.
+            self.release(self.certain(1), &mut sink);
         }
     }
 
@@ -108,23 +95,31 @@ impl Trace {
     pub fn finish(&mut self, mut sink: impl FnMut(&State, &Event)) {
         if self.settling.is_some() {
             self.settle();
-            let certain = self.latest(|_| true).max();
-            self.release(certain.unwrap_or(BEFORE_ALL), &mut sink);
         }
+        self.release(self.certain(0), &mut sink);
     }
 
-    fn latest(&self, include: impl Fn(usize) -> bool) -> impl Iterator<Item = i64> {
-        let cores = (0..self.reached.len()).filter(move |&core| include(core));
-        cores.filter_map(|core| Some(self.reached[core]? + self.timeline.offsets[core]))
+    /// The time up to which nothing more can arrive, keeping `margin` short of cores that are behind.
+    fn certain(&self, margin: i64) -> i64 {
+        let behind = self.reached(|queue| queue.behind).map(|reached| reached - margin);
+        behind.fold(self.confirmed.unwrap_or(BEFORE_ALL - 1), i64::min)
     }
 
-    fn has_settled(&mut self, host_time: Duration) -> bool {
+    fn reached(&self, include: impl Fn(&Queue) -> bool) -> impl Iterator<Item = i64> {
+        let queues = self
+            .queues
+            .iter()
+            .zip(&self.alignment.offsets)
+            .filter(move |(queue, _)| include(queue));
+        queues.filter_map(|(queue, offset)| Some(queue.reached? + offset))
+    }
+
+    fn has_settled(&mut self, round: &Decoded) -> bool {
         let Some(since) = &mut self.settling else { return true };
-        let Some(now_ns) = self.timeline.now_ns(host_time) else { return false };
+        let Some(now_ns) = round.now_ns else { return false };
         self.attached_at.get_or_insert(now_ns);
-        let waited = host_time.saturating_sub(*since.get_or_insert(host_time));
-        let settled = waited >= SETTLING.1
-            || waited >= SETTLING.0 && self.streams.iter().all(Stream::is_settled);
+        let waited = round.host_time.saturating_sub(*since.get_or_insert(round.host_time));
+        let settled = waited >= SETTLING.1 || waited >= SETTLING.0 && round.is_settled;
         if settled {
             self.settle();
         }
@@ -134,25 +129,26 @@ impl Trace {
     fn settle(&mut self) {
         self.settling = None;
         for (core, queue) in self.queues.iter_mut().enumerate() {
-            backdate(queue, |slot| self.state.is_numbered(core, slot));
+            let mut items = queue.take_all();
+            backdate(&mut items, |slot| self.state.is_numbered(core, slot));
             // A core is unseen from the very start until its oldest block.
-            if let Some(item) = queue
-                .front_mut()
-                .filter(|item| matches!(item.as_rare(), Some(Rare::GapStart { .. })))
+            if let Some(first) = items.first_mut()
+                && let Some(Rare::GapStart { .. }) = first.as_rare()
             {
-                item.time = BEFORE_ALL;
+                first.time = BEFORE_ALL;
             }
+            queue.extend(items);
         }
     }
 
     #[inline]
     fn head(&self, core: usize) -> Option<i64> {
-        Some(self.queues[core].front()?.time + self.timeline.offsets[core])
+        Some(self.queues[core].front()?.time + self.alignment.offsets[core])
     }
 
     /// Gives out everything up to `until`.
     fn release(&mut self, until: i64, sink: &mut impl FnMut(&State, &Event)) {
-        let tolerance = self.timeline.tolerance_ns();
+        let tolerance = self.alignment.tolerance_ns;
         loop {
             let (mut first, mut time, mut rival) = (0, i64::MAX, i64::MAX);
             for core in 0..self.queues.len() {
@@ -168,7 +164,7 @@ impl Trace {
             if rival <= time + tolerance && self.need(first) != Need::None {
                 self.release_causes(first, time + tolerance, sink);
             }
-            self.release_one(first, sink);
+            self.release_run(first, until.min(rival - tolerance - 1), sink);
         }
         if let Some(origin) = self.origin.filter(|_| until != i64::MAX) {
             self.state.advance((until - origin).max(0) as u64);
@@ -181,7 +177,7 @@ impl Trace {
         let next = self.queues[core].front().and_then(Item::point);
         match next.map_or(Need::None, |(slot, a)| self.state.need(core, slot, a)) {
             // Among equal timestamps a wrong guess costs nothing, but it would move a separate clock.
-            Need::PerhapsTurn | Need::PerhapsPut if self.timeline.tolerance_ns() != 0 => Need::None,
+            Need::PerhapsTurn | Need::PerhapsPut if self.alignment.tolerance_ns != 0 => Need::None,
             need => need,
         }
     }
@@ -198,22 +194,28 @@ impl Trace {
             let Some((_, time, cause)) = next.filter(|(need, ..)| *need < self.need(waiter)) else {
                 return;
             };
-            self.release_one(cause, sink);
+            self.release_run(cause, i64::MIN, sink);
             if let Some(early) =
                 self.head(waiter).map(|head| time - head).filter(|&early| early > 0)
             {
-                self.timeline.delay(waiter, cause, early);
+                self.alignment.delay(waiter, cause, early);
             }
         }
     }
 
-    #[inline]
-    fn release_one(&mut self, core: usize, sink: &mut impl FnMut(&State, &Event)) {
-        let Some(Item { time, what }) = self.queues[core].pop_front() else { return };
-        if time != BEFORE_ALL {
-            let time = time + self.timeline.offsets[core];
-            self.state.advance((time - *self.origin.get_or_insert(time)).max(0) as u64);
+    /// Gives out a core's next item, and then its others up to `until`.
+    #[inline(never)]
+    fn release_run(&mut self, core: usize, until: i64, sink: &mut impl FnMut(&State, &Event)) {
+        let (queue, offset) = (&mut self.queues[core], self.alignment.offsets[core]);
+        while let Some(Item { time, what }) = queue.pop() {
+            if time != BEFORE_ALL {
+                let origin = *self.origin.get_or_insert(time + offset);
+                self.state.advance((time + offset - origin).max(0) as u64);
+            }
+            self.state.apply(core, what, &mut self.alignment, sink);
+            if queue.front().is_none_or(|next| next.time + offset > until) {
+                break;
+            }
         }
-        self.state.apply(core, what, &mut self.timeline, sink);
     }
 }

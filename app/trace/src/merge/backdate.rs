@@ -3,15 +3,15 @@
 //! Counters first become known at the end of that backlog. Counting a point's events backwards
 //! from there gives its counters at the start, so that old puts still pair with their gets.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, HashSet};
 
 use ipcscope_wire::record::Tally;
 use ipcscope_wire::tables::Binding;
 
-use super::item::{Item, Rare, Slot, Statement};
+use crate::stream::{Item, Rare, Slot, Statement};
 
 /// `is_numbered` says whether a point's events carry skips.
-pub(crate) fn backdate(queue: &mut VecDeque<Item>, is_numbered: impl Fn(Slot) -> bool) {
+pub(crate) fn backdate(queue: &mut Vec<Item>, is_numbered: impl Fn(Slot) -> bool) {
     let mut stated = HashSet::new();
     // Where the present stretch with no gap begins, and what each point has done in it.
     let (mut start, mut moves) = (0, HashMap::<Slot, Tally>::new());

@@ -1,0 +1,67 @@
+//! Reading a whole recording as fast as can be: one thread decodes while another analyses.
+
+use std::sync::mpsc::{self, SyncSender};
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use ipcscope_model::Event;
+use ipcscope_trace::{Decoded, Decoder, State, Trace};
+
+use super::{Recording, has_reached};
+
+/// Smaller recordings are read in well under a second, and get no progress bar.
+const PROGRESS_BYTES: u64 = 20 << 20;
+
+/// Rounds cross between the threads in parcels, which stay small enough for the caches.
+const PARCEL_BYTES: usize = 16 << 10;
+const PARCEL_ROUNDS: usize = 256;
+const PARCELS_AHEAD: usize = 8;
+
+impl Recording {
+    /// Gives every event to `sink`, along with `output`, which is passed to `flush` now and then.
+    pub fn analyse<T>(
+        &mut self,
+        output: &mut T,
+        sink: impl Fn(&mut T, &State, &Event),
+        mut flush: impl FnMut(&mut T) -> Result<()>,
+    ) -> Result<Trace> {
+        let (mut trace, limit) = (Trace::new(self.manifest()), self.limit);
+        std::thread::scope(|scope| {
+            let (send, parcels) = mpsc::sync_channel(PARCELS_AHEAD);
+            let decoding = scope.spawn(|| self.decode(send));
+            for round in parcels.into_iter().flatten() {
+                trace.push(round, |state, event| sink(output, state, event));
+                flush(output)?;
+                if has_reached(&trace, limit) {
+                    break;
+                }
+            }
+            decoding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })?;
+        trace.finish(|state, event| sink(output, state, event));
+        Ok(trace)
+    }
+
+    /// Ends early, with no error, once its parcels are no longer wanted.
+    fn decode(&mut self, parcels: SyncSender<Vec<Decoded>>) -> Result<()> {
+        let progress = if self.size < PROGRESS_BYTES {
+            ProgressBar::hidden()
+        } else {
+            ProgressBar::new(self.size)
+        };
+        progress.set_style(ProgressStyle::with_template("{wide_bar} {percent}% {eta}")?);
+        let mut decoder = Decoder::new(self.manifest());
+        loop {
+            let (mut parcel, mut bytes) = (Vec::new(), 0);
+            while bytes < PARCEL_BYTES && parcel.len() < PARCEL_ROUNDS {
+                let Some(round) = self.next_round()? else { break };
+                bytes += round.cores.iter().map(|core| core.bytes.len()).sum::<usize>();
+                parcel.push(decoder.decode(round));
+            }
+            progress.set_position(self.reader.bytes_read());
+            if parcel.is_empty() || parcels.send(parcel).is_err() {
+                return Ok(());
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The first stage: all that can be done with a round before the cores are merged.
+
+use std::time::Duration;
+
+use ipcscope_model::{Manifest, Round, Tables};
+
+use crate::stream::{Item, Stream};
+use crate::timeline::{Clock, Timeline};
+
+/// Decodes a trace's rounds, in order.
+pub struct Decoder {
+    streams: Vec<Stream>,
+    timeline: Timeline,
+}
+
+/// A round that is ready for a [`Trace`](crate::Trace).
+pub struct Decoded {
+    pub(crate) host_time: Duration,
+    pub(crate) busy: Duration,
+    pub(crate) bytes: usize,
+    pub(crate) cores: Vec<DecodedCore>,
+    /// The target's time in this round, as far as can be told.
+    pub(crate) now_ns: Option<i64>,
+    /// Whether every ring's backlog, and a reading of the counters after it, have been decoded.
+    pub(crate) is_settled: bool,
+}
+
+pub(crate) struct DecodedCore {
+    pub items: Vec<Item>,
+    pub behind: bool,
+    pub tables: Option<Box<Tables>>,
+    pub clock: Option<Clock>,
+}
+
+impl Decoder {
+    /// A decoder for the system that `manifest` describes.
+    pub fn new(manifest: &Manifest) -> Self {
+        let streams = (0..manifest.cores()).map(|_| Stream::new(manifest.from_reset)).collect();
+        Self { streams, timeline: Timeline::new(manifest.cores()) }
+    }
+
+    /// Decodes the next round.
+    pub fn decode(&mut self, round: Round) -> Decoded {
+        let Round { host_time, busy, cores, .. } = round;
+        let bytes = cores.iter().map(|core| core.bytes.len()).sum();
+        let decode = |(stream, drained): (&mut Stream, ipcscope_model::Drained)| {
+            let (behind, tables) = (drained.behind, drained.tables.clone());
+            DecodedCore { items: stream.decode(drained), behind, tables, clock: None }
+        };
+        let mut cores: Vec<_> = self.streams.iter_mut().zip(cores).map(decode).collect();
+        self.timeline.place(&self.streams, &mut cores, host_time);
+        let is_settled = self.streams.iter().all(Stream::is_settled);
+        Decoded {
+            host_time,
+            busy,
+            bytes,
+            cores,
+            now_ns: self.timeline.now_ns(host_time),
+            is_settled,
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Aligns separate clocks by their messages.
+//!
+//! The timeline first aligns them by the host's time. A clock is then moved later whenever its core
+//! would otherwise get a message before it was put.
+
+use super::skew::Skew;
+use crate::timeline::Clock;
+
+/// How far apart two separate clocks may be before any messages have aligned them: an agent's
+/// status is at most one heartbeat old.
+const FIRST_ALIGNMENT_NS: i64 = 100_000_000;
+
+pub(crate) struct Alignment {
+    clocks: Vec<Option<Clock>>,
+    /// What each core's clock has been moved by.
+    pub offsets: Vec<i64>,
+    /// How far apart the times of two cores' simultaneous events may be. 0 if all share a clock.
+    pub tolerance_ns: i64,
+    skew: Skew,
+}
+
+impl Alignment {
+    pub fn new(cores: usize) -> Self {
+        Self {
+            clocks: vec![None; cores],
+            offsets: vec![0; cores],
+            tolerance_ns: 0,
+            skew: Skew::new(cores),
+        }
+    }
+
+    /// Takes in a core's clock, if this is the first that is known of it.
+    pub fn learn(&mut self, core: usize, clock: Clock) {
+        if self.clocks[core].is_none() {
+            let peer = self.on_domain(clock.domain).next();
+            let furthest = self.offsets.iter().copied().max().unwrap_or_default();
+            self.offsets[core] = peer.map_or(furthest, |peer| self.offsets[peer]);
+            self.clocks[core] = Some(clock);
+            if clock.domain != 0 {
+                self.tolerance_ns = FIRST_ALIGNMENT_NS;
+            }
+        }
+    }
+
+    fn on_domain(&self, domain: usize) -> impl Iterator<Item = usize> {
+        (0..self.clocks.len())
+            .filter(move |&core| self.clocks[core].is_some_and(|clock| clock.domain == domain))
+    }
+
+    /// The clocks of two cores, if they are separate.
+    fn separate(&self, first: usize, second: usize) -> Option<(Clock, Clock)> {
+        self.clocks[first]
+            .zip(self.clocks[second])
+            .filter(|(first, second)| first.domain != second.domain)
+    }
+
+    /// Moves `core` later by `ns`, to follow an event of `cause`, unless they share a clock.
+    pub fn delay(&mut self, core: usize, cause: usize, ns: i64) {
+        if let Some((clock, _)) = self.separate(core, cause) {
+            for core in Vec::from_iter(self.on_domain(clock.domain)) {
+                self.offsets[core] += ns;
+            }
+        }
+    }
+
+    /// How far off a latency may be that ends on core `reader` at `now_ns`. The put was on core
+    /// `writer`, whose clock had then been moved by `offset_ns`.
+    pub fn uncertainty_ns(
+        &mut self,
+        (writer, offset_ns): (usize, i64),
+        reader: usize,
+        latency_ns: u64,
+        now_ns: u64,
+    ) -> u32 {
+        let between = self.separate(writer, reader).map_or(0, |(from, to)| {
+            let round_trip = self.skew.round_trip(from.domain, to.domain, latency_ns, now_ns);
+            round_trip.unwrap_or(FIRST_ALIGNMENT_NS as u64) + 2 * (from.tick_ns + to.tick_ns)
+        });
+        u32::try_from(between + (self.offsets[writer] - offset_ns) as u64).unwrap_or(u32::MAX)
+    }
+}

@@ -1,0 +1,52 @@
+//! One core's items that wait to be merged, kept in the vectors that they were decoded into.
+
+use std::collections::VecDeque;
+use std::vec;
+
+use crate::stream::Item;
+
+#[derive(Default)]
+pub(super) struct Queue {
+    /// Empty only if `rest` is.
+    first: vec::IntoIter<Item>,
+    rest: VecDeque<Vec<Item>>,
+    /// The latest time of any item so far.
+    pub reached: Option<i64>,
+    /// Whether the core has older events, or a gap, still to give.
+    pub behind: bool,
+}
+
+impl Queue {
+    pub fn extend(&mut self, items: Vec<Item>) {
+        let Some(last) = items.last() else { return };
+        self.reached = self.reached.max(Some(last.time));
+        if self.front().is_some() {
+            self.rest.push_back(items);
+        } else {
+            self.first = items.into_iter();
+        }
+    }
+
+    #[inline]
+    pub fn front(&self) -> Option<&Item> {
+        self.first.as_slice().first()
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<Item> {
+        let item = self.first.next();
+        if self.first.len() == 0 {
+            self.refill();
+        }
+        item
+    }
+
+    #[cold]
+    fn refill(&mut self) {
+        self.first = self.rest.pop_front().unwrap_or_default().into_iter();
+    }
+
+    pub fn take_all(&mut self) -> Vec<Item> {
+        std::mem::take(&mut self.first).chain(self.rest.drain(..).flatten()).collect()
+    }
+}
