@@ -91,6 +91,6 @@ pub(super) fn latency(channel: &Channel, percent: f64) -> Line<'static> {
 pub(super) fn uncertainty(channel: &Channel) -> String {
     match channel.latencies.uncertainty_ns() {
         0 => String::new(),
-        ns => format!("±{}", Nanos(ns.into())),
+        ns => format!("±{}", Nanos(ns)),
     }
 }

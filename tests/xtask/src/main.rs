@@ -6,6 +6,7 @@ mod packages;
 mod targets;
 
 use std::path::Path;
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
@@ -50,8 +51,12 @@ enum Task {
     Screenshots,
 }
 
-fn main() -> Result<()> {
-    let task = Task::parse();
+fn main() -> ExitCode {
+    let result = run(Task::parse()).inspect_err(|error| eprintln!("error: {error:#}"));
+    if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn run(task: Task) -> Result<()> {
     let sh = Shell::new()?;
     let started_in = sh.current_dir();
     sh.change_dir(

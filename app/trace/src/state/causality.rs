@@ -27,10 +27,13 @@ impl State {
             (Some(Op::Put | Op::Get), Some(Subject::Channel(id)), (Some(number), _)) => {
                 self.need_in(&self.channels[id.index()], point, number)
             }
-            (Some(Op::Alloc), Some(Subject::Pool(pool)), (_, index)) => {
-                match self.followed(pool, index).custody {
-                    Custody::Free | Custody::Unknown => Need::None,
-                    _ => Need::Sure,
+            (Some(Op::Alloc), Some(Subject::Pool(id)), (_, index)) => {
+                let pool = &self.pools[id.index()];
+                let is_out = !matches!(pool.get(index).custody, Custody::Free | Custody::Unknown);
+                if is_out && self.is_followed(pool, pool.get(index)) {
+                    Need::Sure
+                } else {
+                    Need::None
                 }
             }
             _ => Need::None,

@@ -186,7 +186,7 @@ impl Channel {
 
     /// Forgets what waited in the previous instance.
     pub(crate) fn empty(&mut self, now_ns: u64) {
-        self.history.at(now_ns, self.quiet());
+        self.sample(now_ns);
         (self.balance, self.lanes) = Default::default();
     }
 
@@ -210,7 +210,7 @@ impl Channel {
     ) {
         let total = if flow == Flow::In { &mut self.sent } else { &mut self.received };
         *total = total.saturating_add_signed(events);
-        let sample = self.history.at(now_ns, self.quiet());
+        let sample = self.sample(now_ns);
         if recent && flow == Flow::In {
             sample.sent = sample.sent.saturating_add_signed(events as i32);
         }
@@ -222,13 +222,19 @@ impl Channel {
     /// Notes the present depth, if it is known. `may_fail` if the latest put may yet be retracted.
     #[inline(always)]
     pub(crate) fn gauge(&mut self, now_ns: u64, may_fail: bool) {
-        let mut quiet = self.quiet();
-        if may_fail && self.capacity().is_some_and(|capacity| u64::from(quiet.depth) > capacity) {
-            quiet.depth -= 1;
+        let mut depth = self.balance.at_least();
+        if may_fail && self.capacity().is_some_and(|capacity| depth > capacity) {
+            depth -= 1;
         }
-        self.depth_max = self.depth_max.max(quiet.depth.into());
-        let sample = self.history.at(now_ns, quiet);
-        sample.depth = sample.depth.max(quiet.depth);
+        self.depth_max = self.depth_max.max(depth);
+        let sample = self.sample(now_ns);
+        sample.depth = sample.depth.max(depth as u32);
+    }
+
+    #[inline(always)]
+    fn sample(&mut self, now_ns: u64) -> &mut Traffic {
+        let quiet = if self.history.covers(now_ns) { Traffic::default() } else { self.quiet() };
+        self.history.at(now_ns, quiet)
     }
 
     #[inline(always)]
@@ -245,7 +251,7 @@ impl Channel {
 
 impl Lane {
     /// Forgets the messages before `number`, whose gets were not seen.
-    #[inline(always)]
+    #[cold]
     pub fn skip_to(&mut self, number: u32) {
         while self
             .waiting
@@ -265,7 +271,12 @@ impl Lane {
 
     #[inline(always)]
     pub fn take(&mut self, number: u32) -> Option<Waiting> {
-        self.skip_to(number);
-        self.waiting.pop_front_if(|(first, _)| *first == number).map(|(_, message)| message)
+        loop {
+            match self.waiting.front()?.0.wrapping_sub(number) as i32 {
+                ..0 => self.skip_to(number),
+                0 => return self.waiting.pop_front().map(|(_, message)| message),
+                _ => return None,
+            }
+        }
     }
 }

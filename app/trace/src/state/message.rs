@@ -24,17 +24,16 @@ impl State {
         descriptor.era == self.era && self.open_gaps == 0 && !pool.filtered
     }
 
+    /// A descriptor that is seen now, with all forgotten that a gap may have changed.
     #[inline(always)]
-    pub(super) fn followed(&self, pool: PoolId, index: u16) -> Descriptor {
-        let pool = &self.pools[pool.index()];
-        Some(*pool.get(index))
-            .filter(|descriptor| self.is_followed(pool, descriptor))
-            .unwrap_or_default()
-    }
-
-    #[inline(always)]
-    fn set_descriptor(&mut self, pool: PoolId, index: u16, descriptor: Descriptor) {
-        self.pools[pool.index()].set(index, Descriptor { era: self.era, ..descriptor });
+    fn see(&mut self, pool: PoolId, index: u16) -> &mut Descriptor {
+        let known = &self.pools[pool.index()];
+        let is_followed = self.is_followed(known, known.get(index));
+        let descriptor = self.pools[pool.index()].get_mut(index);
+        if !is_followed {
+            *descriptor = Descriptor { era: self.era, ..Descriptor::default() };
+        }
+        descriptor
     }
 
     #[inline(always)]
@@ -47,34 +46,31 @@ impl State {
     #[inline(always)]
     pub(crate) fn alloc(&mut self, pool: PoolId, index: u16, event: &mut Event) {
         (event.descriptor, event.message) = (Some(index), Some(self.new_message()));
-        let descriptor = Descriptor {
+        *self.pools[pool.index()].get_mut(index) = Descriptor {
             custody: Custody::Allocated(event.core),
             message: event.message,
             allocated_ns: Some(event.time_ns),
             source: event.source,
-            era: 0,
+            era: self.era,
         };
-        self.set_descriptor(pool, index, descriptor);
     }
 
     #[inline(always)]
     pub(crate) fn free(&mut self, pool: PoolId, index: u16, event: &mut Event) {
-        let was = self.followed(pool, index);
         event.descriptor = Some(index);
-        let is_own = matches!(was.custody, Custody::Allocated(core) | Custody::Received(core, _) if core == event.core);
-        if !is_own && was.allocated_ns == Some(event.time_ns) {
-            // Another core took it within the same tick, and that was given out first.
-            return;
+        let descriptor = self.see(pool, index);
+        let (holder, channel) = match descriptor.custody {
+            Custody::Allocated(core) => (Some(core), None),
+            Custody::Queued(channel) => (None, Some(channel)),
+            Custody::Received(core, channel) => (Some(core), Some(channel)),
+            Custody::Free | Custody::Unknown => (None, None),
+        };
+        // Otherwise another core took it within the same tick, and that was given out first.
+        if holder == Some(event.core) || descriptor.allocated_ns != Some(event.time_ns) {
+            (event.message, event.channel) = (descriptor.message, channel);
+            *descriptor =
+                Descriptor { custody: Custody::Free, era: descriptor.era, ..Descriptor::default() };
         }
-        event.message = was.message;
-        if let Custody::Queued(channel) | Custody::Received(_, channel) = was.custody {
-            event.channel = Some(channel);
-        }
-        self.set_descriptor(
-            pool,
-            index,
-            Descriptor { custody: Custody::Free, ..Descriptor::default() },
-        );
     }
 
     /// `event` comes with its pool, descriptor, length and notes.
@@ -86,16 +82,20 @@ impl State {
         alignment: &Alignment,
         event: &mut Event,
     ) {
-        let descriptor = event.pool.zip(event.descriptor);
-        let was = descriptor.map(|(pool, index)| self.followed(pool, index)).unwrap_or_default();
-        // A buffer that is passed on holds a new message.
-        let allocated = was.message.filter(|_| matches!(was.custody, Custody::Allocated(_)));
-        let message = allocated.unwrap_or_else(|| self.new_message());
-        event.message = Some(message);
+        let (descriptor, mut message) = (event.pool.zip(event.descriptor), self.next_message);
         if let Some((pool, index)) = descriptor {
-            let custody = Custody::Queued(transfer.channel);
-            self.set_descriptor(pool, index, Descriptor { custody, message: Some(message), ..was });
+            let seen = self.see(pool, index);
+            // A buffer that is passed on holds a new message.
+            message = seen
+                .message
+                .filter(|_| matches!(seen.custody, Custody::Allocated(_)))
+                .unwrap_or(message);
+            (seen.custody, seen.message) = (Custody::Queued(transfer.channel), Some(message));
         }
+        if message == self.next_message {
+            self.new_message();
+        }
+        event.message = Some(message);
         let channel = &mut self.channels[transfer.channel.index()];
         channel.count(transfer.instance, Flow::In, 1, true, event.time_ns);
         channel.gauge(event.time_ns, may_fail);
@@ -165,13 +165,11 @@ impl State {
         event.payload = event.payload.take().or(waiting.payload);
         if let Some((pool, index)) = waiting.descriptor {
             (event.pool, event.descriptor) = (Some(pool), Some(index));
-            let was =
-                Some(*self.pools[pool.index()].get(index)).filter(|was| was.message == message);
-            self.set_descriptor(
-                pool,
-                index,
-                Descriptor { custody, message, ..was.unwrap_or_default() },
-            );
+            let descriptor = self.pools[pool.index()].get_mut(index);
+            if descriptor.message != message {
+                *descriptor = Descriptor { message, ..Descriptor::default() };
+            }
+            (descriptor.custody, descriptor.era) = (custody, self.era);
         }
     }
 }

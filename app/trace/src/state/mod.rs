@@ -13,6 +13,7 @@ mod link;
 mod message;
 mod point;
 mod pool;
+mod rare;
 mod registry;
 mod trap;
 

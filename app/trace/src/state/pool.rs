@@ -83,11 +83,11 @@ impl Pool {
     }
 
     #[inline(always)]
-    pub(crate) fn set(&mut self, index: u16, descriptor: Descriptor) {
+    pub(crate) fn get_mut(&mut self, index: u16) -> &mut Descriptor {
         if usize::from(index) >= self.descriptors.len() {
             self.descriptors.resize(usize::from(index) + 1, self.untouched);
         }
-        self.descriptors[usize::from(index)] = descriptor;
+        &mut self.descriptors[usize::from(index)]
     }
 
     #[inline(always)]

@@ -15,7 +15,7 @@ const RATES: [u32; 4] = [32_768, 1_000_000, 20_000_000, 150_000_000];
 fn board(seed: u64, storms: bool, end_ms: u64) -> (Board<Traffic>, u64) {
     let counters = Counter::shared(RATES[seed as usize % RATES.len()])
         .map(|counter| Counter { bits: [32, 24, 20][seed as usize % 3], ..counter });
-    let speed = if seed % 5 == 0 { LinkSpeed::Fast } else { LinkSpeed::Slow };
+    let speed = if seed.is_multiple_of(5) { LinkSpeed::Fast } else { LinkSpeed::Slow };
     let tick_ns = 1_000_000_000 / u64::from(counters[0].hz) + 2;
     (
         Board::new(Chip::new(counters), Traffic::new(seed, storms, end_ms * 1_000_000), speed),

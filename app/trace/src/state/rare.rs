@@ -1,0 +1,140 @@
+//! The items that are not a point's events: boots, gaps, traps, the registry and the counters.
+
+use ipcscope_model::{Event, Kind, RunState};
+use ipcscope_wire::tables;
+
+use super::message::Transfer;
+use super::{Finding, Point, Severity, State, Subject, Trap};
+use crate::stream::{Census, Rare, Slot};
+
+impl State {
+    /// `None` if the item is no event.
+    #[inline(never)]
+    pub(super) fn apply_rare(&mut self, rare: Rare, event: &mut Event) -> Option<(Kind, Subject)> {
+        let core = usize::from(event.core);
+        Some(match rare {
+            Rare::Retract(slot) => (Kind::Retract, self.apply_retract(core, slot, event)),
+            Rare::Create(identity) => (Kind::Create, self.create(identity)),
+            Rare::Delete(identity) => (Kind::Delete, self.delete(identity)),
+            Rare::Unknown => (Kind::Unknown, Subject::None),
+            Rare::Boot => {
+                self.set_started(core);
+                self.forget_activity(core);
+                self.cores[core].trap = None;
+                (Kind::Boot, Subject::None)
+            }
+            Rare::GapStart { lost, forgotten } => {
+                (self.era, self.open_gaps) = (self.era.wrapping_add(1), self.open_gaps + 1);
+                self.doubt_all(core, forgotten);
+                self.forget_activity(core);
+                self.cores[core].lost += u64::from(lost);
+                (Some(Kind::Gap(lost)).filter(|_| lost != 0)?, Subject::None)
+            }
+            Rare::GapEnd => {
+                (self.era, self.open_gaps) =
+                    (self.era.wrapping_add(1), self.open_gaps.saturating_sub(1));
+                self.set_started(core);
+                return None;
+            }
+            Rare::Tally(statement) => {
+                self.restate(core, statement);
+                return None;
+            }
+            Rare::Reading(census) => {
+                self.apply_reading(core, census);
+                return None;
+            }
+            Rare::Trap { trap, place, is_of_this_boot } => {
+                event.source = place.map(|place| self.intern(&place));
+                (self.apply_trap(&trap, is_of_this_boot, event), Subject::None)
+            }
+            Rare::Run(run) => (self.apply_run(core, run)?, Subject::None),
+        })
+    }
+
+    fn apply_retract(&mut self, core: usize, slot: Slot, event: &mut Event) -> Subject {
+        let Some(subject @ Subject::Channel(channel)) = self.known_subject(core, slot) else {
+            return Subject::None;
+        };
+        let point = &mut self.points[core][usize::from(slot)];
+        (point.count, point.next) =
+            (point.count.wrapping_sub(1), point.next.map(|next| next.wrapping_sub(1)));
+        let transfer = Transfer {
+            channel,
+            instance: point.instance,
+            lane: point.binding.lane,
+            number: point.next,
+        };
+        self.retract(transfer, event);
+        subject
+    }
+
+    /// Brings in what was made or deleted, and the waits that began, without the stream showing it.
+    fn apply_reading(&mut self, core: usize, census: Census) {
+        for identity in census.live {
+            self.subject(identity);
+        }
+        for identity in census.gone {
+            self.delete(identity);
+        }
+        for (slot, instance) in (0..).zip(census.instances) {
+            self.bind_if_known(core, slot, instance);
+        }
+        for (slot, age_ns) in census.waits {
+            if let Some(subject) = self.known_subject(core, slot) {
+                let since_ns = age_ns.map(|age| (self.now_ns as i64).saturating_sub(age));
+                if since_ns.is_some() != self.cores[core].waits.iter().any(|wait| wait.0 == subject)
+                {
+                    self.cores[core].set_wait(subject, since_ns);
+                }
+            }
+        }
+    }
+
+    fn apply_trap(&mut self, raw: &tables::Trap, is_of_this_boot: bool, event: &Event) -> Kind {
+        let (core, index) = (usize::from(event.core), self.traps.len() as u32);
+        let trap = Trap::new(self.now_ns, core, raw, event.source);
+        let place = event.source.map(|source| &self.sources[source.index()]);
+        let function =
+            place.and_then(|place| place.function.as_ref()).map(|name| format!(" in {name}"));
+        let line = place.map(|place| format!(" at {place}"));
+        let message = format!(
+            "{} stopped{}{}: {}",
+            self.core_label(core),
+            function.unwrap_or_default(),
+            line.unwrap_or_default(),
+            trap.cause
+        );
+        let (time_ns, source) = (self.now_ns, event.source);
+        self.findings.push(Finding {
+            kind: "trap",
+            severity: Severity::Error,
+            message,
+            time_ns,
+            core,
+            channel: None,
+            source,
+        });
+        self.traps.push(trap);
+        self.cores[core].account(self.now_ns);
+        // One from an earlier boot, whose events are gone, says nothing of the core now.
+        self.cores[core].trap = Some(index).filter(|_| is_of_this_boot);
+        Kind::Trap(index)
+    }
+
+    /// What a core was in the middle of does not outlast a gap or a reset.
+    fn forget_activity(&mut self, core: usize) {
+        self.cores[core].account(self.now_ns);
+        self.cores[core].forget();
+        self.points[core].iter_mut().for_each(Point::forget_notes);
+    }
+
+    fn apply_run(&mut self, core: usize, run: RunState) -> Option<Kind> {
+        self.cores[core].account(self.now_ns);
+        match (std::mem::replace(&mut self.cores[core].run, run), run) {
+            (_, RunState::Halted) => Some(Kind::Halt),
+            (RunState::Halted, _) => Some(Kind::Continue),
+            _ => None,
+        }
+    }
+}
