@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use ipcscope_model::printable;
+use same_file::Handle;
 
 /// Whoever read standard output has closed it.
 #[derive(Debug)]
@@ -50,9 +51,14 @@ impl Destination {
         let is_input =
             inputs.iter().any(|input| same_file::is_same_file(input, path).unwrap_or(false));
         ensure!(!is_input, "{shown} is also an input; choose another name");
+        let is_stdout = path.is_file()
+            && Handle::from_path(path)
+                .is_ok_and(|file| Handle::stdout().is_ok_and(|stdout| file == stdout));
+        let is_stdout = path == Path::new("-") || is_stdout;
+        ensure!(!is_stdout, "{shown} is standard output, which has its own use; name a file");
         ensure!(!path.is_dir(), "{shown} is a folder; name a file");
         ensure!(
-            force || !path.exists(),
+            force || !path.is_file(),
             "{shown} already exists; choose another name, or pass --force to replace it"
         );
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
@@ -60,7 +66,8 @@ impl Destination {
             folder.is_none_or(Path::is_dir),
             "the folder for {shown} does not exist; make it first"
         );
-        Ok(Self { path: path.to_owned(), force })
+        // A device or a pipe has nothing to lose.
+        Ok(Self { path: path.to_owned(), force: force || path.exists() })
     }
 
     pub fn path(&self) -> &Path {

@@ -46,6 +46,9 @@ impl Display for Report<'_> {
                 "* Some events are not in the trace. Totals include them; depths and latencies do not."
             )?;
         }
+        if self.channels.iter().any(|channel| channel.depth.is_none()) {
+            writeln!(f, "  The trace ends in a gap, so each total is as its core last stated it.")?;
+        }
         let uncertainties =
             self.channels.iter().filter_map(|channel| Some(channel.latency_ns?.uncertainty));
         if let Some(worst) = uncertainties.max().filter(|&worst| worst != 0) {

@@ -49,10 +49,11 @@ pub enum Error {
     #[error("ELF {image} cannot be loaded: {cause}")]
     BadImage { image: usize, cause: String },
     #[error(
-        "ELF {image} puts {range:#010x?} outside the memory of {chip}; \
-         check --chip and the linker script"
+        "ELF {image} puts {range:#010x?} outside the memory of {chip}, which is {}; \
+         check --chip and the linker script",
+        list(memory)
     )]
-    ImageDoesNotFit { image: usize, range: Range<u64>, chip: String },
+    ImageDoesNotFit { image: usize, range: Range<u64>, chip: String, memory: Vec<Range<u64>> },
     #[error("ELF {first} and ELF {second} overlap at {address:#010x}; link each at its own place")]
     ImagesOverlap { first: usize, second: usize, address: u64 },
 
@@ -60,6 +61,11 @@ pub enum Error {
     Connect(String),
     #[error("the firmware could not be loaded and started: {0}")]
     Load(String),
+}
+
+fn list(ranges: &[Range<u64>]) -> String {
+    let ranges: Vec<_> = ranges.iter().map(|range| format!("{range:#010x?}")).collect();
+    ranges.join(", ")
 }
 
 fn suggest(near: &[String]) -> String {

@@ -40,7 +40,9 @@ impl Images {
                 }
                 if loader.add_data(address, data).is_err() {
                     let chip = target.name.clone();
-                    return Err(Error::ImageDoesNotFit { image, range, chip });
+                    let memory =
+                        target.memory_map.iter().map(MemoryRegion::address_range).collect();
+                    return Err(Error::ImageDoesNotFit { image, range, chip, memory });
                 }
                 taken.push((image, range));
             }

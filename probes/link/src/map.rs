@@ -22,7 +22,7 @@ pub(crate) enum Refusal {
     Unaligned,
     #[error("only the chip's RAM, flash and core registers are read")]
     Unreadable,
-    #[error("only the chip's RAM is written")]
+    #[error("only the chip's RAM is written; check --chip and the linker script")]
     Unwritable,
 }
 

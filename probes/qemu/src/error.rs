@@ -15,7 +15,7 @@ pub enum Error {
     #[error("QEMU for Windows cannot share a board's RAM; run emulated boards under WSL")]
     UnsupportedHost,
     /// QEMU has exited. A core that locks up causes this.
-    #[error("QEMU has stopped: {0}")]
+    #[error("QEMU has stopped, as it does when a core locks up or has no firmware: {0}")]
     Stopped(String),
     /// Nothing answers at a selector.
     #[error("no emulated board is running at {0}; use the value that `ipcscope emulate` prints")]

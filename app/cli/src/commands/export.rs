@@ -38,8 +38,11 @@ enum Format {
 
 pub fn run(args: Args) -> Result<()> {
     let inputs = [args.file.clone()];
-    let destination =
-        args.output.map(|path| Destination::check(&path, args.force, &inputs)).transpose()?;
+    let destination = args
+        .output
+        .filter(|path| path.as_os_str() != "-")
+        .map(|path| Destination::check(&path, args.force, &inputs))
+        .transpose()?;
     let mut recording = Recording::open(&args.file)?;
     let mut file = destination.map(|to| to.create().map(|file| (file, to))).transpose()?;
     let mut write = |buffer: &mut Vec<u8>| {

@@ -107,5 +107,12 @@ pub fn trace(
         };
         screen::show_while(&scene, &stop, request, || session.run(updates))
     })?;
-    if headless { screen::print_report(&lock(&scene), false) } else { Ok(()) }
+    let scene = lock(&scene);
+    if headless {
+        return screen::print_report(&scene, false);
+    }
+    // The screen has gone, and these should outlast it.
+    scene.trace().state().findings.iter().for_each(|finding| tell(&finding.message));
+    options.record.iter().for_each(|path| tell(format_args!("Recorded to {}.", path.display())));
+    Ok(())
 }

@@ -50,7 +50,10 @@ impl Session<'_> {
         match update {
             Update::Round(round) => self.take_round(round)?,
             Update::Injected(result) => self.injector.answered(&mut lock(self.scene), result)?,
-            Update::Failed(error) => return Err(anyhow!(error).context("the trace ended early")),
+            Update::Failed(error) => {
+                let kept = if self.recorder.is_some() { ", and its recording is kept" } else { "" };
+                return Err(anyhow!(error).context(format!("the trace ended early{kept}")));
+            }
         }
         if self.headless {
             let mut scene = lock(self.scene);
@@ -82,7 +85,7 @@ impl Session<'_> {
                 .any(|core| core.activity() != Activity::NotStarted);
             ensure!(
                 started,
-                "no core has started the agent; call `start` on it early in main, and check that the firmware boots"
+                "no core has started the agent; call `start` on it early in main, and check that the firmware boots and can read its clock"
             );
         }
         self.injector.advance(&mut scene, verdict != Verdict::NotYet)?;

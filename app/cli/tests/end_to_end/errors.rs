@@ -93,6 +93,7 @@ fn an_existing_file_is_replaced_only_by_force_and_only_once_there_is_something_t
         &mut ipcscope(&["export", "--format=jsonl", &kept.path, "--output", &kept.path, "--force"]),
         &["also an input"],
     );
+    failure(&mut ipcscope(&["demo", "--record", "-"]), &["standard output", "name a file"]);
     assert_eq!(std::fs::read_to_string(&kept.path).unwrap(), "precious");
 
     success(export().arg("--force"));

@@ -45,6 +45,21 @@ fn two_images_trace_as_one_system() {
 }
 
 #[test]
+fn the_guides_minimal_firmware_traces_its_own_queue() {
+    let mut run = ipcscope(&["run", CHIP, &elf("minimal")]);
+    let events = Recording::until(&mut run, |report| report.has_received("samples", 10)).events();
+    assert!(
+        events.iter().any(|event| event.is("get", "samples")
+            && event.len == Some(4)
+            && event.words() == [0])
+    );
+    failure(
+        &mut ipcscope(&["run", CHIP, &elf("minimal"), "--inject=samples=hex:00"]),
+        &["takes no injected messages"],
+    );
+}
+
+#[test]
 fn embassys_channel_pairs_two_senders_whose_futures_are_cancelled() {
     for options in [&[][..], &["--parallel"]] {
         let (report, events) =

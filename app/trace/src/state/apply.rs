@@ -153,7 +153,7 @@ impl State {
     pub(crate) fn set_idle(&mut self, core: usize, idle: bool) {
         let core = &mut self.cores[core];
         core.account(self.now_ns);
-        (core.idle, core.traces_idle) = (idle, true);
+        core.idle = Some(idle);
     }
 
     #[inline]

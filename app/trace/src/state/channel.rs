@@ -158,8 +158,13 @@ impl Channel {
 
     /// The waiting messages whose puts were seen, oldest first.
     pub fn waiting(&self) -> Vec<&Waiting> {
-        let mut waiting: Vec<_> =
-            self.lanes.iter().flat_map(|lane| &lane.waiting).map(|(_, message)| message).collect();
+        // Beyond a lane's capacity, the older ones must have been got in a gap.
+        let most = if self.lane_capacity == 0 { usize::MAX } else { self.lane_capacity as usize };
+        let newest = self
+            .lanes
+            .iter()
+            .flat_map(|lane| lane.waiting.iter().skip(lane.waiting.len().saturating_sub(most)));
+        let mut waiting: Vec<_> = newest.map(|(_, message)| message).collect();
         waiting.sort_by_key(|message| message.since_ns);
         waiting
     }

@@ -25,9 +25,8 @@ pub struct Core {
     pub(crate) started: bool,
     pub(crate) run: RunState,
     pub(crate) trap: Option<u32>,
-    pub(crate) idle: bool,
-    /// Whether it says when it sleeps, without which its load is not known.
-    pub(crate) traces_idle: bool,
+    /// Whether it sleeps. `None` until it says, which a flight recorder does not.
+    pub(crate) idle: Option<bool>,
     pub(crate) task: Option<ContextId>,
     pub(crate) interrupts: Vec<ContextId>,
     /// When the time before was added to the history.
@@ -61,7 +60,9 @@ pub enum Activity {
 pub struct Load {
     /// Its events, lost ones included.
     pub events: u32,
-    /// How long it was awake.
+    /// For how long it was known whether it slept.
+    pub known_ns: u32,
+    /// How much of that it was awake.
     pub awake_ns: u32,
 }
 
@@ -75,10 +76,10 @@ impl Core {
             (RunState::LockedUp, ..) => Activity::LockedUp,
             (_, _, Some(&interrupt), _) => Activity::Interrupted(interrupt),
             // An async core goes on with other work while a task of its waits.
-            (.., Some(&(subject, since))) if self.idle || !self.traces_idle => {
+            (.., Some(&(subject, since))) if self.idle != Some(false) => {
                 Activity::Waiting(subject, since)
             }
-            _ if self.idle => Activity::Idle,
+            _ if self.idle == Some(true) => Activity::Idle,
             _ => Activity::Running(self.task),
         }
     }
@@ -86,8 +87,9 @@ impl Core {
     /// The share of the last second that it was awake, if it says when it sleeps.
     pub fn load(&self, now_ns: u64) -> Option<f64> {
         let history = self.history_until(now_ns);
-        let awake = history.rate(now_ns, Load::default(), |load| load.awake_ns.into());
-        self.traces_idle.then_some((awake / 1e9).min(1.0))
+        let [known, awake] = [|load: Load| load.known_ns.into(), |load: Load| load.awake_ns.into()]
+            .map(|figure| history.rate(now_ns, Load::default(), figure));
+        (known > 0.0).then(|| awake / known)
     }
 
     /// Events a second, lately, lost ones included.
@@ -106,27 +108,36 @@ impl Core {
         core.history
     }
 
+    /// `ns` spent as it is now.
     #[inline]
-    fn is_awake(&self) -> bool {
+    fn spend(&self, ns: u64) -> Load {
         let stopped = self.trap.is_some() || self.run == RunState::Halted;
-        self.started && !stopped && (!self.idle || !self.interrupts.is_empty())
+        let is_awake =
+            self.idle.is_some_and(|idle| !stopped && (!idle || !self.interrupts.is_empty()));
+        let share = |applies: bool| if applies { ns as u32 } else { 0 };
+        Load { events: 0, known_ns: share(self.idle.is_some()), awake_ns: share(is_awake) }
     }
 
     /// Brings the history up to `now_ns`. Call it before anything changes whether it is awake.
     #[inline]
     pub(crate) fn account(&mut self, now_ns: u64) {
-        let awake = u64::from(self.is_awake());
         let sample_start = now_ns - now_ns % SAMPLE_NS;
         if self.accounted_ns < sample_start {
-            let rest = SAMPLE_NS - self.accounted_ns % SAMPLE_NS;
-            self.history.at(self.accounted_ns, Load::default()).awake_ns += (awake * rest) as u32;
-            self.history
-                .at(sample_start - 1, Load { events: 0, awake_ns: (awake * SAMPLE_NS) as u32 });
+            self.account_within(self.accounted_ns + SAMPLE_NS - self.accounted_ns % SAMPLE_NS);
+            self.history.at(sample_start - 1, self.spend(SAMPLE_NS));
             self.accounted_ns = sample_start;
         }
-        self.history.at(now_ns, Load::default()).awake_ns +=
-            (awake * (now_ns - self.accounted_ns)) as u32;
-        self.accounted_ns = now_ns;
+        self.account_within(now_ns);
+    }
+
+    /// Adds the time until `end_ns`, which all lies in one sample.
+    #[inline]
+    fn account_within(&mut self, end_ns: u64) {
+        let spent = self.spend(end_ns - self.accounted_ns);
+        let load = self.history.at(self.accounted_ns, Load::default());
+        (load.known_ns, load.awake_ns) =
+            (load.known_ns + spent.known_ns, load.awake_ns + spent.awake_ns);
+        self.accounted_ns = end_ns;
     }
 
     /// Counts an event of the trace, which stands for `weight` of the core's.
@@ -155,7 +166,7 @@ impl Core {
 
     /// Forgets what it was doing, as a gap or a reset requires.
     pub(crate) fn forget(&mut self) {
-        (self.idle, self.task) = (false, None);
+        (self.idle, self.task) = (None, None);
         self.interrupts.clear();
         self.waits.clear();
     }

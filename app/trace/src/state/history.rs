@@ -63,6 +63,6 @@ impl<T: Copy> History<T> {
     pub fn rate(&self, now_ns: u64, quiet: T, figure: impl Fn(T) -> u64) -> f64 {
         let whole = (now_ns / SAMPLE_NS).min(RATE_SAMPLES);
         let sum: u64 = self.samples(now_ns, quiet).rev().take(whole as usize + 1).map(figure).sum();
-        sum as f64 * 1e9 / (whole * SAMPLE_NS + now_ns % SAMPLE_NS).max(1) as f64
+        sum as f64 * 1e9 / (whole * SAMPLE_NS + now_ns % SAMPLE_NS).max(SAMPLE_NS / 100) as f64
     }
 }

@@ -153,25 +153,15 @@ impl State {
             registry::text(tables, status.name).unwrap_or_else(|| format!("core{}", status.id));
         self.define_objects(core, tables);
         self.define_points(core, tables);
+        let new = status.overflows & !self.overflows[core];
         let overflows = [
             (Status::POINTS_FULL, "trace points, so some events are lost; raise POINTS"),
             (Status::OBJECTS_FULL, "names, so some things have none; raise OBJECTS"),
         ];
-        for (_, what) in
-            overflows.iter().filter(|(bit, _)| status.overflows & !self.overflows[core] & bit != 0)
-        {
+        for (_, what) in overflows.iter().filter(|(bit, _)| new & bit != 0) {
             let message =
                 format!("{} has no room for more {what} in its Agent type", self.core_label(core));
-            let (severity, time_ns) = (Severity::Warning, self.now_ns);
-            self.findings.push(Finding {
-                kind: "table-full",
-                severity,
-                message,
-                time_ns,
-                core,
-                channel: None,
-                source: None,
-            });
+            self.warn("table-full", core, message);
         }
         self.overflows[core] |= status.overflows;
     }

@@ -71,6 +71,7 @@ impl State {
 
     /// Brings in what was made or deleted, and the waits that began, without the stream showing it.
     fn apply_reading(&mut self, core: usize, census: Census) {
+        self.check_clock(core);
         for identity in census.live {
             self.subject(identity);
         }
@@ -89,6 +90,36 @@ impl State {
                 }
             }
         }
+    }
+
+    /// A counter that stands still would otherwise pass for a target that has stopped.
+    fn check_clock(&mut self, core: usize) {
+        const KIND: &str = "clock-stopped";
+        const TOO_MANY_FOR_ONE_TICK: u64 = 1000;
+        if self.now_ns == 0
+            && self.cores[core].events > TOO_MANY_FOR_ONE_TICK
+            && self.findings.iter().all(|finding| finding.kind != KIND)
+        {
+            let advice = "so no time is right; give its Clock a counter that is running";
+            self.warn(
+                KIND,
+                core,
+                format!("{} has a counter that does not count, {advice}", self.core_label(core)),
+            );
+        }
+    }
+
+    pub(super) fn warn(&mut self, kind: &'static str, core: usize, message: String) {
+        let (severity, time_ns) = (Severity::Warning, self.now_ns);
+        self.findings.push(Finding {
+            kind,
+            severity,
+            message,
+            time_ns,
+            core,
+            channel: None,
+            source: None,
+        });
     }
 
     fn apply_trap(&mut self, raw: &tables::Trap, is_of_this_boot: bool, event: &Event) -> Kind {

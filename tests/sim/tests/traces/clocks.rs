@@ -6,7 +6,7 @@ use ipcscope_sim::{Board, Chip, Counter, Host, replay};
 
 use crate::ms;
 use crate::oracle::{assert_totals, assert_truthful, unpaired};
-use crate::script::trace;
+use crate::script::{Now, trace};
 use crate::traffic::Traffic;
 
 /// Wraps every 1,049 ms.
@@ -137,4 +137,16 @@ fn separate_clocks_give_latencies_within_their_uncertainty() {
             "messages did not narrow the uncertainty"
         );
     }
+}
+
+#[test]
+fn a_counter_that_does_not_count_is_named() {
+    let (_, state) = trace(Counter::shared(1_000_000), 0, 2500, |now| {
+        let stuck_at_zero = &mut Now { ms: 0, chip: now.chip };
+        mark(if now.ms == 0 { stuck_at_zero.boot(0) } else { stuck_at_zero.core(0, 0) }, 0);
+    });
+    assert_eq!(
+        state.findings.iter().map(|finding| finding.kind).collect::<Vec<_>>(),
+        ["clock-stopped"]
+    );
 }

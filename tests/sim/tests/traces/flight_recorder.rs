@@ -28,6 +28,8 @@ fn ticks_and_idling_evict_nothing() {
     let first_idle = events.iter().find(|event| event.kind == Kind::Idle).unwrap();
     assert!((60_000..60_100).contains(&(first_idle.time_ns / 1_000_000)), "{first_idle:?}");
     assert_eq!(state.lost(), 0);
+    // The minute in which sleep was not recorded does not count as work.
+    assert!((0.09..0.11).contains(&state.cores[0].load(state.now_ns).unwrap()));
 }
 
 #[test]
