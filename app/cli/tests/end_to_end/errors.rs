@@ -12,7 +12,11 @@ fn an_elf_that_cannot_be_traced() {
         (elf("pipeline"), folder.path().join("stripped").display().to_string());
     let (libraries, _) = success(Command::new("rustc").args(["--print", "target-libdir"]));
     let objcopy = Path::new(libraries.trim()).with_file_name("bin/rust-objcopy");
-    success(Command::new(objcopy).args(["--strip-all", &pipeline, &stripped]));
+    success(
+        Command::new(objcopy)
+            .env("LD_LIBRARY_PATH", Path::new(libraries.trim()).join("../../.."))
+            .args(["--strip-all", &pipeline, &stripped]),
+    );
 
     let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml");
     for (file, words) in [
