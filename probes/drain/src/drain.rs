@@ -1,4 +1,4 @@
-//! The rounds: who is polled and copied when, and what the link's spare time is used for.
+//! The rounds: who is polled and copied when, and how they begin and end.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -13,19 +13,9 @@ use crate::backlog::{Backlog, Cores};
 use crate::core::Started;
 use crate::map::{CHANNEL, CoreMap, LayoutError, WRITE};
 use crate::outbox::{Outbox, Outcome};
+use crate::pace::Pace;
 use crate::ring::{MAX_COPY, Poll};
 use crate::tables::Reading;
-
-/// The least and the most bytes of tables that are read in a round.
-const TABLE_BYTES: (usize, usize) = (64, 2048);
-
-/// Rounds that wait for tables are not yet in the recording. So on a link with no time to spare,
-/// the least that is read grows by itself each time that they have waited this long.
-const HURRY_PERIOD: Duration = Duration::from_millis(100);
-
-/// A pause between rounds lets no ring fill that is written slower than this, in bytes a second.
-const BURST_RATE: u32 = 2_000_000;
-const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
 /// The agent in one image.
 pub struct Agent {
@@ -157,34 +147,23 @@ impl Drain {
             round.cores.push(drained);
         }
         let now = round.host_time;
-        let fills = || {
-            self.cores
-                .iter()
-                .zip(&round.cores)
-                .map(|(core, drained)| (drained.bytes.len(), core.map.ring.len as usize))
-        };
-        // Whether the rings fill fast enough to need the whole link.
-        let pressed = round.cores.iter().any(|core| core.behind)
-            || fills().any(|(bytes, size)| bytes >= size / 8);
-        // A ring fills no faster than the link reads, or it is lost anyway. So this many bytes of
-        // tables leave each ring half empty.
-        let spare =
-            fills().map(|(bytes, size)| (size / 2).saturating_sub(bytes)).min().unwrap_or_default();
+        let pace = Pace::of(self.cores.iter().map(|core| core.map.ring.len).zip(&round.cores));
         let mut awaits: Cores = 0;
         for (index, (core, drained)) in self.cores.iter_mut().zip(&round.cores).enumerate() {
-            let needed =
-                core.started.as_mut().is_some_and(|core| core.needs_tables(drained, pressed, now));
+            let needed = core
+                .started
+                .as_mut()
+                .is_some_and(|core| core.needs_tables(drained, pace.is_pressed, now));
             awaits |= Cores::from(needed) << index;
         }
         self.backlog.push(round, awaits);
-        self.read_tables(target, spare, &clock)?;
+        self.read_tables(target, &pace, &clock)?;
         self.carry_commands(target, now)?;
-        if pressed || self.backlog.awaiting_any() {
+        if pace.is_pressed || self.backlog.awaiting_any() {
             return Ok(Duration::ZERO);
         }
         self.just_polled = None;
-        let smallest = self.cores.iter().map(|core| core.map.ring.len).min().unwrap_or_default();
-        Ok((Duration::from_secs(smallest.into()) / BURST_RATE).min(LONGEST_PAUSE))
+        Ok(pace.pause)
     }
 
     fn drain_core(
@@ -240,14 +219,13 @@ impl Drain {
     fn read_tables(
         &mut self,
         memory: &mut impl Memory,
-        spare: usize,
+        pace: &Pace,
         clock: impl Fn() -> Duration,
     ) -> Result<(), Error> {
         let Some((index, newest)) = self.backlog.first_awaited() else { return Ok(()) };
         let waited = self.backlog.held_since().map_or(Duration::ZERO, |since| clock() - since);
         let losing = self.cores.iter().flat_map(|core| &core.started).any(Started::is_dropping);
-        let least = TABLE_BYTES.0 * (1 + waited.div_duration_f32(HURRY_PERIOD) as usize);
-        let budget = if losing { TABLE_BYTES.1 } else { spare.max(least).min(TABLE_BYTES.1) };
+        let budget = if losing { &Pace::TABLES_FIRST } else { pace }.table_bytes(waited);
         let map = self.cores[index].map;
         let core = self.started(index);
         let (reading, begun) = match &mut core.reading {
@@ -319,7 +297,7 @@ impl Drain {
             self.visit(target, &clock)?;
         }
         while self.backlog.awaiting_any() {
-            self.read_tables(target, usize::MAX, &clock)?;
+            self.read_tables(target, &Pace::TABLES_FIRST, &clock)?;
         }
         for Core { map, .. } in
             self.cores.iter().filter(|core| core.started.is_some() || self.from_reset)

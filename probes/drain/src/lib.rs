@@ -8,6 +8,7 @@ mod core;
 mod drain;
 mod map;
 mod outbox;
+mod pace;
 mod ring;
 mod tables;
 

@@ -43,11 +43,13 @@ fn a_chip_or_a_probe_that_is_not_there() {
         &["qemu-an512", "did you mean qemu-an521"],
     );
     failure(&mut ipcscope(&["attach", &pipeline, CHIP]), &["ipcscope emulate"]);
-    // Named, so that a probe which happens to be plugged in is left alone.
-    failure(
-        &mut ipcscope(&["attach", &pipeline, "--chip=RP2040", "--probe=0000:0002"]),
-        &["probe"],
-    );
+    let mut attach = ipcscope(&["attach", &pipeline, "--chip=RP2040"]);
+    if probe_rs::probe::list::Lister::new().list_all().is_empty() {
+        failure(&mut attach, &["no debug probe was found", "ipcscope demo"]);
+    } else {
+        // One that happens to be plugged in is left alone.
+        failure(attach.arg("--probe=0000:0002"), &["no connected probe matches"]);
+    }
 }
 
 #[test]

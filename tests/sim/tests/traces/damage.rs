@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::time::Duration;
 
 use fastrand::Rng;
 use ipcscope_model::{Event, Kind, LinkSpeed};
@@ -110,6 +111,11 @@ fn nonsense_from_a_target_never_breaks_the_order_of_events() {
                 bytes[rng.usize(..bytes.len())] = [0, 0xff, rng.u8(..)][rng.usize(..3)];
             }
         };
+        for round in &mut rounds {
+            let mut micros = round.host_time.as_micros() as u64;
+            spoil(bytemuck::bytes_of_mut(&mut micros), 100);
+            round.host_time = Duration::from_micros(micros);
+        }
         for drained in rounds.iter_mut().flat_map(|round| &mut round.cores) {
             spoil(&mut drained.bytes, 3);
             spoil(bytemuck::bytes_of_mut(&mut drained.position), 200);

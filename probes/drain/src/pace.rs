@@ -1,0 +1,51 @@
+//! How the link's time is shared between the rings, the tables and rest.
+
+use std::time::Duration;
+
+use ipcscope_model::Drained;
+
+/// The least and the most bytes of tables that are read in a round.
+const TABLE_BYTES: (usize, usize) = (64, 2048);
+
+/// Rounds that wait for tables are not yet in the recording. So on a link with no time to spare,
+/// the least that is read grows by itself each time that they have waited this long.
+const HURRY_PERIOD: Duration = Duration::from_millis(100);
+
+/// A pause between rounds lets no ring fill that is written slower than this, in bytes a second.
+const BURST_RATE: u32 = 2_000_000;
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+
+/// What a round showed of how fast the rings fill.
+pub(crate) struct Pace {
+    /// Whether they need the whole link.
+    pub is_pressed: bool,
+    /// How long they can be left if they do not.
+    pub pause: Duration,
+    /// A ring fills no faster than the link reads, or it is lost anyway. So this many bytes of
+    /// tables leave each ring half empty.
+    spare: usize,
+}
+
+impl Pace {
+    /// For when nothing but the tables matters any more.
+    pub const TABLES_FIRST: Self =
+        Self { is_pressed: false, pause: Duration::ZERO, spare: usize::MAX };
+
+    /// From each ring's size and what was drained from it.
+    pub fn of<'a>(rings: impl Iterator<Item = (u32, &'a Drained)>) -> Self {
+        let mut pace = Self { pause: LONGEST_PAUSE, ..Self::TABLES_FIRST };
+        for (size, drained) in rings {
+            pace.pause = pace.pause.min(Duration::from_secs(size.into()) / BURST_RATE);
+            let (size, bytes) = (size as usize, drained.bytes.len());
+            pace.is_pressed |= drained.behind || bytes >= size / 8;
+            pace.spare = pace.spare.min((size / 2).saturating_sub(bytes));
+        }
+        pace
+    }
+
+    /// The bytes of tables to read now, for rounds that have `waited`.
+    pub fn table_bytes(&self, waited: Duration) -> usize {
+        let least = TABLE_BYTES.0 * (1 + waited.div_duration_f32(HURRY_PERIOD) as usize);
+        self.spare.max(least).min(TABLE_BYTES.1)
+    }
+}
