@@ -2,12 +2,13 @@
 
 use crossterm::event::{Event, KeyEvent};
 use ipcscope_model::Message;
+use ipcscope_trace::State;
 use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
 
 pub(crate) struct Prompt {
     pub input: Input,
-    /// Why what was last submitted is no message.
+    /// Why what was last submitted cannot be sent.
     pub error: Option<String>,
 }
 
@@ -24,7 +25,9 @@ impl Prompt {
     }
 
     /// The message, or `None` with `error` saying why not.
-    pub fn submit(&mut self) -> Option<Message> {
-        self.input.value().parse().map_err(|error| self.error = Some(error)).ok()
+    pub fn submit(&mut self, state: &State) -> Option<Message> {
+        let check =
+            |message| state.injection(&message).map(|_| message).map_err(|why| why.to_string());
+        self.input.value().parse().and_then(check).map_err(|error| self.error = Some(error)).ok()
     }
 }

@@ -100,7 +100,7 @@ impl Dashboard {
     }
 
     fn submit(&mut self) -> Option<Effect> {
-        let message = self.prompt.as_mut()?.submit()?;
+        let message = self.prompt.as_mut()?.submit(&self.latest.state)?;
         let size = words::counted(message.bytes.len() as u64, "byte");
         let text = format!("Sending {size} to {}…", printable(&message.channel));
         self.notice = Some(Notice { text, is_error: false });

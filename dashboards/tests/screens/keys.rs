@@ -31,6 +31,17 @@ fn the_prompt_starts_from_the_selected_channel_and_sends_only_a_whole_message() 
 }
 
 #[test]
+fn a_mistyped_channel_stays_in_the_prompt() {
+    let mut desk = half_played();
+    let channel = desk.scene.trace().state().channels[0].name.clone();
+    desk.press("i");
+    desk.dashboard.press(KeyEvent::new(KeyCode::Home, KeyModifiers::NONE));
+    assert_eq!(desk.press("x\n"), []);
+    desk.assert_shows(&format!("Inject  x{channel}=hex:"));
+    desk.assert_shows(&format!("the nearest is `{channel}`"));
+}
+
+#[test]
 fn the_prompt_takes_q_as_text_and_scrolls_to_its_cursor() {
     let mut desk = half_played();
     assert_eq!(desk.press(&format!("i{}end", "q".repeat(200))), []);
