@@ -6,3 +6,4 @@ mod summary;
 
 pub use jsonl::write_jsonl;
 pub use report::Report;
+pub use summary::TRUNCATED;

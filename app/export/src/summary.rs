@@ -7,6 +7,9 @@ use ipcscope_model::{Nanos, printable};
 
 use crate::report::{Channel, Latency, Report};
 
+/// What the user is told of a recording whose end is missing.
+pub const TRUNCATED: &str = "The recording is truncated: its end is missing.";
+
 impl Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let target = printable(&format!("{} on {}", self.firmware.join(" + "), self.chip));
@@ -18,7 +21,7 @@ impl Display for Report<'_> {
             self.lost
         )?;
         if self.truncated {
-            writeln!(f, "The recording is truncated: its end is missing.")?;
+            writeln!(f, "{TRUNCATED}")?;
         }
 
         let cores = self

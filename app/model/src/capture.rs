@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use bytemuck::Pod;
 use ipcscope_wire::tables::{Object, Point, Site, Status, Text, Trap};
 use serde::{Deserialize, Serialize};
 
@@ -106,6 +107,27 @@ pub struct Symbols {
     pub texts: Vec<(Text, String)>,
     /// For [`Tables::sites`].
     pub places: Vec<(Site, Place)>,
+}
+
+impl Symbols {
+    /// The string at `text`.
+    pub fn text(&self, text: Text) -> Option<&str> {
+        self.texts.iter().find(|(known, _)| *known == text).map(|(_, text)| text.as_str())
+    }
+
+    /// The place that `site` stands for.
+    pub fn place(&self, site: Site) -> Option<&Place> {
+        self.places.iter().find(|(known, _)| *known == site).map(|(_, place)| place)
+    }
+}
+
+/// Reads a record or a table entry, in which a newer agent may say more and any may leave out zeros.
+#[inline]
+pub fn zero_extended<T: Pod>(bytes: &[u8]) -> T {
+    let mut value = T::zeroed();
+    let len = bytes.len().min(size_of::<T>());
+    bytemuck::bytes_of_mut(&mut value)[..len].copy_from_slice(&bytes[..len]);
+    value
 }
 
 /// A place in the firmware's source.

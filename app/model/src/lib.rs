@@ -7,7 +7,7 @@ mod speed;
 mod target;
 mod text;
 
-pub use capture::{Drained, Image, Manifest, Place, Round, Symbols, Tables};
+pub use capture::{Drained, Image, Manifest, Place, Round, Symbols, Tables, zero_extended};
 pub use command::{InjectError, Injection, Message};
 pub use event::{ChannelId, ContextId, Event, Kind, Latency, MessageId, Payload, PoolId, SourceId};
 pub use speed::LinkSpeed;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use bytemuck::{Pod, bytes_of, bytes_of_mut};
+use bytemuck::{Pod, bytes_of};
 use ipcscope_model::{self as model, RunState, Symbols};
 use ipcscope_wire::tables::{Site, Text};
 use serde::{Deserialize, Serialize};
@@ -85,9 +85,7 @@ fn entry<T: Pod>(value: &T) -> ByteBuf {
 }
 
 fn value<T: Pod>(entry: ByteBuf) -> T {
-    let mut value = T::zeroed();
-    bytes_of_mut(&mut value).iter_mut().zip(entry).for_each(|(to, from)| *to = from);
-    value
+    model::zero_extended(&entry)
 }
 
 impl From<&model::Tables> for Tables {

@@ -19,8 +19,7 @@ use crate::tables::Reading;
 
 /// The agent in one image.
 pub struct Agent {
-    address: u32,
-    layout: Layout,
+    maps: Vec<CoreMap>,
     is_build: Box<dyn FnMut(&Identity) -> bool + Send>,
 }
 
@@ -32,8 +31,7 @@ impl Agent {
         layout: Layout,
         is_build: impl FnMut(&Identity) -> bool + Send + 'static,
     ) -> Result<Self, LayoutError> {
-        CoreMap::all(address, &layout, 0)?;
-        Ok(Self { address, layout, is_build: Box::new(is_build) })
+        Ok(Self { maps: CoreMap::all(address, &layout)?, is_build: Box::new(is_build) })
     }
 }
 
@@ -75,9 +73,8 @@ impl Drain {
         let (mut images, mut cores) = (Vec::new(), Vec::new());
         for (image, agent) in agents.into_iter().enumerate() {
             let first = cores.len();
-            let maps = CoreMap::all(agent.address, &agent.layout, first).into_iter().flatten();
-            cores.extend(maps.map(|map| Core {
-                map,
+            cores.extend(agent.maps.iter().map(|&map| Core {
+                map: CoreMap { via: first, ..map },
                 image,
                 started: None,
                 outbox: Outbox::default(),
@@ -96,7 +93,7 @@ impl Drain {
     pub fn prepare_for_reset(&mut self, memory: &mut dyn Memory) -> Result<(), LinkError> {
         self.from_reset = true;
         self.cores.iter().try_for_each(|Core { map, .. }| {
-            map.write(memory, map.status + std::mem::offset_of!(Status, seal) as u32, 0)?;
+            map.write(memory, map.seal, 0)?;
             map.write(memory, map.lease, Lease::NONE.next_reader().0)
         })
     }
@@ -121,9 +118,7 @@ impl Drain {
         core: usize,
     ) -> Result<Option<Status>, LinkError> {
         let Core { map, image, .. } = &self.cores[core];
-        if map.read::<u32>(memory, map.status + std::mem::offset_of!(Status, seal) as u32)?
-            != Status::SEAL
-        {
+        if map.read::<u32>(memory, map.seal)? != Status::SEAL {
             return Ok(None);
         }
         let status: Status = map.read(memory, map.status)?;

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use ipcscope_model::{LinkError, Memory};
 use ipcscope_wire::layout::{Array, Layout, MAX_CORES, MAX_ENTRIES, RING_SIZES};
 use ipcscope_wire::rtt::{Channel, Header};
-use ipcscope_wire::tables::{Object, Point, Trap};
+use ipcscope_wire::tables::{Object, Point, Status, Trap};
 
 /// The widest table entry, far above any agent's.
 const MAX_STRIDE: u32 = 1024;
@@ -25,6 +25,7 @@ pub(crate) struct CoreMap {
     pub down: u32,
     pub lease: u32,
     pub status: u32,
+    pub seal: u32,
     pub trap: u32,
     pub points: Array,
     pub objects: Array,
@@ -37,8 +38,8 @@ pub(crate) const READ: u32 = offset_of!(Channel, read) as u32;
 pub(crate) const CHANNEL: u32 = size_of::<Channel>() as u32;
 
 impl CoreMap {
-    /// The maps of the cores of the agent at `address`.
-    pub fn all(address: u32, layout: &Layout, via: usize) -> Result<Vec<Self>, LayoutError> {
+    /// The maps of the cores of the agent at `address`, all read through the first core.
+    pub fn all(address: u32, layout: &Layout) -> Result<Vec<Self>, LayoutError> {
         if !is_sound(address, layout) {
             return Err(LayoutError);
         }
@@ -47,11 +48,12 @@ impl CoreMap {
             let base = address + layout.cores.offset + index * layout.cores.stride;
             let at = |array: Array| Array { offset: base + array.offset, ..array };
             Self {
-                via,
+                via: 0,
                 up: channels + index * CHANNEL,
                 down: channels + (layout.cores.len + index) * CHANNEL,
                 lease: base + layout.lease,
                 status: base + layout.status,
+                seal: base + layout.status + offset_of!(Status, seal) as u32,
                 trap: base + layout.trap,
                 points: at(layout.points),
                 objects: at(layout.objects),

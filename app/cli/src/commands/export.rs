@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use ipcscope_export::write_jsonl;
+use ipcscope_export::{TRUNCATED, write_jsonl};
 
 use crate::output::{Destination, emit, tell};
 use crate::playback::Recording;
@@ -62,7 +62,7 @@ pub fn run(args: Args) -> Result<()> {
     })?;
     write(&mut buffer)?;
     if recording.is_truncated() {
-        tell("The recording is truncated: its end is missing.");
+        tell(TRUNCATED);
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use ipcscope_dashboards::{Mode, Notice, Request, Scene};
+use ipcscope_export::TRUNCATED;
 
 use super::{Recording, has_reached};
 use crate::screen::{self, lock};
@@ -58,10 +59,7 @@ impl Recording {
             scene.finish();
             scene.mode = Mode::Replay(self.name.clone(), 1.0);
             if self.is_truncated() {
-                scene.notice = Some(Notice {
-                    text: "The recording is truncated: its end is missing.".into(),
-                    is_error: true,
-                });
+                scene.notice = Some(Notice { text: TRUNCATED.into(), is_error: true });
             }
         }
         while !stop.is_set() {

@@ -17,7 +17,7 @@ mod rare;
 mod registry;
 mod trap;
 
-use ipcscope_model::{ChannelId, ContextId, MessageId, Place, PoolId, Tables};
+use ipcscope_model::{ChannelId, ContextId, MessageId, Place, PoolId, Tables, printable};
 use ipcscope_wire::tables::Status;
 use ipcscope_wire::vocabulary::Class;
 
@@ -149,8 +149,10 @@ impl State {
     pub(crate) fn define(&mut self, core: usize, tables: &Tables) {
         let status = &tables.status;
         self.cores[core].id = status.id;
-        self.cores[core].name =
-            registry::text(tables, status.name).unwrap_or_else(|| format!("core{}", status.id));
+        self.cores[core].name = tables
+            .symbols
+            .text(status.name)
+            .map_or_else(|| format!("core{}", status.id), printable);
         self.define_objects(core, tables);
         self.define_points(core, tables);
         let new = status.overflows & !self.overflows[core];

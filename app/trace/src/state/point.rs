@@ -154,8 +154,14 @@ impl State {
         instance: u32,
     ) -> Option<Subject> {
         let point = self.points[core].get(usize::from(slot))?;
-        let (subject, identity) = (point.subject, point.identity(instance)?);
-        subject.or_else(|| self.is_known(identity).then(|| self.bind(core, slot, instance)))
+        if point.subject.is_none() && self.knows(point, instance) {
+            return Some(self.bind(core, slot, instance));
+        }
+        point.subject
+    }
+
+    fn knows(&self, point: &Point, instance: u32) -> bool {
+        point.identity(instance).is_some_and(|identity| self.is_known(identity))
     }
 
     /// The same, by the latest tables, which may be a little ahead of the events.
@@ -169,13 +175,7 @@ impl State {
         let Some(point) = self.points[core].get(usize::from(slot)) else { return };
         let subject = match point.subject.filter(|_| point.instance == tally.instance) {
             Some(subject) => subject,
-            None if read
-                && !point
-                    .identity(tally.instance)
-                    .is_some_and(|identity| self.is_known(identity)) =>
-            {
-                return;
-            }
+            None if read && !self.knows(point, tally.instance) => return,
             None => self.bind(core, slot, tally.instance),
         };
         let point = &mut self.points[core][usize::from(slot)];
@@ -214,7 +214,6 @@ impl State {
                 self.pools[id.index()].count(instance, flow(op), unseen);
                 self.pools[id.index()].filtered |= filtered;
             }
-
             (Some(Op::Refuse), _) => self.count_refusals(subject, unseen),
             (Some(Op::Idle), _) => self.set_idle(core, odd),
             (Some(Op::Run), Subject::Context(id)) if unseen != 0 || odd => {

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use ipcscope_model::{ChannelId, ContextId, Place, PoolId, SourceId, Tables, printable};
-use ipcscope_wire::tables::{Object, Site, Text};
+use ipcscope_wire::tables::{Object, Site};
 use ipcscope_wire::vocabulary::{ChannelKind, Class};
 
 use super::{Channel, Context, Custody, Descriptor, Pool, State, Subject};
@@ -33,13 +33,9 @@ struct Entry {
     gone: bool,
 }
 
-pub(crate) fn text(tables: &Tables, text: Text) -> Option<String> {
-    tables.symbols.texts.iter().find(|(known, _)| *known == text).map(|(_, text)| printable(text))
-}
-
 fn name(tables: &Tables, object: &Object) -> Option<String> {
     match object.static_name() {
-        Some(name) => text(tables, name),
+        Some(name) => tables.symbols.text(name).map(printable),
         None => {
             let bytes = bytemuck::bytes_of(&object.name).get(..object.name_len.into())?;
             Some(printable(&String::from_utf8_lossy(bytes)))
@@ -67,12 +63,7 @@ impl State {
     }
 
     pub(crate) fn source_at(&mut self, tables: &Tables, site: Site) -> Option<SourceId> {
-        tables
-            .symbols
-            .places
-            .iter()
-            .find(|(known, _)| *known == site)
-            .map(|(_, place)| self.intern(place))
+        tables.symbols.place(site).map(|place| self.intern(place))
     }
 
     pub(crate) fn define_objects(&mut self, core: usize, tables: &Tables) {

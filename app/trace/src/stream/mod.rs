@@ -71,9 +71,8 @@ impl Stream {
             self.caught_up |= !behind;
             self.traps = self.traps.min(tables.status.traps);
             if let Some(trap) = tables.trap.filter(|_| tables.status.traps != self.traps) {
-                let place = tables.symbols.places.iter().find(|(site, _)| *site == trap.site);
-                self.pending
-                    .push(Pending::Trap(Box::new(trap), place.map(|(_, place)| place.clone())));
+                let place = tables.symbols.place(trap.site).cloned();
+                self.pending.push(Pending::Trap(Box::new(trap), place));
                 self.traps = tables.status.traps;
             }
         }

@@ -1,7 +1,7 @@
 //! Bytes to items. Whatever cannot be decoded costs the rest of its block, and becomes a gap.
 
-use bytemuck::{Pod, pod_read_unaligned};
-use ipcscope_model::Tables;
+use bytemuck::pod_read_unaligned;
+use ipcscope_model::{Tables, zero_extended};
 use ipcscope_wire::block::{self, Header, NUMBER_MASK};
 use ipcscope_wire::compact::{self, Shape};
 use ipcscope_wire::layout::MAX_ENTRIES;
@@ -274,12 +274,4 @@ impl Parser {
             items.push(Item::rare(self.time.max(self.ticks(join(time))), Rare::GapEnd));
         }
     }
-}
-
-/// Reads a record's body, in which a newer agent may say more and any agent may leave out zeros.
-fn zero_extended<T: Pod>(body: &[u8]) -> T {
-    let mut value = T::zeroed();
-    let len = body.len().min(size_of::<T>());
-    bytemuck::bytes_of_mut(&mut value)[..len].copy_from_slice(&body[..len]);
-    value
 }

@@ -38,6 +38,15 @@ fn assert_all_counted(events: &[Event], state: &State, traffic: &Traffic) {
     }
 }
 
+/// What holds whatever was lost.
+fn assert_sound(events: &[Event], state: &State, traffic: &Traffic, tick_ns: u64) {
+    assert_truthful(events, state, traffic, tick_ns);
+    assert_totals(state, traffic);
+    if tick_ns < 10 {
+        assert_no_depth_is_invented(state, traffic);
+    }
+}
+
 #[test]
 fn with_no_loss_every_message_is_followed_from_alloc_to_free() {
     for seed in 0..12 {
@@ -45,11 +54,7 @@ fn with_no_loss_every_message_is_followed_from_alloc_to_free() {
         let (events, state) = finish(Host::attach(&board), &mut board, 500);
         assert_eq!(state.lost(), 0, "seed {seed}");
         assert_all_counted(&events, &state, &board.firmware);
-        assert_truthful(&events, &state, &board.firmware, tick_ns);
-        assert_totals(&state, &board.firmware);
-        if tick_ns < 10 {
-            assert_no_depth_is_invented(&state, &board.firmware);
-        }
+        assert_sound(&events, &state, &board.firmware, tick_ns);
         assert_eq!(unpaired(&events, &board.firmware), [], "seed {seed}");
         assert!(state.channels.iter().all(|channel| !channel.partial));
 
@@ -83,11 +88,7 @@ fn a_full_ring_drops_exactly_what_its_gaps_say() {
         let (events, state) = finish(Host::attach(&board), &mut board, 500);
         assert!(state.lost() > 1000, "seed {seed}");
         assert_all_counted(&events, &state, &board.firmware);
-        assert_truthful(&events, &state, &board.firmware, tick_ns);
-        assert_totals(&state, &board.firmware);
-        if tick_ns < 10 {
-            assert_no_depth_is_invented(&state, &board.firmware);
-        }
+        assert_sound(&events, &state, &board.firmware, tick_ns);
         // The last put before a gap is given up if it might have been retracted.
         let unpaired = unpaired(&events, &board.firmware);
         let gaps = events.iter().filter(|event| matches!(event.kind, Kind::Gap(_))).count();
@@ -109,11 +110,7 @@ fn a_host_that_stalls_past_its_lease_counts_what_was_overwritten() {
         let (events, state) = finish(host, &mut board, 3600);
         assert!(state.lost() > 1000, "seed {seed}");
         assert_all_counted(&events, &state, &board.firmware);
-        assert_truthful(&events, &state, &board.firmware, tick_ns);
-        assert_totals(&state, &board.firmware);
-        if tick_ns < 10 {
-            assert_no_depth_is_invented(&state, &board.firmware);
-        }
+        assert_sound(&events, &state, &board.firmware, tick_ns);
         let last_get = events.iter().rfind(|event| event.kind == Kind::Get).unwrap();
         assert!(last_get.latency.is_some(), "pairing did not resume with seed {seed}");
     }
@@ -128,11 +125,7 @@ fn a_late_attach_has_exact_totals_and_pairs_the_backlog() {
         let (events, state) = finish(Host::attach(&board), &mut board, 1400);
         assert_eq!(state.lost(), 0, "seed {seed}");
         assert!(events.len() > 100 && events.len() < board.firmware.facts.concat().len() / 2);
-        assert_truthful(&events, &state, &board.firmware, tick_ns);
-        assert_totals(&state, &board.firmware);
-        if tick_ns < 10 {
-            assert_no_depth_is_invented(&state, &board.firmware);
-        }
+        assert_sound(&events, &state, &board.firmware, tick_ns);
         // A numbered point that skipped far cannot be counted back past that skip.
         assert!(
             unpaired(&events, &board.firmware).iter().all(|message| message.channel == 1),
