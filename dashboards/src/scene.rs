@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use ipcscope_model::{Event, Manifest, Message, Round};
-use ipcscope_trace::{Decoder, Trace};
+use ipcscope_trace::{Decoder, State, Trace};
 
 use crate::kept::Kept;
 
@@ -43,6 +43,8 @@ pub struct Notice {
 pub enum Request {
     /// Inject this. The result comes back as a [`Notice`].
     Inject(Message),
+    /// Give this line, which has no line ending, to firmware that reads its console.
+    Type(String),
     /// Play the rest of the recording at once.
     SkipToEnd,
 }
@@ -76,7 +78,15 @@ impl Scene {
 
     /// Takes in a round.
     pub fn push(&mut self, round: Round) {
-        self.trace.push(self.decoder.decode(round), |_, event| self.kept.push(event));
+        self.push_watched(round, |_, _| {});
+    }
+
+    /// Takes in a round, and shows `watcher` each new event with the state after it.
+    pub fn push_watched(&mut self, round: Round, mut watcher: impl FnMut(&State, &Event)) {
+        self.trace.push(self.decoder.decode(round), |state, event| {
+            watcher(state, event);
+            self.kept.push(event);
+        });
     }
 
     /// Ends the trace.

@@ -26,6 +26,7 @@ pub fn refusal_text(refusal: Option<Refusal>) -> &'static str {
         Some(Refusal::WrongSize) => "the size is wrong for the channel",
         Some(Refusal::NoChannel) => "the channel is gone",
         Some(Refusal::Unsupported) => "the channel takes no injected messages",
+        Some(Refusal::Invalid) => "the message is not valid for the channel",
         None => "for a reason that this version does not know",
     }
 }

@@ -7,7 +7,7 @@ use ipcscope_wire::command::{Answer, Head, Request};
 use ipcscope_wire::rtt::Channel;
 use ipcscope_wire::vocabulary::{Class, Refusal};
 
-use crate::registry::Id;
+use crate::object::Id;
 use crate::tracer::Tracer;
 
 /// The reader's side of a down-channel.

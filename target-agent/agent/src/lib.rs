@@ -33,6 +33,7 @@ mod handle;
 mod lease;
 mod lookup;
 mod memory;
+mod object;
 mod point;
 mod registry;
 mod ring;
@@ -48,11 +49,13 @@ pub use arch::masked;
 pub use clock::Clock;
 pub use config::{Config, Image};
 pub use ipcscope_wire::layout::Layout;
-pub use ipcscope_wire::vocabulary::{ChannelKind, Class, Refusal};
-pub use lookup::Hint;
+pub use ipcscope_wire::vocabulary::{
+    CallKind, ChannelKind, Class, Phase, PortLane, Refusal, Resource, Sharing,
+};
+pub use lookup::{Hint, Kept};
 pub use memory::Agent;
+pub use object::{Id, Name, Object, Property};
 pub use point::Point;
-pub use registry::{Id, Name, Object};
 pub use spec::Spec;
 pub use tracer::Tracer;
 

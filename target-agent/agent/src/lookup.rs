@@ -1,15 +1,16 @@
 //! Finding a core's point for a spec, or opening a new one.
 #![allow(unsafe_code)]
 
-use core::sync::atomic::{AtomicU16, Ordering, fence};
+use core::panic::Location;
+use core::sync::atomic::{AtomicPtr, AtomicU16, Ordering, fence};
 
 use ipcscope_wire::tables::{Binding, Status};
 
 use crate::handle::Handle;
+use crate::object::Id;
 use crate::point::Point;
-use crate::registry::Id;
 use crate::slot::Slot;
-use crate::spec::Spec;
+use crate::spec::{Spec, site};
 use crate::state::State;
 use crate::tracer::Tracer;
 
@@ -22,6 +23,58 @@ impl Hint {
     /// A hint that knows nothing yet.
     pub const fn new() -> Self {
         Self(AtomicU16::new(0))
+    }
+}
+
+/// Keeps one core's [`Point`] inside something that cores share. Unlike a [`Hint`] it is trusted,
+/// and so costs one load. Without the `enabled` feature it has no size.
+#[derive(Debug, Default)]
+pub struct Kept([AtomicPtr<Slot>; crate::ENABLED as usize]);
+
+impl Kept {
+    /// Keeps nothing yet.
+    pub const fn new() -> Self {
+        Self([const { AtomicPtr::new(core::ptr::null_mut()) }; _])
+    }
+
+    /// The point for `spec`, which is looked up the first time. `None` if the core is not traced.
+    ///
+    /// # Safety
+    /// Only one core may ever call this or [`Kept::point_at`].
+    #[inline(always)]
+    pub unsafe fn point(&self, spec: impl FnOnce(Tracer) -> Spec) -> Option<Point> {
+        Handle::new(self.0.first()?.load(Ordering::Relaxed)).map(Point).or_else(|| self.open(spec))
+    }
+
+    /// As [`Kept::point`] for the line `location`, with a new look-up whenever that changes.
+    ///
+    /// # Safety
+    /// As for [`Kept::point`].
+    #[inline(always)]
+    pub unsafe fn point_at(
+        &self,
+        location: &Location<'_>,
+        spec: impl FnOnce(Tracer) -> Spec,
+    ) -> Option<Point> {
+        let kept = Handle::new(self.0.first()?.load(Ordering::Relaxed));
+        // SAFETY: a slot of this core, whose binding never changes.
+        let is_there =
+            |slot: &Handle<Slot>| unsafe { (*slot.get()).entry.binding.site } == site(location);
+        kept.filter(is_there).map(Point).or_else(|| self.open(|tracer| spec(tracer).at(location)))
+    }
+
+    /// Has the next use look its point up again.
+    pub fn forget(&self) {
+        self.0.iter().for_each(|kept| kept.store(core::ptr::null_mut(), Ordering::Relaxed));
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn open(&self, spec: impl FnOnce(Tracer) -> Spec) -> Option<Point> {
+        let tracer = Tracer::current()?;
+        let point = tracer.point(spec(tracer));
+        self.0.first()?.store(point.0.get(), Ordering::Relaxed);
+        Some(point)
     }
 }
 

@@ -3,7 +3,7 @@
 
 use ipcscope_wire::record::{Head, Kind, MAX_BODY};
 use ipcscope_wire::tables::{Binding, split};
-use ipcscope_wire::vocabulary::Refusal;
+use ipcscope_wire::vocabulary::{Phase, Refusal};
 
 use crate::arch::masked;
 use crate::fast;
@@ -129,8 +129,28 @@ impl Point {
 
     /// Records a signal to a reader. Its time is also kept in the table, to explain a hang.
     pub fn notify(self) {
+        self.milestone();
+    }
+
+    /// Records an event whose latest time is also kept in the table, for a host that comes later.
+    pub fn milestone(self) {
         self.stamp();
         self.record(0, 0);
+    }
+
+    /// Records a new value, which is also kept in the table.
+    pub fn set(self, value: u32) {
+        self.with(|_, slot| slot.entry.detail[0] = value);
+        self.record(0, value);
+    }
+
+    /// Records that an ask or a call enters `phase`. `which` tells it from others under way.
+    pub fn ask(self, phase: Phase, which: u8) {
+        match phase {
+            Phase::Asked => self.stamp(),
+            _ => self.with(|_, slot| slot.entry.detail = [0; 2]),
+        }
+        self.record(phase as u32, which.into());
     }
 
     /// Records that a wait begins. Its time is also kept in the table, to explain a hang.

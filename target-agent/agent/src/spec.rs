@@ -4,9 +4,12 @@ use core::panic::Location;
 
 use ipcscope_wire::compact::bits_for;
 use ipcscope_wire::tables::{Binding, Site};
-use ipcscope_wire::vocabulary::{Class, Op, Refusal};
+use ipcscope_wire::vocabulary::{Class, Op, Phase, Refusal};
 
-use crate::registry::Id;
+use crate::object::Id;
+
+/// Larger values take a record.
+const SMALL_VALUE_BITS: u8 = 12;
 
 /// What a [`Point`](crate::Point) traces. The narrower its fields, the shorter its events.
 #[derive(Clone, Copy, Debug)]
@@ -77,7 +80,7 @@ impl Spec {
         Self::new(Op::Wait, object, 1, 0)
     }
 
-    /// A task or an interrupt handler running, for [`Point::during`](crate::Point::during).
+    /// A task, an interrupt or a handler running, for [`Point::during`](crate::Point::during).
     #[inline(always)]
     pub const fn run(context: Id) -> Self {
         Self::new(Op::Run, context, 1, 0)
@@ -93,6 +96,112 @@ impl Spec {
     #[inline(always)]
     pub const fn mark(mark: Id, max: u16) -> Self {
         Self::new(Op::Mark, mark, 0, bits_for(max as u32))
+    }
+
+    /// Descriptors taken from the pool `to` for a copy of a message in the pool `from`: record the
+    /// new descriptor and the old, in place of an alloc. Each pool comes with its size.
+    #[inline(always)]
+    pub const fn copy(to: (Id, u16), from: (Id, u16)) -> Self {
+        Self::between(Op::Copy, to, from)
+    }
+
+    /// Descriptors of the pool `tail` chained after one of the pool `head`: record the two, in that
+    /// order. Each pool comes with its size.
+    #[inline(always)]
+    pub const fn chain(tail: (Id, u16), head: (Id, u16)) -> Self {
+        Self::between(Op::Chain, tail, head)
+    }
+
+    #[inline(always)]
+    const fn between(op: Op, (pool, descriptors): (Id, u16), other: (Id, u16)) -> Self {
+        let mut spec = Self::new(op, pool, index_bits(descriptors), index_bits(other.1));
+        spec.binding.pool = other.0.key;
+        spec
+    }
+
+    /// Descriptors of `pool` taken off a chain: record which.
+    #[inline(always)]
+    pub const fn split(pool: Id, descriptors: u16) -> Self {
+        Self::new(Op::Split, pool, index_bits(descriptors), 0)
+    }
+
+    /// Buffers of `pool` written back from the data cache: record the descriptor.
+    #[inline(always)]
+    pub const fn clean(pool: Id, descriptors: u16) -> Self {
+        Self::new(Op::Clean, pool, index_bits(descriptors), 0)
+    }
+
+    /// Buffers of `pool` dropped from the data cache: record the descriptor.
+    #[inline(always)]
+    pub const fn invalidate(pool: Id, descriptors: u16) -> Self {
+        Self::new(Op::Invalidate, pool, index_bits(descriptors), 0)
+    }
+
+    /// Asks on a port or calls, up to `together` at once, for [`Point::ask`](crate::Point::ask).
+    /// A call's [lane](Spec::lane) is the core that it goes to.
+    #[inline(always)]
+    pub const fn ask(object: Id, together: u16) -> Self {
+        Self::new(Op::Ask, object, Phase::BITS, index_bits(together))
+    }
+
+    /// The timer of `channel`'s accumulator running out: record zeros.
+    #[inline(always)]
+    pub const fn expire(channel: Id) -> Self {
+        Self::new(Op::Expire, channel, 0, 0)
+    }
+
+    /// `task` being queued, when it was not already: record zeros.
+    #[inline(always)]
+    pub const fn post(task: Id) -> Self {
+        Self::new(Op::Post, task, 0, 0)
+    }
+
+    /// Atomic sections, for [`Point::during`](crate::Point::during) with interrupts masked.
+    #[inline(always)]
+    pub const fn section() -> Self {
+        Self::run(Id::unnamed(Class::Section, 0))
+    }
+
+    /// Reads of `variable`: record 0 and its first four bytes.
+    #[inline(always)]
+    pub const fn read(variable: Id) -> Self {
+        Self::new(Op::Read, variable, 0, SMALL_VALUE_BITS)
+    }
+
+    /// Writes to a variable or a name's entry, for [`Point::set`](crate::Point::set).
+    #[inline(always)]
+    pub const fn write(object: Id) -> Self {
+        Self::new(Op::Write, object, 0, SMALL_VALUE_BITS)
+    }
+
+    /// This core starting `core`, for [`Point::milestone`](crate::Point::milestone).
+    #[inline(always)]
+    pub const fn launch(core: u8) -> Self {
+        Self::of_core(Op::Launch, core)
+    }
+
+    /// This core, `core`, reaching main, for [`Point::milestone`](crate::Point::milestone).
+    #[inline(always)]
+    pub const fn main(core: u8) -> Self {
+        Self::of_core(Op::Main, core)
+    }
+
+    /// This core tearing `core` down, for [`Point::set`](crate::Point::set) with its exit code.
+    #[inline(always)]
+    pub const fn finish(core: u8) -> Self {
+        Self::of_core(Op::Finish, core)
+    }
+
+    /// This core broadcasting or hearing of a trap on `core`, for
+    /// [`Point::milestone`](crate::Point::milestone).
+    #[inline(always)]
+    pub const fn alarm(core: u8) -> Self {
+        Self::of_core(Op::Alarm, core)
+    }
+
+    #[inline(always)]
+    const fn of_core(op: Op, core: u8) -> Self {
+        Self::new(op, Id::unnamed(Class::Core, core as u32), 0, 0)
     }
 
     /// Puts carry one of the `descriptors` of `pool`.
@@ -125,6 +234,14 @@ impl Spec {
         self.binding.traits |= Binding::NUMBERED;
         self.binding.a_bits += Binding::SKIP_BITS;
         self
+    }
+
+    /// Gets from a lane that keeps only its newest message. They are [numbered](Spec::numbered),
+    /// and the numbers that they skip were overwritten.
+    #[inline(always)]
+    pub const fn newest(mut self) -> Self {
+        self.binding.traits |= Binding::NEWEST;
+        self.numbered()
     }
 
     /// Puts may fail after they are recorded; see [`Point::retract`](crate::Point::retract).

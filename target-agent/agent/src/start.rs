@@ -126,7 +126,7 @@ impl Parts {
                 if usize::from(entry.tag) < MAX_ENTRIES {
                     tags = tags.max(entry.tag + 1);
                 }
-                if entry.binding.op == Op::Wait as u8 {
+                if entry.binding.op == Op::Wait as u8 || entry.binding.op == Op::Ask as u8 {
                     entry.detail = [0; 2];
                 }
                 if entry.binding.op == Op::Idle as u8 || entry.binding.op == Op::Run as u8 {

@@ -8,7 +8,7 @@ use ipcscope_wire::vocabulary::Refusal;
 
 use crate::arch::masked;
 use crate::handle::Handle;
-use crate::registry::Id;
+use crate::object::Id;
 use crate::state::State;
 use crate::stream::Step;
 

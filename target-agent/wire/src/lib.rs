@@ -31,6 +31,7 @@ macro_rules! codes {
 pub mod block;
 pub mod command;
 pub mod compact;
+pub mod io;
 pub mod layout;
 pub mod record;
 pub mod rtt;

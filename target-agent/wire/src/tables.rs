@@ -100,7 +100,7 @@ impl Status {
 pub struct Binding {
     /// The object's key.
     pub key: u32,
-    /// The key of the pool that a put's descriptors come from, or 0.
+    /// The key of the pool that a put's descriptors, or a copy's or a chain's `b`, come from, or 0.
     pub pool: u32,
     /// Where the events come from.
     pub site: Site,
@@ -110,7 +110,7 @@ pub struct Binding {
     pub class: u8,
     /// Which of a channel's queues this is. Messages are numbered within a lane.
     pub lane: u8,
-    /// [`Binding::NUMBERED`], [`Binding::BACKGROUND`] and [`Binding::RETRACTS`].
+    /// [`Binding::NUMBERED`] and the other flags below.
     pub traits: u8,
     /// The width of field `a`.
     pub a_bits: u8,
@@ -128,6 +128,9 @@ impl Binding {
     pub const BACKGROUND: u8 = 2;
     /// Its puts may be retracted, so the last one before a gap may not have happened.
     pub const RETRACTS: u8 = 4;
+    /// Its lane keeps only the newest message, so the numbers that these gets skip are of messages
+    /// that were overwritten unseen. It comes with [`Binding::NUMBERED`].
+    pub const NEWEST: u8 = 8;
     /// See [`Binding::NUMBERED`].
     pub const SKIP_BITS: u8 = 3;
 }
@@ -139,7 +142,8 @@ pub struct Point {
     /// Its events for this instance, recorded or not.
     pub count: u32,
     /// For a numbered point: the count at which the second word holds, and the numbers skipped.
-    /// For a wait: when it began, or 0 once it has ended. For a notify: the latest one's time.
+    /// For a wait or an ask: when the latest began, or 0 once one has ended since. For a notify, a
+    /// launch, a main or an alarm: the latest one's time. For a write or a finish: the latest value.
     pub detail: [u32; 2],
     /// The instance of the object that it traces.
     pub instance: u32,
@@ -185,13 +189,14 @@ pub struct Object {
     pub key: u32,
     /// A [`Class`](crate::vocabulary::Class).
     pub class: u8,
-    /// For a channel, its [`ChannelKind`](crate::vocabulary::ChannelKind).
+    /// For a channel, its [`ChannelKind`](crate::vocabulary::ChannelKind). Some other classes have
+    /// kinds too.
     pub kind: u8,
     /// 1 once it has been deleted.
     pub deleted: u8,
     /// The length of `name`, or [`Object::STATIC_NAME`].
     pub name_len: u8,
-    /// How many descriptors it has, or how many messages each of its lanes holds.
+    /// A pool's descriptors, the messages that each lane of a channel holds, or a task's priority.
     pub capacity: u32,
     /// The size of each, or the largest size.
     pub item_size: u32,

@@ -13,8 +13,23 @@ codes! {
         Interrupt = 4,
         /// A value of the firmware's own choosing.
         Mark = 5,
-        /// The core itself.
+        /// A core, keyed by its id.
         Core = 6,
+        /// A [`Property`] of the channel with the same key, whose instance is the name's first word.
+        Property = 7,
+        /// Code that runs for a message or a call, inside a task or an interrupt.
+        Handler = 8,
+        /// An atomic section, which is known by its point's source line.
+        Section = 9,
+        /// What a core asks of others, of a [`CallKind`].
+        Call = 10,
+        /// A variable whose accesses are traced, with its [`Sharing`] as its kind.
+        Variable = 11,
+        /// An entry in its creator's name database. Its capacity is the id of the core that owns it.
+        Entry = 12,
+        /// A request for a [`Resource`], keyed by its turn. Its capacity is how much it wants, and
+        /// its item size how much exists.
+        Grant = 13,
     }
 }
 
@@ -29,8 +44,91 @@ codes! {
         Dma = 2,
         /// Carried to another device.
         Proxy = 3,
-        /// A request and its answer, or a value of which only the newest is kept.
+        /// Asks, answers and tells between two cores, in the lanes that [`PortLane`] gives.
         Port = 4,
+        /// [File and console requests](crate::io) that a core serves.
+        Io = 5,
+        /// Such requests for the host to serve.
+        Host = 6,
+    }
+}
+
+codes! {
+    /// What a lane of a port carries. The serving core writes lanes 0 to 2, and its peer 3 to 5.
+    PortLane {
+        /// Asks.
+        Ask = 0,
+        /// Answers to the other end's asks.
+        Answer = 1,
+        /// Tells.
+        Tell = 2,
+    }
+}
+
+codes! {
+    /// What a [`Class::Property`] entry says in its capacity and its item size.
+    Property {
+        /// The channel's messages travel through the queue whose key is the capacity.
+        Carrier = 1,
+        /// Its reader is notified once as many wait as the capacity says, or after as many
+        /// microseconds as the item size says, unless that is 0.
+        Accumulator = 2,
+        /// It carries the replies to the channel whose key is the capacity.
+        Replies = 3,
+    }
+}
+
+codes! {
+    /// What a [`Class::Call`] is.
+    CallKind {
+        /// A function that another core runs, and whose result comes back.
+        Function = 0,
+        /// An active message, whose sender hears when its handler is done.
+        Message = 1,
+    }
+}
+
+codes! {
+    /// Field `a` of an [`Op::Ask`] event.
+    Phase {
+        /// The answer has come.
+        Answered = 0,
+        /// It is about to be asked.
+        Asked = 1,
+        /// The asker has stopped waiting.
+        Abandoned = 2,
+        /// It could not be delivered or carried out.
+        Failed = 3,
+    }
+}
+
+codes! {
+    /// How a variable is kept from races.
+    Sharing {
+        /// Only its core's tasks can reach it.
+        Local = 0,
+        /// It is reached only in its core's atomic sections.
+        Guarded = 1,
+        /// It is marked as one whose races are intended.
+        Racy = 2,
+        /// Nothing keeps it from them.
+        Unguarded = 3,
+    }
+}
+
+codes! {
+    /// What a resource manager grants.
+    Resource {
+        /// Room for a channel.
+        Queue = 1,
+        /// A watermark and its timer.
+        Accumulator = 2,
+        /// A lock between cores.
+        Semaphore = 3,
+        /// An interrupt line for one channel alone.
+        Interrupt = 4,
+        /// Bytes of shared memory.
+        Memory = 5,
     }
 }
 
@@ -51,12 +149,43 @@ codes! {
         Notify = 6,
         /// A wait on a channel or pool begins (`a` is 1) or ends (0).
         Wait = 7,
-        /// A task or an interrupt handler starts (`a` is 1) or stops (0) running.
+        /// A task, an interrupt, a handler or an atomic section starts (`a` is 1) or stops (0).
         Run = 8,
         /// The core goes to sleep (`a` is 1) or wakes (0).
         Idle = 9,
         /// The firmware notes the value `b`.
         Mark = 10,
+        /// Descriptor `a` has been taken from the pool, for a copy of the message in descriptor `b`
+        /// of the binding's other pool. It counts as an alloc, and the copy starts now.
+        Copy = 11,
+        /// Descriptor `a` of the pool, and all chained to it, now follow descriptor `b` of the
+        /// binding's other pool, as part of its message.
+        Chain = 12,
+        /// Descriptor `a` no longer follows another.
+        Split = 13,
+        /// An ask on a port, or a call, enters the [`Phase`] in `a`. `b` tells apart those that
+        /// are under way together. The lane is the id of the core that a call goes to.
+        Ask = 14,
+        /// The timer of a channel's accumulator has run out.
+        Expire = 15,
+        /// A task has been queued. Its next start takes it off the queue.
+        Post = 16,
+        /// The value `b` has been read from a variable.
+        Read = 17,
+        /// The value `b` has been written to a variable, or to an entry of a name database.
+        Write = 18,
+        /// This core is about to start the one that is the key.
+        Launch = 19,
+        /// This core has reached its main function.
+        Main = 20,
+        /// The core that is the key has been torn down, with the exit code `b`.
+        Finish = 21,
+        /// This core broadcasts the trap of the core that is the key, or has heard of it.
+        Alarm = 22,
+        /// The bytes of descriptor `a` have been written back from the data cache.
+        Clean = 23,
+        /// They have been dropped from it.
+        Invalidate = 24,
     }
 }
 
@@ -73,6 +202,8 @@ codes! {
         NoChannel = 4,
         /// The firmware does not offer this.
         Unsupported = 5,
+        /// The message is no value of the channel's type, or was damaged on its way.
+        Invalid = 6,
     }
 }
 
@@ -89,4 +220,23 @@ codes! {
 impl Refusal {
     /// The width of `a` in an [`Op::Refuse`] event.
     pub const BITS: u8 = 4;
+}
+
+impl PortLane {
+    const COUNT: u8 = 3;
+
+    /// The lane in which the serving end, or else its peer, writes this.
+    pub const fn lane(self, serving: bool) -> u8 {
+        self as u8 + if serving { 0 } else { Self::COUNT }
+    }
+
+    /// What `lane` carries.
+    pub const fn of(lane: u8) -> Option<Self> {
+        Self::from_code(lane % Self::COUNT)
+    }
+}
+
+impl Phase {
+    /// The width of `a` in an [`Op::Ask`] event.
+    pub const BITS: u8 = 2;
 }

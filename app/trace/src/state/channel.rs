@@ -141,6 +141,8 @@ impl Channel {
             Some(ChannelKind::Dma) => "dma",
             Some(ChannelKind::Proxy) => "proxy",
             Some(ChannelKind::Port) => "port",
+            Some(ChannelKind::Io) => "io",
+            Some(ChannelKind::Host) => "host",
             None => "unknown",
         }
     }

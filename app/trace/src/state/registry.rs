@@ -141,7 +141,7 @@ impl State {
                 self.contexts.push(Context { name, class: identity.class });
                 Subject::Context(ContextId(self.contexts.len() as u32 - 1))
             }
-            Class::Core => Subject::None,
+            _ => Subject::None,
         }
     }
 
