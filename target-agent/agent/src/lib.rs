@@ -52,7 +52,7 @@ pub use ipcscope_wire::layout::Layout;
 pub use ipcscope_wire::vocabulary::{
     CallKind, ChannelKind, Class, Phase, PortLane, Refusal, Resource, Sharing,
 };
-pub use lookup::{Hint, Kept};
+pub use lookup::{Hint, Hints, Kept};
 pub use memory::Agent;
 pub use object::{Id, Name, Object, Property};
 pub use point::Point;

@@ -26,6 +26,26 @@ impl Hint {
     }
 }
 
+/// `N` hints that serve any number of points, as each spec picks its own.
+#[derive(Debug)]
+pub struct Hints<const N: usize>([Hint; N]);
+
+impl<const N: usize> Hints<N> {
+    /// Hints that know nothing yet.
+    #[allow(clippy::new_without_default, reason = "it is only of use as a static")]
+    pub const fn new() -> Self {
+        Self([const { Hint::new() }; N])
+    }
+
+    /// As [`Tracer::point`], with no search unless another spec has used the same hint since.
+    #[inline(never)]
+    pub fn point(&self, tracer: Tracer, spec: &Spec) -> Point {
+        let Binding { key, site, op, lane, .. } = spec.binding;
+        let facts = key ^ u32::from(site.line) << 13 ^ u32::from(op) << 8 ^ u32::from(lane) << 5;
+        tracer.point_near(&self.0[(facts.wrapping_mul(0x9e37_79b1) >> 24) as usize % N], *spec)
+    }
+}
+
 /// Keeps one core's [`Point`] inside something that cores share. Unlike a [`Hint`] it is trusted,
 /// and so costs one load. Without the `enabled` feature it has no size.
 #[derive(Debug, Default)]
@@ -42,7 +62,7 @@ impl Kept {
     /// # Safety
     /// Only one core may ever call this or [`Kept::point_at`].
     #[inline(always)]
-    pub unsafe fn point(&self, spec: impl FnOnce(Tracer) -> Spec) -> Option<Point> {
+    pub unsafe fn point(&self, spec: impl FnOnce() -> Spec) -> Option<Point> {
         Handle::new(self.0.first()?.load(Ordering::Relaxed)).map(Point).or_else(|| self.open(spec))
     }
 
@@ -54,25 +74,19 @@ impl Kept {
     pub unsafe fn point_at(
         &self,
         location: &Location<'_>,
-        spec: impl FnOnce(Tracer) -> Spec,
+        spec: impl FnOnce() -> Spec,
     ) -> Option<Point> {
         let kept = Handle::new(self.0.first()?.load(Ordering::Relaxed));
         // SAFETY: a slot of this core, whose binding never changes.
         let is_there =
             |slot: &Handle<Slot>| unsafe { (*slot.get()).entry.binding.site } == site(location);
-        kept.filter(is_there).map(Point).or_else(|| self.open(|tracer| spec(tracer).at(location)))
-    }
-
-    /// Has the next use look its point up again.
-    pub fn forget(&self) {
-        self.0.iter().for_each(|kept| kept.store(core::ptr::null_mut(), Ordering::Relaxed));
+        kept.filter(is_there).map(Point).or_else(|| self.open(|| spec().at(location)))
     }
 
     #[cold]
     #[inline(never)]
-    fn open(&self, spec: impl FnOnce(Tracer) -> Spec) -> Option<Point> {
-        let tracer = Tracer::current()?;
-        let point = tracer.point(spec(tracer));
+    fn open(&self, spec: impl FnOnce() -> Spec) -> Option<Point> {
+        let point = Tracer::current()?.point(spec());
         self.0.first()?.store(point.0.get(), Ordering::Relaxed);
         Some(point)
     }

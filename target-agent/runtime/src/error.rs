@@ -2,19 +2,21 @@
 
 use core::fmt;
 
-use crate::{Board, Buffer};
+use ipcscope_agent::Resource;
+
+use crate::{Board, Buffer, Payload};
 
 /// Why a call failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
-    /// No channel or pool has that name.
+    /// Nothing has that name.
     NotFound,
-    /// A channel or a pool has that name, or another core is giving it to one.
+    /// Something has that name, or another core is giving it to one.
     Duplicate,
     /// The name is longer than [`MAX_NAME`](crate::MAX_NAME).
     NameTooLong,
-    /// [`Shared`](crate::Shared) is too small for another channel, or for these pools.
+    /// [`Shared`](crate::Shared), the board or a table has no room for it.
     NoRoom,
     /// The depth is 0, or more than the `DEPTH` of [`Shared`](crate::Shared).
     BadDepth,
@@ -32,6 +34,18 @@ pub enum Error {
     Deleted,
     /// The time ran out.
     TimedOut,
+    /// The watermark is 0, or more than the channel's depth.
+    BadWatermark,
+    /// What has that name is of another type or kind, or the message is not of its type.
+    WrongType,
+    /// The DMA engine reported an error.
+    CopyFailed,
+    /// One end of the port has closed it.
+    Closed,
+    /// It is in use, or as many are under way as can be.
+    Busy,
+    /// Another core created that name.
+    NotOwner,
 }
 
 impl fmt::Display for Error {
@@ -40,7 +54,7 @@ impl fmt::Display for Error {
             Self::NotFound => "nothing has that name",
             Self::Duplicate => "the name is taken",
             Self::NameTooLong => "the name is too long",
-            Self::NoRoom => "the shared state is too small",
+            Self::NoRoom => "there is no room for it",
             Self::BadDepth => "the depth is out of range",
             Self::Incompatible => "the shared state is uninitialised or has another layout",
             Self::Exhausted => "the pool is empty",
@@ -49,6 +63,12 @@ impl fmt::Display for Error {
             Self::Full => "the channel is full",
             Self::Deleted => "the channel was deleted",
             Self::TimedOut => "the time ran out",
+            Self::BadWatermark => "the watermark is out of range",
+            Self::WrongType => "it is of another type",
+            Self::CopyFailed => "the DMA copy failed",
+            Self::Closed => "the port is closed",
+            Self::Busy => "it is in use",
+            Self::NotOwner => "another core owns that name",
         })
     }
 }
@@ -56,21 +76,81 @@ impl fmt::Display for Error {
 impl core::error::Error for Error {}
 
 /// A failed put. Turning it into an [`Error`], as `?` does, frees the buffer.
-pub struct PutError<B: Board> {
+pub struct PutError<B: Board, T: Payload + ?Sized = [u8]> {
     /// Why it failed.
     pub error: Error,
     /// The message, unchanged.
-    pub buffer: Buffer<B>,
+    pub buffer: Buffer<B, T>,
 }
 
-impl<B: Board> From<PutError<B>> for Error {
-    fn from(failure: PutError<B>) -> Self {
+impl<B: Board, T: Payload + ?Sized> From<PutError<B, T>> for Error {
+    fn from(failure: PutError<B, T>) -> Self {
         failure.error
     }
 }
 
-impl<B: Board> fmt::Debug for PutError<B> {
+impl<B: Board, T: Payload + ?Sized> fmt::Debug for PutError<B, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("PutError").field("error", &self.error).finish_non_exhaustive()
     }
 }
+
+/// The pool or the [`Need`](crate::Need) that start-up refused. `Debug` and `Display` both give a
+/// sentence, so that `unwrap` names it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct PlanError<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// Why.
+    pub error: Error,
+    /// What ran out, if a resource was over-subscribed.
+    pub shortage: Option<Shortage>,
+}
+
+/// More of a resource was wanted than was left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shortage {
+    /// Which.
+    pub resource: Resource,
+    /// How many, or how many bytes.
+    pub wanted: usize,
+    /// How many earlier needs had left.
+    pub left: usize,
+}
+
+impl<'a> PlanError<'a> {
+    pub(crate) fn new(name: &'a str, error: Error) -> Self {
+        Self { name, error, shortage: None }
+    }
+}
+
+impl From<PlanError<'_>> for Error {
+    fn from(refusal: PlanError<'_>) -> Self {
+        refusal.error
+    }
+}
+
+impl fmt::Display for PlanError<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` ", self.name)?;
+        let Some(Shortage { resource, wanted, left }) = self.shortage else {
+            return write!(f, "is refused: {}", self.error);
+        };
+        let what = match resource {
+            Resource::Queue => "a queue",
+            Resource::Accumulator => "an accumulator",
+            Resource::Semaphore => "a semaphore",
+            Resource::Interrupt => "an interrupt line",
+            Resource::Memory => return write!(f, "needs {wanted} bytes, and {left} are left"),
+        };
+        write!(f, "needs {what}, and none is left")
+    }
+}
+
+impl fmt::Debug for PlanError<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl core::error::Error for PlanError<'_> {}

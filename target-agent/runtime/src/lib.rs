@@ -46,34 +46,34 @@
 #![cfg_attr(not(test), no_std)]
 
 mod board;
-mod buffer;
 mod channel;
-mod claim;
-mod config;
-mod directory;
 mod error;
-mod inject;
-mod lane;
-mod name;
-mod pool;
-mod reader;
+mod heap;
+mod interrupt;
+mod payload;
+mod port;
+mod remote;
+mod resource;
 mod runtime;
 mod shared;
-mod sync;
+mod task;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod wait;
-mod writer;
 
 pub use board::Board;
-pub use buffer::Buffer;
-pub use config::{ChannelConfig, Notification, PoolConfig};
-pub use error::{Error, PutError};
-pub use pool::Pool;
-pub use reader::Reader;
+pub use channel::{Callback, ChannelConfig, Notification, Queue, Reader, Writer};
+pub use error::{Error, PlanError, PutError, Shortage};
+pub use heap::{Buffer, Pool, PoolConfig};
+pub use ipcscope_agent::Resource;
+pub use payload::{Message, Payload};
+pub use port::{Ask, Incoming, Port, Words};
+pub use remote::{ActiveMessage, Address, Function, Handler, Names, Router, Sender};
+pub use resource::{Need, Permit, Semaphore};
 pub use runtime::Runtime;
 pub use shared::{Memory, Shared};
-pub use writer::Writer;
+pub use task::{Guarded, Local, Racy, Section, Service, Task, atomic};
 
 /// The most cores in a system.
 pub const MAX_CORES: usize = 4;
@@ -81,5 +81,5 @@ pub const MAX_CORES: usize = 4;
 /// The most pools in a system.
 pub const MAX_POOLS: usize = 8;
 
-/// The longest name of a channel or a pool, in bytes.
+/// The longest name, in bytes.
 pub const MAX_NAME: usize = 32;

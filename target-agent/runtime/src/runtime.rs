@@ -5,11 +5,12 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::time::Duration;
 
-use crate::channel::Channel;
-use crate::directory::Entry;
-use crate::pool::{self, PoolIndex};
-use crate::wait::{self, Timeout};
-use crate::{Board, ChannelConfig, Error, Pool, PoolConfig, Reader, Writer};
+use crate::channel::directory::Entry;
+use crate::heap::{self, PoolEntry};
+use crate::{
+    Board, ChannelConfig, Error, Message, Need, PlanError, Pool, PoolConfig, Queue, Reader, Writer,
+    resource, wait,
+};
 
 /// Proof that the shared state is ready. It has no size, and may be copied to any core.
 pub struct Runtime<B: Board>(PhantomData<fn() -> B>);
@@ -34,11 +35,29 @@ impl<B: Board> Runtime<B> {
     /// and only then starts the others.
     #[track_caller]
     pub unsafe fn init(pools: &[PoolConfig<'_>]) -> Result<Self, Error> {
+        // SAFETY: the caller's promise.
+        Ok(unsafe { Self::init_with(pools, &[]) }?)
+    }
+
+    /// As [`Runtime::init`], and grants all of `plan`. The error names the first pool or need that
+    /// cannot be met.
+    ///
+    /// # Safety
+    /// As for [`Runtime::init`].
+    #[track_caller]
+    pub unsafe fn init_with<'a>(
+        pools: &[PoolConfig<'a>],
+        plan: &[Need<'a>],
+    ) -> Result<Self, PlanError<'a>> {
         let memory = B::memory();
         memory.seal.store(0, Relaxed);
-        memory.channels.iter().for_each(Entry::reset);
+        memory.directory.iter().for_each(Entry::reset);
+        memory.traps.iter().for_each(|traps| traps.store(0, Relaxed));
         // SAFETY: the caller has sole access.
-        unsafe { pool::lay_out::<B>(pools) }?;
+        unsafe {
+            resource::grant_all::<B>(pools, plan)?;
+            heap::lay_out::<B>(pools)?;
+        }
         memory.seal.store(memory.expected_seal, Release);
         Ok(Self(PhantomData))
     }
@@ -59,36 +78,65 @@ impl<B: Board> Runtime<B> {
 
     /// The pool called `name`, or [`Error::NotFound`].
     pub fn pool(self, name: &str) -> Result<Pool<B>, Error> {
-        PoolIndex::find::<B>(name).map(Pool::new)
+        PoolEntry::find::<B>(name).map(Pool::new)
     }
 
     /// Makes a channel that this core reads.
     ///
     /// Fails with [`Error::Duplicate`], [`Error::NoRoom`], [`Error::NameTooLong`],
-    /// [`Error::BadDepth`], or [`Error::NotFound`] for the pool. It never waits for another core,
-    /// so two that want one name, or the last room, at the same moment may both be refused.
+    /// [`Error::BadDepth`], [`Error::BadWatermark`], or [`Error::NotFound`] for the pool. It never
+    /// waits for another core, so two that want one name, or the last room, at the same moment may
+    /// both be refused.
     #[track_caller]
     pub fn create(self, config: ChannelConfig<'_>) -> Result<Reader<B>, Error> {
-        Reader::create(config)
+        Reader::open(config.settings::<B, [u8]>()?, config.notification)
     }
 
-    /// A writer to the channel called `name`, or [`Error::NotFound`].
+    /// As [`Runtime::create`], for messages of one type. It also fails with [`Error::TooLong`].
+    #[track_caller]
+    pub fn create_typed<T: Message>(
+        self,
+        config: ChannelConfig<'_>,
+    ) -> Result<Reader<B, T>, Error> {
+        Reader::open(config.settings::<B, T>()?, config.notification)
+    }
+
+    /// Makes a queue for virtual channels, which holds `depth` messages from each core. It fails as
+    /// [`Runtime::create`] does.
+    #[track_caller]
+    pub fn create_queue(self, name: &str, depth: u16) -> Result<Queue<B>, Error> {
+        Queue::new(name, depth)
+    }
+
+    /// A writer of bytes to the channel called `name`, of any kind or type.
+    ///
+    /// Fails with [`Error::NotFound`], or [`Error::WrongType`] for a port or a [`Queue`].
     pub fn find(self, name: &str) -> Result<Writer<B>, Error> {
-        Channel::find(|channel| channel.settings().name.is(name)).map(Writer::new)
+        Writer::named(name)
     }
 
     /// Polls for a channel that another core has yet to create, or fails with [`Error::TimedOut`].
     pub fn find_timeout(self, name: &str, timeout: Duration) -> Result<Writer<B>, Error> {
-        let (mut timeout, mut writer) = (Timeout::<B>::start(timeout), None);
-        wait::poll_until::<B>(|| {
-            writer = self.find(name).ok();
-            writer.is_some() || timeout.has_passed()
-        });
-        writer.ok_or(Error::TimedOut)
+        wait::find_within::<B, _>(timeout, || Writer::named(name))
+    }
+
+    /// As [`Runtime::find_timeout`], for a typed channel. It fails with [`Error::WrongType`] unless
+    /// the reader's type has the same name and size.
+    pub fn find_typed<T: Message>(
+        self,
+        name: &str,
+        timeout: Duration,
+    ) -> Result<Writer<B, T>, Error> {
+        wait::find_within::<B, _>(timeout, || Writer::named(name))
+    }
+
+    /// Runs `future` to its end, asleep whenever it waits. Any other executor works as well.
+    pub fn block_on<F: Future>(self, future: F) -> F::Output {
+        wait::block_on::<B, F>(future)
     }
 
     /// Sleeps until `over` is true, which is asked after each interrupt, with interrupts masked.
-    /// This waits on several doorbell channels: `sleep_until(|| !a.is_empty() || !b.is_empty())`.
+    /// This waits on several doorbell channels: `sleep_until(|| a.is_ready() || b.is_ready())`.
     pub fn sleep_until(self, over: impl FnMut() -> bool) {
         wait::sleep_until::<B>(over);
     }

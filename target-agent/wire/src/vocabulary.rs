@@ -35,8 +35,10 @@ codes! {
 
 codes! {
     /// How a channel carries its messages.
+    #[derive(Default)]
     ChannelKind {
         /// A queue of its own.
+        #[default]
         Queue = 0,
         /// One of several channels on a queue.
         Virtual = 1,

@@ -112,7 +112,7 @@ fn timeouts_last_as_long_as_asked_across_a_wrap() {
 fn injection_is_delivered_or_says_why_not() {
     alone(|runtime| {
         let mut reader = runtime.create(JOBS.depth(1)).unwrap();
-        let id = Model::memory().channels[0].id();
+        let id = Model::memory().directory[0].id();
         assert_eq!(runtime.inject(Id { instance: 7, ..id }, b"old"), Err(Refusal::NoChannel));
         assert_eq!(runtime.inject(id, b"large"), Err(Refusal::WrongSize));
         assert_eq!(runtime.inject(id, b"hi"), Ok(()));

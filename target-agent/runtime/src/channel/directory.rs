@@ -1,4 +1,4 @@
-//! The table of channels, and when an entry in it may be read, used and reused.
+//! The table of channels and ports, and when an entry in it may be read, used and reused.
 //!
 //! An entry goes from closed to named to open, and back to closed. Whoever reads its settings or
 //! uses its lanes is counted as a user first. It is vacant once it is closed and has no users.
@@ -6,30 +6,60 @@
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
-use ipcscope_agent::{Class, Id, masked};
+use ipcscope_agent::{ChannelKind, Class, Id, masked};
 
-use crate::claim::Claim;
-use crate::lane::Counts;
-use crate::name::Name;
-use crate::pool::PoolIndex;
-use crate::sync::{AtomicU8, AtomicU32, Published, fence};
-use crate::{MAX_CORES, Notification};
+use crate::board::Core;
+use crate::heap::NONE;
+use crate::payload::sealed::Type;
+use crate::shared::claim::Claim;
+use crate::shared::lane::Counts;
+use crate::shared::name::Name;
+use crate::shared::sync::{AtomicU8, AtomicU32, Published, fence};
+use crate::{Board, MAX_CORES};
 
 const CLOSED: u8 = 0;
 /// Its settings are valid, and its creator is checking that the name is free.
 const NAMED: u8 = 1;
 const OPEN: u8 = 2;
 
+/// The watermark of a channel whose reader is never rung.
+pub(super) const POLLED: u16 = 0;
+
 /// What stays the same for the life of a channel.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub(crate) struct Settings {
-    pub(crate) depth: u16,
-    pub(crate) capture: u16,
-    pub(crate) pool: PoolIndex,
+    pub(super) message: Type,
+    pub(super) depth: u16,
+    /// How many waiting messages ring the reader.
+    pub(super) watermark: u16,
+    pub(super) capture: u16,
+    /// For a virtual channel, its queue's place in the directory.
+    pub(super) carrier: u16,
+    pub(crate) kind: ChannelKind,
+    /// The pool of the buffers that the reader gets.
+    pub(super) pool: u8,
+    /// The pool that writers allocate from.
+    pub(super) source: u8,
     pub(crate) reader: u8,
-    pub(crate) notification: Notification,
+    /// The interrupt line of its own, or 0.
+    pub(super) line: u8,
+    pub(super) accumulates: bool,
+    /// It is a queue for virtual channels, and takes no messages of its own.
+    pub(super) carries: bool,
     pub(crate) name: Name,
+}
+
+impl Settings {
+    /// Of something that the calling core reads.
+    pub(crate) fn named<B: Board>(name: Name, kind: ChannelKind) -> Self {
+        Self { name, kind, reader: B::core(), carrier: NONE, ..Self::default() }
+    }
+
+    /// Whether a [`Writer`](crate::Writer) can put to it.
+    pub(super) fn takes_puts(&self) -> bool {
+        !self.carries && self.kind != ChannelKind::Port
+    }
 }
 
 /// A channel in shared memory.
@@ -37,6 +67,8 @@ pub(crate) struct Settings {
 #[cfg_attr(test, derive(Default))]
 pub(crate) struct Entry {
     state: AtomicU8,
+    /// 1 once its reader needs ringing even by its own core, for a callback or a future.
+    pub(super) listens: AtomicU8,
     /// Held by a [`Vacancy`].
     claim: Claim,
     /// Users that came and went, by the core that counted them. A user may change cores.
@@ -44,7 +76,9 @@ pub(crate) struct Entry {
     left: [AtomicU32; MAX_CORES],
     instance: AtomicU32,
     settings: Published<Settings>,
-    pub(crate) lanes: [Counts; MAX_CORES],
+    pub(super) lanes: [Counts; MAX_CORES],
+    /// For a virtual channel's reading core: the first and last message sorted out of its queue.
+    pub(super) backlog: Published<[u16; 2]>,
 }
 
 impl Entry {
@@ -60,6 +94,18 @@ impl Entry {
         Id { class: Class::Channel, key, instance: self.instance.load(Relaxed) }
     }
 
+    /// How many messages wait.
+    #[inline]
+    pub(super) fn len<B: Board>(&self) -> usize {
+        self.lanes::<B>().iter().map(|lane| usize::from(lane.len())).sum()
+    }
+
+    #[inline(always)]
+    pub(super) fn lanes<B: Board>(&self) -> &[Counts] {
+        &self.lanes[..B::memory().cores.into()]
+    }
+
+    #[inline(always)]
     pub(crate) fn is_open(&self) -> bool {
         self.state.load(Acquire) == OPEN
     }
@@ -70,13 +116,13 @@ impl Entry {
 
     /// Counts a user. If the entry is then seen not to be closed, it is not reused until
     /// [`Entry::leave`].
-    pub(crate) fn enter(&self, core: u8) {
+    pub(crate) fn enter(&self, core: Core) {
         count(&self.entered, core);
         // Either this user sees the entry closed, or `vacancy` sees this user.
         fence(SeqCst);
     }
 
-    pub(crate) fn leave(&self, core: u8) {
+    pub(crate) fn leave(&self, core: Core) {
         count(&self.left, core);
         // Of two users that leave together, at least one sees that both have.
         fence(SeqCst);
@@ -85,7 +131,8 @@ impl Entry {
     /// # Safety
     /// The caller must be a user that has seen the entry not closed since it entered, or hold the
     /// [`Vacancy`] of an entry that has been filled before.
-    pub(crate) unsafe fn settings(&self) -> &Settings {
+    #[inline(always)]
+    pub(super) unsafe fn settings(&self) -> &Settings {
         // SAFETY: set before the state was released, and not again until there are no users.
         unsafe { self.settings.get() }
     }
@@ -102,8 +149,8 @@ impl Entry {
     }
 
     /// Sole access to the entry, if it is vacant and no other core is after it.
-    pub(crate) fn vacancy(&self, core: u8) -> Option<Vacancy<'_>> {
-        if !self.is_closed() || !self.claim.try_take(core) {
+    pub(crate) fn vacancy<B: Board>(&self, core: Core) -> Option<Vacancy<'_>> {
+        if !self.is_closed() || !self.claim.try_take::<B>(core) {
             return None;
         }
         let vacancy = Vacancy(self);
@@ -115,8 +162,8 @@ impl Entry {
     }
 }
 
-fn count(counts: &[AtomicU32; MAX_CORES], core: u8) {
-    let own = &counts[usize::from(core)];
+fn count(counts: &[AtomicU32; MAX_CORES], core: Core) {
+    let own = core.of(counts);
     masked(|| own.store(own.load(Relaxed).wrapping_add(1), Release));
 }
 
@@ -129,9 +176,13 @@ pub(crate) struct Vacancy<'a>(&'a Entry);
 
 impl Vacancy<'_> {
     /// Names the entry, with the caller as its first user.
-    pub(crate) fn fill(self, settings: Settings, core: u8) {
+    pub(crate) fn fill(self, settings: Settings, core: Core) {
         // SAFETY: the last users released their counts, and new ones still see it closed.
-        unsafe { self.0.settings.set(settings) };
+        unsafe {
+            self.0.settings.set(settings);
+            self.0.backlog.set([NONE; 2]);
+        }
+        self.0.listens.store(0, Relaxed);
         count(&self.0.entered, core);
         self.0.state.store(NAMED, Release);
         // Of two cores that pick one name together, at least one sees the other's entry.

@@ -4,8 +4,9 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use ipcscope_agent::masked;
 
-use crate::MAX_CORES;
-use crate::sync::{AtomicU8, fence};
+use super::sync::{AtomicU8, fence};
+use crate::board::Core;
+use crate::{Board, MAX_CORES};
 
 /// A core raises its flag, and wins if it then sees no other.
 ///
@@ -24,28 +25,38 @@ impl Claim {
     }
 
     /// Whether `core` won. If so, all that earlier winners did happens before what it does next.
-    pub(crate) fn try_take(&self, core: u8) -> bool {
-        let own = &self.flags[usize::from(core)];
-        let is_down = |flag: &AtomicU8| flag.load(Acquire) == 0;
+    #[inline(always)]
+    pub(crate) fn try_take<B: Board>(&self, core: Core) -> bool {
         masked(|| {
-            if !self.flags.iter().all(is_down) {
+            if self.raised::<B>() != 0 {
                 return false;
             }
-            own.store(1, Relaxed);
+            core.of(&self.flags).store(1, Relaxed);
             // Of two cores that both pass this fence, the later sees the flag of the earlier.
             fence(SeqCst);
-            let won = self.flags.iter().all(|flag| core::ptr::eq(flag, own) || is_down(flag));
+            let won = self.raised::<B>() == 1;
             if won {
-                self.winner.store(core, Relaxed);
+                self.winner.store(core.id(), Relaxed);
             } else {
-                own.store(0, Release);
+                core.of(&self.flags).store(0, Release);
             }
             won
         })
     }
 
+    #[inline(always)]
+    fn raised<B: Board>(&self) -> u32 {
+        // Written out, so that it is a load for each core at any optimisation level.
+        let flag = |core: usize| match core < B::memory().cores.into() {
+            true => u32::from(self.flags[core].load(Acquire)),
+            false => 0,
+        };
+        flag(0) + flag(1) + flag(2) + flag(3)
+    }
+
     /// Gives it up. The winner may have handed that right to another core.
+    #[inline(always)]
     pub(crate) fn release(&self) {
-        self.flags[usize::from(self.winner.load(Relaxed))].store(0, Release);
+        self.flags[usize::from(self.winner.load(Relaxed)) % MAX_CORES].store(0, Release);
     }
 }

@@ -1,0 +1,112 @@
+//! Functions that the doorbell's interrupt runs for each message.
+
+use core::cell::Cell;
+
+use super::directory::POLLED;
+use crate::board::{Core, ring};
+use crate::trace::{self, Label};
+use crate::wait::PerCore;
+use crate::{Board, Buffer, MAX_CORES, Payload, Reader};
+
+type Link = Option<&'static dyn Listener>;
+
+/// Each core's callbacks.
+static FIRST: PerCore<Link> = PerCore::new([const { Cell::new(None) }; _]);
+
+trait Listener {
+    /// Handles what is due on `line`, or on any, and gives the next in the list.
+    fn run(&self, core: Core, line: Option<u8>) -> Link;
+}
+
+/// A function that is given each message of a channel, in the interrupt that announces it.
+///
+/// The board must call [`Runtime::on_doorbell`](crate::Runtime::on_doorbell). The callback of a
+/// polled channel, and an accumulator's timer, need [`Runtime::on_tick`](crate::Runtime::on_tick).
+pub struct Callback<B: Board, T: Payload + ?Sized = [u8]> {
+    label: Label,
+    function: fn(Buffer<B, T>),
+    cores: PerCore<Node<B, T>>,
+}
+
+struct Node<B: Board, T: Payload + ?Sized> {
+    state: State<B, T>,
+    /// `None` until it is in its core's list, which it never leaves.
+    next: Option<Link>,
+}
+
+enum State<B: Board, T: Payload + ?Sized> {
+    Detached,
+    Idle(Reader<B, T>),
+    /// An interrupt has the reader, so one that interrupts that finds nothing to do.
+    Running,
+}
+
+impl<B: Board, T: Payload + ?Sized> Callback<B, T> {
+    /// For a `static`. The debugger shows its time under `name`.
+    pub const fn new(name: &'static str, function: fn(Buffer<B, T>)) -> Self {
+        let cores = [const { Cell::new(Node { state: State::Detached, next: None }) }; MAX_CORES];
+        Self { label: Label::new(name), function, cores: PerCore::new(cores) }
+    }
+
+    /// Hands it the messages of `reader`, including those that wait. If it already has a reader on
+    /// this core, this one comes back.
+    pub fn attach(&'static self, reader: Reader<B, T>) -> Result<(), Reader<B, T>> {
+        let (core, line) = (Core::current::<B>(), reader.channel.settings().line);
+        self.cores.with(core, |node| {
+            let State::Detached = node.state else { return Err(reader) };
+            reader.listen();
+            node.state = State::Idle(reader);
+            node.next.get_or_insert_with(|| FIRST.with(core, |first| first.replace(self)));
+            Ok(())
+        })?;
+        ring::<B>(core.id(), line);
+        Ok(())
+    }
+
+    /// Takes this core's reader back, unless the function is running.
+    pub fn detach(&self) -> Option<Reader<B, T>> {
+        self.take_reader(Core::current::<B>(), State::Detached, |_| true)
+    }
+
+    fn take_reader(
+        &self,
+        core: Core,
+        instead: State<B, T>,
+        wanted: impl FnOnce(&Reader<B, T>) -> bool,
+    ) -> Option<Reader<B, T>> {
+        self.cores.with(core, |node| match core::mem::replace(&mut node.state, instead) {
+            State::Idle(reader) if wanted(&reader) => Some(reader),
+            other => {
+                node.state = other;
+                None
+            }
+        })
+    }
+}
+
+impl<B: Board, T: Payload + ?Sized> Listener for Callback<B, T> {
+    fn run(&self, core: Core, line: Option<u8>) -> Link {
+        let is_due = |reader: &Reader<B, T>| {
+            let settings = reader.channel.settings();
+            let is_ours =
+                line.is_none_or(|line| line == settings.line && settings.watermark != POLLED);
+            is_ours && reader.is_ready()
+        };
+        // It looks again after giving the reader back, for a ring that found it running.
+        while let Some(mut reader) = self.take_reader(core, State::Running, is_due) {
+            while let Some(message) = reader.try_get_ready() {
+                trace::during(self.label.handler::<B>(), || (self.function)(message));
+            }
+            self.cores.with(core, |node| node.state = State::Idle(reader));
+        }
+        self.cores.with(core, |node| node.next.flatten())
+    }
+}
+
+/// Runs the calling core's callbacks that are due on `line`, or on any.
+pub(crate) fn run_callbacks(core: Core, line: Option<u8>) {
+    let mut next = FIRST.with(core, |first| *first);
+    while let Some(listener) = next {
+        next = listener.run(core, line);
+    }
+}

@@ -1,0 +1,37 @@
+//! Puts that the DMA engine copies into the reader's pool.
+#![allow(unsafe_code)]
+
+use ipcscope_agent::Spec;
+
+use super::writer::Origin;
+use crate::board::Core;
+use crate::heap::PoolEntry;
+use crate::{Board, Buffer, Error, Payload, Pool, PutError, Writer, trace};
+
+impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
+    /// Frees `buffer` once its copy is with the reader.
+    #[inline(never)]
+    pub(super) fn put_copy(&self, origin: Origin, buffer: Buffer<B>) -> Result<(), PutError<B>> {
+        let put = self.copy(&buffer).and_then(|copy| Ok(self.enqueue(origin, copy)?));
+        put.map_err(|error| PutError { error, buffer })
+    }
+
+    fn copy(&self, original: &Buffer<B>) -> Result<Buffer<B>, Error> {
+        let core = Core::current::<B>();
+        self.admit(core)?;
+        let pool = Pool::<B>::new(PoolEntry::at::<B>(self.channel.settings().pool));
+        let mut copy = pool.take(core, original.total_len())?;
+        let (to, from) = (pool.shape(), original.pool());
+        let spec = |_| Spec::copy((to.id(), to.buffers), (from.id(), from.buffers));
+        trace::record::<B>(spec, copy.descriptor(), original.descriptor().into());
+
+        let mut next = copy.as_mut_ptr();
+        for part in original.parts() {
+            // SAFETY: this core owns both, and the copy is as long as all the parts.
+            unsafe { B::copy(part.as_ptr(), next, part.len()) }?;
+            next = next.wrapping_add(part.len());
+        }
+        copy.invalidate();
+        Ok(copy)
+    }
+}

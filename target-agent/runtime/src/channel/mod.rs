@@ -1,0 +1,19 @@
+//! Named channels, each with one reader and any number of writers.
+
+mod accumulator;
+mod callback;
+mod carrier;
+mod config;
+pub(crate) mod directory;
+mod dma;
+mod inject;
+mod reader;
+pub(crate) mod user;
+mod writer;
+
+pub use callback::Callback;
+pub(crate) use callback::run_callbacks;
+pub use carrier::Queue;
+pub use config::{ChannelConfig, Notification};
+pub use reader::Reader;
+pub use writer::Writer;

@@ -1,0 +1,227 @@
+//! The receiving end of a channel.
+#![allow(unsafe_code)]
+
+use core::marker::PhantomData;
+use core::sync::atomic::Ordering::Relaxed;
+use core::time::Duration;
+
+use ipcscope_agent::{Id, Name as Label, Object, Point, Property, Refusal, Spec, Tracer};
+
+use super::accumulator::Accumulator;
+use super::carrier;
+use super::directory::{POLLED, Settings};
+use super::user::{User, discard_messages};
+use crate::heap::{NONE, PoolEntry};
+use crate::wait::{Timeout, Wait, Waking};
+use crate::{Board, Buffer, Error, MAX_CORES, Notification, Payload};
+
+/// The one reader of a channel, from [`Runtime::create`](crate::Runtime::create). It stays on the
+/// core that made it, and dropping it [deletes](Reader::delete) the channel.
+///
+/// Messages from one core arrive in order, and the cores take turns.
+pub struct Reader<B: Board, T: Payload + ?Sized = [u8]> {
+    pub(super) channel: User<B>,
+    accumulator: Option<Accumulator>,
+    /// The core whose turn is next.
+    turn: u8,
+    gets: [Option<Point>; MAX_CORES],
+    wait: Option<Point>,
+    stays_on_its_core: PhantomData<*const T>,
+}
+
+impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
+    #[track_caller]
+    pub(crate) fn open(settings: Settings, notification: Notification) -> Result<Self, Error> {
+        let mut reader = Self {
+            channel: User::reserve(settings)?,
+            accumulator: None,
+            turn: 0,
+            gets: [None; _],
+            wait: None,
+            stays_on_its_core: PhantomData,
+        };
+        let mut instance = 0;
+        if let Some(tracer) = Tracer::current() {
+            let Settings { name, depth, kind, message, pool, .. } = &settings;
+            let largest = PoolEntry::at::<B>(*pool).shape().size.into();
+            let size = if message.is_bytes() { largest } else { message.size };
+            let object = Object::channel(
+                reader.id().key,
+                Label::Copied(name.as_str()),
+                (*depth).into(),
+                size,
+            );
+            let id = tracer.create(object.of_kind(*kind));
+            for (core, get) in (0..B::memory().cores).zip(&mut reader.gets) {
+                *get = Some(tracer.point(Spec::get(id).lane(core)));
+            }
+            (reader.wait, instance) = (Some(tracer.point(Spec::wait(id))), id.instance);
+        }
+        reader.channel.entry.open(instance);
+        if let Notification::Accumulated { watermark, timeout } = notification {
+            reader.accumulator = Some(Accumulator::new::<B>(timeout));
+            let timeout_us = timeout.as_micros().max(1).try_into().unwrap_or(0);
+            reader.describe(Property::Accumulator { watermark, timeout_us });
+        }
+        Ok(reader)
+    }
+
+    pub(crate) fn id(&self) -> Id {
+        self.channel.id()
+    }
+
+    pub(crate) fn describe(&self, property: Property) {
+        if let Some(tracer) = Tracer::current() {
+            tracer.describe(self.id(), property);
+        }
+    }
+
+    /// Has puts from this core ring too, since they may come while it waits for an interrupt.
+    pub(crate) fn listen(&self) {
+        self.channel.entry.listens.store(1, Relaxed);
+    }
+
+    /// How many messages are waiting.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.channel.entry.len::<B>()
+    }
+
+    /// Whether no message is waiting.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether a blocking get would return now: a message waits, and no accumulator holds it back.
+    pub fn is_ready(&self) -> bool {
+        let waits = match self.channel.settings().carrier {
+            NONE => !self.is_empty(),
+            // SAFETY: this is the channel's reader, on its queue's core.
+            queue => unsafe {
+                carrier::sort::<B>(queue);
+                carrier::has_backlog(self.channel.entry)
+            },
+        };
+        self.accumulator.as_ref().is_none_or(|it| it.is_released(&self.channel)) && waits
+    }
+
+    /// The next message, if one is waiting, whatever the notification. A typed channel drops those
+    /// that are not valid, which only a writer of bytes or the debugger can send.
+    #[inline]
+    pub fn try_get(&mut self) -> Option<Buffer<B, T>> {
+        loop {
+            let is_virtual = self.channel.settings().carrier != NONE;
+            let mut message = if is_virtual { self.take_sorted() } else { self.take() }?;
+            self.accumulator.iter().for_each(Accumulator::note_get);
+            message.invalidate();
+            match message.check() {
+                Ok(message) => return Some(message),
+                Err(_) => self.channel.refuse(Refusal::Invalid),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self) -> Option<Buffer<B>> {
+        let cores = B::memory().cores;
+        for _ in 0..cores {
+            let core = self.turn;
+            self.turn = if core + 1 < cores { core + 1 } else { 0 };
+            if let Some(index) = self.channel.lane(core).pop(|| self.record_get(core)) {
+                // SAFETY: its writer gave it up as it released the lane's count, and this is the
+                // lane's only consumer.
+                return Some(unsafe { Buffer::from_index(index) });
+            }
+        }
+        None
+    }
+
+    #[inline(never)]
+    fn take_sorted(&mut self) -> Option<Buffer<B>> {
+        // SAFETY: this is the channel's reader, on its queue's core.
+        unsafe {
+            carrier::sort::<B>(self.channel.settings().carrier);
+            carrier::pop(self.channel.entry, |writer| self.record_get(writer))
+        }
+    }
+
+    #[inline(always)]
+    fn record_get(&self, writer: u8) {
+        if let Some(point) = self.gets[usize::from(writer) % MAX_CORES] {
+            point.record(0, 0);
+        }
+    }
+
+    /// The next message, unless an accumulator holds it back.
+    pub(crate) fn try_get_ready(&mut self) -> Option<Buffer<B, T>> {
+        (self.accumulator.is_none() || self.is_ready()).then(|| self.try_get())?
+    }
+
+    /// Waits for the next message. Not for interrupt handlers.
+    pub fn get(&mut self) -> Buffer<B, T> {
+        loop {
+            if let Some(message) = self.try_get_ready() {
+                return message;
+            }
+            _ = self.waiting().block::<B>(&mut { Timeout::NEVER }, || self.is_ready());
+        }
+    }
+
+    /// As [`Reader::get`], for at most `timeout`. Then it gives what an accumulator held back, or
+    /// fails with [`Error::TimedOut`].
+    pub fn get_timeout(&mut self, timeout: Duration) -> Result<Buffer<B, T>, Error> {
+        let mut timer = None;
+        loop {
+            if let Some(message) = self.try_get_ready() {
+                return Ok(message);
+            }
+            let timer = timer.get_or_insert_with(|| Timeout::start::<B>(timeout));
+            if timeout.is_zero() || self.waiting().block::<B>(timer, || self.is_ready()).is_err() {
+                return self.try_get().ok_or(Error::TimedOut);
+            }
+        }
+    }
+
+    /// As [`Reader::get`], for any executor on this core. Dropping the future loses no message.
+    pub async fn get_async(&mut self) -> Buffer<B, T> {
+        self.listen();
+        loop {
+            if let Some(message) = self.try_get_ready() {
+                return message;
+            }
+            _ = self.waiting().until::<B>(Timeout::NEVER, || self.is_ready()).await;
+        }
+    }
+
+    fn waiting(&self) -> Wait {
+        let waking = match self.channel.settings().watermark {
+            POLLED => Waking::Never,
+            _ if self.accumulator.is_some() => Waking::ByDoorbellOrTick,
+            _ => Waking::ByDoorbell,
+        };
+        Wait::begin(self.wait, waking)
+    }
+
+    /// Deletes the channel and frees its messages. Puts then fail with [`Error::Deleted`].
+    ///
+    /// The name is free at once, and the channel's room once its writers are dropped too. A
+    /// message that another core puts at this very moment is freed then, or by the next create.
+    pub fn delete(self) {}
+}
+
+impl<B: Board, T: Payload + ?Sized> Drop for Reader<B, T> {
+    fn drop(&mut self) {
+        self.channel.close();
+        // SAFETY: this is the channel's reader, on its queue's core.
+        unsafe {
+            match self.channel.settings().carrier {
+                NONE => discard_messages::<B>(self.channel.index),
+                queue => {
+                    carrier::sort::<B>(queue);
+                    while carrier::pop::<B>(self.channel.entry, |_| {}).is_some() {}
+                }
+            }
+        }
+    }
+}

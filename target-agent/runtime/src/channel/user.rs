@@ -1,0 +1,169 @@
+//! A counted reference to a channel: making one, finding one, and clearing up after the last.
+#![allow(unsafe_code)]
+
+use core::marker::PhantomData;
+use core::ops::Range;
+
+use ipcscope_agent::{ChannelKind, Id, Refusal, Resource, Spec, Tracer};
+
+use super::directory::{Entry, Settings, Vacancy};
+use crate::board::Core;
+use crate::resource::Grant;
+use crate::shared::lane::Lane;
+use crate::{Board, Buffer, Error, MAX_CORES, trace};
+
+/// A user of an entry in the directory, which is not reused while this lives.
+pub(crate) struct User<B: Board> {
+    pub(crate) entry: &'static Entry,
+    pub(crate) index: u16,
+    board: PhantomData<fn() -> B>,
+}
+
+impl<B: Board> User<B> {
+    /// Fills a vacant entry, which writers cannot find until it is opened.
+    pub(crate) fn reserve(mut settings: Settings) -> Result<Self, Error> {
+        let name = settings.name;
+        let is_namesake = |other: &Self| other.settings().name == name;
+        if Self::all().any(|other| is_namesake(&other)) {
+            return Err(Error::Duplicate);
+        }
+        if let Some(line) = Grant::find::<B>(Resource::Interrupt, name.as_str()) {
+            settings.line = line.first() as u8 + 1;
+        }
+
+        // Every vacant entry is cleared, since two users that left together may both have missed it.
+        Self::indices().for_each(|index| drop(Self::clear(index)));
+        let vacant = Self::places(&settings).find_map(|index| Some((index, Self::clear(index)?)));
+        let (index, vacancy) = vacant.ok_or(Error::NoRoom)?;
+        vacancy.fill(settings, Core::current::<B>());
+        let user = Self::at(index);
+
+        let error = if Self::all().any(|other| other.index != index && is_namesake(&other)) {
+            Error::Duplicate
+        } else if user.takes_spare_accumulator() && !Self::accumulators_suffice() {
+            Error::NoRoom
+        } else {
+            return Ok(user);
+        };
+        user.entry.close();
+        Err(error)
+    }
+
+    /// The entries that may hold such a channel. The plan's queues come first.
+    fn places(settings: &Settings) -> Range<u16> {
+        let planned = Grant::find::<B>(Resource::Queue, settings.name.as_str());
+        match (settings.kind, planned.map(|grant| grant.first() as u16)) {
+            (ChannelKind::Virtual, _) => B::memory().virtuals(),
+            (ChannelKind::Port, _) => B::memory().ports(),
+            (_, Some(own)) => own..own + 1,
+            (_, None) => Grant::count::<B>(Resource::Queue) as u16..B::memory().queues().end,
+        }
+    }
+
+    fn takes_spare_accumulator(&self) -> bool {
+        let Settings { accumulates, name, .. } = self.settings();
+        *accumulates && Grant::find::<B>(Resource::Accumulator, name.as_str()).is_none()
+    }
+
+    fn accumulators_suffice() -> bool {
+        let spare = Self::all().filter(Self::takes_spare_accumulator).count();
+        spare + Grant::count::<B>(Resource::Accumulator) <= B::ACCUMULATORS.into()
+    }
+
+    /// The open channel that is `wanted`.
+    pub(crate) fn find(wanted: impl Fn(&Self) -> bool) -> Result<Self, Error> {
+        Self::all().find(|user| user.entry.is_open() && wanted(user)).ok_or(Error::NotFound)
+    }
+
+    fn indices() -> Range<u16> {
+        0..B::memory().directory.len() as u16
+    }
+
+    /// Each entry that is not closed.
+    fn all() -> impl Iterator<Item = Self> {
+        Self::indices().filter_map(Self::enter)
+    }
+
+    fn at(index: u16) -> Self {
+        Self { entry: entry::<B>(index), index, board: PhantomData }
+    }
+
+    fn enter(index: u16) -> Option<Self> {
+        let entry = entry::<B>(index);
+        if entry.is_closed() {
+            return None;
+        }
+        entry.enter(Core::current::<B>());
+        Some(Self::at(index)).filter(|_| !entry.is_closed())
+    }
+
+    /// If the entry is vacant, frees any message that was put just as its channel was deleted.
+    fn clear(index: u16) -> Option<Vacancy<'static>> {
+        let entry = entry::<B>(index);
+        let vacancy = entry.vacancy::<B>(Core::current::<B>())?;
+        if B::memory().queues().contains(&index) {
+            // SAFETY: the vacancy gives sole access.
+            unsafe { discard_messages::<B>(index) };
+        }
+        // A virtual channel's are still in its queue, until their core next sorts that.
+        (entry.len::<B>() == 0).then_some(vacancy)
+    }
+
+    /// Turns writers away, and takes it out of the debugger's registry. For its creator only.
+    pub(crate) fn close(&self) {
+        self.entry.close();
+        if let Some(tracer) = Tracer::current() {
+            tracer.delete(self.id());
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn settings(&self) -> &Settings {
+        // SAFETY: this user filled the entry, or saw it not closed after entering.
+        unsafe { self.entry.settings() }
+    }
+
+    pub(crate) fn id(&self) -> Id {
+        self.entry.id()
+    }
+
+    /// The lane that `core` writes, if this is a queue.
+    #[inline(always)]
+    pub(super) fn lane(&self, core: u8) -> Lane<B> {
+        Lane::new(self.index, core, &self.entry.lanes[usize::from(core) % MAX_CORES])
+    }
+
+    #[cold]
+    pub(crate) fn refuse(&self, why: Refusal) {
+        trace::record::<B>(|_| Spec::refuse(self.id()), why as u16, 0);
+    }
+}
+
+impl<B: Board> Drop for User<B> {
+    fn drop(&mut self) {
+        self.entry.leave(Core::current::<B>());
+        Self::clear(self.index);
+    }
+}
+
+#[inline(always)]
+pub(super) fn entry<B: Board>(index: u16) -> &'static Entry {
+    &B::memory().directory[usize::from(index)]
+}
+
+/// The lane that `core` writes in the queue at `index`.
+pub(super) fn lane<B: Board>(index: u16, core: u8) -> Lane<B> {
+    Lane::new(index, core, &entry::<B>(index).lanes[usize::from(core)])
+}
+
+/// # Safety
+/// The caller must be the reader of the queue at `index`, or hold its entry's vacancy.
+pub(super) unsafe fn discard_messages<B: Board>(index: u16) {
+    for core in 0..B::memory().cores {
+        while let Some(message) = lane::<B>(index, core).pop(|| {}) {
+            // SAFETY: its writer gave it up as it released the lane's count, and the caller is the
+            // lane's only consumer.
+            drop(unsafe { Buffer::<B>::from_index(message) });
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! The sending end of a channel.
+#![allow(unsafe_code)]
+
+use core::marker::PhantomData;
+use core::sync::atomic::Ordering::Relaxed;
+use core::time::Duration;
+
+use ipcscope_agent::{ChannelKind, Point, Refusal, Spec, masked};
+
+use super::directory::POLLED;
+use super::user::User;
+use super::{accumulator, carrier};
+use crate::board::{Core, ring};
+use crate::heap::{NONE, PoolEntry};
+use crate::trace::{self, Points};
+use crate::wait::{Timeout, Wait, Waking};
+use crate::{Board, Buffer, Error, Message, Payload, Pool, PutError};
+
+/// Who wants a message sent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Firmware,
+    Host,
+}
+
+/// A way to put on a channel, from [`Runtime::find`](crate::Runtime::find). A channel may have any
+/// number, and each may be shared between cores and with interrupt handlers.
+pub struct Writer<B: Board, T: Payload + ?Sized = [u8]> {
+    pub(super) channel: User<B>,
+    pool: Pool<B>,
+    puts: Points,
+    notifies: Points,
+    message: PhantomData<fn(&T)>,
+}
+
+impl<B: Board> Writer<B> {
+    /// Takes a buffer from the channel's pool; see [`Pool::alloc`].
+    #[inline]
+    #[track_caller]
+    pub fn alloc(&self, len: usize) -> Result<Buffer<B>, Error> {
+        self.pool.alloc(len)
+    }
+}
+
+impl<B: Board, T: Message> Writer<B, T> {
+    /// Takes a buffer from the channel's pool; see [`Pool::alloc_with`].
+    #[inline]
+    #[track_caller]
+    pub fn alloc_with(&self, value: T) -> Result<Buffer<B, T>, Error> {
+        self.pool.alloc_with(value)
+    }
+}
+
+impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
+    pub(crate) fn named(name: &str) -> Result<Self, Error> {
+        Self::find(|channel| channel.settings().name.is(name))
+    }
+
+    /// A writer to the channel that is `wanted`. One of bytes suits any channel.
+    pub(super) fn find(wanted: impl Fn(&User<B>) -> bool) -> Result<Self, Error> {
+        let channel = User::find(wanted)?;
+        let (settings, message) = (channel.settings(), T::describe());
+        if !settings.takes_puts() || !message.is_bytes() && message != settings.message {
+            return Err(Error::WrongType);
+        }
+        let pool = Pool::new(PoolEntry::at::<B>(settings.source));
+        let (puts, notifies) = Default::default();
+        let writer = Self { channel, pool, puts, notifies, message: PhantomData };
+        // Opening the point shows this core as a writer before it sends anything.
+        writer.put_point(Core::current::<B>());
+        Ok(writer)
+    }
+
+    /// The pool that it allocates from.
+    pub fn pool(&self) -> &Pool<B> {
+        &self.pool
+    }
+
+    /// Whether the channel can hold another message from this core. Other cores cannot take that
+    /// room.
+    #[inline]
+    pub fn has_room(&self) -> bool {
+        self.has_room_for(Core::current::<B>())
+    }
+
+    #[inline(always)]
+    fn has_room_for(&self, core: Core) -> bool {
+        let settings = self.channel.settings();
+        core.of(&self.channel.entry.lanes).len() < settings.depth
+            && (settings.carrier == NONE || carrier::has_room::<B>(settings.carrier, core))
+    }
+
+    /// Whether its reader has deleted the channel.
+    pub fn is_deleted(&self) -> bool {
+        !self.channel.entry.is_open()
+    }
+
+    /// Moves `buffer` to the reader, without waiting.
+    ///
+    /// Fails with [`Error::Full`], [`Error::Deleted`] or [`Error::WrongPool`], and gives it back.
+    /// Bytes of another length than the channel's type are [`Error::WrongType`]. A DMA channel's put
+    /// lasts as long as the copy, and can also fail as an alloc from the reader's pool does.
+    #[inline]
+    pub fn put(&self, buffer: Buffer<B, T>) -> Result<(), PutError<B, T>> {
+        self.put_for(Origin::Firmware, buffer.into_bytes()).map_err(|failure| PutError {
+            error: failure.error,
+            // SAFETY: it is the same buffer, unchanged.
+            buffer: unsafe { failure.buffer.cast() },
+        })
+    }
+
+    /// As [`Writer::put`], but polls for room for up to `timeout`. Not for interrupt handlers.
+    pub fn put_timeout(
+        &self,
+        buffer: Buffer<B, T>,
+        timeout: Duration,
+    ) -> Result<(), PutError<B, T>> {
+        if !self.can_put() {
+            _ = self.waiting().block::<B>(&mut Timeout::start::<B>(timeout), || self.can_put());
+        }
+        self.put(buffer)
+    }
+
+    /// As [`Writer::put`], but yields until there is room. Dropping the future frees the buffer.
+    pub async fn put_async(&self, buffer: Buffer<B, T>) -> Result<(), PutError<B, T>> {
+        if !self.can_put() {
+            _ = self.waiting().until::<B>(Timeout::NEVER, || self.can_put()).await;
+        }
+        self.put(buffer)
+    }
+
+    fn can_put(&self) -> bool {
+        self.has_room() || self.is_deleted()
+    }
+
+    fn waiting(&self) -> Wait {
+        Wait::begin(trace::point::<B>(|_| Spec::wait(self.channel.id())), Waking::Never)
+    }
+
+    /// Copies `message` into a new buffer and puts that.
+    #[inline]
+    #[track_caller]
+    pub fn send(&self, message: &T) -> Result<(), Error> {
+        self.send_for(Origin::Firmware, message.as_bytes())
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn send_for(&self, origin: Origin, message: &[u8]) -> Result<(), Error> {
+        let mut buffer = self.pool.alloc(message.len())?;
+        buffer.copy_from_slice(message);
+        Ok(self.put_for(origin, buffer)?)
+    }
+
+    #[inline(always)]
+    fn put_for(&self, origin: Origin, buffer: Buffer<B>) -> Result<(), PutError<B>> {
+        buffer.clean();
+        match self.channel.settings().kind {
+            ChannelKind::Dma => self.put_copy(origin, buffer),
+            _ => self.enqueue(origin, buffer),
+        }
+    }
+
+    #[inline]
+    pub(super) fn enqueue(&self, origin: Origin, buffer: Buffer<B>) -> Result<(), PutError<B>> {
+        let (core, settings) = (Core::current::<B>(), self.channel.settings());
+        if buffer.pool_index() != settings.pool {
+            return Err(PutError { error: Error::WrongPool, buffer });
+        }
+        let is_typed = !settings.message.is_bytes();
+        if is_typed && (buffer.len() != settings.message.size as usize || buffer.is_chained()) {
+            self.channel.refuse(Refusal::WrongSize);
+            return Err(PutError { error: Error::WrongType, buffer });
+        }
+        let point = self.put_point(core);
+        // The mask makes this core's writers one producer, whose events are in the lane's order.
+        let rings = masked(|| {
+            if let Err(error) = self.admit(core) {
+                return Err(PutError { error, buffer });
+            }
+            if let Some(point) = point {
+                if origin == Origin::Host {
+                    point.mark_injected();
+                }
+                if settings.capture != 0 {
+                    point.capture(&buffer);
+                }
+                // The host knows a type's size.
+                let len = if is_typed { 0 } else { buffer.total_len() as u32 };
+                point.record(buffer.descriptor().into(), len);
+            }
+            match settings.carrier {
+                NONE => self.channel.lane(core.id()).push(buffer.into_index()),
+                _ => carrier::push(&self.channel, core, buffer),
+            }
+            Ok(match settings.watermark {
+                POLLED => false,
+                1 => true,
+                _ => accumulator::reaches_watermark(&self.channel),
+            })
+        })?;
+        if rings {
+            self.notify(core);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn admit(&self, core: Core) -> Result<(), Error> {
+        if self.channel.entry.is_open() && self.has_room_for(core) {
+            Ok(())
+        } else {
+            Err(self.refuse())
+        }
+    }
+
+    #[cold]
+    fn refuse(&self) -> Error {
+        let (why, error) = match self.is_deleted() {
+            true => (Refusal::NoChannel, Error::Deleted),
+            false => (Refusal::Full, Error::Full),
+        };
+        self.channel.refuse(why);
+        error
+    }
+
+    #[inline(always)]
+    fn notify(&self, core: Core) {
+        let settings = self.channel.settings();
+        // A core that is putting is awake, and looks at its channels before it sleeps again.
+        if settings.reader != core.id() || self.channel.entry.listens.load(Relaxed) != 0 {
+            if let Some(point) = self.notifies.get(core, || Spec::notify(self.channel.id())) {
+                point.notify();
+            }
+            ring::<B>(settings.reader, settings.line);
+        }
+    }
+
+    #[inline(always)]
+    fn put_point(&self, core: Core) -> Option<Point> {
+        self.puts.get(core, || {
+            let settings = self.channel.settings();
+            let pool = PoolEntry::at::<B>(settings.pool).shape();
+            let spec = Spec::put(self.channel.id()).lane(core.id()).capture(settings.capture);
+            let spec = spec.descriptors(pool.id(), pool.buffers);
+            if settings.message.is_bytes() { spec.lengths(pool.size) } else { spec }
+        })
+    }
+}

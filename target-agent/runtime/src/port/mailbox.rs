@@ -1,0 +1,79 @@
+//! A place that holds only the newest message, which its writer never waits to replace.
+
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use super::Words;
+use crate::shared::claim::Claim;
+use crate::shared::sync::{AtomicU8, AtomicU32, fence};
+
+/// A port in shared memory.
+#[repr(C)]
+#[cfg_attr(test, derive(Default))]
+pub(crate) struct Mailboxes {
+    /// By lane.
+    pub(super) lanes: [Mailbox; 6],
+    /// Won by the one peer.
+    pub(super) peer: Claim,
+    /// 0, or the peer's core plus 1, or [`Mailboxes::LEFT`].
+    pub(super) peer_state: AtomicU8,
+}
+
+impl Mailboxes {
+    pub(super) const LEFT: u8 = u8::MAX;
+
+    pub(super) fn reset(&self) {
+        for mailbox in &self.lanes {
+            mailbox.begun.store(0, Relaxed);
+            mailbox.done.store(0, Relaxed);
+        }
+        self.peer.reset();
+        self.peer_state.store(0, Relaxed);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Letter {
+    /// How many messages came before it.
+    pub(super) number: u32,
+    /// For an answer, its ask's number.
+    pub(super) answers: u32,
+    pub(super) words: Words,
+}
+
+#[repr(C)]
+#[cfg_attr(test, derive(Default))]
+pub(super) struct Mailbox {
+    /// Writes that have begun, and that are done. They differ while the words are changing.
+    begun: AtomicU32,
+    done: AtomicU32,
+    answers: AtomicU32,
+    words: [AtomicU32; 3],
+}
+
+impl Mailbox {
+    /// For its one writer. Gives the message's number.
+    pub(super) fn write(&self, answers: u32, words: Words) -> u32 {
+        let number = self.done.load(Relaxed);
+        self.begun.store(number.wrapping_add(1), Relaxed);
+        fence(Release);
+        self.answers.store(answers, Relaxed);
+        self.words.iter().zip(words).for_each(|(place, word)| place.store(word, Relaxed));
+        self.done.store(number.wrapping_add(1), Release);
+        number
+    }
+
+    /// The newest message, if more than `seen` have been written. There is none while it is being
+    /// replaced, so the writer must ring afterwards.
+    pub(super) fn read(&self, seen: u32) -> Option<Letter> {
+        let done = self.done.load(Acquire);
+        if done == seen {
+            return None;
+        }
+        let answers = self.answers.load(Relaxed);
+        let words = self.words.each_ref().map(|word| word.load(Relaxed));
+        // If any of those was from a later write, so is `begun`.
+        fence(Acquire);
+        let letter = Letter { number: done.wrapping_sub(1), answers, words };
+        (self.begun.load(Relaxed) == done).then_some(letter)
+    }
+}

@@ -1,0 +1,192 @@
+//! Ports: asks and tells of three words, both ways between two cores, with no buffers.
+
+mod end;
+mod mailbox;
+
+use core::time::Duration;
+
+use ipcscope_agent::{Phase, Point, PortLane, Spec};
+
+use crate::wait::{Timeout, Wait, Waking, find_within};
+use crate::{Board, Error, Runtime, trace};
+use end::End;
+use mailbox::Letter;
+pub(crate) use mailbox::Mailboxes;
+
+/// What an ask, an answer or a tell says.
+pub type Words = [u32; 3];
+
+/// What has come from the other end of a [`Port`].
+#[derive(Debug, PartialEq, Eq)]
+pub enum Incoming {
+    /// It waits for an [answer](Port::answer).
+    Ask(Ask),
+    /// The newest tell.
+    Tell {
+        /// How many tells came before it, seen or not.
+        sequence: u32,
+        /// What it says.
+        words: Words,
+    },
+}
+
+/// An ask, which can be answered once.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Ask {
+    sequence: u32,
+    /// What it says.
+    pub words: Words,
+}
+
+impl Ask {
+    /// How many asks came before it, seen or not.
+    pub fn sequence(&self) -> u32 {
+        self.sequence
+    }
+}
+
+/// One end of a port. Both ends can ask and tell, and dropping either closes it.
+pub struct Port<B: Board>(End<B>);
+
+impl<B: Board> Runtime<B> {
+    /// Declares a port that this core serves. It shares its names with channels.
+    ///
+    /// Fails with [`Error::Duplicate`], [`Error::NoRoom`] or [`Error::NameTooLong`].
+    #[track_caller]
+    pub fn serve_port(self, name: &str) -> Result<Port<B>, Error> {
+        End::serve(name).map(Port)
+    }
+
+    /// The other end of the port called `name`, which it polls for until `timeout`.
+    ///
+    /// Fails with [`Error::TimedOut`], [`Error::WrongType`] if that is a channel, or [`Error::Busy`]
+    /// if the port has had a peer already.
+    pub fn open_port(self, name: &str, timeout: Duration) -> Result<Port<B>, Error> {
+        find_within::<B, _>(timeout, || End::open(name)).map(Port)
+    }
+}
+
+impl<B: Board> Port<B> {
+    /// Replaces any tell that the other end has not looked at. Fails with [`Error::Closed`].
+    pub fn tell(&mut self, words: Words) -> Result<(), Error> {
+        self.0.send(PortLane::Tell, 0, words).map(drop)
+    }
+
+    /// Asks, and sleeps until that ask's own answer comes. Not for interrupt handlers.
+    ///
+    /// Fails with [`Error::TimedOut`] or [`Error::Closed`].
+    pub fn ask(&mut self, words: Words, limit: Duration) -> Result<Words, Error> {
+        let mut asking = Asking::begin(&mut self.0, words)?;
+        let mut timeout = Timeout::start::<B>(limit);
+        waiting(asking.end).block::<B>(&mut timeout, || asking.is_over())?;
+        asking.answer.ok_or(Error::Closed)
+    }
+
+    /// As [`Port::ask`], as a future.
+    pub async fn ask_async(&mut self, words: Words, limit: Duration) -> Result<Words, Error> {
+        let mut asking = Asking::begin(&mut self.0, words)?;
+        waiting(asking.end).until::<B>(Timeout::start::<B>(limit), || asking.is_over()).await?;
+        asking.answer.ok_or(Error::Closed)
+    }
+
+    /// Answers `ask`. Fails with [`Error::Closed`], or with [`Error::TimedOut`] if a later ask has
+    /// been received, since the asker no longer waits for this one.
+    pub fn answer(&mut self, ask: Ask, words: Words) -> Result<(), Error> {
+        if ask.sequence != self.0.latest(PortLane::Ask) {
+            return Err(Error::TimedOut);
+        }
+        self.0.send(PortLane::Answer, ask.sequence, words).map(drop)
+    }
+
+    /// Whether [`Port::receive`] would return now.
+    pub fn is_ready(&self) -> bool {
+        self.0.is_closed() || self.peek().is_some()
+    }
+
+    /// A tell comes first, since it may have been sent before an ask that also waits.
+    fn peek(&self) -> Option<(PortLane, Letter)> {
+        let [ask, tell] =
+            [PortLane::Ask, PortLane::Tell].map(|lane| Some((lane, self.0.peek(lane)?)));
+        tell.or(ask)
+    }
+
+    /// What is new from the other end, if anything. It fails with [`Error::Closed`] only once all
+    /// that was sent before the close has been given.
+    pub fn try_receive(&mut self) -> Result<Option<Incoming>, Error> {
+        let was_closed = self.0.is_closed();
+        let Some((lane, letter @ Letter { number: sequence, words, .. })) = self.peek() else {
+            return if was_closed { Err(Error::Closed) } else { Ok(None) };
+        };
+        self.0.accept(lane, letter);
+        Ok(Some(match lane {
+            PortLane::Ask => Incoming::Ask(Ask { sequence, words }),
+            _ => Incoming::Tell { sequence, words },
+        }))
+    }
+
+    /// As [`Port::try_receive`], but sleeps until there is something or `timeout` has passed.
+    pub fn receive(&mut self, timeout: Duration) -> Result<Incoming, Error> {
+        let mut timeout = Timeout::start::<B>(timeout);
+        loop {
+            match self.try_receive()? {
+                Some(incoming) => return Ok(incoming),
+                None => waiting(&self.0).block::<B>(&mut timeout, || self.is_ready())?,
+            }
+        }
+    }
+
+    /// As [`Port::receive`], as a future with no limit.
+    pub async fn receive_async(&mut self) -> Result<Incoming, Error> {
+        loop {
+            match self.try_receive()? {
+                Some(incoming) => return Ok(incoming),
+                None => waiting(&self.0).until::<B>(Timeout::NEVER, || self.is_ready()).await?,
+            }
+        }
+    }
+
+    /// Closes it. The other end still sees what was sent.
+    pub fn close(self) {}
+}
+
+fn waiting<B: Board>(end: &End<B>) -> Wait {
+    Wait::begin(trace::point::<B>(|_| Spec::wait(end.id())), Waking::ByDoorbell)
+}
+
+/// An ask that is under way, whose end is traced however it comes.
+struct Asking<'a, B: Board> {
+    end: &'a mut End<B>,
+    point: Option<Point>,
+    sequence: u32,
+    answer: Option<Words>,
+}
+
+impl<'a, B: Board> Asking<'a, B> {
+    fn begin(end: &'a mut End<B>, words: Words) -> Result<Self, Error> {
+        let point = trace::point::<B>(|_| Spec::ask(end.id(), 1));
+        point.into_iter().for_each(|point| point.ask(Phase::Asked, 0));
+        let mut asking = Self { end, point, sequence: 0, answer: None };
+        asking.sequence = asking.end.send(PortLane::Ask, 0, words)?;
+        Ok(asking)
+    }
+
+    fn is_over(&mut self) -> bool {
+        let was_closed = self.end.is_closed();
+        if let Some(letter) = self.end.peek(PortLane::Answer) {
+            self.end.accept(PortLane::Answer, letter);
+            self.answer = Some(letter.words).filter(|_| letter.answers == self.sequence);
+        }
+        self.answer.is_some() || was_closed
+    }
+}
+
+impl<B: Board> Drop for Asking<'_, B> {
+    fn drop(&mut self) {
+        let phase = match self.answer {
+            Some(_) => Phase::Answered,
+            None if self.end.is_closed() => Phase::Failed,
+            None => Phase::Abandoned,
+        };
+        self.point.into_iter().for_each(|point| point.ask(phase, 0));
+    }
+}

@@ -1,0 +1,84 @@
+//! Remote calls.
+
+use core::marker::PhantomData;
+use core::time::Duration;
+
+use ipcscope_agent::CallKind;
+
+use super::router::{Request, Router};
+use super::server::{Handler, handler};
+use crate::trace::Label;
+use crate::wait::Timeout;
+use crate::{Board, Error, Message};
+
+/// A function from `A` to `R` that one core runs for another. Every image declares it in a
+/// `static`, with the same name.
+pub struct Function<A, R> {
+    /// A core may be both the caller and the callee, and each is traced as a thing of its own.
+    pub(super) caller: Label,
+    pub(super) callee: Label,
+    kind: CallKind,
+    signature: PhantomData<fn(A) -> R>,
+}
+
+impl<A: Message, R: Message> Function<A, R> {
+    /// For a `static`.
+    pub const fn new(name: &'static str) -> Self {
+        Self::of_kind(name, CallKind::Function)
+    }
+
+    pub(super) const fn of_kind(name: &'static str, kind: CallKind) -> Self {
+        Self { caller: Label::new(name), callee: Label::new(name), kind, signature: PhantomData }
+    }
+
+    /// Registers `body` as the function, for [`Router::server`].
+    pub fn handler<B: Board>(&'static self, mut body: impl FnMut(A) -> R) -> impl Handler<B> {
+        handler(&self.callee, move |_, arguments| Ok(body(arguments)))
+    }
+
+    pub(super) fn start<'r, B: Board>(
+        &'static self,
+        router: &'r Router<B>,
+        core: u8,
+        arguments: &A,
+    ) -> Result<Request<'r, B>, Error> {
+        router.start(core, (&self.caller, self.kind), bytemuck::bytes_of(arguments))
+    }
+}
+
+impl<B: Board> Router<B> {
+    /// Runs `function` on `core`, and sleeps until its result comes. This core's tasks wait
+    /// meanwhile, its own server among them.
+    ///
+    /// | Fails with | When |
+    /// |---|---|
+    /// | [`Error::NotFound`] | That core has no router, or no such function |
+    /// | [`Error::WrongType`] | It declares the function with other types |
+    /// | [`Error::TimedOut`] | `limit` has passed. It may still run, and its result is then dropped. |
+    /// | [`Error::Busy`] | This core has 8 requests under way, or as many as a channel's depth |
+    /// | The errors of an alloc and a put | |
+    pub fn call<A: Message, R: Message>(
+        &self,
+        core: u8,
+        function: &'static Function<A, R>,
+        arguments: &A,
+        limit: Duration,
+    ) -> Result<R, Error> {
+        let request = function.start(self, core, arguments)?;
+        self.waiting().block::<B>(&mut Timeout::start::<B>(limit), || request.has_returned())?;
+        request.finish()
+    }
+
+    /// As [`Router::call`], as a future. Several may be under way.
+    pub async fn call_async<A: Message, R: Message>(
+        &self,
+        core: u8,
+        function: &'static Function<A, R>,
+        arguments: &A,
+        limit: Duration,
+    ) -> Result<R, Error> {
+        let request = function.start(self, core, arguments)?;
+        self.waiting().until::<B>(Timeout::start::<B>(limit), || request.has_returned()).await?;
+        request.finish()
+    }
+}

@@ -1,0 +1,104 @@
+//! Finding the agent's trace points from code that every core shares.
+#![allow(unsafe_code)]
+
+use core::panic::Location;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use ipcscope_agent::{Class, ENABLED, Hints, Id, Kept, Name, Object, Point, Spec, Tracer, masked};
+
+use crate::board::Core;
+use crate::shared::name::digest;
+use crate::{Board, MAX_CORES};
+
+static HINTS: [Hints<32>; MAX_CORES] = [const { Hints::new() }; _];
+
+/// The calling core's point for `spec`, if the core is traced.
+#[inline(always)]
+pub(crate) fn point<B: Board>(spec: impl FnOnce(Tracer) -> Spec) -> Option<Point> {
+    let tracer = Tracer::current()?;
+    Some(Core::current::<B>().of(&HINTS).point(tracer, &spec(tracer)))
+}
+
+#[inline(always)]
+pub(crate) fn record<B: Board>(spec: impl FnOnce(Tracer) -> Spec, a: u16, b: u32) {
+    point::<B>(spec).into_iter().for_each(|point| point.record(a.into(), b));
+}
+
+#[inline(always)]
+pub(crate) fn during<R>(point: Option<Point>, body: impl FnOnce() -> R) -> R {
+    point.into_iter().for_each(|point| point.record(1, 0));
+    let result = body();
+    point.into_iter().for_each(|point| point.record(0, 0));
+    result
+}
+
+/// One point for each core, for the events of every message, where a look-up would cost too much.
+#[derive(Default)]
+pub(crate) struct Points([Kept; MAX_CORES]);
+
+impl Points {
+    pub(crate) const fn new() -> Self {
+        Self([const { Kept::new() }; _])
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, core: Core, spec: impl FnOnce() -> Spec) -> Option<Point> {
+        // SAFETY: each core uses only its own.
+        unsafe { core.of(&self.0).point(spec) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(
+        &self,
+        core: Core,
+        line: &Location<'_>,
+        spec: impl FnOnce() -> Spec,
+    ) -> Option<Point> {
+        // SAFETY: as for `get`.
+        unsafe { core.of(&self.0).point_at(line, spec) }
+    }
+}
+
+/// The name of something in a `static`, which each core registers as it first traces it.
+pub(crate) struct Label {
+    pub(crate) name: &'static str,
+    pub(crate) digest: u32,
+    instances: [[AtomicU32; ENABLED as usize]; MAX_CORES],
+}
+
+impl Label {
+    pub(crate) const fn new(name: &'static str) -> Self {
+        let instances = [const { [const { AtomicU32::new(0) }; _] }; _];
+        Self { name, digest: digest(name), instances }
+    }
+
+    #[inline(always)]
+    pub(crate) fn id<B: Board>(
+        &self,
+        tracer: Tracer,
+        class: Class,
+        object: impl FnOnce(u32, Name<'static>) -> Object<'static>,
+    ) -> Id {
+        let core = Core::current::<B>();
+        let key = own_key(core, self.digest);
+        let Some(known) = core.of(&self.instances).first() else { return Id::unnamed(class, key) };
+        let instance = masked(|| {
+            if known.load(Relaxed) == 0 {
+                known.store(tracer.create(object(key, Name::Static(self.name))).instance, Relaxed);
+            }
+            known.load(Relaxed)
+        });
+        Id { class, key, instance }
+    }
+
+    /// The point for running the handler of this name.
+    pub(crate) fn handler<B: Board>(&self) -> Option<Point> {
+        let object = |key, name| Object::named(Class::Handler, key, name);
+        point::<B>(|tracer| Spec::run(self.id::<B>(tracer, Class::Handler, object)))
+    }
+}
+
+/// `key`, made to differ from that of the same thing on another core.
+pub(crate) fn own_key(core: Core, key: u32) -> u32 {
+    key << 2 | u32::from(core.id())
+}
