@@ -37,8 +37,8 @@ pub enum Error {
     NotEmulated { option: &'static str, chip: String },
     #[error("attaching to {0} needs a running board; pass the --probe `ipcscope emulate` prints")]
     NoBoard(String),
-    #[error("a board's clock is chosen when it starts; pass --parallel to `ipcscope emulate`")]
-    ClockAlreadyChosen,
+    #[error("a board is set up when it starts; pass {0} to `ipcscope emulate`")]
+    AlreadyStarted(&'static str),
     #[error("`emulate` starts a board of its own; leave out --probe and unset PROBE_RS_PROBE")]
     EmulateWithProbe,
     #[error(transparent)]

@@ -18,6 +18,6 @@ mod sequence;
 
 pub use emulator::Emulator;
 pub use error::Error;
-pub use ipcscope_qemu::{DebugEvent, Error as EmulatorError, Machine};
+pub use ipcscope_qemu::{DebugEvent, Error as EmulatorError, Machine, Uart};
 pub use link::{Description, Link};
 pub use options::{Emulation, ProbeOptions};

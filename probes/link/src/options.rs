@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use ipcscope_model::LinkSpeed;
+use ipcscope_qemu::Uart;
 use probe_rs::probe::{DebugProbeSelector, WireProtocol};
 
 /// Which chip to reach, and how. The names and variables are those of probe-rs's own tools.
@@ -44,7 +45,7 @@ pub struct ProbeOptions {
 }
 
 /// How an emulated board and its probe behave.
-#[derive(Clone, Copy, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Emulation {
     /// On an emulated board, imitate a full-speed (slow) or high-speed (fast) USB probe
@@ -54,6 +55,22 @@ pub struct Emulation {
     /// On an emulated board, run the cores on separate host threads and by the host's clock
     #[arg(long)]
     pub parallel: bool,
+
+    /// On an emulated board, tie UART0 to a Unix socket: listen:PATH or connect:PATH
+    #[arg(long, value_name = "ROLE:PATH")]
+    pub uart: Option<Uart>,
+}
+
+impl Emulation {
+    /// The name of an option that was given, if any was.
+    pub fn any_given(&self) -> Option<&'static str> {
+        self.link.map(|_| "--link").or(self.given_for_start())
+    }
+
+    /// The same, among those that take effect only as a board starts.
+    pub(crate) fn given_for_start(&self) -> Option<&'static str> {
+        self.parallel.then_some("--parallel").or(self.uart.as_ref().map(|_| "--uart"))
+    }
 }
 
 impl ProbeOptions {

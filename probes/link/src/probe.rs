@@ -14,8 +14,10 @@ pub(crate) fn open(options: &ProbeOptions, chip: &str) -> Result<Probe, Error> {
     let probe = match (Machine::named(chip), &options.probe) {
         (None, _) => open_usb(options, chip)?,
         (Some(_), None) => return Err(Error::NoBoard(chip.to_owned())),
-        (Some(_), Some(_)) if options.emulation.parallel => return Err(Error::ClockAlreadyChosen),
         (Some(machine), Some(selector)) => {
+            if let Some(option) = options.emulation.given_for_start() {
+                return Err(Error::AlreadyStarted(option));
+            }
             Probe::new(QemuProbe::connect(machine, selector, options.emulation.link)?)
         }
     };
@@ -31,8 +33,8 @@ pub(crate) fn start_board(
         true => Clock::Parallel,
         false => Clock::Counted,
     };
-    let link = options.emulation.link;
-    let board = Board::start(machine, BoardOptions { clock, link })?;
+    let (link, uart) = (options.emulation.link, options.emulation.uart.clone());
+    let board = Board::start(machine, BoardOptions { clock, link, uart })?;
     let probe = configure(Probe::new(board.probe()), options)?;
     Ok((board, probe))
 }
@@ -52,12 +54,8 @@ fn configure(mut probe: Probe, options: &ProbeOptions) -> Result<Probe, Error> {
 
 fn open_usb(options: &ProbeOptions, chip: &str) -> Result<Probe, Error> {
     let selector = options.probe.as_ref();
-    let emulator_options = [
-        ("--link", options.emulation.link.is_some()),
-        ("--parallel", options.emulation.parallel),
-        ("that --probe", selector.is_some_and(is_emulator)),
-    ];
-    if let Some((option, _)) = emulator_options.into_iter().find(|&(_, given)| given) {
+    let emulated_probe = selector.is_some_and(is_emulator).then_some("that --probe");
+    if let Some(option) = options.emulation.any_given().or(emulated_probe) {
         let chip = chip.to_owned();
         return Err(Error::NotEmulated { option, chip });
     }

@@ -49,7 +49,8 @@ fn word(memory: &mut dyn Memory, core: usize, address: u32) -> u32 {
 #[test]
 fn both_cores_run_from_what_was_prepared() {
     for parallel in [false, true] {
-        let options = ProbeOptions { emulation: Emulation { parallel, link: None }, ..options() };
+        let emulation = Emulation { parallel, ..Emulation::default() };
+        let options = ProbeOptions { emulation, ..options() };
         let mut link = Link::load(&options, &images(), |memory| {
             assert_eq!(word(memory, 0, BOOTS), 0);
             memory.write(0, SEED, &[0xC0FFEE])
@@ -197,7 +198,7 @@ fn a_core_with_no_port_is_read_through_the_first() {
 #[test]
 fn a_modelled_link_is_no_faster_than_its_model() {
     let slow = ProbeOptions {
-        emulation: Emulation { link: Some(LinkSpeed::Slow), parallel: false },
+        emulation: Emulation { link: Some(LinkSpeed::Slow), ..Emulation::default() },
         ..options()
     };
     let emulator = Emulator::start(&slow, &images()).unwrap();

@@ -36,10 +36,12 @@ fn options_that_cannot_attach() {
         ("--chip x --chip-description-path none.yaml", "none.yaml"),
         ("--chip RP2040 --connect-under-reset", "never resets"),
         ("--chip RP2040 --link slow", "--link is only for emulated"),
+        ("--chip RP2040 --uart listen:x", "--uart is only for emulated"),
         ("--chip RP2040 --probe 0:1:x", "only for emulated"),
         (AN521, "ipcscope emulate"),
         ("--chip qemu-an521 --probe 2e8a:000c", "ipcscope emulate"),
         ("--chip qemu-an521 --probe 0:1 --parallel", "when it starts"),
+        ("--chip qemu-an521 --probe 0:1 --uart listen:x", "pass --uart to `ipcscope emulate`"),
     ] {
         assert_says(Link::attach(&parse(line)), expected);
     }

@@ -14,15 +14,17 @@ use crate::ram::SharedRam;
 use crate::remote::{self, Greeting};
 use crate::server::Server;
 use crate::stub::Stub;
-use crate::{Clock, DebugEvent, Error, Machine, QemuProbe};
+use crate::{Clock, DebugEvent, Error, Machine, QemuProbe, Uart};
 
 /// How a board is run.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct BoardOptions {
     /// How time passes.
     pub clock: Clock,
     /// The probe whose speed is imitated. With none, transfers are as fast as the host allows.
     pub link: Option<LinkSpeed>,
+    /// Where the first UART leads, if anywhere.
+    pub uart: Option<Uart>,
 }
 
 /// A running QEMU. It ends when this is dropped, or when this process ends in any way.
@@ -42,10 +44,12 @@ impl Board {
         if cfg!(not(unix)) {
             return Err(Error::UnsupportedHost);
         }
-        let folder = Folder::create().map_err(Error::Host)?;
+        let uart = options.uart.as_ref();
+        let folder = Folder::create(uart.and_then(Uart::public_link)).map_err(Error::Host)?;
         let ram_file = folder.path().join(RAM_FILE);
         let ram = SharedRam::create(&ram_file, &machine.shared_ram).map_err(Error::Host)?;
-        let stub = Stub::start(machine, options.clock, &folder)?;
+        let start = || Stub::start(machine, &options, &folder);
+        let stub = uart.map_or_else(start, |uart| uart.wire(folder.path(), start))?;
         // Both processes have mapped it, so it no longer needs a name.
         fs::remove_file(ram_file).map_err(Error::Host)?;
         let debug = DebugUnit::new(machine.cores.len());

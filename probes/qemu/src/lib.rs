@@ -20,6 +20,7 @@ mod remote;
 mod server;
 mod stub;
 mod transfer;
+mod uart;
 
 #[cfg(unix)]
 use std::os::unix::net as socket;
@@ -32,3 +33,4 @@ pub use event::DebugEvent;
 pub use machine::{Clock, Machine};
 pub use probe::QemuProbe;
 pub use remote::is_emulator;
+pub use uart::Uart;

@@ -2,10 +2,11 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
-use crate::{Clock, Error, Machine};
+use crate::uart::UART_FILE;
+use crate::{BoardOptions, Error, Machine, Uart};
 
 /// The file in the board's folder that holds the shared RAM.
 pub(crate) const RAM_FILE: &str = "ram";
@@ -23,7 +24,7 @@ impl Process {
     /// Starts QEMU. The pipes lead to its GDB stub, which no other process can therefore reach.
     pub fn spawn(
         machine: &Machine,
-        clock: Clock,
+        options: &BoardOptions,
         folder: &Folder,
     ) -> Result<(Self, ChildStdin, ChildStdout), Error> {
         let stderr = folder.path().join("stderr");
@@ -31,7 +32,8 @@ impl Process {
         let mut command = machine.command()?;
         command
             .args(["-nodefaults", "-display", "none", "-S", "-gdb", "stdio"])
-            .args(clock.arguments())
+            .args(options.clock.arguments())
+            .args(options.uart.iter().flat_map(Uart::arguments))
             .args(machine.arguments)
             .arg("-machine")
             .arg(format!("{},memory-backend=ram", machine.model))
@@ -102,17 +104,25 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
-    pub fn create() -> io::Result<Self> {
+    /// `uart_link` is removed with the folder, if it then leads to the UART's socket there.
+    pub fn create(uart_link: Option<&Path>) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = builder.prefix("ipcscope-").tempdir()?;
 
-        let script = r#"read -r _; command -p rm -rf -- "$1"; kill -s KILL 0"#;
+        let script = r#"
+            read -r _
+            [ "$(command -p readlink "$3")" = "$2" ] && command -p rm -f -- "$3"
+            command -p rm -rf -- "$1"
+            kill -s KILL 0
+        "#;
         let mut command = Command::new("/bin/sh");
         command
             .args(["-c", script, "ipcscope-janitor"])
             .arg(folder.path())
+            .arg(folder.path().join(UART_FILE))
+            .args(uart_link.map(path::absolute).transpose()?)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null());

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::packet::Packets;
 use crate::process::{Folder, Process};
 use crate::transfer::Fault;
-use crate::{Clock, Error, Machine};
+use crate::{BoardOptions, Error, Machine};
 
 /// How long QEMU may take to answer before it is given up for dead.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -24,8 +24,12 @@ pub(crate) struct Stub {
 }
 
 impl Stub {
-    pub fn start(machine: &Machine, clock: Clock, folder: &Folder) -> Result<Self, Error> {
-        let (process, input, output) = Process::spawn(machine, clock, folder)?;
+    pub fn start(
+        machine: &Machine,
+        options: &BoardOptions,
+        folder: &Folder,
+    ) -> Result<Self, Error> {
+        let (process, input, output) = Process::spawn(machine, options, folder)?;
         let threads = machine.cores.iter();
         let mut stub = Self {
             process,

@@ -34,7 +34,7 @@ fn open(probe: QemuProbe) -> Session {
 }
 
 fn running(clock: Clock) -> (Board, Session) {
-    let board = Board::start(MACHINE, BoardOptions { clock, link: None }).unwrap();
+    let board = Board::start(MACHINE, BoardOptions { clock, ..BoardOptions::default() }).unwrap();
     let mut session = open(board.probe());
     let mut loader = session.target().flash_loader();
     for elf in images() {

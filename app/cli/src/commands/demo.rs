@@ -60,13 +60,9 @@ pub fn run(args: Args) -> Result<()> {
 
 /// Plays the scenario's recording, unless the options ask for what only a live target can do.
 fn replay(scenario: &Scenario, args: Args, absent: EmulatorError) -> Result<()> {
-    let live_only = [
-        ("--record", args.live.record.is_some()),
-        ("--inject", !args.live.inject.is_empty()),
-        ("--link", args.emulation.link.is_some()),
-        ("--parallel", args.emulation.parallel),
-    ];
-    if let Some((option, _)) = live_only.into_iter().find(|(_, given)| *given) {
+    let record = args.live.record.as_ref().map(|_| "--record");
+    let inject = args.live.inject.first().map(|_| "--inject");
+    if let Some(option) = record.or(inject).or(args.emulation.any_given()) {
         return Err(absent).context(format!("{option} needs a live target"));
     }
     let recording = Recording::bundled(scenario.name, scenario.recording, args.live.duration)?;

@@ -8,3 +8,4 @@ mod firmware;
 mod flood;
 mod recordings;
 mod support;
+mod uart;

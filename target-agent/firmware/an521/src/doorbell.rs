@@ -7,7 +7,7 @@ use cortex_m_rt::exception;
 use ipcscope_agent::{Class, Hint, Id, Name, Object, Spec, Tracer};
 
 use crate::register::{DOORBELL_CLEAR, DOORBELL_SET, INTERRUPT_DISABLE, INTERRUPT_ENABLE};
-use crate::{core_id, relax};
+use crate::{core_id, relax, uart};
 
 const IRQ: u32 = 6;
 
@@ -36,6 +36,9 @@ pub(crate) fn disable() {
 
 #[exception]
 unsafe fn DefaultHandler(irq: i16) {
+    if matches!(irq as u32, uart::RECEIVE_IRQ | uart::TRANSMIT_IRQ) {
+        return uart::acknowledge();
+    }
     assert!(irq == IRQ as i16, "unexpected interrupt {irq}");
     let core = usize::from(core_id());
     let acknowledge = || {

@@ -12,6 +12,7 @@ mod start;
 mod tick;
 pub mod time;
 mod trap;
+pub mod uart;
 
 pub use cores::{core_id, relax, spawn, start_second_image};
 pub use start::{start, start_with_clock};

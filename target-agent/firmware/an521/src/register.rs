@@ -17,12 +17,21 @@ pub(crate) const DOORBELL_SET: [Register; 2] = [Register(0x5000_3004), Register(
 /// Lowers it.
 pub(crate) const DOORBELL_CLEAR: [Register; 2] = [Register(0x5000_3008), Register(0x5000_3018)];
 
+// The first UART.
+pub(crate) const UART_DATA: Register = Register(0x5020_0000);
+pub(crate) const UART_STATE: Register = Register(0x5020_0004);
+pub(crate) const UART_CONTROL: Register = Register(0x5020_0008);
+pub(crate) const UART_INTERRUPT_CLEAR: Register = Register(0x5020_000c);
+pub(crate) const UART_DIVIDER: Register = Register(0x5020_0010);
+
 // Each core has its own of these.
 pub(crate) const SYSTICK_CONTROL: Register = Register(0xe000_e010);
 pub(crate) const SYSTICK_RELOAD: Register = Register(0xe000_e014);
 pub(crate) const SYSTICK_VALUE: Register = Register(0xe000_e018);
 pub(crate) const INTERRUPT_ENABLE: Register = Register(0xe000_e100);
+pub(crate) const INTERRUPT_ENABLE_FROM_32: Register = Register(0xe000_e104);
 pub(crate) const INTERRUPT_DISABLE: Register = Register(0xe000_e180);
+pub(crate) const INTERRUPT_DISABLE_FROM_32: Register = Register(0xe000_e184);
 pub(crate) const VECTOR_TABLE: Register = Register(0xe000_ed08);
 
 impl Register {

@@ -6,7 +6,7 @@ use core::panic::PanicInfo;
 use cortex_m_rt::{ExceptionFrame, exception};
 use ipcscope_agent::Tracer;
 
-use crate::{doorbell, tick};
+use crate::{doorbell, tick, uart};
 
 #[panic_handler]
 fn panic(info: &PanicInfo<'_>) -> ! {
@@ -30,6 +30,7 @@ fn park() -> ! {
     // A pending interrupt ends a `wfi` even when it is masked.
     tick::disable();
     doorbell::disable();
+    uart::disable();
     loop {
         cortex_m::asm::wfi();
     }

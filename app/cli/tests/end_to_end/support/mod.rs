@@ -14,7 +14,7 @@ pub use process::{Board, Running, failure, ipcscope, success};
 pub const CHIP: &str = "--chip=qemu-an521";
 
 /// Far longer than anything takes on a busy machine. Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(240);
+pub const PATIENCE: Duration = Duration::from_secs(240);
 
 pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     let began = Instant::now();
