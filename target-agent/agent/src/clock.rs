@@ -1,7 +1,12 @@
 //! The counter that timestamps a core's events.
 #![allow(unsafe_code)]
 
-/// A free-running counter that counts up and wraps at a power of two.
+/// Chosen at compile time, so that neither direction costs the hot path an instruction.
+pub(crate) const COUNTS_DOWN: bool = cfg!(feature = "count-down");
+
+/// A free-running counter that wraps at a power of two.
+///
+/// It counts up, or down if the crate's `count-down` feature is on.
 #[derive(Clone, Copy, Debug)]
 pub struct Clock {
     /// Its register. Reading it must have no effect.
@@ -12,6 +17,18 @@ pub struct Clock {
     pub bits: u8,
     /// Whether this is the one counter that every core with a shared clock reads.
     pub shared: bool,
+}
+
+/// The ticks between two readings, in as many of the low bits as the counter has.
+#[inline(always)]
+pub(crate) fn elapsed(earlier: u32, later: u32) -> u32 {
+    if COUNTS_DOWN { earlier.wrapping_sub(later) } else { later.wrapping_sub(earlier) }
+}
+
+/// What a 32-bit counter reads at `time`.
+#[inline(always)]
+fn reading(time: u64) -> u32 {
+    if COUNTS_DOWN { !(time as u32) } else { time as u32 }
 }
 
 /// A [`Clock`] extended to 64 bits, which holds while it is read at least once a wrap.
@@ -52,12 +69,13 @@ impl Extended {
     /// What the counter read then.
     #[inline(always)]
     pub(crate) fn latest_raw(&self) -> u32 {
-        self.time as u32 & self.mask
+        reading(self.time) & self.mask
     }
 
     #[inline(always)]
     pub(crate) fn now(&mut self) -> u64 {
-        self.time += u64::from(self.raw().wrapping_sub(self.time as u32) & self.mask);
+        let raw = self.raw();
+        self.time += u64::from(elapsed(reading(self.time), raw) & self.mask);
         self.time
     }
 }

@@ -75,7 +75,7 @@ impl Parts {
             let tags = self.reopen_slots(kept.points, clock.counter());
             self.state.write(State {
                 ring,
-                last: now as u32,
+                last: clock.latest_raw(),
                 status: Status {
                     id,
                     name: Text {

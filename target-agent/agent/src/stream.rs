@@ -11,6 +11,7 @@ use ipcscope_wire::compact::{Shape, bits_for};
 use ipcscope_wire::record::{Head, Kind, Tally};
 use ipcscope_wire::tables::{self, Binding, split};
 
+use crate::clock::elapsed;
 use crate::slot::Slot;
 use crate::state::State;
 
@@ -171,7 +172,7 @@ impl State {
     fn write_event(&mut self, kind: Kind, tag: u16, fields: &[u32]) {
         let now = self.clock.raw();
         let field = |index| fields.get(index).copied().unwrap_or(0);
-        let body = [now.wrapping_sub(self.last), field(0), field(1), field(2)];
+        let body = [elapsed(self.last, now), field(0), field(1), field(2)];
         self.last = now;
         let body = body.get(..=fields.len()).unwrap_or_default();
         self.ring.append(Head::new(kind, tag, size_of_val(body)), body);

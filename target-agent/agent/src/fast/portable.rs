@@ -6,6 +6,7 @@ use ipcscope_wire::compact::{MAX_EXTRA, Shape};
 
 use super::detour;
 use crate::arch::masked;
+use crate::clock::elapsed;
 use crate::ring::Medium;
 use crate::slot::Slot;
 
@@ -60,7 +61,7 @@ fn try_record(slot: &mut Slot, a: u32, b: u32) -> bool {
     let head = (b * slot.a_limit + a) << armed.fields_shift | armed.head;
     // SAFETY: a slot points to its own core's state and counter, and interrupts are masked.
     let (state, now) = unsafe { (&mut *slot.state(), slot.counter.read_volatile()) };
-    let delay = now.wrapping_sub(state.last);
+    let delay = elapsed(state.last, now);
 
     let (mut extra, mut excess) = (0, delay >> armed.room);
     while excess != 0 {

@@ -6,6 +6,7 @@ use ipcscope_wire::compact::{MAX_EXTRA, Shape};
 use ipcscope_wire::rtt::Channel;
 
 use super::detour;
+use crate::clock::COUNTS_DOWN;
 use crate::slot::Slot;
 use crate::state::State;
 
@@ -71,7 +72,11 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         "ldr    r5, [r5]",
         "mov    lr, r5",
         "ldr    r7, [r6, #{last}]",
+        ".if {counts_down}",
+        "subs   r5, r7, r5",
+        ".else",
         "subs   r5, r5, r7",
+        ".endif",
         "movs   r7, r5",
         "lsrs   r7, r2",
         "beq    3f",
@@ -156,6 +161,7 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         count = const offset_of!(Slot, entry.count),
         write = const offset_of!(Channel, write),
         max_extra = const MAX_EXTRA,
+        counts_down = const COUNTS_DOWN as u8,
         muted = const Slot::MUTED,
         detour = sym detour,
     )

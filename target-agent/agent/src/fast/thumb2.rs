@@ -6,6 +6,7 @@ use ipcscope_wire::compact::{DELAY_BITS, MAX_EXTRA, MAX_HEAD_BITS, Shape, extra_
 use ipcscope_wire::rtt::Channel;
 
 use super::detour;
+use crate::clock::COUNTS_DOWN;
 use crate::slot::Slot;
 use crate::state::State;
 
@@ -90,7 +91,11 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         // channel, limit, cursor, last, events
         "ldm    r10!, {{r1-r4, r12}}",
         "ldr    r9, [r9]",
+        ".if {counts_down}",
+        "sub    r4, r4, r9",
+        ".else",
         "sub    r4, r9, r4",
+        ".endif",
         "clz    r5, r4",
         "ldrh   r5, [r8, r5, lsl #1]",
         "add    r8, r3, r5, lsr #8",
@@ -131,6 +136,7 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         bytes = const size_of::<State>() - State::HOT - 5 * 4,
         count = const offset_of!(Slot, entry.count),
         write = const offset_of!(Channel, write),
+        counts_down = const COUNTS_DOWN as u8,
         muted = const Slot::MUTED,
         detour = sym detour,
     )

@@ -68,6 +68,21 @@ fn assembly_and_rust_write_the_same_bytes_which_decode_to_what_was_recorded() {
 }
 
 #[test]
+fn a_counter_that_counts_down_gives_the_same_trace() {
+    let up = player(Core::M4, "");
+    let forms =
+        [(Core::M4, "count-down"), (Core::M0, "count-down"), (Core::M0, "count-down,portable")];
+    for (core, features) in forms {
+        let down = player(core, features);
+        for (hz, bits) in CLOCKS {
+            let script = Traffic::new(hz, bits, 0).script;
+            let [up, down] = [&up, &down].map(|player| play(player, &script, hz, bits));
+            assert!(up.bytes == down.bytes, "the bytes differ on {core:?} {features} at {hz} Hz");
+        }
+    }
+}
+
+#[test]
 fn an_interrupt_that_traces_between_any_two_steps_does_no_harm() {
     // So fast that no wait outlasts the lease, which the interrupt would notice.
     const HZ: u32 = 1_000_000_000;

@@ -23,6 +23,7 @@ static mut INTERRUPT_POINT: Option<Point> = None;
 
 struct Player {
     output: HostStream,
+    ticks: u32,
     clock_mask: u32,
     channels: [Id; KEYS],
     points: [Option<Point>; KEYS],
@@ -38,13 +39,11 @@ impl Player {
             Verb::Start => {
                 self.points = [None; KEYS];
                 self.clock_mask = u32::MAX >> (32 - b);
+                self.wait(0);
                 // SAFETY: as after a reset, no handle from before is used again.
                 unsafe { AGENT.start(board::config(a, b as u8)) };
             }
-            Verb::Wait => {
-                board::wait(a);
-                board::CLOCK.store(board::CLOCK.load(Relaxed) & self.clock_mask, Relaxed);
-            }
+            Verb::Wait => self.wait(a),
             Verb::Lease => word(LAYOUT.lease).store(a, Relaxed),
             Verb::Drain => {
                 let (mut read, write) = (up.read.load(Relaxed), up.write.load(Relaxed));
@@ -107,6 +106,12 @@ impl Player {
         }
     }
 
+    fn wait(&mut self, ticks: u32) {
+        self.ticks = self.ticks.wrapping_add(ticks);
+        let reading = if cfg!(feature = "count-down") { !self.ticks } else { self.ticks };
+        board::CLOCK.store(reading & self.clock_mask, Relaxed);
+    }
+
     fn dump(&mut self, offset: u32, len: u32) {
         let start = reader::part(&AGENT, &LAYOUT, offset);
         // SAFETY: inside the agent's memory, which the emulator zeroed and which is now at rest.
@@ -126,6 +131,7 @@ fn main() -> ! {
     }
     let mut player = Player {
         output: hio::hstdout().unwrap(),
+        ticks: 0,
         clock_mask: 0,
         channels: core::array::from_fn(|key| Id::unnamed(Class::Channel, key as u32)),
         points: [None; KEYS],
