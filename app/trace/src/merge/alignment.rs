@@ -1,7 +1,7 @@
 //! Aligns separate clocks by their messages.
 //!
 //! The timeline first aligns them by the host's time. A clock is then moved later whenever its core
-//! would otherwise get a message before it was put.
+//! would otherwise get a message before it was put, or much sooner than half a round trip after.
 
 use super::skew::Skew;
 use crate::timeline::Clock;
@@ -63,6 +63,19 @@ impl Alignment {
         }
     }
 
+    /// Makes the quickest messages take about as long each way, which halves the worst error.
+    /// Among more than two clocks, doing so for one pair could undo it for another, without end.
+    pub fn centre(&mut self) {
+        let domains = [0, 1, 2].map(|domain| self.on_domain(domain).next());
+        let [Some(first), Some(second), None] = domains else { return };
+        for (from, to, writer, reader) in [(0, 1, first, second), (1, 0, second, first)] {
+            let moved = self.offsets[reader] - self.offsets[writer];
+            if let Some(ns) = self.skew.shortfall(from, to, moved) {
+                self.delay(reader, writer, ns);
+            }
+        }
+    }
+
     /// How far off a latency may be that ends on core `reader` at `now_ns`. The put was on core
     /// `writer`, whose clock had then been moved by `offset_ns`.
     pub fn uncertainty_ns(
@@ -72,10 +85,15 @@ impl Alignment {
         latency_ns: u64,
         now_ns: u64,
     ) -> u32 {
-        let between = self.separate(writer, reader).map_or(0, |(from, to)| {
-            let round_trip = self.skew.round_trip(from.domain, to.domain, latency_ns, now_ns);
-            round_trip.unwrap_or(FIRST_ALIGNMENT_NS as u64) + 2 * (from.tick_ns + to.tick_ns)
+        let moved = self.offsets[reader] - offset_ns;
+        let error = self.separate(writer, reader).map_or(moved, |(from, to)| {
+            let lead = latency_ns as i64 - moved + to.tick_ns as i64;
+            let rounding = from.tick_ns.max(to.tick_ns) as i64;
+            match self.skew.observe(from.domain, to.domain, lead, now_ns) {
+                Some([least, most]) => (most + moved).max(-(least + moved)) + rounding,
+                None => FIRST_ALIGNMENT_NS + self.offsets[writer] - offset_ns + 2 * rounding,
+            }
         });
-        u32::try_from(between + (self.offsets[writer] - offset_ns) as u64).unwrap_or(u32::MAX)
+        u32::try_from(error).unwrap_or(u32::MAX)
     }
 }

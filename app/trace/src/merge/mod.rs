@@ -70,6 +70,7 @@ impl Trace {
     /// Takes in a round, and gives `sink` each event that is now certain, with the state after it.
     pub fn push(&mut self, mut round: Decoded, mut sink: impl FnMut(&State, &Event)) {
         self.state.link.count(&round);
+        self.alignment.centre();
         // Whatever happened before an event of the previous round has been drained by now.
         self.confirmed = self.reached(|_| true).max();
         for (index, core) in std::mem::take(&mut round.cores).into_iter().enumerate() {

@@ -1,51 +1,90 @@
-//! Bounds the error between two separate clocks.
+//! Bounds how far one separate clock is ahead of another.
 //!
-//! An error that makes messages one way look slower makes those the other way look faster by as
-//! much. Neither may look negative, so the error is at most the quickest round trip.
+//! A message's **lead** is the reader's clock at the get less the writer's at the put, before
+//! either is moved. No latency is negative, so the reader's clock is ahead by at most that. Messages
+//! the other way bound it from below, and the quickest give the closest bounds.
 
-/// A quickest latency is forgotten after one to two of these, since clocks drift.
+/// How fast two crystals may drift apart. A bound loosens at this rate.
+const DRIFT_PPM: u64 = 200;
+
+/// Newer messages replace a bound after one to two of these, in case the drift is faster.
 const WINDOW_NS: u64 = 100_000_000;
 
-/// How fast two crystals may drift apart, which is allowed for while messages go only one way.
-const DRIFT_PPM: u64 = 200;
+/// A slower round trip is mostly waiting in queues, which is seldom the same both ways.
+const SYMMETRIC_BELOW_NS: i64 = 200_000;
 
 pub(super) struct Skew {
     domains: usize,
-    /// By source and then destination.
-    quickest: Vec<Option<Quickest>>,
+    /// By source and then destination: the best of the latest window, and of the one before.
+    quickest: Vec<Option<[Sample; 2]>>,
+    /// The quickest that there has ever been.
+    round_trip_ns: i64,
 }
 
 #[derive(Clone, Copy)]
-struct Quickest {
-    window: u64,
-    current: u64,
-    previous: u64,
+struct Sample {
+    lead_ns: i64,
+    at_ns: u64,
+}
+
+impl Sample {
+    fn bound(self, now_ns: u64) -> i64 {
+        self.lead_ns + ((now_ns - self.at_ns) / (1_000_000 / DRIFT_PPM)) as i64
+    }
+
+    fn better(self, other: Self) -> Self {
+        let now_ns = self.at_ns.max(other.at_ns);
+        if self.bound(now_ns) <= other.bound(now_ns) { self } else { other }
+    }
 }
 
 impl Skew {
     pub fn new(domains: usize) -> Self {
-        Self { domains, quickest: vec![None; domains * domains] }
+        Self { domains, quickest: vec![None; domains * domains], round_trip_ns: i64::MAX }
     }
 
-    /// Takes in a latency, and gives the quickest recent round trip if messages go both ways.
-    pub fn round_trip(
+    fn best(&self, from: usize, to: usize) -> Option<Sample> {
+        self.quickest[from * self.domains + to].map(|[latest, before]| latest.better(before))
+    }
+
+    /// Takes in a message's lead, rounded up. Once messages have gone both ways, gives the least
+    /// and the most that `to` is ahead of `from`.
+    pub fn observe(
         &mut self,
         from: usize,
         to: usize,
-        latency_ns: u64,
+        lead_ns: i64,
         now_ns: u64,
-    ) -> Option<u64> {
-        let window = now_ns / WINDOW_NS;
-        let fresh = Quickest { window, current: latency_ns, previous: latency_ns };
-        let out = self.quickest[from * self.domains + to].get_or_insert(fresh);
-        match window - out.window {
-            0 => out.current = out.current.min(latency_ns),
-            1 => *out = Quickest { previous: out.current, ..fresh },
-            _ => *out = fresh,
+    ) -> Option<[i64; 2]> {
+        let new = Sample { lead_ns, at_ns: now_ns };
+        let samples = self.quickest[from * self.domains + to].get_or_insert([new; 2]);
+        let [latest, before] = *samples;
+        *samples = match now_ns / WINDOW_NS - latest.at_ns / WINDOW_NS {
+            0 => [new.better(latest), before],
+            1 => [new, latest],
+            _ => [new; 2],
+        };
+        let (least, most) =
+            (-self.best(to, from)?.bound(now_ns), self.best(from, to)?.bound(now_ns));
+        if least > most {
+            // A clock has jumped since the messages back.
+            self.quickest[to * self.domains + from] = None;
+            return None;
         }
-        let out = *out;
-        let back = self.quickest[to * self.domains + from]?;
-        let drift = (window - back.window).saturating_sub(1) * (WINDOW_NS / 1_000_000 * DRIFT_PPM);
-        Some(out.current.min(out.previous) + back.current.min(back.previous) + drift)
+        self.round_trip_ns = self.round_trip_ns.min(most - least);
+        Some([least, most])
+    }
+
+    /// How much later `to` should be for the quickest message to it to take half a round trip, if
+    /// that is much. So far it has been moved by `moved_ns` more than `from`.
+    ///
+    /// Taking the quickest round trip ever leaves slack whenever traffic is slower, so that the two
+    /// clocks do not push each other on in turn.
+    pub fn shortfall(&self, from: usize, to: usize, moved_ns: i64) -> Option<i64> {
+        let (out, back) = (self.best(from, to)?.lead_ns, self.best(to, from)?.lead_ns);
+        let round_trip = self.round_trip_ns.min(out + back);
+        let shortfall = round_trip / 2 - (out + moved_ns);
+        ((0..SYMMETRIC_BELOW_NS).contains(&round_trip) && shortfall > round_trip / 8)
+            .then_some(shortfall)
     }
 }

@@ -106,7 +106,7 @@ fn a_reset_keeps_the_cores_in_step_whether_or_not_the_counter_restarts() {
 
 #[test]
 fn separate_clocks_give_latencies_within_their_uncertainty() {
-    for seed in 0..8 {
+    for seed in 0..48 {
         let counters = [
             Counter { hz: 20_000_000, bits: 32, shared: false, zero_at_ns: 0 },
             Counter {
@@ -136,6 +136,93 @@ fn separate_clocks_give_latencies_within_their_uncertainty() {
             uncertainties[uncertainties.len() / 2] < 5_000_000,
             "messages did not narrow the uncertainty"
         );
+    }
+}
+
+/// The true latency of a message that is sent in millisecond `ms`: 20 µs at best.
+fn true_latency_us(ms: u64) -> u64 {
+    20 + ms % 7 * 30
+}
+
+/// Two seconds of a message each millisecond to core 1, and one back while `answers`. `disturb` may
+/// change core 1's counter. Gives each get's millisecond, its error in nanoseconds, and its event.
+fn ping_pong(
+    answers: impl Fn(u64) -> bool,
+    disturb: impl Fn(u64, &mut Counter),
+) -> Vec<(u64, u64, Event)> {
+    let counters = [20_000_000, 5_000_000].map(|hz| Counter {
+        hz,
+        bits: 32,
+        shared: false,
+        zero_at_ns: -i64::from(hz),
+    });
+    let (mut channels, mut sent) = (Vec::new(), Vec::new());
+    let (events, _) = trace(counters, 0, 2200, |now| {
+        if now.ms == 0 {
+            let channel = |key| Object::channel(key, Name::Copied("numbers"), 1, 0);
+            channels.extend([0, 1].map(|core| now.boot(core).create(channel(core as u32))));
+        }
+        disturb(now.ms, &mut now.chip.counters[1]);
+        (0..2).for_each(|core| now.tick(core));
+        for (writer, put_us) in [(0, 100), (1, 500)] {
+            if (1..=2000).contains(&now.ms) && (writer == 0 || answers(now.ms)) {
+                let (channel, get_us) = (channels[writer], put_us + true_latency_us(now.ms));
+                now.core(writer, put_us).point(Spec::put(channel)).record(0, 0);
+                now.core(1 - writer, get_us).point(Spec::get(channel)).record(0, 0);
+                sent.push(now.ms);
+            }
+        }
+    });
+    let gets = Vec::from_iter(events.into_iter().filter(|event| event.kind == Kind::Get));
+    assert_eq!(gets.len(), sent.len());
+    let judge = |(ms, get): (u64, Event)| {
+        (ms, get.latency.unwrap().ns.abs_diff(1000 * true_latency_us(ms)), get)
+    };
+    sent.into_iter().zip(gets).map(judge).collect()
+}
+
+fn uncertainty(get: &Event) -> u64 {
+    get.latency.unwrap().uncertainty_ns.into()
+}
+
+#[test]
+fn separate_clocks_are_centred_and_stay_so_as_they_drift() {
+    for ppm in [0, 150, -150] {
+        let drift = |_, counter: &mut Counter| counter.hz = (5_000_000 + 5 * ppm) as u32;
+        let gets = ping_pong(|_| true, drift);
+        for (ms, error, get) in &gets {
+            assert!(*error <= uncertainty(get), "{ppm} ppm, {ms} ms: {get:?}");
+            // A clock that was only kept from showing a get first would be 20 µs off, and ±40 µs.
+            let is_centred = *error < 10_000 && uncertainty(get) < 32_000;
+            assert!(*ms < 100 || is_centred, "{ppm} ppm, {ms} ms: {error} ns off: {get:?}");
+        }
+        // The trace follows the faster clock, and centring adds nothing to that.
+        let [from, to] = [100, 2000].map(|ms| {
+            let (.., get) = gets.iter().find(|get| get.0 == ms).unwrap();
+            get.time_ns - get.latency.unwrap().ns
+        });
+        let expected = 1900 * (1_000_000 + ppm.max(0) as u64);
+        assert!((to - from).abs_diff(expected) < 20_000, "{ppm} ppm: {from} to {to}");
+    }
+}
+
+#[test]
+fn one_way_traffic_widens_the_uncertainty_and_leaves_the_latencies_alone() {
+    let gets = ping_pong(|ms| ms < 100, |_, _| {});
+    assert!(gets.iter().all(|(_, error, get)| *error <= uncertainty(get)));
+    let (_, error, last) = gets.last().unwrap();
+    assert!(*error < 10_000 && (380_000..420_000).contains(&uncertainty(last)), "{last:?}");
+}
+
+#[test]
+fn a_clock_that_jumps_is_aligned_again() {
+    for jump_ns in [300_000, -300_000] {
+        let jump = |ms, counter: &mut Counter| counter.zero_at_ns -= jump_ns * i64::from(ms == 500);
+        // Until a message proves the jump, nothing can show it.
+        for (ms, error, get) in ping_pong(|_| true, jump).iter().filter(|get| get.0 != 500) {
+            assert!(*error <= uncertainty(get), "{jump_ns} ns, {ms} ms: {get:?}");
+            assert!(*ms < 600 || *error < 10_000, "{jump_ns} ns, {ms} ms: {get:?}");
+        }
     }
 }
 
