@@ -124,18 +124,6 @@ fn a_fault_on_the_only_core_is_shown_and_ends_a_timed_trace() {
 }
 
 #[test]
-fn separate_clocks_never_show_a_get_before_its_put() {
-    let (report, events) = run(&["own-clocks"], &[], |report| report.has_received("pong", 100));
-    assert_eq!(numbers(&events, "pong"), Vec::from_iter(0..report.channel("pong").received as u32));
-    assert!(
-        events
-            .iter()
-            .filter(|event| event.kind == "get")
-            .all(|get| get.latency_ns.is_some() && get.uncertainty_ns.is_some())
-    );
-}
-
-#[test]
 fn with_its_feature_off_the_agent_leaves_nothing_in_the_firmware() {
     let built = build_firmware(
         "target/untraced",

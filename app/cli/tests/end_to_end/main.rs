@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod attach;
+mod clocks;
 mod demo;
 mod errors;
 mod firmware;

@@ -11,6 +11,7 @@ mod register;
 mod start;
 mod tick;
 pub mod time;
+pub mod timer;
 mod trap;
 pub mod uart;
 

@@ -17,6 +17,11 @@ pub(crate) const DOORBELL_SET: [Register; 2] = [Register(0x5000_3004), Register(
 /// Lowers it.
 pub(crate) const DOORBELL_CLEAR: [Register; 2] = [Register(0x5000_3008), Register(0x5000_3018)];
 
+// The two halves of the dual timer.
+pub(crate) const TIMER_LOAD: [Register; 2] = [Register(0x5000_2000), Register(0x5000_2020)];
+pub(crate) const TIMER_VALUE: [Register; 2] = [Register(0x5000_2004), Register(0x5000_2024)];
+pub(crate) const TIMER_CONTROL: [Register; 2] = [Register(0x5000_2008), Register(0x5000_2028)];
+
 // The first UART.
 pub(crate) const UART_DATA: Register = Register(0x5020_0000);
 pub(crate) const UART_STATE: Register = Register(0x5020_0004);

@@ -14,6 +14,11 @@ pub const CLOCK: Clock = Clock { counter: COUNTER.pointer(), hz: HZ, bits: 32, s
 
 static IDLE_HINTS: [Hint; 2] = [const { Hint::new() }; _];
 
+/// Reads the shared counter.
+pub fn now() -> u32 {
+    COUNTER.read()
+}
+
 /// Sleeps, traced as idle, until `over` is true. It is asked after each interrupt.
 ///
 /// This serves firmware that has no `Runtime` to ask.
