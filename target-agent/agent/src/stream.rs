@@ -50,22 +50,30 @@ impl State {
             Step::Done => self.step_room(1 + fields.len()),
             unready => unready,
         };
-        if step == Step::Again {
-            return step;
-        }
-        if step == Step::Dropped && slot.entry.filtered != 0 {
-            // What was not wanted is not lost. The table says that the point is filtered.
-            slot.mute();
-            return Step::Again;
-        }
-        self.count_event(step);
-        // Between the two counts and the write offset, a host can tell that an event is under way.
-        slot.entry.count = slot.entry.count.wrapping_add_signed(change);
         match step {
-            Step::Done => self.write_event(kind, slot.entry.tag, fields),
-            _ => slot.break_off(),
+            Step::Again => {}
+            Step::Done => {
+                self.count_on_point(slot, step, change);
+                self.write_event(kind, slot.entry.tag, fields);
+            }
+            Step::Dropped if slot.entry.filtered != 0 => {
+                // What was not wanted is not lost. The table says that the point is filtered.
+                slot.mute();
+                return Step::Again;
+            }
+            Step::Dropped => {
+                self.count_on_point(slot, step, change);
+                slot.break_off();
+            }
         }
         step
+    }
+
+    #[inline(always)]
+    fn count_on_point(&mut self, slot: &mut Slot, outcome: Step, change: i32) {
+        self.count_event(outcome);
+        // Between the two counts and the write offset, a host can tell that an event is under way.
+        slot.entry.count = slot.entry.count.wrapping_add_signed(change);
     }
 
     /// A step towards an event that belongs to no point.
