@@ -83,6 +83,11 @@ impl Kept {
         kept.filter(is_there).map(Point).or_else(|| self.open(|| spec().at(location)))
     }
 
+    /// Has the next use look its point up again, as it must once the object is created anew.
+    pub fn forget(&self) {
+        self.0.iter().for_each(|kept| kept.store(core::ptr::null_mut(), Ordering::Relaxed));
+    }
+
     #[cold]
     #[inline(never)]
     fn open(&self, spec: impl FnOnce() -> Spec) -> Option<Point> {

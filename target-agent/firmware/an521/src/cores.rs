@@ -4,6 +4,8 @@
 use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
+use ipcscope_agent::{Spec, Tracer};
+
 use crate::register::{CORE_ID, CORE1_VECTORS, CORES_WAITING, VECTOR_TABLE};
 use crate::time;
 
@@ -24,6 +26,7 @@ static CORE1_BOOT: BootVectors = BootVectors([const { AtomicU32::new(0) }; 2]);
 static CORE1_STARTED: AtomicBool = AtomicBool::new(false);
 
 /// The calling core's number, 0 or 1.
+#[inline(always)]
 pub fn core_id() -> u8 {
     CORE_ID.read() as u8 & 1
 }
@@ -73,6 +76,9 @@ fn reserve_core1() {
 }
 
 fn release(vectors: u32) {
+    if let Some(tracer) = Tracer::current() {
+        tracer.point(Spec::launch(1)).milestone();
+    }
     CORE1_VECTORS.write(vectors);
     cortex_m::asm::dsb();
     CORES_WAITING.write(0);

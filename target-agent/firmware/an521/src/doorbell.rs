@@ -1,53 +1,41 @@
-//! The interrupt by which one core wakes the other.
-#![allow(unsafe_code)]
+//! The interrupts by which one core wakes the other: line 0 for anything, and line 1 for one
+//! channel alone, which can interrupt the handler of line 0.
 
-use core::sync::atomic::{AtomicU32, Ordering};
+use crate::register::{DOORBELL_CLEAR, DOORBELL_SET, INTERRUPT_PRIORITIES};
+use crate::{core_id, interrupt, ipc, relax};
 
-use cortex_m_rt::exception;
-use ipcscope_agent::{Class, Hint, Id, Name, Object, Spec, Tracer};
-
-use crate::register::{DOORBELL_CLEAR, DOORBELL_SET, INTERRUPT_DISABLE, INTERRUPT_ENABLE};
-use crate::{core_id, relax, uart};
-
-const IRQ: u32 = 6;
-
-/// Each core names the interrupt for itself, since it may be alone in its image.
-static INSTANCES: [AtomicU32; 2] = [const { AtomicU32::new(0) }; _];
-static HINTS: [Hint; 2] = [const { Hint::new() }; _];
+pub(crate) const IRQ: u32 = 6;
+pub(crate) const DIRECT_IRQ: u32 = 7;
 
 /// Wakes `core`, which sees all that the caller has written.
 pub fn ring(core: u8) {
+    ring_line(core, 0);
+}
+
+pub(crate) fn ring_line(core: u8, line: u8) {
     cortex_m::asm::dsb();
-    DOORBELL_SET[usize::from(core)].write(1);
-    relax();
+    DOORBELL_SET[usize::from(line)][usize::from(core)].write(1);
+    if core != core_id() {
+        relax();
+    }
 }
 
 pub(crate) fn enable() {
-    if let Some(tracer) = Tracer::current() {
-        let id = tracer.create(Object::named(Class::Interrupt, IRQ, Name::Static("doorbell")));
-        INSTANCES[usize::from(core_id())].store(id.instance, Ordering::Relaxed);
-    }
-    INTERRUPT_ENABLE.write(1 << IRQ);
+    const BELOW_THE_OTHERS: u32 = 0x80;
+    INTERRUPT_PRIORITIES[IRQ as usize / 4].write(BELOW_THE_OTHERS << (8 * (IRQ % 4)));
+    interrupt::enable(IRQ, "doorbell");
 }
 
-pub(crate) fn disable() {
-    INTERRUPT_DISABLE.write(1 << IRQ);
+/// Lets the calling core hear the interrupt line that the runtime's plan has granted.
+pub fn enable_direct() {
+    interrupt::enable(DIRECT_IRQ, "direct");
 }
 
-#[exception]
-unsafe fn DefaultHandler(irq: i16) {
-    if matches!(irq as u32, uart::RECEIVE_IRQ | uart::TRANSMIT_IRQ) {
-        return uart::acknowledge();
+pub(crate) fn handle(core: u8, line: u8) {
+    DOORBELL_CLEAR[usize::from(line)][usize::from(core)].write(1);
+    // A message whose ring this has just cleared must be seen by the next look.
+    cortex_m::asm::dsb();
+    if let Some(hooks) = ipc::hooks() {
+        (hooks.on_doorbell)(line);
     }
-    assert!(irq == IRQ as i16, "unexpected interrupt {irq}");
-    let core = usize::from(core_id());
-    let acknowledge = || {
-        DOORBELL_CLEAR[core].write(1);
-        // A message whose ring this has just cleared must be seen by the next look.
-        cortex_m::asm::dsb();
-    };
-    let Some(tracer) = Tracer::current() else { return acknowledge() };
-    let instance = INSTANCES[core].load(Ordering::Relaxed);
-    let id = Id { class: Class::Interrupt, key: IRQ, instance };
-    tracer.point_near(&HINTS[core], Spec::run(id)).during(acknowledge);
 }

@@ -1,30 +1,43 @@
 //! The IPC runtime on this board.
 #![allow(unsafe_code)]
 
-use core::sync::atomic::{AtomicBool, Ordering};
+use core::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use core::time::Duration;
 
 use ipcscope_agent::{Id, Refusal};
-use ipcscope_runtime::{Board, Memory, PoolConfig};
+use ipcscope_runtime::{Board, Error, Memory, Need, PoolConfig};
 
 use crate::register::COUNTER;
-use crate::{cores, doorbell, tick, time};
+use crate::{cores, dma, doorbell, time};
 
 /// The runtime on this board.
 pub type Runtime = ipcscope_runtime::Runtime<An521>;
 /// The receiving end of a channel on this board.
-pub type Reader = ipcscope_runtime::Reader<An521>;
+pub type Reader<T = [u8]> = ipcscope_runtime::Reader<An521, T>;
 /// The sending end of a channel on this board.
-pub type Writer = ipcscope_runtime::Writer<An521>;
+pub type Writer<T = [u8]> = ipcscope_runtime::Writer<An521, T>;
 /// A message on this board.
-pub type Buffer = ipcscope_runtime::Buffer<An521>;
+pub type Buffer<T = [u8]> = ipcscope_runtime::Buffer<An521, T>;
+/// A task on this board.
+pub type Task = ipcscope_runtime::Task<An521>;
 
-type Shared = ipcscope_runtime::Shared<2, 16, 16, 128, { 32 * 1024 }>;
+type Shared = ipcscope_runtime::Shared<2, 24, 16, 128, { 32 * 1024 }, 8, 4, 16>;
 
 /// Outside both images; see `memory.x`.
 const SHARED: *const Shared = 0x8080_0000_usize as _;
 
 static INITIALISED: AtomicBool = AtomicBool::new(false);
+
+/// Set once the runtime is ready, so that firmware without it does not link it.
+static HOOKS: AtomicPtr<Hooks> = AtomicPtr::new(core::ptr::null_mut());
+
+/// What the interrupt handlers call.
+pub(crate) struct Hooks {
+    pub(crate) on_doorbell: fn(u8),
+    pub(crate) on_tick: fn(),
+    pub(crate) on_trap: fn(),
+    pub(crate) inject: fn(Id, &[u8]) -> Result<(), Refusal>,
+}
 
 /// This board, as the runtime sees it.
 pub struct An521;
@@ -32,6 +45,8 @@ pub struct An521;
 // SAFETY: the RAM is uncached and at one address for both cores, which run privileged.
 unsafe impl Board for An521 {
     const TICK_HZ: u32 = time::HZ;
+    const INTERRUPTS: u8 = 1;
+    const ACCUMULATORS: u8 = 4;
 
     #[inline(always)]
     fn memory() -> Memory {
@@ -39,12 +54,17 @@ unsafe impl Board for An521 {
         unsafe { &*SHARED }.memory()
     }
 
+    #[inline(always)]
     fn core() -> u8 {
         cores::core_id()
     }
 
     fn ring(core: u8) {
         doorbell::ring(core);
+    }
+
+    fn ring_line(core: u8, line: u8) {
+        doorbell::ring_line(core, line);
     }
 
     fn sleep() {
@@ -58,6 +78,11 @@ unsafe impl Board for An521 {
     fn relax() {
         cores::relax();
     }
+
+    unsafe fn copy(from: *const u8, to: *mut u8, len: usize) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe { dma::copy(from, to, len) }
+    }
 }
 
 /// Sets up the runtime, and lets the debugger inject through it.
@@ -65,12 +90,19 @@ unsafe impl Board for An521 {
 /// Panics if the pools do not fit, or unless core 0 calls it once and before it starts core 1.
 #[track_caller]
 pub fn init(pools: &[PoolConfig<'_>]) -> Runtime {
+    init_with(pools, &[])
+}
+
+/// As [`init`], with a plan. The panic names what it refuses.
+#[track_caller]
+pub fn init_with(pools: &[PoolConfig<'_>], plan: &[Need<'_>]) -> Runtime {
     let first = cores::is_alone() && !INITIALISED.swap(true, Ordering::Relaxed);
     assert!(first, "the runtime is set up once, before core 1 starts");
     // SAFETY: checked above. A reset of this board stops both cores.
-    let runtime = unsafe { Runtime::init(pools) }.expect("the pools fit");
-    tick::set_injector(inject);
-    runtime
+    match unsafe { Runtime::init_with(pools, plan) } {
+        Ok(runtime) => hook(runtime),
+        Err(refusal) => panic!("{refusal}"),
+    }
 }
 
 /// Joins the runtime from the second image. Panics if the first lays it out differently.
@@ -79,9 +111,7 @@ pub fn init(pools: &[PoolConfig<'_>]) -> Runtime {
 /// The first image must call [`init`] before it starts this one.
 pub unsafe fn join() -> Runtime {
     // SAFETY: the caller's promise.
-    let runtime = unsafe { Runtime::join() }.expect("both images have the same runtime");
-    tick::set_injector(inject);
-    runtime
+    hook(unsafe { Runtime::join() }.expect("both images have the same runtime"))
 }
 
 /// A writer to the channel called `name`, however long the other core takes to create it.
@@ -89,7 +119,23 @@ pub fn connect(runtime: Runtime, name: &str) -> Writer {
     runtime.find_timeout(name, Duration::MAX).expect("the wait has no limit")
 }
 
-fn inject(channel: Id, message: &[u8]) -> Result<(), Refusal> {
-    // SAFETY: this becomes the injector only once the runtime is set up.
-    unsafe { Runtime::join() }.map_err(|_| Refusal::Unsupported)?.inject(channel, message)
+fn hook(runtime: Runtime) -> Runtime {
+    fn ready() -> Runtime {
+        // SAFETY: the hooks are set only once `init` has returned.
+        unsafe { Runtime::join() }.expect("the shared state is intact")
+    }
+    static READY: Hooks = Hooks {
+        on_doorbell: |line| ready().on_doorbell(line),
+        on_tick: || ready().on_tick(),
+        // SAFETY: as above. It must not panic, in case that is what failed.
+        on_trap: || unsafe { Runtime::join() }.into_iter().for_each(Runtime::broadcast_trap),
+        inject: |channel, message| ready().inject(channel, message),
+    };
+    HOOKS.store((&raw const READY).cast_mut(), Ordering::Release);
+    runtime
+}
+
+pub(crate) fn hooks() -> Option<&'static Hooks> {
+    // SAFETY: it holds null or a static that is never written.
+    unsafe { HOOKS.load(Ordering::Acquire).as_ref() }
 }

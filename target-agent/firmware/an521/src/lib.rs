@@ -5,8 +5,11 @@
 #![no_std]
 
 mod cores;
+pub mod dma;
 pub mod doorbell;
+mod interrupt;
 pub mod ipc;
+pub mod metronome;
 mod register;
 mod start;
 mod tick;

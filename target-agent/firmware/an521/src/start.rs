@@ -3,7 +3,7 @@
 
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use ipcscope_agent::{Agent, Clock, Config, Image};
+use ipcscope_agent::{Agent, Clock, Config, Image, Spec};
 
 use crate::{core_id, doorbell, tick, time};
 
@@ -32,7 +32,9 @@ pub unsafe fn start_with_clock<const C: usize, const R: usize, const P: usize, c
     let place = usize::from(core_id()) % C;
     assert!(!STARTED[place].swap(true, Ordering::Relaxed), "this part of the agent is in use");
     // SAFETY: no core has started on this part of the agent, and the caller vouches for the clock.
-    unsafe { agent.start(Config { name, core_id, clock, image: Image::cortex_m_rt() }) };
+    let tracer =
+        unsafe { agent.start(Config { name, core_id, clock, image: Image::cortex_m_rt() }) };
+    tracer.into_iter().for_each(|tracer| tracer.point(Spec::main(core_id())).milestone());
     doorbell::enable();
     tick::enable();
 }

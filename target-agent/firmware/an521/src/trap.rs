@@ -1,4 +1,4 @@
-//! Panics and faults: each is recorded, and stops only the core that it happened on.
+//! Panics and faults: each is recorded and broadcast, and stops only the core that it happened on.
 #![allow(unsafe_code)]
 
 use core::panic::PanicInfo;
@@ -6,7 +6,7 @@ use core::panic::PanicInfo;
 use cortex_m_rt::{ExceptionFrame, exception};
 use ipcscope_agent::Tracer;
 
-use crate::{doorbell, tick, uart};
+use crate::{interrupt, ipc, tick};
 
 #[panic_handler]
 fn panic(info: &PanicInfo<'_>) -> ! {
@@ -27,10 +27,12 @@ unsafe fn HardFault(frame: &ExceptionFrame) -> ! {
 }
 
 fn park() -> ! {
+    if let Some(hooks) = ipc::hooks() {
+        (hooks.on_trap)();
+    }
     // A pending interrupt ends a `wfi` even when it is masked.
     tick::disable();
-    doorbell::disable();
-    uart::disable();
+    interrupt::disable_all();
     loop {
         cortex_m::asm::wfi();
     }
