@@ -16,7 +16,7 @@ pub enum Action {
     PreviousView,
     /// Move the selection.
     Move(Step),
-    /// Give the screen to the selected row's detail, or take it back.
+    /// Give the screen to the selected row's detail, or take it back. At the console, type.
     Detail,
     /// Undo the innermost thing that is open or held.
     Back,

@@ -39,6 +39,10 @@ pub(crate) struct Selection {
     pub waiting: usize,
     pub descriptor: usize,
     pub trap: usize,
+    /// By view, counting through all its lists.
+    pub listed: [usize; View::ALL.len()],
+    /// The number of the console's last line in sight, unless it follows the newest.
+    pub console: Option<u64>,
 }
 
 impl Dashboard {

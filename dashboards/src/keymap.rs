@@ -77,8 +77,14 @@ pub const BINDINGS: &[Binding] = &[
     },
     Binding {
         label: "Enter",
-        help: "Give the screen to the selected row's detail",
-        hint: Some(Hint { key: "Enter", meaning: |now| (!now.is_expanded).then_some("detail") }),
+        help: "Show the selected row's detail; type at the console",
+        hint: Some(Hint {
+            key: "Enter",
+            meaning: |now| match now.view {
+                View::Console => now.latest.is_live().then_some("type"),
+                _ => (!now.is_expanded).then_some("detail"),
+            },
+        }),
         keys: &[(KeyCode::Enter, Action::Detail)],
     },
     Binding {
@@ -102,18 +108,18 @@ pub const BINDINGS: &[Binding] = &[
         ],
     },
     Binding {
-        label: "1-7",
+        label: "1-9 0 c",
         help: "Go to that view",
         hint: None,
-        keys: &[
-            (Char('1'), Action::Show(View::Overview)),
-            (Char('2'), Action::Show(View::Cores)),
-            (Char('3'), Action::Show(View::Channels)),
-            (Char('4'), Action::Show(View::Queues)),
-            (Char('5'), Action::Show(View::Descriptors)),
-            (Char('6'), Action::Show(View::Traps)),
-            (Char('7'), Action::Show(View::Events)),
-        ],
+        keys: &{
+            let mut keys = [(KeyCode::Null, Action::Back); View::ALL.len()];
+            let mut tab = 0;
+            while tab < keys.len() {
+                keys[tab] = (Char(View::ALL[tab].key()), Action::Show(View::ALL[tab]));
+                tab += 1;
+            }
+            keys
+        },
     },
     Binding {
         label: "↑ ↓ k j",

@@ -4,21 +4,21 @@ use ratatui::layout::Constraint::{self, Fill, Length};
 use ratatui::layout::Rect;
 
 use crate::panels::{
-    channel, channels, charts, core, cores, descriptor, descriptors, event, events, findings,
-    latency, pools, queues, trap, traps, waiting,
+    accumulators, channel, channels, charts, console, core, cores, descriptor, descriptors, event,
+    events, findings, latency, pools, queues, trap, traps, waiting,
 };
 use crate::tile::{Tile, beside, panel, stack};
-use crate::{Dashboard, View, slot};
+use crate::{Dashboard, View, list_layout, slot};
 
 /// A body at least this large has room for charts beside the tables.
 const ROOMY: (u16, u16) = (120, 30);
 
 /// The height of a table of `rows`, with its frame and heading, but no more than `most`.
-fn table_height(rows: usize, most: u16) -> Constraint {
+pub fn table_height(rows: usize, most: u16) -> Constraint {
     Length((rows.max(1) + 3).min(most.max(4).into()) as u16)
 }
 
-fn is_roomy(area: Rect) -> bool {
+pub fn is_roomy(area: Rect) -> bool {
     area.width >= ROOMY.0 && area.height >= ROOMY.1
 }
 
@@ -32,6 +32,8 @@ pub fn of(dashboard: &Dashboard, area: Rect) -> Tile {
         View::Channels if state.channels.is_empty() => Tile::Panel(channels::draw),
         View::Queues if state.channels.is_empty() => Tile::Panel(queues::draw),
         View::Descriptors if slot::pools(state).next().is_none() => Tile::Panel(pools::draw),
+        View::Tasks | View::Calls | View::System => list_layout::of(dashboard, area),
+        View::Console => console(dashboard, area),
         view if dashboard.is_expanded => detail(view, is_roomy),
         View::Overview if is_roomy => roomy_overview(dashboard, area),
         View::Overview => small_overview(dashboard, area),
@@ -41,7 +43,13 @@ pub fn of(dashboard: &Dashboard, area: Rect) -> Tile {
             above_detail(list(state.channels.len(), channels::draw), View::Channels, is_roomy)
         }
         View::Queues => {
-            stack([list(state.channels.len(), queues::draw), (Fill(1), queue(dashboard, area))])
+            let count = accumulators::shown(dashboard, is_roomy).len();
+            let height = if count == 0 { Length(0) } else { table_height(count, area.height / 5) };
+            stack([
+                list(state.channels.len(), queues::draw),
+                panel(height, if is_roomy { accumulators::all } else { accumulators::selected }),
+                (Fill(1), queue(dashboard, area)),
+            ])
         }
         View::Traps if state.traps.is_empty() => no_traps(dashboard, area),
         // Findings that are no traps have no other place on a small screen.
@@ -109,6 +117,8 @@ fn detail(view: View, is_roomy: bool) -> Tile {
             panel(Length(8), channel::draw),
             (Fill(1), beside([panel(Fill(1), latency::draw), panel(Fill(1), charts::traffic)])),
         ]),
+        (View::Tasks | View::Calls | View::System, _) => Tile::Panel(events::of_row),
+        (View::Console, _) => Tile::Panel(console::draw),
         (View::Queues, _) => Tile::Panel(waiting::draw),
         (View::Descriptors, _) => {
             stack([panel(Length(8), descriptor::draw), panel(Fill(1), events::of_descriptor)])
@@ -128,6 +138,15 @@ fn detail(view: View, is_roomy: bool) -> Tile {
         (View::Events, false) => {
             stack([panel(Fill(1), event::draw), panel(Fill(1), events::related)])
         }
+    }
+}
+
+fn console(dashboard: &Dashboard, area: Rect) -> Tile {
+    let text = panel(Fill(2), console::draw);
+    match dashboard.state().console.file_requests().len() {
+        0 => text.1,
+        _ if is_roomy(area) => beside([text, panel(Fill(1), console::file_requests)]),
+        count => stack([text, panel(Length(count.min(4) as u16 + 2), console::file_requests)]),
     }
 }
 

@@ -12,6 +12,8 @@ mod dashboard;
 mod kept;
 mod keymap;
 mod layout;
+mod list;
+mod list_layout;
 mod log;
 mod moment;
 mod panels;

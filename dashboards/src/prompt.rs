@@ -1,4 +1,4 @@
-//! The line on which the user writes a message to inject.
+//! The line on which the user writes a message to inject, or types at the console.
 
 use crossterm::event::{Event, KeyEvent};
 use ipcscope_model::Message;
@@ -6,16 +6,27 @@ use ipcscope_trace::State;
 use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Inject,
+    Type,
+}
+
 pub(crate) struct Prompt {
+    pub purpose: Purpose,
     pub input: Input,
     /// Why what was last submitted cannot be sent.
     pub error: Option<String>,
 }
 
 impl Prompt {
-    pub fn new(channel: Option<&str>) -> Self {
+    pub fn to_inject(channel: Option<&str>) -> Self {
         let start = channel.map(|name| format!("{name}=hex:")).unwrap_or_default();
-        Self { input: Input::new(start), error: None }
+        Self { purpose: Purpose::Inject, input: Input::new(start), error: None }
+    }
+
+    pub fn to_type() -> Self {
+        Self { purpose: Purpose::Type, input: Input::default(), error: None }
     }
 
     pub fn edit(&mut self, key: KeyEvent) {

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use crossterm::event::{KeyCode, KeyEvent};
 use ipcscope_model::printable;
+use ipcscope_trace::Console;
 
-use crate::prompt::Prompt;
+use crate::prompt::{Prompt, Purpose};
 use crate::{Action, Dashboard, Effect, Notice, Request, Step, View, keymap, slot, words};
 
 impl Dashboard {
@@ -16,6 +17,9 @@ impl Dashboard {
         }
         match (&mut self.prompt, key.code) {
             (None, _) => return self.update(keymap::action(key)?),
+            (Some(Prompt { purpose: Purpose::Type, input, .. }), KeyCode::Enter) => {
+                return Some(Effect::Request(Request::Type(input.value_and_reset())));
+            }
             (Some(_), KeyCode::Enter) => return self.submit(),
             (Some(_), KeyCode::Esc) => self.prompt = None,
             (Some(prompt), _) => prompt.edit(key),
@@ -35,6 +39,7 @@ impl Dashboard {
             Action::NextView => self.show(self.view.along(1)),
             Action::PreviousView => self.show(self.view.along(-1)),
             Action::Move(step) => self.step(step),
+            Action::Detail if self.view == View::Console => self.begin_typing(),
             Action::Detail => (self.is_expanded, self.selection.waiting) = (!self.is_expanded, 0),
             Action::Freeze if self.frozen.is_some() => self.frozen = None,
             Action::Freeze => self.frozen = Some(Rc::clone(&self.latest)),
@@ -60,6 +65,8 @@ impl Dashboard {
             self.notice = None;
         } else if self.view == View::Events && self.log.is_held() {
             self.log.follow();
+        } else if self.view == View::Console && self.selection.console.is_some() {
+            self.selection.console = None;
         } else if self.frozen.is_some() {
             self.frozen = None;
         } else {
@@ -72,18 +79,45 @@ impl Dashboard {
         let state = &moment.state;
         let (row, len) = match self.view {
             View::Queues if self.is_expanded => {
-                let waiting = self.channel().map_or(0, |(_, channel)| channel.waiting().len());
+                let waiting = self.channel().map_or(0, |(_, it)| state.waiting_in(it).len());
                 (&mut self.selection.waiting, waiting)
             }
             View::Overview | View::Channels | View::Queues => {
-                (&mut self.selection.channel, state.channels.len())
+                let order = state.channel_order();
+                let row = order.iter().position(|id| id.index() == self.selection.channel);
+                let next = order.get(step.from(row.unwrap_or(0), order.len()));
+                self.selection.channel = next.map_or(0, |id| id.index());
+                return;
             }
             View::Cores => (&mut self.selection.core, state.cores.len()),
             View::Descriptors => (&mut self.selection.descriptor, slot::listed(state).len()),
             View::Traps => (&mut self.selection.trap, state.traps.len()),
             View::Events => return self.log.step(step, &moment),
+            View::Tasks | View::Calls | View::System => {
+                let rows = self.view.lists().map(|list| list.len(state)).sum();
+                (&mut self.selection.listed[self.view as usize], rows)
+            }
+            View::Console => return self.scroll_console(step, &state.console),
         };
         *row = step.from(*row, len);
+    }
+
+    /// Reaching the last line follows the newest again.
+    fn scroll_console(&mut self, step: Step, console: &Console) {
+        let (count, kept) = (console.count(), console.since(0).count());
+        let first = count - kept as u64;
+        let row = self.selection.console.map_or(kept, |line| line.saturating_sub(first) as usize);
+        let line = first + step.from(row, kept) as u64;
+        self.selection.console = Some(line).filter(|line| line + 1 < count);
+    }
+
+    fn begin_typing(&mut self) {
+        if self.latest.is_live() {
+            (self.prompt, self.selection.console) = (Some(Prompt::to_type()), None);
+        } else {
+            let text = "Typing needs a live target, and this is a replay. Use run or attach.";
+            self.notice = Some(Notice { text: text.into(), is_error: true });
+        }
     }
 
     fn open_prompt(&mut self) {
@@ -96,7 +130,7 @@ impl Dashboard {
         let id = (self.view == View::Events).then(in_log).flatten();
         let index = id.map_or(self.selection.channel, |id| id.index());
         let channel = self.latest.state.channels.get(index);
-        self.prompt = Some(Prompt::new(channel.map(|channel| channel.name.as_str())));
+        self.prompt = Some(Prompt::to_inject(channel.map(|channel| channel.name.as_str())));
     }
 
     fn submit(&mut self) -> Option<Effect> {

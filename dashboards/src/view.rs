@@ -17,11 +17,19 @@ pub enum View {
     Traps,
     /// The event log.
     Events,
+    /// Each core's time, task queue and atomic sections, and the variables.
+    Tasks,
+    /// Calls, active messages and ports.
+    Calls,
+    /// How the cores started, the resource table and the name databases.
+    System,
+    /// What the firmware prints and reads.
+    Console,
 }
 
 impl View {
-    /// All of them, in the order of their digits.
-    pub const ALL: [Self; 7] = [
+    /// All of them, in the order of their tabs.
+    pub const ALL: [Self; 11] = [
         Self::Overview,
         Self::Cores,
         Self::Channels,
@@ -29,6 +37,10 @@ impl View {
         Self::Descriptors,
         Self::Traps,
         Self::Events,
+        Self::Tasks,
+        Self::Calls,
+        Self::System,
+        Self::Console,
     ];
 
     /// The name on its tab.
@@ -41,11 +53,26 @@ impl View {
             Self::Descriptors => "Descriptors",
             Self::Traps => "Traps",
             Self::Events => "Events",
+            Self::Tasks => "Tasks",
+            Self::Calls => "Calls",
+            Self::System => "System",
+            Self::Console => "Console",
         }
     }
 
-    pub(crate) fn digit(self) -> usize {
-        self as usize + 1
+    /// The name on its tab where the titles do not all fit.
+    pub(crate) fn short_title(self) -> &'static str {
+        let letters = match self {
+            Self::System | Self::Console => 3,
+            Self::Queues | Self::Events => 5,
+            _ => 4,
+        };
+        &self.title()[..letters]
+    }
+
+    /// The key that goes to it.
+    pub const fn key(self) -> char {
+        b"1234567890c"[self as usize] as char
     }
 
     /// The view `tabs` to the right, or to the left if negative, going round at the ends.

@@ -67,6 +67,27 @@ pub fn instant(time_ns: u64) -> String {
     format!("{}.{:06}", time_ns / 1_000_000_000, time_ns % 1_000_000_000 / 1000)
 }
 
+/// The same with its unit, for a time that may be from before the trace began.
+pub fn when(time_ns: Option<i64>) -> Span<'static> {
+    let Some(ns) = time_ns else { return nothing() };
+    format!("{}{} s", if ns < 0 { "-" } else { "" }, instant(ns.unsigned_abs())).into()
+}
+
+pub fn duration(ns: Option<u64>) -> Span<'static> {
+    ns.map_or_else(nothing, |ns| Nanos(ns).to_string().into())
+}
+
+/// `figure`, marked if events that are missing could have changed it.
+pub fn partial(figure: impl Into<Span<'static>>, is_partial: bool) -> Line<'static> {
+    let mark = is_partial.then_some(Span::styled("*", theme::WARNING));
+    [figure.into()].into_iter().chain(mark).collect()
+}
+
+/// A word from the firmware: in hex if it looks more like an address or bits than like a count.
+pub fn value(value: u32) -> String {
+    if value < 1 << 20 { value.to_string() } else { format!("{value:#010x}") }
+}
+
 /// The time from `since_ns` to the state's present.
 pub fn age(state: &State, since_ns: impl Into<i128>) -> String {
     Nanos((i128::from(state.now_ns) - since_ns.into()).max(0) as u64).to_string()
@@ -91,6 +112,12 @@ pub fn hex(bytes: &[u8]) -> String {
 pub fn core(state: &State, index: usize) -> Span<'static> {
     let core = &state.cores[index];
     Span::styled(format!("{} {}", core.id, core.name), theme::core(index))
+}
+
+/// The same for the core with `id`, which may not be traced.
+pub fn core_with_id(state: &State, id: u32) -> Span<'static> {
+    let index = state.cores.iter().position(|core| u32::from(core.id) == id);
+    index.map_or_else(|| id.to_string().into(), |index| core(state, index))
 }
 
 /// The cores by name, or by number alone where the names need more than `width`.

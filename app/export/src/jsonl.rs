@@ -2,8 +2,8 @@
 //!
 //! Keys are written as literals, which is several times faster than a serialiser that escapes them.
 
-use ipcscope_model::{Event, Kind, refusal_text};
-use ipcscope_trace::State;
+use ipcscope_model::{Event, Kind, refusal_text, role_text};
+use ipcscope_trace::{Accessor, State};
 
 /// Appends `event`, with the names that it has in `state`.
 pub fn write_jsonl(out: &mut Vec<u8>, state: &State, event: &Event) {
@@ -12,6 +12,7 @@ pub fn write_jsonl(out: &mut Vec<u8>, state: &State, event: &Event) {
     line.number(",\"core\":", Some(state.cores[usize::from(event.core)].id));
     line.raw(",\"kind\":\"").raw(event.kind.name()).raw("\"");
     line.text(",\"channel\":", event.channel.map(|id| &*state.channels[id.index()].name));
+    line.text(",\"role\":", event.role.map(role_text));
     line.number(",\"message\":", event.message.map(u64::from));
     line.number(",\"len\":", event.len);
     if let Some(payload) = &event.payload {
@@ -35,7 +36,16 @@ pub fn write_jsonl(out: &mut Vec<u8>, state: &State, event: &Event) {
         Kind::Mark(value) => line.number(",\"value\":", Some(value)),
         Kind::Refuse(why) => line.text(",\"cause\":", Some(refusal_text(why))),
         Kind::Trap(index) => line.text(",\"cause\":", Some(&state.traps[index as usize].cause)),
-        _ => &mut line,
+        Kind::Copy(pool, index) | Kind::Chain(pool, index) => line
+            .text(",\"from_pool\":", Some(&state.pools[pool.index()].name))
+            .number(",\"from_descriptor\":", Some(index)),
+        Kind::Read(value, _) | Kind::Write(value, _) => {
+            line.number(",\"value\":", Some(value)).accessor(state, state.accessor(event))
+        }
+        Kind::Finish(peer, code) => {
+            line.number(",\"peer\":", Some(peer)).number(",\"value\":", Some(code))
+        }
+        kind => line.number(",\"peer\":", kind.peer()),
     };
     line.text(
         ",\"source\":",
@@ -47,6 +57,12 @@ pub fn write_jsonl(out: &mut Vec<u8>, state: &State, event: &Event) {
 struct Line<'a>(&'a mut Vec<u8>);
 
 impl Line<'_> {
+    fn accessor(&mut self, state: &State, accessor: Option<Accessor>) -> &mut Self {
+        let Some(Accessor { context, atomic, .. }) = accessor else { return self };
+        self.text(",\"context\":", context.map(|id| &*state.contexts[id.index()].name));
+        self.raw(if atomic { ",\"atomic\":true" } else { ",\"atomic\":false" })
+    }
+
     #[inline]
     fn raw(&mut self, json: &str) -> &mut Self {
         self.0.extend_from_slice(json.as_bytes());

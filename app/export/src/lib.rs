@@ -1,6 +1,8 @@
 //! Writes ipcscope's traces as reports and in other tools' formats.
 
 mod jsonl;
+mod parts;
+mod parts_summary;
 mod report;
 mod summary;
 

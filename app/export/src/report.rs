@@ -1,8 +1,10 @@
 //! What a whole trace came to. Serialised, it is `report --json`; displayed, it is `report`.
 
 use ipcscope_model::{Manifest, SourceId};
-use ipcscope_trace::{CoreSet, State};
+use ipcscope_trace::{CoreSet, Latencies, State};
 use serde::Serialize;
+
+use crate::parts::Parts;
 
 /// The totals, statistics and findings of a trace.
 #[derive(Debug, Serialize)]
@@ -16,6 +18,8 @@ pub struct Report<'a> {
     pub(crate) cores: Vec<Core<'a>>,
     pub(crate) channels: Vec<Channel<'a>>,
     pub(crate) pools: Vec<Pool<'a>>,
+    #[serde(flatten)]
+    pub(crate) parts: Parts<'a>,
     pub(crate) findings: Vec<Finding<'a>>,
 }
 
@@ -25,6 +29,32 @@ pub(crate) struct Core<'a> {
     pub name: &'a str,
     pub events: u64,
     pub lost: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_by: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launched_ns: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub main_ns: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trap_heard_by: Vec<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock_hz: Option<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub time: Vec<Share<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Share<'a> {
+    pub kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<&'a str>,
+    pub ns: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runs: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub longest_ns: Option<u64>,
 }
 
 #[derive(Debug, Serialize)]
@@ -41,6 +71,19 @@ pub(crate) struct Channel<'a> {
     pub latency_ns: Option<Latency>,
     pub partial: bool,
     pub deleted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub carrier: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accumulator: Option<Accumulator>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Accumulator {
+    pub watermark: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_ns: Option<u64>,
+    pub by_watermark: u64,
+    pub by_timer: u64,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -72,18 +115,48 @@ pub(crate) struct Finding<'a> {
     pub source: Option<String>,
 }
 
+impl Latency {
+    pub(crate) fn of(latencies: &Latencies) -> Option<Self> {
+        let [p50, p99, max] = [50.0, 99.0, 100.0].map(|percent| latencies.percentile(percent));
+        Some(Self { p50: p50?, p99: p99?, max: max?, uncertainty: latencies.uncertainty_ns() })
+    }
+}
+
+impl<'a> Core<'a> {
+    fn of(state: &'a State, index: usize) -> Self {
+        let core = &state.cores[index];
+        let time = core.time(state.now_ns).into_iter().map(|share| Share {
+            kind: share.usage.name(),
+            name: share.context.map(|id| &*state.contexts[id.index()].name),
+            ns: share.ns,
+            runs: share.runs,
+            longest_ns: share.longest_ns,
+        });
+        let hearers = core.start.alarms.iter().filter(|(by, _)| *by != index);
+        Self {
+            id: core.id,
+            name: &core.name,
+            events: core.events,
+            lost: core.lost,
+            started_by: core.start.launched.map(|(by, _)| state.cores[by].id),
+            launched_ns: core.start.launched.map(|(_, ns)| ns),
+            main_ns: core.start.main_ns,
+            exit_code: core.start.exit_code(),
+            trap_heard_by: hearers.map(|&(by, _)| state.cores[by].id).collect(),
+            clock_hz: core.clock_hz,
+            time: time.collect(),
+        }
+    }
+}
+
 impl<'a> Report<'a> {
     /// Sums up `state`, which ends a trace. `truncated` if the end of its recording is missing.
     pub fn new(manifest: &'a Manifest, state: &'a State, truncated: bool) -> Self {
         let ids = |cores: CoreSet| cores.iter().map(|core| state.cores[core].id).collect();
         let source = |source: SourceId| state.sources[source.index()].to_string();
-        let cores = state.cores.iter().map(|core| Core {
-            id: core.id,
-            name: &core.name,
-            events: core.events,
-            lost: core.lost,
-        });
-        let channels = state.channels.iter().map(|channel| Channel {
+        let cores = (0..state.cores.len()).map(|index| Core::of(state, index));
+        let channels = state.channel_order().into_iter().map(|id| &state.channels[id.index()]);
+        let channels = channels.map(|channel| Channel {
             name: &channel.name,
             kind: channel.kind_name(),
             writers: ids(channel.writers),
@@ -93,16 +166,16 @@ impl<'a> Report<'a> {
             refused: channel.refused,
             depth: channel.depth(),
             depth_max: channel.depth_max,
-            latency_ns: match [50.0, 99.0, 100.0]
-                .map(|percent| channel.latencies.percentile(percent))
-            {
-                [Some(p50), Some(p99), Some(max)] => {
-                    Some(Latency { p50, p99, max, uncertainty: channel.latencies.uncertainty_ns() })
-                }
-                _ => None,
-            },
+            latency_ns: Latency::of(&channel.latencies),
             partial: channel.partial,
             deleted: channel.deleted,
+            carrier: channel.carrier.map(|id| &*state.channels[id.index()].name),
+            accumulator: channel.accumulator.map(|accumulator| Accumulator {
+                watermark: accumulator.watermark,
+                timeout_ns: accumulator.timeout_ns,
+                by_watermark: channel.notified,
+                by_timer: channel.expired,
+            }),
         });
         let pools = state.pools.iter().map(|pool| Pool {
             name: &pool.name,
@@ -131,6 +204,7 @@ impl<'a> Report<'a> {
             cores: cores.collect(),
             channels: channels.collect(),
             pools: pools.collect(),
+            parts: Parts::of(state),
             findings: findings.collect(),
         }
     }

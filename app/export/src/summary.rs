@@ -67,6 +67,7 @@ impl Display for Report<'_> {
             [text(pool.name), in_use, text(pool.allocs), text(pool.frees), text(pool.refused)]
         });
         table(f, ["pool", "in use", "allocs", "frees", "refused"], 1, pools)?;
+        self.write_parts(f)?;
 
         writeln!(f)?;
         for finding in &self.findings {
@@ -86,7 +87,7 @@ impl Display for Report<'_> {
     }
 }
 
-fn text(value: impl Display) -> String {
+pub(crate) fn text(value: impl Display) -> String {
     value.to_string()
 }
 
@@ -97,8 +98,9 @@ fn channel_row(channel: &Channel<'_>) -> [String; 10] {
     let latency = |pick: fn(Latency) -> u64| {
         channel.latency_ns.map_or(text("-"), |latency| text(Nanos(pick(latency))))
     };
+    let indent = if channel.carrier.is_some() { "  " } else { "" };
     [
-        format!("{}{}", channel.name, if channel.partial { " *" } else { "" }),
+        format!("{indent}{}{}", channel.name, if channel.partial { " *" } else { "" }),
         text(if channel.deleted { "deleted" } else { channel.kind }),
         format!("{} > {}", cores(&channel.writers), cores(&channel.readers)),
         text(channel.sent),
@@ -112,7 +114,7 @@ fn channel_row(channel: &Channel<'_>) -> [String; 10] {
 }
 
 /// A table whose first `words` columns hold words and the rest figures. Nothing if it has no rows.
-fn table<const N: usize>(
+pub(crate) fn table<const N: usize>(
     f: &mut fmt::Formatter<'_>,
     header: [&str; N],
     words: usize,

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use ipcscope_wire::vocabulary::Refusal;
+use ipcscope_wire::vocabulary::{PortLane, Refusal};
 
 macro_rules! indexes {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
@@ -25,7 +25,7 @@ indexes! {
     ChannelId,
     /// A pool of descriptors.
     PoolId,
-    /// A task, an interrupt or a mark.
+    /// Any other named thing, such as a task, a call or a variable.
     ContextId,
     /// A place in the source.
     SourceId,
@@ -64,7 +64,7 @@ pub enum Kind {
     Wait,
     /// A wait ended.
     Resume,
-    /// A task or an interrupt handler began to run.
+    /// A task, an interrupt, a handler or an atomic section began.
     Enter,
     /// It stopped running.
     Exit,
@@ -74,6 +74,34 @@ pub enum Kind {
     Wake,
     /// The firmware noted a value.
     Mark(u32),
+    /// A descriptor was taken for a copy of the message in this other one.
+    Copy(PoolId, u16),
+    /// A descriptor joined the message in this other one.
+    Chain(PoolId, u16),
+    /// It left its chain.
+    Split,
+    /// A buffer was written back from the data cache.
+    Clean,
+    /// It was dropped from the data cache.
+    Invalidate,
+    /// An ask, a call or an active message reached a stage. The id is of the core that it goes to.
+    Call(Stage, Option<u8>),
+    /// An accumulator's timer ran out.
+    Expire,
+    /// A task was queued.
+    Post,
+    /// A value was read from a variable, by the accessor at this place in the variable's list.
+    Read(u32, Option<u8>),
+    /// The same for a write, which may also be to an entry of a name database.
+    Write(u32, Option<u8>),
+    /// The core with this id is being started.
+    Launch(u8),
+    /// The core reached its main function.
+    Main,
+    /// The core with this id was torn down, with this exit code.
+    Finish(u8, i32),
+    /// The trap of the core with this id was broadcast, or heard of.
+    Alarm(u8),
     /// A fault or a panic, by its place in the state's list.
     Trap(u32),
     /// A debugger stopped the core.
@@ -86,7 +114,36 @@ pub enum Kind {
     Unknown,
 }
 
+// Every event is built and copied, so what is rare must not make it larger.
+const _: () = assert!(size_of::<Kind>() == 8);
+
+/// How far an ask, a call or an active message has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// It is asked.
+    Ask,
+    /// Its answer has come.
+    Answer,
+    /// An active message is sent.
+    Send,
+    /// Its sender has heard that it was handled.
+    Done,
+    /// The asker has stopped waiting.
+    Abandon,
+    /// It could not be delivered or carried out.
+    Fail,
+}
+
 impl Kind {
+    /// The id of the other core that it is about.
+    pub fn peer(self) -> Option<u8> {
+        match self {
+            Self::Call(_, peer) => peer,
+            Self::Launch(peer) | Self::Finish(peer, _) | Self::Alarm(peer) => Some(peer),
+            _ => None,
+        }
+    }
+
     /// Its name in exports and on the screen.
     pub fn name(self) -> &'static str {
         match self {
@@ -107,6 +164,25 @@ impl Kind {
             Self::Idle => "idle",
             Self::Wake => "wake",
             Self::Mark(_) => "mark",
+            Self::Copy(..) => "copy",
+            Self::Chain(..) => "chain",
+            Self::Split => "split",
+            Self::Clean => "clean",
+            Self::Invalidate => "invalidate",
+            Self::Call(Stage::Ask, _) => "ask",
+            Self::Call(Stage::Answer, _) => "answer",
+            Self::Call(Stage::Send, _) => "send",
+            Self::Call(Stage::Done, _) => "done",
+            Self::Call(Stage::Abandon, _) => "abandon",
+            Self::Call(Stage::Fail, _) => "fail",
+            Self::Expire => "expire",
+            Self::Post => "post",
+            Self::Read(..) => "read",
+            Self::Write(..) => "write",
+            Self::Launch(_) => "launch",
+            Self::Main => "main",
+            Self::Finish(..) => "finish",
+            Self::Alarm(_) => "alarm",
             Self::Trap(_) => "trap",
             Self::Halt => "halt",
             Self::Continue => "continue",
@@ -116,7 +192,7 @@ impl Kind {
     }
 }
 
-/// The time from a message's put to its get.
+/// The time from a message's put to its get, or from an ask to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Latency {
     /// As measured.
@@ -138,7 +214,7 @@ pub struct Event {
     pub channel: Option<ChannelId>,
     /// The pool that it is about, or that the descriptor is from.
     pub pool: Option<PoolId>,
-    /// The task, interrupt or mark that it is about.
+    /// Any other named thing that it is about.
     pub context: Option<ContextId>,
     /// The message that it is about.
     pub message: Option<MessageId>,
@@ -150,7 +226,9 @@ pub struct Event {
     pub payload: Option<Payload>,
     /// Whether the message came from the host.
     pub injected: bool,
-    /// For a get whose put was seen.
+    /// What a port's message is.
+    pub role: Option<PortLane>,
+    /// For a get whose put was seen, and the end of an ask whose start was.
     pub latency: Option<Latency>,
     /// The line that caused it.
     pub source: Option<SourceId>,
@@ -172,6 +250,7 @@ impl Event {
             len: None,
             payload: None,
             injected: false,
+            role: None,
             latency: None,
             source: None,
         }

@@ -9,7 +9,9 @@ mod text;
 
 pub use capture::{Drained, Image, Manifest, Place, Round, Symbols, Tables, zero_extended};
 pub use command::{InjectError, Injection, Message};
-pub use event::{ChannelId, ContextId, Event, Kind, Latency, MessageId, Payload, PoolId, SourceId};
+pub use event::{
+    ChannelId, ContextId, Event, Kind, Latency, MessageId, Payload, PoolId, SourceId, Stage,
+};
 pub use speed::LinkSpeed;
 pub use target::{LinkError, Memory, RunState, Target};
-pub use text::{Nanos, printable, refusal_text};
+pub use text::{Nanos, printable, refusal_text, role_text};

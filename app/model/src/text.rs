@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ipcscope_wire::vocabulary::Refusal;
+use ipcscope_wire::vocabulary::{PortLane, Refusal};
 
 /// `text` from a target or a file, with whatever could steer a terminal written as an escape.
 pub fn printable(text: &str) -> String {
@@ -28,6 +28,15 @@ pub fn refusal_text(refusal: Option<Refusal>) -> &'static str {
         Some(Refusal::Unsupported) => "the channel takes no injected messages",
         Some(Refusal::Invalid) => "the message is not valid for the channel",
         None => "for a reason that this version does not know",
+    }
+}
+
+/// What a port's message is called.
+pub fn role_text(role: PortLane) -> &'static str {
+    match role {
+        PortLane::Ask => "ask",
+        PortLane::Answer => "answer",
+        PortLane::Tell => "tell",
     }
 }
 

@@ -14,6 +14,8 @@ mod timeline;
 pub use decoder::{Decoded, Decoder};
 pub use merge::Trace;
 pub use state::{
-    Activity, Channel, Context, Core, CoreSet, Custody, Descriptor, Finding, Latencies, Link, Load,
-    Pool, SAMPLE_NS, Severity, State, Subject, Traffic, Trap, Unsendable, Waiting,
+    Accessor, Accumulator, Activity, Asks, Call, Channel, Console, ConsoleLine, Context, Core,
+    CoreSet, Custody, Descriptor, Finding, Grant, Latencies, Link, Load, Name, Pool, Port, PortEnd,
+    Queued, SAMPLE_NS, Severity, Share, Start, State, Subject, Traffic, Trap, Unsendable, Usage,
+    Variable, Voice, Waiting, Work,
 };

@@ -2,10 +2,9 @@
 
 use ratatui::text::{Line, Span};
 
-use crate::prompt::Prompt;
+use crate::prompt::{Prompt, Purpose};
 use crate::{BINDINGS, Dashboard, Notice, theme};
 
-const PROMPT_LABEL: &str = " Inject ";
 /// A longer notice is cut short, so that it cannot take the screen.
 const NOTICE_LINES: usize = 3;
 
@@ -54,20 +53,27 @@ fn notice(notice: &Notice, width: usize) -> Vec<Line<'static>> {
 
 /// What has been typed, scrolled so that the cursor is in sight.
 fn input(prompt: &Prompt, width: usize) -> Line<'static> {
+    let label = match prompt.purpose {
+        Purpose::Inject => " Inject ",
+        Purpose::Type => " Type ",
+    };
     let mut characters: Vec<_> =
         prompt.input.value().chars().chain([' ']).map(|c| Span::raw(c.to_string())).collect();
     let cursor = prompt.input.cursor();
     characters[cursor].style = theme::PLAIN.reversed();
     // One column is the space after the label, and one is for an ellipsis.
-    let mut room = width.saturating_sub(PROMPT_LABEL.len() + 2);
+    let mut room = width.saturating_sub(label.len() + 2);
     let fits =
         |character: &&Span| room.checked_sub(character.width()).map(|left| room = left).is_some();
     let shown = characters[..=cursor].iter().rev().take_while(fits).count();
-    let label = [Span::styled(PROMPT_LABEL, theme::INJECTED.reversed()), Span::raw(" ")];
+    let label = [Span::styled(label, theme::INJECTED.reversed()), Span::raw(" ")];
     label.into_iter().chain(characters.drain(cursor + 1 - shown..)).collect()
 }
 
 fn guidance(prompt: &Prompt, width: usize) -> Line<'static> {
+    if prompt.purpose == Purpose::Type {
+        return keys([("Enter", "send the line"), ("Esc", "stop typing")].into_iter(), width);
+    }
     let Some(error) = &prompt.error else {
         let forms = [("CHANNEL=hex:c0ffee", "or"), ("CHANNEL=text:hello", "")];
         return keys([("Enter", "send"), ("Esc", "cancel")].into_iter().chain(forms), width);

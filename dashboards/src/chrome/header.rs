@@ -20,9 +20,9 @@ pub fn lines(dashboard: &Dashboard, width: u16) -> Vec<Line<'static>> {
     });
     let frozen = Line::from_iter(frozen);
     let mut lines = if width >= ONE_LINE_WIDTH {
-        vec![spread(target, figures, width), spread(tabs(dashboard), frozen, width)]
+        vec![spread(target, figures, width), spread(tabs(dashboard, width), frozen, width)]
     } else {
-        vec![spread(target, frozen, width), figures, tabs(dashboard)]
+        vec![spread(target, frozen, width), figures, tabs(dashboard, width)]
     };
     lines.extend(trap_banner(dashboard));
     lines
@@ -104,7 +104,9 @@ fn figures(state: &State, width: u16) -> Line<'static> {
     spread(rates, alerts, width)
 }
 
-fn tabs(dashboard: &Dashboard) -> Line<'static> {
+fn tabs(dashboard: &Dashboard, width: u16) -> Line<'static> {
+    let needed: usize = View::ALL.iter().map(|view| view.title().len() + 4).sum();
+    let is_tight = usize::from(width) < needed;
     let tab = |view: View| {
         let has_traps = view == View::Traps && !dashboard.latest.state.traps.is_empty();
         let (digit, title) = match (view == dashboard.view, has_traps) {
@@ -112,9 +114,11 @@ fn tabs(dashboard: &Dashboard) -> Line<'static> {
             (false, true) => (theme::ERROR, theme::ERROR),
             (false, false) => (theme::ACCENT, theme::PLAIN),
         };
+        let (name, space) = if is_tight { (view.short_title(), "") } else { (view.title(), " ") };
         [
-            Span::styled(format!(" {} ", view.digit()), digit),
-            Span::styled(format!("{} ", view.title()), title),
+            Span::raw(if is_tight { " " } else { "" }),
+            Span::styled(format!("{space}{} ", view.key()), digit),
+            Span::styled(format!("{name}{space}"), title),
         ]
     };
     View::ALL.into_iter().flat_map(tab).collect()

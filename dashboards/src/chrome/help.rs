@@ -11,7 +11,7 @@ const WIDTH: u16 = 70;
 
 /// The marks that say what the trace does not know.
 const MARKS: [(&str, &str); 3] = [
-    ("*", "Partial: some of the channel's events are missing"),
+    ("*", "Partial: some of its events are missing"),
     ("±", "How far off a latency between two clocks may be"),
     ("? unknown", "Not known since a gap, or not seen yet"),
 ];

@@ -16,6 +16,9 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         return pane.title("Channel").explain(channels::NO_CHANNELS);
     };
     let mut kind = Line::raw(channels::kind(channel));
+    if let Some(carrier) = channel.carrier {
+        kind.push_span(format!(" on {}", state.channels[carrier.index()].name));
+    }
     if channel.item_size != 0 {
         kind.push_span(format!(", up to {}", words::counted(channel.item_size.into(), "byte")));
     }

@@ -58,19 +58,25 @@ pub(super) fn list<'a>(
     pane: &mut Pane,
     columns: impl IntoIterator<Item = Column<'a, Channel>>,
 ) {
-    let State { channels, .. } = dashboard.state();
+    let state @ State { channels, .. } = dashboard.state();
     if channels.is_empty() {
         return pane.explain(NO_CHANNELS);
     }
     if channels.iter().any(|channel| channel.partial) {
         pane.legend(Line::styled("* partial: some events are missing", theme::MUTED));
     }
-    let name = Column::text("name", 12, |channel: &Channel| channel.name.clone())
-        .holding(channels.iter().map(|channel| Span::raw(&channel.name)));
+    let name = Column::text("name", 12, indented).holding(channels.iter().map(indented));
+    let order = state.channel_order();
+    let rows: Vec<_> = order.iter().map(|id| &channels[id.index()]).collect();
     Table::new([name].into_iter().chain(columns))
-        .select(Some(dashboard.selection.channel))
+        .select(order.iter().position(|id| id.index() == dashboard.selection.channel))
         .emphasise(|channel| channel.deleted.then_some(theme::MUTED))
-        .draw(pane, channels);
+        .draw(pane, &rows);
+}
+
+/// A virtual channel is listed under its queue.
+fn indented(channel: &Channel) -> Span<'static> {
+    format!("{}{}", if channel.carrier.is_some() { "└ " } else { "" }, channel.name).into()
 }
 
 pub(super) fn kind(channel: &Channel) -> &'static str {
@@ -79,8 +85,7 @@ pub(super) fn kind(channel: &Channel) -> &'static str {
 
 /// `figure`, marked if events that are missing could have changed it.
 pub(super) fn statistic(channel: &Channel, figure: impl ToString) -> Line<'static> {
-    let mark = channel.partial.then_some(Span::styled("*", theme::WARNING));
-    [Span::raw(figure.to_string())].into_iter().chain(mark).collect()
+    words::partial(figure.to_string(), channel.partial)
 }
 
 pub(super) fn latency(channel: &Channel, percent: f64) -> Line<'static> {

@@ -48,6 +48,8 @@ pub(super) fn activity(state: &State, core: &Core) -> Span<'static> {
     let name = |context| state.name(Subject::Context(context));
     match core.activity() {
         Activity::NotStarted => Span::styled("· not started", theme::MUTED),
+        Activity::Exited(0) => Span::raw("□ exited 0"),
+        Activity::Exited(code) => Span::styled(format!("□ exited {code}"), theme::WARNING),
         Activity::Halted => Span::styled("■ halted", theme::WARNING),
         Activity::Trapped(_) => Span::styled("✖ TRAPPED", theme::ERROR),
         Activity::LockedUp => Span::styled("✖ LOCKED UP", theme::ERROR),

@@ -1,7 +1,7 @@
 //! The selected event, and the words for any event.
 
-use ipcscope_model::{Event, Kind, PoolId, refusal_text};
-use ipcscope_trace::{State, Subject};
+use ipcscope_model::{Event, Kind, PoolId, Stage, refusal_text, role_text};
+use ipcscope_trace::{Accessor, State, Subject};
 use ratatui::text::Span;
 
 use crate::widgets::facts::Facts;
@@ -52,6 +52,13 @@ pub(super) fn kind(kind: Kind) -> Span<'static> {
         Kind::Trap(_) | Kind::Gap(_) => {
             return Span::styled(kind.name().to_uppercase(), theme::ERROR);
         }
+        Kind::Call(Stage::Ask | Stage::Send, _) => theme::TRAFFIC,
+        Kind::Call(Stage::Answer | Stage::Done, _) => theme::LATENCY,
+        Kind::Call(Stage::Abandon | Stage::Fail, _) | Kind::Alarm(_) => theme::WARNING,
+        Kind::Launch(_) | Kind::Main | Kind::Finish(..) => theme::STRONG,
+        Kind::Copy(..) | Kind::Chain(..) | Kind::Split => theme::PLAIN,
+        Kind::Post | Kind::Read(..) | Kind::Write(..) => theme::PLAIN,
+        Kind::Clean | Kind::Invalidate | Kind::Expire => theme::MUTED,
         Kind::Refuse(_) | Kind::Retract | Kind::Halt => theme::WARNING,
         Kind::Boot | Kind::Create | Kind::Delete | Kind::Continue => theme::STRONG,
         Kind::Alloc | Kind::Free | Kind::Mark(_) | Kind::Unknown => theme::PLAIN,
@@ -70,6 +77,11 @@ pub(super) fn subject<'a>(state: &'a State, event: &Event) -> &'a str {
 
 /// Everything else about it, in one line.
 pub(super) fn summary(state: &State, event: &Event) -> String {
+    if let Kind::Copy(..) | Kind::Chain(..) = event.kind {
+        return [buffer(state, event), remark(state, event)]
+            .map(Option::unwrap_or_default)
+            .join(" ");
+    }
     let parts = [
         event.injected.then(|| "INJECTED".to_owned()),
         remark(state, event),
@@ -83,13 +95,35 @@ pub(super) fn summary(state: &State, event: &Event) -> String {
 
 /// What its kind carries.
 fn remark(state: &State, event: &Event) -> Option<String> {
+    let core = |id: u8| format!("core {}", words::core_with_id(state, id.into()));
     match event.kind {
         Kind::Gap(lost) => Some(format!("{} lost", words::counted(lost.into(), "event"))),
         Kind::Trap(trap) => Some(state.traps[trap as usize].cause.clone()),
         Kind::Refuse(refusal) => Some(refusal_text(refusal).to_owned()),
         Kind::Mark(value) => Some(format!("{value} ({value:#x})")),
+        Kind::Put | Kind::Get => event.role.map(|role| role_text(role).into()),
+        Kind::Copy(pool, index) => Some(format!("from {}", descriptor(state, pool, index))),
+        Kind::Chain(pool, index) => Some(format!("after {}", descriptor(state, pool, index))),
+        Kind::Call(Stage::Answer | Stage::Done, peer) => Some(format!("by {}", core(peer?))),
+        Kind::Call(_, peer) => Some(format!("to {}", core(peer?))),
+        Kind::Read(value, _) | Kind::Write(value, _) => {
+            let from = state.accessor(event).map(|from| format!(" in {}", accessor(state, from)));
+            Some(words::value(value) + &from.unwrap_or_default())
+        }
+        Kind::Launch(peer) => Some(core(peer)),
+        Kind::Finish(peer, code) => Some(format!("{} exited {code}", core(peer))),
+        Kind::Alarm(peer) if peer == state.cores[usize::from(event.core)].id => {
+            Some("broadcasts its trap".into())
+        }
+        Kind::Alarm(peer) => Some(format!("hears of the trap on {}", core(peer))),
         _ => None,
     }
+}
+
+/// The context of a read or a write: `sample (atomic)`.
+pub(super) fn accessor(state: &State, accessor: Accessor) -> String {
+    let context = accessor.context.map_or("main", |id| state.name(Subject::Context(id)));
+    format!("{context}{}", if accessor.atomic { " (atomic)" } else { "" })
 }
 
 fn buffer(state: &State, event: &Event) -> Option<String> {

@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::{core_column, event, source_column, time_column};
 use crate::kept::is_gap;
+use crate::list::Topic;
 use crate::widgets::pane::Pane;
 use crate::widgets::table::{Column, Table};
 use crate::{Dashboard, theme, words};
@@ -82,6 +83,13 @@ pub fn related(dashboard: &Dashboard, pane: &mut Pane) {
     tail(dashboard, pane.title("Same core and subject, up to it"), events, NONE_RECENT);
 }
 
+/// Those of the selected row of a view that is made of lists.
+pub fn of_row(dashboard: &Dashboard, pane: &mut Pane) {
+    let topic = dashboard.focus().and_then(|(list, row)| list.topic(dashboard.state(), row));
+    let Some(Topic { name, concerns }) = topic else { return newest(dashboard, pane) };
+    recent(dashboard, pane.title(format!("Events of {name}")), concerns);
+}
+
 pub fn of_trouble(dashboard: &Dashboard, pane: &mut Pane) {
     recent(dashboard, pane.title("Recent gaps, refusals, halts and boots"), |event| {
         matches!(event.kind, Kind::Gap(_) | Kind::Refuse(_) | Kind::Halt | Kind::Boot)
@@ -124,7 +132,7 @@ fn table<'a>(state: &'a State) -> Table<'a, &'a Event> {
     Table::new([
         time_column(|row: &&Event| row.time_ns),
         core_column("core", state, |row: &&Event| row.core.into()),
-        Column::text("event", 7, |row: &&Event| event::kind(row.kind)).up_to(8),
+        Column::text("event", 7, |row: &&Event| event::kind(row.kind)).up_to(10),
         Column::text("of", 12, |row: &&Event| event::subject(state, row).to_owned())
             .holding(names.map(Span::raw)),
         Column::figure("message", 8, |row: &&Event| words::message(row.message)).optional(1),

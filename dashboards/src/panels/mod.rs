@@ -1,8 +1,11 @@
 //! The panels, one file each. A plural name lists things, and its singular details the selected one.
 
+pub mod accumulators;
+pub mod calls;
 pub mod channel;
 pub mod channels;
 pub mod charts;
+pub mod console;
 pub mod core;
 pub mod cores;
 pub mod descriptor;
@@ -11,15 +14,24 @@ pub mod event;
 pub mod events;
 pub mod findings;
 pub mod latency;
+pub mod names;
 pub mod pools;
+pub mod ports;
 pub mod queues;
+pub mod resources;
+pub mod sections;
 mod series;
+pub mod starts;
+pub mod task_queue;
+pub mod time;
 pub mod trap;
 pub mod traps;
+pub mod variables;
 pub mod waiting;
 
 use ipcscope_model::SourceId;
 use ipcscope_trace::State;
+use ratatui::text::Span;
 
 use crate::widgets::pane::Pane;
 use crate::widgets::table::Column;
@@ -30,6 +42,16 @@ pub type Panel = fn(&Dashboard, &mut Pane);
 
 fn time_column<'a, T>(time_ns: impl Fn(&T) -> u64 + 'a) -> Column<'a, T> {
     Column::figure("time, s", 10, move |row| words::instant(time_ns(row))).up_to(11)
+}
+
+/// As wide as the longest name among `rows`.
+fn name_column<'a, T>(
+    title: &'a str,
+    rows: &[T],
+    name: impl Fn(&T) -> String + 'a,
+) -> Column<'a, T> {
+    let names: Vec<_> = rows.iter().map(|row| Span::raw(name(row))).collect();
+    Column::text(title, 12, name).holding(names.into_iter())
 }
 
 fn core_column<'a, T>(

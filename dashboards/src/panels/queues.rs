@@ -26,7 +26,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
             channels::statistic(channel, channel.depth_max)
         }),
         Column::figure("oldest", 7, |channel: &Channel| {
-            let age = channel.waiting().first().map(|first| words::age(state, first.since_ns));
+            let age = state.waiting_in(channel).first().map(|it| words::age(state, it.since_ns));
             channel
                 .depth()
                 .map_or_else(words::unknown, |_| age.map_or_else(words::nothing, Span::raw))

@@ -14,7 +14,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         return pane.title("Waiting").explain(channels::NO_CHANNELS);
     };
     pane.title(format!("Waiting in {}", channel.name));
-    let rows = channel.waiting();
+    let rows = state.waiting_in(channel);
     let doubt = match channel.depth().map(|depth| depth.saturating_sub(rows.len() as u64)) {
         None => Some("Unknown: a gap may hide their gets".to_owned()),
         Some(0) => None,

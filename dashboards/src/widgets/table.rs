@@ -1,5 +1,6 @@
 //! A table that drops columns to fit, and makes only the rows that are visible.
 
+use std::borrow::Borrow;
 use std::ops::Range;
 
 use ratatui::layout::{Alignment, Rect};
@@ -96,7 +97,7 @@ impl<'a, T> Table<'a, T> {
         Self { emphasis, ..self }
     }
 
-    pub fn draw(mut self, pane: &mut Pane, rows: &[T]) {
+    pub fn draw(mut self, pane: &mut Pane, rows: &[impl Borrow<T>]) {
         let area = pane.inner();
         self.fit(area.width.into());
         let mut lines = area.rows();
@@ -105,7 +106,7 @@ impl<'a, T> Table<'a, T> {
         let selected = self.selected.map(|row| row.min(rows.len().saturating_sub(1)));
         let visible = window(rows.len(), usize::from(area.height - 1), selected.unwrap_or(0));
         for (index, line) in visible.clone().zip(lines) {
-            let row = &rows[index];
+            let row = rows[index].borrow();
             self.draw_row(pane, line, |column| (column.cell)(row, column.width));
             if let Some(style) = (self.emphasis)(row) {
                 pane.buffer.set_style(line, style);

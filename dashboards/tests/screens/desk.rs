@@ -4,8 +4,9 @@ use std::fs::File;
 
 use crossterm::event::{KeyCode, KeyEvent};
 use ipcscope_dashboards::{Dashboard, Effect, Mode, Scene};
-use ipcscope_model::Round;
+use ipcscope_model::{Manifest, Round};
 use ipcscope_recording::Reader;
+use ipcscope_sim::Tour;
 use ipcscope_trace::Channel;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -28,7 +29,19 @@ impl Desk {
         let mut reader = Reader::new(File::open(path).unwrap()).unwrap();
         let rounds: Vec<_> = std::iter::from_fn(|| reader.next_round().unwrap()).collect();
         assert!(!reader.is_truncated(), "{name}.mcap is damaged or cut short");
-        let scene = Scene::new(reader.manifest().clone(), Mode::Live(None));
+        Self::before(reader.manifest().clone(), rounds)
+    }
+
+    /// Live, at the end of the simulated tour.
+    pub fn toured(tour: Tour) -> Self {
+        let (manifest, rounds) = tour.record(0);
+        let mut desk = Self::before(manifest, rounds);
+        desk.play(1.0);
+        desk
+    }
+
+    fn before(manifest: Manifest, rounds: Vec<Round>) -> Self {
+        let scene = Scene::new(manifest, Mode::Live(None));
         Self { dashboard: Dashboard::new(&scene), scene, unplayed: rounds.into_iter() }
     }
 
@@ -59,10 +72,11 @@ impl Desk {
     }
 
     pub fn select_channel(&mut self, name: &str) -> &Channel {
-        let channels = &self.scene.trace().state().channels;
-        let row = channels.iter().position(|channel| channel.name == name).unwrap();
+        let state = self.scene.trace().state();
+        let order = state.channel_order();
+        let row = order.iter().position(|id| state.channels[id.index()].name == name).unwrap();
         self.press(&format!("g{}", "j".repeat(row)));
-        &self.scene.trace().state().channels[row]
+        &self.scene.trace().state().channels[order[row].index()]
     }
 
     pub fn buffer(&self, (width, height): (u16, u16)) -> Buffer {

@@ -2,6 +2,7 @@
 
 mod desk;
 mod keys;
+mod tour;
 
 use desk::{Desk, LARGE, SMALL};
 use insta::assert_snapshot;
@@ -12,7 +13,7 @@ use ratatui::style::Color;
 const RECORDINGS: [&str; 3] = ["pipeline", "flood", "trap"];
 
 fn digit(view: View) -> String {
-    (view as usize + 1).to_string()
+    view.key().to_string()
 }
 
 fn assert_screens(name: &str, desk: &Desk) {
@@ -24,7 +25,13 @@ fn assert_screens(name: &str, desk: &Desk) {
 #[test]
 fn every_view_of_a_healthy_system() {
     let mut desk = Desk::replayed("pipeline");
-    for view in View::ALL {
+    // The views of parts that it does not use say so, which a small screen shows well enough.
+    for view in [View::Calls, View::System, View::Console] {
+        desk.press(&digit(view));
+        let name = format!("pipeline_{}_80x24", view.title().to_lowercase());
+        assert_snapshot!(name, desk.screen(SMALL));
+    }
+    for view in View::ALL.into_iter().take_while(|&view| view != View::Calls) {
         desk.press(&digit(view));
         assert_screens(&format!("pipeline_{}", view.title().to_lowercase()), &desk);
     }
@@ -81,9 +88,10 @@ fn no_size_is_too_small() {
     let lengths = [1, 2, 3, 4, 5, 7, 12, 24, 36];
     let sizes = lengths.iter().chain(&[80, 120, 150]).flat_map(|&x| lengths.map(|y| (x, y)));
     let mut desks = Vec::from(RECORDINGS.map(Desk::replayed));
-    desks.push(Desk::live("trap"));
+    desks.extend([Desk::live("trap"), Desk::toured(Default::default())]);
     for mut desk in desks {
-        for keys in "1 \n 2 \n 3 \n 4 \n 5 \n 6 \n 7k \n ? i音声=hex:zz\n".split(' ') {
+        let keys = "1 \n 2 \n 3 \n 4 \n 5 \n 6 \n 7k \n 8G \n 9G \n 0G \n c k ? i音声=hex:zz\n";
+        for keys in keys.split(' ') {
             desk.press(keys);
             for size in sizes.clone() {
                 assert_eq!(desk.screen(size).lines().count(), usize::from(size.1));

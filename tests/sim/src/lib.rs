@@ -7,7 +7,9 @@
 mod board;
 mod chip;
 mod host;
+mod tour;
 
 pub use board::{Board, Firmware, round_trip_bytes};
 pub use chip::{Chip, Counter};
 pub use host::{Host, replay};
+pub use tour::Tour;

@@ -1,7 +1,7 @@
 //! Items to events: each changes the state, and most then go to the sink.
 
-use ipcscope_model::{ContextId, Event, Kind};
-use ipcscope_wire::vocabulary::{Class, Op, Refusal};
+use ipcscope_model::{Event, Kind};
+use ipcscope_wire::vocabulary::{Op, Refusal};
 
 use super::balance::Flow;
 use super::message::Transfer;
@@ -21,9 +21,14 @@ impl State {
         // Each arm has its own event, so that a sink which ignores it has none built.
         let new_event = |state: &Self| Event::new(state.now_ns, core as u8, Kind::Unknown);
         match what {
-            What::Point { slot, a, b } => {
+            What::Point { slot, a, b } if self.is_plain(core, slot) => {
                 let mut event = new_event(self);
                 let happened = self.apply_point(slot, a, b, alignment, &mut event);
+                self.emit(happened, event, sink);
+            }
+            What::Point { slot, a, b } => {
+                let mut event = new_event(self);
+                let happened = self.apply_uncommon(slot, a, b, alignment, &mut event);
                 self.emit(happened, event, sink);
             }
             What::Payload { slot, piece } => {
@@ -66,7 +71,13 @@ impl State {
     }
 
     #[inline(always)]
-    fn apply_point(
+    fn is_plain(&self, core: usize, slot: Slot) -> bool {
+        self.points[core].get(usize::from(slot)).is_some_and(|point| point.is_plain)
+    }
+
+    /// All that a plain point's event needs, and the first step for any other. The point is bound.
+    #[inline(always)]
+    pub(super) fn apply_point(
         &mut self,
         slot: Slot,
         a: u32,
@@ -75,15 +86,12 @@ impl State {
         event: &mut Event,
     ) -> (Kind, Subject) {
         let core = usize::from(event.core);
-        let Some(point) = self.points[core].get(usize::from(slot)) else {
-            return (Kind::Unknown, Subject::None);
-        };
-        let (bound, instance) = (point.subject, point.instance);
+        let point = &self.points[core][usize::from(slot)];
+        let (subject, instance) = (point.subject.unwrap_or(Subject::None), point.instance);
         if point.doubtful && point.next.is_some() {
             // Had it lost any events, the agent would have restated it.
             self.trust(core, slot);
         }
-        let subject = bound.unwrap_or_else(|| self.bind(core, slot, instance));
         let point = &mut self.points[core][usize::from(slot)];
         let (number, index) = point.unpack(a);
         (point.count, point.next) =
@@ -122,13 +130,18 @@ impl State {
                 self.count_refusals(subject, 1);
                 Kind::Refuse(u8::try_from(a).ok().and_then(Refusal::from_code))
             }
-            (Some(Op::Notify), _) => Kind::Notify,
+            (Some(Op::Notify), _) => {
+                if let Subject::Channel(channel) = subject {
+                    self.channels[channel.index()].notified += 1;
+                }
+                Kind::Notify
+            }
             (Some(Op::Wait), _) => {
                 self.cores[core].set_wait(subject, begins.then_some(self.now_ns as i64));
                 if begins { Kind::Wait } else { Kind::Resume }
             }
-            (Some(Op::Run), Subject::Context(context)) => {
-                self.set_running(core, context, begins);
+            (Some(Op::Run), Subject::Context(_)) => {
+                self.run(core, slot, begins);
                 if begins { Kind::Enter } else { Kind::Exit }
             }
             (Some(Op::Idle), _) => {
@@ -154,16 +167,5 @@ impl State {
         let core = &mut self.cores[core];
         core.account(self.now_ns);
         core.idle = Some(idle);
-    }
-
-    #[inline]
-    pub(crate) fn set_running(&mut self, core: usize, context: ContextId, running: bool) {
-        let core = &mut self.cores[core];
-        if self.contexts[context.index()].class == Class::Interrupt {
-            core.account(self.now_ns);
-            core.set_interrupt(context, running);
-        } else if running || core.task == Some(context) {
-            core.task = running.then_some(context);
-        }
     }
 }

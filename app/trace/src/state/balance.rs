@@ -35,6 +35,13 @@ impl Balance {
         if may_be_lower { 0 } else { self.sum.max(0) as u64 }
     }
 
+    /// Keeps up with a balance that is part of this one.
+    pub fn follow(&mut self, before: &Self, after: &Self) {
+        self.sum += after.sum - before.sum;
+        self.doubtful.retain(|point| !before.doubtful.contains(point));
+        self.doubtful.extend(&after.doubtful);
+    }
+
     pub fn doubt(&mut self, core: usize, slot: Slot, flow: Flow) {
         self.doubtful.push((core, slot, flow));
     }

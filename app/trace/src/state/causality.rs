@@ -27,7 +27,7 @@ impl State {
             (Some(Op::Put | Op::Get), Some(Subject::Channel(id)), (Some(number), _)) => {
                 self.need_in(&self.channels[id.index()], point, number)
             }
-            (Some(Op::Alloc), Some(Subject::Pool(id)), (_, index)) => {
+            (Some(Op::Alloc | Op::Copy), Some(Subject::Pool(id)), (_, index)) => {
                 let pool = &self.pools[id.index()];
                 let is_out = !matches!(pool.get(index).custody, Custody::Free | Custody::Unknown);
                 if is_out && self.is_followed(pool, pool.get(index)) {
@@ -52,7 +52,7 @@ impl State {
             Need::None
         } else if is_get && number.wrapping_sub(next_put) as i32 >= 0 {
             if puts_doubtful || !self.has_writer(point) { Need::PerhapsPut } else { Need::Sure }
-        } else if point.is_numbered() && is_out_of_turn {
+        } else if point.is_numbered() && !point.keeps_newest() && is_out_of_turn {
             if channel.depth().is_none() { Need::PerhapsTurn } else { Need::Turn }
         } else {
             Need::None

@@ -2,11 +2,13 @@
 
 use std::collections::VecDeque;
 
-use ipcscope_model::{MessageId, Payload, PoolId, SourceId};
+use ipcscope_model::{ChannelId, MessageId, Payload, PoolId, SourceId};
 use ipcscope_wire::vocabulary::ChannelKind;
 
 use super::balance::{Balance, Flow};
-use super::{History, Latencies};
+use super::carrier::Carried;
+use super::port::End;
+use super::{Accumulator, History, Latencies};
 
 /// Puts are kept for their gets up to this many beyond a channel's capacity.
 const SPARE_WAITING: usize = 4096;
@@ -18,6 +20,10 @@ pub struct CoreSet(u32);
 impl CoreSet {
     pub(crate) fn insert(&mut self, core: usize) {
         self.0 |= 1 << core;
+    }
+
+    pub(crate) fn extend(&mut self, others: Self) {
+        self.0 |= others.0;
     }
 
     /// The cores, in rising order.
@@ -57,6 +63,19 @@ pub struct Channel {
     pub latencies: Latencies,
     /// Whether some of its events are missing, so that `depth_max` and `latencies` may be too low.
     pub partial: bool,
+    /// The queue that it travels through, whose figures include its own.
+    pub carrier: Option<ChannelId>,
+    /// What holds back the signals to its reader.
+    pub accumulator: Option<Accumulator>,
+    /// Signals to its reader. With an accumulator, these are the ones at the watermark.
+    pub notified: u64,
+    /// The times that its accumulator's timer ran out.
+    pub expired: u64,
+    /// The channel whose requests it answers.
+    pub(crate) requests: Option<ChannelId>,
+    pub(crate) carried: Carried,
+    /// A port's serving end and its peer.
+    pub(crate) ends: Option<Box<[End; 2]>>,
     pub(crate) key: u32,
     pub(crate) instance: u32,
     pub(crate) lane_capacity: u32,
@@ -91,7 +110,7 @@ pub(crate) struct Lane {
 pub struct Waiting {
     /// Its number in the trace.
     pub message: MessageId,
-    /// When it was put.
+    /// When it was put, or when its copy began.
     pub since_ns: u64,
     /// The index of the core that put it.
     pub writer: u8,
@@ -125,6 +144,13 @@ impl Channel {
             depth_max: 0,
             latencies: Latencies::default(),
             partial: false,
+            carrier: None,
+            accumulator: None,
+            notified: 0,
+            expired: 0,
+            requests: None,
+            carried: Carried::default(),
+            ends: None,
             key,
             instance: 0,
             balance: Balance::default(),
@@ -194,6 +220,8 @@ impl Channel {
     /// Forgets what waited in the previous instance.
     pub(crate) fn empty(&mut self, now_ns: u64) {
         self.sample(now_ns);
+        let is_exact = self.depth().is_some();
+        self.ends.iter_mut().flat_map(|ends| &mut **ends).for_each(|end| end.close(is_exact));
         (self.balance, self.lanes) = Default::default();
     }
 
@@ -215,14 +243,20 @@ impl Channel {
         recent: bool,
         now_ns: u64,
     ) {
+        self.total(flow, events, recent, now_ns);
+        if self.is_current(instance) {
+            self.balance.add(flow, events);
+        }
+    }
+
+    /// The same, but for the depth.
+    #[inline(always)]
+    pub(crate) fn total(&mut self, flow: Flow, events: i64, recent: bool, now_ns: u64) {
         let total = if flow == Flow::In { &mut self.sent } else { &mut self.received };
         *total = total.saturating_add_signed(events);
         let sample = self.sample(now_ns);
         if recent && flow == Flow::In {
             sample.sent = sample.sent.saturating_add_signed(events as i32);
-        }
-        if self.is_current(instance) {
-            self.balance.add(flow, events);
         }
     }
 
@@ -239,7 +273,7 @@ impl Channel {
     }
 
     #[inline(always)]
-    fn sample(&mut self, now_ns: u64) -> &mut Traffic {
+    pub(crate) fn sample(&mut self, now_ns: u64) -> &mut Traffic {
         let quiet = if self.history.covers(now_ns) { Traffic::default() } else { self.quiet() };
         self.history.at(now_ns, quiet)
     }

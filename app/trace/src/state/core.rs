@@ -2,10 +2,9 @@
 
 use ipcscope_model::{ContextId, Kind, RunState};
 
-use super::{History, SAMPLE_NS, Subject};
-
-/// More handlers than this cannot be nested, so their exits must have been missed.
-const MAX_NESTING: usize = 32;
+use super::breakdown::Spent;
+use super::schedule::Schedule;
+use super::{History, SAMPLE_NS, Start, Subject};
 
 /// A core.
 #[derive(Clone, Debug, Default)]
@@ -22,13 +21,21 @@ pub struct Core {
     pub last_event: Option<(u64, Kind, Subject)>,
     /// What it waits for, and since when. That may be before the trace began.
     pub waits: Vec<(Subject, i64)>,
+    /// The rate of its counter, once its agent has said.
+    pub clock_hz: Option<u32>,
+    /// Whether other cores read that counter too.
+    pub shares_clock: bool,
+    /// How its latest run began and ended.
+    pub start: Start,
     pub(crate) started: bool,
     pub(crate) run: RunState,
     pub(crate) trap: Option<u32>,
     /// Whether it sleeps. `None` until it says, which a flight recorder does not.
     pub(crate) idle: Option<bool>,
-    pub(crate) task: Option<ContextId>,
-    pub(crate) interrupts: Vec<ContextId>,
+    /// Whether it has a point for sleep.
+    pub(crate) traces_idle: bool,
+    pub(crate) schedule: Schedule,
+    pub(crate) spent: Spent,
     /// When the time before was added to the history.
     accounted_ns: u64,
     history: History<Load>,
@@ -39,6 +46,8 @@ pub struct Core {
 pub enum Activity {
     /// Its agent has not been seen.
     NotStarted,
+    /// It was torn down, with this exit code.
+    Exited(i32),
     /// A debugger stopped it.
     Halted,
     /// It met a fault or a panic, by its place in [`State::traps`](crate::State::traps).
@@ -69,18 +78,21 @@ pub struct Load {
 impl Core {
     /// What it is doing.
     pub fn activity(&self) -> Activity {
-        match (self.run, self.trap, self.interrupts.last(), self.waits.last()) {
+        if let Some(code) = self.start.exit_code() {
+            return Activity::Exited(code);
+        }
+        match (self.run, self.trap, self.schedule.interrupt(), self.waits.last()) {
             _ if !self.started => Activity::NotStarted,
             (RunState::Halted, ..) => Activity::Halted,
             (_, Some(trap), ..) => Activity::Trapped(trap),
             (RunState::LockedUp, ..) => Activity::LockedUp,
-            (_, _, Some(&interrupt), _) => Activity::Interrupted(interrupt),
+            (_, _, Some(interrupt), _) => Activity::Interrupted(interrupt),
             // An async core goes on with other work while a task of its waits.
             (.., Some(&(subject, since))) if self.idle != Some(false) => {
                 Activity::Waiting(subject, since)
             }
             _ if self.idle == Some(true) => Activity::Idle,
-            _ => Activity::Running(self.task),
+            _ => Activity::Running(self.schedule.task()),
         }
     }
 
@@ -108,19 +120,27 @@ impl Core {
         core.history
     }
 
+    #[inline]
+    pub(super) fn is_stopped(&self) -> bool {
+        self.trap.is_some() || self.run == RunState::Halted || self.start.has_exited
+    }
+
+    #[inline]
+    pub(super) fn is_asleep(&self) -> bool {
+        self.idle == Some(true) && self.schedule.interrupt().is_none()
+    }
+
     /// `ns` spent as it is now.
     #[inline]
     fn spend(&self, ns: u64) -> Load {
-        let stopped = self.trap.is_some() || self.run == RunState::Halted;
-        let is_awake =
-            self.idle.is_some_and(|idle| !stopped && (!idle || !self.interrupts.is_empty()));
+        let is_awake = self.idle.is_some() && !self.is_stopped() && !self.is_asleep();
         let share = |applies: bool| if applies { ns as u32 } else { 0 };
         Load { events: 0, known_ns: share(self.idle.is_some()), awake_ns: share(is_awake) }
     }
 
-    /// Brings the history up to `now_ns`. Call it before anything changes whether it is awake.
-    #[inline]
+    /// Brings the history up to `now_ns`. Call it before anything changes what it does.
     pub(crate) fn account(&mut self, now_ns: u64) {
+        self.charge(now_ns - self.accounted_ns);
         let sample_start = now_ns - now_ns % SAMPLE_NS;
         if self.accounted_ns < sample_start {
             self.account_within(self.accounted_ns + SAMPLE_NS - self.accounted_ns % SAMPLE_NS);
@@ -152,13 +172,6 @@ impl Core {
         load.events = load.events.saturating_add(weight);
     }
 
-    pub(crate) fn set_interrupt(&mut self, interrupt: ContextId, running: bool) {
-        self.interrupts.retain(|other| *other != interrupt);
-        if running && self.interrupts.len() < MAX_NESTING {
-            self.interrupts.push(interrupt);
-        }
-    }
-
     pub(crate) fn set_wait(&mut self, subject: Subject, since_ns: Option<i64>) {
         self.waits.retain(|(other, _)| *other != subject);
         self.waits.extend(since_ns.map(|since| (subject, since)));
@@ -166,8 +179,8 @@ impl Core {
 
     /// Forgets what it was doing, as a gap or a reset requires.
     pub(crate) fn forget(&mut self) {
-        (self.idle, self.task) = (None, None);
-        self.interrupts.clear();
+        self.idle = None;
+        self.schedule.forget();
         self.waits.clear();
     }
 }

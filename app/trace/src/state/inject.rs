@@ -49,8 +49,9 @@ impl State {
             return Err(Unsendable::TooLong(name, item_size));
         }
         let can_answer = |&core: &usize| {
-            use Activity::{Halted, LockedUp, NotStarted, Trapped};
-            !matches!(self.cores[core].activity(), NotStarted | Halted | LockedUp | Trapped(_))
+            use Activity::{Exited, Halted, LockedUp, NotStarted, Trapped};
+            let activity = self.cores[core].activity();
+            !matches!(activity, NotStarted | Halted | LockedUp | Trapped(_) | Exited(_))
         };
         let core = writers.iter().chain(creator).chain(readers.iter()).find(can_answer);
         Ok(Injection {

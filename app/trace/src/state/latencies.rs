@@ -36,6 +36,12 @@ impl Latencies {
         }
     }
 
+    /// Adds round trips, which are each timed by one clock and so have no uncertainty.
+    pub(crate) fn add(&mut self, others: &Self) {
+        _ = self.times.add(&others.times);
+        self.max_ns = self.max_ns.max(others.max_ns);
+    }
+
     /// How many there are.
     pub fn count(&self) -> u64 {
         self.times.len()

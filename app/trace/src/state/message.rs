@@ -26,7 +26,7 @@ impl State {
 
     /// A descriptor that is seen now, with all forgotten that a gap may have changed.
     #[inline(always)]
-    fn see(&mut self, pool: PoolId, index: u16) -> &mut Descriptor {
+    pub(super) fn see(&mut self, pool: PoolId, index: u16) -> &mut Descriptor {
         let known = &self.pools[pool.index()];
         let is_followed = self.is_followed(known, known.get(index));
         let descriptor = self.pools[pool.index()].get_mut(index);
@@ -37,7 +37,7 @@ impl State {
     }
 
     #[inline(always)]
-    fn new_message(&mut self) -> MessageId {
+    pub(super) fn new_message(&mut self) -> MessageId {
         let message = self.next_message;
         self.next_message = message.saturating_add(1);
         message
@@ -52,6 +52,7 @@ impl State {
             allocated_ns: Some(event.time_ns),
             source: event.source,
             era: self.era,
+            ..Descriptor::default()
         };
     }
 
@@ -91,6 +92,9 @@ impl State {
                 .filter(|_| matches!(seen.custody, Custody::Allocated(_)))
                 .unwrap_or(message);
             (seen.custody, seen.message) = (Custody::Queued(transfer.channel), Some(message));
+            if seen.is_chained {
+                self.lead((pool, index));
+            }
         }
         if message == self.next_message {
             self.new_message();
@@ -169,7 +173,12 @@ impl State {
             if descriptor.message != message {
                 *descriptor = Descriptor { message, ..Descriptor::default() };
             }
+            // A gap may have hidden a change to its chain, though not to its message.
+            descriptor.is_chained &= descriptor.era == self.era;
             (descriptor.custody, descriptor.era) = (custody, self.era);
+            if descriptor.is_chained {
+                self.lead((pool, index));
+            }
         }
     }
 }

@@ -2,29 +2,50 @@
 
 mod apply;
 mod balance;
+mod breakdown;
+mod call;
+mod carrier;
 mod causality;
+mod chain;
 mod channel;
+mod console;
+mod context;
 mod core;
 mod finding;
+mod grant;
 mod history;
 mod inject;
+mod io;
 mod latencies;
 mod link;
 mod message;
 mod point;
 mod pool;
+mod port;
+mod property;
 mod rare;
 mod registry;
+mod schedule;
+mod start;
+mod tally;
 mod trap;
+mod uncommon;
+mod variable;
+
+use std::collections::{BTreeMap, HashMap};
 
 use ipcscope_model::{ChannelId, ContextId, MessageId, Place, PoolId, Tables, printable};
 use ipcscope_wire::tables::Status;
-use ipcscope_wire::vocabulary::Class;
 
 pub use self::core::{Activity, Core, Load};
+pub use breakdown::{Share, Usage};
+pub use call::{Asks, Call};
 pub(crate) use causality::Need;
 pub use channel::{Channel, CoreSet, Traffic, Waiting};
+pub use console::{Console, ConsoleLine, Voice};
+pub use context::{Context, Name};
 pub use finding::{Finding, Severity};
+pub use grant::Grant;
 use history::History;
 pub use history::SAMPLE_NS;
 pub use inject::Unsendable;
@@ -32,8 +53,13 @@ pub use latencies::Latencies;
 pub use link::Link;
 use point::Point;
 pub use pool::{Custody, Descriptor, Pool};
+pub use port::{Port, PortEnd};
+pub use property::Accumulator;
 use registry::Registry;
+pub use schedule::{Queued, Work};
+pub use start::Start;
 pub use trap::Trap;
+pub use variable::{Accessor, Variable};
 
 /// The system as of one event. All its text is safe to print.
 #[derive(Clone, Debug)]
@@ -56,7 +82,14 @@ pub struct State {
     pub findings: Vec<Finding>,
     /// The probe's work.
     pub link: Link,
+    /// What the firmware has printed and read.
+    pub console: Console,
     registry: Registry,
+    routes: Vec<call::Route>,
+    chains: HashMap<chain::Buffer, chain::Links>,
+    clients: Vec<io::Client>,
+    /// By turn.
+    grants: BTreeMap<u32, ContextId>,
     /// By core, then by slot.
     points: Vec<Vec<Point>>,
     /// The tables that each core has said are full.
@@ -65,15 +98,6 @@ pub struct State {
     /// Rises at each end of each gap, on any core.
     era: u32,
     open_gaps: u32,
-}
-
-/// A task, an interrupt or a mark.
-#[derive(Clone, Debug)]
-pub struct Context {
-    /// Safe to print.
-    pub name: String,
-    /// Which of those it is.
-    pub class: Class,
 }
 
 /// What an event or a wait is about.
@@ -85,7 +109,7 @@ pub enum Subject {
     Channel(ChannelId),
     /// A pool.
     Pool(PoolId),
-    /// A task, an interrupt or a mark.
+    /// Any other named thing.
     Context(ContextId),
 }
 
@@ -106,7 +130,12 @@ impl State {
             traps: Vec::new(),
             findings: Vec::new(),
             link: Link::default(),
+            console: Console::default(),
             registry: Registry::default(),
+            routes: Vec::new(),
+            chains: HashMap::new(),
+            clients: Vec::new(),
+            grants: BTreeMap::new(),
             points: vec![Vec::new(); cores],
             overflows: vec![0; cores],
             next_message: MessageId::MIN,
@@ -153,8 +182,11 @@ impl State {
             .symbols
             .text(status.name)
             .map_or_else(|| format!("core{}", status.id), printable);
+        (self.cores[core].clock_hz, self.cores[core].shares_clock) =
+            (Some(status.hz), status.clock_shared != 0);
         self.define_objects(core, tables);
         self.define_points(core, tables);
+        self.apply_all_properties();
         let new = status.overflows & !self.overflows[core];
         let overflows = [
             (Status::POINTS_FULL, "trace points, so some events are lost; raise POINTS"),

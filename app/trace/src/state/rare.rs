@@ -2,6 +2,7 @@
 
 use ipcscope_model::{Event, Kind, RunState};
 use ipcscope_wire::tables;
+use ipcscope_wire::vocabulary::Class;
 
 use super::message::Transfer;
 use super::{Finding, Point, Severity, State, Subject, Trap};
@@ -14,19 +15,28 @@ impl State {
         let core = usize::from(event.core);
         Some(match rare {
             Rare::Retract(slot) => (Kind::Retract, self.apply_retract(core, slot, event)),
-            Rare::Create(identity) => (Kind::Create, self.create(identity)),
+            Rare::Create(identity) => {
+                let subject = self.create(identity);
+                if identity.class == Class::Grant {
+                    self.check_grants();
+                }
+                (Kind::Create, subject)
+            }
             Rare::Delete(identity) => (Kind::Delete, self.delete(identity)),
             Rare::Unknown => (Kind::Unknown, Subject::None),
             Rare::Boot => {
                 self.set_started(core);
-                self.forget_activity(core);
+                self.end_run(core);
                 self.cores[core].trap = None;
+                self.cores[core].start.boot(self.now_ns);
                 (Kind::Boot, Subject::None)
             }
             Rare::GapStart { lost, forgotten } => {
                 (self.era, self.open_gaps) = (self.era.wrapping_add(1), self.open_gaps + 1);
                 self.doubt_all(core, forgotten);
                 self.forget_activity(core);
+                self.doubt_schedule(core);
+                self.forget_asks(core);
                 self.cores[core].lost += u64::from(lost);
                 (Some(Kind::Gap(lost)).filter(|_| lost != 0)?, Subject::None)
             }
@@ -42,6 +52,10 @@ impl State {
             }
             Rare::Reading(census) => {
                 self.apply_reading(core, census);
+                return None;
+            }
+            Rare::Details(details) => {
+                details.into_iter().for_each(|detail| self.apply_detail(core, detail));
                 return None;
             }
             Rare::Trap { trap, place, is_of_this_boot } => {
@@ -65,19 +79,26 @@ impl State {
             lane: point.binding.lane,
             number: point.next,
         };
+        self.count_uncommon(core, slot, -1, 0);
         self.retract(transfer, event);
+        self.carry(subject, true);
         subject
     }
 
     /// Brings in what was made or deleted, and the waits that began, without the stream showing it.
     fn apply_reading(&mut self, core: usize, census: Census) {
         self.check_clock(core);
-        for identity in census.live {
+        for &identity in &census.live {
             self.subject(identity);
+        }
+        if census.is_complete {
+            self.drop_unlisted_names(core, &census.live);
         }
         for identity in census.gone {
             self.delete(identity);
         }
+        self.apply_all_properties();
+        self.check_grants();
         for (slot, instance) in (0..).zip(census.instances) {
             self.bind_if_known(core, slot, instance);
         }
@@ -158,6 +179,14 @@ impl State {
         self.cores[core].account(self.now_ns);
         self.cores[core].forget();
         self.points[core].iter_mut().for_each(Point::forget_notes);
+    }
+
+    /// A reset or a teardown ends all that a core had under way.
+    pub(super) fn end_run(&mut self, core: usize) {
+        self.forget_activity(core);
+        self.cores[core].schedule.unsure.clear();
+        self.end_asks(core);
+        self.end_requests(core);
     }
 
     fn apply_run(&mut self, core: usize, run: RunState) -> Option<Kind> {

@@ -9,6 +9,7 @@ use ipcscope_model::{ChannelId, ContextId, Place, PoolId, SourceId, Tables, prin
 use ipcscope_wire::tables::{Object, Site};
 use ipcscope_wire::vocabulary::{ChannelKind, Class};
 
+use super::property::Properties;
 use super::{Channel, Context, Custody, Descriptor, Pool, State, Subject};
 use crate::stream::Identity;
 
@@ -18,15 +19,25 @@ pub(crate) struct Registry {
     /// The instances that have entered the state.
     subjects: HashMap<Identity, Subject>,
     /// The latest instance with each key.
-    latest: HashMap<(Class, u32), Identity>,
+    latest: HashMap<Seat, Identity>,
+    /// By the key and the instance of their channel.
+    pub properties: HashMap<(u32, u32), Properties>,
     sources: HashMap<Place, SourceId>,
+}
+
+/// A class, a key, and the creator if each core has keys of its own.
+type Seat = (Class, u32, Option<u32>);
+
+fn seat(Identity { class, key, instance }: Identity) -> Seat {
+    let is_shared = matches!(class, Class::Channel | Class::Pool | Class::Grant);
+    (class, key, (!is_shared).then_some(instance >> 27))
 }
 
 #[derive(Clone, Debug)]
 struct Entry {
     name: String,
     creator: usize,
-    kind: Option<ChannelKind>,
+    kind: u8,
     capacity: u32,
     item_size: u32,
     source: Option<SourceId>,
@@ -46,6 +57,7 @@ fn name(tables: &Tables, object: &Object) -> Option<String> {
 fn nameless(identity: Identity) -> String {
     match identity.class {
         Class::Interrupt => format!("irq {}", identity.key),
+        Class::Section => "atomic".into(),
         _ => format!("{:#010x}", identity.key),
     }
 }
@@ -71,6 +83,14 @@ impl State {
             let Some(identity) = Identity::new(object.class, object.key, object.instance) else {
                 continue;
             };
+            if identity.class == Class::Property {
+                self.registry
+                    .properties
+                    .entry((object.key, object.name[0]))
+                    .or_default()
+                    .add(object);
+                continue;
+            }
             let gone = object.deleted != 0 || !object.is_from_boot(tables.status.boot);
             if let Some(entry) = self.registry.entries.get_mut(&identity) {
                 entry.gone = gone;
@@ -79,7 +99,7 @@ impl State {
             let entry = Entry {
                 name: name(tables, object).unwrap_or_else(|| nameless(identity)),
                 creator: core,
-                kind: ChannelKind::from_code(object.kind),
+                kind: object.kind,
                 capacity: object.capacity,
                 item_size: object.item_size,
                 source: self.source_at(tables, object.site),
@@ -106,14 +126,14 @@ impl State {
         if let Some(&subject) = self.registry.subjects.get(&identity) {
             return subject;
         }
+        if identity.class == Class::Property {
+            return Subject::None;
+        }
         let entry = self.registry.entries.get(&identity);
         let gone = entry.is_some_and(|entry| entry.gone);
         let name = entry.map_or_else(|| nameless(identity), |entry| entry.name.clone());
-        let previous = self
-            .registry
-            .latest
-            .get(&(identity.class, identity.key))
-            .map(|latest| self.registry.subjects[latest]);
+        let previous =
+            self.registry.latest.get(&seat(identity)).map(|latest| self.registry.subjects[latest]);
         let namesake = previous.filter(|&previous| self.name(previous) == name);
         let subject = namesake.unwrap_or_else(|| self.add_subject(identity, name));
         self.registry.subjects.insert(identity, subject);
@@ -137,11 +157,11 @@ impl State {
                 self.pools.push(Pool { name, ..Pool::default() });
                 Subject::Pool(PoolId(self.pools.len() as u32 - 1))
             }
-            Class::Task | Class::Interrupt | Class::Mark => {
-                self.contexts.push(Context { name, class: identity.class });
+            Class::Core | Class::Property => Subject::None,
+            _ => {
+                self.contexts.push(Context::new(name, identity));
                 Subject::Context(ContextId(self.contexts.len() as u32 - 1))
             }
-            _ => Subject::None,
         }
     }
 
@@ -151,7 +171,7 @@ impl State {
             Subject::Channel(id) => {
                 let channel = &mut self.channels[id.index()];
                 (channel.name, channel.kind, channel.creator) =
-                    (entry.name, entry.kind, Some(entry.creator));
+                    (entry.name, ChannelKind::from_code(entry.kind), Some(entry.creator));
                 (channel.lane_capacity, channel.item_size, channel.source) =
                     (entry.capacity, entry.item_size, entry.source);
             }
@@ -160,16 +180,20 @@ impl State {
                 (pool.name, pool.buffer_size) = (entry.name, entry.item_size);
                 pool.capacity = u16::try_from(entry.capacity).unwrap_or(u16::MAX);
             }
-            Subject::Context(id) => self.contexts[id.index()].name = entry.name,
+            Subject::Context(id) => {
+                let context = &mut self.contexts[id.index()];
+                (context.name, context.kind, context.creator) =
+                    (entry.name, entry.kind, Some(entry.creator));
+                (context.capacity, context.item_size, context.source) =
+                    (entry.capacity, entry.item_size, entry.source);
+            }
             Subject::None => {}
         }
     }
 
     /// Makes `identity` the present instance of its subject, and the only one with its key.
     fn begin(&mut self, identity: Identity, subject: Subject) {
-        if let Some(previous) =
-            self.registry.latest.insert((identity.class, identity.key), identity)
-        {
+        if let Some(previous) = self.registry.latest.insert(seat(identity), identity) {
             self.end_subject(self.registry.subjects[&previous]);
         }
         self.describe(subject, identity);
@@ -177,12 +201,19 @@ impl State {
             Subject::Channel(id) => {
                 let channel = &mut self.channels[id.index()];
                 (channel.instance, channel.deleted) = (identity.instance, false);
+                self.apply_properties(id);
             }
             Subject::Pool(id) => {
                 let pool = &mut self.pools[id.index()];
                 (pool.instance, pool.deleted) = (identity.instance, false);
             }
-            Subject::Context(_) | Subject::None => {}
+            Subject::Context(id) => {
+                self.contexts[id.index()].begin(identity);
+                if identity.class == Class::Grant {
+                    self.list_grant(identity.key, id);
+                }
+            }
+            Subject::None => {}
         }
     }
 
@@ -191,18 +222,20 @@ impl State {
             Subject::Channel(id) => {
                 self.channels[id.index()].empty(self.now_ns);
                 self.channels[id.index()].deleted = true;
+                self.carry(subject, true);
             }
             Subject::Pool(id) => {
                 let pool = &mut self.pools[id.index()];
                 (pool.deleted, pool.balance) = (true, Default::default());
                 (pool.untouched, pool.descriptors) = Default::default();
             }
-            Subject::Context(_) | Subject::None => {}
+            Subject::Context(id) => self.contexts[id.index()].deleted = true,
+            Subject::None => {}
         }
     }
 
     fn is_latest(&self, identity: Identity) -> bool {
-        self.registry.latest.get(&(identity.class, identity.key)) == Some(&identity)
+        self.registry.latest.get(&seat(identity)) == Some(&identity)
     }
 
     pub(crate) fn create(&mut self, identity: Identity) -> Subject {
@@ -229,7 +262,20 @@ impl State {
         match subject {
             Subject::Channel(id) => self.channels[id.index()].deleted,
             Subject::Pool(id) => self.pools[id.index()].deleted,
-            Subject::Context(_) | Subject::None => false,
+            Subject::Context(id) => self.contexts[id.index()].deleted,
+            Subject::None => false,
+        }
+    }
+
+    /// The channel that now has `key`, if it has entered the state.
+    pub(crate) fn channel_with_key(&self, key: u32) -> Option<ChannelId> {
+        match self.registry.subjects.get(self.registry.latest.get(&(
+            Class::Channel,
+            key,
+            None,
+        ))?)? {
+            Subject::Channel(channel) => Some(*channel),
+            _ => None,
         }
     }
 
@@ -243,7 +289,8 @@ impl State {
                 .filter(|(identity, _)| is_it(identity))
                 .max_by_key(|(identity, entry)| (!entry.gone, identity.instance))
         };
-        let identity = self.registry.latest.get(&(Class::Pool, key)).or_else(|| Some(listed()?.0));
+        let identity =
+            self.registry.latest.get(&(Class::Pool, key, None)).or_else(|| Some(listed()?.0));
         match self.subject(*identity?) {
             Subject::Pool(pool) => Some(pool),
             _ => None,

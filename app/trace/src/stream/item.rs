@@ -50,6 +50,8 @@ pub(crate) enum Rare {
     GapEnd,
     Tally(Statement),
     Reading(Census),
+    /// What the tables keep of some points' latest events. It follows their tallies.
+    Details(Vec<Detail>),
     Trap {
         trap: Trap,
         place: Option<Place>,
@@ -62,10 +64,21 @@ pub(crate) enum Rare {
 pub(crate) struct Census {
     pub live: Vec<Identity>,
     pub gone: Vec<Identity>,
+    /// Whether nothing was made during the reading, so that whatever is not `live` is gone.
+    pub is_complete: bool,
     /// By slot, the instance that each point traced.
     pub instances: Vec<u32>,
     /// For each wait that is under way, how long before this item's time it began.
     pub waits: Vec<(Slot, Option<i64>)>,
+}
+
+/// A point's latest value, or the time of its latest event. Its operation says which.
+#[derive(Clone, Copy)]
+pub(crate) struct Detail {
+    pub slot: Slot,
+    pub value: u32,
+    /// How long before this item's time.
+    pub age_ns: Option<i64>,
 }
 
 /// A point's counters, as they stand here.

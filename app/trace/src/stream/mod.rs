@@ -12,7 +12,7 @@ use ipcscope_model::{Drained, RunState};
 use ipcscope_wire::tables::{Status, join};
 
 use blocks::Block;
-pub(crate) use item::{Census, Identity, Item, Piece, Rare, Slot, Statement, What};
+pub(crate) use item::{Census, Detail, Identity, Item, Piece, Rare, Slot, Statement, What};
 use parser::Parser;
 use pending::Pending;
 use reading::Reading;

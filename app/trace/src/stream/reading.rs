@@ -5,21 +5,23 @@
 //! has no event in it and nothing in it is missing.
 
 use ipcscope_model::Tables;
-use ipcscope_wire::tables::{Object, join};
+use ipcscope_wire::tables::{Object, Point, join};
 use ipcscope_wire::vocabulary::Op;
 
-use super::item::{Census, Identity, Item, Rare, Slot, Statement};
+use super::item::{Census, Detail, Identity, Item, Rare, Slot, Statement};
 
 /// A reading whose end the stream has not yet reached.
 pub(crate) struct Reading {
     tables: Box<Tables>,
     /// For each point, whether its counters may have moved during the reading.
     moved: Vec<bool>,
+    /// Whether an object may have been made during it.
+    grew: bool,
 }
 
 impl Reading {
     pub fn new(tables: Box<Tables>) -> Self {
-        Self { moved: vec![tables.repeated; tables.points.len()], tables }
+        Self { moved: vec![tables.repeated; tables.points.len()], grew: tables.repeated, tables }
     }
 
     pub fn end(&self) -> u32 {
@@ -30,7 +32,14 @@ impl Reading {
     pub fn pass(&mut self, items: &[Item]) {
         for item in items {
             let slot = match item.as_rare() {
-                Some(Rare::GapStart { .. } | Rare::Boot) => return self.moved.fill(true),
+                Some(Rare::GapStart { .. } | Rare::Boot) => {
+                    self.grew = true;
+                    return self.moved.fill(true);
+                }
+                Some(Rare::Create(_)) => {
+                    self.grew = true;
+                    None
+                }
                 Some(&(Rare::Retract(slot) | Rare::Tally(Statement { slot, read: false, .. }))) => {
                     Some(slot)
                 }
@@ -48,19 +57,19 @@ impl Reading {
         let still = || {
             (0..).zip(points).zip(&self.moved).filter(|(_, moved)| !**moved).map(|(point, _)| point)
         };
-        let waits =
-            still().filter(|(_, point)| point.binding.op == Op::Wait as u8).map(|(slot, point)| {
-                let age = |since| {
-                    (i128::from(time - ticks(since)) * 1_000_000_000 / i128::from(status.hz.max(1)))
-                        as i64
-                };
-                (slot, Some(join(point.detail)).filter(|&since| since != 0).map(age))
-            });
+        let age_ns = |point: &Point| {
+            let since = Some(join(point.detail)).filter(|&since| since != 0)?;
+            let age = i128::from(time - ticks(since));
+            Some((age * 1_000_000_000 / i128::from(status.hz.max(1))) as i64)
+        };
+        let waits = still().filter(|(_, point)| point.binding.op == Op::Wait as u8);
+        let waits = waits.map(|(slot, point)| (slot, age_ns(point)));
         let is_live = |object: &&Object| object.deleted == 0 && object.is_from_boot(status.boot);
         let identity = |object: &Object| Identity::new(object.class, object.key, object.instance);
         let registry = Rare::Reading(Census {
             live: objects.iter().filter(is_live).filter_map(identity).collect(),
             gone: objects.iter().filter(|object| !is_live(object)).filter_map(identity).collect(),
+            is_complete: !self.grew,
             instances: points.iter().map(|point| point.instance).collect(),
             waits: waits.collect(),
         });
@@ -74,6 +83,15 @@ impl Reading {
                 read: true,
             }))
         });
-        [registry].into_iter().chain(tallies).map(|rare| Item::rare(time, rare)).collect()
+        let details = still()
+            .filter(|(_, point)| keeps_detail(point))
+            .map(|(slot, point)| Detail { slot, value: point.detail[0], age_ns: age_ns(point) });
+        let all = [registry].into_iter().chain(tallies).chain([Rare::Details(details.collect())]);
+        all.map(|rare| Item::rare(time, rare)).collect()
     }
+}
+
+fn keeps_detail(point: &Point) -> bool {
+    use Op::{Alarm, Ask, Finish, Launch, Main, Write};
+    matches!(Op::from_code(point.binding.op), Some(Ask | Write | Launch | Main | Finish | Alarm))
 }

@@ -1,11 +1,14 @@
 //! The agent, the drain, the recording and the trace together, against what really happened.
 
 mod clocks;
+mod console;
 mod damage;
 mod flight_recorder;
 mod loss;
 mod oracle;
+mod parts;
 mod script;
+mod tour;
 mod traffic;
 
 use std::time::Duration;

@@ -1,0 +1,117 @@
+//! Where each core's time goes.
+
+use ipcscope_model::ContextId;
+use ipcscope_wire::vocabulary::Class;
+
+use super::{Core, Work};
+
+/// What a core can spend time on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Usage {
+    /// A task.
+    Task,
+    /// The handler of a message or a call.
+    Handler,
+    /// An interrupt.
+    Interrupt,
+    /// Awake, and in none of those.
+    Other,
+    /// Asleep.
+    Idle,
+    /// Halted, trapped or torn down.
+    Stopped,
+    /// In a gap, or before it was known whether it slept.
+    Unknown,
+}
+
+impl Usage {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Task => "task",
+            Self::Handler => "handler",
+            Self::Interrupt => "interrupt",
+            Self::Other => "other",
+            Self::Idle => "idle",
+            Self::Stopped => "stopped",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+/// A part of a core's time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Share {
+    /// What it went on.
+    pub usage: Usage,
+    /// Which task, handler or interrupt.
+    pub context: Option<ContextId>,
+    /// Without the time of whatever ran inside it.
+    pub ns: u64,
+    /// As [`Work::runs`].
+    pub runs: Option<u64>,
+    /// As [`Work::longest_ns`].
+    pub longest_ns: Option<u64>,
+}
+
+/// The time that belongs to no [`Work`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Spent {
+    other: u64,
+    idle: u64,
+    stopped: u64,
+    unknown: u64,
+}
+
+impl Core {
+    /// All its time from when it was first seen until `now_ns`, in the order of [`Usage`].
+    pub fn time(&self, now_ns: u64) -> Vec<Share> {
+        let mut core = self.clone();
+        core.account(now_ns);
+        let of_work = |work: &Work| {
+            let usage = match work.class {
+                Class::Section => return None,
+                Class::Interrupt => Usage::Interrupt,
+                Class::Handler => Usage::Handler,
+                _ => Usage::Task,
+            };
+            let (context, runs) = (Some(work.context), Some(work.runs()));
+            Some(Share { usage, context, ns: work.self_ns, runs, longest_ns: work.longest_ns })
+        };
+        let Spent { other, idle, stopped, unknown } = core.spent;
+        let rest = [
+            (Usage::Other, other),
+            (Usage::Idle, idle),
+            (Usage::Stopped, stopped),
+            (Usage::Unknown, unknown),
+        ];
+        let rest = rest.into_iter().filter(|(_, ns)| *ns != 0);
+        let rest = rest.map(|(usage, ns)| Share {
+            usage,
+            context: None,
+            ns,
+            runs: None,
+            longest_ns: None,
+        });
+        let mut shares: Vec<_> =
+            core.schedule.work.iter().filter_map(of_work).chain(rest).collect();
+        shares.sort_by_key(|share| share.usage);
+        shares
+    }
+
+    /// Adds `ns` to what it is doing.
+    #[inline]
+    pub(super) fn charge(&mut self, ns: u64) {
+        let total = match self.schedule.innermost() {
+            _ if !self.started => return,
+            _ if self.is_stopped() => &mut self.spent.stopped,
+            _ if self.is_asleep() => &mut self.spent.idle,
+            // A flight recorder leaves out sleep, also that inside a task.
+            _ if self.idle.is_none() && self.traces_idle => &mut self.spent.unknown,
+            Some(Some(work)) => &mut self.schedule.work[work].self_ns,
+            Some(None) if self.idle.is_some() => &mut self.spent.other,
+            _ => &mut self.spent.unknown,
+        };
+        *total += ns;
+    }
+}

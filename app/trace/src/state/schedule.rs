@@ -1,0 +1,236 @@
+//! What runs on a core, inside what, and which tasks wait their turn.
+
+use std::cmp::Reverse;
+
+use ipcscope_model::{ContextId, Kind, SourceId};
+use ipcscope_wire::tables::Site;
+use ipcscope_wire::vocabulary::{Class, Op};
+
+use super::tally::add;
+use super::{Core, State};
+use crate::stream::Slot;
+
+/// More than this cannot be nested, so their exits must have been missed.
+const MAX_NESTING: usize = 32;
+
+/// A task, a handler, an interrupt or one line's atomic section, on one core.
+#[derive(Clone, Debug)]
+pub struct Work {
+    /// What it is.
+    pub context: ContextId,
+    /// An atomic section's line.
+    pub source: Option<SourceId>,
+    /// The longest run that was seen whole, with whatever ran inside it.
+    pub longest_ns: Option<u64>,
+    pub(crate) class: Class,
+    /// Its time, less that of whatever ran inside it.
+    pub(crate) self_ns: u64,
+    /// When it was last posted, and the core's count of events then.
+    pub(crate) posted: Option<(u64, u64)>,
+    site: Option<Site>,
+    instance: u32,
+    /// The runs of earlier instances.
+    earlier_runs: u64,
+    /// This instance's starts and stops together, as a point counts them.
+    edges: u64,
+    posts: u64,
+}
+
+impl Work {
+    /// By the target's counters.
+    pub fn runs(&self) -> u64 {
+        self.earlier_runs + self.edges.div_ceil(2)
+    }
+}
+
+/// A task that has been posted and has not yet started.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Queued {
+    /// Which.
+    pub task: ContextId,
+    /// The higher runs first.
+    pub priority: u32,
+    /// When it was posted, if that was seen.
+    pub since_ns: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Frame {
+    work: usize,
+    /// `None` if only its counter says that it runs.
+    since_ns: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Schedule {
+    pub work: Vec<Work>,
+    /// The points of runs and posts that have said nothing since a gap.
+    pub unsure: Vec<Slot>,
+    /// Outermost first.
+    running: Vec<Frame>,
+    sections: Vec<Frame>,
+}
+
+impl Schedule {
+    /// The place in `work` for a point of `context`.
+    pub fn enrol(
+        &mut self,
+        context: ContextId,
+        class: Class,
+        instance: u32,
+        line: (Site, Option<SourceId>),
+    ) -> usize {
+        let (site, source) = Some(line).filter(|_| class == Class::Section).unzip();
+        let known = self.work.iter().position(|work| (work.context, work.site) == (context, site));
+        let Some(place) = known else {
+            self.work.push(Work {
+                context,
+                source: source.flatten(),
+                longest_ns: None,
+                class,
+                self_ns: 0,
+                posted: None,
+                site,
+                instance,
+                earlier_runs: 0,
+                edges: 0,
+                posts: 0,
+            });
+            return self.work.len() - 1;
+        };
+        let work = &mut self.work[place];
+        if work.instance != instance {
+            (work.instance, work.earlier_runs) = (instance, work.runs());
+            (work.edges, work.posts, work.posted) = (0, 0, None);
+        }
+        place
+    }
+
+    #[inline]
+    pub fn interrupt(&self) -> Option<ContextId> {
+        self.innermost_of(Class::Interrupt)
+    }
+
+    pub fn task(&self) -> Option<ContextId> {
+        self.innermost_of(Class::Task).or(self.innermost_of(Class::Handler))
+    }
+
+    #[inline]
+    fn innermost_of(&self, class: Class) -> Option<ContextId> {
+        let mut running = self.running.iter().map(|frame| &self.work[frame.work]);
+        running.rfind(|work| work.class == class).map(|work| work.context)
+    }
+
+    /// The place in `work` of what runs now, if anything does. `None` if a gap hides that.
+    #[inline]
+    pub fn innermost(&self) -> Option<Option<usize>> {
+        match self.running[..] {
+            [.., Frame { work, since_ns: Some(_) }] => Some(Some(work)),
+            // Counters say what runs, but not what is inside what.
+            [] | [_] if self.unsure.is_empty() => Some(self.running.last().map(|only| only.work)),
+            _ => None,
+        }
+    }
+
+    pub fn is_atomic(&self) -> bool {
+        !self.sections.is_empty()
+    }
+
+    pub fn count_posts(&mut self, work: usize, posts: i64) {
+        add(&mut self.work[work].posts, posts);
+    }
+
+    fn frames(&mut self, work: usize) -> &mut Vec<Frame> {
+        if self.work[work].class == Class::Section { &mut self.sections } else { &mut self.running }
+    }
+
+    fn leave(&mut self, work: usize) -> Option<Frame> {
+        let frames = self.frames(work);
+        Some(frames.remove(frames.iter().rposition(|frame| frame.work == work)?))
+    }
+
+    /// Takes in a run's counter, which is odd while it `is_running`.
+    pub fn restate(&mut self, work: usize, unseen: i64, is_running: bool) {
+        add(&mut self.work[work].edges, unseen);
+        if unseen != 0 {
+            self.leave(work);
+        }
+        let frames = self.frames(work);
+        if is_running && frames.len() < MAX_NESTING && frames.iter().all(|old| old.work != work) {
+            // It began before any that were seen to.
+            frames.insert(0, Frame { work, since_ns: None });
+        }
+    }
+
+    #[inline]
+    pub fn trust(&mut self, slot: Slot) {
+        self.unsure.retain(|&other| other != slot);
+    }
+
+    pub fn forget(&mut self) {
+        self.running.clear();
+        self.sections.clear();
+    }
+}
+
+impl Core {
+    /// Its atomic sections, one for each line.
+    pub fn sections(&self) -> impl Iterator<Item = &Work> {
+        self.schedule.work.iter().filter(|work| work.class == Class::Section)
+    }
+}
+
+impl State {
+    /// A core's queued tasks, in the order that they will run. `None` from a gap until its counters
+    /// are known again.
+    pub fn task_queue(&self, core: usize) -> Option<Vec<Queued>> {
+        let Core { schedule, start, .. } = &self.cores[core];
+        let task = |work: &Work| &self.contexts[work.context.index()];
+        let exists = |work: &&Work| {
+            !start.has_exited
+                && !task(work).deleted
+                && task(work).identity.instance == work.instance
+        };
+        let queued = schedule.work.iter().filter(|work| work.posts > work.edges.div_ceil(2));
+        let mut queued: Vec<_> = queued.filter(exists).collect();
+        queued.sort_by_key(|work| (Reverse(task(work).capacity), work.posted));
+        let queued = queued.into_iter().map(|work| Queued {
+            task: work.context,
+            priority: task(work).capacity,
+            since_ns: work.posted.map(|(ns, _)| ns),
+        });
+        schedule.unsure.is_empty().then(|| queued.collect())
+    }
+
+    #[inline(never)]
+    pub(super) fn run(&mut self, core: usize, slot: Slot, begins: bool) {
+        let (place, now_ns) = (self.points[core][usize::from(slot)].record, self.now_ns);
+        self.cores[core].account(now_ns);
+        let schedule = &mut self.cores[core].schedule;
+        schedule.trust(slot);
+        let took_ns = schedule.leave(place).and_then(|frame| Some(now_ns - frame.since_ns?));
+        let work = &mut schedule.work[place];
+        work.edges += 1;
+        if !begins {
+            work.longest_ns = work.longest_ns.max(took_ns);
+        } else if schedule.frames(place).len() < MAX_NESTING {
+            schedule.frames(place).push(Frame { work: place, since_ns: Some(now_ns) });
+        }
+    }
+
+    pub(super) fn post(&mut self, core: usize, slot: Slot) -> Kind {
+        let place = self.points[core][usize::from(slot)].record;
+        let core = &mut self.cores[core];
+        core.account(self.now_ns);
+        core.schedule.trust(slot);
+        core.schedule.work[place].posted = Some((self.now_ns, core.events));
+        Kind::Post
+    }
+
+    /// Anything may start, stop or be posted in the gap that begins.
+    pub(super) fn doubt_schedule(&mut self, core: usize) {
+        let points = (0..).zip(&self.points[core]).filter(|(_, point)| point.used);
+        let unsure = points.filter(|(_, point)| matches!(point.op, Some(Op::Run | Op::Post)));
+        self.cores[core].schedule.unsure = unsure.map(|(slot, _)| slot).collect();
+    }
+}
