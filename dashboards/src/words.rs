@@ -67,10 +67,10 @@ pub fn instant(time_ns: u64) -> String {
     format!("{}.{:06}", time_ns / 1_000_000_000, time_ns % 1_000_000_000 / 1000)
 }
 
-/// The same with its unit, for a time that may be from before the trace began.
+/// The same, for a time that may be from before the trace began.
 pub fn when(time_ns: Option<i64>) -> Span<'static> {
     let Some(ns) = time_ns else { return nothing() };
-    format!("{}{} s", if ns < 0 { "-" } else { "" }, instant(ns.unsigned_abs())).into()
+    format!("{}{}", if ns < 0 { "-" } else { "" }, instant(ns.unsigned_abs())).into()
 }
 
 pub fn duration(ns: Option<u64>) -> Span<'static> {

@@ -95,7 +95,7 @@ pub(super) fn summary(state: &State, event: &Event) -> String {
 
 /// What its kind carries.
 fn remark(state: &State, event: &Event) -> Option<String> {
-    let core = |id: u8| format!("core {}", words::core_with_id(state, id.into()));
+    let core = |id: u8| format!("core {id}");
     match event.kind {
         Kind::Gap(lost) => Some(format!("{} lost", words::counted(lost.into(), "event"))),
         Kind::Trap(trap) => Some(state.traps[trap as usize].cause.clone()),

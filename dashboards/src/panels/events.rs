@@ -87,7 +87,8 @@ pub fn related(dashboard: &Dashboard, pane: &mut Pane) {
 pub fn of_row(dashboard: &Dashboard, pane: &mut Pane) {
     let topic = dashboard.focus().and_then(|(list, row)| list.topic(dashboard.state(), row));
     let Some(Topic { name, concerns }) = topic else { return newest(dashboard, pane) };
-    recent(dashboard, pane.title(format!("Events of {name}")), concerns);
+    let events = dashboard.moment().kept.with_landmarks().filter(|event| concerns(event));
+    tail(dashboard, pane.title(format!("Events of {name}")), events, NONE_RECENT);
 }
 
 pub fn of_trouble(dashboard: &Dashboard, pane: &mut Pane) {
@@ -132,7 +133,7 @@ fn table<'a>(state: &'a State) -> Table<'a, &'a Event> {
     Table::new([
         time_column(|row: &&Event| row.time_ns),
         core_column("core", state, |row: &&Event| row.core.into()),
-        Column::text("event", 7, |row: &&Event| event::kind(row.kind)).up_to(10),
+        Column::text("event", 7, |row: &&Event| event::kind(row.kind)).up_to(8),
         Column::text("of", 12, |row: &&Event| event::subject(state, row).to_owned())
             .holding(names.map(Span::raw)),
         Column::figure("message", 8, |row: &&Event| words::message(row.message)).optional(1),

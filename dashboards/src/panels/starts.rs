@@ -32,12 +32,12 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let columns = [
         core_column("core", state, |row: &Row| row.0),
         Column::text("started by", 10, |row: &Row| starter(row).unwrap_or_else(words::nothing)),
-        Column::figure("at", 10, |row: &Row| words::when(row.1.start.launched.map(|(_, ns)| ns)))
+        Column::figure("at, s", 9, |row: &Row| words::when(row.1.start.launched.map(|(_, ns)| ns)))
             .up_to(12),
-        Column::figure("agent at", 10, |row: &Row| words::when(row.1.start.booted_ns))
+        Column::figure("agent, s", 9, |row: &Row| words::when(row.1.start.booted_ns))
             .up_to(12)
             .optional(1),
-        Column::figure("main at", 10, |row: &Row| words::when(row.1.start.main_ns)).up_to(12),
+        Column::figure("main, s", 9, |row: &Row| words::when(row.1.start.main_ns)).up_to(12),
         Column::figure("exit", 4, |row: &Row| match row.1.start.exit_code() {
             None => words::nothing(),
             Some(0) => Span::raw("0"),
