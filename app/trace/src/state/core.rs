@@ -139,6 +139,7 @@ impl Core {
     }
 
     /// Brings the history up to `now_ns`. Call it before anything changes what it does.
+    #[inline]
     pub(crate) fn account(&mut self, now_ns: u64) {
         self.charge(now_ns - self.accounted_ns);
         let sample_start = now_ns - now_ns % SAMPLE_NS;

@@ -3,7 +3,7 @@
 //! A put and a get are paired by their number in a lane, which holds across a gap. The other steps
 //! are joined by their descriptor, which is reused, so they are joined only with no gap between.
 
-use ipcscope_model::{ChannelId, Event, Latency, MessageId, PoolId};
+use ipcscope_model::{ChannelId, Event, Latency, MessageId, Payload, PoolId};
 
 use super::balance::Flow;
 use super::{Custody, Descriptor, Pool, State, Waiting};
@@ -105,8 +105,9 @@ impl State {
         channel.gauge(event.time_ns, may_fail);
         if let Some(number) = transfer.number.filter(|_| channel.is_current(transfer.instance)) {
             let Event { time_ns: since_ns, core: writer, len, injected, .. } = *event;
-            let (payload, offset_ns) =
-                (event.payload.clone(), alignment.offsets[usize::from(writer)]);
+            // A `SmallVec` clones a byte at a time.
+            let payload = event.payload.as_deref().map(Payload::from_slice);
+            let offset_ns = alignment.offsets[usize::from(writer)];
             channel.enqueue(
                 transfer.lane,
                 number,
