@@ -2,7 +2,7 @@
 
 use ipcscope_model::{Event, Kind, PoolId};
 
-use super::{Channel, Custody, Descriptor, State};
+use super::{Custody, Descriptor, State};
 
 /// A chain is followed no further, so that one which loops costs little.
 const MAX_LINKS: usize = 1024;
@@ -101,26 +101,7 @@ impl State {
                 self.lead(from);
             }
         }
-        let copy = self.pools[to.0.index()].get_mut(to.1);
-        (copy.message, copy.is_copy) = (event.message, true);
+        self.pools[to.0.index()].get_mut(to.1).message = event.message;
         Kind::Copy(from.0, from.1)
-    }
-
-    /// When the copy into a descriptor began, if it has yet to be put.
-    pub(super) fn copied_ns(&self, buffer: Buffer) -> Option<u64> {
-        let copy = self.followed(buffer).filter(|descriptor| descriptor.is_copy)?;
-        copy.allocated_ns.filter(|_| matches!(copy.custody, Custody::Allocated(_)))
-    }
-}
-
-impl Channel {
-    /// Has the latency of the message that was just `put` count from its copy.
-    pub(super) fn date_from_copy(&mut self, lane: u8, copied_ns: Option<u64>, put: &Event) {
-        if let Some(copied_ns) = copied_ns
-            && let Some((_, waiting)) = self.lane(lane).waiting.back_mut()
-            && Some(waiting.message) == put.message
-        {
-            waiting.since_ns = copied_ns;
-        }
     }
 }

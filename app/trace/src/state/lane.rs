@@ -20,7 +20,7 @@ pub(crate) struct Lane {
 pub struct Waiting {
     /// Its number in the trace.
     pub message: MessageId,
-    /// When it was put, or when its copy began.
+    /// When it was put.
     pub since_ns: u64,
     /// The index of the core that put it.
     pub writer: u8,

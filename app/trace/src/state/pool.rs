@@ -57,8 +57,6 @@ pub struct Descriptor {
     pub allocated_ns: Option<u64>,
     /// The line that allocated it.
     pub source: Option<SourceId>,
-    /// Whether it was taken for a copy, which began as it left its pool.
-    pub(crate) is_copy: bool,
     /// Whether the state's links for it hold.
     pub(crate) is_chained: bool,
     /// How many gaps had begun or ended when it was last seen.

@@ -16,8 +16,10 @@ impl Point {
         match (self.op, self.subject) {
             (Some(Put | Get | Refuse), Some(Subject::Channel(id))) => {
                 let Channel { kind, carrier, requests, .. } = channels[id.index()];
-                matches!(kind, None | Some(ChannelKind::Queue | ChannelKind::Proxy))
-                    && carrier.or(requests).is_none()
+                matches!(
+                    kind,
+                    None | Some(ChannelKind::Queue | ChannelKind::Dma | ChannelKind::Proxy)
+                ) && carrier.or(requests).is_none()
                     && !self.keeps_newest()
             }
             (Some(Alloc | Free | Refuse | Notify | Wait | Run | Idle | Mark), Some(_)) => true,
@@ -47,7 +49,6 @@ impl State {
         point.missed = false;
         let Point { op, binding, instance, record, next, .. } = *point;
         let (index, may_fail) = (point.unpack(a).1, point.retracts());
-        let copied_ns = point.pool.and_then(|pool| self.copied_ns((pool, index)));
         self.count_uncommon(core, slot, 1, (a % (1 << Binding::SKIP_BITS)).into());
         let (plain, subject) = self.apply_point(slot, a, b, alignment, event);
         self.carry(subject, true);
@@ -55,7 +56,6 @@ impl State {
         let kind = match (op, subject) {
             (Op::Put, Subject::Channel(id)) => {
                 self.gauge_carrier(id, may_fail);
-                self.channels[id.index()].date_from_copy(binding.lane, copied_ns, event);
                 self.channels[id.index()].note_role(binding.lane, Flow::In, event);
                 self.overhear(id, binding.lane, next.is_some(), event);
                 plain
