@@ -101,7 +101,7 @@ fn channel_row(channel: &Channel<'_>) -> [String; 10] {
     let indent = if channel.carrier.is_some() { "  " } else { "" };
     [
         format!("{indent}{}{}", channel.name, if channel.partial { " *" } else { "" }),
-        text(if channel.deleted { "deleted" } else { channel.kind }),
+        format!("{}{}", channel.kind, if channel.deleted { ", deleted" } else { "" }),
         format!("{} > {}", cores(&channel.writers), cores(&channel.readers)),
         text(channel.sent),
         text(channel.received),

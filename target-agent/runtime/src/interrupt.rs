@@ -6,7 +6,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use ipcscope_agent::{Point, Spec};
 
 use crate::board::Core;
-use crate::channel::run_callbacks;
+use crate::channel::{ring_callbacks, run_callbacks};
 use crate::wait::{PerCore, wake};
 use crate::{Board, MAX_CORES, Runtime, trace};
 
@@ -28,14 +28,14 @@ impl<B: Board> Runtime<B> {
         if line == 0 {
             hear_alarms::<B>(core);
         }
-        run_callbacks(core, Some(line));
+        run_callbacks(core, line);
         wake(core, false);
     }
 
     /// Call it from a periodic timer, so that callbacks and futures notice their timeouts.
     pub fn on_tick(self) {
         let core = Core::current::<B>();
-        run_callbacks(core, None);
+        ring_callbacks::<B>(core);
         wake(core, true);
     }
 

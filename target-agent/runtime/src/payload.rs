@@ -31,7 +31,9 @@ pub(crate) mod sealed {
     pub trait Payload: 'static {
         fn describe() -> Type;
         fn is_valid(bytes: &[u8]) -> bool;
-        fn as_bytes(&self) -> &[u8];
+        /// # Safety
+        /// `to` must be aligned for it, and have room.
+        unsafe fn copy_to(&self, to: *mut u8);
         /// It may be followed if the bytes are valid.
         fn cast(bytes: *mut [u8]) -> *mut Self;
     }
@@ -54,8 +56,9 @@ impl sealed::Payload for [u8] {
     }
 
     #[inline(always)]
-    fn as_bytes(&self) -> &[u8] {
-        self
+    unsafe fn copy_to(&self, to: *mut u8) {
+        // SAFETY: the caller's promise.
+        unsafe { to.copy_from_nonoverlapping(self.as_ptr(), self.len()) }
     }
 
     #[inline(always)]
@@ -77,8 +80,9 @@ impl<T: Message> sealed::Payload for T {
     }
 
     #[inline(always)]
-    fn as_bytes(&self) -> &[u8] {
-        bytemuck::bytes_of(self)
+    unsafe fn copy_to(&self, to: *mut u8) {
+        // SAFETY: the caller's promise.
+        unsafe { Self::cast(core::ptr::slice_from_raw_parts_mut(to, 0)).write(*self) }
     }
 
     #[inline(always)]

@@ -79,8 +79,19 @@ impl Label {
         class: Class,
         object: impl FnOnce(u32, Name<'static>) -> Object<'static>,
     ) -> Id {
+        self.id_by::<B>(own_key(Core::current::<B>(), self.digest), tracer, class, object)
+    }
+
+    /// As [`Label::id`], for a thing that has the same `key` on every core.
+    #[inline(always)]
+    pub(crate) fn id_by<B: Board>(
+        &self,
+        key: u32,
+        tracer: Tracer,
+        class: Class,
+        object: impl FnOnce(u32, Name<'static>) -> Object<'static>,
+    ) -> Id {
         let core = Core::current::<B>();
-        let key = own_key(core, self.digest);
         let Some(known) = core.of(&self.instances).first() else { return Id::unnamed(class, key) };
         let instance = masked(|| {
             if known.load(Relaxed) == 0 {

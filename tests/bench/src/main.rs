@@ -25,6 +25,7 @@ struct Args {
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
     Target,
+    Messages,
     Link,
     Host,
 }
@@ -32,10 +33,11 @@ enum Part {
 fn main() -> Result<()> {
     let args = Args::parse();
     let mut all = Vec::new();
-    for part in [Part::Target, Part::Link, Part::Host] {
+    for part in [Part::Target, Part::Messages, Part::Link, Part::Host] {
         if args.parts.is_empty() || args.parts.contains(&part) {
             let figures = match part {
                 Part::Target => ipcscope_cost::measure()?,
+                Part::Messages => ipcscope_cost::measure_messages()?,
                 Part::Link => link::measure(args.quick)?,
                 Part::Host => host::measure(args.quick)?,
             };

@@ -5,6 +5,7 @@
 mod emulator;
 mod firmware;
 mod masked;
+mod messages;
 mod peers;
 mod puts;
 #[path = "../firmware/src/script.rs"]
@@ -14,6 +15,7 @@ use anyhow::Result;
 
 pub use firmware::{Core, Firmware};
 pub use masked::longest_masked;
+pub use messages::measure_messages;
 use peers::SystemView;
 use puts::Costs;
 

@@ -42,7 +42,7 @@ enum Task {
         /// Also write the figures to this file
         #[arg(long, value_name = "FILE")]
         json: Option<std::path::PathBuf>,
-        /// Measure only these: target, link or host
+        /// Measure only these: target, messages, link or host
         parts: Vec<String>,
     },
     /// Rebuild the firmware and the recordings that the program carries

@@ -8,5 +8,6 @@ mod errors;
 mod firmware;
 mod flood;
 mod recordings;
+mod runtime;
 mod support;
 mod uart;

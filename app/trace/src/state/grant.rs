@@ -88,8 +88,7 @@ impl State {
         let messages = refused.map(|Grant { context, resource, name, start, amount, limit }| {
             let left = limit.saturating_sub(start);
             let message = format!(
-                "`{name}` was refused: it wants {amount} of the {resource} resource, \
-                 which has {left} of {limit} left"
+                "`{name}` was refused its {resource}: it needs {amount}, with {left} of {limit} left"
             );
             (context, message)
         });

@@ -29,7 +29,7 @@ pub(crate) struct Registry {
 type Seat = (Class, u32, Option<u32>);
 
 fn seat(Identity { class, key, instance }: Identity) -> Seat {
-    let is_shared = matches!(class, Class::Channel | Class::Pool | Class::Grant);
+    let is_shared = matches!(class, Class::Channel | Class::Pool | Class::Grant | Class::Variable);
     (class, key, (!is_shared).then_some(instance >> 27))
 }
 

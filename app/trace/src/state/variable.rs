@@ -71,8 +71,10 @@ impl State {
     pub(super) fn recall_value(&mut self, id: ContextId, value: u32) {
         let identity = self.contexts[id.index()].identity;
         let is_writer = |point: &&Point| {
-            (point.op, point.binding.key, point.instance, point.used)
-                == (Some(Op::Write), identity.key, identity.instance, true)
+            // Each core that reaches a variable has an instance of it.
+            let is_its = identity.class == Class::Variable || point.instance == identity.instance;
+            (point.op, point.binding.key, point.used) == (Some(Op::Write), identity.key, true)
+                && is_its
                 && point.subject.is_none_or(|subject| subject == Subject::Context(id))
         };
         if self.points.iter().flatten().filter(is_writer).count() == 1 {

@@ -2,7 +2,6 @@
 
 use core::cell::Cell;
 
-use super::directory::POLLED;
 use crate::board::{Core, ring};
 use crate::trace::{self, Label};
 use crate::wait::PerCore;
@@ -14,8 +13,10 @@ type Link = Option<&'static dyn Listener>;
 static FIRST: PerCore<Link> = PerCore::new([const { Cell::new(None) }; _]);
 
 trait Listener {
-    /// Handles what is due on `line`, or on any, and gives the next in the list.
-    fn run(&self, core: Core, line: Option<u8>) -> Link;
+    /// The interrupt line of its channel, if it has messages to handle.
+    fn due_on(&self, core: Core) -> Option<u8>;
+    fn run(&self, core: Core, line: u8);
+    fn next(&self, core: Core) -> Link;
 }
 
 /// A function that is given each message of a channel, in the interrupt that announces it.
@@ -37,7 +38,7 @@ struct Node<B: Board, T: Payload + ?Sized> {
 enum State<B: Board, T: Payload + ?Sized> {
     Detached,
     Idle(Reader<B, T>),
-    /// An interrupt has the reader, so one that interrupts that finds nothing to do.
+    /// Its line's handler has the reader.
     Running,
 }
 
@@ -85,28 +86,39 @@ impl<B: Board, T: Payload + ?Sized> Callback<B, T> {
 }
 
 impl<B: Board, T: Payload + ?Sized> Listener for Callback<B, T> {
-    fn run(&self, core: Core, line: Option<u8>) -> Link {
-        let is_due = |reader: &Reader<B, T>| {
-            let settings = reader.channel.settings();
-            let is_ours =
-                line.is_none_or(|line| line == settings.line && settings.watermark != POLLED);
-            is_ours && reader.is_ready()
-        };
-        // It looks again after giving the reader back, for a ring that found it running.
-        while let Some(mut reader) = self.take_reader(core, State::Running, is_due) {
-            while let Some(message) = reader.try_get_ready() {
-                trace::during(self.label.handler::<B>(), || (self.function)(message));
-            }
-            self.cores.with(core, |node| node.state = State::Idle(reader));
+    fn due_on(&self, core: Core) -> Option<u8> {
+        self.cores.with(core, |node| match &node.state {
+            State::Idle(reader) if reader.is_ready() => Some(reader.channel.settings().line),
+            _ => None,
+        })
+    }
+
+    fn run(&self, core: Core, line: u8) {
+        let is_due =
+            |reader: &Reader<B, T>| reader.channel.settings().line == line && reader.is_ready();
+        let Some(mut reader) = self.take_reader(core, State::Running, is_due) else { return };
+        while let Some(message) = reader.try_get_ready() {
+            trace::during(self.label.handler::<B>(), || (self.function)(message));
         }
+        self.cores.with(core, |node| node.state = State::Idle(reader));
+    }
+
+    fn next(&self, core: Core) -> Link {
         self.cores.with(core, |node| node.next.flatten())
     }
 }
 
-/// Runs the calling core's callbacks that are due on `line`, or on any.
-pub(crate) fn run_callbacks(core: Core, line: Option<u8>) {
-    let mut next = FIRST.with(core, |first| *first);
-    while let Some(listener) = next {
-        next = listener.run(core, line);
-    }
+fn listeners(core: Core) -> impl Iterator<Item = &'static dyn Listener> {
+    core::iter::successors(FIRST.with(core, |first| *first), move |listener| listener.next(core))
+}
+
+/// Runs the calling core's callbacks that are due on `line`.
+pub(crate) fn run_callbacks(core: Core, line: u8) {
+    listeners(core).for_each(|listener| listener.run(core, line));
+}
+
+/// Rings for those that nothing else has rung for, so that each still runs at its line's priority.
+pub(crate) fn ring_callbacks<B: Board>(core: Core) {
+    let lines = listeners(core).filter_map(|listener| listener.due_on(core));
+    lines.for_each(|line| ring::<B>(core.id(), line));
 }

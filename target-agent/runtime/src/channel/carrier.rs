@@ -85,7 +85,7 @@ impl<B: Board> Queue<B> {
 pub(super) fn has_room<B: Board>(carrier: u16, core: Core) -> bool {
     let queue = entry::<B>(carrier);
     // SAFETY: a queue's first user never leaves.
-    core.of(&queue.lanes).len() < unsafe { queue.settings() }.depth
+    core.of(&queue.lanes).has_room(unsafe { queue.settings() }.depth)
 }
 
 /// Puts on a virtual channel that has room, with interrupts masked.

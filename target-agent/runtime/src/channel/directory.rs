@@ -110,6 +110,12 @@ impl Entry {
         self.state.load(Acquire) == OPEN
     }
 
+    /// For a user that has seen it open, and needs nothing else that its closer wrote.
+    #[inline(always)]
+    pub(super) fn has_closed(&self) -> bool {
+        self.state.load(Relaxed) != OPEN
+    }
+
     pub(crate) fn is_closed(&self) -> bool {
         self.state.load(Acquire) == CLOSED
     }

@@ -12,7 +12,7 @@ pub(crate) mod user;
 mod writer;
 
 pub use callback::Callback;
-pub(crate) use callback::run_callbacks;
+pub(crate) use callback::{ring_callbacks, run_callbacks};
 pub use carrier::Queue;
 pub use config::{ChannelConfig, Notification};
 pub use reader::Reader;

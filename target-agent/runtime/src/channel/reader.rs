@@ -22,7 +22,7 @@ use crate::{Board, Buffer, Error, MAX_CORES, Notification, Payload};
 pub struct Reader<B: Board, T: Payload + ?Sized = [u8]> {
     pub(super) channel: User<B>,
     accumulator: Option<Accumulator>,
-    /// The core whose turn is next.
+    /// The core whose turn is next, modulo their number.
     turn: u8,
     gets: [Option<Point>; MAX_CORES],
     wait: Option<Point>,
@@ -124,11 +124,12 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
 
     #[inline(always)]
     fn take(&mut self) -> Option<Buffer<B>> {
-        let cores = B::memory().cores;
+        let (cores, mut turn) = (usize::from(B::memory().cores), usize::from(self.turn));
         for _ in 0..cores {
-            let core = self.turn;
-            self.turn = if core + 1 < cores { core + 1 } else { 0 };
+            let core = (turn % cores) as u8;
+            turn += 1;
             if let Some(index) = self.channel.lane(core).pop(|| self.record_get(core)) {
+                self.turn = core + 1;
                 // SAFETY: its writer gave it up as it released the lane's count, and this is the
                 // lane's only consumer.
                 return Some(unsafe { Buffer::from_index(index) });

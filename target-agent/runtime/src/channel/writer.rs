@@ -86,13 +86,14 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
     #[inline(always)]
     fn has_room_for(&self, core: Core) -> bool {
         let settings = self.channel.settings();
-        core.of(&self.channel.entry.lanes).len() < settings.depth
+        core.of(&self.channel.entry.lanes).has_room(settings.depth)
             && (settings.carrier == NONE || carrier::has_room::<B>(settings.carrier, core))
     }
 
     /// Whether its reader has deleted the channel.
+    #[inline(always)]
     pub fn is_deleted(&self) -> bool {
-        !self.channel.entry.is_open()
+        self.channel.entry.has_closed()
     }
 
     /// Moves `buffer` to the reader, without waiting.
@@ -141,15 +142,13 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
     #[inline]
     #[track_caller]
     pub fn send(&self, message: &T) -> Result<(), Error> {
-        self.send_for(Origin::Firmware, message.as_bytes())
+        self.send_for(Origin::Firmware, message)
     }
 
     #[inline(always)]
     #[track_caller]
-    pub(super) fn send_for(&self, origin: Origin, message: &[u8]) -> Result<(), Error> {
-        let mut buffer = self.pool.alloc(message.len())?;
-        buffer.copy_from_slice(message);
-        Ok(self.put_for(origin, buffer)?)
+    pub(super) fn send_for(&self, origin: Origin, message: &T) -> Result<(), Error> {
+        Ok(self.put_for(origin, self.pool.alloc_copy(message)?.into_bytes())?)
     }
 
     #[inline(always)]
@@ -207,11 +206,7 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
 
     #[inline(always)]
     pub(super) fn admit(&self, core: Core) -> Result<(), Error> {
-        if self.channel.entry.is_open() && self.has_room_for(core) {
-            Ok(())
-        } else {
-            Err(self.refuse())
-        }
+        if !self.is_deleted() && self.has_room_for(core) { Ok(()) } else { Err(self.refuse()) }
     }
 
     #[cold]

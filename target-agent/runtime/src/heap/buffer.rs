@@ -157,19 +157,35 @@ impl<B: Board, T: Payload + ?Sized> Drop for Buffer<B, T> {
 /// # Safety
 /// The caller must own the descriptor, and so its chain, and not use them again.
 #[inline]
-unsafe fn free<B: Board>(mut descriptor: &'static Descriptor) {
-    loop {
-        // SAFETY: the caller's promise.
-        let Contents { len, next, .. } = *unsafe { descriptor.contents.get() };
-        // SAFETY: likewise. A dirty line could otherwise be written over the next owner's message.
-        unsafe { cache::invalidate::<B>(descriptor, len) };
-        descriptor.trace::<B>(&FREES, Spec::free);
-        descriptor.claim.release();
-        match next {
-            NONE => return,
-            next => descriptor = Descriptor::at::<B>(next),
+unsafe fn free<B: Board>(descriptor: &'static Descriptor) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match free_part::<B>(descriptor) {
+            NONE => {}
+            next => free_chain::<B>(next),
         }
     }
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn free_chain<B: Board>(mut next: u16) {
+    while next != NONE {
+        // SAFETY: as for `free`.
+        next = unsafe { free_part::<B>(Descriptor::at::<B>(next)) };
+    }
+}
+
+/// Gives the next part.
+#[inline(always)]
+unsafe fn free_part<B: Board>(descriptor: &'static Descriptor) -> u16 {
+    // SAFETY: as for `free`.
+    let Contents { len, next, .. } = *unsafe { descriptor.contents.get() };
+    // SAFETY: likewise. A dirty line could otherwise be written over the next owner's message.
+    unsafe { cache::invalidate::<B>(descriptor, len) };
+    descriptor.trace::<B>(&FREES, Spec::free);
+    descriptor.claim.release();
+    next
 }
 
 impl Descriptor {

@@ -10,7 +10,7 @@ use ipcscope_agent::{Refusal, Spec};
 use super::{Descriptor, PoolEntry, Shape};
 use crate::board::Core;
 use crate::trace::{self, Points};
-use crate::{Board, Buffer, Error, Message};
+use crate::{Board, Buffer, Error, Message, Payload};
 
 /// A pool of buffers, from [`Runtime::pool`](crate::Runtime::pool).
 pub struct Pool<B: Board> {
@@ -55,10 +55,18 @@ impl<B: Board> Pool<B> {
     #[inline]
     #[track_caller]
     pub fn alloc_with<T: Message>(&self, value: T) -> Result<Buffer<B, T>, Error> {
-        let mut buffer = self.alloc(size_of::<T>())?;
-        buffer.copy_from_slice(bytemuck::bytes_of(&value));
-        // SAFETY: its bytes are those of a `T`.
-        Ok(unsafe { buffer.cast() })
+        self.alloc_copy(&value)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn alloc_copy<T: Payload + ?Sized>(&self, value: &T) -> Result<Buffer<B, T>, Error> {
+        let mut buffer = self.alloc(size_of_val(value))?;
+        // SAFETY: the buffer is as long as the value and aligned for any, and is then a valid `T`.
+        unsafe {
+            value.copy_to(buffer.as_mut_ptr());
+            Ok(buffer.cast())
+        }
     }
 
     /// Takes as many buffers as `len` bytes need, [chained](Buffer::append) into one message.

@@ -36,6 +36,7 @@ impl Claim {
             fence(SeqCst);
             let won = self.raised::<B>() == 1;
             if won {
+                fence(Acquire);
                 self.winner.store(core.id(), Relaxed);
             } else {
                 core.of(&self.flags).store(0, Release);
@@ -48,7 +49,7 @@ impl Claim {
     fn raised<B: Board>(&self) -> u32 {
         // Written out, so that it is a load for each core at any optimisation level.
         let flag = |core: usize| match core < B::memory().cores.into() {
-            true => u32::from(self.flags[core].load(Acquire)),
+            true => u32::from(self.flags[core].load(Relaxed)),
             false => 0,
         };
         flag(0) + flag(1) + flag(2) + flag(3)

@@ -28,6 +28,14 @@ impl Counts {
         self.pushed.load(Acquire).wrapping_sub(popped)
     }
 
+    /// For the producer: whether fewer than `depth` entries are in it.
+    #[inline(always)]
+    pub(crate) fn has_room(&self, depth: u16) -> bool {
+        // In the order of `len`, and the producer's own count needs no barrier.
+        let popped = self.popped.load(Acquire);
+        self.pushed.load(Relaxed).wrapping_sub(popped) < depth
+    }
+
     /// For the producer. `fill` is given the new entry's number, before the consumer sees it.
     #[inline(always)]
     pub(crate) fn push(&self, fill: impl FnOnce(u16)) {

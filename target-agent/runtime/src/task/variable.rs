@@ -117,13 +117,13 @@ impl<B: Board> Racy<B> {
 
     /// Its value.
     #[track_caller]
-    pub fn get(&self) -> u32 {
+    pub fn get(&'static self) -> u32 {
         self.watch.read(self.value.load(Relaxed))
     }
 
     /// Replaces its value.
     #[track_caller]
-    pub fn set(&self, value: u32) {
+    pub fn set(&'static self, value: u32) {
         self.value.store(self.watch.write(value), Relaxed);
     }
 }
@@ -156,9 +156,17 @@ impl<B: Board> Watch<B> {
     fn point<T>(&self, spec: fn(Id) -> Spec) -> Option<Point> {
         let line = Location::caller();
         let object = |key, name| Object::variable(key, name, size_of::<T>() as u32, self.sharing);
-        trace::point::<B>(|tracer| {
-            spec(self.label.id::<B>(tracer, Class::Variable, object)).at(line)
-        })
+        let id = |tracer| match self.sharing {
+            // It is one variable to all the cores that reach it, and never moves.
+            Sharing::Racy => self.label.id_by::<B>(
+                core::ptr::from_ref(self) as u32,
+                tracer,
+                Class::Variable,
+                object,
+            ),
+            _ => self.label.id::<B>(tracer, Class::Variable, object),
+        };
+        trace::point::<B>(|tracer| spec(id(tracer)).at(line))
     }
 }
 

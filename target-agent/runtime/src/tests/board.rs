@@ -1,4 +1,4 @@
-//! A board of three cores, with room for two channels and four buffers.
+//! A board of three cores, with room for two queues, a virtual channel, a port and four buffers.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -6,7 +6,7 @@ use std::cell::Cell;
 use loom::sync::{Condvar, Mutex};
 use loom::thread::JoinHandle;
 
-use crate::{Board, Memory, PoolConfig, Shared};
+use crate::{Board, Memory, Need, PlanError, PoolConfig, Shared};
 
 pub type Runtime = crate::Runtime<Model>;
 pub type Buffer = crate::Buffer<Model>;
@@ -20,7 +20,7 @@ struct Doorbell {
 }
 
 struct Hardware {
-    shared: Shared<3, 2, 2, 4, 64>,
+    shared: Shared<3, 2, 2, 4, 64, 1, 1, 3>,
     doorbells: [Doorbell; 3],
     ticks: Cell<u32>,
 }
@@ -101,6 +101,14 @@ pub fn alone(test: fn(Runtime)) {
 pub fn init(pools: &[PoolConfig<'_>]) -> Result<Runtime, crate::Error> {
     // SAFETY: tests call this before they start other cores, and with no handles alive.
     unsafe { Runtime::init(pools) }
+}
+
+pub fn init_with<'a>(
+    pools: &[PoolConfig<'a>],
+    plan: &[Need<'a>],
+) -> Result<Runtime, PlanError<'a>> {
+    // SAFETY: as for `init`.
+    unsafe { Runtime::init_with(pools, plan) }
 }
 
 pub fn join() -> Result<Runtime, crate::Error> {

@@ -2,5 +2,7 @@
 
 mod board;
 mod errors;
+mod plans;
+mod ports;
 mod races;
 mod traffic;

@@ -1,40 +1,21 @@
 //! Cores at work at the same time, in every order and with every stale read that loom allows.
-#![allow(unsafe_code)]
+//!
+//! loom cannot see the buffers' bytes, but it watches each descriptor's length, which has the same
+//! owner.
 
-use std::sync::Arc;
+use std::time::Duration;
 
-use loom::cell::UnsafeCell;
 use loom::thread::JoinHandle;
 
-use super::board::{Buffer, Model, Runtime, free_buffers, on_core, with_pool};
+use super::board::{Model, Runtime, free_buffers, on_core, with_pool};
 use crate::{ChannelConfig, Error, Notification, Writer};
 
 const JOBS: ChannelConfig<'_> = ChannelConfig::new("jobs", "pool");
 const POLLED_JOBS: ChannelConfig<'_> = JOBS.notification(Notification::Polled);
 
-/// loom cannot see the buffers' bytes. This stands in for them, so that two owners of a buffer
-/// whose accesses are not ordered fail the test.
-#[derive(Default)]
-struct Shadow([UnsafeCell<()>; 4]);
-
-// SAFETY: the cells hold nothing.
-unsafe impl Sync for Shadow {}
-
-impl Shadow {
-    fn touch(&self, buffer: Buffer) -> Buffer {
-        self.0[usize::from(buffer.descriptor())].with_mut(|_| ());
-        buffer
-    }
-}
-
 /// Puts messages of these lengths, waiting for room and for buffers.
-fn send_all(
-    runtime: Runtime,
-    core: u8,
-    lens: &'static [usize],
-    shadow: &Arc<Shadow>,
-) -> JoinHandle<Writer<Model>> {
-    let (writer, shadow) = (runtime.find("jobs").unwrap(), shadow.clone());
+fn send_all(runtime: Runtime, core: u8, lens: &'static [usize]) -> JoinHandle<Writer<Model>> {
+    let writer = runtime.find("jobs").unwrap();
     on_core(core, move || {
         for &len in lens {
             let buffer = loop {
@@ -43,7 +24,7 @@ fn send_all(
                     _ => loom::thread::yield_now(),
                 }
             };
-            writer.put(shadow.touch(buffer)).unwrap();
+            writer.put(buffer).unwrap();
         }
         writer
     })
@@ -52,10 +33,9 @@ fn send_all(
 #[test]
 fn a_lane_reuses_its_slot_and_its_buffers_safely() {
     with_pool(2, 2, |runtime| {
-        let shadow = Arc::default();
         let mut reader = runtime.create(POLLED_JOBS.depth(1)).unwrap();
-        let sender = send_all(runtime, 1, &[1, 2, 3], &shadow);
-        assert_eq!([(); 3].map(|()| shadow.touch(reader.get()).len()), [1, 2, 3]);
+        let sender = send_all(runtime, 1, &[1, 2, 3]);
+        assert_eq!([(); 3].map(|()| reader.get().len()), [1, 2, 3]);
         sender.join().unwrap();
     });
 }
@@ -63,10 +43,9 @@ fn a_lane_reuses_its_slot_and_its_buffers_safely() {
 #[test]
 fn no_wake_up_is_lost() {
     with_pool(2, 3, |runtime| {
-        let shadow = Arc::default();
         let mut reader = runtime.create(JOBS).unwrap();
-        let sender = send_all(runtime, 1, &[1, 2], &shadow);
-        assert_eq!([(); 2].map(|()| shadow.touch(reader.get()).len()), [1, 2]);
+        let sender = send_all(runtime, 1, &[1, 2]);
+        assert_eq!([(); 2].map(|()| reader.get().len()), [1, 2]);
         sender.join().unwrap();
     });
 }
@@ -74,10 +53,9 @@ fn no_wake_up_is_lost() {
 #[test]
 fn two_writers_both_reach_a_sleeping_reader() {
     with_pool(3, 1, |runtime| {
-        let shadow = Arc::default();
         let mut reader = runtime.create(JOBS).unwrap();
-        let senders = [send_all(runtime, 1, &[1], &shadow), send_all(runtime, 2, &[2], &shadow)];
-        let mut lens = [(); 2].map(|()| shadow.touch(reader.get()).len());
+        let senders = [send_all(runtime, 1, &[1]), send_all(runtime, 2, &[2])];
+        let mut lens = [(); 2].map(|()| reader.get().len());
         lens.sort_unstable();
         assert_eq!(lens, [1, 2]);
         senders.into_iter().for_each(|sender| drop(sender.join().unwrap()));
@@ -87,12 +65,11 @@ fn two_writers_both_reach_a_sleeping_reader() {
 #[test]
 fn a_buffer_has_one_owner_at_a_time_and_is_never_lost() {
     with_pool(1, 3, |runtime| {
-        let shadow = Arc::<Shadow>::default();
         let borrow_twice = move || {
             let pool = runtime.pool("pool").unwrap();
-            (0..2).for_each(|_| drop(pool.alloc(1).map(|buffer| shadow.touch(buffer))));
+            (0..2).for_each(|_| drop(pool.alloc(1)));
         };
-        let other = on_core(1, borrow_twice.clone());
+        let other = on_core(1, borrow_twice);
         borrow_twice();
         other.join().unwrap();
         assert_eq!(free_buffers(runtime), 1);
@@ -101,7 +78,7 @@ fn a_buffer_has_one_owner_at_a_time_and_is_never_lost() {
 
 #[test]
 fn two_cores_never_both_get_one_name() {
-    with_pool(1, 2, |runtime| {
+    with_pool(1, 1, |runtime| {
         let create = move || runtime.create(JOBS).map(std::mem::forget).is_ok();
         let other = on_core(1, create);
         let created = usize::from(create()) + usize::from(other.join().unwrap());
@@ -134,5 +111,50 @@ fn a_find_that_races_with_reuse_never_reaches_the_wrong_channel() {
         let successor = runtime.create(ChannelConfig::new("other", "pool")).unwrap();
         assert!(matches!(other.join().unwrap(), Ok(()) | Err(Error::Deleted | Error::NotFound)));
         assert!(successor.is_empty());
+    });
+}
+
+#[test]
+fn the_put_that_reaches_the_watermark_wakes_the_reader() {
+    const BATCHES: Notification =
+        Notification::Accumulated { watermark: 2, timeout: Duration::MAX };
+    with_pool(4, 2, |runtime| {
+        let mut reader = runtime.create(JOBS.notification(BATCHES)).unwrap();
+        let senders = [send_all(runtime, 1, &[1]), send_all(runtime, 2, &[1])];
+        assert_eq!([(); 2].map(|()| reader.get().len()), [1, 1]);
+        senders.into_iter().for_each(|sender| drop(sender.join().unwrap()));
+    });
+    with_pool(4, 2, |runtime| {
+        let mut reader = runtime.create(JOBS.notification(BATCHES)).unwrap();
+        let sender = send_all(runtime, 1, &[1, 2, 3, 4]);
+        assert_eq!([(); 4].map(|()| reader.get().len()), [1, 2, 3, 4]);
+        sender.join().unwrap();
+    });
+}
+
+#[test]
+fn a_virtual_channel_delivers_in_order_and_loses_no_wake_up() {
+    with_pool(2, 2, |runtime| {
+        let mut reader = runtime.create_queue("bus", 2).unwrap().create(JOBS).unwrap();
+        let sender = send_all(runtime, 1, &[1, 2, 3]);
+        assert_eq!([(); 3].map(|()| reader.get().len()), [1, 2, 3]);
+        sender.join().unwrap();
+    });
+}
+
+#[test]
+fn a_put_that_races_with_a_virtual_channels_end_never_reaches_its_successor() {
+    with_pool(1, 2, |runtime| {
+        let bus = runtime.create_queue("bus", 2).unwrap();
+        let reader = bus.create(POLLED_JOBS).unwrap();
+        let writer = runtime.find("jobs").unwrap();
+        let other = on_core(1, move || writer.send(b"late"));
+        reader.delete();
+        let early = bus.create(POLLED_JOBS);
+        assert!(matches!(other.join().unwrap(), Ok(()) | Err(Error::Deleted)));
+
+        let mut successor = early.or_else(|_| bus.create(POLLED_JOBS)).unwrap();
+        assert!(successor.try_get().is_none());
+        assert_eq!(free_buffers(runtime), 1);
     });
 }

@@ -120,7 +120,7 @@ fn the_export_says_what_each_event_is() {
     let kinds = Vec::from_iter(story.iter().map(|line| line["kind"].as_str().unwrap())).join(" ");
     assert_eq!(kinds, "alloc clean copy chain put free get invalidate free free");
     for (count, wanted) in [
-        (40, json!({"kind": "get", "channel": "frames", "latency_ns": 50_000})),
+        (40, json!({"kind": "get", "channel": "frames", "latency_ns": 2000})),
         (40, json!({"kind": "chain", "descriptor": 3, "from_pool": "far", "from_descriptor": 2})),
         (122, json!({"kind": "put", "channel": "motor", "role": "tell"})),
         (36, json!({"kind": "get", "channel": "motor", "role": "answer"})),

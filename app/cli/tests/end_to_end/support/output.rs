@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::process::Command;
 
 use serde::Deserialize;
+use serde_json::Value;
 use tempfile::TempDir;
 
 use super::{Running, ipcscope, success, wait_for};
@@ -17,6 +18,9 @@ pub struct Report {
     pub cores: Vec<Core>,
     pub channels: Vec<Channel>,
     pub findings: Vec<Finding>,
+    /// The lists that few tests need, by their keys.
+    #[serde(flatten)]
+    pub rest: HashMap<String, Value>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -25,6 +29,8 @@ pub struct Core {
     pub name: String,
     pub events: u64,
     pub lost: u64,
+    #[serde(flatten)]
+    pub rest: HashMap<String, Value>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -40,6 +46,8 @@ pub struct Channel {
     pub readers: Vec<u8>,
     pub partial: bool,
     pub deleted: bool,
+    pub carrier: Option<String>,
+    pub accumulator: Option<Value>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -66,6 +74,9 @@ pub struct Event {
     pub value: Option<u32>,
     pub latency_ns: Option<u64>,
     pub uncertainty_ns: Option<u64>,
+    pub pool: Option<String>,
+    pub name: Option<String>,
+    pub context: Option<String>,
     pub source: Option<String>,
 }
 
@@ -73,6 +84,12 @@ impl Report {
     pub fn channel(&self, name: &str) -> &Channel {
         let found = self.channels.iter().find(|channel| channel.name == name);
         found.unwrap_or_else(|| panic!("no {name} in {self:?}"))
+    }
+
+    /// The `keys` of each entry in a list such as `pools`.
+    pub fn table(&self, list: &str, keys: &[&str]) -> Value {
+        let entries = self.rest.get(list).and_then(Value::as_array).into_iter().flatten();
+        entries.map(|entry| Value::from_iter(keys.iter().map(|&key| entry[key].clone()))).collect()
     }
 
     pub fn has_received(&self, name: &str, count: u64) -> bool {

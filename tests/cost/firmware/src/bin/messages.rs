@@ -1,0 +1,181 @@
+//! Whole messages, sent and then received, through the runtime and through embassy-sync.
+//!
+//! One core plays both ends. The runtime is laid out for two, and pays for every barrier. embassy's
+//! lock only masks interrupts; between cores it would need a spinlock as well.
+#![no_std]
+#![no_main]
+#![allow(unsafe_code)]
+
+use core::cell::Cell;
+use core::hint::black_box;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use core::time::Duration;
+
+use embassy_sync::blocking_mutex::raw::CriticalSectionRawMutex as Lock;
+use ipcscope_cost_firmware::board;
+use ipcscope_cost_firmware::reader::Reader;
+use ipcscope_cost_firmware::workload::{SHORT_GAP, measure};
+use ipcscope_runtime::{Board, ChannelConfig, Memory, Notification, PoolConfig, Runtime, Shared};
+
+const DEPTH: usize = 8;
+
+static SHARED: Shared<2, 8, DEPTH, 16, 4096, 1> = Shared::new();
+/// Stands in for the register that rings a core.
+static DOORBELL: AtomicU32 = AtomicU32::new(0);
+
+struct Chip;
+
+// SAFETY: one core, with no cache.
+unsafe impl Board for Chip {
+    const TICK_HZ: u32 = 1;
+
+    #[inline(always)]
+    fn memory() -> Memory {
+        SHARED.memory()
+    }
+
+    #[inline(always)]
+    fn core() -> u8 {
+        board::core_id()
+    }
+
+    fn ring(core: u8) {
+        cortex_m::asm::dsb();
+        DOORBELL.store(core.into(), Relaxed);
+    }
+
+    fn sleep() {}
+
+    fn ticks() -> u32 {
+        0
+    }
+}
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    let host = &mut host();
+    // SAFETY: once, on the only core.
+    let runtime = unsafe { Runtime::<Chip>::init(&[PoolConfig::new("pool", 16, 256)]) }.unwrap();
+    of_size::<1>(runtime, host, ["embassy-4", "send-4", "in-place-4"]);
+    of_size::<16>(runtime, host, ["embassy-64", "send-64", "in-place-64"]);
+    of_size::<64>(runtime, host, ["embassy-256", "send-256", "in-place-256"]);
+
+    let mut rung =
+        runtime.create_typed::<[u32; 1]>(ChannelConfig::new("doorbell-4", "pool")).unwrap();
+    // A reader that has waited as a future is rung even by its own core.
+    _ = core::pin::pin!(rung.get_async())
+        .poll(&mut core::task::Context::from_waker(core::task::Waker::noop()));
+    through(runtime, host, "doorbell-4", rung);
+    let queue = runtime.create_queue("queue", DEPTH as u16).unwrap();
+    through(
+        runtime,
+        host,
+        "virtual-4",
+        queue.create_typed::<[u32; 1]>(polled("virtual-4")).unwrap(),
+    );
+
+    let adapter = ipcscope_embassy::Channel::<Lock, [u32; 1], DEPTH>::named("adapter");
+    exchange(
+        host,
+        "adapter-4",
+        |message| adapter.try_send(*message).unwrap(),
+        || {
+            black_box(&adapter.try_receive().unwrap());
+        },
+    );
+    board::exit(true)
+}
+
+fn polled(name: &str) -> ChannelConfig<'_> {
+    ChannelConfig::new(name, "pool").notification(Notification::Polled)
+}
+
+fn of_size<const WORDS: usize>(runtime: Runtime<Chip>, host: &mut Reader, names: [&str; 3]) {
+    let [embassy, copied, in_place] = names;
+    let peer = embassy_sync::channel::Channel::<Lock, [u32; WORDS], DEPTH>::new();
+    let peer = black_box(&peer);
+    exchange(
+        host,
+        embassy,
+        |message| peer.try_send(*message).unwrap(),
+        || {
+            black_box(&peer.try_receive().unwrap());
+        },
+    );
+
+    through(runtime, host, copied, runtime.create_typed::<[u32; WORDS]>(polled(copied)).unwrap());
+
+    let (mut reader, writer) =
+        (runtime.create(polled(in_place)).unwrap(), runtime.find(in_place).unwrap());
+    let send = |_: &[u32; WORDS]| {
+        let mut buffer = writer.alloc(4 * WORDS).unwrap();
+        black_box(&mut *buffer);
+        writer.put(buffer).unwrap();
+    };
+    exchange(host, in_place, send, || _ = black_box(&*reader.try_get().unwrap()));
+}
+
+fn through<const WORDS: usize>(
+    runtime: Runtime<Chip>,
+    host: &mut Reader,
+    name: &str,
+    mut reader: ipcscope_runtime::Reader<Chip, [u32; WORDS]>,
+) {
+    let writer = runtime.find_typed::<[u32; WORDS]>(name, Duration::ZERO).unwrap();
+    exchange(
+        host,
+        name,
+        |message| writer.send(message).unwrap(),
+        || {
+            black_box(&*reader.try_get().unwrap());
+        },
+    );
+}
+
+/// Neither end is optimised with knowledge of the other.
+fn exchange<const WORDS: usize>(
+    host: &mut Reader,
+    name: &str,
+    send: impl Fn(&[u32; WORDS]),
+    receive: impl FnMut(),
+) {
+    #[inline(never)]
+    fn apart(end: &mut impl FnMut()) {
+        end();
+    }
+    let message = [7; WORDS];
+    let ends = Cell::new((|| send(black_box(&message)), receive));
+    measure(name, host, SHORT_GAP, |_, _, _| {
+        // SAFETY: nothing else borrows them.
+        let (send, receive) = unsafe { &mut *ends.as_ptr() };
+        apart(send);
+        apart(receive);
+    });
+}
+
+#[cfg(feature = "traced")]
+fn host() -> Reader {
+    use ipcscope_agent::Agent;
+    use ipcscope_cost_firmware::reader;
+
+    type Roomy = Agent<1, 2048, 64>;
+    ipcscope_agent::agent!(static AGENT: Roomy);
+    // SAFETY: started once, and then the control block and the lease are where the layout says.
+    unsafe {
+        AGENT.start(board::config(150_000_000, 32));
+        let lease = &*reader::part(&AGENT, &Roomy::LAYOUT, Roomy::LAYOUT.lease);
+        Reader::new(reader::channel(&AGENT, 0), Some(lease))
+    }
+}
+
+#[cfg(not(feature = "traced"))]
+fn host() -> Reader {
+    // SAFETY: it is all integers.
+    static UNUSED: ipcscope_wire::rtt::Channel = unsafe { core::mem::zeroed() };
+    Reader::new(&UNUSED, None)
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    board::panicked()
+}
