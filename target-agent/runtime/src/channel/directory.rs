@@ -29,7 +29,7 @@ pub(super) const POLLED: u16 = 0;
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub(crate) struct Settings {
-    pub(super) message: Type,
+    pub(crate) message: Type,
     pub(super) depth: u16,
     /// How many waiting messages ring the reader.
     pub(super) watermark: u16,

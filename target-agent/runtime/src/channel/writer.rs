@@ -26,7 +26,7 @@ pub(super) enum Origin {
 /// A way to put on a channel, from [`Runtime::find`](crate::Runtime::find). A channel may have any
 /// number, and each may be shared between cores and with interrupt handlers.
 pub struct Writer<B: Board, T: Payload + ?Sized = [u8]> {
-    pub(super) channel: User<B>,
+    pub(crate) channel: User<B>,
     pool: Pool<B>,
     puts: Points,
     notifies: Points,

@@ -68,7 +68,7 @@ impl<B: Board> Task<B> {
         Some(core.of(&self.turns).load(Relaxed)).filter(|&turn| turn != 0)
     }
 
-    fn id(&self, tracer: Tracer) -> Id {
+    pub(crate) fn id(&self, tracer: Tracer) -> Id {
         self.label.id::<B>(tracer, Class::Task, |key, name| Object::task(key, name, self.priority))
     }
 }
