@@ -52,6 +52,7 @@ mod heap;
 mod interrupt;
 mod payload;
 mod port;
+pub mod proxy;
 mod remote;
 mod resource;
 mod runtime;
