@@ -7,6 +7,7 @@ mod demo;
 mod errors;
 mod firmware;
 mod flood;
+mod proxy;
 mod recordings;
 mod runtime;
 mod support;

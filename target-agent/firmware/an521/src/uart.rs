@@ -6,11 +6,13 @@
 use core::marker::PhantomData;
 use core::sync::atomic::{AtomicBool, Ordering};
 
+use ipcscope_runtime::proxy::Stream;
+
 use crate::register::{
     INTERRUPT_DISABLE_FROM_32, INTERRUPT_ENABLE_FROM_32, UART_CONTROL, UART_DATA, UART_DIVIDER,
     UART_INTERRUPT_CLEAR, UART_STATE,
 };
-use crate::time;
+use crate::{ipc, time};
 
 /// Raised when a byte arrives.
 pub(crate) const RECEIVE_IRQ: u32 = 32;
@@ -75,11 +77,32 @@ impl Uart {
     }
 }
 
-/// Lowers both interrupts. The byte that raised one stays where it is.
+impl Stream for Uart {
+    fn is_readable(&self) -> bool {
+        self.is_readable()
+    }
+
+    fn has_room(&self) -> bool {
+        self.has_room()
+    }
+
+    fn read(&mut self, bytes: &mut [u8]) -> usize {
+        self.read(bytes)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> usize {
+        self.write(bytes)
+    }
+}
+
+/// Lowers both interrupts, and wakes the runtime's futures. The byte that raised one stays where it
+/// is.
 pub(crate) fn acknowledge() {
+    const LINE_OF_NO_CHANNEL: u8 = u8::MAX;
     UART_INTERRUPT_CLEAR.write(TRANSMIT | RECEIVE);
     // Otherwise the handler could return while the line is still raised.
     cortex_m::asm::dsb();
+    ipc::hooks().into_iter().for_each(|hooks| (hooks.on_doorbell)(LINE_OF_NO_CHANNEL));
 }
 
 /// Stops the UART from waking the calling core.

@@ -4,7 +4,8 @@ use ipcscope_agent::{Id, Refusal, Spec, Tracer};
 
 use crate::{Board, Error, trace};
 
-/// A message that could never be delivered, for [`Proxy::on_undelivered`](super::Proxy::on_undelivered).
+/// A message that could never be delivered, for
+/// [`Proxy::on_undelivered`](super::Proxy::on_undelivered).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Undelivered<'a> {
     /// The channel on the receiving device. That of an incoming message is the peer's own text.
