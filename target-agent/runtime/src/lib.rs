@@ -1,4 +1,4 @@
-//! Channels and buffer pools between cores, traced by ipcscope.
+//! Channels, ports, calls and tasks between cores, traced by ipcscope. `docs/runtime.md` is the guide.
 //!
 //! A message is a [`Buffer`] from a [`Pool`] in shared memory. [`Writer::put`] moves it to the
 //! channel's one [`Reader`] without copying, and dropping it frees it.
@@ -84,3 +84,8 @@ pub const MAX_POOLS: usize = 8;
 
 /// The longest name, in bytes.
 pub const MAX_NAME: usize = 32;
+
+/// Has the guide's examples compiled.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/runtime.md")]
+struct Guide;
