@@ -12,7 +12,7 @@ use ipcscope_wire::tables::Status;
 use crate::backlog::{Backlog, Cores};
 use crate::core::Started;
 use crate::map::{CHANNEL, CoreMap, LayoutError, WRITE};
-use crate::outbox::{Outbox, Outcome};
+use crate::outbox::{Outbox, Outcome, largest_message};
 use crate::pace::Pace;
 use crate::ring::{MAX_COPY, Poll};
 use crate::tables::Reading;
@@ -260,6 +260,17 @@ impl Drain {
     /// Queues a message for its core.
     pub fn inject(&mut self, injection: Injection) {
         self.cores[injection.core].outbox.push(injection);
+    }
+
+    /// As [`Drain::inject`], for a message whose loss its reader makes up for. It has no outcome,
+    /// and a later one for the same channel may replace it.
+    pub fn post(&mut self, injection: Injection) {
+        self.cores[injection.core].outbox.post(injection);
+    }
+
+    /// The longest message that each core's agent takes.
+    pub fn largest_messages(&self) -> Vec<usize> {
+        self.cores.iter().map(|core| largest_message(&core.map)).collect()
     }
 
     /// The results of the injections that have ended since the last call.

@@ -18,7 +18,8 @@ pub(crate) type Outcome = Result<(), InjectError>;
 
 #[derive(Default)]
 pub(crate) struct Outbox {
-    queue: VecDeque<Injection>,
+    /// With whether the outcome of each is wanted.
+    queue: VecDeque<(Injection, bool)>,
     /// How far the first in the queue has got, and since when.
     stage: Option<(Stage, Duration)>,
 }
@@ -33,7 +34,16 @@ enum Stage {
 
 impl Outbox {
     pub fn push(&mut self, injection: Injection) {
-        self.queue.push_back(injection);
+        self.queue.push_back((injection, true));
+    }
+
+    /// As [`Outbox::push`], with no outcome, and in place of any such that waits for that channel.
+    pub fn post(&mut self, injection: Injection) {
+        let mut waiting = self.queue.iter_mut().skip(self.stage.is_some().into());
+        match waiting.find(|(other, has_outcome)| !has_outcome && other.key == injection.key) {
+            Some((other, _)) => *other = injection,
+            None => self.queue.push_back((injection, false)),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -47,9 +57,8 @@ impl Outbox {
         map: &CoreMap,
         now: Duration,
     ) -> Result<Option<Outcome>, LinkError> {
-        let Some(injection) = self.queue.front() else { return Ok(None) };
-        // The write offset must stay below the buffer's size.
-        let most = map.commands.len as usize - size_of::<Head>() - 4;
+        let Some((injection, _)) = self.queue.front() else { return Ok(None) };
+        let most = largest_message(map);
         match self.stage {
             None if injection.bytes.len() > most => {
                 return Ok(self.conclude(Err(InjectError::TooLong(most))));
@@ -95,8 +104,13 @@ impl Outbox {
     /// Ends the first command, whatever the target is doing.
     pub fn conclude(&mut self, result: Result<(), InjectError>) -> Option<Outcome> {
         self.stage = None;
-        self.queue.pop_front().map(|_| result)
+        self.queue.pop_front().filter(|(_, has_outcome)| *has_outcome).map(|_| result)
     }
+}
+
+/// The write offset must stay below the buffer's size.
+pub(crate) fn largest_message(map: &CoreMap) -> usize {
+    map.commands.len as usize - size_of::<Head>() - 4
 }
 
 fn answer(memory: &mut impl Memory, map: &CoreMap) -> Result<Answer, LinkError> {
