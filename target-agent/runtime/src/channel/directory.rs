@@ -134,6 +134,16 @@ impl Entry {
         fence(SeqCst);
     }
 
+    /// Counts all the users on `core` as having left.
+    ///
+    /// # Safety
+    /// That core must have stopped, and no user may ever have moved between it and another.
+    pub(super) unsafe fn write_off(&self, core: u8) {
+        let core = usize::from(core);
+        self.left[core].store(self.entered[core].load(Acquire), Release);
+        fence(SeqCst);
+    }
+
     /// # Safety
     /// The caller must be a user that has seen the entry not closed since it entered, or hold the
     /// [`Vacancy`] of an entry that has been filled before.

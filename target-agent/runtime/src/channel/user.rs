@@ -117,6 +117,26 @@ impl<B: Board> User<B> {
         }
     }
 
+    /// Deletes the channels that `core` left open, and takes back the room that its readers and
+    /// writers held.
+    ///
+    /// # Safety
+    /// What it ran must never run on, and no user may ever have moved between it and another core.
+    pub(crate) unsafe fn clear_up_after(core: u8) {
+        for user in Self::all().filter(|user| user.settings().reader == core) {
+            user.close();
+            if user.settings().carries {
+                // A queue's entry must outlast every channel's last writer.
+                core::mem::forget(user);
+            }
+        }
+        for index in Self::indices() {
+            // SAFETY: the caller's promise.
+            unsafe { entry::<B>(index).write_off(core) };
+            Self::clear(index);
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn settings(&self) -> &Settings {
         // SAFETY: this user filled the entry, or saw it not closed after entering.

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-use ipcscope_agent::{ChannelKind, Point, Refusal, Spec, masked};
+use ipcscope_agent::{ChannelKind, Id, Point, Refusal, Spec, masked};
 
 use super::directory::POLLED;
 use super::user::User;
@@ -69,6 +69,10 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
         // Opening the point shows this core as a writer before it sends anything.
         writer.put_point(Core::current::<B>());
         Ok(writer)
+    }
+
+    pub(crate) fn id(&self) -> Id {
+        self.channel.id()
     }
 
     /// The pool that it allocates from.
