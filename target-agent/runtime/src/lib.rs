@@ -50,6 +50,8 @@ mod channel;
 mod error;
 mod heap;
 mod interrupt;
+pub mod io;
+pub mod loader;
 mod payload;
 mod port;
 pub mod proxy;

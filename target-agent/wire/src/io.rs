@@ -4,7 +4,19 @@
 //! with the `Replies` property. A client has one request under way at a time. It may send that
 //! again, with the same sequence number, and then gets the same reply and causes nothing new.
 
+mod server;
+
+use core::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
+pub use server::{Files, Server};
+
+/// The most bytes that follow a request or a reply.
+pub const MAX_BODY: usize = 512;
+
+/// The numbers of the files that a client can open. It picks them itself, so that a server which
+/// takes over from another never gives one number to two files.
+pub const FILES: Range<u8> = 3..11;
 
 /// The files that are always open.
 pub mod console {
@@ -19,9 +31,11 @@ pub mod console {
 codes! {
     /// What a request asks for.
     Call {
-        /// Open the path in the body, with the [`Mode`] in `how`. The reply's value is the file.
+        /// Open the path in the body as `file`, with the [`Mode`] in `how`, and in place of any file
+        /// with that number. The reply's value is the file.
         Open = 1,
-        /// Read up to `amount` bytes, which follow the reply. None means the end of the file.
+        /// Read up to `amount` bytes, which follow the reply. None means the end of the file. A
+        /// read of the console's input stops after a newline.
         Read = 2,
         /// Write the body. The reply's value is how many bytes were written.
         Write = 3,
@@ -79,7 +93,7 @@ codes! {
 }
 
 /// The start of a request. Its body follows.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Request {
     /// Differs from the previous request's.
@@ -106,4 +120,10 @@ pub struct Reply {
     pub spare: u16,
     /// As the [`Call`] says.
     pub value: u32,
+}
+
+/// The [`Request`] or [`Reply`] that `message` starts with, and its body.
+pub fn split<T: Pod>(message: &[u8]) -> Option<(T, &[u8])> {
+    let (head, body) = message.split_at_checked(size_of::<T>())?;
+    Some((bytemuck::pod_read_unaligned(head), body))
 }

@@ -1,7 +1,7 @@
 //! Reads file and console requests, and their replies, from the payloads of puts.
 
 use ipcscope_model::{ChannelId, Event, Payload};
-use ipcscope_wire::io::{Call, Failure, Mode, Reply, Request, console};
+use ipcscope_wire::io::{Call, Failure, Mode, Reply, Request, console, split};
 use ipcscope_wire::vocabulary::ChannelKind;
 
 use super::{State, Voice};
@@ -25,11 +25,6 @@ impl Client {
     fn awaited(&self) -> Option<(Request, &[u8])> {
         split(&self.latest).filter(|_| !self.is_answered)
     }
-}
-
-fn split<T: bytemuck::Pod>(bytes: &[u8]) -> Option<(T, &[u8])> {
-    let (head, body) = bytes.split_at_checked(size_of::<T>())?;
-    Some((bytemuck::pod_read_unaligned(head), body))
 }
 
 fn reads_input(request: Request) -> bool {
