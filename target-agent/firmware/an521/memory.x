@@ -1,5 +1,5 @@
 /* An image for core 1 alone is linked with --defsym=SECOND_IMAGE=1, ahead of this script.
-   The runtime's shared state is at 0x80800000, outside both images. */
+   The runtime's shared state is at 0x80800000 and core 1's dock at 0x80900000, outside both images. */
 MEMORY
 {
   FLASH : ORIGIN = DEFINED(SECOND_IMAGE) ? 0x10100000 : 0x10000000, LENGTH = 1M

@@ -71,8 +71,14 @@ pub fn check_fresh(sh: &Shell) -> Result<()> {
 }
 
 fn checksum(sh: &Shell) -> Result<String> {
-    const PARTS: [&str; 5] =
-        ["wire/src", "agent/src", "runtime/src", "firmware/an521", "firmware/demo"];
+    const PARTS: [&str; 6] = [
+        "wire/src",
+        "agent/src",
+        "runtime/src",
+        "firmware/an521",
+        "firmware/demo",
+        "firmware/programs",
+    ];
     let mut checksum = crc32fast::Hasher::new();
     for part in PARTS {
         let folder = sh.current_dir().join("target-agent").join(part);

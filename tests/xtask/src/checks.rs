@@ -32,6 +32,7 @@ pub fn lint(sh: &Shell) -> Result<()> {
         let _inside = sh.push_dir(FIRMWARE);
         cmd!(sh, "cargo fmt --all --check").run()?;
         cmd!(sh, "cargo clippy --release --features fixtures/count-down {deny...}").run()?;
+        cmd!(sh, "cargo clippy --release -p programs {deny...}").run()?;
     }
     let _inside = sh.push_dir(COST_FIRMWARE);
     cmd!(sh, "cargo fmt --all --check").run()?;

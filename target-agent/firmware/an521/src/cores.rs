@@ -7,10 +7,10 @@ use core::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use ipcscope_agent::{Spec, Tracer};
 
 use crate::register::{CORE_ID, CORE1_VECTORS, CORES_WAITING, VECTOR_TABLE};
-use crate::time;
+use crate::{dock, time};
 
-const FIRST_IMAGE: u32 = 0x1000_0000;
-const SECOND_IMAGE: u32 = 0x1010_0000;
+pub(crate) const FIRST_IMAGE: u32 = 0x1000_0000;
+pub(crate) const SECOND_IMAGE: u32 = 0x1010_0000;
 const STACK_SIZE: usize = 32 * 1024;
 
 #[repr(C, align(8))]
@@ -23,6 +23,7 @@ struct BootVectors([AtomicU32; 2]);
 #[unsafe(link_section = ".uninit.core1_stack")]
 static mut CORE1_STACK: MaybeUninit<Stack> = MaybeUninit::uninit();
 static CORE1_BOOT: BootVectors = BootVectors([const { AtomicU32::new(0) }; 2]);
+static CORE1_RESERVED: AtomicBool = AtomicBool::new(false);
 static CORE1_STARTED: AtomicBool = AtomicBool::new(false);
 
 /// The calling core's number, 0 or 1.
@@ -39,30 +40,32 @@ pub fn relax() {
     unsafe { core::arch::asm!("yield", options(nomem, nostack, preserves_flags)) }
 }
 
-/// Runs `main` on core 1, which sleeps if it returns. Panics if core 1 has been started.
+/// Runs `main` on core 1, which sleeps if it returns. It keeps the core until a reset.
+///
+/// Panics if core 1 is in use. It is free again once a loaded program has been torn down.
 pub fn spawn<F: FnOnce() + Send + 'static>(main: F) {
     extern "C" fn core1_reset<F: FnOnce()>() -> ! {
         VECTOR_TABLE.write(FIRST_IMAGE);
-        // SAFETY: core 0 moved it there before the barrier in `release`, and it is read once.
+        // SAFETY: core 0 moved it there before the barrier that starts this core, and it is read once.
         let main = unsafe { (&raw const CORE1_STACK).cast::<F>().read() };
         main();
         time::sleep_forever()
     }
 
     const { assert!(size_of::<F>() <= STACK_SIZE / 4 && align_of::<F>() <= align_of::<Stack>()) };
-    reserve_core1();
+    assert!(reserve_core1(), "core 1 is already running");
     let stack = &raw mut CORE1_STACK;
-    // SAFETY: core 1 has not started, so core 0 still owns the far end of its stack.
+    // SAFETY: core 1 has not started or is in its dock, so core 0 owns the far end of its stack.
     unsafe { stack.cast::<F>().write(main) };
-    CORE1_BOOT.0[0].store(stack.wrapping_add(1) as u32, Ordering::Relaxed);
+    CORE1_BOOT.0[0].store(core1_stack(), Ordering::Relaxed);
     CORE1_BOOT.0[1].store(core1_reset::<F> as *const () as u32, Ordering::Relaxed);
-    release(&raw const CORE1_BOOT as u32);
+    start_for_good(&raw const CORE1_BOOT as u32);
 }
 
-/// Starts core 1 on an image of its own. Panics if core 1 has been started.
+/// Starts core 1 on an image of its own, which is in place already. Panics if core 1 is in use.
 pub fn start_second_image() {
-    reserve_core1();
-    release(SECOND_IMAGE);
+    assert!(reserve_core1(), "core 1 is already running");
+    start_for_good(SECOND_IMAGE);
 }
 
 /// Whether this is core 0, and core 1 has yet to be started.
@@ -70,14 +73,33 @@ pub(crate) fn is_alone() -> bool {
     core_id() == 0 && !CORE1_STARTED.load(Ordering::Relaxed)
 }
 
-fn reserve_core1() {
-    let first = core_id() == 0 && !CORE1_STARTED.swap(true, Ordering::Relaxed);
-    assert!(first, "core 1 is already running");
+/// Takes core 1, if this is core 0 and it is free.
+pub(crate) fn reserve_core1() -> bool {
+    core_id() == 0 && !CORE1_RESERVED.swap(true, Ordering::Relaxed)
 }
 
-fn release(vectors: u32) {
+/// Frees core 1, which must be in its dock.
+pub(crate) fn release_core1() {
+    CORE1_RESERVED.store(false, Ordering::Relaxed);
+}
+
+/// The top of this image's stack for core 1.
+pub(crate) fn core1_stack() -> u32 {
+    (&raw const CORE1_STACK).wrapping_add(1) as u32
+}
+
+fn start_for_good(vectors: u32) {
     if let Some(tracer) = Tracer::current() {
         tracer.point(Spec::launch(1)).milestone();
+    }
+    start_core1(vectors, false);
+}
+
+/// Starts core 1, which the caller has reserved. With `returns`, it runs a program that can end.
+pub(crate) fn start_core1(vectors: u32, returns: bool) {
+    dock::prepare(returns);
+    if CORE1_STARTED.swap(true, Ordering::Relaxed) {
+        return dock::send_out(vectors);
     }
     CORE1_VECTORS.write(vectors);
     cortex_m::asm::dsb();

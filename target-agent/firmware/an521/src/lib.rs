@@ -1,14 +1,18 @@
 //! Board support for QEMU's `mps2-an521`, with two Cortex-M33.
 //!
 //! Each core calls [`start`] first. Core 0 then sets up the runtime with [`ipc::init`], if the
-//! firmware uses it, and starts core 1 with [`spawn`] or [`start_second_image`].
+//! firmware uses it, and starts core 1 with [`spawn`], [`start_second_image`] or
+//! `Runtime::launch` of an [`image!`].
 #![no_std]
 
 mod cores;
 pub mod dma;
+mod dock;
 pub mod doorbell;
+mod handlers;
 mod interrupt;
 pub mod ipc;
+mod launch;
 pub mod metronome;
 mod register;
 mod start;
@@ -19,4 +23,5 @@ mod trap;
 pub mod uart;
 
 pub use cores::{core_id, relax, spawn, start_second_image};
-pub use start::{start, start_with_clock};
+pub use dock::exit;
+pub use start::{start, start_untraced, start_with_clock};

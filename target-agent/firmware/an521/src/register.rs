@@ -55,8 +55,12 @@ pub(crate) const INTERRUPT_ENABLE: Register = Register(0xe000_e100);
 pub(crate) const INTERRUPT_ENABLE_FROM_32: Register = Register(0xe000_e104);
 pub(crate) const INTERRUPT_DISABLE: Register = Register(0xe000_e180);
 pub(crate) const INTERRUPT_DISABLE_FROM_32: Register = Register(0xe000_e184);
+pub(crate) const INTERRUPT_UNPEND: [Register; 2] = pair(0xe000_e280, 4);
+pub(crate) const INTERRUPTS_ACTIVE: [Register; 2] = pair(0xe000_e300, 4);
 pub(crate) const INTERRUPT_PRIORITIES: [Register; 2] = pair(0xe000_e400, 4);
 pub(crate) const VECTOR_TABLE: Register = Register(0xe000_ed08);
+pub(crate) const SYSTEM_HANDLERS: Register = Register(0xe000_ed24);
+pub(crate) const FAULT_STATUS: [Register; 2] = pair(0xe000_ed28, 4);
 
 const fn pair(first: usize, stride: usize) -> [Register; 2] {
     [Register(first), Register(first + stride)]

@@ -35,6 +35,11 @@ pub unsafe fn start_with_clock<const C: usize, const R: usize, const P: usize, c
     let tracer =
         unsafe { agent.start(Config { name, core_id, clock, image: Image::cortex_m_rt() }) };
     tracer.into_iter().for_each(|tracer| tracer.point(Spec::main(core_id())).milestone());
+    start_untraced();
+}
+
+/// Enables the calling core's tick and its doorbell, in an image that has no agent.
+pub fn start_untraced() {
     doorbell::enable();
     tick::enable();
 }

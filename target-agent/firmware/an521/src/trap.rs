@@ -5,8 +5,9 @@ use core::panic::PanicInfo;
 
 use cortex_m_rt::{ExceptionFrame, exception};
 use ipcscope_agent::Tracer;
+use ipcscope_runtime::loader::Ending;
 
-use crate::{interrupt, ipc, tick};
+use crate::{dock, interrupt, ipc, tick};
 
 #[panic_handler]
 fn panic(info: &PanicInfo<'_>) -> ! {
@@ -30,6 +31,7 @@ fn park() -> ! {
     if let Some(hooks) = ipc::hooks() {
         (hooks.on_trap)();
     }
+    dock::end_any_program(Ending::Trapped);
     // A pending interrupt ends a `wfi` even when it is masked.
     tick::disable();
     interrupt::disable_all();
