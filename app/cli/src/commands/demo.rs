@@ -62,7 +62,8 @@ pub fn run(args: Args) -> Result<()> {
 fn replay(scenario: &Scenario, args: Args, absent: EmulatorError) -> Result<()> {
     let record = args.live.record.as_ref().map(|_| "--record");
     let inject = args.live.inject.first().map(|_| "--inject");
-    if let Some(option) = record.or(inject).or(args.emulation.any_given()) {
+    let host_dir = args.live.host_dir.as_ref().map(|_| "--host-dir");
+    if let Some(option) = record.or(inject).or(host_dir).or(args.emulation.any_given()) {
         return Err(absent).context(format!("{option} needs a live target"));
     }
     let recording = Recording::bundled(scenario.name, scenario.recording, args.live.duration)?;

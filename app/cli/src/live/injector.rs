@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use ipcscope_dashboards::{Notice, Scene};
-use ipcscope_model::{InjectError, Injection, Message, printable};
+use ipcscope_model::{InjectError, Message, printable};
 use ipcscope_trace::Unsendable;
+
+use super::probe::Order;
 
 /// How much of the target's time `--inject` waits for its channel to be made.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -16,17 +18,13 @@ pub struct Injector {
     /// With whether each is from the command line, whose failure ends the trace.
     queue: VecDeque<(Message, bool)>,
     typed: Receiver<Message>,
-    orders: Sender<Injection>,
+    orders: Sender<Order>,
     /// Whether the first in the queue is with the probe.
     in_flight: bool,
 }
 
 impl Injector {
-    pub fn new(
-        arguments: Vec<Message>,
-        typed: Receiver<Message>,
-        orders: Sender<Injection>,
-    ) -> Self {
+    pub fn new(arguments: Vec<Message>, typed: Receiver<Message>, orders: Sender<Order>) -> Self {
         let queue = arguments.into_iter().map(|message| (message, true)).collect();
         Self { queue, typed, orders, in_flight: false }
     }
@@ -43,7 +41,7 @@ impl Injector {
         };
         let may_wait = *is_argument && !last_chance && scene.trace().watched() < PATIENCE;
         match scene.trace().state().injection(message) {
-            Ok(injection) => self.in_flight = self.orders.send(injection).is_ok(),
+            Ok(injection) => self.in_flight = self.orders.send(Order::Inject(injection)).is_ok(),
             Err(Unsendable::NoChannel { .. }) if may_wait => {}
             Err(error) => self.conclude(scene, Err(error.to_string()))?,
         }

@@ -1,8 +1,11 @@
 //! A live trace. Three threads keep a slow disk or terminal from costing events: the `probe`
-//! thread only drains, the `session` records and analyses, and the first thread draws.
+//! thread only drains, the `session` records and analyses, and the first thread draws. A fourth
+//! serves the firmware's files and console.
 
 mod deadline;
+mod host;
 mod injector;
+mod narrator;
 mod probe;
 mod session;
 
@@ -20,7 +23,9 @@ use crate::output::{Destination, file_name, tell};
 use crate::screen::{self, lock};
 use crate::stop::Stop;
 use deadline::Deadline;
+use host::{Folder, Host, Keyboard};
 use injector::Injector;
+use narrator::Narrator;
 use session::Session;
 
 /// How many rounds may wait for the session. Beyond that the rings fill, and the loss is counted.
@@ -48,6 +53,10 @@ pub struct Options {
     /// Put a message on a channel once it exists, as CHANNEL=hex:c0ffee or CHANNEL=text:hello
     #[arg(long, value_name = "CHANNEL=VALUE")]
     pub inject: Vec<Message>,
+
+    /// Let the firmware read and write the files inside this folder
+    #[arg(long, value_name = "DIR")]
+    pub host_dir: Option<PathBuf>,
 }
 
 impl Options {
@@ -69,12 +78,17 @@ pub fn trace(
         .as_ref()
         .map(|path| Destination::check(path, options.force, inputs))
         .transpose()?;
+    let in_use = inputs.iter().chain(&options.record).cloned().collect();
+    let folder = options.host_dir.as_ref().map(|path| Folder::open(path, in_use)).transpose()?;
     let stop = Stop::on_signal()?;
     let Connection { link, drain, manifest } = connect(&firmware)?;
 
     let (send_update, updates) = mpsc::sync_channel(QUEUED_ROUNDS);
     let (send_order, orders) = mpsc::channel();
     let (send_message, messages) = mpsc::channel();
+    let (send_line, lines) = mpsc::channel();
+    let keyboard = if headless { Keyboard::standard_input() } else { Keyboard::typed(lines) };
+    let host = Host::start(folder, keyboard, drain.largest_messages(), send_order.clone());
     let mode = Mode::Live(destination.as_ref().map(|to| file_name(to.path())));
     let scene = Mutex::new(Scene::new(manifest.clone(), mode));
     std::thread::scope(|scope| {
@@ -88,10 +102,11 @@ pub fn trace(
             firmware,
             recorder: destination.map(record).transpose()?,
             injector: Injector::new(options.inject, messages, send_order),
+            host,
             deadline: Deadline::new(options.duration),
             scene: &scene,
             stop: &stop,
-            headless,
+            narrator: headless.then(Narrator::default),
         };
         if headless {
             let until = options.duration.map_or("Ctrl-C".into(), |duration| {
@@ -100,10 +115,10 @@ pub fn trace(
             tell(format_args!("Tracing {} until {until}.", manifest.chip));
             return session.run(updates);
         }
-        let request = |request| {
-            if let Request::Inject(message) = request {
-                _ = send_message.send(message);
-            }
+        let request = |request| match request {
+            Request::Inject(message) => _ = send_message.send(message),
+            Request::Type(line) => _ = send_line.send(line),
+            Request::SkipToEnd => {}
         };
         screen::show_while(&scene, &stop, request, || session.run(updates))
     })?;

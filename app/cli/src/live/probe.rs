@@ -16,11 +16,18 @@ pub enum Update {
     Failed(Error),
 }
 
+pub enum Order {
+    /// The user's message, whose result comes back as an [`Update`].
+    Inject(Injection),
+    /// The answer to a request of the firmware's, which asks again if it is lost.
+    Reply(Injection),
+}
+
 /// Drains until `stop` is set, and leaves the target as it was found.
 pub fn drain(
     mut link: Link,
     mut drain: Drain,
-    orders: Receiver<Injection>,
+    orders: Receiver<Order>,
     updates: SyncSender<Update>,
     stop: &Stop,
 ) {
@@ -35,7 +42,12 @@ pub fn drain(
     };
     let mut run = || {
         while !stop.is_set() {
-            orders.try_iter().for_each(|injection| drain.inject(injection));
+            for order in orders.try_iter() {
+                match order {
+                    Order::Inject(injection) => drain.inject(injection),
+                    Order::Reply(injection) => drain.post(injection),
+                }
+            }
             let pause = drain.visit(&mut link, clock)?;
             pass_on(&mut drain);
             std::thread::sleep(pause);

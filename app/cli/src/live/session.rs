@@ -10,7 +10,9 @@ use ipcscope_recording::Writer;
 use ipcscope_trace::Activity;
 
 use super::deadline::{Deadline, Verdict};
+use super::host::Host;
 use super::injector::Injector;
+use super::narrator::Narrator;
 use super::probe::Update;
 use crate::firmware::Firmware;
 use crate::output::{Destination, tell};
@@ -21,10 +23,12 @@ pub struct Session<'a> {
     pub firmware: Firmware,
     pub recorder: Option<(Writer, Destination)>,
     pub injector: Injector,
+    pub host: Host,
     pub deadline: Deadline,
     pub scene: &'a Mutex<Scene>,
     pub stop: &'a Stop,
-    pub headless: bool,
+    /// Takes the place of the terminal interface.
+    pub narrator: Option<Narrator>,
 }
 
 impl Session<'_> {
@@ -39,6 +43,9 @@ impl Session<'_> {
             result = result.and(taken);
         }
         lock(self.scene).finish();
+        if let Some(narrator) = self.narrator {
+            narrator.finish(&mut lock(self.scene));
+        }
         let closed = self
             .recorder
             .map_or(Ok(()), |(writer, to)| writer.finish().with_context(|| to.failure()));
@@ -46,7 +53,6 @@ impl Session<'_> {
     }
 
     fn take(&mut self, update: Update) -> Result<()> {
-        let findings_before = lock(self.scene).trace().state().findings.len();
         match update {
             Update::Round(round) => self.take_round(round)?,
             Update::Injected(result) => self.injector.answered(&mut lock(self.scene), result)?,
@@ -55,12 +61,8 @@ impl Session<'_> {
                 return Err(anyhow!(error).context(format!("the trace ended early{kept}")));
             }
         }
-        if self.headless {
-            let mut scene = lock(self.scene);
-            scene.notice.take().into_iter().for_each(|notice| tell(notice.text));
-            scene.trace().state().findings[findings_before..]
-                .iter()
-                .for_each(|finding| tell(&finding.message));
+        if let Some(narrator) = &mut self.narrator {
+            narrator.catch_up(&mut lock(self.scene));
         }
         Ok(())
     }
@@ -71,10 +73,11 @@ impl Session<'_> {
             writer.push(&round).with_context(|| to.failure())?;
         }
         let (host_time, mut scene) = (round.host_time, lock(self.scene));
-        scene.push(round);
+        scene.push_watched(round, |state, event| self.host.overhear(state, event));
         if self.stop.is_set() {
             return Ok(());
         }
+        self.host.advance(&mut scene);
         let verdict = self.deadline.check(scene.trace().watched(), host_time);
         if verdict == Verdict::TargetStopped {
             let started = scene
@@ -90,7 +93,7 @@ impl Session<'_> {
         }
         self.injector.advance(&mut scene, verdict != Verdict::NotYet)?;
         if verdict != Verdict::NotYet && self.injector.is_idle() {
-            if verdict == Verdict::TargetStopped && self.headless {
+            if verdict == Verdict::TargetStopped && self.narrator.is_some() {
                 tell("The target's time has stopped, so the trace ends here.");
             }
             self.stop.set();

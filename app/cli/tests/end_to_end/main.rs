@@ -9,6 +9,7 @@ mod firmware;
 mod flood;
 mod proxy;
 mod recordings;
+mod remote;
 mod runtime;
 mod support;
 mod uart;

@@ -1,6 +1,7 @@
 //! The real binary in a real pseudo-terminal, on real firmware.
 #![cfg(unix)]
 
+mod console;
 mod panics;
 mod pty;
 

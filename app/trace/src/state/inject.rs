@@ -1,6 +1,6 @@
-//! Finds the channel that a user's message is for, and a core that can put it.
+//! Finds the channel that a user's message or the host's reply is for, and a core that can put it.
 
-use ipcscope_model::{Injection, Message, printable};
+use ipcscope_model::{ChannelId, Injection, Message, printable};
 
 use super::{Activity, Channel, State};
 
@@ -44,21 +44,30 @@ impl State {
             }
             _ => return Err(Unsendable::Ambiguous(name)),
         };
-        let Channel { writers, creator, readers, key, instance, item_size, .. } = *channel;
+        let item_size = channel.item_size;
         if item_size != 0 && message.bytes.len() > item_size as usize {
             return Err(Unsendable::TooLong(name, item_size));
         }
+        let empty = self.empty_injection(channel).ok_or(Unsendable::NoCore(name))?;
+        Ok(Injection { bytes: message.bytes.clone(), ..empty })
+    }
+
+    /// The channel that answers the file and console requests on `requests`, and the command that
+    /// injects an empty message there. `None` also if no core could carry that out.
+    pub fn reply_route(&self, requests: ChannelId) -> Option<(&Channel, Injection)> {
+        let answers = |channel: &&Channel| !channel.deleted && channel.requests == Some(requests);
+        let replies = self.channels.iter().find(answers)?;
+        Some((replies, self.empty_injection(replies)?))
+    }
+
+    fn empty_injection(&self, channel: &Channel) -> Option<Injection> {
+        let Channel { writers, creator, readers, key, instance, .. } = *channel;
         let can_answer = |&core: &usize| {
             use Activity::{Exited, Halted, LockedUp, NotStarted, Trapped};
             let activity = self.cores[core].activity();
-            !matches!(activity, NotStarted | Halted | LockedUp | Trapped(_) | Exited(_))
+            !matches!(activity, NotStarted | Exited(_) | Halted | LockedUp | Trapped(_))
         };
-        let core = writers.iter().chain(creator).chain(readers.iter()).find(can_answer);
-        Ok(Injection {
-            core: core.ok_or(Unsendable::NoCore(name))?,
-            key,
-            instance,
-            bytes: message.bytes.clone(),
-        })
+        let core = writers.iter().chain(creator).chain(readers.iter()).find(can_answer)?;
+        Some(Injection { core, key, instance, bytes: Vec::new() })
     }
 }
