@@ -9,18 +9,25 @@ pub struct Scenario {
     pub about: &'static str,
     /// The same firmware without its bug.
     pub fixed: Option<&'static Scenario>,
-    compressed_elf: &'static [u8],
+    /// Each image's name, and its ELF, compressed.
+    images: &'static [(&'static str, &'static [u8])],
     /// What is played where QEMU is missing.
     pub recording: &'static [u8],
 }
 
+macro_rules! image {
+    ($name:literal) => {
+        ($name, include_bytes!(concat!("../assets/", $name, ".elf.zst")))
+    };
+}
+
 macro_rules! scenario {
-    ($name:literal, $about:literal, $fixed:expr) => {
+    ($name:literal, $about:literal, $fixed:expr $(, $other:literal)*) => {
         Scenario {
             name: $name,
             about: $about,
             fixed: $fixed,
-            compressed_elf: include_bytes!(concat!("../assets/", $name, ".elf.zst")),
+            images: &[image!($name) $(, image!($other))*],
             recording: include_bytes!(concat!("../assets/", $name, ".mcap")),
         }
     };
@@ -35,11 +42,19 @@ static FLOOD: Scenario =
     scenario!("flood", "two writers on one channel, as fast as the cores can go", None);
 static TRAP: Scenario =
     scenario!("trap", "the pipeline, with a bug that makes core 1 fault", Some(&PIPELINE));
+static TOUR: Scenario = scenario!(
+    "tour",
+    "each kind of channel, a port, calls, tasks, a loaded core and a console",
+    None,
+    "tour-dsp"
+);
 
-pub static ALL: [&Scenario; 3] = [&PIPELINE, &FLOOD, &TRAP];
+pub static ALL: [&Scenario; 4] = [&PIPELINE, &TOUR, &FLOOD, &TRAP];
 
 impl Scenario {
     pub fn firmware(&self) -> Result<Firmware> {
-        Firmware::parse([(self.name.into(), zstd::decode_all(self.compressed_elf)?)])
+        let images =
+            self.images.iter().map(|&(name, elf)| Ok((name.into(), zstd::decode_all(elf)?)));
+        Firmware::parse(images.collect::<Result<Vec<_>>>()?)
     }
 }

@@ -1,7 +1,7 @@
-//! Links with cortex-m-rt's script, and builds the program that core 0 can load.
+//! Links with cortex-m-rt's script, and builds the program that the tour loads.
 
 fn main() {
-    embed::programs(&["hello"]);
+    embed::programs(&["tour-dsp"]);
     println!("cargo::rustc-link-arg-bins=-Tlink.x");
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -18,14 +18,18 @@ use resvg::usvg::{FontdbResolver, Options, Resolvers, Tree, fontdb};
 const SCREEN: Rect = Rect::new(0, 0, 132, 40);
 
 /// Each view's recording, and how many rows its selection is moved from where it starts.
-const PICTURES: [(View, &str, Step, usize); 7] = [
+const PICTURES: [(View, &str, Step, usize); 11] = [
     (View::Overview, "pipeline", Step::Down, 4),
     (View::Cores, "pipeline", Step::Down, 1),
-    (View::Channels, "pipeline", Step::Down, 1),
+    (View::Channels, "tour", Step::Down, 0),
     (View::Queues, "trap", Step::Down, 3),
     (View::Descriptors, "trap", Step::Down, 0),
     (View::Traps, "trap", Step::Down, 0),
     (View::Events, "pipeline", Step::Up, 4),
+    (View::Tasks, "tour", Step::Down, 2),
+    (View::Calls, "tour", Step::Down, 2),
+    (View::System, "tour", Step::Down, 1),
+    (View::Console, "tour", Step::Down, 0),
 ];
 
 fn main() -> Result<()> {

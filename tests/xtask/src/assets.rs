@@ -13,11 +13,12 @@ const FOLDER: &str = "app/cli/assets";
 /// Holds a checksum of the sources that the assets were made from.
 const STAMP: &str = "app/cli/assets/sources.crc";
 
-/// Each scenario, and how to record it.
-pub const SCENARIOS: [(&str, &[&str]); 3] = [
-    ("pipeline", &["--duration=8s", "--inject=echo=text:hello"]),
-    ("flood", &["--duration=3s", "--link=slow"]),
-    ("trap", &["--duration=3s"]),
+/// Each scenario's images, of which the first gives it its name, and how to record it.
+pub const SCENARIOS: [(&[&str], &[&str]); 4] = [
+    (&["pipeline"], &["--duration=8s", "--inject=echo=text:hello"]),
+    (&["tour", "tour-dsp"], &["--duration=8s"]),
+    (&["flood"], &["--duration=3s", "--link=slow"]),
+    (&["trap"], &["--duration=3s"]),
 ];
 
 /// Builds the scenarios with no trace of this machine's folders, and gives the folder they are in.
@@ -48,15 +49,18 @@ pub fn rebuild(sh: &Shell) -> Result<()> {
     let built = build_firmware(sh)?;
     cmd!(sh, "cargo build -p ipcscope").run()?;
     let scratch = sh.create_temp_dir()?;
-    for (name, options) in SCENARIOS {
-        let (elf, recording) = (built.join(name), scratch.path().join(format!("{name}.mcap")));
-        cmd!(sh, "cargo run --quiet -p ipcscope -- run {elf} --chip qemu-an521 --headless --record {recording} {options...}").run()?;
+    let recording = |images: &[&str]| scratch.path().join(images[0]).with_extension("mcap");
+    for (images, options) in SCENARIOS {
+        let (elfs, recording) = (images.iter().map(|name| built.join(name)), recording(images));
+        cmd!(sh, "cargo run --quiet -p ipcscope -- run {elfs...} --chip qemu-an521 --headless --record {recording} {options...}").run()?;
     }
     // Only now, since each change to the assets has the program built again.
-    for (name, _) in SCENARIOS {
-        let compressed = zstd::bulk::compress(&sh.read_binary_file(built.join(name))?, 19)?;
-        sh.write_file(format!("{FOLDER}/{name}.elf.zst"), compressed)?;
-        sh.copy_file(scratch.path().join(format!("{name}.mcap")), FOLDER)?;
+    for (images, _) in SCENARIOS {
+        for name in images {
+            let compressed = zstd::bulk::compress(&sh.read_binary_file(built.join(name))?, 19)?;
+            sh.write_file(format!("{FOLDER}/{name}.elf.zst"), compressed)?;
+        }
+        sh.copy_file(recording(images), FOLDER)?;
     }
     Ok(sh.write_file(STAMP, checksum(sh)?)?)
 }
@@ -71,13 +75,14 @@ pub fn check_fresh(sh: &Shell) -> Result<()> {
 }
 
 fn checksum(sh: &Shell) -> Result<String> {
-    const PARTS: [&str; 6] = [
+    const PARTS: [&str; 7] = [
         "wire/src",
         "agent/src",
         "runtime/src",
         "firmware/an521",
         "firmware/demo",
         "firmware/programs",
+        "firmware/tour-shared",
     ];
     let mut checksum = crc32fast::Hasher::new();
     for part in PARTS {

@@ -24,7 +24,7 @@ enum Task {
     /// Build a scenario's firmware and trace it live on an emulated board
     Demo {
         /// As `ipcscope demo --list` names them
-        #[arg(default_value = "pipeline", value_parser = assets::SCENARIOS.map(|scenario| scenario.0))]
+        #[arg(default_value = "pipeline", value_parser = assets::SCENARIOS.map(|(images, _)| images[0]))]
         scenario: String,
         /// Passed on to `ipcscope run`
         #[arg(allow_hyphen_values = true)]
@@ -66,12 +66,14 @@ fn run(task: Task) -> Result<()> {
         Task::Demo { scenario, options } => {
             packages::install(&sh, &[QEMU])?;
             targets::install(&sh, &[BOARD_TARGET])?;
-            let elf = assets::build_firmware(&sh)?.join(scenario);
+            let built = assets::build_firmware(&sh)?;
+            let named = assets::SCENARIOS.iter().filter(|(images, _)| images[0] == scenario);
+            let elfs = named.flat_map(|(images, _)| *images).map(|name| built.join(name));
             let manifest = sh.current_dir().join("Cargo.toml");
             sh.change_dir(started_in);
             let run = cmd!(
                 sh,
-                "cargo run --manifest-path {manifest} -p ipcscope -- run {elf} --chip qemu-an521 {options...}"
+                "cargo run --manifest-path {manifest} -p ipcscope -- run {elfs...} --chip qemu-an521 {options...}"
             );
             // Unlike xshell's own `run`, this keeps the terminal's input.
             std::process::exit(std::process::Command::from(run).status()?.code().unwrap_or(2))

@@ -1,6 +1,6 @@
 //! The bundled scenarios.
 
-use crate::support::{Recording, failure, ipcscope, repository, success};
+use crate::support::{Recording, Report, failure, ipcscope, repository, success};
 
 #[test]
 fn the_pipeline_is_traced_whole_and_agrees_with_the_firmwares_own_counts() {
@@ -50,6 +50,37 @@ fn the_pipeline_is_traced_whole_and_agrees_with_the_firmwares_own_counts() {
     // What was shown live is what the recording gives.
     assert_eq!(live, success(&mut ipcscope(&["replay", &recording.path])).0);
     assert_eq!(live, success(&mut ipcscope(&["report", &recording.path])).0);
+}
+
+#[test]
+fn the_tour_shows_each_part_of_the_runtime_and_is_healthy() {
+    let has_all = |report: &Report| {
+        ["alarm", "downlink", "levels", "host.reply"]
+            .iter()
+            .all(|name| report.has_received(name, 2))
+    };
+    let recording = Recording::until(&mut ipcscope(&["demo", "tour"]), has_all);
+    let (report, events) = (recording.report(), recording.events());
+    assert!(report.lost == 0 && report.findings.is_empty(), "{report:?}");
+    assert!(report.channels.iter().all(|channel| !channel.partial));
+    for (name, kind) in [
+        ("levels", "queue"),
+        ("mode", "virtual"),
+        ("blocks", "dma"),
+        ("uplink", "proxy"),
+        ("status", "port"),
+    ] {
+        assert_eq!((&*report.channel(name).kind, report.channel(name).received > 0), (kind, true));
+    }
+    let kinds = "launch main finish copy chain ask answer send done post read write notify";
+    for kind in kinds.split(' ') {
+        assert!(events.iter().any(|event| event.kind == kind), "no {kind}");
+    }
+    assert!(events.iter().all(|event| event.kind != "refuse" && event.kind != "unknown"));
+    for list in ["ports", "calls", "resources", "names", "variables"] {
+        assert!(report.rest.contains_key(list), "no {list}");
+    }
+    assert_eq!(report.rest["console"][0], "testing the taps [3, 5, 5, 3]");
 }
 
 /// The text of the line that `file:line` names in the firmware.
@@ -125,7 +156,7 @@ fn with_no_qemu_every_scenario_replays_from_anywhere_and_says_so() {
     };
     let (list, _) = success(&mut demo(&["--list"]));
     let names: Vec<_> = list.lines().filter_map(|line| line.split(' ').next()).collect();
-    assert_eq!(names, ["pipeline", "flood", "trap"]);
+    assert_eq!(names, ["pipeline", "tour", "flood", "trap"]);
     for name in names {
         let (report, notes) = success(&mut demo(&[name]));
         assert!(
