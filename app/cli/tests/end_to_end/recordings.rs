@@ -4,7 +4,7 @@ use crate::support::{Recording, Running, ipcscope, repository, success};
 
 #[test]
 fn recordings_of_each_released_format_give_the_same_report() {
-    for name in ["pipeline", "flood", "trap"] {
+    for name in ["pipeline", "flood", "trap", "tour"] {
         let file = repository().join(format!("tests/recordings/v1/{name}.mcap"));
         insta::assert_snapshot!(
             format!("v1-{name}"),
