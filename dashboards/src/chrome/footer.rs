@@ -10,12 +10,14 @@ const NOTICE_LINES: usize = 3;
 
 pub fn lines(dashboard: &Dashboard, width: u16) -> Vec<Line<'static>> {
     let width = usize::from(width);
+    let notice = dashboard.notice.iter().flat_map(|text| notice(text, width));
     if let Some(prompt) = &dashboard.prompt {
-        return vec![input(prompt, width), guidance(prompt, width)];
+        // The console's line stays open, while the notice of an injection would be the last one's.
+        let notice = notice.filter(|_| prompt.purpose == Purpose::Type);
+        return notice.chain([input(prompt, width), guidance(prompt, width)]).collect();
     }
     let hints = BINDINGS.iter().filter_map(|binding| binding.hint.as_ref());
     let useful = hints.filter_map(|hint| Some((hint.key, (hint.meaning)(dashboard)?)));
-    let notice = dashboard.notice.iter().flat_map(|text| notice(text, width));
     notice.chain([keys(useful, width)]).collect()
 }
 

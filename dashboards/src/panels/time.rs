@@ -1,5 +1,7 @@
 //! Where each core's time goes.
 
+use std::cmp::Reverse;
+
 use ipcscope_model::Event;
 use ipcscope_trace::{Share, State, Subject, Usage};
 use ratatui::text::Span;
@@ -16,13 +18,23 @@ pub struct Row {
     share: Share,
     /// Its part of all the core's time, from 0 to 1.
     part: f64,
+    /// Beside the core's largest piece of work. Sleep has none, as it would dwarf the rest.
+    bar: Option<f64>,
 }
 
 pub fn rows(state: &State) -> Vec<Row> {
     let of_core = |core: usize| {
-        let shares = state.cores[core].time(state.now_ns);
+        let mut shares = state.cores[core].time(state.now_ns);
+        shares.sort_by_key(|share| Reverse(share.ns));
         let total = shares.iter().map(|share| share.ns).sum::<u64>().max(1) as f64;
-        shares.into_iter().map(move |share| Row { core, share, part: share.ns as f64 / total })
+        let is_work = |share: &Share| share.usage <= Usage::Other;
+        let most = shares.iter().find(|share| is_work(share)).map_or(1, |share| share.ns.max(1));
+        shares.into_iter().map(move |share| Row {
+            core,
+            share,
+            part: share.ns as f64 / total,
+            bar: is_work(&share).then(|| share.ns as f64 / most as f64),
+        })
     };
     (0..state.cores.len()).flat_map(of_core).collect()
 }
@@ -52,7 +64,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         name_column("name", &rows, name),
         Column::figure("share", 5, |row: &Row| words::percent(row.part)),
         Column::fitted("", 6, |row: &Row, width| {
-            chart::gauge(row.part, width, theme::core(row.core))
+            row.bar.map(|bar| chart::gauge(bar, width, theme::core(row.core))).unwrap_or_default()
         })
         .up_to(60)
         .optional(1),
