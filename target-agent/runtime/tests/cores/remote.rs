@@ -1,0 +1,81 @@
+//! Calls, active messages and names among three cores.
+
+use std::cell::{Cell, RefCell};
+use std::time::Duration;
+
+use ipcscope_runtime::{ActiveMessage, Address, Handler, Router, Service};
+
+use crate::chip::{Chip, assert_nothing_leaked, boot, on, pass_a_millisecond};
+
+type Names<'r> = ipcscope_runtime::Names<'r, Chip, 4>;
+
+static READING: ActiveMessage<u32> = ActiveMessage::new("reading");
+
+fn step(service: &mut impl Service<Chip>) {
+    while service.is_ready() {
+        service.run();
+    }
+}
+
+/// Answers all that waits for `core`.
+fn serve(core: u8, router: &Router<Chip>, mut handler: impl Handler<Chip>) {
+    on(core, || step(&mut router.server(&mut [&mut handler]).unwrap()));
+}
+
+/// Runs the agents and servers of cores 0 and up, for long enough for many retries.
+fn settle(cores: &[(&Router<Chip>, &Names<'_>)]) {
+    let mut agents = Vec::from_iter(cores.iter().map(|(_, names)| names.agent()));
+    for _ in 0..500 {
+        pass_a_millisecond();
+        for (core, ((router, names), agent)) in (0..).zip(cores.iter().zip(&mut agents)) {
+            on(core, || step(agent));
+            serve(core, router, names.handler());
+        }
+    }
+}
+
+#[test]
+fn a_broadcast_is_done_once_both_peers_have_handled_it() {
+    let (_turn, runtime) = boot(&[]);
+    let routers = [0, 1, 2].map(|core| on(core, || runtime.router("pool").unwrap()));
+    let (heard, outcome) = (RefCell::new(Vec::new()), Cell::new(None));
+    let readings = READING.sender(&routers[0], Duration::MAX);
+    let mut done = readings.on_done(|result| outcome.set(Some(result)));
+    readings.send(Address::Broadcast, &7).unwrap();
+    for (core, router) in (0..).zip(&routers) {
+        assert_eq!(outcome.get(), None);
+        let note = |sender, value| heard.borrow_mut().push((core, sender, value));
+        serve(core, router, READING.handler(note));
+        step(&mut done);
+    }
+    assert_eq!((outcome.get(), heard.take()), (Some(Ok(())), vec![(1, 0, 7), (2, 0, 7)]));
+    assert_nothing_leaked(runtime);
+}
+
+#[test]
+fn three_databases_agree_after_one_starts_late_and_then_again() {
+    let (_turn, runtime) = boot(&[]);
+    let router = |core| on(core, || runtime.router("pool").unwrap());
+    let names = |core, router, own| {
+        let names = on(core, || Names::new(router, &[0, 1, 2]));
+        on(core, || names.create(own, core.into())).unwrap();
+        names
+    };
+    let routers = [0, 1].map(router);
+    let (a, b) = (names(0, &routers[0], "a"), names(1, &routers[1], "b"));
+    settle(&[(&routers[0], &a), (&routers[1], &b)]);
+    assert!(a.get("b") == Some(1) && !a.is_synced());
+
+    for (own, values) in [("c", [Some(2), None]), ("d", [None, Some(2)])] {
+        let third = router(2);
+        let c = on(2, || Names::new(&third, &[0, 1]));
+        on(2, || c.create(own, 2)).unwrap();
+        settle(&[(&routers[0], &a), (&routers[1], &b), (&third, &c)]);
+        for copy in [&a, &b, &c] {
+            assert_eq!(["a", "b"].map(|name| copy.get(name)), [Some(0), Some(1)]);
+            assert_eq!(["c", "d"].map(|name| copy.get(name)), values);
+            assert!(copy.is_synced());
+        }
+    }
+    assert_nothing_leaked(runtime);
+}
