@@ -31,8 +31,8 @@ impl<B: Board> User<B> {
             settings.line = line.first() as u8 + 1;
         }
 
-        // Every vacant entry is cleared, since two users that left together may both have missed it.
-        Self::indices().for_each(|index| drop(Self::clear(index)));
+        // Two users that left an entry together may both have missed their turn to do this.
+        Self::indices().for_each(Self::tidy);
         let vacant = Self::places(&settings).find_map(|index| Some((index, Self::clear(index)?)));
         let (index, vacancy) = vacant.ok_or(Error::NoRoom)?;
         vacancy.fill(settings, Core::current::<B>());
@@ -109,6 +109,13 @@ impl<B: Board> User<B> {
         (entry.len::<B>() == 0).then_some(vacancy)
     }
 
+    /// Clears an entry only if it has messages, since a create that wants it meanwhile is refused.
+    fn tidy(index: u16) {
+        if entry::<B>(index).is_closed() && entry::<B>(index).len::<B>() != 0 {
+            Self::clear(index);
+        }
+    }
+
     /// Turns writers away, and takes it out of the debugger's registry. For its creator only.
     pub(crate) fn close(&self) {
         self.entry.close();
@@ -133,7 +140,7 @@ impl<B: Board> User<B> {
         for index in Self::indices() {
             // SAFETY: the caller's promise.
             unsafe { entry::<B>(index).write_off(core) };
-            Self::clear(index);
+            Self::tidy(index);
         }
     }
 
@@ -162,7 +169,7 @@ impl<B: Board> User<B> {
 impl<B: Board> Drop for User<B> {
     fn drop(&mut self) {
         self.entry.leave(Core::current::<B>());
-        Self::clear(self.index);
+        Self::tidy(self.index);
     }
 }
 

@@ -88,6 +88,15 @@ fn two_cores_never_both_get_one_name() {
 }
 
 #[test]
+fn a_create_is_not_refused_for_one_that_wants_other_room() {
+    with_pool(1, 1, |runtime| {
+        let other = on_core(1, move || runtime.serve_port("port").map(std::mem::forget));
+        assert_eq!(runtime.create(JOBS).map(std::mem::forget), Ok(()));
+        assert_eq!(other.join().unwrap(), Ok(()));
+    });
+}
+
+#[test]
 fn a_put_that_races_with_delete_leaks_nothing() {
     with_pool(1, 3, |runtime| {
         let reader = runtime.create(POLLED_JOBS).unwrap();
