@@ -18,7 +18,8 @@ use crate::shared::name::Name;
 use crate::{Board, Buffer, ChannelConfig, Error, Message, Payload, Reader};
 
 /// A queue for virtual channels, from [`Runtime::create_queue`](crate::Runtime::create_queue). It
-/// lasts until the next reset, and all its channels are read by the core that made it.
+/// lasts until the next reset, or its program's teardown. The core that made it reads all its
+/// channels.
 pub struct Queue<B: Board> {
     index: u16,
     line: u8,
@@ -39,7 +40,7 @@ impl<B: Board> Queue<B> {
         }
         user.entry.open(instance);
         let (index, line) = (user.index, user.settings().line);
-        // Its entry must outlast every channel's last writer.
+        // Its entry must outlast every channel's reader.
         core::mem::forget(user);
         Ok(Self { index, line, depth, stays_on_its_core: PhantomData })
     }
@@ -84,7 +85,7 @@ impl<B: Board> Queue<B> {
 #[inline(never)]
 pub(super) fn has_room<B: Board>(carrier: u16, core: Core) -> bool {
     let queue = entry::<B>(carrier);
-    // SAFETY: a queue's first user never leaves.
+    // SAFETY: only a writer asks, which is a user of the queue.
     core.of(&queue.lanes).has_room(unsafe { queue.settings() }.depth)
 }
 
@@ -100,7 +101,7 @@ pub(super) fn push<B: Board>(channel: &User<B>, core: Core, mut message: Buffer<
 /// Moves the messages in the queue at `carrier` to their channels' backlogs.
 ///
 /// # Safety
-/// The caller must be the queue's core.
+/// The caller must be the queue's core, or the one that clears up after that.
 pub(super) unsafe fn sort<B: Board>(carrier: u16) {
     for core in 0..B::memory().cores {
         let lane = lane::<B>(carrier, core);

@@ -215,14 +215,6 @@ impl<B: Board, T: Payload + ?Sized> Drop for Reader<B, T> {
     fn drop(&mut self) {
         self.channel.close();
         // SAFETY: this is the channel's reader, on its queue's core.
-        unsafe {
-            match self.channel.settings().carrier {
-                NONE => discard_messages::<B>(self.channel.index),
-                queue => {
-                    carrier::sort::<B>(queue);
-                    while carrier::pop::<B>(self.channel.entry, |_| {}).is_some() {}
-                }
-            }
-        }
+        unsafe { discard_messages::<B>(self.channel.index) };
     }
 }

@@ -6,8 +6,10 @@ use core::ops::Range;
 
 use ipcscope_agent::{ChannelKind, Id, Refusal, Resource, Spec, Tracer};
 
+use super::carrier;
 use super::directory::{Entry, Settings, Vacancy};
 use crate::board::Core;
+use crate::heap::NONE;
 use crate::resource::Grant;
 use crate::shared::lane::Lane;
 use crate::{Board, Buffer, Error, MAX_CORES, trace};
@@ -75,6 +77,14 @@ impl<B: Board> User<B> {
         Self::all().find(|user| user.entry.is_open() && wanted(user)).ok_or(Error::NotFound)
     }
 
+    /// A user of the queue that carries it, if it is virtual. A teardown may have closed that.
+    pub(super) fn queue(&self) -> Result<Option<Self>, Error> {
+        match self.settings().carrier {
+            NONE => Ok(None),
+            queue => Self::enter(queue).map(Some).ok_or(Error::NotFound),
+        }
+    }
+
     fn indices() -> Range<u16> {
         0..B::memory().directory.len() as u16
     }
@@ -132,10 +142,8 @@ impl<B: Board> User<B> {
     pub(crate) unsafe fn clear_up_after(core: u8) {
         for user in Self::all().filter(|user| user.settings().reader == core) {
             user.close();
-            if user.settings().carries {
-                // A queue's entry must outlast every channel's last writer.
-                core::mem::forget(user);
-            }
+            // SAFETY: this core takes the place of the reader's.
+            unsafe { discard_messages::<B>(user.index) };
         }
         for index in Self::indices() {
             // SAFETY: the caller's promise.
@@ -183,14 +191,31 @@ pub(super) fn lane<B: Board>(index: u16, core: u8) -> Lane<B> {
     Lane::new(index, core, &entry::<B>(index).lanes[usize::from(core)])
 }
 
+/// Frees the messages of the closed entry at `index`.
+///
 /// # Safety
-/// The caller must be the reader of the queue at `index`, or hold its entry's vacancy.
+/// The caller must be its reader, or hold its vacancy if it is a queue.
 pub(super) unsafe fn discard_messages<B: Board>(index: u16) {
-    for core in 0..B::memory().cores {
-        while let Some(message) = lane::<B>(index, core).pop(|| {}) {
-            // SAFETY: its writer gave it up as it released the lane's count, and the caller is the
-            // lane's only consumer.
-            drop(unsafe { Buffer::<B>::from_index(message) });
+    let entry = entry::<B>(index);
+    if entry.len::<B>() == 0 {
+        return;
+    }
+    // SAFETY: an entry with messages has been filled. Their writers gave them up as they released
+    // the lanes' counts, and the caller is the only consumer.
+    unsafe {
+        match *entry.settings() {
+            Settings { carries: true, .. } => carrier::sort::<B>(index),
+            Settings { carrier: NONE, .. } => {
+                for core in 0..B::memory().cores {
+                    while let Some(message) = lane::<B>(index, core).pop(|| {}) {
+                        drop(Buffer::<B>::from_index(message));
+                    }
+                }
+            }
+            Settings { carrier: queue, .. } => {
+                carrier::sort::<B>(queue);
+                while carrier::pop::<B>(entry, |_| {}).is_some() {}
+            }
         }
     }
 }

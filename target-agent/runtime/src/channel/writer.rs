@@ -27,6 +27,8 @@ pub(super) enum Origin {
 /// number, and each may be shared between cores and with interrupt handlers.
 pub struct Writer<B: Board, T: Payload + ?Sized = [u8]> {
     pub(crate) channel: User<B>,
+    /// Keeps a virtual channel's queue from being reused, even after its core is torn down.
+    _queue: Option<User<B>>,
     pool: Pool<B>,
     puts: Points,
     notifies: Points,
@@ -65,7 +67,8 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
         }
         let pool = Pool::new(PoolEntry::at::<B>(settings.source));
         let (puts, notifies) = Default::default();
-        let writer = Self { channel, pool, puts, notifies, message: PhantomData };
+        let writer =
+            Self { _queue: channel.queue()?, channel, pool, puts, notifies, message: PhantomData };
         // Opening the point shows this core as a writer before it sends anything.
         writer.put_point(Core::current::<B>());
         Ok(writer)
