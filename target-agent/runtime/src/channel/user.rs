@@ -90,7 +90,7 @@ impl<B: Board> User<B> {
     }
 
     /// Each entry that is not closed.
-    fn all() -> impl Iterator<Item = Self> {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
         Self::indices().filter_map(Self::enter)
     }
 

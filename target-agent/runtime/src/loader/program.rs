@@ -9,6 +9,7 @@ use ipcscope_agent::{Point, Spec};
 
 use super::{Ending, Error, Image, Launcher};
 use crate::channel::user::User;
+use crate::port::close_ports_of;
 use crate::wait::{Timeout, sleep_until};
 use crate::{Runtime, trace};
 
@@ -57,8 +58,8 @@ impl<B: Launcher> Program<B> {
         exit_code(self.ending_within(timeout).ok_or(Error::TimedOut)?)
     }
 
-    /// Stops it if it still runs, deletes the channels that it left open, frees its core, and gives
-    /// its exit code. Buffers that it still held are lost until a reset.
+    /// Stops it if it still runs, closes the channels and ports that it left open, frees its core,
+    /// and gives its exit code. Buffers that it still held are lost until a reset.
     ///
     /// Fails with [`Error::Trapped`], [`Error::Stopped`] or [`Error::Stuck`].
     pub fn tear_down(self) -> Result<i32, Error> {
@@ -78,7 +79,10 @@ impl<B: Launcher> Program<B> {
         }
         let ending = self.ending_within(STOP_LIMIT).ok_or(Error::Stuck)?;
         // SAFETY: it has ended, and its core has run only programs, which keep to themselves.
-        unsafe { User::<B>::clear_up_after(self.core) };
+        unsafe {
+            close_ports_of::<B>(self.core);
+            User::<B>::clear_up_after(self.core);
+        }
         let code = match ending {
             Ending::Exited(code) => code,
             Ending::Trapped => -1,

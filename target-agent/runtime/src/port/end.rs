@@ -132,6 +132,21 @@ impl<B: Board> Drop for End<B> {
     }
 }
 
+/// Drops the ends that `core` has left open.
+///
+/// # Safety
+/// What it ran must never run on.
+#[allow(unsafe_code)]
+pub(crate) unsafe fn close_ports_of<B: Board>(core: u8) {
+    let is_port = |user: &User<B>| user.settings().kind == ChannelKind::Port;
+    for user in User::all().filter(|user| user.entry.is_open() && is_port(user)) {
+        let serves = user.settings().reader == core;
+        if serves || mailboxes(&user).peer_state.load(Acquire) == core + 1 {
+            drop(End::new(user, serves));
+        }
+    }
+}
+
 fn mailboxes<B: Board>(user: &User<B>) -> &'static Mailboxes {
     &B::memory().mailboxes[usize::from(user.index - B::memory().ports().start)]
 }

@@ -10,6 +10,7 @@ use ipcscope_agent::{Phase, Point, PortLane, Spec};
 use crate::wait::{Timeout, Wait, Waking, find_within};
 use crate::{Board, Error, Runtime, trace};
 use end::End;
+pub(crate) use end::close_ports_of;
 use mailbox::Letter;
 pub(crate) use mailbox::Mailboxes;
 

@@ -1,9 +1,12 @@
 //! What is left of a program that ends without dropping anything.
 
+use std::task::Poll;
+use std::time::Duration;
+
 use ipcscope_runtime::{Error, Need};
 
-use crate::JOBS;
-use crate::chip::{assert_nothing_leaked, boot, on, run_program};
+use crate::chip::{assert_nothing_leaked, boot, on, run_program, take_doorbell};
+use crate::{JOBS, Spawned};
 
 #[test]
 fn a_programs_channel_is_deleted_and_its_room_reused() {
@@ -35,5 +38,31 @@ fn a_programs_queue_and_virtual_channels_are_reused_once_their_writers_go() {
         assert_nothing_leaked(runtime);
         assert_eq!(runtime.create_queue("bus", 2).err(), Some(Error::NoRoom));
         assert_eq!(writer.unwrap().send(b"late"), Err(Error::Deleted));
+    }
+}
+
+#[test]
+fn a_programs_ports_close_and_wake_their_other_ends() {
+    let (_turn, runtime) = boot(&[]);
+    let serve = || runtime.serve_port("port").unwrap();
+    let open = || runtime.open_port("port", Duration::ZERO).unwrap();
+    for program_serves in [true, false] {
+        let mut receiving = None;
+        run_program(runtime, || {
+            let (own, mut other) = match program_serves {
+                true => (serve(), on(2, open)),
+                false => {
+                    let served = on(2, serve);
+                    (open(), served)
+                }
+            };
+            let receive = async move { other.receive_async().await };
+            receiving = Some(on(2, || Spawned::waiting(receive)));
+            own
+        });
+        on(2, || {
+            take_doorbell(runtime);
+            assert_eq!(receiving.unwrap().poll(), Poll::Ready(Err(Error::Closed)));
+        });
     }
 }
