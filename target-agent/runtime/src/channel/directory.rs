@@ -134,11 +134,12 @@ impl Entry {
         fence(SeqCst);
     }
 
-    /// Counts all the users on `core` as having left.
+    /// Counts all the users on `core` as having left, and ends any [`Vacancy`] that it holds.
     ///
     /// # Safety
     /// That core must have stopped, and no user may ever have moved between it and another.
     pub(super) unsafe fn write_off(&self, core: u8) {
+        self.claim.forfeit(core);
         let core = usize::from(core);
         self.left[core].store(self.entered[core].load(Acquire), Release);
         fence(SeqCst);

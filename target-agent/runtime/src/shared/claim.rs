@@ -55,6 +55,11 @@ impl Claim {
         flag(0) + flag(1) + flag(2) + flag(3)
     }
 
+    /// Gives it up for `core`, if that has it. That core must have stopped without handing it on.
+    pub(crate) fn forfeit(&self, core: u8) {
+        self.flags[usize::from(core)].store(0, Release);
+    }
+
     /// Gives it up. The winner may have handed that right to another core.
     #[inline(always)]
     pub(crate) fn release(&self) {

@@ -1,7 +1,9 @@
 //! Ordinary use, one step at a time.
 
-use super::board::{alone, free_buffers, init, on_cold_board, on_core, with_pool};
-use crate::{ChannelConfig, Error, PoolConfig};
+use super::board::{Model, alone, free_buffers, init, on_cold_board, on_core, with_pool};
+use crate::board::Core;
+use crate::channel::user::User;
+use crate::{Board, ChannelConfig, Error, PoolConfig};
 
 const JOBS: ChannelConfig<'_> = ChannelConfig::new("jobs", "pool");
 
@@ -82,5 +84,18 @@ fn init_clears_what_a_warm_reset_left() {
         assert_eq!(free_buffers(runtime), 3);
         let both = ["a", "b"].map(|name| runtime.create(ChannelConfig::new(name, "pool")).unwrap());
         assert!(both.iter().all(|reader| reader.is_empty()));
+    });
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn room_that_a_core_was_stopped_while_taking_is_reused() {
+    alone(|runtime| {
+        let take = || Model::memory().directory[0].vacancy::<Model>(Core::current::<Model>());
+        on_core(1, move || std::mem::forget(take())).join().unwrap();
+        // SAFETY: that core has ended, and had no users.
+        unsafe { User::<Model>::clear_up_after(1) };
+        let both = ["a", "b"].map(|name| runtime.create(ChannelConfig::new(name, "pool")));
+        assert!(both.iter().all(Result::is_ok));
     });
 }
