@@ -53,6 +53,7 @@ impl<B: Board> Runtime<B> {
         memory.seal.store(0, Relaxed);
         memory.directory.iter().for_each(Entry::reset);
         memory.traps.iter().for_each(|traps| traps.store(0, Relaxed));
+        memory.requests.iter().for_each(|requests| requests.store(0, Relaxed));
         // SAFETY: the caller has sole access.
         unsafe {
             resource::grant_all::<B>(pools, plan)?;

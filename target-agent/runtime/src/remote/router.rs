@@ -1,11 +1,13 @@
 //! A core's control channels, and the requests that it has under way.
 
 use core::cell::{Cell, RefCell};
+use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
 use ipcscope_agent::{CallKind, Class, Object, Phase, Point, Spec};
 
 use super::frame::{self, Head};
+use crate::board::Core;
 use crate::trace::{self, Label};
 use crate::wait::{Timeout, Wait, Waking, find_within};
 use crate::{Board, Buffer, ChannelConfig, Error, MAX_CORES, Message, Reader, Runtime, Writer};
@@ -23,8 +25,6 @@ pub struct Router<B: Board> {
     returns: RefCell<Reader<B>>,
     callees: Peers<B>,
     slots: [Cell<Slot<B>>; SLOTS],
-    /// Requests so far. A ticket is this and a slot, so a late return matches no later request.
-    serial: Cell<u16>,
 }
 
 #[derive(Default)]
@@ -48,8 +48,7 @@ impl<B: Board> Runtime<B> {
         let calls = self.create(ChannelConfig::new(CALLS[core], pool))?;
         returns.listen();
         let (calls, returns) = (calls.into(), returns.into());
-        let (slots, serial) = Default::default();
-        Ok(Router { calls, returns, callees: Peers::new(&CALLS), slots, serial })
+        Ok(Router { calls, returns, callees: Peers::new(&CALLS), slots: Default::default() })
     }
 }
 
@@ -71,8 +70,11 @@ impl<B: Board> Router<B> {
         let mut usable = self.slots.iter().take(B::memory().depth.into());
         let slot =
             usable.position(|slot| peek(slot, |it| matches!(it, Slot::Free))).ok_or(Error::Busy)?;
-        let ticket = self.serial.get().wrapping_mul(SLOTS as u16) + slot as u16;
-        self.serial.update(|serial| serial.wrapping_add(1));
+        // A ticket is a serial number and a slot, so a late return matches no later request.
+        let requests = Core::current::<B>().of(B::memory().requests);
+        let serial = requests.load(Relaxed);
+        requests.store(serial.wrapping_add(1), Relaxed);
+        let ticket = serial.wrapping_mul(SLOTS as u16) + slot as u16;
         self.callees.with(core, |callee| {
             let object = |key, name| Object::call(key, name, kind);
             let id = |tracer| label.id::<B>(tracer, Class::Call, object);

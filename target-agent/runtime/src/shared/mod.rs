@@ -17,7 +17,7 @@ use crate::{MAX_CORES, MAX_POOLS};
 use sync::{AtomicU8, AtomicU16, AtomicU32};
 
 /// Rises whenever the layout or the meaning of the shared state changes.
-const VERSION: usize = 2;
+const VERSION: usize = 3;
 
 /// The runtime's whole state, for `CORES` cores.
 ///
@@ -46,6 +46,7 @@ pub struct Shared<
 > {
     seal: AtomicU32,
     traps: [AtomicU8; MAX_CORES],
+    requests: [AtomicU16; MAX_CORES],
     pools: [PoolEntry; MAX_POOLS],
     directory: Directory<CHANNELS, VIRTUALS, PORTS>,
     slots: [[[AtomicU16; DEPTH]; CORES]; CHANNELS],
@@ -111,6 +112,7 @@ impl<
         Self {
             seal: Default::default(),
             traps: all(),
+            requests: all(),
             pools: all(),
             directory: Directory(all(), all(), all()),
             slots: [(); C].map(|()| [(); CORES].map(|()| all())),
@@ -131,6 +133,7 @@ impl<
             cores: CORES as u8,
             depth: DEPTH as u16,
             traps: &self.traps,
+            requests: &self.requests,
             pools: &self.pools,
             // SAFETY: arrays of one type follow each other with no padding.
             directory: unsafe { core::slice::from_raw_parts(entries, C + V + P) },
@@ -155,6 +158,8 @@ pub struct Memory {
     pub(crate) depth: u16,
     /// How many traps each core has broadcast.
     pub(crate) traps: &'static [AtomicU8; MAX_CORES],
+    /// How many requests each core's routers have made, which outlasts a router and its program.
+    pub(crate) requests: &'static [AtomicU16; MAX_CORES],
     pub(crate) pools: &'static [PoolEntry; MAX_POOLS],
     /// The queues, then the virtual channels, then the ports.
     pub(crate) directory: &'static [Entry],

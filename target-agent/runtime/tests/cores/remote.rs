@@ -1,14 +1,17 @@
 //! Calls, active messages and names among three cores.
 
 use std::cell::{Cell, RefCell};
+use std::task::Poll;
 use std::time::Duration;
 
-use ipcscope_runtime::{ActiveMessage, Address, Handler, Router, Service};
+use ipcscope_runtime::{ActiveMessage, Address, Function, Handler, Router, Service};
 
-use crate::chip::{Chip, assert_nothing_leaked, boot, on, pass_a_millisecond};
+use crate::Spawned;
+use crate::chip::{Chip, assert_nothing_leaked, boot, on, pass_a_millisecond, take_doorbell};
 
 type Names<'r> = ipcscope_runtime::Names<'r, Chip, 4>;
 
+static ECHO: Function<u32, u32> = Function::new("echo");
 static READING: ActiveMessage<u32> = ActiveMessage::new("reading");
 
 fn step(service: &mut impl Service<Chip>) {
@@ -78,4 +81,17 @@ fn three_databases_agree_after_one_starts_late_and_then_again() {
         }
     }
     assert_nothing_leaked(runtime);
+}
+
+#[test]
+fn a_new_router_takes_no_result_that_was_meant_for_its_cores_last() {
+    let (_turn, runtime) = boot(&[]);
+    let callee = on(1, || runtime.router("pool").unwrap());
+    runtime.router("pool").unwrap().call(1, &ECHO, &1, Duration::ZERO).unwrap_err();
+
+    let caller = runtime.router("pool").unwrap();
+    let mut call = Spawned::waiting(caller.call_async(1, &ECHO, &2, Duration::MAX));
+    serve(1, &callee, ECHO.handler(|number| number));
+    take_doorbell(runtime);
+    assert_eq!(call.poll(), Poll::Ready(Ok(2)));
 }
