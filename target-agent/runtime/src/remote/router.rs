@@ -37,7 +37,8 @@ enum Slot<B: Board> {
 
 impl<B: Board> Runtime<B> {
     /// Sets up this core's two control channels. Requests and results travel in buffers from
-    /// `pool`, after a head of 8 bytes.
+    /// `pool`, after a head of 8 bytes. A result from a router with another pool is copied, and is
+    /// lost unless this one has a buffer that holds it.
     ///
     /// Fails as [`Runtime::create`] does. A core has one router, so a second is a duplicate.
     #[track_caller]

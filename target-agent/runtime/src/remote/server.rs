@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use super::frame::{self, Head};
 use super::router::{Peers, RETURNS, Router};
 use crate::trace::{self, Label};
-use crate::{Board, Buffer, Error, Message, Service, Task};
+use crate::{Board, Buffer, Error, Message, PutError, Service, Task};
 
 /// What a core does for a [`Function`](crate::Function) or an
 /// [`ActiveMessage`](crate::ActiveMessage), for [`Router::server`].
@@ -100,7 +100,10 @@ impl<B: Board> Service<B> for Server<'_, B> {
         let handler = self.handlers.iter_mut().find(|handler| handler.digest() == head.handler);
         let outcome = handler.map_or(Err(Error::NotFound), |it| it.handle(head.caller, &mut frame));
         head.with_outcome(outcome).write(&mut frame);
-        // This fails only for a caller that has gone, or has given up on a laneful of requests.
-        _ = self.callers.with(head.caller, |caller| Ok(caller.put(frame)?));
+        // A put fails only for a caller that has gone, or has given up on a laneful of requests.
+        _ = self.callers.with(head.caller, |caller| match caller.put(frame) {
+            Err(PutError { error: Error::WrongPool, buffer }) => caller.send(&buffer),
+            put => Ok(put?),
+        });
     }
 }

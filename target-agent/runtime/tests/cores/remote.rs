@@ -95,3 +95,15 @@ fn a_new_router_takes_no_result_that_was_meant_for_its_cores_last() {
     take_doorbell(runtime);
     assert_eq!(call.poll(), Poll::Ready(Ok(2)));
 }
+
+#[test]
+fn routers_need_not_share_a_pool() {
+    let (_turn, runtime) = boot(&[]);
+    let (caller, callee) =
+        (runtime.router("pool").unwrap(), on(1, || runtime.router("other").unwrap()));
+    let mut call = Spawned::waiting(caller.call_async(1, &ECHO, &2, Duration::MAX));
+    serve(1, &callee, ECHO.handler(|number| number));
+    take_doorbell(runtime);
+    assert_eq!(call.poll(), Poll::Ready(Ok(2)));
+    assert_nothing_leaked(runtime);
+}
