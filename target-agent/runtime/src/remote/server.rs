@@ -96,7 +96,9 @@ impl<B: Board> Service<B> for Server<'_, B> {
 
     fn run(&mut self) {
         let Some(mut frame) = self.router.calls.borrow_mut().try_get() else { return };
-        let Some(head) = Head::of(&frame) else { return };
+        let Some(head) = Head::of(&frame).filter(|head| head.caller < B::memory().cores) else {
+            return;
+        };
         let handler = self.handlers.iter_mut().find(|handler| handler.digest() == head.handler);
         let outcome = handler.map_or(Err(Error::NotFound), |it| it.handle(head.caller, &mut frame));
         head.with_outcome(outcome).write(&mut frame);

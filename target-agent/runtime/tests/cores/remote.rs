@@ -107,3 +107,19 @@ fn routers_need_not_share_a_pool() {
     assert_eq!(call.poll(), Poll::Ready(Ok(2)));
     assert_nothing_leaked(runtime);
 }
+
+#[test]
+fn a_handler_is_never_told_of_a_sender_that_is_no_core() {
+    let (_turn, runtime) = boot(&[]);
+    let router = runtime.router("pool").unwrap();
+    // The digest of `a`, a ticket, the sender and no failure.
+    static A: ActiveMessage<()> = ActiveMessage::new("a");
+    let frame = |sender| [0x2c, 0x29, 0x0c, 0xe4, 0, 0, sender, 0];
+    let mut senders = Vec::new();
+    for stray in [&frame(3)[..], &frame(2), &frame(u8::MAX), b"short"] {
+        runtime.find("calls.0").unwrap().send(stray).unwrap();
+        serve(0, &router, A.handler(|sender, ()| senders.push(sender)));
+    }
+    assert_eq!(senders, [2]);
+    assert_nothing_leaked(runtime);
+}

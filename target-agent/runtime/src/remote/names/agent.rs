@@ -37,7 +37,7 @@ impl<B: Board, const N: usize> Names<'_, B, N> {
     pub fn handler(&self) -> impl Handler<B> {
         handler(&UPDATE.callee, |peer, update: Update| {
             let mut table = self.table.borrow_mut();
-            if peer == B::core() || usize::from(peer) >= MAX_CORES {
+            if peer == B::core() {
                 return Err(Error::NotFound);
             } else if update.news != HELLO {
                 let value = (update.news == PRESENT).then_some(update.value);
