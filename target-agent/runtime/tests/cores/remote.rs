@@ -123,3 +123,13 @@ fn a_handler_is_never_told_of_a_sender_that_is_no_core() {
     assert_eq!(senders, [2]);
     assert_nothing_leaked(runtime);
 }
+
+#[test]
+fn deleted_names_keep_no_room_for_a_peer_that_has_yet_to_start() {
+    let (_turn, runtime) = boot(&[]);
+    let router = runtime.router("pool").unwrap();
+    let names = Names::new(&router, &[1]);
+    for name in ["a", "b", "c", "d", "e"] {
+        assert_eq!(names.create(name, 0).and_then(|()| names.delete(name)), Ok(()));
+    }
+}

@@ -73,6 +73,8 @@ impl<'r, B: Board, const N: usize> Names<'r, B, N> {
     }
 
     fn set(&self, name: &str, value: Option<u32>) -> Result<(), Error> {
-        self.table.borrow_mut().set::<B>((Name::new(name)?, B::core()), value, self.peers)
+        // A greeting deletes all of this core's names, so a peer that has yet to hear it needs no more.
+        let unheard = if value.is_some() { self.peers } else { self.peers & !self.ungreeted.get() };
+        self.table.borrow_mut().set::<B>((Name::new(name)?, B::core()), value, unheard)
     }
 }
