@@ -196,9 +196,11 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
     }
 
     fn waiting(&self) -> Wait {
-        let waking = match self.channel.settings().watermark {
+        let Settings { watermark, accumulates, carrier, .. } = *self.channel.settings();
+        let waking = match watermark {
             POLLED => Waking::Never,
-            _ if self.accumulator.is_some() => Waking::ByDoorbellOrTick,
+            // Other channels can fill a shared queue without a ring, and only a look empties it.
+            _ if accumulates || carrier != NONE => Waking::ByDoorbellOrTick,
             _ => Waking::ByDoorbell,
         };
         Wait::begin(self.wait, waking)

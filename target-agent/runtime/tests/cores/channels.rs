@@ -3,7 +3,7 @@
 use std::task::Poll;
 use std::time::Duration;
 
-use ipcscope_runtime::{ChannelConfig, Error, Need};
+use ipcscope_runtime::{ChannelConfig, Error, Need, Notification};
 
 use crate::chip::{COPIES_FAIL, LOCKED, assert_nothing_leaked, boot, on, take_doorbell};
 use crate::{JOBS, Spawned};
@@ -68,4 +68,18 @@ fn more_futures_than_have_room_to_sleep_all_get_their_messages() {
         assert!(matches!(got, Poll::Ready(message) if *message == *name.as_bytes()));
         assert!(gets.iter_mut().all(|get| get.poll().is_pending()));
     }
+}
+
+#[test]
+fn a_future_is_not_held_up_by_a_polled_channel_that_fills_their_queue() {
+    let (_turn, runtime) = boot(&[]);
+    let bus = runtime.create_queue("bus", 1).unwrap();
+    let unread = ChannelConfig::new("unread", "pool").notification(Notification::Polled);
+    let (_unread, mut jobs) = (bus.create(unread).unwrap(), bus.create(JOBS).unwrap());
+    let mut get = Spawned::waiting(jobs.get_async());
+    let send = |name| on(1, || runtime.find(name)?.send(b"abc"));
+    assert_eq!([send("unread"), send("jobs")], [Ok(()), Err(Error::Full)]);
+    runtime.on_tick();
+    assert!(get.poll().is_pending());
+    assert_eq!(send("jobs"), Ok(()));
 }
