@@ -97,10 +97,17 @@ impl<B: Board, T: Payload + ?Sized> Listener for Callback<B, T> {
         let is_due =
             |reader: &Reader<B, T>| reader.channel.settings().line == line && reader.is_ready();
         let Some(mut reader) = self.take_reader(core, State::Running, is_due) else { return };
-        while let Some(message) = reader.try_get_ready() {
+        // Only those that wait now, or a fast writer would keep all else on this line from running.
+        for _ in 0..reader.len() {
+            let Some(message) = reader.try_get_ready() else { break };
             trace::during(self.label.handler::<B>(), || (self.function)(message));
         }
+        let has_more = reader.is_ready();
         self.cores.with(core, |node| node.state = State::Idle(reader));
+        // No writer rings for an accumulator that stays above its watermark.
+        if has_more {
+            ring::<B>(core.id(), line);
+        }
     }
 
     fn next(&self, core: Core) -> Link {

@@ -1,11 +1,13 @@
 //! Futures, callbacks, and the board's optional parts.
 
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::task::Poll;
 use std::time::Duration;
 
-use ipcscope_runtime::{ChannelConfig, Error, Need, Notification};
+use ipcscope_runtime::{Callback, ChannelConfig, Error, Need, Notification, Writer};
 
-use crate::chip::{COPIES_FAIL, LOCKED, assert_nothing_leaked, boot, on, take_doorbell};
+use crate::chip::{COPIES_FAIL, Chip, LOCKED, assert_nothing_leaked, boot, on, take_doorbell};
 use crate::{JOBS, Spawned};
 
 #[test]
@@ -82,4 +84,25 @@ fn a_future_is_not_held_up_by_a_polled_channel_that_fills_their_queue() {
     runtime.on_tick();
     assert!(get.poll().is_pending());
     assert_eq!(send("jobs"), Ok(()));
+}
+
+#[test]
+fn a_callback_whose_channel_never_empties_lets_the_others_run() {
+    static HEARD: AtomicU32 = AtomicU32::new(0);
+    static WRITER: Mutex<Option<Writer<Chip>>> = Mutex::new(None);
+    static QUIET: Callback<Chip> = Callback::new("quiet", |_| *WRITER.lock().unwrap() = None);
+    static BUSY: Callback<Chip> = Callback::new("busy", |message| {
+        assert!(HEARD.fetch_add(1, Relaxed) < 10, "the other is starved");
+        if let Some(writer) = &*WRITER.lock().unwrap() {
+            writer.put(message).unwrap();
+        }
+    });
+    let (_turn, runtime) = boot(&[]);
+    for (name, callback) in [("quiet", &QUIET), ("busy", &BUSY)] {
+        assert!(callback.attach(runtime.create(ChannelConfig::new(name, "pool")).unwrap()).is_ok());
+        runtime.find(name).unwrap().send(b"").unwrap();
+    }
+    *WRITER.lock().unwrap() = runtime.find("busy").ok();
+    while take_doorbell(runtime) {}
+    assert!([&QUIET, &BUSY].iter().all(|callback| callback.detach().unwrap().is_empty()));
 }
