@@ -38,11 +38,15 @@ impl Accumulator {
         Self { limit: Timeout::start::<B>(timeout), timer: Cell::new(None), batch: Cell::new(0) }
     }
 
-    pub(super) fn is_released<B: Board>(&self, channel: &User<B>) -> bool {
+    pub(super) fn is_released<B: Board>(
+        &self,
+        channel: &User<B>,
+        count: impl FnOnce() -> usize,
+    ) -> bool {
         if self.batch.get() == 0 {
             // See `reaches_watermark`.
             fence(SeqCst);
-            let (waiting, timer) = (channel.entry.len::<B>(), self.timer.take());
+            let (waiting, timer) = (count(), self.timer.take());
             if waiting >= channel.settings().watermark.into() {
                 self.batch.set(waiting);
             } else if waiting != 0 {

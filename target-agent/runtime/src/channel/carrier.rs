@@ -13,7 +13,7 @@ use super::config::checked_depth;
 use super::directory::{Entry, Settings};
 use super::user::{User, entry, lane};
 use crate::board::Core;
-use crate::heap::{Descriptor, NONE};
+use crate::heap::Descriptor;
 use crate::shared::name::Name;
 use crate::{Board, Buffer, ChannelConfig, Error, Message, Payload, Reader};
 
@@ -81,6 +81,15 @@ impl<B: Board> Queue<B> {
     }
 }
 
+/// The messages that have been sorted out of a queue for one channel, as a list.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(super) struct Backlog {
+    first: u16,
+    last: u16,
+    len: u16,
+}
+
 /// Whether the queue at `carrier` can take a message from `core`.
 #[inline(never)]
 pub(super) fn has_room<B: Board>(carrier: u16, core: Core) -> bool {
@@ -118,9 +127,8 @@ pub(super) unsafe fn sort<B: Board>(carrier: u16) {
 /// The caller must own it, and be its channel's core with interrupts masked.
 unsafe fn file<B: Board>(index: u16) -> Option<Buffer<B>> {
     // SAFETY: the caller's promise.
-    let mut message = unsafe { Buffer::<B>::from_index(index) };
-    let channel =
-        entry::<B>(message.change(|contents| core::mem::replace(&mut contents.route, NONE)));
+    let message = unsafe { Buffer::<B>::from_index(index) };
+    let channel = entry::<B>(message.contents().route);
     if !channel.is_open() {
         channel.lanes[usize::from(message.contents().writer)].pop(|_| {});
         return Some(message);
@@ -128,9 +136,12 @@ unsafe fn file<B: Board>(index: u16) -> Option<Buffer<B>> {
     let index = message.into_index();
     // SAFETY: only this core uses the backlog, which owns its messages.
     unsafe {
-        channel.backlog.update(|[first, last]| match core::mem::replace(last, index) {
-            _ if *first == NONE => *first = index,
-            previous => Descriptor::at::<B>(previous).contents.update(|it| it.route = index),
+        channel.backlog.update(|Backlog { first, last, len }| {
+            match len {
+                0 => *first = index,
+                _ => Descriptor::at::<B>(*last).contents.update(|it| it.route = index),
+            }
+            (*last, *len) = (index, *len + 1);
         });
     }
     None
@@ -143,8 +154,9 @@ unsafe fn file<B: Board>(index: u16) -> Option<Buffer<B>> {
 pub(super) unsafe fn pop<B: Board>(channel: &Entry, taken: impl FnOnce(u8)) -> Option<Buffer<B>> {
     // SAFETY: only this core uses the backlog, and the message leaves it here.
     masked(|| unsafe {
-        channel.backlog.update(|[first, _]| {
-            let message = (*first != NONE).then(|| Buffer::<B>::from_index(*first))?;
+        channel.backlog.update(|Backlog { first, len, .. }| {
+            *len = len.checked_sub(1)?;
+            let message = Buffer::<B>::from_index(*first);
             let writer = message.contents().writer;
             *first = message.contents().route;
             channel.lanes[usize::from(writer)].pop(|_| taken(writer));
@@ -153,11 +165,11 @@ pub(super) unsafe fn pop<B: Board>(channel: &Entry, taken: impl FnOnce(u8)) -> O
     })
 }
 
-/// Whether a virtual channel has a message to give. Its counts run a moment ahead of that.
+/// How many messages a virtual channel has to give. Its counts run a moment ahead of that.
 ///
 /// # Safety
 /// As for [`pop`].
-pub(super) unsafe fn has_backlog(channel: &Entry) -> bool {
+pub(super) unsafe fn backlog_len(channel: &Entry) -> usize {
     // SAFETY: only this core uses the backlog.
-    masked(|| unsafe { channel.backlog.get() }[0] != NONE)
+    masked(|| unsafe { channel.backlog.get() }.len.into())
 }

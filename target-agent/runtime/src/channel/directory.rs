@@ -8,6 +8,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use ipcscope_agent::{ChannelKind, Class, Id, masked};
 
+use super::carrier::Backlog;
 use crate::board::Core;
 use crate::heap::NONE;
 use crate::payload::sealed::Type;
@@ -77,8 +78,8 @@ pub(crate) struct Entry {
     instance: AtomicU32,
     settings: Published<Settings>,
     pub(super) lanes: [Counts; MAX_CORES],
-    /// For a virtual channel's reading core: the first and last message sorted out of its queue.
-    pub(super) backlog: Published<[u16; 2]>,
+    /// For a virtual channel's reading core.
+    pub(super) backlog: Published<Backlog>,
 }
 
 impl Entry {
@@ -197,7 +198,7 @@ impl Vacancy<'_> {
         // SAFETY: the last users released their counts, and new ones still see it closed.
         unsafe {
             self.0.settings.set(settings);
-            self.0.backlog.set([NONE; 2]);
+            self.0.backlog.set(Backlog::default());
         }
         self.0.listens.store(0, Relaxed);
         count(&self.0.entered, core);

@@ -95,15 +95,22 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
 
     /// Whether a blocking get would return now: a message waits, and no accumulator holds it back.
     pub fn is_ready(&self) -> bool {
-        let waits = match self.channel.settings().carrier {
-            NONE => !self.is_empty(),
+        match &self.accumulator {
+            Some(accumulator) => accumulator.is_released(&self.channel, || self.takeable()),
+            None => self.takeable() != 0,
+        }
+    }
+
+    /// As [`Reader::len`], without a put to a virtual channel that is still under way.
+    fn takeable(&self) -> usize {
+        match self.channel.settings().carrier {
+            NONE => self.len(),
             // SAFETY: this is the channel's reader, on its queue's core.
             queue => unsafe {
                 carrier::sort::<B>(queue);
-                carrier::has_backlog(self.channel.entry)
+                carrier::backlog_len(self.channel.entry)
             },
-        };
-        self.accumulator.as_ref().is_none_or(|it| it.is_released(&self.channel)) && waits
+        }
     }
 
     /// The next message, if one is waiting, whatever the notification. A typed channel drops those

@@ -12,6 +12,7 @@ use crate::{ChannelConfig, Error, Notification, Writer};
 
 const JOBS: ChannelConfig<'_> = ChannelConfig::new("jobs", "pool");
 const POLLED_JOBS: ChannelConfig<'_> = JOBS.notification(Notification::Polled);
+const BATCHES: Notification = Notification::Accumulated { watermark: 2, timeout: Duration::MAX };
 
 /// Puts messages of these lengths, waiting for room and for buffers.
 fn send_all(runtime: Runtime, core: u8, lens: &'static [usize]) -> JoinHandle<Writer<Model>> {
@@ -125,8 +126,6 @@ fn a_find_that_races_with_reuse_never_reaches_the_wrong_channel() {
 
 #[test]
 fn the_put_that_reaches_the_watermark_wakes_the_reader() {
-    const BATCHES: Notification =
-        Notification::Accumulated { watermark: 2, timeout: Duration::MAX };
     with_pool(4, 2, |runtime| {
         let mut reader = runtime.create(JOBS.notification(BATCHES)).unwrap();
         let senders = [send_all(runtime, 1, &[1]), send_all(runtime, 2, &[1])];
@@ -148,6 +147,20 @@ fn a_virtual_channel_delivers_in_order_and_loses_no_wake_up() {
         let sender = send_all(runtime, 1, &[1, 2, 3]);
         assert_eq!([(); 3].map(|()| reader.get().len()), [1, 2, 3]);
         sender.join().unwrap();
+    });
+}
+
+#[test]
+fn a_virtual_channels_batch_holds_no_message_that_nothing_will_ring_for() {
+    with_pool(2, 2, |runtime| {
+        let bus = runtime.create_queue("bus", 2).unwrap();
+        let mut reader = bus.create(JOBS.notification(BATCHES)).unwrap();
+        let first = send_all(runtime, 1, &[1]).join().unwrap();
+        let sender = on_core(1, move || (first.send(&[0; 2]), first));
+        // The reader looks for the first time in the midst of that put.
+        loom::thread::yield_now();
+        assert_eq!([(); 2].map(|()| reader.get().len()), [1, 2]);
+        sender.join().unwrap().0.unwrap();
     });
 }
 
