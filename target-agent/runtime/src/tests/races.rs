@@ -141,6 +141,18 @@ fn the_put_that_reaches_the_watermark_wakes_the_reader() {
 }
 
 #[test]
+fn a_put_that_counts_messages_already_taken_does_not_leave_the_reader_asleep() {
+    with_pool(4, 2, |runtime| {
+        let mut reader = runtime.create(JOBS.notification(BATCHES)).unwrap();
+        let own = runtime.find("jobs").unwrap();
+        (0..2).for_each(|_| own.send(b"").unwrap());
+        let sender = send_all(runtime, 1, &[1, 2]);
+        let _taken = [reader.try_get().unwrap(), reader.try_get().unwrap(), reader.get()];
+        sender.join().unwrap();
+    });
+}
+
+#[test]
 fn a_virtual_channel_delivers_in_order_and_loses_no_wake_up() {
     with_pool(2, 2, |runtime| {
         let mut reader = runtime.create_queue("bus", 2).unwrap().create(JOBS).unwrap();
