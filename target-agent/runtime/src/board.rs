@@ -10,7 +10,7 @@ use crate::{Error, MAX_CORES, Memory};
 /// # Safety
 /// - [`Board::memory`] always gives the same [`Shared`](crate::Shared), which is at the same address
 ///   on every core, and is uncached or coherent.
-/// - [`Board::core`] is constant on a core, and differs between cores.
+/// - [`Board::core`] is constant on a core, and differs between cores. An image's boards agree on it.
 /// - Masking interrupts stops all other users of the runtime on a core. So it runs privileged, and
 ///   never in a non-maskable interrupt.
 /// - Each method does what it says, and every image has the same constants.

@@ -179,7 +179,8 @@ impl Memory {
     /// board has a [`CACHE_LINE`](crate::Board::CACHE_LINE).
     ///
     /// # Safety
-    /// `bytes` must be RAM that every core sees at that address, and that nothing else uses.
+    /// `bytes` must be RAM that every core sees at that address, and that nothing else uses. If it
+    /// is cached, a [`Buffer`](crate::Buffer) must reach another core only through a channel.
     #[inline(always)]
     pub unsafe fn with_buffers(self, bytes: *mut [u8]) -> Self {
         Self { buffers: Some(bytes), ..self }
