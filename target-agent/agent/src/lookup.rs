@@ -117,8 +117,13 @@ impl Tracer {
     #[cold]
     #[inline(never)]
     fn search(self, hint: &Hint, spec: &Spec) -> Point {
-        let mut index = 0;
+        let (mut index, (slots, used)) = (0, self.with(|state| (state.slots, state.status.points)));
+        // SAFETY: a slot in use, of this core. Its binding never changes, and so needs no mask.
+        let key_at = |index| unsafe { (*slots.at(index)).entry.binding.key };
         loop {
+            while index < used && key_at(index) != spec.binding.key {
+                index += 1;
+            }
             let found = self
                 .with(|state| state.point_at(index, spec).or_else(|| state.add_point(index, spec)));
             if let Some(point) = found {

@@ -34,16 +34,19 @@ impl Tracer {
     /// Gives `entry` an instance, as its `check`, and a place in the table if there is one.
     #[inline(always)]
     fn enter(self, entry: &mut tables::Object) {
-        let mut untried = self.with(|state| {
+        let capacity = self.with(|state| {
             state.serial = state.serial.wrapping_add(1);
             entry.check = tables::instance(state.status.id, state.status.boot, state.serial);
             state.objects.capacity
         });
-        while untried != 0 && !self.with(|state| state.try_next_entry(entry)) {
-            untried -= 1;
+        let place =
+            |evicts| (0..capacity).any(|_| self.with(|state| state.try_next_entry(entry, evicts)));
+        let fits = place(false);
+        if !fits && carries_messages(entry) {
+            place(true);
         }
         self.with(|state| {
-            if untried == 0 {
+            if !fits {
                 state.status.overflows |= Status::OBJECTS_FULL;
             }
             state.ring.revise();
@@ -75,8 +78,9 @@ impl Tracer {
 
 impl State {
     /// Puts `entry`, whose `check` is its instance, in the next place unless a live object is
-    /// there. Going round the table keeps the names of dead objects for as long as can be.
-    fn try_next_entry(&mut self, entry: &tables::Object) -> bool {
+    /// there. Going round the table keeps the names of dead objects for as long as can be. If it
+    /// `evicts`, only what carries messages keeps its place.
+    fn try_next_entry(&mut self, entry: &tables::Object, evicts: bool) -> bool {
         let unused = self.status.objects < self.objects.capacity;
         self.newest_object = match self.newest_object + 1 {
             _ if unused => self.status.objects,
@@ -87,7 +91,9 @@ impl State {
         // SAFETY: inside this core's table, and read only if in use. The fences give the order
         // that lets the host detect a torn read.
         unsafe {
-            if !unused && (*place).deleted == 0 && (*place).is_from_boot(self.status.boot) {
+            let is_live =
+                !unused && (*place).deleted == 0 && (*place).is_from_boot(self.status.boot);
+            if is_live && (!evicts || carries_messages(&*place)) {
                 return false;
             }
             (&raw mut (*place).check).write(entry.check);
@@ -100,4 +106,9 @@ impl State {
         self.status.objects += u16::from(unused);
         true
     }
+}
+
+/// The host can show a task or a variable by its key. It cannot serve or size these that way.
+fn carries_messages(entry: &tables::Object) -> bool {
+    [Class::Channel, Class::Pool, Class::Property].map(|class| class as u8).contains(&entry.class)
 }

@@ -16,7 +16,7 @@ pub enum Error {
     Duplicate,
     /// The name is longer than [`MAX_NAME`](crate::MAX_NAME).
     NameTooLong,
-    /// [`Shared`](crate::Shared), the board or a table has no room for it.
+    /// A table is full. For a channel, that is the `CHANNELS` of [`Shared`](crate::Shared).
     NoRoom,
     /// The depth is 0, or more than the `DEPTH` of [`Shared`](crate::Shared).
     BadDepth,
@@ -44,6 +44,12 @@ pub enum Error {
     Closed,
     /// It is in use, or as many are under way as can be.
     Busy,
+    /// All the `VIRTUALS` of [`Shared`](crate::Shared) are in use. The default is none.
+    TooFewVirtuals,
+    /// All the `PORTS` of [`Shared`](crate::Shared) are in use. The default is none.
+    TooFewPorts,
+    /// All the board's [accumulators](Board::ACCUMULATORS) are in use, or kept by the plan.
+    TooFewAccumulators,
     /// Another core created that name.
     NotOwner,
 }
@@ -68,6 +74,9 @@ impl fmt::Display for Error {
             Self::CopyFailed => "the DMA copy failed",
             Self::Closed => "the port is closed",
             Self::Busy => "it is in use",
+            Self::TooFewVirtuals => "Shared has too few VIRTUALS",
+            Self::TooFewPorts => "Shared has too few PORTS",
+            Self::TooFewAccumulators => "the board has too few ACCUMULATORS",
             Self::NotOwner => "another core owns that name",
         })
     }
@@ -105,6 +114,8 @@ pub struct PlanError<'a> {
     pub error: Error,
     /// What ran out, if a resource was over-subscribed.
     pub shortage: Option<Shortage>,
+    /// Or else the limit that it passed, as the source names it.
+    limit: Option<&'static str>,
 }
 
 /// More of a resource was wanted than was left.
@@ -120,7 +131,15 @@ pub struct Shortage {
 
 impl<'a> PlanError<'a> {
     pub(crate) fn new(name: &'a str, error: Error) -> Self {
-        Self { name, error, shortage: None }
+        Self { name, error, shortage: None, limit: None }
+    }
+
+    pub(crate) fn beyond(name: &'a str, limit: &'static str) -> Self {
+        Self { limit: Some(limit), ..Self::new(name, Error::NoRoom) }
+    }
+
+    pub(crate) fn short(name: &'a str, shortage: Shortage) -> Self {
+        Self { shortage: Some(shortage), ..Self::new(name, Error::NoRoom) }
     }
 }
 
@@ -133,6 +152,9 @@ impl From<PlanError<'_>> for Error {
 impl fmt::Display for PlanError<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}` ", self.name)?;
+        if let Some(limit) = self.limit {
+            return write!(f, "does not fit in {limit}");
+        }
         let Some(Shortage { resource, wanted, left }) = self.shortage else {
             return write!(f, "is refused: {}", self.error);
         };

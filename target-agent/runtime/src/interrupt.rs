@@ -8,17 +8,9 @@ use ipcscope_agent::{Point, Spec};
 use crate::board::Core;
 use crate::channel::{ring_callbacks, run_callbacks};
 use crate::wait::{PerCore, wake};
-use crate::{Board, MAX_CORES, Runtime, trace};
+use crate::{Board, Runtime, trace};
 
-#[derive(Clone, Copy)]
-struct Alarms {
-    handler: Option<fn(u8)>,
-    /// How many of each core's traps have been heard of.
-    heard: [u8; MAX_CORES],
-}
-
-static ALARMS: PerCore<Alarms> =
-    PerCore::new([const { Cell::new(Alarms { handler: None, heard: [0; _] }) }; _]);
+static TRAP_HANDLERS: PerCore<Option<fn(u8)>> = PerCore::new([const { Cell::new(None) }; _]);
 
 impl<B: Board> Runtime<B> {
     /// Call it from the doorbell's handler with `line` 0, or from that of another
@@ -43,26 +35,25 @@ impl<B: Board> Runtime<B> {
     pub fn broadcast_trap(self) {
         let core = Core::current::<B>();
         trace::point::<B>(|_| Spec::alarm(core.id())).into_iter().for_each(Point::milestone);
-        let traps = core.of(B::memory().traps);
+        let traps = core.of(core.of(B::memory().traps));
         traps.store(traps.load(Relaxed).wrapping_add(1), Release);
         (0..B::memory().cores).filter(|&other| other != core.id()).for_each(B::ring);
     }
 
     /// Has this core's doorbell interrupt call `handler` with each core that broadcasts a trap.
     pub fn on_peer_trap(self, handler: fn(u8)) {
-        ALARMS.with(Core::current::<B>(), |alarms| alarms.handler = Some(handler));
+        TRAP_HANDLERS.with(Core::current::<B>(), |own| *own = Some(handler));
     }
 }
 
 fn hear_alarms<B: Board>(core: Core) {
     for other in (0..B::memory().cores).filter(|&other| other != core.id()) {
-        let traps = B::memory().traps[usize::from(other)].load(Acquire);
-        let (heard, handler) = ALARMS.with(core, |alarms| {
-            (core::mem::replace(&mut alarms.heard[usize::from(other)], traps), alarms.handler)
-        });
-        if heard != traps {
+        let (all, index) = (B::memory().traps, usize::from(other));
+        let (traps, heard) = (all[index][index].load(Acquire), &core.of(all)[index]);
+        if heard.load(Relaxed) != traps {
+            heard.store(traps, Relaxed);
             trace::point::<B>(|_| Spec::alarm(other)).into_iter().for_each(Point::milestone);
-            handler.into_iter().for_each(|handler| handler(other));
+            TRAP_HANDLERS.with(core, |own| *own).into_iter().for_each(|handler| handler(other));
         }
     }
 }

@@ -52,7 +52,7 @@ impl<B: Board> Runtime<B> {
         let memory = B::memory();
         memory.seal.store(0, Relaxed);
         memory.directory.iter().for_each(Entry::reset);
-        memory.traps.iter().for_each(|traps| traps.store(0, Relaxed));
+        memory.traps.as_flattened().iter().for_each(|traps| traps.store(0, Relaxed));
         memory.requests.iter().for_each(|requests| requests.store(0, Relaxed));
         // SAFETY: the caller has sole access.
         unsafe {
@@ -85,7 +85,7 @@ impl<B: Board> Runtime<B> {
     /// Makes a channel that this core reads.
     ///
     /// Fails with [`Error::Duplicate`], [`Error::NoRoom`], [`Error::NameTooLong`],
-    /// [`Error::BadDepth`], [`Error::BadWatermark`], or [`Error::NotFound`] for the pool. It never
+    /// [`Error::BadDepth`], [`Error::BadWatermark`], [`Error::TooFewAccumulators`], or [`Error::NotFound`] for the pool. It never
     /// waits for another core, so two that want one name, or the last room, at the same moment may
     /// both be refused.
     #[track_caller]

@@ -10,7 +10,7 @@ use crate::board::Core;
 use crate::shared::name::digest;
 use crate::{Board, MAX_CORES};
 
-static HINTS: [Hints<32>; MAX_CORES] = [const { Hints::new() }; _];
+static HINTS: [Hints<64>; MAX_CORES] = [const { Hints::new() }; _];
 
 /// The calling core's point for `spec`, if the core is traced.
 #[inline(always)]

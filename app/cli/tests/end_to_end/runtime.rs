@@ -219,6 +219,26 @@ fn over_subscription_is_refused_by_name() {
 }
 
 #[test]
+fn the_guides_first_program_gets_its_squares() {
+    let mut run = ipcscope(&["run", CHIP, &elf("first-program")]);
+    let recording = Recording::until(&mut run, |report| report.has_received("squares", 5));
+    let gets = recording.events().into_iter().filter(|event| event.is("get", "squares"));
+    assert_eq!(Vec::from_iter(gets.take(5).flat_map(|get| get.words())), [0, 1, 4, 9, 16]);
+    assert!(recording.report().findings.is_empty());
+}
+
+#[test]
+fn full_tables_still_serve_the_console_and_show_no_false_leak() {
+    let mut run = ipcscope(&["run", CHIP, &elf("cramped")]);
+    let report = Recording::until(&mut run, |report| report.findings.len() == 2).report();
+    assert!(report.findings.iter().all(|finding| finding.kind == "table-full"));
+    assert!(report.findings.iter().any(|it| it.message.contains("more than 24 trace points")));
+    assert_eq!(report.rest["console"], json!(["still heard"]));
+    assert_eq!(report.table("pools", &["name", "in_use"]), json!([["io", null], ["small", null]]));
+    assert!(report.channels.iter().all(|channel| channel.partial));
+}
+
+#[test]
 fn a_million_messages_leak_nothing() {
     // The slow link loses most events, which keeps the recording small. Totals stay exact.
     let mut run = ipcscope(&["run", CHIP, "--parallel", "--link=slow", &elf("stress")]);

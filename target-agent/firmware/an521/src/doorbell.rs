@@ -24,10 +24,6 @@ pub(crate) fn enable() {
     const BELOW_THE_OTHERS: u32 = 0x80;
     INTERRUPT_PRIORITIES[IRQ as usize / 4].write(BELOW_THE_OTHERS << (8 * (IRQ % 4)));
     interrupt::enable(IRQ, "doorbell");
-}
-
-/// Lets the calling core hear the interrupt line that the runtime's plan has granted.
-pub fn enable_direct() {
     interrupt::enable(DIRECT_IRQ, "direct");
 }
 

@@ -24,6 +24,7 @@ pub(crate) struct User<B: Board> {
 impl<B: Board> User<B> {
     /// Fills a vacant entry, which writers cannot find until it is opened.
     pub(crate) fn reserve(mut settings: Settings) -> Result<Self, Error> {
+        assert!(B::core() < B::memory().cores, "Shared's CORES leaves this core out");
         let name = settings.name;
         let is_namesake = |other: &Self| other.settings().name == name;
         if Self::all().any(|other| is_namesake(&other)) {
@@ -35,15 +36,16 @@ impl<B: Board> User<B> {
 
         // Two users that left an entry together may both have missed their turn to do this.
         Self::indices().for_each(Self::tidy);
-        let vacant = Self::places(&settings).find_map(|index| Some((index, Self::clear(index)?)));
-        let (index, vacancy) = vacant.ok_or(Error::NoRoom)?;
+        let (mut places, too_few) = Self::places(&settings);
+        let (index, vacancy) =
+            places.find_map(|index| Some((index, Self::clear(index)?))).ok_or(too_few)?;
         vacancy.fill(settings, Core::current::<B>());
         let user = Self::at(index);
 
         let error = if Self::all().any(|other| other.index != index && is_namesake(&other)) {
             Error::Duplicate
         } else if user.takes_spare_accumulator() && !Self::accumulators_suffice() {
-            Error::NoRoom
+            Error::TooFewAccumulators
         } else {
             return Ok(user);
         };
@@ -51,14 +53,16 @@ impl<B: Board> User<B> {
         Err(error)
     }
 
-    /// The entries that may hold such a channel. The plan's queues come first.
-    fn places(settings: &Settings) -> Range<u16> {
-        let planned = Grant::find::<B>(Resource::Queue, settings.name.as_str());
-        match (settings.kind, planned.map(|grant| grant.first() as u16)) {
-            (ChannelKind::Virtual, _) => B::memory().virtuals(),
-            (ChannelKind::Port, _) => B::memory().ports(),
-            (_, Some(own)) => own..own + 1,
-            (_, None) => Grant::count::<B>(Resource::Queue) as u16..B::memory().queues().end,
+    /// The entries that may hold such a channel, and the error if none is vacant. The plan's queues
+    /// come first.
+    fn places(settings: &Settings) -> (Range<u16>, Error) {
+        let (memory, planned) = (B::memory(), Grant::count::<B>(Resource::Queue) as u16);
+        let own = Grant::find::<B>(Resource::Queue, settings.name.as_str());
+        match (settings.kind, own.map(|grant| grant.first() as u16)) {
+            (ChannelKind::Virtual, _) => (memory.virtuals(), Error::TooFewVirtuals),
+            (ChannelKind::Port, _) => (memory.ports(), Error::TooFewPorts),
+            (_, Some(own)) => (own..own + 1, Error::NoRoom),
+            (_, None) => (planned..memory.queues().end, Error::NoRoom),
         }
     }
 

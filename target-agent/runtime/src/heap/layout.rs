@@ -160,7 +160,7 @@ pub(crate) unsafe fn lay_out<'a, B: Board>(
     let (memory, space) = (B::memory(), space::<B>());
     assert!(B::CACHE_LINE == 0 || memory.buffers.is_some(), "cached buffers need `with_buffers`");
     if let Some(extra) = configs.get(MAX_POOLS) {
-        return Err(PlanError::new(extra.name, Error::NoRoom));
+        return Err(PlanError::beyond(extra.name, "MAX_POOLS"));
     }
     let (mut first, mut offset) = (0, space.addr().wrapping_neg() % alignment::<B>());
     for (index, entry) in memory.pools.iter().enumerate() {
@@ -171,8 +171,11 @@ pub(crate) unsafe fn lay_out<'a, B: Board>(
                 return Err(refusal(Error::Duplicate));
             }
             let descriptors = memory.descriptors.get(first..first + usize::from(buffers));
-            let fits = config.bytes::<B>() <= space.len().saturating_sub(offset);
-            let descriptors = descriptors.filter(|_| fits).ok_or(refusal(Error::NoRoom))?;
+            let descriptors = descriptors.ok_or(PlanError::beyond(name, "Shared's BUFFERS"))?;
+            if config.bytes::<B>() > space.len().saturating_sub(offset) {
+                let limit = memory.buffers.map_or("Shared's BYTES", |_| "`with_buffers`");
+                return Err(PlanError::beyond(name, limit));
+            }
             let key = core::ptr::from_ref(entry) as u32;
             shape = Shape { key, first_descriptor: first as u16, buffers, size, ..shape };
             (shape.index, shape.name) = (index as u8, Name::new(name).map_err(refusal)?);

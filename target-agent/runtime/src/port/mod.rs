@@ -52,7 +52,7 @@ pub struct Port<B: Board>(End<B>);
 impl<B: Board> Runtime<B> {
     /// Declares a port that this core serves. It shares its names with channels.
     ///
-    /// Fails with [`Error::Duplicate`], [`Error::NoRoom`] or [`Error::NameTooLong`].
+    /// Fails with [`Error::Duplicate`], [`Error::TooFewPorts`] or [`Error::NameTooLong`].
     #[track_caller]
     pub fn serve_port(self, name: &str) -> Result<Port<B>, Error> {
         End::serve(name).map(Port)

@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::Error;
+use crate::payload::sealed::Payload;
+use crate::{Error, Message};
 
 /// The start of a request, and of its return. The arguments or the result follow.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -10,6 +11,8 @@ use crate::Error;
 pub(super) struct Head {
     /// The digest of the handler's name.
     pub(super) handler: u32,
+    /// That of its types.
+    pub(super) signature: u32,
     /// What the caller knows it by.
     pub(super) ticket: u16,
     pub(super) caller: u8,
@@ -23,8 +26,8 @@ const FAILURES: [Error; 4] = [Error::NotFound, Error::WrongType, Error::TooLong,
 impl Head {
     pub(super) const SIZE: usize = size_of::<Self>();
 
-    pub(super) fn new(handler: u32, ticket: u16, caller: u8) -> Self {
-        Self { handler, ticket, caller, failure: 0 }
+    pub(super) fn new(handler: u32, signature: u32, ticket: u16, caller: u8) -> Self {
+        Self { handler, signature, ticket, caller, failure: 0 }
     }
 
     /// `None` for a stray message, such as one that the debugger injected.
@@ -48,7 +51,12 @@ impl Head {
 }
 
 /// The value that follows the head.
-pub(super) fn body<T: crate::Message>(frame: &[u8]) -> Result<T, Error> {
+pub(super) fn body<T: Message>(frame: &[u8]) -> Result<T, Error> {
     let body = frame.get(Head::SIZE..).unwrap_or_default();
     bytemuck::checked::try_pod_read_unaligned(body).map_err(|_| Error::WrongType)
+}
+
+/// Tells a function from one of the same name with other types, as a channel's type is told.
+pub(super) fn signature<A: Message, R: Message>() -> u32 {
+    A::describe().digest.rotate_left(16) ^ R::describe().digest
 }

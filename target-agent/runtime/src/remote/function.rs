@@ -1,10 +1,12 @@
 //! Remote calls.
 
 use core::marker::PhantomData;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use core::time::Duration;
 
 use ipcscope_agent::CallKind;
 
+use super::frame::signature;
 use super::router::{Request, Router};
 use super::server::{Handler, handler};
 use crate::trace::Label;
@@ -18,7 +20,9 @@ pub struct Function<A, R> {
     pub(super) caller: Label,
     pub(super) callee: Label,
     kind: CallKind,
-    signature: PhantomData<fn(A) -> R>,
+    /// Of its types, once it has been worked out, which stable Rust cannot do in a constant.
+    signature: AtomicU32,
+    types: PhantomData<fn(A) -> R>,
 }
 
 impl<A: Message, R: Message> Function<A, R> {
@@ -28,7 +32,8 @@ impl<A: Message, R: Message> Function<A, R> {
     }
 
     pub(super) const fn of_kind(name: &'static str, kind: CallKind) -> Self {
-        Self { caller: Label::new(name), callee: Label::new(name), kind, signature: PhantomData }
+        let (caller, callee) = (Label::new(name), Label::new(name));
+        Self { caller, callee, kind, signature: AtomicU32::new(0), types: PhantomData }
     }
 
     /// Registers `body` as the function, for [`Router::server`].
@@ -42,7 +47,11 @@ impl<A: Message, R: Message> Function<A, R> {
         core: u8,
         arguments: &A,
     ) -> Result<Request<'r, B>, Error> {
-        router.start(core, (&self.caller, self.kind), bytemuck::bytes_of(arguments))
+        if self.signature.load(Relaxed) == 0 {
+            self.signature.store(signature::<A, R>(), Relaxed);
+        }
+        let function = (&self.caller, self.kind, self.signature.load(Relaxed));
+        router.start(core, function, bytemuck::bytes_of(arguments))
     }
 }
 

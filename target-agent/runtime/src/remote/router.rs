@@ -37,7 +37,7 @@ enum Slot<B: Board> {
 
 impl<B: Board> Runtime<B> {
     /// Sets up this core's two control channels. Requests and results travel in buffers from
-    /// `pool`, after a head of 8 bytes. A result from a router with another pool is copied, and is
+    /// `pool`, after a head of 12 bytes. A result from a router with another pool is copied, and is
     /// lost unless this one has a buffer that holds it.
     ///
     /// Fails as [`Runtime::create`] does. A core has one router, so a second is a duplicate.
@@ -63,7 +63,7 @@ impl<B: Board> Router<B> {
     pub(super) fn start(
         &self,
         core: u8,
-        (label, kind): (&Label, CallKind),
+        (label, kind, signature): (&Label, CallKind, u32),
         arguments: &[u8],
     ) -> Result<Request<'_, B>, Error> {
         self.collect();
@@ -84,7 +84,7 @@ impl<B: Board> Router<B> {
             let mut request = Request { router: self, slot, point, phase: Phase::Failed };
 
             let mut frame = callee.alloc(Head::SIZE + arguments.len())?;
-            Head::new(label.digest, ticket, B::core()).write(&mut frame);
+            Head::new(label.digest, signature, ticket, B::core()).write(&mut frame);
             frame[Head::SIZE..].copy_from_slice(arguments);
             callee.put(frame)?;
             self.slots[slot].set(Slot::Waiting(ticket));

@@ -18,6 +18,7 @@ mod sealed {
 
     pub trait Handler<B: Board> {
         fn digest(&self) -> u32;
+        fn signature(&self) -> u32;
         /// Replaces the arguments in `frame` with the result.
         fn handle(&mut self, caller: u8, frame: &mut Buffer<B>) -> Result<(), Error>;
     }
@@ -27,11 +28,12 @@ pub(super) fn handler<B: Board, A: Message, R: Message>(
     label: &Label,
     body: impl FnMut(u8, A) -> Result<R, Error>,
 ) -> impl Handler<B> {
-    Typed { label, body, arguments: PhantomData }
+    Typed { label, signature: frame::signature::<A, R>(), body, arguments: PhantomData }
 }
 
 struct Typed<'a, A, F> {
     label: &'a Label,
+    signature: u32,
     body: F,
     arguments: PhantomData<fn(A)>,
 }
@@ -42,6 +44,10 @@ where
 {
     fn digest(&self) -> u32 {
         self.label.digest
+    }
+
+    fn signature(&self) -> u32 {
+        self.signature
     }
 
     fn handle(&mut self, caller: u8, frame: &mut Buffer<B>) -> Result<(), Error> {
@@ -100,7 +106,11 @@ impl<B: Board> Service<B> for Server<'_, B> {
             return;
         };
         let handler = self.handlers.iter_mut().find(|handler| handler.digest() == head.handler);
-        let outcome = handler.map_or(Err(Error::NotFound), |it| it.handle(head.caller, &mut frame));
+        let outcome = match handler {
+            Some(it) if it.signature() == head.signature => it.handle(head.caller, &mut frame),
+            Some(_) => Err(Error::WrongType),
+            None => Err(Error::NotFound),
+        };
         head.with_outcome(outcome).write(&mut frame);
         // A put fails only for a caller that has gone, or has given up on a laneful of requests.
         _ = self.callers.with(head.caller, |caller| match caller.put(frame) {

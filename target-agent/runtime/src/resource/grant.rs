@@ -78,7 +78,7 @@ pub(crate) unsafe fn grant_all<'a, B: Board>(
 ) -> Result<(), PlanError<'a>> {
     let (memory, mut ledger) = (B::memory(), Ledger::default());
     if let Some(extra) = needs.get(memory.grants.len()) {
-        return Err(PlanError::new(extra.name, Error::NoRoom));
+        return Err(PlanError::beyond(extra.name, "Shared's GRANTS"));
     }
     if !needs.is_empty() && memory.buffers.is_none() {
         for pool in pools {
@@ -133,8 +133,10 @@ impl Ledger {
         self.turn += 1;
         let used = &mut self.used[resource as usize];
         if amount > limit - *used {
-            let shortage = Some(Shortage { resource, wanted: amount, left: limit - *used });
-            return Err(PlanError { name, error: Error::NoRoom, shortage });
+            return Err(PlanError::short(
+                name,
+                Shortage { resource, wanted: amount, left: limit - *used },
+            ));
         }
         *used += amount;
         Ok(*used - amount)

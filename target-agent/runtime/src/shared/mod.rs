@@ -17,7 +17,7 @@ use crate::{MAX_CORES, MAX_POOLS};
 use sync::{AtomicU8, AtomicU16, AtomicU32};
 
 /// Rises whenever the layout or the meaning of the shared state changes.
-const VERSION: usize = 3;
+const VERSION: usize = 2;
 
 /// The runtime's whole state, for `CORES` cores.
 ///
@@ -45,7 +45,7 @@ pub struct Shared<
     const GRANTS: usize = 0,
 > {
     seal: AtomicU32,
-    traps: [AtomicU8; MAX_CORES],
+    traps: [[AtomicU8; MAX_CORES]; MAX_CORES],
     requests: [AtomicU16; MAX_CORES],
     pools: [PoolEntry; MAX_POOLS],
     directory: Directory<CHANNELS, VIRTUALS, PORTS>,
@@ -156,8 +156,8 @@ pub struct Memory {
     pub(crate) expected_seal: u32,
     pub(crate) cores: u8,
     pub(crate) depth: u16,
-    /// How many traps each core has broadcast.
-    pub(crate) traps: &'static [AtomicU8; MAX_CORES],
+    /// By core: how many of each core's traps it knows of. Its own are those that it has broadcast.
+    pub(crate) traps: &'static [[AtomicU8; MAX_CORES]; MAX_CORES],
     /// How many requests each core's routers have made, which outlasts a router and its program.
     pub(crate) requests: &'static [AtomicU16; MAX_CORES],
     pub(crate) pools: &'static [PoolEntry; MAX_POOLS],

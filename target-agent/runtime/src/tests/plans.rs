@@ -28,7 +28,7 @@ fn a_refusal_names_the_need_and_leaves_nothing_to_join() {
         assert_eq!(refusal(&[Need::semaphore("a"); 2]), "`a` is refused: the name is taken");
         assert_eq!(
             refusal(&["a", "b", "c", "d"].map(Need::semaphore)),
-            "`d` is refused: there is no room for it"
+            "`d` does not fit in Shared's GRANTS"
         );
     });
 }

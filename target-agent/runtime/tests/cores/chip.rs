@@ -99,7 +99,7 @@ unsafe impl Launcher for Chip {
 pub fn boot(plan: &[Need<'_>]) -> (MutexGuard<'static, ()>, Runtime) {
     static TURN: Mutex<()> = Mutex::new(());
     let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    let pools = POOLS.map(|name| PoolConfig::new(name, BUFFERS, 48));
+    let pools = POOLS.map(|name| PoolConfig::new(name, BUFFERS, 52));
     // SAFETY: the test that had the last turn has kept nothing.
     let runtime = unsafe { Runtime::init_with(&pools, plan) }.unwrap();
     // Its wakers go too.

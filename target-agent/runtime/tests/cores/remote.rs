@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::task::Poll;
 use std::time::Duration;
 
-use ipcscope_runtime::{ActiveMessage, Address, Function, Handler, Router, Service};
+use ipcscope_runtime::{ActiveMessage, Address, ChannelConfig, Function, Handler, Router, Service};
 
 use crate::Spawned;
 use crate::chip::{Chip, assert_nothing_leaked, boot, on, pass_a_millisecond, take_doorbell};
@@ -112,9 +112,12 @@ fn routers_need_not_share_a_pool() {
 fn a_handler_is_never_told_of_a_sender_that_is_no_core() {
     let (_turn, runtime) = boot(&[]);
     let router = runtime.router("pool").unwrap();
-    // The digest of `a`, a ticket, the sender and no failure.
     static A: ActiveMessage<()> = ActiveMessage::new("a");
-    let frame = |sender| [0x2c, 0x29, 0x0c, 0xe4, 0, 0, sender, 0];
+    // A real request, whose last byte but one is its sender.
+    let mut caught = on(1, || runtime.create(ChannelConfig::new("calls.1", "pool")).unwrap());
+    A.sender(&router, Duration::MAX).send(Address::Core(1), &()).unwrap();
+    let real = on(1, || caught.get().to_vec());
+    let frame = |sender| [&real[..real.len() - 2], &[sender, 0]].concat();
     let mut senders = Vec::new();
     for stray in [&frame(3)[..], &frame(2), &frame(u8::MAX), b"short"] {
         runtime.find("calls.0").unwrap().send(stray).unwrap();

@@ -14,7 +14,7 @@ use table::Table;
 /// setting. Looking one up reads only this core's memory.
 ///
 /// Each core runs its [agent](Names::agent) and serves its [handler](Names::handler). The router's
-/// pool needs buffers of 48 bytes.
+/// pool needs buffers of 52 bytes.
 pub struct Names<'r, B: Board, const N: usize> {
     router: &'r Router<B>,
     table: RefCell<Table<N>>,

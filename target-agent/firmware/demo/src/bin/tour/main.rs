@@ -22,7 +22,7 @@ const POOLS: [PoolConfig<'_>; 5] = [
     PoolConfig::new("small", 48, 4),
     PoolConfig::new("samples", 2, size_of::<tour_shared::Block>() as u16),
     PoolConfig::new("copies", 8, 40),
-    PoolConfig::new("control", 8, 48),
+    PoolConfig::new("control", 8, 52),
     PoolConfig::new("io", 8, 96),
 ];
 
@@ -53,7 +53,6 @@ fn run(runtime: Runtime) -> Result<Infallible, Error> {
     let batches = Notification::Accumulated { watermark: 6, timeout: Duration::from_millis(200) };
     let small = |name| ChannelConfig::new(name, "small").capture(4);
     let levels = runtime.create_typed(small("levels").notification(batches))?;
-    an521::doorbell::enable_direct();
     ON_LEVEL
         .attach(levels)
         .and(ON_ALARM.attach(runtime.create_typed(small("alarm"))?))
