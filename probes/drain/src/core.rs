@@ -134,7 +134,9 @@ impl Started {
     pub fn needs_tables(&mut self, drained: &Drained, pressed: bool, now: Duration) -> bool {
         let revised =
             self.revision.replace(self.progress.revision()) != Some(self.progress.revision());
-        let due = self.recount || !pressed && now >= self.read_at + READING_PERIOD;
+        // Once the trace stops waiting for a full ring, only the tables can put its gap in place.
+        let hides_gap = self.ring.may_have_gap() && self.read_at < self.heard_at + GAP_PATIENCE;
+        let due = self.recount || hides_gap || !pressed && now >= self.read_at + READING_PERIOD;
         // Counters can be placed in the stream only if it has been drained just before.
         let needed = revised || due && !drained.behind;
         if needed {

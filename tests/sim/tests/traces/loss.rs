@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
+use ipcscope_agent::{Name, Object, Spec};
 use ipcscope_model::{Event, Kind, LinkSpeed};
 use ipcscope_sim::{Board, Chip, Counter, Host, replay};
 use ipcscope_trace::State;
 
 use crate::ms;
 use crate::oracle::{assert_no_depth_is_invented, assert_totals, assert_truthful, unpaired};
+use crate::script::trace;
 use crate::traffic::{PLAIN, Traffic};
 
 const RATES: [u32; 4] = [32_768, 1_000_000, 20_000_000, 150_000_000];
@@ -98,6 +100,28 @@ fn a_full_ring_drops_exactly_what_its_gaps_say() {
         );
         assert!(state.channels.iter().all(|channel| channel.partial));
     }
+}
+
+#[test]
+fn a_core_that_stalls_with_a_full_ring_has_its_gap_in_place() {
+    let mut id = None;
+    let (_, state) = trace(Counter::shared(1_000_000), 0, 900, |now| {
+        if now.ms == 0 {
+            now.boot(1);
+            id = Some(now.boot(0).create(Object::channel(1, Name::Copied("jobs"), 0, 0)));
+        }
+        (0..if (100..800).contains(&now.ms) { 1 } else { 2 }).for_each(|core| now.tick(core));
+        let [put, get] = [Spec::put, Spec::get].map(|spec| spec(id.unwrap()));
+        if now.ms == 100 {
+            let notify = now.core(1, 0).point(Spec::notify(id.unwrap()));
+            (0..5000).for_each(|_| notify.record(0, 0));
+        }
+        for us in (0..5).filter(|_| [10, 100].contains(&now.ms)) {
+            now.core(0, 10 + 2 * us).point(put).record(0, 0);
+            now.core(1, 11 + 2 * us).point(get).record(0, 0);
+        }
+    });
+    assert_eq!((state.channels[0].received, state.channels[0].depth_max), (10, 1));
 }
 
 #[test]
