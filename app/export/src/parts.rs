@@ -19,6 +19,9 @@ pub(crate) struct Parts<'a> {
     pub variables: Vec<Variable<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub console: Vec<String>,
+    /// With those that are no longer kept.
+    #[serde(skip)]
+    pub console_lines: u64,
 }
 
 #[derive(Debug, Serialize)]
@@ -148,6 +151,7 @@ impl<'a> Parts<'a> {
             names: names.collect(),
             variables: variables.collect(),
             console: state.console.lines().map(|line| line.text.to_string()).collect(),
+            console_lines: state.console.count() + state.console.unfinished().count() as u64,
         }
     }
 }

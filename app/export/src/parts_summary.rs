@@ -24,7 +24,7 @@ impl Report<'_> {
     pub(crate) fn write_parts(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write_traffic(f)?;
         self.write_cores(f)?;
-        let Parts { resources, names, variables, console, .. } = &self.parts;
+        let Parts { resources, names, variables, console, console_lines, .. } = &self.parts;
         let grants = resources.iter().map(|grant| {
             let result = if grant.granted { "granted" } else { "REFUSED" };
             [grant.resource, grant.name, result, &text(grant.amount), &text(grant.limit)].map(text)
@@ -39,7 +39,7 @@ impl Report<'_> {
         });
         table(f, ["variable", "sharing", "value", "reads", "writes"], 2, variables)?;
         if let Some(last) = console.last() {
-            writeln!(f, "\nThe console's last line of {}: {last}", console.len())?;
+            writeln!(f, "\nThe console's last line of {console_lines}: {last}")?;
         }
         Ok(())
     }
