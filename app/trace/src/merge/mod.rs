@@ -44,7 +44,7 @@ impl Trace {
         Self {
             queues: (0..cores).map(|_| Queue::default()).collect(),
             alignment: Alignment::new(cores),
-            state: State::new(cores),
+            state: State::new(cores, manifest.from_reset),
             confirmed: None,
             origin: None,
             attached_at: None,

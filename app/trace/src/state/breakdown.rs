@@ -107,7 +107,9 @@ impl Core {
             _ if self.is_stopped() => &mut self.spent.stopped,
             _ if self.is_asleep() => &mut self.spent.idle,
             // A flight recorder leaves out sleep, also that inside a task.
-            _ if self.idle.is_none() && self.traces_idle => &mut self.spent.unknown,
+            _ if self.idle.is_none() && self.traces_idle && !self.is_watched => {
+                &mut self.spent.unknown
+            }
             Some(Some(work)) => &mut self.schedule.work[work].self_ns,
             Some(None) if self.idle.is_some() => &mut self.spent.other,
             _ => &mut self.spent.unknown,

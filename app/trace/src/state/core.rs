@@ -34,6 +34,8 @@ pub struct Core {
     pub(crate) idle: Option<bool>,
     /// Whether it has a point for sleep.
     pub(crate) traces_idle: bool,
+    /// Whether all of this run has been watched, so that no sleep can have been left out.
+    pub(crate) is_watched: bool,
     pub(crate) schedule: Schedule,
     pub(crate) spent: Spent,
     /// When the time before was added to the history.
@@ -180,7 +182,7 @@ impl Core {
 
     /// Forgets what it was doing, as a gap or a reset requires.
     pub(crate) fn forget(&mut self) {
-        self.idle = None;
+        (self.idle, self.is_watched) = (None, false);
         self.schedule.forget();
         self.waits.clear();
     }

@@ -100,6 +100,7 @@ pub struct State {
     /// Rises at each end of each gap, on any core.
     era: u32,
     open_gaps: u32,
+    from_reset: bool,
 }
 
 /// What an event or a wait is about.
@@ -116,7 +117,7 @@ pub enum Subject {
 }
 
 impl State {
-    pub(crate) fn new(cores: usize) -> Self {
+    pub(crate) fn new(cores: usize, from_reset: bool) -> Self {
         let core = |id| {
             let mut core = Core::default();
             (core.id, core.name) = (id, format!("core{id}"));
@@ -143,6 +144,7 @@ impl State {
             next_message: MessageId::MIN,
             era: 0,
             open_gaps: 0,
+            from_reset,
         }
     }
 

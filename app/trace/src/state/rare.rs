@@ -27,7 +27,7 @@ impl State {
             Rare::Boot => {
                 self.set_started(core);
                 self.end_run(core);
-                self.cores[core].trap = None;
+                (self.cores[core].trap, self.cores[core].is_watched) = (None, self.from_reset);
                 self.cores[core].start.boot(self.now_ns);
                 (Kind::Boot, Subject::None)
             }
@@ -44,6 +44,8 @@ impl State {
                 (self.era, self.open_gaps) =
                     (self.era.wrapping_add(1), self.open_gaps.saturating_sub(1));
                 self.set_started(core);
+                // It may have booted inside the gap.
+                self.cores[core].is_watched = false;
                 return None;
             }
             Rare::Tally(statement) => {

@@ -118,6 +118,23 @@ fn a_core_that_is_launched_again_starts_with_nothing_under_way() {
 }
 
 #[test]
+fn a_task_that_runs_before_the_first_sleep_has_its_time_if_sleep_would_have_been_seen() {
+    for (attach_ms, expected_ns) in [(0, 5_000_000), (50, 0)] {
+        let mut task = None;
+        let (_, state) = trace(Counter::shared(1_000_000), attach_ms, 300, |now| match now.ms {
+            0 => {
+                let tracer = now.boot(0);
+                tracer.point(Spec::idle());
+                task = Some(tracer.create(Object::task(1, Name::Copied("task"), 0)));
+            }
+            1 | 6 => now.core(0, 0).point(Spec::run(task.unwrap())).record((now.ms == 1).into(), 0),
+            _ => now.tick(0),
+        });
+        assert_eq!(state.cores[0].time(state.now_ns)[0].ns, expected_ns);
+    }
+}
+
+#[test]
 fn nonsense_in_the_new_words_breaks_nothing() {
     use ChannelKind::{Dma, Host, Io, Port, Queue, Virtual};
     for seed in 0..40 {
