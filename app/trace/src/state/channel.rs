@@ -31,7 +31,7 @@ impl CoreSet {
     }
 }
 
-/// A channel. One that is made again with the same key and name carries on the same totals.
+/// A channel. One that is made again with the same name carries on the same totals.
 #[derive(Clone, Debug)]
 pub struct Channel {
     /// Safe to print. Its key, if no name is known.

@@ -20,6 +20,8 @@ pub(crate) struct Registry {
     subjects: HashMap<Identity, Subject>,
     /// The latest instance with each key.
     latest: HashMap<Seat, Identity>,
+    /// The latest channel with each name to be deleted, which another at any key may carry on.
+    retired: HashMap<String, ChannelId>,
     /// By the key and the instance of their channel.
     pub properties: HashMap<(u32, u32), Properties>,
     sources: HashMap<Place, SourceId>,
@@ -135,16 +137,27 @@ impl State {
         let previous =
             self.registry.latest.get(&seat(identity)).map(|latest| self.registry.subjects[latest]);
         let namesake = previous.filter(|&previous| self.name(previous) == name);
-        let subject = namesake.unwrap_or_else(|| self.add_subject(identity, name));
+        let known = namesake.or_else(|| self.predecessor(identity));
+        let subject = known.unwrap_or_else(|| self.add_subject(identity, name));
         self.registry.subjects.insert(identity, subject);
         if previous.is_none() || !gone {
             self.begin(identity, subject);
-        } else if namesake.is_none() {
+        } else if known.is_none() {
             // An old instance, heard of after its successor.
             self.describe(subject, identity);
             self.end_subject(subject);
         }
         subject
+    }
+
+    /// The deleted channel that `identity` is the same as, but for its key.
+    fn predecessor(&self, identity: Identity) -> Option<Subject> {
+        let entry = self.registry.entries.get(&identity)?;
+        let id = *self.registry.retired.get(&entry.name)?;
+        let Channel { deleted, creator, kind, .. } = self.channels[id.index()];
+        let is_same = (identity.class, Some(entry.creator), ChannelKind::from_code(entry.kind))
+            == (Class::Channel, creator, kind);
+        (deleted && is_same).then_some(Subject::Channel(id))
     }
 
     fn add_subject(&mut self, identity: Identity, name: String) -> Subject {
@@ -200,7 +213,15 @@ impl State {
         match subject {
             Subject::Channel(id) => {
                 let channel = &mut self.channels[id.index()];
-                (channel.instance, channel.deleted) = (identity.instance, false);
+                let old = Identity { key: channel.key, instance: channel.instance, ..identity };
+                if old.key != identity.key && self.is_latest(old) {
+                    // It has moved, so what becomes of its old key is nothing to it.
+                    self.registry.latest.remove(&seat(old));
+                    self.end_subject(subject);
+                }
+                let channel = &mut self.channels[id.index()];
+                (channel.key, channel.instance, channel.deleted) =
+                    (identity.key, identity.instance, false);
                 self.apply_properties(id);
             }
             Subject::Pool(id) => {
@@ -220,8 +241,10 @@ impl State {
     fn end_subject(&mut self, subject: Subject) {
         match subject {
             Subject::Channel(id) => {
-                self.channels[id.index()].empty(self.now_ns);
-                self.channels[id.index()].deleted = true;
+                let channel = &mut self.channels[id.index()];
+                channel.empty(self.now_ns);
+                channel.deleted = true;
+                self.registry.retired.insert(channel.name.clone(), id);
                 self.carry(subject, true);
             }
             Subject::Pool(id) => {

@@ -7,6 +7,7 @@ mod flight_recorder;
 mod loss;
 mod oracle;
 mod parts;
+mod remaking;
 mod script;
 mod tour;
 mod traffic;
