@@ -60,9 +60,9 @@ impl State {
                 details.into_iter().for_each(|detail| self.apply_detail(core, detail));
                 return None;
             }
-            Rare::Trap { trap, place, is_of_this_boot } => {
+            Rare::Trap { trap, place, is_of_this_boot, unread } => {
                 event.source = place.map(|place| self.intern(&place));
-                (self.apply_trap(&trap, is_of_this_boot, event), Subject::None)
+                (self.apply_trap(&trap, is_of_this_boot, unread, event), Subject::None)
             }
             Rare::Run(run) => (self.apply_run(core, run)?, Subject::None),
         })
@@ -145,15 +145,26 @@ impl State {
         });
     }
 
-    fn apply_trap(&mut self, raw: &tables::Trap, is_of_this_boot: bool, event: &Event) -> Kind {
+    fn apply_trap(
+        &mut self,
+        raw: &tables::Trap,
+        is_of_this_boot: bool,
+        unread: u32,
+        event: &Event,
+    ) -> Kind {
         let (core, index) = (usize::from(event.core), self.traps.len() as u32);
         let trap = Trap::new(self.now_ns, core, raw, event.source);
         let place = event.source.map(|source| &self.sources[source.index()]);
         let function =
             place.and_then(|place| place.function.as_ref()).map(|name| format!(" in {name}"));
         let line = place.map(|place| format!(" at {place}"));
+        let earlier = match unread {
+            0 => String::new(),
+            1 => " (1 earlier trap was not read)".into(),
+            _ => format!(" ({unread} earlier traps were not read)"),
+        };
         let message = format!(
-            "{} stopped{}{}: {}",
+            "{} stopped{}{}: {}{earlier}",
             self.core_label(core),
             function.unwrap_or_default(),
             line.unwrap_or_default(),

@@ -56,6 +56,8 @@ pub(crate) enum Rare {
         trap: Trap,
         place: Option<Place>,
         is_of_this_boot: bool,
+        /// How many before it were replaced in the table before the host could read them.
+        unread: u32,
     },
     Run(RunState),
 }

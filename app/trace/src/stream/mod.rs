@@ -72,7 +72,8 @@ impl Stream {
             self.traps = self.traps.min(tables.status.traps);
             if let Some(trap) = tables.trap.filter(|_| tables.status.traps != self.traps) {
                 let place = tables.symbols.place(trap.site).cloned();
-                self.pending.push(Pending::Trap(Box::new(trap), place));
+                let unread = tables.status.traps - self.traps - 1;
+                self.pending.push(Pending::Trap { trap: Box::new(trap), place, unread });
                 self.traps = tables.status.traps;
             }
         }

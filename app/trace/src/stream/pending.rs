@@ -9,7 +9,7 @@ use super::reading::Reading;
 
 pub(super) enum Pending {
     Reading(Reading),
-    Trap(Box<Trap>, Option<Place>),
+    Trap { trap: Box<Trap>, place: Option<Place>, unread: u32 },
 }
 
 impl Pending {
@@ -17,7 +17,7 @@ impl Pending {
     pub fn place(&mut self, items: &mut Vec<Item>, from: usize, parser: &Parser) -> bool {
         let count = match self {
             Self::Reading(reading) => reading.end(),
-            Self::Trap(trap, _) => trap.events,
+            Self::Trap { trap, .. } => trap.events,
         };
         let index = parser
             .boot
@@ -32,13 +32,18 @@ impl Pending {
             Self::Reading(reading) => {
                 items.splice(index..index, reading.conclude(time, |time| parser.ticks(time)));
             }
-            Self::Trap(trap, place) => {
+            Self::Trap { trap, place, unread } => {
                 let boots_since = items[index..].iter().filter(|item| item.is_boot()).count();
                 // Its own time means nothing among the events of another boot.
                 let is_of_this_boot =
                     parser.boot == Some((trap.boot as u8).wrapping_add(boots_since as u8));
                 let time = if is_of_this_boot { parser.ticks(join(trap.time)) } else { time };
-                let rare = Rare::Trap { trap: **trap, place: place.take(), is_of_this_boot };
+                let rare = Rare::Trap {
+                    trap: **trap,
+                    place: place.take(),
+                    is_of_this_boot,
+                    unread: *unread,
+                };
                 items.insert(index, Item::rare(time, rare));
             }
         }
