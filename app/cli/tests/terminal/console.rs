@@ -1,7 +1,9 @@
 //! Typing at the firmware.
 
+use portable_pty::CommandBuilder;
+
 use crate::pty::Terminal;
-use crate::{ESC, ipcscope};
+use crate::{CTRL_C, ESC, ipcscope};
 
 #[path = "../end_to_end/support/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "only its firmware builds are needed here")]
@@ -20,4 +22,18 @@ fn a_line_typed_in_the_console_view_reaches_the_firmware() {
     terminal.press(ESC);
     terminal.wait_for(&["--host-dir"]);
     assert!(!terminal.screen().contents().contains("Injected"));
+}
+
+#[test]
+fn a_trace_in_the_background_goes_on_and_reads_the_terminal_once_it_is_in_front() {
+    // The tour asks for input between its prompt and its first count of alarms.
+    let script = r#"set -m; "$0" demo tour --headless & read line; fg"#;
+    let mut shell = CommandBuilder::new("bash");
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_ipcscope")]);
+    let mut terminal = Terminal::run(shell);
+    terminal.wait_for(&["alarms; the peak is"]);
+    terminal.press("\r1234\r");
+    terminal.wait_for(&["the limit is now 1234"]);
+    terminal.press(CTRL_C);
+    terminal.wait_for(&["No findings."]);
 }

@@ -1,10 +1,12 @@
 //! The console's input, which is never waited for.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, IsTerminal};
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 
 use ipcscope_wire::io::Failure;
+#[cfg(unix)]
+use nix::sys::signal::{SigSet, Signal};
 
 pub struct Keyboard {
     source: Source,
@@ -27,6 +29,9 @@ impl Keyboard {
     pub fn standard_input() -> Self {
         let ((asks, asked), (send_chunk, chunks)) = (mpsc::channel(), mpsc::channel());
         std::thread::spawn(move || {
+            // Reading the terminal from the background now fails, and does not stop the program.
+            #[cfg(unix)]
+            let _ = SigSet::from(Signal::SIGTTIN).thread_block();
             asked.iter().map_while(|()| read_chunk()).try_for_each(|chunk| send_chunk.send(chunk))
         });
         Self { source: Source::Standard { asks, is_asked: false, chunks }, unread: VecDeque::new() }
@@ -36,8 +41,8 @@ impl Keyboard {
     pub fn next_byte(&mut self) -> Result<Option<u8>, Failure> {
         if self.unread.is_empty() {
             match self.source.poll() {
-                Ok(bytes) => self.unread = bytes.into(),
-                Err(TryRecvError::Empty) => return Err(Failure::Later),
+                Ok(bytes) if !bytes.is_empty() => self.unread = bytes.into(),
+                Ok(_) | Err(TryRecvError::Empty) => return Err(Failure::Later),
                 Err(TryRecvError::Disconnected) => {}
             }
         }
@@ -59,10 +64,13 @@ impl Source {
     }
 }
 
-/// `None` at the end of standard input, or if it cannot be read.
+/// `None` at the end of standard input, or if it cannot be read. Empty while a terminal is another
+/// job's.
 fn read_chunk() -> Option<Vec<u8>> {
     let mut stdin = io::stdin().lock();
-    let chunk = stdin.fill_buf().ok()?.to_vec();
+    let Ok(chunk) = stdin.fill_buf().map(<[u8]>::to_vec) else {
+        return stdin.is_terminal().then(Vec::new);
+    };
     stdin.consume(chunk.len());
     Some(chunk).filter(|chunk| !chunk.is_empty())
 }
