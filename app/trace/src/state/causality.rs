@@ -9,9 +9,10 @@ use crate::stream::Slot;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Need {
     None,
-    /// A numbered message would come before its predecessor, which may have been lost.
+    /// A numbered message would come before its predecessor, which may have been lost. Or a put's
+    /// number has been used, so that either it or the other put is retracted.
     PerhapsTurn,
-    /// The same with nothing lost. A retracted put can still make it a false alarm.
+    /// A numbered message would come before its predecessor, with nothing lost.
     Turn,
     /// A get would come before its put, which may have been lost.
     PerhapsPut,
@@ -53,7 +54,8 @@ impl State {
         } else if is_get && number.wrapping_sub(next_put) as i32 >= 0 {
             if puts_doubtful || !self.has_writer(point) { Need::PerhapsPut } else { Need::Sure }
         } else if point.is_numbered() && !point.keeps_newest() && is_out_of_turn {
-            if channel.depth().is_none() { Need::PerhapsTurn } else { Need::Turn }
+            let is_reused = !is_get && (number.wrapping_sub(next_put) as i32) < 0;
+            if is_reused || channel.depth().is_none() { Need::PerhapsTurn } else { Need::Turn }
         } else {
             Need::None
         }

@@ -4,6 +4,7 @@
 //! are joined by their descriptor, which is reused, so they are joined only with no gap between.
 
 use ipcscope_model::{ChannelId, Event, Latency, MessageId, Payload, PoolId};
+use ipcscope_wire::vocabulary::Op;
 
 use super::balance::Flow;
 use super::{Custody, Descriptor, Pool, State, Waiting};
@@ -132,8 +133,15 @@ impl State {
         let Some(number) = transfer.number.filter(|_| channel.is_current(transfer.instance)) else {
             return;
         };
+        // With separate clocks, the puts that used the number again may have been given out first.
+        let writers = self.points.iter().flatten().filter(|point| {
+            (point.op, point.binding.key, point.instance, point.binding.lane)
+                == (Some(Op::Put), channel.key, transfer.instance, transfer.lane)
+        });
+        let ahead = writers.filter_map(|point| Some(point.next?.wrapping_sub(number) as i32));
+        let next = number.wrapping_add_signed(ahead.fold(0, i32::max));
         let lane = channel.lane(transfer.lane);
-        lane.next = number;
+        lane.next = next;
         if let Some(message) = lane.withdraw(number, event.core.into()) {
             self.hand_over(message, Custody::Allocated(event.core), event);
         }

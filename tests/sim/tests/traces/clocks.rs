@@ -106,7 +106,8 @@ fn a_reset_keeps_the_cores_in_step_whether_or_not_the_counter_restarts() {
 
 #[test]
 fn separate_clocks_give_latencies_within_their_uncertainty() {
-    for seed in 0..48 {
+    // In the last three, a retracted put is given out after the one that used its number again.
+    for seed in (0..48).chain([65, 108, 429]) {
         let counters = [
             Counter { hz: 20_000_000, bits: 32, shared: false, zero_at_ns: 0 },
             Counter {
