@@ -5,27 +5,26 @@ use crate::support::{Event, Recording, ipcscope};
 /// Each writer's messages: 30,000, as a little-endian number.
 const LIMIT: &str = "--inject=flood.limit=hex:30750000";
 
-/// Gives, for each writer, how many pairs of a put and a get could be checked.
-fn flood(options: &[&str]) -> [usize; 2] {
+/// Gives how many of core 1's gaps could be checked, and how many pairs of each writer's.
+fn flood(options: &[&str]) -> (usize, [usize; 2]) {
     let mut demo = ipcscope(&["demo", "flood", "--link=slow", LIMIT]);
     let recording = Recording::until(demo.args(options), |report| {
         report.has_received("flood.totals", 10) && report.channel("flood").depth.is_some()
     });
     let (report, events) = (recording.report(), recording.events());
-    assert!(report.cores.iter().all(|core| core.lost > 0));
 
     let totals = events.iter().rfind(|event| event.is("put", "flood.totals")).unwrap().words();
     let flood = report.channel("flood");
     assert_eq!((flood.sent, flood.received), ((totals[0] + totals[1]).into(), totals[2].into()));
-    assert_eq!((&flood.writers[..], flood.depth, flood.partial), (&[0, 1][..], Some(0), true));
+    assert_eq!((&flood.writers[..], flood.depth), (&[0, 1][..], Some(0)));
+    assert!(flood.partial && report.cores[0].lost > 0);
     assert!(flood.depth_max <= 16, "each of the two lanes holds 8, not {}", flood.depth_max);
 
-    assert_gaps_match_the_numbers(&events);
-    check_pairs(&events)
+    (check_gaps(&events), check_pairs(&events))
 }
 
 /// Core 1 makes two events for each message and no others, so its numbers say what is missing.
-fn assert_gaps_match_the_numbers(events: &[Event]) {
+fn check_gaps(events: &[Event]) -> usize {
     let (mut previous, mut since, mut has_gap, mut gaps_checked) = (None, 0, false, 0);
     for event in events.iter().filter(|event| event.core == 1) {
         since += event.lost.unwrap_or(1);
@@ -38,7 +37,7 @@ fn assert_gaps_match_the_numbers(events: &[Event]) {
             (since, has_gap) = (0, false);
         }
     }
-    assert!(gaps_checked > 0);
+    gaps_checked
 }
 
 /// A get carries nothing of its own. But the reader frees the buffer next, and that names it.
@@ -57,11 +56,14 @@ fn check_pairs(events: &[Event]) -> [usize; 2] {
 
 #[test]
 fn loss_is_counted_exactly_and_totals_stay_exact() {
-    assert!(flood(&[]).iter().all(|&pairs| pairs > 0));
+    let (gaps, pairs) = flood(&[]);
+    assert!(gaps > 0 && pairs.iter().all(|&pairs| pairs > 0), "{gaps} {pairs:?}");
 }
 
 #[test]
 fn the_same_holds_when_the_cores_truly_run_at_once() {
-    // The two cores' gaps may now leave no moment at which both are seen.
-    assert!(flood(&["--parallel"])[0] > 0);
+    // The two cores' gaps may now leave no moment at which both are seen. And on a busy machine
+    // core 1 sends one lane's worth each time that it is scheduled, and may lose nothing.
+    let (_, [own_pairs, _]) = flood(&["--parallel"]);
+    assert!(own_pairs > 0);
 }
