@@ -49,6 +49,12 @@ impl Display for Report<'_> {
                 "* Some events are not in the trace. Totals include them; depths and latencies do not."
             )?;
         }
+        if self.channels.iter().any(|channel| channel.partial && channel.deleted) {
+            writeln!(
+                f,
+                "  A deleted channel's totals may lack them too, and so may its carrier's."
+            )?;
+        }
         if self.channels.iter().any(|channel| channel.depth.is_none()) {
             writeln!(f, "  The trace ends in a gap, so each total is as its core last stated it.")?;
         }

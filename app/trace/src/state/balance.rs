@@ -43,6 +43,7 @@ impl Balance {
     }
 
     pub fn doubt(&mut self, core: usize, slot: Slot, flow: Flow) {
+        self.trust(core, slot);
         self.doubtful.push((core, slot, flow));
     }
 

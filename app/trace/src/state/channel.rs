@@ -21,6 +21,14 @@ impl CoreSet {
         self.0 |= 1 << core;
     }
 
+    pub(crate) fn remove(&mut self, core: usize) {
+        self.0 &= !(1 << core);
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
     pub(crate) fn extend(&mut self, others: Self) {
         self.0 |= others.0;
     }
@@ -61,6 +69,7 @@ pub struct Channel {
     /// Of the messages whose put and get were both seen.
     pub latencies: Latencies,
     /// Whether some of its events are missing, so that `depth_max` and `latencies` may be too low.
+    /// So may its totals, if it was deleted before its counters were read again.
     pub partial: bool,
     /// The queue that it travels through, whose figures include its own.
     pub carrier: Option<ChannelId>,
@@ -94,7 +103,7 @@ pub struct Traffic {
 }
 
 impl Channel {
-    pub(crate) fn new(name: String, key: u32) -> Self {
+    pub(crate) fn new(name: String, key: u32, instance: u32) -> Self {
         Self {
             name,
             kind: None,
@@ -119,7 +128,7 @@ impl Channel {
             carried: Carried::default(),
             ends: None,
             key,
-            instance: 0,
+            instance,
             balance: Balance::default(),
             lanes: Vec::new(),
             history: History::default(),

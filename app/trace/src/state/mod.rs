@@ -28,6 +28,7 @@ mod rare;
 mod registry;
 mod schedule;
 mod start;
+mod stranger;
 mod tally;
 mod trap;
 mod uncommon;
@@ -100,6 +101,8 @@ pub struct State {
     /// Rises at each end of each gap, on any core.
     era: u32,
     open_gaps: u32,
+    /// The cores whose tables have not been read since their latest gap.
+    unread: CoreSet,
     from_reset: bool,
 }
 
@@ -144,6 +147,7 @@ impl State {
             next_message: MessageId::MIN,
             era: 0,
             open_gaps: 0,
+            unread: CoreSet::default(),
             from_reset,
         }
     }

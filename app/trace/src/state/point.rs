@@ -35,6 +35,8 @@ pub(crate) struct Point {
     pub next: Option<u32>,
     /// It is in its balance's list of doubtful points.
     pub doubtful: bool,
+    /// Whether a gap has come since its counters were stated, so that it may trace another instance.
+    pub may_have_moved: bool,
     /// What the stream has said of its next event.
     pub payload: Option<Payload>,
     pub injected: bool,
@@ -115,6 +117,7 @@ impl State {
                     missed: false,
                     next: None,
                     doubtful: false,
+                    may_have_moved: false,
                     payload: None,
                     injected: false,
                     used: false,

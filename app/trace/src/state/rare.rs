@@ -33,6 +33,7 @@ impl State {
             }
             Rare::GapStart { lost, forgotten } => {
                 (self.era, self.open_gaps) = (self.era.wrapping_add(1), self.open_gaps + 1);
+                self.unread.insert(core);
                 self.doubt_all(core, forgotten);
                 self.forget_activity(core);
                 self.doubt_schedule(core);
@@ -98,6 +99,9 @@ impl State {
         }
         for identity in census.gone {
             self.delete(identity);
+        }
+        if census.is_complete {
+            self.unread.remove(core);
         }
         self.apply_all_properties();
         self.check_grants();

@@ -146,6 +146,8 @@ impl State {
             // An old instance, heard of after its successor.
             self.describe(subject, identity);
             self.end_subject(subject);
+        } else if let Subject::Channel(id) = subject {
+            self.channels[id.index()].partial |= !self.unread.is_empty();
         }
         subject
     }
@@ -163,7 +165,7 @@ impl State {
     fn add_subject(&mut self, identity: Identity, name: String) -> Subject {
         match identity.class {
             Class::Channel => {
-                self.channels.push(Channel::new(name, identity.key));
+                self.channels.push(Channel::new(name, identity.key, identity.instance));
                 Subject::Channel(ChannelId(self.channels.len() as u32 - 1))
             }
             Class::Pool => {
@@ -222,6 +224,7 @@ impl State {
                 let channel = &mut self.channels[id.index()];
                 (channel.key, channel.instance, channel.deleted) =
                     (identity.key, identity.instance, false);
+                self.doubt_strangers(id);
                 self.apply_properties(id);
             }
             Subject::Pool(id) => {
@@ -241,6 +244,11 @@ impl State {
     fn end_subject(&mut self, subject: Subject) {
         match subject {
             Subject::Channel(id) => {
+                if !self.is_deleted(subject) {
+                    self.apply_properties(id);
+                    // The next channel with its key may use its counters before they are read.
+                    self.channels[id.index()].partial |= !self.unread.is_empty();
+                }
                 let channel = &mut self.channels[id.index()];
                 channel.empty(self.now_ns);
                 channel.deleted = true;

@@ -10,6 +10,7 @@ impl State {
     /// Takes in a point's counters.
     pub(crate) fn restate(&mut self, core: usize, statement: Statement) {
         let Statement { slot, tally, filtered, read, .. } = statement;
+        self.trust_stranger(core, slot);
         let Some(point) = self.points[core].get(usize::from(slot)) else { return };
         self.cores[core].account(self.now_ns);
         self.cores[core].schedule.trust(slot);
@@ -92,6 +93,8 @@ impl State {
         for slot in 0..self.points[core].len() {
             if self.points[core][slot].used {
                 self.doubt(core, slot as Slot);
+                self.points[core][slot].may_have_moved = true;
+                self.doubt_stranger(core, slot as Slot);
             }
             if forgotten {
                 self.points[core][slot].next = None;

@@ -1,9 +1,11 @@
 //! Channels that are deleted and made again.
 
-use ipcscope_agent::{Id, Name, Object, Spec, Tracer};
+use ipcscope_agent::{Class, Id, Name, Object, Spec, Tracer};
+use ipcscope_sim::Counter;
 use ipcscope_trace::State;
 
 use crate::parts::once;
+use crate::script::trace;
 
 /// Makes a channel, and leaves `puts` messages in it.
 fn make(tracer: Tracer, key: u32, name: &str, puts: u32) -> Id {
@@ -41,5 +43,37 @@ fn namesakes_that_exist_at_once_stay_apart() {
     assert_eq!(
         rows(&state),
         [("reply", 3, 2, false), ("reply", 4, 4, false), ("reply", 5, 5, false)]
+    );
+}
+
+#[test]
+fn nothing_is_concluded_of_a_channel_whose_counters_were_used_again_in_a_gap() {
+    let (_, state) = trace(Counter::shared(1_000_000), 0, 1900, |now| {
+        let name = match now.ms {
+            0 => return (0..2).for_each(|core| _ = now.boot(core)),
+            10 => "before",
+            100 => "hidden",
+            101 => "next",
+            1500 => "after",
+            _ => return (0..2).for_each(|core| now.tick(core)),
+        };
+        if name == "hidden" {
+            let mark = now.core(1, 0).point(Spec::mark(Id::unnamed(Class::Mark, 1), 9));
+            (0..5000).for_each(|_| mark.record(0, 1));
+        }
+        let channel = make(now.core(0, 1), 1, name, 0);
+        for us in (10..20).step_by(2) {
+            now.core(0, us).point(Spec::put(channel)).record(0, 0);
+            now.core(1, us + 1).point(Spec::get(channel)).record(0, 0);
+        }
+        now.core(0, 30).delete(channel);
+    });
+    let row = |name| {
+        let channel = state.channels.iter().find(|channel| channel.name == name).unwrap();
+        (channel.received, channel.depth_max, channel.partial)
+    };
+    assert_eq!(
+        ["before", "hidden", "after"].map(row),
+        [(5, 1, false), (0, 0, true), (5, 1, false)]
     );
 }
