@@ -12,6 +12,8 @@ pub struct Report<'a> {
     pub(crate) events: u64,
     pub(crate) lost: u64,
     pub(crate) truncated: bool,
+    #[serde(skip)]
+    pub(crate) has_uncounted_events: bool,
     pub(crate) duration_ns: u64,
     pub(crate) chip: &'a str,
     pub(crate) firmware: Vec<&'a str>,
@@ -198,6 +200,7 @@ impl<'a> Report<'a> {
             events: state.events(),
             lost: state.lost(),
             truncated,
+            has_uncounted_events: state.has_uncounted_events(),
             duration_ns: state.now_ns,
             chip: &manifest.chip,
             firmware: manifest.images.iter().map(|image| &*image.name).collect(),

@@ -43,21 +43,7 @@ impl Display for Report<'_> {
             "max",
         ];
         table(f, header, 3, self.channels.iter().map(channel_row))?;
-        if self.channels.iter().any(|channel| channel.partial) {
-            writeln!(
-                f,
-                "* Some events are not in the trace. Totals include them; depths and latencies do not."
-            )?;
-        }
-        if self.channels.iter().any(|channel| channel.partial && channel.deleted) {
-            writeln!(
-                f,
-                "  A deleted channel's totals may lack them too, and so may its carrier's."
-            )?;
-        }
-        if self.channels.iter().any(|channel| channel.depth.is_none()) {
-            writeln!(f, "  The trace ends in a gap, so each total is as its core last stated it.")?;
-        }
+        self.write_caveats(f)?;
         let uncertainties =
             self.channels.iter().filter_map(|channel| Some(channel.latency_ns?.uncertainty));
         if let Some(worst) = uncertainties.max().filter(|&worst| worst != 0) {
@@ -95,6 +81,37 @@ impl Display for Report<'_> {
 
 pub(crate) fn text(value: impl Display) -> String {
     value.to_string()
+}
+
+impl Report<'_> {
+    /// What the channels' figures leave out.
+    fn write_caveats(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.has_uncounted_events {
+            return writeln!(
+                f,
+                "* Some events had no trace point to count them, so any total may be short."
+            );
+        }
+        let any = |is_so: fn(&Channel<'_>) -> bool| self.channels.iter().any(is_so);
+        let caveats = [
+            (
+                any(|it| it.partial),
+                "* Some events are not in the trace. Totals include them; depths and latencies do not.",
+            ),
+            (
+                any(|it| it.partial && it.deleted),
+                "  A deleted channel's totals may lack them too, and so may its carrier's.",
+            ),
+            (
+                any(|it| it.depth.is_none()),
+                "  The trace ends in a gap, so each total is as its core last stated it.",
+            ),
+        ];
+        caveats
+            .iter()
+            .filter(|(applies, _)| *applies)
+            .try_for_each(|(_, text)| writeln!(f, "{text}"))
+    }
 }
 
 fn channel_row(channel: &Channel<'_>) -> [String; 10] {

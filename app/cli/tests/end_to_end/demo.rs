@@ -136,7 +136,8 @@ fn a_fault_is_named_with_its_function_and_line_and_the_other_core_goes_on() {
         "{finding:?}"
     );
     assert!(source_line(finding.source.as_ref().unwrap()).contains("delay_line[self.cursor] = "));
-    assert_eq!(events.iter().rfind(|event| event.core == 1).unwrap().kind, "trap");
+    let of_dsp = events.iter().filter(|event| event.core == 1).map(|event| &*event.kind);
+    assert_eq!(Vec::from_iter(of_dsp.rev().take(2)), ["alarm", "trap"]);
 }
 
 #[test]

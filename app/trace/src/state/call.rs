@@ -145,6 +145,7 @@ impl State {
             self.core_with_id(route.lane.into()).into_iter().for_each(|to| call.callees.insert(to));
             call.asks.add(&route.asks());
         }
+        calls.values_mut().for_each(|call| call.asks.partial |= self.has_uncounted_events());
         calls.into_values().collect()
     }
 

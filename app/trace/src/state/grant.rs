@@ -87,8 +87,9 @@ impl State {
         let refused = self.grants().into_iter().filter(|grant| !grant.is_granted()).filter(is_new);
         let messages = refused.map(|Grant { context, resource, name, start, amount, limit }| {
             let left = limit.saturating_sub(start);
+            let unit = if resource == "memory" { " bytes" } else { "" };
             let message = format!(
-                "`{name}` was refused its {resource}: it needs {amount}, with {left} of {limit} left"
+                "`{name}` was refused its {resource}: it needs {amount}{unit}, with {left} of {limit} left"
             );
             (context, message)
         });

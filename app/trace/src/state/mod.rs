@@ -20,6 +20,7 @@ mod lane;
 mod latencies;
 mod link;
 mod message;
+mod overflow;
 mod point;
 mod pool;
 mod port;
@@ -37,7 +38,6 @@ mod variable;
 use std::collections::{BTreeMap, HashMap};
 
 use ipcscope_model::{ChannelId, ContextId, MessageId, Place, PoolId, Tables, printable};
-use ipcscope_wire::tables::Status;
 
 pub use self::core::{Activity, Core, Load};
 pub use breakdown::{Share, Usage};
@@ -195,16 +195,6 @@ impl State {
         self.define_objects(core, tables);
         self.define_points(core, tables);
         self.apply_all_properties();
-        let new = status.overflows & !self.overflows[core];
-        let overflows = [
-            (Status::POINTS_FULL, "trace points, so some events are lost; raise POINTS"),
-            (Status::OBJECTS_FULL, "names, so some things have none; raise OBJECTS"),
-        ];
-        for (_, what) in overflows.iter().filter(|(bit, _)| new & bit != 0) {
-            let message =
-                format!("{} has no room for more {what} in its Agent type", self.core_label(core));
-            self.warn("table-full", core, message);
-        }
-        self.overflows[core] |= status.overflows;
+        self.note_overflows(core, tables);
     }
 }

@@ -239,6 +239,7 @@ impl State {
             }
             Subject::None => {}
         }
+        self.doubt_uncounted(subject);
     }
 
     fn end_subject(&mut self, subject: Subject) {

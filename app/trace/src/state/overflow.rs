@@ -1,0 +1,66 @@
+//! What follows when one of an agent's tables is full.
+
+use ipcscope_model::{ChannelId, PoolId, Tables};
+use ipcscope_wire::tables::Status;
+
+use super::balance::Flow;
+use super::{State, Subject};
+use crate::stream::Slot;
+
+impl State {
+    /// Whether some core has events that no point counts. They may be of anything, so any total may
+    /// be short.
+    pub fn has_uncounted_events(&self) -> bool {
+        self.overflows.iter().any(|full| full & Status::POINTS_FULL != 0)
+    }
+
+    pub(super) fn note_overflows(&mut self, core: usize, tables: &Tables) {
+        let new = tables.status.overflows & !self.overflows[core];
+        self.overflows[core] |= new;
+        for (bit, size, what, parameter) in [
+            (
+                Status::POINTS_FULL,
+                tables.status.points,
+                "trace points, so some events are lost",
+                "POINTS",
+            ),
+            (
+                Status::OBJECTS_FULL,
+                tables.status.objects,
+                "names, so some things have none",
+                "OBJECTS",
+            ),
+        ] {
+            if new & bit != 0 {
+                let message = format!(
+                    "{} has no room for more than {size} {what}; raise {parameter} in its \
+                     Agent<CORES, RING, POINTS, OBJECTS>, to {} for a start",
+                    self.core_label(core),
+                    2 * u32::from(size)
+                );
+                self.warn("table-full", core, message);
+            }
+        }
+        if new & Status::POINTS_FULL != 0 {
+            let channels = (0..self.channels.len() as u32).map(ChannelId).map(Subject::Channel);
+            let pools = (0..self.pools.len() as u32).map(PoolId).map(Subject::Pool);
+            channels.chain(pools).for_each(|subject| self.doubt_uncounted(subject));
+        }
+    }
+
+    /// Leaves its balance in doubt of a point that will never state its counters.
+    pub(super) fn doubt_uncounted(&mut self, subject: Subject) {
+        match subject {
+            _ if !self.has_uncounted_events() => {}
+            Subject::Channel(id) => {
+                self.channels[id.index()].partial = true;
+                self.channels[id.index()].balance.doubt(0, Slot::MAX, Flow::Out);
+            }
+            Subject::Pool(id) => {
+                self.pools[id.index()].filtered = true;
+                self.pools[id.index()].balance.doubt(0, Slot::MAX, Flow::Out);
+            }
+            Subject::Context(_) | Subject::None => {}
+        }
+    }
+}
