@@ -26,23 +26,38 @@ impl Hint {
     }
 }
 
-/// `N` hints that serve any number of points, as each spec picks its own.
+/// A hash table of `N` hints, which serves any number of points and is quick for nearly `N`.
 #[derive(Debug)]
 pub struct Hints<const N: usize>([Hint; N]);
 
 impl<const N: usize> Hints<N> {
+    /// Past the end of any table.
+    const UNUSED: u16 = u16::MAX;
+    /// More would cost about as much as a search.
+    const PROBES: usize = 8;
+
     /// Hints that know nothing yet.
     #[allow(clippy::new_without_default, reason = "it is only of use as a static")]
     pub const fn new() -> Self {
-        Self([const { Hint::new() }; N])
+        Self([const { Hint(AtomicU16::new(Self::UNUSED)) }; N])
     }
 
-    /// As [`Tracer::point`], with no search unless another spec has used the same hint since.
+    /// As [`Tracer::point`], with no search after the first.
     #[inline(never)]
     pub fn point(&self, tracer: Tracer, spec: &Spec) -> Point {
         let Binding { key, site, op, lane, .. } = spec.binding;
         let facts = key ^ u32::from(site.line) << 13 ^ u32::from(op) << 8 ^ u32::from(lane) << 5;
-        tracer.point_near(&self.0[(facts.wrapping_mul(0x9e37_79b1) >> 24) as usize % N], *spec)
+        let mut place = (facts.wrapping_mul(0x9e37_79b1) >> 24) as usize;
+        for _ in 1..Self::PROBES {
+            match self.0[place % N].0.load(Ordering::Relaxed) {
+                Self::UNUSED => break,
+                index => match tracer.with(|state| state.point_at(index, spec)) {
+                    Some(point) => return point,
+                    None => place += 1,
+                },
+            }
+        }
+        tracer.point_near(&self.0[place % N], *spec)
     }
 }
 

@@ -59,7 +59,8 @@ impl<'a> ChannelConfig<'a> {
         Self { notification, ..self }
     }
 
-    /// Records the first `bytes` of each message in the trace. The default is none.
+    /// Records the first `bytes` of each message in the trace, or of a chain's first buffer. The
+    /// default is none.
     pub const fn capture(self, bytes: u16) -> Self {
         Self { capture: bytes, ..self }
     }
