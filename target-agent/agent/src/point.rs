@@ -17,14 +17,14 @@ use crate::stream::Step;
 pub struct Point(pub(crate) Handle<Slot>);
 
 impl Point {
-    /// Records one event. [`Spec`] says what `a` and `b` are for each kind.
+    /// Records one event. [`Spec`](crate::Spec) says what `a` and `b` are for each kind.
     #[inline(always)]
     pub fn record(self, a: u32, b: u32) {
         // SAFETY: a handle is to an open slot, and cannot leave its core.
         unsafe { fast::record(self.0.get(), a, b) }
     }
 
-    /// Records the put or get of message `number` of a [numbered](Spec::numbered) point. Call it
+    /// Records the put or get of message `number` of a [numbered](crate::Spec::numbered) point. Call it
     /// under the lock that gave out the number.
     pub fn record_numbered(self, number: u32, descriptor: u16, len: u32) {
         let skip = self.with(|_, slot| {
@@ -43,7 +43,7 @@ impl Point {
         });
     }
 
-    /// Records as much of `payload` as [`Spec::capture`] asked for. Call it just before the put,
+    /// Records as much of `payload` as [`Spec::capture`](crate::Spec::capture) asked for. Call it just before the put,
     /// with no other put of this point in between.
     #[inline(always)]
     pub fn capture(self, payload: &[u8]) {

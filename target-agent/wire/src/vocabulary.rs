@@ -145,7 +145,7 @@ codes! {
         Alloc = 3,
         /// Descriptor `a` is about to return to its pool.
         Free = 4,
-        /// A put or an alloc failed, for the [`Refusal`] in `a`.
+        /// A put, an alloc or a call failed, for the [`Refusal`] in `a`.
         Refuse = 5,
         /// The reader of a channel has been signalled.
         Notify = 6,
@@ -192,7 +192,7 @@ codes! {
 }
 
 codes! {
-    /// Why a put, an alloc or a command from the host failed.
+    /// Why a put, an alloc, a call or a command from the host failed.
     Refusal {
         /// The queue has no room.
         Full = 1,
@@ -206,6 +206,10 @@ codes! {
         Unsupported = 5,
         /// The message is no value of the channel's type, or was damaged on its way.
         Invalid = 6,
+        /// The core that is called has no handler of that name.
+        NoHandler = 7,
+        /// Its handler has other types.
+        OtherTypes = 8,
     }
 }
 

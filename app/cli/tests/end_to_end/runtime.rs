@@ -137,6 +137,12 @@ fn calls_active_messages_and_names_reach_the_other_core() {
     ] {
         assert!(calls.as_array().unwrap().contains(&expected), "{expected} in {calls}");
     }
+    let refusals = events.iter().filter(|event| event.kind == "refuse");
+    let causes = refusals.filter_map(|event| event.name.as_deref().zip(event.cause.as_deref()));
+    assert_eq!(
+        Vec::from_iter(causes.take(2)),
+        [("missing", "that core has no such handler"), ("add", "its handler has other types")]
+    );
     let reading = events.iter().filter(|event| event.name.as_deref() == Some("reading"));
     let steps =
         reading.filter(|event| event.kind != "create").map(|event| (event.core, &*event.kind));

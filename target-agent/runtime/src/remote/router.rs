@@ -4,7 +4,7 @@ use core::cell::{Cell, RefCell};
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-use ipcscope_agent::{CallKind, Class, Object, Phase, Point, Spec};
+use ipcscope_agent::{CallKind, Class, Id, Object, Phase, Point, Refusal, Spec, Tracer};
 
 use super::frame::{self, Head};
 use crate::board::Core;
@@ -78,10 +78,10 @@ impl<B: Board> Router<B> {
         let ticket = serial.wrapping_mul(SLOTS as u16) + slot as u16;
         self.callees.with(core, |callee| {
             let object = |key, name| Object::call(key, name, kind);
-            let id = |tracer| label.id::<B>(tracer, Class::Call, object);
-            let point = trace::point::<B>(|tracer| Spec::ask(id(tracer), SLOTS as u16).lane(core));
+            let call = Tracer::current().map(|tracer| label.id::<B>(tracer, Class::Call, object));
+            let point = call.and_then(|call| trace::point::<B>(|_| Spec::ask(call, SLOTS as u16).lane(core)));
             point.into_iter().for_each(|point| point.ask(Phase::Asked, slot as u8));
-            let mut request = Request { router: self, slot, point, phase: Phase::Failed };
+            let mut request = Request { router: self, slot, call, point, phase: Phase::Failed };
 
             let mut frame = callee.alloc(Head::SIZE + arguments.len())?;
             Head::new(label.digest, signature, ticket, B::core()).write(&mut frame);
@@ -121,6 +121,7 @@ fn peek<B: Board>(slot: &Cell<Slot<B>>, is_so: impl FnOnce(&Slot<B>) -> bool) ->
 pub(super) struct Request<'r, B: Board> {
     router: &'r Router<B>,
     slot: usize,
+    call: Option<Id>,
     point: Option<Point>,
     /// How it ends if it is dropped now.
     phase: Phase,
@@ -144,7 +145,20 @@ impl<B: Board> Request<'_, B> {
         let outcome = Head::of(&frame).map_or(Ok(()), Head::outcome);
         let result = outcome.and_then(|()| frame::body(&frame));
         self.phase = if result.is_ok() { Phase::Answered } else { Phase::Failed };
-        result
+        result.inspect_err(|&error| self.trace_cause(error))
+    }
+
+    /// Only the callee knows it, so no pool or channel of this core has recorded it.
+    fn trace_cause(&self, error: Error) {
+        let why = match error {
+            Error::NotFound => Refusal::NoHandler,
+            Error::WrongType => Refusal::OtherTypes,
+            Error::TooLong => Refusal::WrongSize,
+            _ => Refusal::Full,
+        };
+        if let Some(call) = self.call {
+            trace::record::<B>(|_| Spec::refuse(call), why as u16, 0);
+        }
     }
 }
 

@@ -77,6 +77,7 @@ pub struct Event {
     pub pool: Option<String>,
     pub name: Option<String>,
     pub context: Option<String>,
+    pub cause: Option<String>,
     pub source: Option<String>,
 }
 
