@@ -1,8 +1,9 @@
 //! The first stage: all that can be done with a round before the cores are merged.
 
+use std::mem::{replace, take};
 use std::time::Duration;
 
-use ipcscope_model::{Manifest, Round, Tables};
+use ipcscope_model::{Drained, Manifest, Round, Tables};
 
 use crate::stream::{Item, Stream};
 use crate::timeline::{Clock, Timeline};
@@ -11,6 +12,9 @@ use crate::timeline::{Clock, Timeline};
 pub struct Decoder {
     streams: Vec<Stream>,
     timeline: Timeline,
+    /// Where each core's items are put together, before they are copied out in one go. Fresh memory
+    /// may still be in the cache of the CPU that freed it, which makes small writes to it slow.
+    drafts: Vec<Vec<Item>>,
 }
 
 /// A round that is ready for a [`Trace`](crate::Trace).
@@ -36,19 +40,25 @@ impl Decoder {
     /// A decoder for the system that `manifest` describes.
     pub fn new(manifest: &Manifest) -> Self {
         let streams = (0..manifest.cores()).map(|_| Stream::new(manifest.from_reset)).collect();
-        Self { streams, timeline: Timeline::new(manifest.cores()) }
+        let drafts = (0..manifest.cores()).map(|_| Vec::new()).collect();
+        Self { streams, timeline: Timeline::new(manifest.cores()), drafts }
     }
 
     /// Decodes the next round.
     pub fn decode(&mut self, round: Round) -> Decoded {
         let Round { host_time, busy, cores, .. } = round;
         let bytes = cores.iter().map(|core| core.bytes.len()).sum();
-        let decode = |(stream, drained): (&mut Stream, ipcscope_model::Drained)| {
+        let decode = |((stream, draft), drained): ((&mut Stream, _), Drained)| {
             let (behind, tables) = (drained.behind, drained.tables.clone());
-            DecodedCore { items: stream.decode(drained), behind, tables, clock: None }
+            DecodedCore { items: stream.decode(drained, take(draft)), behind, tables, clock: None }
         };
-        let mut cores: Vec<_> = self.streams.iter_mut().zip(cores).map(decode).collect();
+        let mut cores: Vec<_> =
+            self.streams.iter_mut().zip(&mut self.drafts).zip(cores).map(decode).collect();
         self.timeline.place(&self.streams, &mut cores, host_time);
+        for (DecodedCore { items, .. }, draft) in cores.iter_mut().zip(&mut self.drafts) {
+            *draft = replace(items, Vec::with_capacity(items.len()));
+            items.append(draft);
+        }
         let is_settled = self.streams.iter().all(Stream::is_settled);
         Decoded {
             host_time,

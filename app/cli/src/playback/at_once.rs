@@ -12,10 +12,11 @@ use super::{Recording, has_reached};
 /// Smaller recordings are read in well under a second, and get no progress bar.
 const PROGRESS_BYTES: u64 = 20 << 20;
 
-/// Rounds cross between the threads in parcels, which stay small enough for the caches.
-const PARCEL_BYTES: usize = 16 << 10;
-const PARCEL_ROUNDS: usize = 256;
-const PARCELS_AHEAD: usize = 8;
+/// Rounds cross between the threads in parcels: large enough that waking a thread for each costs
+/// little, and small enough for the shared cache.
+const PARCEL_BYTES: usize = 64 << 10;
+const PARCEL_ROUNDS: usize = 1024;
+const PARCELS_AHEAD: usize = 4;
 
 impl Recording {
     /// Gives every event to `sink`, along with `output`, which is passed to `flush` now and then.

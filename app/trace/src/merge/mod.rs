@@ -168,7 +168,7 @@ impl Trace {
             self.release_run(first, until.min(rival - tolerance - 1), sink);
         }
         if let Some(origin) = self.origin.filter(|_| until != i64::MAX) {
-            self.state.advance((until - origin).max(0) as u64);
+            self.state.advance(until - origin);
         }
     }
 
@@ -208,15 +208,16 @@ impl Trace {
     #[inline(never)]
     fn release_run(&mut self, core: usize, until: i64, sink: &mut impl FnMut(&State, &Event)) {
         let (queue, offset) = (&mut self.queues[core], self.alignment.offsets[core]);
-        while let Some(Item { time, what }) = queue.pop() {
-            if time != BEFORE_ALL {
-                let origin = *self.origin.get_or_insert(time + offset);
-                self.state.advance((time + offset - origin).max(0) as u64);
-            }
-            self.state.apply(core, what, &mut self.alignment, sink);
-            if queue.front().is_none_or(|next| next.time + offset > until) {
-                break;
-            }
+        if let Some(first) = queue.front().filter(|first| first.time != BEFORE_ALL) {
+            self.origin.get_or_insert(first.time + offset);
         }
+        // Until there is an origin, the run is just an item that comes before all others.
+        let (shift, until) = self
+            .origin
+            .map_or((0, i64::MIN), |origin| (offset - origin, until.saturating_sub(offset)));
+        queue.pop_run(until, |Item { time, what }| {
+            self.state.advance(time + shift);
+            self.state.apply(core, what, &mut self.alignment, sink);
+        });
     }
 }

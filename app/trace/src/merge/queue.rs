@@ -32,13 +32,18 @@ impl Queue {
         self.first.as_slice().first()
     }
 
-    #[inline]
-    pub fn pop(&mut self) -> Option<Item> {
-        let item = self.first.next();
-        if self.first.len() == 0 {
-            self.refill();
+    /// Gives `take` the first item, and then the others up to `until`.
+    #[inline(always)]
+    pub fn pop_run(&mut self, until: i64, mut take: impl FnMut(Item)) {
+        while let Some(item) = self.first.next() {
+            take(item);
+            if self.first.len() == 0 {
+                self.refill();
+            }
+            if self.front().is_none_or(|next| next.time > until) {
+                break;
+            }
         }
-        item
     }
 
     #[cold]

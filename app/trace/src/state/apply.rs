@@ -1,5 +1,8 @@
 //! Items to events: each changes the state, and most then go to the sink.
 
+use std::hint::cold_path;
+use std::mem::ManuallyDrop;
+
 use ipcscope_model::{Event, Kind};
 use ipcscope_wire::vocabulary::{Op, Refusal};
 
@@ -18,34 +21,41 @@ impl State {
         alignment: &mut Alignment,
         sink: &mut impl FnMut(&Self, &Event),
     ) {
-        // Each arm has its own event, so that a sink which ignores it has none built.
-        let new_event = |state: &Self| Event::new(state.now_ns, core as u8, Kind::Unknown);
+        // Each arm has its own event, so that a sink which ignores it has none built. A drop on
+        // unwinding would undo that, by needing its address.
+        //
+        // The cold paths leave the registers and the inlining to plain points and payloads.
+        let new_event =
+            |state: &Self| ManuallyDrop::new(Event::new(state.now_ns, core as u8, Kind::Unknown));
         match what {
             What::Point { slot, a, b } if self.is_plain(core, slot) => {
                 let mut event = new_event(self);
-                let happened = self.apply_point(slot, a, b, alignment, &mut event);
-                self.emit(happened, event, sink);
+                let happened = self.apply_point(core, slot, a, b, alignment, &mut event);
+                self.emit(core, happened, event, sink);
             }
             What::Point { slot, a, b } => {
+                cold_path();
                 let mut event = new_event(self);
                 let happened = self.apply_uncommon(slot, a, b, alignment, &mut event);
-                self.emit(happened, event, sink);
+                self.emit(core, happened, event, sink);
             }
-            What::Payload { slot, piece } => {
-                if let Some(point) = self.points[core].get_mut(usize::from(slot)) {
+            What::Payload(piece) => {
+                if let Some(point) = self.points[core].get_mut(usize::from(piece.slot)) {
                     point.capture(piece);
                 }
             }
             What::Injected(slot) => {
+                cold_path();
                 if let Some(point) = self.points[core].get_mut(usize::from(slot)) {
                     point.injected = true;
                 }
             }
             What::Tick => self.set_started(core),
             What::Rare(rare) => {
+                cold_path();
                 let mut event = new_event(self);
                 if let Some(happened) = self.apply_rare(*rare, &mut event) {
-                    self.emit(happened, event, sink);
+                    self.emit(core, happened, event, sink);
                 }
             }
         }
@@ -54,8 +64,9 @@ impl State {
     #[inline(always)]
     fn emit(
         &mut self,
+        core: usize,
         (kind, subject): (Kind, Subject),
-        mut event: Event,
+        mut event: ManuallyDrop<Event>,
         sink: &mut impl FnMut(&Self, &Event),
     ) {
         match subject {
@@ -66,8 +77,9 @@ impl State {
         }
         event.kind = kind;
         let weight = if let Kind::Gap(lost) = kind { lost } else { 1 };
-        self.cores[usize::from(event.core)].count(self.now_ns, kind, subject, weight);
+        self.cores[core].count(self.now_ns, kind, subject, weight);
         sink(self, &event);
+        drop(ManuallyDrop::into_inner(event));
     }
 
     #[inline(always)]
@@ -79,20 +91,20 @@ impl State {
     #[inline(always)]
     pub(super) fn apply_point(
         &mut self,
+        core: usize,
         slot: Slot,
         a: u32,
         b: u32,
         alignment: &mut Alignment,
         event: &mut Event,
     ) -> (Kind, Subject) {
-        let core = usize::from(event.core);
-        let point = &self.points[core][usize::from(slot)];
-        let (subject, instance) = (point.subject.unwrap_or(Subject::None), point.instance);
+        let mut point = &mut self.points[core][usize::from(slot)];
         if point.doubtful && point.next.is_some() {
             // Had it lost any events, the agent would have restated it.
             self.trust(core, slot);
+            point = &mut self.points[core][usize::from(slot)];
         }
-        let point = &mut self.points[core][usize::from(slot)];
+        let (subject, instance) = (point.subject.unwrap_or(Subject::None), point.instance);
         let (number, index) = point.unpack(a);
         (point.count, point.next) =
             (point.count.wrapping_add(1), number.map(|number| number.wrapping_add(1)));
@@ -102,8 +114,8 @@ impl State {
                 (point.payload.take(), std::mem::take(&mut point.injected));
         }
         let (lane, begins) = (point.binding.lane, a != 0);
-        let kind = match (point.op, subject) {
-            (Some(Op::Put), Subject::Channel(channel)) => {
+        let kind = match point.op {
+            Some(Op::Put) if let Subject::Channel(channel) = subject => {
                 (event.pool, event.descriptor) = (point.pool, point.pool.map(|_| index));
                 let item_size =
                     Some(self.channels[channel.index()].item_size).filter(|&size| size != 0);
@@ -112,44 +124,47 @@ impl State {
                 self.put(Transfer { channel, instance, lane, number }, may_fail, alignment, event);
                 Kind::Put
             }
-            (Some(Op::Get), Subject::Channel(channel)) => {
+            Some(Op::Get) if let Subject::Channel(channel) = subject => {
                 self.get(Transfer { channel, instance, lane, number }, alignment, event);
                 Kind::Get
             }
-            (Some(Op::Alloc), Subject::Pool(pool)) => {
+            Some(Op::Alloc) if let Subject::Pool(pool) = subject => {
                 self.pools[pool.index()].count(instance, Flow::In, 1);
                 self.alloc(pool, index, event);
                 Kind::Alloc
             }
-            (Some(Op::Free), Subject::Pool(pool)) => {
+            Some(Op::Free) if let Subject::Pool(pool) = subject => {
                 self.pools[pool.index()].count(instance, Flow::Out, 1);
                 self.free(pool, index, event);
                 Kind::Free
             }
-            (Some(Op::Refuse), _) => {
+            Some(Op::Refuse) => {
                 self.count_refusals(subject, 1);
                 Kind::Refuse(u8::try_from(a).ok().and_then(Refusal::from_code))
             }
-            (Some(Op::Notify), _) => {
+            Some(Op::Notify) => {
                 if let Subject::Channel(channel) = subject {
                     self.channels[channel.index()].notified += 1;
                 }
                 Kind::Notify
             }
-            (Some(Op::Wait), _) => {
+            Some(Op::Wait) => {
                 self.cores[core].set_wait(subject, begins.then_some(self.now_ns as i64));
                 if begins { Kind::Wait } else { Kind::Resume }
             }
-            (Some(Op::Run), Subject::Context(_)) => {
+            Some(Op::Run) if let Subject::Context(_) = subject => {
                 self.run(core, slot, begins);
                 if begins { Kind::Enter } else { Kind::Exit }
             }
-            (Some(Op::Idle), _) => {
+            Some(Op::Idle) => {
                 self.set_idle(core, begins);
                 if begins { Kind::Idle } else { Kind::Wake }
             }
-            (Some(Op::Mark), _) => Kind::Mark(b),
-            _ => Kind::Unknown,
+            Some(Op::Mark) => Kind::Mark(b),
+            _ => {
+                cold_path();
+                Kind::Unknown
+            }
         };
         (kind, subject)
     }

@@ -204,9 +204,15 @@ impl Channel {
     #[inline(always)]
     pub(crate) fn lane(&mut self, lane: u8) -> &mut Lane {
         if usize::from(lane) >= self.lanes.len() {
-            self.lanes.resize_with(usize::from(lane) + 1, Lane::default);
+            return self.add_lanes_to(lane);
         }
         &mut self.lanes[usize::from(lane)]
+    }
+
+    #[cold]
+    fn add_lanes_to(&mut self, lane: u8) -> &mut Lane {
+        self.lanes.resize_with(lane.into(), Lane::default);
+        self.lanes.push_mut(Lane::default())
     }
 
     /// Adds to the puts or the gets of `instance`. Only `recent` puts count towards the rate.

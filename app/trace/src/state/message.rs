@@ -3,7 +3,9 @@
 //! A put and a get are paired by their number in a lane, which holds across a gap. The other steps
 //! are joined by their descriptor, which is reused, so they are joined only with no gap between.
 
-use ipcscope_model::{ChannelId, Event, Latency, MessageId, Payload, PoolId};
+use std::hint::cold_path;
+
+use ipcscope_model::{ChannelId, Event, Latency, MessageId, PoolId};
 use ipcscope_wire::vocabulary::Op;
 
 use super::balance::Flow;
@@ -22,16 +24,22 @@ impl State {
     /// Whether what is known of a descriptor still holds, with no gap since it was last seen.
     #[inline(always)]
     pub fn is_followed(&self, pool: &Pool, descriptor: &Descriptor) -> bool {
-        descriptor.era == self.era && self.open_gaps == 0 && !pool.filtered
+        descriptor.era == self.era && self.is_watched(pool)
+    }
+
+    /// Whether all that now happens to a pool's descriptors is seen.
+    #[inline(always)]
+    fn is_watched(&self, pool: &Pool) -> bool {
+        self.open_gaps == 0 && !pool.filtered
     }
 
     /// A descriptor that is seen now, with all forgotten that a gap may have changed.
     #[inline(always)]
     pub(super) fn see(&mut self, pool: PoolId, index: u16) -> &mut Descriptor {
-        let known = &self.pools[pool.index()];
-        let is_followed = self.is_followed(known, known.get(index));
+        let is_watched = self.is_watched(&self.pools[pool.index()]);
         let descriptor = self.pools[pool.index()].get_mut(index);
-        if !is_followed {
+        if !is_watched || descriptor.era != self.era {
+            cold_path();
             *descriptor = Descriptor { era: self.era, ..Descriptor::default() };
         }
         descriptor
@@ -104,26 +112,17 @@ impl State {
         let channel = &mut self.channels[transfer.channel.index()];
         channel.count(transfer.instance, Flow::In, 1, true, event.time_ns);
         channel.gauge(event.time_ns, may_fail);
-        if let Some(number) = transfer.number.filter(|_| channel.is_current(transfer.instance)) {
-            let Event { time_ns: since_ns, core: writer, len, injected, .. } = *event;
-            // A `SmallVec` clones a byte at a time.
-            let payload = event.payload.as_deref().map(Payload::from_slice);
-            let offset_ns = alignment.offsets[usize::from(writer)];
-            channel.enqueue(
-                transfer.lane,
-                number,
-                Waiting {
-                    message,
-                    since_ns,
-                    writer,
-                    len,
-                    descriptor,
-                    payload,
-                    injected,
-                    offset_ns,
-                },
-            );
-        }
+        let Some(number) = transfer.number.filter(|_| channel.is_current(transfer.instance)) else {
+            return cold_path();
+        };
+        let Event { time_ns: since_ns, core: writer, len, injected, .. } = *event;
+        let payload = event.payload.clone();
+        let offset_ns = alignment.offsets[usize::from(writer)];
+        channel.enqueue(
+            transfer.lane,
+            number,
+            Waiting { message, since_ns, writer, len, descriptor, payload, injected, offset_ns },
+        );
     }
 
     /// `transfer` has the number of the put that did not happen.
@@ -154,6 +153,7 @@ impl State {
         let number = transfer.number.filter(|_| channel.is_current(transfer.instance));
         let Some(message) = number.and_then(|number| channel.lane(transfer.lane).take(number))
         else {
+            cold_path();
             channel.partial = true;
             return;
         };
@@ -175,7 +175,9 @@ impl State {
         (event.message, event.len) = (message, waiting.len);
         event.injected |= waiting.injected;
         // The reader's own capture, if it made one, is what it really saw.
-        event.payload = event.payload.take().or(waiting.payload);
+        if event.payload.is_none() {
+            event.payload = waiting.payload;
+        }
         if let Some((pool, index)) = waiting.descriptor {
             (event.pool, event.descriptor) = (Some(pool), Some(index));
             let descriptor = self.pools[pool.index()].get_mut(index);

@@ -13,6 +13,7 @@ mod context;
 mod core;
 mod finding;
 mod grant;
+mod histogram;
 mod history;
 mod inject;
 mod io;
@@ -178,8 +179,8 @@ impl State {
     }
 
     #[inline]
-    pub(crate) fn advance(&mut self, now_ns: u64) {
-        self.now_ns = self.now_ns.max(now_ns);
+    pub(crate) fn advance(&mut self, now_ns: i64) {
+        self.now_ns = now_ns.max(self.now_ns as i64) as u64;
     }
 
     /// Notes what a core's tables say, ahead of the events that need it.

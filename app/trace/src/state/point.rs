@@ -67,12 +67,13 @@ impl Point {
         self.binding.traits & Binding::RETRACTS != 0
     }
 
-    #[inline]
-    pub fn capture(&mut self, piece: Piece) {
-        let bytes = &piece.bytes[..piece.len.into()];
+    #[inline(always)]
+    pub fn capture(&mut self, Piece { is_first, len, words, .. }: Piece) {
         match &mut self.payload {
-            _ if piece.is_first => self.payload = Some(Payload::from_slice(bytes)),
-            Some(payload) if payload.len() < MAX_PAYLOAD => payload.extend_from_slice(bytes),
+            _ if is_first => self.payload = Some(Payload::from_words(words, len)),
+            Some(payload) if payload.len() < MAX_PAYLOAD => {
+                payload.extend(&Payload::from_words(words, len))
+            }
             _ => {}
         }
     }

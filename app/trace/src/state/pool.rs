@@ -87,9 +87,15 @@ impl Pool {
     #[inline(always)]
     pub(crate) fn get_mut(&mut self, index: u16) -> &mut Descriptor {
         if usize::from(index) >= self.descriptors.len() {
-            self.descriptors.resize(usize::from(index) + 1, self.untouched);
+            return self.grow_to(index);
         }
         &mut self.descriptors[usize::from(index)]
+    }
+
+    #[cold]
+    fn grow_to(&mut self, index: u16) -> &mut Descriptor {
+        self.descriptors.resize(usize::from(index), self.untouched);
+        self.descriptors.push_mut(self.untouched)
     }
 
     #[inline(always)]

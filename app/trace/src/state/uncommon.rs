@@ -50,7 +50,7 @@ impl State {
         let Point { op, binding, instance, record, next, .. } = *point;
         let (index, may_fail) = (point.unpack(a).1, point.retracts());
         self.count_uncommon(core, slot, 1, (a % (1 << Binding::SKIP_BITS)).into());
-        let (plain, subject) = self.apply_point(slot, a, b, alignment, event);
+        let (plain, subject) = self.apply_point(core, slot, a, b, alignment, event);
         self.carry(subject, true);
         let Some(op) = op else { return (plain, subject) };
         let kind = match (op, subject) {

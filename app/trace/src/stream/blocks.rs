@@ -1,11 +1,16 @@
 //! Gathers a core's bytes into blocks, however they were cut up or whatever is missing.
 
+use bytemuck::{Pod, pod_read_unaligned};
 use ipcscope_wire::block::SIZE;
-use ipcscope_wire::compact;
 
-/// The block that is arriving, with room to read a whole word at its last byte.
+use super::Piece;
+
+/// The most that is read at once.
+const LONGEST_READ: usize = Piece::MAX;
+
+/// The block that is arriving, with room for a whole read at its last byte.
 pub(crate) struct Block {
-    pub bytes: [u8; SIZE + compact::MAX_SIZE],
+    pub bytes: [u8; SIZE + LONGEST_READ],
     /// How much of it has arrived.
     pub filled: usize,
     /// How much of it has been decoded. [`SIZE`] once nothing more can be.
@@ -49,10 +54,11 @@ impl Block {
         *bytes = later;
     }
 
-    /// The eight bytes at `at`, of which some may not have arrived.
+    /// The bytes at `at`, of which some may not have arrived.
     #[inline]
-    pub fn word(&self, at: usize) -> u64 {
-        u64::from_le_bytes(self.bytes[at % SIZE..][..8].try_into().expect("eight bytes"))
+    pub fn read<T: Pod>(&self, at: usize) -> T {
+        const { assert!(size_of::<T>() <= LONGEST_READ) };
+        pod_read_unaligned(&self.bytes[at % SIZE..][..size_of::<T>()])
     }
 
     /// The `len` bytes at the cursor, if they have all arrived.

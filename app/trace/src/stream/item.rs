@@ -22,10 +22,7 @@ pub(crate) enum What {
     },
     /// Some bytes of the message in the point's next event. They are inline, since allocating on
     /// one thread and freeing on another would cost more than all the rest.
-    Payload {
-        slot: Slot,
-        piece: Piece,
-    },
+    Payload(Piece),
     /// The point's next event is of a message from the host.
     Injected(Slot),
     /// Nothing but the time.
@@ -99,13 +96,15 @@ pub(crate) struct Statement {
 /// A few bytes of a payload, in the room that an item has.
 #[derive(Clone, Copy)]
 pub(crate) struct Piece {
+    pub slot: Slot,
     pub is_first: bool,
     pub len: u8,
-    pub bytes: [u8; Self::MAX],
+    /// What lies beyond `len` bytes means nothing.
+    pub words: [u32; 3],
 }
 
 impl Piece {
-    pub const MAX: usize = 12;
+    pub const MAX: usize = size_of::<[u32; 3]>();
 }
 
 const _: () = assert!(size_of::<Item>() <= 24);

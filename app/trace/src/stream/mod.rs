@@ -63,7 +63,8 @@ impl Stream {
         self.status.map(|status| (self.parser.ticks(join(status.time)), self.status_read_at))
     }
 
-    pub fn decode(&mut self, drained: Drained) -> Vec<Item> {
+    /// Fills `items`, which comes empty, and gives it back.
+    pub fn decode(&mut self, drained: Drained, mut items: Vec<Item>) -> Vec<Item> {
         let Drained { position, bytes, behind, run, tables } = drained;
         if let Some(tables) = &tables {
             self.parser.define(tables);
@@ -77,7 +78,6 @@ impl Stream {
                 self.traps = tables.status.traps;
             }
         }
-        let mut items = Vec::with_capacity(bytes.len() / 2);
         self.parser.feed(&mut self.block, position, &bytes, &mut items);
         self.place_pending(&mut items, 0);
         if let Some(tables) = tables {

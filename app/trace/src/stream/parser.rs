@@ -106,6 +106,7 @@ impl Parser {
         }
     }
 
+    #[inline(never)]
     fn parse_block(&mut self, block: &mut Block, items: &mut Vec<Item>) -> Result<(), Stop> {
         if block.cursor == 0 {
             let header: Header =
@@ -131,7 +132,7 @@ impl Parser {
         let (mut cursor, mut time, filled, before) =
             (block.cursor, self.time, block.filled, items.len());
         let result = loop {
-            let word = block.word(cursor);
+            let word = u64::from_le(block.read(cursor));
             if cursor == filled || !compact::starts(word as u8) {
                 break Ok(());
             }
@@ -160,10 +161,11 @@ impl Parser {
             return Err(Stop::Damaged);
         }
         let record = block.peek(Head::SIZE + usize::from(head.len)).ok_or(Stop::NeedMore)?;
-        if head.is_event() {
-            self.parse_event(head, &record[Head::SIZE..], items)?;
-        } else {
-            self.parse_note(head, &record[Head::SIZE..], items)?;
+        let body = &record[Head::SIZE..];
+        match head.kind() {
+            _ if head.is_event() => self.parse_event(head, body, items)?,
+            Some(Kind::Payload | Kind::MorePayload) => self.parse_payload(head, block, items)?,
+            _ => self.parse_note(head, body, items)?,
         }
         Ok(record.len())
     }
@@ -172,6 +174,7 @@ impl Parser {
         self.tags.get(head.tag()).copied().flatten().map(|tag| tag.0).ok_or(Stop::Damaged)
     }
 
+    #[inline(never)]
     fn parse_event(&mut self, head: Head, body: &[u8], items: &mut Vec<Item>) -> Result<(), Stop> {
         let [delay, first, second, third] = zero_extended::<[u32; 4]>(body);
         let object = Identity::new(first as u8, second, third);
@@ -189,6 +192,22 @@ impl Parser {
         Ok(())
     }
 
+    /// Cuts the body of the record at the cursor into pieces. An empty one makes a piece too.
+    fn parse_payload(&self, head: Head, block: &Block, items: &mut Vec<Item>) -> Result<(), Stop> {
+        let (slot, mut is_first) = (self.slot(head)?, head.kind() == Some(Kind::Payload));
+        let (mut at, mut left) = (block.cursor + Head::SIZE, head.len);
+        loop {
+            let len = left.min(Piece::MAX as u8);
+            let piece = Piece { slot, is_first, len, words: block.read(at) };
+            items.push(Item { time: self.time, what: What::Payload(piece) });
+            (at, left, is_first) = (at + Piece::MAX, left - len, false);
+            if left == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    #[inline(never)]
     fn parse_note(&mut self, head: Head, body: &[u8], items: &mut Vec<Item>) -> Result<(), Stop> {
         match head.kind() {
             Some(Kind::Sync) => self.sync(zero_extended(body), items)?,
@@ -197,15 +216,6 @@ impl Parser {
                 let (unbroken, filtered) = (kind == Kind::Tally, kind == Kind::Filtered);
                 let statement = Statement { slot, tally, unbroken, filtered, read: false };
                 items.push(Item::rare(self.time, Rare::Tally(statement)));
-            }
-            Some(kind @ (Kind::Payload | Kind::MorePayload)) => {
-                let slot = self.slot(head)?;
-                for start in (0..body.len().max(1)).step_by(Piece::MAX) {
-                    let is_first = kind == Kind::Payload && start == 0;
-                    let len = (body.len() - start).min(Piece::MAX) as u8;
-                    let piece = Piece { is_first, len, bytes: zero_extended(&body[start..]) };
-                    items.push(Item { time: self.time, what: What::Payload { slot, piece } });
-                }
             }
             Some(Kind::Injected) => {
                 items.push(Item { time: self.time, what: What::Injected(self.slot(head)?) })

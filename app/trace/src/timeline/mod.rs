@@ -110,7 +110,7 @@ impl Timeline {
         let mut latest = i64::MIN;
         for item in items {
             latest = latest.max(item.time);
-            item.time = domain.nanos(latest.saturating_add(placed.shift));
+            item.time = domain.nanos(latest + placed.shift);
         }
         clock.placed = Some(placed);
         self.cores[core] = Some(clock);
