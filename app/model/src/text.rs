@@ -27,6 +27,8 @@ pub fn refusal_text(refusal: Option<Refusal>) -> &'static str {
         Some(Refusal::NoChannel) => "the channel is gone",
         Some(Refusal::Unsupported) => "the channel takes no injected messages",
         Some(Refusal::Invalid) => "the message is not valid for the channel",
+        Some(Refusal::NoHandler) => "that core has no such handler",
+        Some(Refusal::OtherTypes) => "its handler has other types",
         None => "for a reason that this version does not know",
     }
 }

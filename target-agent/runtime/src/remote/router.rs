@@ -79,7 +79,8 @@ impl<B: Board> Router<B> {
         self.callees.with(core, |callee| {
             let object = |key, name| Object::call(key, name, kind);
             let call = Tracer::current().map(|tracer| label.id::<B>(tracer, Class::Call, object));
-            let point = call.and_then(|call| trace::point::<B>(|_| Spec::ask(call, SLOTS as u16).lane(core)));
+            let point = call
+                .and_then(|call| trace::point::<B>(|_| Spec::ask(call, SLOTS as u16).lane(core)));
             point.into_iter().for_each(|point| point.ask(Phase::Asked, slot as u8));
             let mut request = Request { router: self, slot, call, point, phase: Phase::Failed };
 
