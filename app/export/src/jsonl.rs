@@ -18,7 +18,7 @@ pub fn write_jsonl(out: &mut Vec<u8>, state: &State, event: &Event) {
     if let Some(payload) = &event.payload {
         let start = line.raw(",\"payload\":\"").0.len();
         line.0.resize(start + 2 * payload.len(), 0);
-        hex::encode_to_slice(&**payload, &mut line.0[start..]).expect("two digits for each byte");
+        hex::encode_to_slice(payload, &mut line.0[start..]).expect("two digits for each byte");
         line.raw("\"");
     }
     line.text(",\"pool\":", event.pool.map(|id| &*state.pools[id.index()].name));

@@ -4,8 +4,6 @@ use std::num::NonZeroU64;
 
 use ipcscope_wire::vocabulary::{PortLane, Refusal};
 
-use crate::Payload;
-
 macro_rules! indexes {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
@@ -35,6 +33,9 @@ indexes! {
 
 /// Shared by all the events of one message, from its alloc to its free.
 pub type MessageId = NonZeroU64;
+
+/// The captured bytes of a message, which are mostly few.
+pub type Payload = smallvec::SmallVec<[u8; 16]>;
 
 /// What happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,46 +1,59 @@
 //! The distribution of a channel's latencies.
 
+use hdrhistogram::Histogram;
 use ipcscope_model::Latency;
 
-use super::histogram::Histogram;
-
 /// The times from put to get, to within 1%.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Latencies {
-    times: Histogram,
+    times: Histogram<u64>,
     max_ns: u64,
     /// Only of those between separate clocks.
-    uncertainties: Histogram,
+    uncertainties: Option<Box<Histogram<u64>>>,
+}
+
+fn histogram() -> Histogram<u64> {
+    Histogram::new(2).expect("two figures are allowed")
+}
+
+impl Default for Latencies {
+    fn default() -> Self {
+        Self { times: histogram(), max_ns: 0, uncertainties: None }
+    }
 }
 
 impl Latencies {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn record(&mut self, latency: Latency) {
-        self.times.record(latency.ns);
+        // A histogram that resizes itself takes any time that a trace can hold.
+        _ = self.times.record(latency.ns);
         self.max_ns = self.max_ns.max(latency.ns);
         if latency.uncertainty_ns != 0 {
-            self.uncertainties.record(latency.uncertainty_ns.into());
+            _ = self
+                .uncertainties
+                .get_or_insert_with(|| histogram().into())
+                .record(latency.uncertainty_ns.into());
         }
     }
 
     /// Adds round trips, which are each timed by one clock and so have no uncertainty.
     pub(crate) fn add(&mut self, others: &Self) {
-        self.times.add(&others.times);
+        _ = self.times.add(&others.times);
         self.max_ns = self.max_ns.max(others.max_ns);
     }
 
     /// How many there are.
     pub fn count(&self) -> u64 {
-        self.times.total()
+        self.times.len()
     }
 
     /// The latency that `percent` of messages stayed within. 100 gives the longest, exactly.
     pub fn percentile(&self, percent: f64) -> Option<u64> {
-        Some(self.times.percentile(percent)?.min(self.max_ns))
+        (self.count() > 0).then(|| self.times.value_at_percentile(percent).min(self.max_ns))
     }
 
     /// How far off 99% of those between separate clocks may be. 0 if there are none.
     pub fn uncertainty_ns(&self) -> u64 {
-        self.uncertainties.percentile(99.0).unwrap_or(0)
+        self.uncertainties.as_ref().map_or(0, |all| all.value_at_percentile(99.0))
     }
 }

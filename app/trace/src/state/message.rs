@@ -5,7 +5,7 @@
 
 use std::hint::cold_path;
 
-use ipcscope_model::{ChannelId, Event, Latency, MessageId, PoolId};
+use ipcscope_model::{ChannelId, Event, Latency, MessageId, Payload, PoolId};
 use ipcscope_wire::vocabulary::Op;
 
 use super::balance::Flow;
@@ -116,7 +116,7 @@ impl State {
             return cold_path();
         };
         let Event { time_ns: since_ns, core: writer, len, injected, .. } = *event;
-        let payload = event.payload.clone();
+        let payload = event.payload.as_deref().map(Payload::from_slice);
         let offset_ns = alignment.offsets[usize::from(writer)];
         channel.enqueue(
             transfer.lane,

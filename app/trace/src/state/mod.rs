@@ -13,7 +13,6 @@ mod context;
 mod core;
 mod finding;
 mod grant;
-mod histogram;
 mod history;
 mod inject;
 mod io;

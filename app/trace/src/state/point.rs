@@ -69,11 +69,13 @@ impl Point {
 
     #[inline(always)]
     pub fn capture(&mut self, Piece { is_first, len, words, .. }: Piece) {
+        // Copying whole words, unlike a slice, needs no call.
+        let [first, second, third] = words;
+        let piece =
+            Payload::from_buf_and_len(bytemuck::cast([first, second, third, 0]), len.into());
         match &mut self.payload {
-            _ if is_first => self.payload = Some(Payload::from_words(words, len)),
-            Some(payload) if payload.len() < MAX_PAYLOAD => {
-                payload.extend(&Payload::from_words(words, len))
-            }
+            _ if is_first => self.payload = Some(piece),
+            Some(payload) if payload.len() < MAX_PAYLOAD => payload.extend_from_slice(&piece),
             _ => {}
         }
     }
