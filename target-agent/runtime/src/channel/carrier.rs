@@ -7,7 +7,7 @@
 
 use core::marker::PhantomData;
 
-use ipcscope_agent::{ChannelKind, Name as Label, Object, Property, Tracer, masked};
+use ipcscope_agent::{ChannelKind, Property, masked};
 
 use super::config::checked_depth;
 use super::directory::{Entry, Settings};
@@ -33,12 +33,7 @@ impl<B: Board> Queue<B> {
         let depth = checked_depth::<B>(Some(depth))?;
         let named = Settings::named::<B>(Name::new(name)?, ChannelKind::Queue);
         let user = User::<B>::reserve(Settings { depth, carries: true, ..named })?;
-        let mut instance = 0;
-        if let Some(tracer) = Tracer::current() {
-            let object = Object::channel(user.id().key, Label::Copied(name), depth.into(), 0);
-            instance = tracer.create(object).instance;
-        }
-        user.entry.open(instance);
+        user.open(depth, 0);
         let (index, line) = (user.index, user.settings().line);
         // Its entry must outlast every channel's reader.
         core::mem::forget(user);

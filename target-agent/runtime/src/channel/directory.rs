@@ -156,7 +156,7 @@ impl Entry {
     }
 
     /// Lets writers find it. For its creator only.
-    pub(crate) fn open(&self, instance: u32) {
+    pub(super) fn open(&self, instance: u32) {
         self.instance.store(instance, Relaxed);
         self.state.store(OPEN, Release);
     }

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-use ipcscope_agent::{Id, Name as Label, Object, Point, Property, Refusal, Spec, Tracer};
+use ipcscope_agent::{Id, Point, Property, Refusal, Spec, Tracer};
 
 use super::accumulator::Accumulator;
 use super::carrier;
@@ -40,24 +40,16 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
             wait: None,
             stays_on_its_core: PhantomData,
         };
-        let mut instance = 0;
+        let Settings { depth, message, pool, .. } = settings;
+        let largest = PoolEntry::at::<B>(pool).shape().size.into();
+        reader.channel.open(depth, if message.is_bytes() { largest } else { message.size });
         if let Some(tracer) = Tracer::current() {
-            let Settings { name, depth, kind, message, pool, .. } = &settings;
-            let largest = PoolEntry::at::<B>(*pool).shape().size.into();
-            let size = if message.is_bytes() { largest } else { message.size };
-            let object = Object::channel(
-                reader.id().key,
-                Label::Copied(name.as_str()),
-                (*depth).into(),
-                size,
-            );
-            let id = tracer.create(object.of_kind(*kind));
+            let id = reader.id();
             for (core, get) in (0..B::memory().cores).zip(&mut reader.gets) {
                 *get = Some(tracer.point(Spec::get(id).lane(core)));
             }
-            (reader.wait, instance) = (Some(tracer.point(Spec::wait(id))), id.instance);
+            reader.wait = Some(tracer.point(Spec::wait(id)));
         }
-        reader.channel.entry.open(instance);
         if let Notification::Accumulated { watermark, timeout } = notification {
             reader.accumulator = Some(Accumulator::new::<B>(timeout));
             let timeout_us = timeout.as_micros().max(1).try_into().unwrap_or(0);

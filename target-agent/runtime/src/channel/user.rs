@@ -4,7 +4,7 @@
 use core::marker::PhantomData;
 use core::ops::Range;
 
-use ipcscope_agent::{ChannelKind, Id, Refusal, Resource, Spec, Tracer};
+use ipcscope_agent::{ChannelKind, Id, Name as Label, Object, Refusal, Resource, Spec, Tracer};
 
 use super::carrier;
 use super::directory::{Entry, Settings, Vacancy};
@@ -74,6 +74,19 @@ impl<B: Board> User<B> {
     fn accumulators_suffice() -> bool {
         let spare = Self::all().filter(Self::takes_spare_accumulator).count();
         spare + Grant::count::<B>(Resource::Accumulator) <= B::ACCUMULATORS.into()
+    }
+
+    /// Enters it in the debugger's registry, and lets others find it. For its creator only.
+    #[track_caller]
+    pub(crate) fn open(&self, capacity: u16, item_size: u32) {
+        let mut instance = 0;
+        if let Some(tracer) = Tracer::current() {
+            let Settings { name, kind, .. } = self.settings();
+            let name = Label::Copied(name.as_str());
+            let object = Object::channel(self.id().key, name, capacity.into(), item_size);
+            instance = tracer.create(object.of_kind(*kind)).instance;
+        }
+        self.entry.open(instance);
     }
 
     /// The open channel that is `wanted`.

@@ -6,7 +6,7 @@ use core::time::Duration;
 use ipcscope_agent::{ChannelKind, Property};
 use ipcscope_wire::io::{Call, MAX_BODY, Reply, Request, split};
 
-use super::{Error, Failure, HEAD, ReplyName, captured, requests};
+use super::{Error, Failure, HEAD, captured, reply_name, requests};
 use crate::wait::{Timeout, Wait, Waking};
 use crate::{Board, Buffer, Notification, Reader, Runtime, Writer};
 
@@ -73,7 +73,7 @@ impl<B: Board> Client<B> {
     ) -> Result<Self, Error> {
         // Room for a late answer and the awaited one.
         let depth = B::memory().depth.min(2);
-        let replies = runtime.create(captured(ReplyName::of(name)?.as_str(), pool).depth(depth))?;
+        let replies = runtime.create(captured(&reply_name(name)?, pool).depth(depth))?;
         replies.describe(Property::Replies(requests.id()));
         let (sequence, is_alone, open_files) = Default::default();
         let replies = replies.into();

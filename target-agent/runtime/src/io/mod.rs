@@ -26,6 +26,7 @@ pub use client::Client;
 pub use console::Console;
 pub use error::Error;
 pub use file::File;
+use heapless::String;
 use ipcscope_agent::ChannelKind;
 pub use ipcscope_wire::io::{Failure, Files, Mode, Origin};
 use ipcscope_wire::io::{MAX_BODY, Request};
@@ -54,24 +55,9 @@ fn requests<'a, B: Board>(
     fits.then(|| captured(name, pool).depth(1).of_kind(kind)).ok_or(crate::Error::TooLong)
 }
 
-/// The name of the channel that answers another.
-struct ReplyName {
-    bytes: [u8; MAX_NAME],
-    len: usize,
-}
-
-impl ReplyName {
-    fn of(requests: &str) -> Result<Self, crate::Error> {
-        const SUFFIX: &[u8] = b".reply";
-        let mut name = Self { bytes: [0; _], len: requests.len() + SUFFIX.len() };
-        let whole = name.bytes.get_mut(..name.len).ok_or(crate::Error::NameTooLong)?;
-        let (start, end) = whole.split_at_mut(requests.len());
-        start.copy_from_slice(requests.as_bytes());
-        end.copy_from_slice(SUFFIX);
-        Ok(name)
-    }
-
-    fn as_str(&self) -> &str {
-        str::from_utf8(&self.bytes[..self.len]).unwrap_or_default()
-    }
+/// The name of the channel that answers `requests`.
+fn reply_name(requests: &str) -> Result<String<MAX_NAME>, crate::Error> {
+    let mut name = String::new();
+    let pushed = [requests, ".reply"].into_iter().try_for_each(|part| name.push_str(part));
+    pushed.map(|()| name).map_err(|_| crate::Error::NameTooLong)
 }

@@ -3,15 +3,15 @@
 use ipcscope_agent::ChannelKind;
 use ipcscope_wire::io::Server;
 
-use super::{Files, ReplyName, requests};
-use crate::{Board, Error, Reader, Runtime, Writer};
+use super::{Files, reply_name, requests};
+use crate::{Board, Error, MAX_NAME, Reader, Runtime, Writer};
 
 /// Serves one [`Client`](super::Client) at a time from the firmware's [`Files`].
 pub struct Service<B: Board, F: Files> {
     /// What it serves from.
     pub files: F,
     requests: Reader<B>,
-    reply_name: ReplyName,
+    reply_name: heapless::String<MAX_NAME>,
     /// Holding this keeps the next client's channel from being taken for the present one's.
     replies: Option<Writer<B>>,
     server: Server<F>,
@@ -24,7 +24,7 @@ impl<B: Board, F: Files> Service<B, F> {
     pub fn new(runtime: Runtime<B>, name: &str, pool: &str, files: F) -> Result<Self, Error> {
         Ok(Self {
             files,
-            reply_name: ReplyName::of(name)?,
+            reply_name: reply_name(name)?,
             requests: runtime.create(requests(runtime, name, pool, ChannelKind::Io)?)?,
             replies: None,
             server: Server::default(),
@@ -48,7 +48,7 @@ impl<B: Board, F: Files> Service<B, F> {
             return;
         }
         if self.replies.is_none() {
-            self.replies = Writer::named(self.reply_name.as_str()).ok();
+            self.replies = Writer::named(&self.reply_name).ok();
         }
         if let (Some(request), Some(replies)) = (self.requests.try_get(), &self.replies) {
             let reply = self.server.answer(&mut self.files, &request, replies.pool().buffer_size());

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 
-use ipcscope_agent::{ChannelKind, Id, Name as Label, Object, PortLane, Spec, Tracer};
+use ipcscope_agent::{ChannelKind, Id, PortLane, Spec};
 
 use super::mailbox::{Letter, Mailbox};
 use super::{Mailboxes, Words};
@@ -29,12 +29,7 @@ impl<B: Board> End<B> {
     pub(super) fn serve(name: &str) -> Result<Self, Error> {
         let user = User::reserve(Settings::named::<B>(Name::new(name)?, ChannelKind::Port))?;
         mailboxes(&user).reset();
-        let mut instance = 0;
-        if let Some(tracer) = Tracer::current() {
-            let object = Object::channel(user.id().key, Label::Copied(name), 1, SIZE.into());
-            instance = tracer.create(object.of_kind(ChannelKind::Port)).instance;
-        }
-        user.entry.open(instance);
+        user.open(1, SIZE.into());
         Ok(Self::new(user, true))
     }
 

@@ -84,7 +84,7 @@ fn deliver<B: Board>(
         Err(error) => return Some(refuse_without_channel(task, error)),
     };
     let checked = payload.and_then(|payload| check(&writer, envelope.digest, payload));
-    let checked = checked.inspect_err(|&error| trace_refusal::<B>(|_| writer.channel.id(), error));
+    let checked = checked.inspect_err(|&error| trace_refusal::<B>(|_| writer.id(), error));
     match checked.and_then(|payload| put(&writer, payload)) {
         verdict @ (Ok(()) | Err(Error::TooLong | Error::WrongType)) => Some(verdict),
         Err(_) => None,

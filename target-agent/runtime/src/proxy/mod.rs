@@ -28,7 +28,6 @@ mod retry;
 mod stream;
 mod undelivered;
 
-use core::task::Poll;
 use core::time::Duration;
 
 use exports::Exports;
@@ -130,7 +129,12 @@ impl<'a, B: Board, S: Stream, const NAMES: usize, const FRAME: usize>
             let wait = Wait::begin(None, Waking::ByDoorbellOrTick);
             _ = wait.until::<B>(Timeout::NEVER, || self.is_ready()).await;
             self.run();
-            yield_once().await;
+            // Yields once, so that the executor's other futures run however busy the stream is.
+            let mut has_yielded = false;
+            let pause = Wait::begin(None, Waking::Never);
+            _ = pause
+                .until::<B>(Timeout::NEVER, || core::mem::replace(&mut has_yielded, true))
+                .await;
         }
     }
 
@@ -187,17 +191,4 @@ impl<B: Board, S: Stream, const NAMES: usize, const FRAME: usize> Service<B>
         self.receive();
         self.transmit();
     }
-}
-
-/// Lets the executor's other futures run, however busy the stream is.
-async fn yield_once() {
-    let mut has_yielded = false;
-    core::future::poll_fn(|context| {
-        if core::mem::replace(&mut has_yielded, true) {
-            return Poll::Ready(());
-        }
-        context.waker().wake_by_ref();
-        Poll::Pending
-    })
-    .await;
 }

@@ -99,3 +99,17 @@ fn room_that_a_core_was_stopped_while_taking_is_reused() {
         assert!(both.iter().all(Result::is_ok));
     });
 }
+
+#[test]
+fn bytes_become_a_value_only_if_they_are_one() {
+    alone(|runtime| {
+        let pool = runtime.pool("pool").unwrap();
+        let byte = |byte: u8| pool.alloc_with(byte).unwrap().into_bytes();
+        assert!(*byte(1).into_typed::<bool>().unwrap());
+        assert_eq!(*byte(2).into_typed::<bool>().unwrap_err(), [2]);
+        assert!(byte(1).into_typed::<u16>().is_err());
+        let mut chain = byte(1);
+        chain.append(byte(1));
+        assert!(chain.into_typed::<u8>().is_err());
+    });
+}
