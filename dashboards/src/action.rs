@@ -68,7 +68,7 @@ impl Step {
 }
 
 /// What an update leaves to its caller, because it takes I/O.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     /// Pass this to whoever feeds the scene.
     Request(Request),

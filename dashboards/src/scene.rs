@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use ipcscope_model::control::{Order, Sight};
+use ipcscope_model::setting::Setting;
 use ipcscope_model::{Event, Manifest, Message, Round};
 use ipcscope_trace::{Decoder, State, Trace};
 
@@ -15,6 +17,8 @@ pub struct Scene {
     pub mode: Mode,
     /// The latest thing to tell the user, such as the result of an injection.
     pub notice: Option<Notice>,
+    /// What the debugger has to show.
+    pub sight: Sight,
     decoder: Decoder,
     trace: Trace,
     kept: Kept,
@@ -39,10 +43,14 @@ pub struct Notice {
 }
 
 /// What the user asks of whoever feeds the scene.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Request {
     /// Inject this. The result comes back as a [`Notice`].
     Inject(Message),
+    /// Change how a channel is traced or behaves.
+    Set(Setting),
+    /// Halt, step or look into the cores.
+    Debug(Order),
     /// Give this line, which has no line ending, to firmware that reads its console.
     Type(String),
     /// Play the rest of the recording at once.
@@ -58,6 +66,7 @@ impl Scene {
             manifest,
             mode,
             notice: None,
+            sight: Sight::default(),
             kept: Kept::default(),
         }
     }
@@ -91,6 +100,14 @@ impl Scene {
 
     /// Ends the trace.
     pub fn finish(&mut self) {
-        self.trace.finish(|_, event| self.kept.push(event));
+        self.finish_watched(|_, _| {});
+    }
+
+    /// Ends the trace, and shows `watcher` its last events.
+    pub fn finish_watched(&mut self, mut watcher: impl FnMut(&State, &Event)) {
+        self.trace.finish(|state, event| {
+            watcher(state, event);
+            self.kept.push(event);
+        });
     }
 }

@@ -131,6 +131,13 @@ impl Firmware {
         }
     }
 
+    /// The image that each core runs, by the core's index.
+    pub fn elfs(&self) -> impl Iterator<Item = &Elf> {
+        self.0
+            .iter()
+            .flat_map(|file| std::iter::repeat_n(&file.elf, file.elf.layout.cores.len as usize))
+    }
+
     /// Adds to a round's tables what they refer to in each core's own image.
     pub fn resolve(&mut self, round: &mut Round) {
         let mut cores = round.cores.iter_mut();

@@ -1,6 +1,7 @@
 //! The `ipcscope` program: it wires the probes, the recording, the trace and the views together.
 
 mod commands;
+mod failure;
 mod firmware;
 mod live;
 mod output;
@@ -46,6 +47,10 @@ fn main() -> ExitCode {
         Command::Export(args) => commands::export::run(args),
     };
     match result {
+        Err(error) if error.is::<failure::Failure>() => {
+            output::tell(error);
+            ExitCode::FAILURE
+        }
         Err(error) if !reader_has_gone(&error) => {
             let _ = writeln!(io::stderr(), "error: {}", printable(&format!("{error:#}")));
             ExitCode::from(2)

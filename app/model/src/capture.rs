@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use ipcscope_wire::tables::{Object, Point, Site, Status, Text, Trap};
 use serde::{Deserialize, Serialize};
 
-use crate::RunState;
+use crate::{Note, RunState};
 
 /// What was traced, and how.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,6 +64,8 @@ pub struct Drained {
     pub run: RunState,
     /// Its tables, read after `bytes` were. They define every tag in `bytes`.
     pub tables: Option<Box<Tables>>,
+    /// What else the host found out about the core.
+    pub notes: Vec<Note>,
 }
 
 /// A reading of one core's tables.

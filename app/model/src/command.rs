@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use ipcscope_wire::command::Request;
 use ipcscope_wire::vocabulary::Refusal;
 
 use crate::refusal_text;
@@ -37,22 +38,24 @@ impl FromStr for Message {
     }
 }
 
-/// A message for a core to put on a channel.
+/// Something for a core's agent to do.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Injection {
-    /// The index of the core that is to put it.
+pub struct Command {
+    /// The index of the core.
     pub core: usize,
-    /// The channel's key.
+    /// What to do.
+    pub request: Request,
+    /// The key of the object that it is about.
     pub key: u32,
-    /// The channel's instance.
+    /// That object's instance.
     pub instance: u32,
-    /// The message.
-    pub bytes: Vec<u8>,
+    /// As the request defines it, such as the message to inject.
+    pub body: Vec<u8>,
 }
 
-/// Why a message was not injected. In every case, none of it was sent.
+/// Why a command was not carried out. In every case, none of it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum InjectError {
+pub enum CommandError {
     /// The firmware's own put or alloc failed.
     #[error("the firmware refused it: {}", refusal_text(*.0))]
     Refused(Option<Refusal>),

@@ -4,6 +4,8 @@ use std::num::NonZeroU64;
 
 use ipcscope_wire::vocabulary::{PortLane, Refusal};
 
+use crate::log::Level;
+
 macro_rules! indexes {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
@@ -104,6 +106,8 @@ pub enum Kind {
     Alarm(u8),
     /// A fault or a panic, by its place in the state's list.
     Trap(u32),
+    /// The firmware logged the text in the payload, which is safe to print.
+    Log(Option<Level>),
     /// A debugger stopped the core.
     Halt,
     /// The core runs again.
@@ -184,6 +188,7 @@ impl Kind {
             Self::Finish(..) => "finish",
             Self::Alarm(_) => "alarm",
             Self::Trap(_) => "trap",
+            Self::Log(_) => "log",
             Self::Halt => "halt",
             Self::Continue => "continue",
             Self::Gap(_) => "gap",

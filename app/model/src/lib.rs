@@ -2,16 +2,24 @@
 
 mod capture;
 mod command;
+pub mod control;
 mod event;
+pub mod image;
+pub mod log;
+mod note;
+pub mod setting;
 mod speed;
+pub mod stack;
 mod target;
 mod text;
+pub mod types;
 
 pub use capture::{Drained, Image, Manifest, Place, Round, Symbols, Tables, zero_extended};
-pub use command::{InjectError, Injection, Message};
+pub use command::{Command, CommandError, Message};
 pub use event::{
     ChannelId, ContextId, Event, Kind, Latency, MessageId, Payload, PoolId, SourceId, Stage,
 };
+pub use note::Note;
 pub use speed::LinkSpeed;
 pub use target::{LinkError, Memory, RunState, Target};
 pub use text::{Nanos, printable, refusal_text, role_text};

@@ -55,6 +55,7 @@ impl Encoder {
                 tables: drained.tables.as_deref().map(Into::into),
             };
             append(&mut self.bytes, &stored);
+            append(&mut self.bytes, &stored::Notes::new(&drained.notes));
             if stored.skip != 0 {
                 lead_in.bytes.clear();
             }
@@ -94,6 +95,7 @@ impl Decoder {
             behind: true,
             run: Default::default(),
             tables: core.tables.map(|tables| tables.into_model(true)),
+            notes: Vec::new(),
         };
         let host_time = Duration::from_micros(opening.host_us);
         let round = Round {
@@ -109,12 +111,14 @@ impl Decoder {
     }
 
     /// `None` if the batch is malformed.
-    pub fn next_round(&mut self) -> Option<Round> {
+    pub fn next_round(&mut self, has_notes: bool) -> Option<Round> {
         let round: stored::Round = take(&self.bytes, &mut self.cursor)?;
         self.host_us = self.host_us.saturating_add(round.elapsed_us);
         let mut cores = Vec::with_capacity(self.positions.len());
         for end in &mut self.positions {
             let stored: stored::Drained<'_> = take(&self.bytes, &mut self.cursor)?;
+            let notes: stored::Notes =
+                if has_notes { take(&self.bytes, &mut self.cursor)? } else { Default::default() };
             let position = end.wrapping_add_signed(stored.skip);
             *end = position.wrapping_add(stored.bytes.len() as u64);
             cores.push(Drained {
@@ -123,6 +127,7 @@ impl Decoder {
                 behind: stored.behind,
                 run: stored::run_state(stored.run),
                 tables: stored.tables.map(|tables| tables.into_model(false)),
+                notes: notes.into_model(),
             });
         }
         let [host_time, busy] = [self.host_us, round.busy_us].map(Duration::from_micros);

@@ -14,7 +14,9 @@ pub use writer::{WriteError, Writer};
 
 /// The MCAP profile, which is followed by the format's version.
 const PROFILE: &str = "ipcscope/";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// The first version whose rounds have notes.
+const NOTES_SINCE: u32 = 2;
 
 /// The MCAP channels, which have fixed ids so that any chunk can be read alone.
 const MANIFEST_CHANNEL: u16 = 1;

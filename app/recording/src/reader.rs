@@ -9,7 +9,7 @@ use mcap::sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions};
 use mcap::{McapError, parse_record};
 
 use crate::batch::Decoder;
-use crate::{BATCH_CHANNEL, MANIFEST_CHANNEL, PROFILE, VERSION};
+use crate::{BATCH_CHANNEL, MANIFEST_CHANNEL, NOTES_SINCE, PROFILE, VERSION};
 
 /// The largest chunk, compressed or not. The writer's are about 1 MiB at most.
 const MAX_CHUNK: usize = 16 << 20;
@@ -37,6 +37,7 @@ pub enum ReadError {
 pub struct Reader<R> {
     chunks: Chunks<R>,
     manifest: Manifest,
+    has_notes: bool,
     batch: Decoder,
     /// The number of the batch that should come next.
     expected: u32,
@@ -71,9 +72,8 @@ impl<R: Read> Reader<R> {
             return Err(ReadError::NotARecording);
         };
         let version = profile.strip_prefix(PROFILE).ok_or(ReadError::NotARecording)?;
-        if version != VERSION.to_string() {
-            return Err(ReadError::Version(printable(version)));
-        }
+        let known = (1..=VERSION).find(|known| version == known.to_string());
+        let has_notes = known.ok_or_else(|| ReadError::Version(printable(version)))? >= NOTES_SINCE;
         let Some(Part::Message(MANIFEST_CHANNEL, _, json)) = chunks.next()? else {
             return Err(ReadError::NoManifest);
         };
@@ -81,7 +81,14 @@ impl<R: Read> Reader<R> {
             .ok()
             .filter(|manifest: &Manifest| manifest.cores() <= MAX_CORES);
         let manifest = manifest.ok_or(ReadError::NoManifest)?;
-        Ok(Self { chunks, manifest, batch: Decoder::default(), expected: 0, damaged: false })
+        Ok(Self {
+            chunks,
+            manifest,
+            has_notes,
+            batch: Decoder::default(),
+            expected: 0,
+            damaged: false,
+        })
     }
 
     /// What was traced.
@@ -103,7 +110,7 @@ impl<R: Read> Reader<R> {
     pub fn next_round(&mut self) -> io::Result<Option<Round>> {
         loop {
             if !self.batch.is_finished() {
-                match self.batch.next_round() {
+                match self.batch.next_round(self.has_notes) {
                     Some(round) => return Ok(Some(round)),
                     None => (self.batch, self.damaged) = (Decoder::default(), true),
                 }

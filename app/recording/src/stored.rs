@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use bytemuck::{Pod, bytes_of};
-use ipcscope_model::{self as model, RunState, Symbols};
+use ipcscope_model::{self as model, Note, RunState, Symbols};
 use ipcscope_wire::tables::{Site, Text};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -28,7 +28,7 @@ pub(crate) struct LeadIn {
     pub tables: Option<Tables>,
 }
 
-/// Followed by one [`Drained`] for each core.
+/// Followed by a [`Drained`] and its [`Notes`] for each core.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Round {
     /// Since the round before.
@@ -46,6 +46,22 @@ pub(crate) struct Drained<'a> {
     pub behind: bool,
     pub run: u8,
     pub tables: Option<Tables>,
+}
+
+/// Each is JSON, so that kinds and fields can be added within a version.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Notes(Vec<ByteBuf>);
+
+impl Notes {
+    pub fn new(notes: &[Note]) -> Self {
+        let json = |note| serde_json::to_vec(note).expect("notes always serialise").into();
+        Self(notes.iter().map(json).collect())
+    }
+
+    /// Leaves out the kinds that this release does not know.
+    pub fn into_model(self) -> Vec<Note> {
+        self.0.iter().filter_map(|json| serde_json::from_slice(json).ok()).collect()
+    }
 }
 
 const RUN_STATES: [RunState; 4] =

@@ -1,6 +1,7 @@
 //! One firmware image that has the agent in it.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use ipcscope_model::{Place, Symbols, Tables};
 use ipcscope_wire::VERSION;
@@ -9,6 +10,7 @@ use ipcscope_wire::tables::{Site, Text};
 use object::{Architecture, BinaryFormat, Object, ObjectSymbol};
 
 use crate::Constants;
+use crate::dwarf::{self, Dwarf};
 use crate::lines::{Lines, shorten};
 
 /// The longest name or path taken from an ELF. A damaged table must not copy code to a recording.
@@ -48,7 +50,9 @@ pub struct Elf {
     pub layout: Layout,
     /// Its code and constants.
     pub constants: Constants,
-    lines: Lines,
+    bytes: Arc<[u8]>,
+    pub(crate) dwarf: Arc<Dwarf>,
+    pub(crate) lines: Lines,
     /// The latest trap's place, since its function is slow to find.
     trap: Option<(Site, Place)>,
 }
@@ -77,7 +81,13 @@ impl Elf {
             return Err(Error::Version(version));
         }
         let layout = bytemuck::pod_read_unaligned(read(size_of::<Layout>())?);
-        Ok(Self { agent, layout, lines: Lines::of(&file), constants, trap: None })
+        let dwarf = Arc::new(dwarf::load(&file));
+        let lines = Lines::of(&file, dwarf.clone());
+        Ok(Self { agent, layout, constants, bytes: bytes.into(), dwarf, lines, trap: None })
+    }
+
+    pub(crate) fn file(&self) -> object::File<'_> {
+        object::File::parse(&*self.bytes).expect("it has been parsed before")
     }
 
     /// What the addresses in `tables` stand for.

@@ -3,33 +3,25 @@
 use std::sync::Arc;
 
 use addr2line::{Context, Frame};
-use gimli::{Dwarf, EndianArcSlice, LittleEndian};
 use ipcscope_model::Place;
-use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{Object, ObjectSymbol, SymbolKind};
+
+use crate::dwarf::{Bytes, Dwarf};
 
 pub(crate) struct Lines {
-    dwarf: Option<Context<EndianArcSlice<LittleEndian>>>,
+    dwarf: Option<Context<Bytes>>,
     /// For code with no debug information: each function's start, length and mangled name.
     functions: Vec<(u64, u64, String)>,
 }
 
 impl Lines {
-    pub fn of(file: &object::File<'_>) -> Self {
-        let dwarf = Dwarf::load(|id| {
-            let data = file
-                .section_by_name(id.name())
-                .and_then(|section| section.uncompressed_data().ok());
-            Ok::<_, gimli::Error>(EndianArcSlice::new(
-                Arc::from(data.unwrap_or_default()),
-                LittleEndian,
-            ))
-        });
+    pub fn of(file: &object::File<'_>, dwarf: Arc<Dwarf>) -> Self {
         let functions = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
         // The lowest bit of a function's address only says that it is Thumb code.
         let functions = functions.filter_map(|symbol| {
             Some((symbol.address() & !1, symbol.size(), symbol.name().ok()?.to_owned()))
         });
-        Self { dwarf: dwarf.and_then(Context::from_dwarf).ok(), functions: functions.collect() }
+        Self { dwarf: Context::from_arc_dwarf(dwarf).ok(), functions: functions.collect() }
     }
 
     pub fn place(&self, address: u32) -> Place {

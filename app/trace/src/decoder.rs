@@ -3,7 +3,7 @@
 use std::mem::{replace, take};
 use std::time::Duration;
 
-use ipcscope_model::{Drained, Manifest, Round, Tables};
+use ipcscope_model::{Drained, Manifest, Note, Round, Tables};
 
 use crate::stream::{Item, Stream};
 use crate::timeline::{Clock, Timeline};
@@ -33,6 +33,8 @@ pub(crate) struct DecodedCore {
     pub items: Vec<Item>,
     pub behind: bool,
     pub tables: Option<Box<Tables>>,
+    /// Those that are not timed.
+    pub notes: Vec<Note>,
     pub clock: Option<Clock>,
 }
 
@@ -48,9 +50,11 @@ impl Decoder {
     pub fn decode(&mut self, round: Round) -> Decoded {
         let Round { host_time, busy, cores, .. } = round;
         let bytes = cores.iter().map(|core| core.bytes.len()).sum();
-        let decode = |((stream, draft), drained): ((&mut Stream, _), Drained)| {
+        let decode = |((stream, draft), mut drained): ((&mut Stream, _), Drained)| {
             let (behind, tables) = (drained.behind, drained.tables.clone());
-            DecodedCore { items: stream.decode(drained, take(draft)), behind, tables, clock: None }
+            let notes = drained.notes.extract_if(.., |note| !note.is_timed()).collect();
+            let items = stream.decode(drained, take(draft));
+            DecodedCore { items, behind, tables, notes, clock: None }
         };
         let mut cores: Vec<_> =
             self.streams.iter_mut().zip(&mut self.drafts).zip(cores).map(decode).collect();

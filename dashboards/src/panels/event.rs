@@ -55,6 +55,7 @@ pub(super) fn kind(kind: Kind) -> Span<'static> {
         Kind::Call(Stage::Ask | Stage::Send, _) => theme::TRAFFIC,
         Kind::Call(Stage::Answer | Stage::Done, _) => theme::LATENCY,
         Kind::Call(Stage::Abandon | Stage::Fail, _) | Kind::Alarm(_) => theme::WARNING,
+        Kind::Log(_) => theme::MUTED,
         Kind::Launch(_) | Kind::Main | Kind::Finish(..) => theme::STRONG,
         Kind::Copy(..) | Kind::Chain(..) | Kind::Split => theme::PLAIN,
         Kind::Post | Kind::Read(..) | Kind::Write(..) => theme::PLAIN,

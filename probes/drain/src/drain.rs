@@ -1,9 +1,10 @@
 //! The rounds: who is polled and copied when, and how they begin and end.
 
 use std::ops::Range;
+use std::sync::mpsc::Sender;
 use std::time::Duration;
 
-use ipcscope_model::{Drained, InjectError, Injection, LinkError, Memory, Round, Target};
+use ipcscope_model::{Command, CommandError, Drained, LinkError, Memory, Round, Target};
 use ipcscope_wire::command::Lease;
 use ipcscope_wire::layout::{Identity, Layout, MAX_CORES};
 use ipcscope_wire::rtt::Progress;
@@ -64,7 +65,6 @@ pub struct Drain {
     /// The image that was polled by the latest read, so that its poll is still good.
     just_polled: Option<usize>,
     backlog: Backlog,
-    outcomes: Vec<Outcome>,
 }
 
 impl Drain {
@@ -84,8 +84,13 @@ impl Drain {
         if cores.len() > MAX_CORES {
             return Err(Error::TooManyCores);
         }
-        let (backlog, outcomes) = Default::default();
-        Ok(Self { images, cores, from_reset: false, just_polled: None, backlog, outcomes })
+        Ok(Self {
+            images,
+            cores,
+            from_reset: false,
+            just_polled: None,
+            backlog: Backlog::default(),
+        })
     }
 
     /// For a target that is held at reset: forgets its previous run, and takes the leases ahead,
@@ -244,10 +249,10 @@ impl Drain {
 
     fn carry_commands(&mut self, memory: &mut impl Memory, now: Duration) -> Result<(), LinkError> {
         for core in self.cores.iter_mut().filter(|core| !core.outbox.is_empty()) {
-            self.outcomes.extend(match core.started {
+            match core.started {
                 Some(_) => core.outbox.advance(memory, &core.map, now)?,
-                None => core.outbox.conclude(Err(InjectError::NoAnswer)),
-            });
+                None => core.outbox.conclude(Err(CommandError::NoAnswer)),
+            }
         }
         Ok(())
     }
@@ -257,25 +262,20 @@ impl Drain {
         self.backlog.pop()
     }
 
-    /// Queues a message for its core.
-    pub fn inject(&mut self, injection: Injection) {
-        self.cores[injection.core].outbox.push(injection);
+    /// Queues a command for its core.
+    pub fn send(&mut self, command: Command, outcome: Sender<Outcome>) {
+        self.cores[command.core].outbox.push(command, outcome);
     }
 
-    /// As [`Drain::inject`], for a message whose loss its reader makes up for. It has no outcome,
+    /// As [`Drain::send`], for a message whose loss its reader makes up for. It has no outcome,
     /// and a later one for the same channel may replace it.
-    pub fn post(&mut self, injection: Injection) {
-        self.cores[injection.core].outbox.post(injection);
+    pub fn post(&mut self, command: Command) {
+        self.cores[command.core].outbox.post(command);
     }
 
     /// The longest message that each core's agent takes.
     pub fn largest_messages(&self) -> Vec<usize> {
         self.cores.iter().map(|core| largest_message(&core.map)).collect()
-    }
-
-    /// The results of the injections that have ended since the last call.
-    pub fn outcomes(&mut self) -> Vec<Result<(), InjectError>> {
-        std::mem::take(&mut self.outcomes)
     }
 
     /// Drains once more, with a last reading of the counters, and leaves each agent a flight
@@ -287,7 +287,7 @@ impl Drain {
     ) -> Result<(), Error> {
         for core in &mut self.cores {
             while !core.outbox.is_empty() {
-                self.outcomes.extend(core.outbox.withdraw(target, &core.map)?);
+                core.outbox.withdraw(target, &core.map)?;
             }
         }
         // All that the rings hold now, but not all that a flood would add.

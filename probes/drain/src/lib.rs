@@ -14,4 +14,5 @@ mod tables;
 
 pub use drain::{Agent, Drain, Error};
 pub use map::LayoutError;
+pub use outbox::Outcome;
 pub use ring::{Poll, RingReader};

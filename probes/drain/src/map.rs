@@ -108,7 +108,7 @@ fn is_sound(address: u32, layout: &Layout) -> bool {
         && cores.offset >= size_of::<Header>() as u32 + 2 * cores.len * CHANNEL
         && [address, cores.offset, cores.stride, commands.len].iter().all(|n| n.is_multiple_of(4))
         && table(points, size_of::<Point>())
-        && table(objects, size_of::<Object>())
+        && table(objects, std::mem::offset_of!(Object, type_anchor))
         && ring.len.is_power_of_two()
         && (RING_SIZES.0..=RING_SIZES.1).contains(&(ring.len as usize))
         && (ring.stride, commands.stride) == (1, 1)

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bytemuck::Pod;
-use ipcscope_model::{LinkError, Memory, Symbols, Tables};
+use ipcscope_model::{LinkError, Memory, Symbols, Tables, zero_extended};
 use ipcscope_wire::layout::Array;
 use ipcscope_wire::tables::{Object, Status, Trap};
 
@@ -79,12 +79,13 @@ impl Reading {
 impl Part {
     fn new<T>(array: Array, used: u32) -> Self {
         let last = used.min(array.len).checked_sub(1);
-        let bytes = last.map_or(0, |last| (last * array.stride) as usize + size_of::<T>());
+        let entry = size_of::<T>().min(array.stride as usize);
+        let bytes = last.map_or(0, |last| (last * array.stride) as usize + entry);
         Self { array, wanted: bytes / 4, words: Vec::new() }
     }
 
     fn entries<T: Pod>(&self) -> impl Iterator<Item = T> {
         let entries = bytemuck::cast_slice::<_, u8>(&self.words).chunks(self.array.stride as usize);
-        entries.map(|bytes| bytemuck::pod_read_unaligned(&bytes[..size_of::<T>()]))
+        entries.map(zero_extended)
     }
 }

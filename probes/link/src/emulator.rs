@@ -26,7 +26,10 @@ impl Emulator {
         if options.probe.is_some() {
             return Err(Error::EmulateWithProbe);
         }
-        let board = Link::load(options, elfs, |_| Ok(()))?.board;
+        let mut link = Link::load(options, elfs, |_| Ok(()))?;
+        link.start()?;
+        let board = link.board.take();
+        drop(link);
         let mut board = board.expect("an emulated chip with no probe gets a board");
         let events = board.events();
         let selector = board.serve()?.to_string();

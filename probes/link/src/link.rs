@@ -29,6 +29,8 @@ pub struct Link {
     description: Description,
     /// The emulated board that was started for this link, and ends with it.
     pub(crate) board: Option<Board>,
+    /// How many cores wait for [`Link::start`].
+    pub(crate) held: usize,
 }
 
 pub(crate) enum Connection {
@@ -71,6 +73,7 @@ impl Link {
             map: MemoryMap::new(&target.memory_map),
             description: Description { chip, probe },
             board: None,
+            held: 0,
         }
     }
 

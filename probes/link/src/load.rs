@@ -19,7 +19,8 @@ use crate::{Error, Link, ProbeOptions, chip, probe};
 const HALT_TIMEOUT: Duration = Duration::from_millis(500);
 
 impl Link {
-    /// Loads or flashes `elfs`, one for the chip or one for each core, and runs them from reset.
+    /// Loads or flashes `elfs`, one for the chip or one for each core, and holds them at reset
+    /// until [`Link::start`].
     ///
     /// `prepare` is called after the reset and before the first instruction. Only the first core is
     /// started; starting the others is the firmware's job. An emulated chip with no `--probe` gets
@@ -52,15 +53,21 @@ impl Link {
         link.board = board;
         prepare(&mut link).map_err(|error| Error::Load(format!("{error}: {}", error.source)))?;
         sequence.hide_cores();
+        link.held = target.cores.len();
+        Ok(link)
+    }
+
+    /// Lets the firmware that was loaded run. After an attach it does nothing.
+    pub fn start(&mut self) -> Result<(), Error> {
         // The first core goes last, so that it finds the others free to be started.
-        for core in (0..target.cores.len()).rev() {
-            match link.release(core) {
+        for core in (0..std::mem::take(&mut self.held)).rev() {
+            match self.release(core) {
                 Ok(()) => {}
                 Err(ArmError::CoreDisabled) if core != 0 => {}
                 Err(error) => return Err(Error::Load(cause(&error))),
             }
         }
-        Ok(link)
+        Ok(())
     }
 }
 

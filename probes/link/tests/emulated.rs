@@ -26,7 +26,12 @@ fn options() -> ProbeOptions {
 }
 
 fn load(options: &ProbeOptions) -> Link {
-    Link::load(options, &images(), |_| Ok(())).unwrap()
+    started(Link::load(options, &images(), |_| Ok(())).unwrap())
+}
+
+fn started(mut link: Link) -> Link {
+    link.start().unwrap();
+    link
 }
 
 /// A running board and the options that reach it.
@@ -56,6 +61,7 @@ fn both_cores_run_from_what_was_prepared() {
             memory.write(0, SEED, &[0xC0FFEE])
         })
         .unwrap();
+        link.start().unwrap();
         for (core, ticks) in TICKS.into_iter().enumerate() {
             assert_advances(|| word(&mut link, core, ticks));
             assert_eq!(link.run_state(core).unwrap(), RunState::Running);
@@ -116,7 +122,7 @@ fn nothing_touches_the_cores_once_loaded_firmware_has_started() {
             assert!(log(&emulator).contains(&DebugEvent::Reset));
             Ok(())
         });
-        drop(link.unwrap());
+        drop(started(link.unwrap()));
         let log: Vec<_> = log(&emulator).iter().map(ToString::to_string).collect();
         let expected = [
             "core 1: DHCSR = 0xa05f0000",
@@ -140,7 +146,7 @@ fn a_wrong_elf_leaves_the_board_alone() {
 #[test]
 fn an_image_in_other_ram_starts_from_its_own_vector_table() {
     let elfs = [&firmware::build(0x3000_0000, 0x8001_0000), images()[1]];
-    let mut link = Link::load(&options(), &elfs, |_| Ok(())).unwrap();
+    let mut link = started(Link::load(&options(), &elfs, |_| Ok(())).unwrap());
     assert_advances(|| word(&mut link, 0, RINGS));
 }
 
@@ -213,7 +219,7 @@ fn a_modelled_link_is_no_faster_than_its_model() {
 fn several_boards_run_at_once() {
     let start = |seed| {
         let prepare = move |memory: &mut dyn Memory| memory.write(0, SEED, &[seed]);
-        thread::spawn(move || Link::load(&options(), &images(), prepare).unwrap())
+        thread::spawn(move || started(Link::load(&options(), &images(), prepare).unwrap()))
     };
     let links = [1, 2, 3].map(start).map(|thread| thread.join().unwrap());
     for (seed, mut link) in (1..).zip(links) {

@@ -57,6 +57,7 @@ impl Tracer {
         let channel = Id { class: Class::Channel, key: head.key, instance: head.instance };
         let result = match (Request::from_code(head.request), body.get(..head.len.into())) {
             (Some(Request::Inject), Some(message)) => inject(channel, message),
+            (Some(Request::Call), Some(call)) => inject(Id { class: Class::Call, ..channel }, call),
             (Some(_), None) => Err(Refusal::WrongSize),
             (None, _) => Err(Refusal::Unsupported),
         };

@@ -24,6 +24,7 @@
 //! Call [`Tracer::tick`] from a timer, and [`Tracer::panic`] and `Tracer::fault` from the handlers.
 #![no_std]
 
+mod anchor;
 mod arch;
 mod clock;
 mod commands;
@@ -45,6 +46,7 @@ mod stream;
 mod tracer;
 mod trap;
 
+pub use anchor::TypeAnchor;
 pub use arch::masked;
 pub use clock::Clock;
 pub use config::{Config, Image};

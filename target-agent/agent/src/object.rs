@@ -6,6 +6,7 @@ use bytemuck::Zeroable;
 use ipcscope_wire::tables;
 use ipcscope_wire::vocabulary::{self, CallKind, ChannelKind, Class, Resource, Sharing};
 
+use crate::anchor::TypeAnchor;
 use crate::spec::site;
 
 /// What every core knows an object by. Its creator shares it, as it shares the object.
@@ -44,6 +45,7 @@ pub struct Object<'a> {
     kind: u8,
     capacity: u32,
     item_size: u32,
+    type_anchor: u32,
 }
 
 impl<'a> Object<'a> {
@@ -59,12 +61,17 @@ impl<'a> Object<'a> {
 
     /// A task, an interrupt, a handler or a mark.
     pub const fn named(class: Class, key: u32, name: Name<'a>) -> Self {
-        Self { class, key, name, kind: 0, capacity: 0, item_size: 0 }
+        Self { class, key, name, kind: 0, capacity: 0, item_size: 0, type_anchor: 0 }
     }
 
     /// A channel of another kind than a plain queue.
     pub const fn of_kind(self, kind: ChannelKind) -> Self {
         Self { kind: kind as u8, ..self }
+    }
+
+    /// One whose messages, or whose value, the host shows as this type.
+    pub const fn of_type(self, anchor: TypeAnchor) -> Self {
+        Self { type_anchor: anchor.0, ..self }
     }
 
     /// A task that is queued before it runs, ahead of those with a lower `priority`.
@@ -107,6 +114,7 @@ impl<'a> Object<'a> {
             capacity: self.capacity,
             item_size: self.item_size,
             site: site(location),
+            type_anchor: self.type_anchor,
             ..Zeroable::zeroed()
         };
         match self.name {

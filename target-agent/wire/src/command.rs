@@ -47,6 +47,9 @@ codes! {
     Request {
         /// Put the body on the channel, through the firmware's own put.
         Inject = 1,
+        /// Make the call that the key names, with the body's first byte as the id of the core that
+        /// it goes to, and the rest as its arguments.
+        Call = 2,
     }
 }
 

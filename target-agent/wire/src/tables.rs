@@ -206,6 +206,9 @@ pub struct Object {
     pub name: [u32; Object::MAX_NAME / 4],
     /// The instance again. Written first, so the two differ in an entry that was read torn.
     pub check: u32,
+    /// The address of a function or a variable whose debug information names the type of its
+    /// messages or its value, or 0. An agent's entries may end before this.
+    pub type_anchor: u32,
 }
 
 impl Object {

@@ -3,11 +3,19 @@
 //! serves the firmware's files and console.
 
 mod deadline;
+mod debugger;
 mod host;
+mod images;
 mod injector;
+mod logs;
 mod narrator;
 mod probe;
+mod service;
 mod session;
+mod settings;
+mod stacks;
+mod typing;
+mod until;
 
 use std::path::PathBuf;
 use std::sync::{Mutex, mpsc};
@@ -18,6 +26,7 @@ use ipcscope_dashboards::{Mode, Request, Scene};
 use ipcscope_model::Message;
 use ipcscope_recording::Writer;
 
+use crate::failure::Failure;
 use crate::firmware::{Connection, Firmware};
 use crate::output::{Destination, file_name, tell};
 use crate::screen::{self, lock};
@@ -26,6 +35,8 @@ use deadline::Deadline;
 use host::{Folder, Host, Keyboard};
 use injector::Injector;
 use narrator::Narrator;
+use probe::Probe;
+use service::{Bench, Service};
 use session::Session;
 
 /// How many rounds may wait for the session. Beyond that the rings fill, and the loss is counted.
@@ -57,6 +68,21 @@ pub struct Options {
     /// Let the firmware read and write the files inside this folder
     #[arg(long, value_name = "DIR")]
     pub host_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    until: until::Options,
+
+    #[command(flatten)]
+    logs: logs::Options,
+
+    #[command(flatten, next_help_heading = "Channels")]
+    typing: typing::Options,
+
+    #[command(flatten, next_help_heading = "Channels")]
+    settings: settings::Options,
+
+    #[command(flatten, next_help_heading = "Debugging")]
+    debugger: debugger::Options,
 }
 
 impl Options {
@@ -80,54 +106,70 @@ pub fn trace(
         .transpose()?;
     let in_use = inputs.iter().chain(&options.record).cloned().collect();
     let folder = options.host_dir.as_ref().map(|path| Folder::open(path, in_use)).transpose()?;
+    let mut services: Vec<Box<dyn Service + Send>> = vec![
+        Box::new(typing::Typist::new(options.typing, &firmware)?),
+        Box::new(images::Surveyor::new(&firmware)?),
+        Box::new(stacks::Stacks::new(&firmware)?),
+        Box::new(logs::Logs::new(options.logs, &firmware)?),
+        Box::new(settings::Settings::new(options.settings, &firmware)?),
+        Box::new(debugger::Debugger::new(options.debugger, &firmware)?),
+        Box::new(Injector::new(options.inject)),
+        Box::new(until::Until::new(options.until, &firmware)?),
+    ];
     let stop = Stop::on_signal()?;
     let Connection { link, drain, manifest } = connect(&firmware)?;
 
     let (send_update, updates) = mpsc::sync_channel(QUEUED_ROUNDS);
-    let (send_order, orders) = mpsc::channel();
-    let (send_message, messages) = mpsc::channel();
+    let (send_request, requests) = mpsc::channel();
     let (send_line, lines) = mpsc::channel();
     let keyboard = if headless { Keyboard::standard_input() } else { Keyboard::typed(lines) };
-    let host = Host::start(folder, keyboard, drain.largest_messages(), send_order.clone());
+    let largest_messages = drain.largest_messages();
+    let (probe, owner) = Probe::new(link, drain);
+    services.push(Box::new(Host::start(folder, keyboard, largest_messages, probe.mailbox())));
+    if headless {
+        services.push(Box::<Narrator>::default());
+    }
     let mode = Mode::Live(destination.as_ref().map(|to| file_name(to.path())));
     let scene = Mutex::new(Scene::new(manifest.clone(), mode));
-    std::thread::scope(|scope| {
+    let result = std::thread::scope(|scope| {
         let _stop = stop.when_dropped();
-        // First, since the rings are already filling.
-        scope.spawn(|| probe::drain(link, drain, orders, send_update, &stop));
+        let (scene, stop) = (&scene, &stop);
+        let bench =
+            Bench { firmware, probe, scene, stop, is_headless: headless, is_overdue: false };
+        // First, since the rings may be filling already.
+        scope.spawn(|| owner.run(send_update, stop));
         let record = |to: Destination| {
             anyhow::Ok((Writer::new(to.create()?, &manifest).with_context(|| to.failure())?, to))
         };
-        let session = Session {
-            firmware,
-            recorder: destination.map(record).transpose()?,
-            injector: Injector::new(options.inject, messages, send_order),
-            host,
-            deadline: Deadline::new(options.duration),
-            scene: &scene,
-            stop: &stop,
-            narrator: headless.then(Narrator::default),
-        };
+        let recorder = destination.map(record).transpose()?;
+        let session =
+            Session { bench, services, recorder, deadline: Deadline::new(options.duration) };
         if headless {
             let until = options.duration.map_or("Ctrl-C".into(), |duration| {
                 format!("{} have passed", humantime::format_duration(duration))
             });
             tell(format_args!("Tracing {} until {until}.", manifest.chip));
-            return session.run(updates);
+            return session.run(updates, requests);
         }
         let request = |request| match request {
-            Request::Inject(message) => _ = send_message.send(message),
             Request::Type(line) => _ = send_line.send(line),
-            Request::SkipToEnd => {}
+            request => _ = send_request.send(request),
         };
-        screen::show_while(&scene, &stop, request, || session.run(updates))
-    })?;
+        screen::show_while(scene, stop, request, || session.run(updates, requests))
+    });
+    if result.as_ref().is_err_and(|error| !error.is::<Failure>()) {
+        return result;
+    }
     let scene = lock(&scene);
     if headless {
-        return screen::print_report(&scene, false);
+        screen::print_report(&scene, false)?;
+    } else {
+        // The screen has gone, and these should outlast it.
+        scene.trace().state().findings.iter().for_each(|finding| tell(&finding.message));
+        options
+            .record
+            .iter()
+            .for_each(|path| tell(format_args!("Recorded to {}.", path.display())));
     }
-    // The screen has gone, and these should outlast it.
-    scene.trace().state().findings.iter().for_each(|finding| tell(&finding.message));
-    options.record.iter().for_each(|path| tell(format_args!("Recorded to {}.", path.display())));
-    Ok(())
+    result
 }

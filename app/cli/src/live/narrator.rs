@@ -1,8 +1,9 @@
 //! Tells standard error what the terminal interface would show as it happens.
 
-use ipcscope_dashboards::Scene;
+use anyhow::Result;
 use ipcscope_trace::{ConsoleLine, State, Voice};
 
+use super::service::{Bench, Service};
 use crate::output::tell;
 
 /// How many of each it has told.
@@ -12,19 +13,22 @@ pub struct Narrator {
     lines: u64,
 }
 
-impl Narrator {
-    pub fn catch_up(&mut self, scene: &mut Scene) {
-        scene.notice.take().into_iter().for_each(|notice| tell(notice.text));
+impl Service for Narrator {
+    fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        let scene = bench.scene();
         let state = scene.trace().state();
         state.console.since(self.lines).for_each(|line| tell_line(state, line));
         state.findings[self.findings..].iter().for_each(|finding| tell(&finding.message));
         (self.findings, self.lines) = (state.findings.len(), state.console.count());
+        Ok(())
     }
 
-    pub fn finish(mut self, scene: &mut Scene) {
-        self.catch_up(scene);
+    fn finish(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        self.advance(bench)?;
+        let scene = bench.scene();
         let state = scene.trace().state();
         state.console.unfinished().for_each(|line| tell_line(state, &line));
+        Ok(())
     }
 }
 

@@ -1,62 +1,129 @@
-//! The thread that owns the probe.
+//! The thread that owns the probe, and the handle through which the others use it.
 
-use std::sync::mpsc::{Receiver, SyncSender};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender, TrySendError};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use ipcscope_drain::{Drain, Error};
+use ipcscope_drain::{Drain, Error, Outcome};
 use ipcscope_link::Link;
-use ipcscope_model::{InjectError, Injection, Round};
+use ipcscope_model::{Command, LinkError, Memory, Round};
 
 use crate::stop::Stop;
 
-pub enum Update {
-    Round(Round),
-    Injected(Result<(), InjectError>),
-    /// Nothing follows this.
-    Failed(Error),
+/// How long to serve jobs before offering a round again to a session that has no room.
+const RETRY: Duration = Duration::from_millis(1);
+
+/// A round, or the error after which none follows.
+pub type Update = Result<Round, Error>;
+
+type Job = Box<dyn FnOnce(&mut Link, &mut Drain) + Send>;
+
+/// Runs short jobs on the probe's thread, between its rounds. The link lasts as long as this.
+pub struct Probe(Arc<Sender<Job>>);
+
+/// Reaches the probe without keeping it, for a thread that may never end.
+pub struct Mailbox(Weak<Sender<Job>>);
+
+pub struct Owner {
+    link: Link,
+    drain: Drain,
+    jobs: Receiver<Job>,
 }
 
-pub enum Order {
-    /// The user's message, whose result comes back as an [`Update`].
-    Inject(Injection),
-    /// The answer to a request of the firmware's, which asks again if it is lost.
-    Reply(Injection),
+impl Probe {
+    pub fn new(link: Link, drain: Drain) -> (Self, Owner) {
+        let (send, jobs) = mpsc::channel();
+        (Self(Arc::new(send)), Owner { link, drain, jobs })
+    }
+
+    /// Waits for `job`. No ring is drained while it runs.
+    pub fn with<R: Send + 'static>(&self, job: impl FnOnce(&mut Link) -> R + Send + 'static) -> R {
+        let (send, result) = mpsc::channel();
+        _ = self.0.send(Box::new(move |link, _| _ = send.send(job(link))));
+        result.recv().expect("the probe's thread outlasts its handle")
+    }
+
+    /// Queues a command for its core's agent.
+    pub fn send(&self, command: Command) -> Receiver<Outcome> {
+        let (send, outcome) = mpsc::channel();
+        _ = self.0.send(Box::new(|_, drain| drain.send(command, send)));
+        outcome
+    }
+
+    pub fn mailbox(&self) -> Mailbox {
+        Mailbox(Arc::downgrade(&self.0))
+    }
 }
 
-/// Drains until `stop` is set, and leaves the target as it was found.
-pub fn drain(
-    mut link: Link,
-    mut drain: Drain,
-    orders: Receiver<Order>,
-    updates: SyncSender<Update>,
-    stop: &Stop,
-) {
-    let began = Instant::now();
-    // To the microsecond, as recordings keep it.
-    let clock = || Duration::from_micros(began.elapsed().as_micros() as u64);
-    let pass_on = |drain: &mut Drain| {
-        let outcomes = drain.outcomes().into_iter().map(Update::Injected);
-        for update in std::iter::from_fn(|| drain.next_round()).map(Update::Round).chain(outcomes) {
-            _ = updates.send(update);
+impl Mailbox {
+    /// Queues the answer to a request of the firmware's, which asks again if it is lost.
+    pub fn post(&self, command: Command) {
+        if let Some(jobs) = self.0.upgrade() {
+            _ = jobs.send(Box::new(|_, drain| drain.post(command)));
         }
-    };
-    let mut run = || {
+    }
+}
+
+impl Memory for Probe {
+    fn read(&mut self, core: usize, address: u32, words: &mut [u32]) -> Result<(), LinkError> {
+        let mut read = vec![0; words.len()];
+        let read = self.with(move |link| link.read(core, address, &mut read).map(|()| read))?;
+        words.copy_from_slice(&read);
+        Ok(())
+    }
+
+    fn write(&mut self, core: usize, address: u32, words: &[u32]) -> Result<(), LinkError> {
+        let words = words.to_vec();
+        self.with(move |link| link.write(core, address, &words))
+    }
+}
+
+impl Owner {
+    /// Drains until `stop` is set, and then serves jobs until its handle has gone.
+    pub fn run(mut self, updates: SyncSender<Update>, stop: &Stop) {
+        let result = self.drain_until(&updates, stop);
+        self.pass_on(&updates);
+        if let Err(error) = result {
+            self.offer(&updates, Err(error));
+        }
+        drop(updates);
+        self.jobs.iter().for_each(|job| job(&mut self.link, &mut self.drain));
+    }
+
+    fn drain_until(&mut self, updates: &SyncSender<Update>, stop: &Stop) -> Result<(), Error> {
+        let began = Instant::now();
+        // To the microsecond, as recordings keep it.
+        let clock = || Duration::from_micros(began.elapsed().as_micros() as u64);
         while !stop.is_set() {
-            for order in orders.try_iter() {
-                match order {
-                    Order::Inject(injection) => drain.inject(injection),
-                    Order::Reply(injection) => drain.post(injection),
-                }
-            }
-            let pause = drain.visit(&mut link, clock)?;
-            pass_on(&mut drain);
-            std::thread::sleep(pause);
+            let pause = self.drain.visit(&mut self.link, clock)?;
+            self.pass_on(updates);
+            self.serve(pause);
         }
-        drain.finish(&mut link, clock)
-    };
-    let result = run();
-    pass_on(&mut drain);
-    if let Err(error) = result {
-        _ = updates.send(Update::Failed(error));
+        self.drain.finish(&mut self.link, clock)
+    }
+
+    fn pass_on(&mut self, updates: &SyncSender<Update>) {
+        while let Some(round) = self.drain.next_round() {
+            self.offer(updates, Ok(round));
+        }
+    }
+
+    /// A session that has no room may be waiting for a job.
+    fn offer(&mut self, updates: &SyncSender<Update>, mut update: Update) {
+        while let Err(TrySendError::Full(refused)) = updates.try_send(update) {
+            update = refused;
+            self.serve(RETRY);
+        }
+    }
+
+    /// Runs the jobs that wait, and those that come within `pause`.
+    fn serve(&mut self, pause: Duration) {
+        let end = Instant::now() + pause;
+        while let Ok(job) = self.jobs.recv_timeout(end.saturating_duration_since(Instant::now())) {
+            job(&mut self.link, &mut self.drain);
+            if Instant::now() >= end {
+                return;
+            }
+        }
     }
 }

@@ -1,102 +1,114 @@
 //! Takes each round from the probe to the recording and the scene, and decides when to stop.
 
-use std::sync::Mutex;
-use std::sync::mpsc::Receiver;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use ipcscope_dashboards::Scene;
+use ipcscope_dashboards::Request;
 use ipcscope_model::Round;
 use ipcscope_recording::Writer;
 use ipcscope_trace::Activity;
 
 use super::deadline::{Deadline, Verdict};
-use super::host::Host;
-use super::injector::Injector;
-use super::narrator::Narrator;
 use super::probe::Update;
-use crate::firmware::Firmware;
+use super::service::{Bench, Service};
 use crate::output::{Destination, tell};
-use crate::screen::lock;
-use crate::stop::Stop;
+
+/// How long a request may wait while no round comes.
+const NAP: Duration = Duration::from_millis(20);
 
 pub struct Session<'a> {
-    pub firmware: Firmware,
+    pub bench: Bench<'a>,
+    pub services: Vec<Box<dyn Service + Send>>,
     pub recorder: Option<(Writer, Destination)>,
-    pub injector: Injector,
-    pub host: Host,
     pub deadline: Deadline,
-    pub scene: &'a Mutex<Scene>,
-    pub stop: &'a Stop,
-    /// Takes the place of the terminal interface.
-    pub narrator: Option<Narrator>,
 }
 
 impl Session<'_> {
-    /// Runs until the probe's thread ends. The recording is closed properly whatever went wrong.
-    pub fn run(mut self, updates: Receiver<Update>) -> Result<()> {
-        let mut result = Ok(());
-        for update in updates {
-            let taken = self.take(update);
-            if taken.is_err() {
-                self.stop.set();
+    /// Runs until the rounds end. The recording is closed properly whatever went wrong.
+    pub fn run(mut self, updates: Receiver<Update>, requests: Receiver<Request>) -> Result<()> {
+        let mut result = self.begin();
+        loop {
+            if result.is_err() {
+                self.bench.stop.set();
             }
-            result = result.and(taken);
+            let taken = match updates.recv_timeout(NAP) {
+                Ok(update) => self.take(update),
+                Err(RecvTimeoutError::Timeout) => Ok(()),
+                Err(RecvTimeoutError::Disconnected) => break,
+            };
+            result = result.and(taken).and_then(|()| self.advance(&requests));
         }
-        lock(self.scene).finish();
-        if let Some(narrator) = self.narrator {
-            narrator.finish(&mut lock(self.scene));
+        self.bench.scene().finish_watched(|state, event| {
+            self.services.iter_mut().for_each(|service| service.overhear(state, event));
+        });
+        for service in &mut self.services {
+            result = result.and(service.finish(&mut self.bench));
         }
         let closed = self
             .recorder
             .map_or(Ok(()), |(writer, to)| writer.finish().with_context(|| to.failure()));
-        result.and(closed)
+        closed.and(result)
+    }
+
+    fn begin(&mut self) -> Result<()> {
+        self.services.iter_mut().try_for_each(|service| service.begin(&mut self.bench))?;
+        Ok(self.bench.probe.with(|link| link.start())?)
     }
 
     fn take(&mut self, update: Update) -> Result<()> {
-        match update {
-            Update::Round(round) => self.take_round(round)?,
-            Update::Injected(result) => self.injector.answered(&mut lock(self.scene), result)?,
-            Update::Failed(error) => {
-                let kept = if self.recorder.is_some() { ", and its recording is kept" } else { "" };
-                return Err(anyhow!(error).context(format!("the trace ended early{kept}")));
-            }
-        }
-        if let Some(narrator) = &mut self.narrator {
-            narrator.catch_up(&mut lock(self.scene));
-        }
-        Ok(())
+        let kept = if self.recorder.is_some() { ", and its recording is kept" } else { "" };
+        self.take_round(
+            update
+                .map_err(|error| anyhow!(error).context(format!("the trace ended early{kept}")))?,
+        )
     }
 
     fn take_round(&mut self, mut round: Round) -> Result<()> {
-        self.firmware.resolve(&mut round);
+        self.bench.firmware.resolve(&mut round);
+        // The round is kept even if a note on it fails.
+        let annotated = self
+            .services
+            .iter_mut()
+            .try_for_each(|service| service.annotate(&mut self.bench, &mut round));
         if let Some((writer, to)) = &mut self.recorder {
             writer.push(&round).with_context(|| to.failure())?;
         }
-        let (host_time, mut scene) = (round.host_time, lock(self.scene));
-        scene.push_watched(round, |state, event| self.host.overhear(state, event));
-        if self.stop.is_set() {
+        let host_time = round.host_time;
+        self.bench.scene().push_watched(round, |state, event| {
+            self.services.iter_mut().for_each(|service| service.overhear(state, event));
+        });
+        annotated.and_then(|()| self.check_deadline(host_time))
+    }
+
+    fn advance(&mut self, requests: &Receiver<Request>) -> Result<()> {
+        if self.bench.stop.is_set() {
             return Ok(());
         }
-        self.host.advance(&mut scene);
-        let verdict = self.deadline.check(scene.trace().watched(), host_time);
-        if verdict == Verdict::TargetStopped {
-            let started = scene
-                .trace()
-                .state()
-                .cores
-                .iter()
-                .any(|core| core.activity() != Activity::NotStarted);
-            ensure!(
-                started,
-                "no core has started the agent; call `start` on it early in main, and check that the firmware boots and can read its clock"
-            );
+        for request in requests.try_iter() {
+            let mut services = self.services.iter_mut();
+            services.try_for_each(|service| service.request(&mut self.bench, &request))?;
         }
-        self.injector.advance(&mut scene, verdict != Verdict::NotYet)?;
-        if verdict != Verdict::NotYet && self.injector.is_idle() {
-            if verdict == Verdict::TargetStopped && self.narrator.is_some() {
+        self.services.iter_mut().try_for_each(|service| service.advance(&mut self.bench))
+    }
+
+    fn check_deadline(&mut self, host_time: Duration) -> Result<()> {
+        let scene = self.bench.scene();
+        let verdict = self.deadline.check(scene.trace().watched(), host_time);
+        if verdict == Verdict::NotYet || self.bench.stop.is_set() {
+            return Ok(());
+        }
+        let mut cores = scene.trace().state().cores.iter();
+        ensure!(
+            cores.any(|core| core.activity() != Activity::NotStarted),
+            "no core has started the agent; call `start` on it early in main, and check that the firmware boots and can read its clock"
+        );
+        self.bench.is_overdue = true;
+        if !self.services.iter().any(|service| service.is_busy()) {
+            if verdict == Verdict::TargetStopped && self.bench.is_headless {
                 tell("The target's time has stopped, so the trace ends here.");
             }
-            self.stop.set();
+            self.bench.stop.set();
         }
         Ok(())
     }

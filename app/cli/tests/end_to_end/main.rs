@@ -2,6 +2,16 @@
 #![cfg(unix)]
 
 mod attach;
+mod debugger;
+mod faults;
+mod filters;
+mod images;
+mod injection;
+mod logs;
+mod settings;
+mod traps;
+mod values;
+
 mod clocks;
 mod demo;
 mod errors;

@@ -74,6 +74,7 @@ impl Trace {
         // Whatever happened before an event of the previous round has been drained by now.
         self.confirmed = self.reached(|_| true).max();
         for (index, core) in std::mem::take(&mut round.cores).into_iter().enumerate() {
+            core.notes.into_iter().for_each(|note| self.state.learn(index, note));
             if let Some(tables) = &core.tables {
                 if self.state.contradicts(index, tables) {
                     // The agent started afresh, so what is queued must be read the old way first.

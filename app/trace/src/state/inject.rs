@@ -1,6 +1,7 @@
 //! Finds the channel that a user's message or the host's reply is for, and a core that can put it.
 
-use ipcscope_model::{ChannelId, Injection, Message, printable};
+use ipcscope_model::{ChannelId, Command, Message, printable};
+use ipcscope_wire::command::Request;
 
 use super::{Activity, Channel, State};
 
@@ -28,7 +29,7 @@ pub enum Unsendable {
 
 impl State {
     /// The command that injects `message`. A core that already writes to the channel is preferred.
-    pub fn injection(&self, message: &Message) -> Result<Injection, Unsendable> {
+    pub fn injection(&self, message: &Message) -> Result<Command, Unsendable> {
         let name = printable(&message.channel);
         let existing = || self.channels.iter().filter(|channel| !channel.deleted);
         let channel = match existing().filter(|channel| channel.name == name).collect::<Vec<_>>()[..]
@@ -49,18 +50,18 @@ impl State {
             return Err(Unsendable::TooLong(name, item_size));
         }
         let empty = self.empty_injection(channel).ok_or(Unsendable::NoCore(name))?;
-        Ok(Injection { bytes: message.bytes.clone(), ..empty })
+        Ok(Command { body: message.bytes.clone(), ..empty })
     }
 
     /// The channel that answers the file and console requests on `requests`, and the command that
     /// injects an empty message there. `None` also if no core could carry that out.
-    pub fn reply_route(&self, requests: ChannelId) -> Option<(&Channel, Injection)> {
+    pub fn reply_route(&self, requests: ChannelId) -> Option<(&Channel, Command)> {
         let answers = |channel: &&Channel| !channel.deleted && channel.requests == Some(requests);
         let replies = self.channels.iter().find(answers)?;
         Some((replies, self.empty_injection(replies)?))
     }
 
-    fn empty_injection(&self, channel: &Channel) -> Option<Injection> {
+    fn empty_injection(&self, channel: &Channel) -> Option<Command> {
         let Channel { writers, creator, readers, key, instance, .. } = *channel;
         let can_answer = |&core: &usize| {
             use Activity::{Exited, Halted, LockedUp, NotStarted, Trapped};
@@ -68,6 +69,6 @@ impl State {
             !matches!(activity, NotStarted | Exited(_) | Halted | LockedUp | Trapped(_))
         };
         let core = writers.iter().chain(creator).chain(readers.iter()).find(can_answer)?;
-        Some(Injection { core, key, instance, bytes: Vec::new() })
+        Some(Command { core, request: Request::Inject, key, instance, body: Vec::new() })
     }
 }

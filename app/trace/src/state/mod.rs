@@ -14,12 +14,15 @@ mod core;
 mod finding;
 mod grant;
 mod history;
+mod image;
 mod inject;
 mod io;
 mod lane;
 mod latencies;
 mod link;
+mod log;
 mod message;
+mod note;
 mod overflow;
 mod point;
 mod pool;
@@ -28,10 +31,13 @@ mod property;
 mod rare;
 mod registry;
 mod schedule;
+mod stack;
 mod start;
+mod stop;
 mod stranger;
 mod tally;
 mod trap;
+mod typing;
 mod uncommon;
 mod variable;
 
@@ -50,6 +56,7 @@ pub use finding::{Finding, Severity};
 pub use grant::Grant;
 use history::History;
 pub use history::SAMPLE_NS;
+pub use image::Images;
 pub use inject::Unsendable;
 pub use lane::Waiting;
 pub use latencies::Latencies;
@@ -60,8 +67,11 @@ pub use port::{Port, PortEnd};
 pub use property::Accumulator;
 use registry::Registry;
 pub use schedule::{Queued, Work};
+pub use stack::Stacks;
 pub use start::Start;
+pub use stop::Stops;
 pub use trap::Trap;
+pub use typing::Typing;
 pub use variable::{Accessor, Variable};
 
 /// The system as of one event. All its text is safe to print.
@@ -87,6 +97,14 @@ pub struct State {
     pub link: Link,
     /// What the firmware has printed and read.
     pub console: Console,
+    /// The types of messages and variables.
+    pub typing: Typing,
+    /// What each image holds.
+    pub images: Images,
+    /// Backtraces, and the use of stacks.
+    pub stacks: Stacks,
+    /// Why the debugger stopped each core.
+    pub stops: Stops,
     registry: Registry,
     routes: Vec<call::Route>,
     chains: HashMap<chain::Buffer, chain::Links>,
@@ -137,6 +155,10 @@ impl State {
             findings: Vec::new(),
             link: Link::default(),
             console: Console::default(),
+            typing: Typing::default(),
+            images: Images::default(),
+            stacks: Stacks::default(),
+            stops: Stops::default(),
             registry: Registry::default(),
             routes: Vec::new(),
             chains: HashMap::new(),
@@ -193,6 +215,7 @@ impl State {
         (self.cores[core].clock_hz, self.cores[core].shares_clock) =
             (Some(status.hz), status.clock_shared != 0);
         self.define_objects(core, tables);
+        self.define_types(core, tables);
         self.define_points(core, tables);
         self.apply_all_properties();
         self.note_overflows(core, tables);

@@ -65,6 +65,7 @@ impl State {
                 event.source = place.map(|place| self.intern(&place));
                 (self.apply_trap(&trap, is_of_this_boot, unread, event), Subject::None)
             }
+            Rare::Note(note) => (self.apply_note(note, event)?, Subject::None),
             Rare::Run(run) => (self.apply_run(core, run)?, Subject::None),
         })
     }

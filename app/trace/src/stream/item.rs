@@ -1,6 +1,6 @@
 //! What one core's stream says, before it is merged with the others.
 
-use ipcscope_model::{Place, RunState};
+use ipcscope_model::{Note, Place, RunState};
 use ipcscope_wire::record::Tally;
 use ipcscope_wire::tables::Trap;
 use ipcscope_wire::vocabulary::Class;
@@ -57,6 +57,7 @@ pub(crate) enum Rare {
         unread: u32,
     },
     Run(RunState),
+    Note(Note),
 }
 
 /// What the tables said here, apart from their counters.

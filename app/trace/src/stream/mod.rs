@@ -65,7 +65,7 @@ impl Stream {
 
     /// Fills `items`, which comes empty, and gives it back.
     pub fn decode(&mut self, drained: Drained, mut items: Vec<Item>) -> Vec<Item> {
-        let Drained { position, bytes, behind, run, tables } = drained;
+        let Drained { position, bytes, behind, run, tables, notes } = drained;
         if let Some(tables) = &tables {
             self.parser.define(tables);
             (self.status, self.status_read_at) = (Some(tables.status), tables.host_time);
@@ -88,6 +88,7 @@ impl Stream {
             self.pending.push(Pending::Reading(Reading::new(tables)));
             self.place_pending(&mut items, from);
         }
+        items.extend(notes.into_iter().map(|note| Item::rare(self.parser.time, Rare::Note(note))));
         // It says what the core does now, so it comes after all that the core has written.
         if run != self.run && !behind && self.parser.boot.is_some() {
             self.run = run;

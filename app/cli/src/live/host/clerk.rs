@@ -1,12 +1,12 @@
 //! The thread that carries out requests, and keeps each client's files.
 
-use std::sync::mpsc::{Receiver, Sender};
+use std::sync::mpsc::Receiver;
 
-use ipcscope_model::{ChannelId, Injection};
+use ipcscope_model::{ChannelId, Command};
 use ipcscope_wire::io::Server;
 
 use super::files::HostFiles;
-use crate::live::probe::Order;
+use crate::live::probe::Mailbox;
 
 /// Beyond this, the client that has been silent longest loses its files.
 pub const MAX_CLIENTS: usize = 16;
@@ -24,7 +24,7 @@ pub struct Letter {
     pub request: Vec<u8>,
     pub sent_ns: u64,
     /// Lacks only the reply.
-    pub envelope: Injection,
+    pub envelope: Command,
     /// The longest reply that gets through.
     pub room: usize,
 }
@@ -33,7 +33,7 @@ pub struct Clerk {
     files: HostFiles,
     /// The latest to be heard is last.
     clients: Vec<Client>,
-    orders: Sender<Order>,
+    mailbox: Mailbox,
 }
 
 struct Client {
@@ -44,8 +44,8 @@ struct Client {
 }
 
 impl Clerk {
-    pub fn new(files: HostFiles, orders: Sender<Order>) -> Self {
-        Self { files, clients: Vec::new(), orders }
+    pub fn new(files: HostFiles, mailbox: Mailbox) -> Self {
+        Self { files, clients: Vec::new(), mailbox }
     }
 
     pub fn run(mut self, jobs: Receiver<(ChannelId, Job)>) {
@@ -65,7 +65,7 @@ impl Clerk {
         let same = known.filter(|client| client.instance == instance);
         let mut server = same.map(|client| client.server).unwrap_or_default();
         if let Some(reply) = server.answer(&mut self.files, &request, room) {
-            _ = self.orders.send(Order::Reply(Injection { bytes: reply.to_vec(), ..envelope }));
+            self.mailbox.post(Command { body: reply.to_vec(), ..envelope });
         }
         if self.clients.len() == MAX_CLIENTS {
             self.clients.remove(0);

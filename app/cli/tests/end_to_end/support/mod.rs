@@ -5,7 +5,6 @@ mod process;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 pub use output::{Event, Recording, Report};
@@ -46,6 +45,5 @@ pub fn build_firmware(target_dir: &str, options: &[&str]) -> PathBuf {
 
 /// One of the firmware workspace's programs, freshly built.
 pub fn elf(name: &str) -> String {
-    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
-    FOLDER.get_or_init(|| build_firmware("target", &[])).join(name).display().to_string()
+    build_firmware("target", &["--bin", name]).join(name).display().to_string()
 }

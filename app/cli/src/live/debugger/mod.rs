@@ -1,0 +1,19 @@
+//! Halts, steps and looks into the cores.
+
+use crate::firmware::Firmware;
+use crate::live::service::Service;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {}
+
+pub struct Debugger {}
+
+impl Debugger {
+    /// Bad options are found here, before the target is touched.
+    pub fn new(_: Options, _: &Firmware) -> anyhow::Result<Self> {
+        Ok(Self {})
+    }
+}
+
+impl Service for Debugger {}

@@ -1,0 +1,79 @@
+//! What the parts of a live trace have in common.
+
+use std::sync::{Mutex, MutexGuard};
+
+use anyhow::Result;
+use ipcscope_dashboards::{Notice, Request, Scene};
+use ipcscope_model::{Event, Round, printable};
+use ipcscope_trace::State;
+
+use super::probe::Probe;
+use crate::firmware::Firmware;
+use crate::output::tell;
+use crate::screen::lock;
+use crate::stop::Stop;
+
+/// One job of a live trace. An error from any of these ends the trace.
+#[allow(unused_variables)]
+pub trait Service {
+    /// Runs before loaded firmware does.
+    fn begin(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Adds notes to a round, before it is recorded.
+    fn annotate(&mut self, bench: &mut Bench<'_>, round: &mut Round) -> Result<()> {
+        Ok(())
+    }
+
+    /// Sees each event with the state after it, while the scene is locked.
+    fn overhear(&mut self, state: &State, event: &Event) {}
+
+    /// Sees each request of the user's.
+    fn request(&mut self, bench: &mut Bench<'_>, request: &Request) -> Result<()> {
+        Ok(())
+    }
+
+    /// Runs after each round, and about every 20 ms without one, until the trace is told to stop.
+    fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether `--duration` must wait for it.
+    fn is_busy(&self) -> bool {
+        false
+    }
+
+    /// Runs after the last round, whatever ended the trace. The probe can still be used.
+    fn finish(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// What services work with.
+pub struct Bench<'a> {
+    pub firmware: Firmware,
+    pub probe: Probe,
+    pub scene: &'a Mutex<Scene>,
+    /// Setting it ends the trace.
+    pub stop: &'a Stop,
+    pub is_headless: bool,
+    /// `--duration` is over, so nothing that may never come should be waited for.
+    pub is_overdue: bool,
+}
+
+impl<'a> Bench<'a> {
+    /// Nothing is drawn while it is held, so it is not held across a use of the probe.
+    pub fn scene(&self) -> MutexGuard<'a, Scene> {
+        lock(self.scene)
+    }
+
+    /// Tells the user how something went.
+    pub fn notify(&self, text: impl AsRef<str>, is_error: bool) {
+        if self.is_headless {
+            tell(text.as_ref());
+        } else {
+            self.scene().notice = Some(Notice { text: printable(text.as_ref()), is_error });
+        }
+    }
+}

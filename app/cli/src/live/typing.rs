@@ -1,0 +1,19 @@
+//! Notes the layout of each type that a registry names.
+
+use crate::firmware::Firmware;
+use crate::live::service::Service;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {}
+
+pub struct Typist {}
+
+impl Typist {
+    /// Bad options are found here, before the target is touched.
+    pub fn new(_: Options, _: &Firmware) -> anyhow::Result<Self> {
+        Ok(Self {})
+    }
+}
+
+impl Service for Typist {}

@@ -1,0 +1,1 @@
+//! An image's use of memory, and its symbols.

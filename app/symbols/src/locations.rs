@@ -1,0 +1,1 @@
+//! Functions and source lines to code addresses.

@@ -1,0 +1,1 @@
+//! Types and statics, from the debug information.

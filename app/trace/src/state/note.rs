@@ -1,0 +1,27 @@
+//! Hands each of the host's notes to the part of the state that it is about.
+
+use ipcscope_model::{Event, Kind, Note};
+
+use super::State;
+
+impl State {
+    /// Takes in a note that is not timed, ahead of the tables and the events that need it.
+    pub(crate) fn learn(&mut self, core: usize, note: Note) {
+        match note {
+            Note::Types(declared) => self.learn_types(core, declared),
+            Note::Image(contents) => self.learn_image(core, contents),
+            Note::Backtrace(backtrace) => self.learn_backtrace(core, backtrace),
+            Note::Stack(usage) => self.learn_stack(core, usage),
+            Note::Log(_) | Note::Stop(_) => {}
+        }
+    }
+
+    /// Takes in a timed note. `None` if it is no event.
+    pub(super) fn apply_note(&mut self, note: Note, event: &mut Event) -> Option<Kind> {
+        match note {
+            Note::Log(line) => self.apply_log(line, event),
+            Note::Stop(stop) => self.apply_stop(stop, event),
+            Note::Types(_) | Note::Image(_) | Note::Backtrace(_) | Note::Stack(_) => None,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Shows and reads values of the firmware's types.
