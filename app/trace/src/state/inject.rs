@@ -28,23 +28,35 @@ pub enum Unsendable {
 }
 
 impl State {
+    /// The one channel that has `name` now.
+    pub fn channel_named(&self, name: &str) -> Result<(ChannelId, &Channel), Unsendable> {
+        let name = printable(name);
+        let existing = || (0..).map(ChannelId).zip(&self.channels).filter(|(_, it)| !it.deleted);
+        match existing().filter(|(_, channel)| channel.name == name).collect::<Vec<_>>()[..] {
+            [channel] => Ok(channel),
+            [] => {
+                let names = existing().map(|(_, channel)| &channel.name);
+                let nearest = names.min_by_key(|other| strsim::levenshtein(other, &name));
+                let hint = nearest.map_or("the firmware has made none".into(), |nearest| {
+                    format!("the nearest is `{nearest}`")
+                });
+                Err(Unsendable::NoChannel { name, hint })
+            }
+            _ => Err(Unsendable::Ambiguous(name)),
+        }
+    }
+
+    /// Whether the core at `index` runs its agent, and so can carry out a command.
+    pub fn can_answer(&self, index: usize) -> bool {
+        use Activity::{Exited, Halted, LockedUp, NotStarted, Trapped};
+        let activity = self.cores[index].activity();
+        !matches!(activity, NotStarted | Exited(_) | Halted | LockedUp | Trapped(_))
+    }
+
     /// The command that injects `message`. A core that already writes to the channel is preferred.
     pub fn injection(&self, message: &Message) -> Result<Command, Unsendable> {
-        let name = printable(&message.channel);
-        let existing = || self.channels.iter().filter(|channel| !channel.deleted);
-        let channel = match existing().filter(|channel| channel.name == name).collect::<Vec<_>>()[..]
-        {
-            [channel] => channel,
-            [] => {
-                let nearest =
-                    existing().min_by_key(|channel| strsim::levenshtein(&channel.name, &name));
-                let hint = nearest.map_or("the firmware has made none".into(), |channel| {
-                    format!("the nearest is `{}`", channel.name)
-                });
-                return Err(Unsendable::NoChannel { name, hint });
-            }
-            _ => return Err(Unsendable::Ambiguous(name)),
-        };
+        let (_, channel) = self.channel_named(&message.channel)?;
+        let name = channel.name.clone();
         let item_size = channel.item_size;
         if item_size != 0 && message.bytes.len() > item_size as usize {
             return Err(Unsendable::TooLong(name, item_size));
@@ -63,12 +75,8 @@ impl State {
 
     fn empty_injection(&self, channel: &Channel) -> Option<Command> {
         let Channel { writers, creator, readers, key, instance, .. } = *channel;
-        let can_answer = |&core: &usize| {
-            use Activity::{Exited, Halted, LockedUp, NotStarted, Trapped};
-            let activity = self.cores[core].activity();
-            !matches!(activity, NotStarted | Exited(_) | Halted | LockedUp | Trapped(_))
-        };
-        let core = writers.iter().chain(creator).chain(readers.iter()).find(can_answer)?;
+        let mut users = writers.iter().chain(creator).chain(readers.iter());
+        let core = users.find(|&core| self.can_answer(core))?;
         Some(Command { core, request: Request::Inject, key, instance, body: Vec::new() })
     }
 }

@@ -45,5 +45,7 @@ pub fn build_firmware(target_dir: &str, options: &[&str]) -> PathBuf {
 
 /// One of the firmware workspace's programs, freshly built.
 pub fn elf(name: &str) -> String {
-    build_firmware("target", &["--bin", name]).join(name).display().to_string()
+    // A program for another core is built by the firmware that loads it, and left beside that.
+    let binary = if name == "shell" { "hosted-shell" } else { name };
+    build_firmware("target", &["--bin", binary]).join(name).display().to_string()
 }
