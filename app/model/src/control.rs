@@ -1,15 +1,9 @@
 //! Halting, stepping and looking into cores.
 
-use serde::{Deserialize, Serialize};
+mod order;
+mod sight;
+mod stop;
 
-/// Why a core stopped.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Stop {}
-
-/// What the user asks of the debugger.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Order {}
-
-/// What the debugger has to show.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Sight {}
+pub use order::{Order, Takes, Trigger, VERBS, Verb};
+pub use sight::{Breakpoint, Evaluator, Frame, Halted, MemoryWindow, Names, Sight, Source, Watch};
+pub use stop::{Cause, Lateness, Stop};
