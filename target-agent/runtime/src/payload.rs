@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use bytemuck::{CheckedBitPattern, NoUninit};
+use ipcscope_agent::TypeAnchor;
 
 use crate::heap::ALIGN;
 use crate::shared::name::digest;
@@ -30,7 +31,9 @@ pub(crate) mod sealed {
 
     pub trait Payload: 'static {
         fn describe() -> Type;
+        fn anchor() -> ipcscope_agent::TypeAnchor;
         fn is_valid(bytes: &[u8]) -> bool;
+        fn is_valid_unaligned(bytes: &[u8]) -> bool;
         /// # Safety
         /// `to` must be aligned for it, and have room.
         unsafe fn copy_to(&self, to: *mut u8);
@@ -50,8 +53,16 @@ impl sealed::Payload for [u8] {
         sealed::Type::default()
     }
 
+    fn anchor() -> TypeAnchor {
+        TypeAnchor::NONE
+    }
+
     #[inline(always)]
     fn is_valid(_: &[u8]) -> bool {
+        true
+    }
+
+    fn is_valid_unaligned(_: &[u8]) -> bool {
         true
     }
 
@@ -74,9 +85,17 @@ impl<T: Message> sealed::Payload for T {
         sealed::Type { digest: digest(name) | 1, size: size_of::<T>() as u32 }
     }
 
+    fn anchor() -> TypeAnchor {
+        TypeAnchor::of::<T>()
+    }
+
     #[inline(always)]
     fn is_valid(bytes: &[u8]) -> bool {
         bytemuck::checked::try_from_bytes::<T>(bytes).is_ok()
+    }
+
+    fn is_valid_unaligned(bytes: &[u8]) -> bool {
+        bytemuck::checked::try_pod_read_unaligned::<T>(bytes).is_ok()
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use core::panic::Location;
 
-use ipcscope_agent::{Hint, Id, Name, Object, Point, Refusal, Spec, Tracer};
+use ipcscope_agent::{Hint, Id, Name, Object, Point, Refusal, Spec, Tracer, TypeAnchor};
 
 use crate::IF_TRACED;
 
@@ -12,6 +12,7 @@ pub(crate) struct Ledger {
     name: &'static str,
     capacity: u32,
     item_size: u32,
+    anchor: fn() -> TypeAnchor,
     id: Option<Id>,
     puts: Numbering,
     gets: Numbering,
@@ -39,23 +40,25 @@ impl Numbering {
 impl Ledger {
     /// The ledger of a channel that holds `N` of `T`, or none if tracing is off.
     pub(crate) const fn if_traced<T, const N: usize>(name: &'static str) -> [Self; IF_TRACED] {
-        let mut ledger = [const { Self::unnamed(N as u32, size_of::<T>() as u32) }; IF_TRACED];
+        let mut ledger = [const { Self::unnamed::<T>(N as u32) }; IF_TRACED];
         if let [ledger] = ledger.as_mut_slice() {
             ledger.name = name;
         }
         ledger
     }
 
-    const fn unnamed(capacity: u32, item_size: u32) -> Self {
+    const fn unnamed<T>(capacity: u32) -> Self {
+        let (item_size, anchor) = (size_of::<T>() as u32, TypeAnchor::of::<T>);
         let (puts, gets) = (Numbering::new(), Numbering::new());
-        Self { name: "", capacity, item_size, id: None, puts, gets }
+        Self { name: "", capacity, item_size, anchor, id: None, puts, gets }
     }
 
     /// The calling core's tracer and the channel's id, which the first caller registers.
     fn traced(&mut self) -> Option<(Tracer, Id)> {
         let tracer = Tracer::current()?;
         let (key, name) = (core::ptr::from_ref(self) as u32, Name::Static(self.name));
-        let create = || tracer.create(Object::channel(key, name, self.capacity, self.item_size));
+        let object = Object::channel(key, name, self.capacity, self.item_size);
+        let create = || tracer.create(object.of_type((self.anchor)()));
         Some((tracer, *self.id.get_or_insert_with(create)))
     }
 

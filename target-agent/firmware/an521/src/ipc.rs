@@ -5,7 +5,7 @@ use core::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use core::time::Duration;
 
 use ipcscope_agent::{Id, Refusal};
-use ipcscope_runtime::{Board, Error, Memory, Need, PoolConfig};
+use ipcscope_runtime::{Board, Error, Memory, Message, Need, PoolConfig};
 
 use crate::register::COUNTER;
 use crate::{cores, dma, doorbell, time};
@@ -117,6 +117,11 @@ pub unsafe fn join() -> Runtime {
 /// A writer to the channel called `name`, however long the other core takes to create it.
 pub fn connect(runtime: Runtime, name: &str) -> Writer {
     runtime.find_timeout(name, Duration::MAX).expect("the wait has no limit")
+}
+
+/// As [`connect`], for a typed channel. Panics if its reader has another type.
+pub fn connect_typed<T: Message>(runtime: Runtime, name: &str) -> Writer<T> {
+    runtime.find_typed(name, Duration::MAX).expect("the channel has this type")
 }
 
 fn hook(runtime: Runtime) -> Runtime {

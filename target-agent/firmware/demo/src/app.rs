@@ -2,7 +2,7 @@
 
 use core::convert::Infallible;
 
-use an521::ipc::{Runtime, Writer, connect};
+use an521::ipc::{Runtime, Writer, connect_typed};
 use an521::time::ticks;
 use ipcscope_runtime::{ChannelConfig, Error, Notification};
 
@@ -25,11 +25,11 @@ const SCRIPT_FRAMES: u32 = 500;
 
 pub(crate) fn run(runtime: Runtime) -> Result<Infallible, Error> {
     let polled = |name, pool| ChannelConfig::new(name, pool).notification(Notification::Polled);
-    let mut playback = runtime.create(polled("playback", "frames"))?;
-    let mut meter = runtime.create(polled("meter", "messages").capture(8))?;
+    let mut playback = runtime.create_typed::<Frame>(polled("playback", "frames"))?;
+    let mut meter = runtime.create_typed::<Meter>(polled("meter", "messages"))?;
     let mut echo_reply = runtime.create(polled("echo.reply", "messages").depth(8).capture(64))?;
-    let audio = connect(runtime, "audio");
-    let control = connect(runtime, "control");
+    let audio = connect_typed::<Frame>(runtime, "audio");
+    let control = connect_typed::<Control>(runtime, "control");
 
     let (mut synth, mut gain_db) = (Synth::default(), 0);
     let (mut frame, mut sent) = (0_u32, 0_u32);
@@ -42,14 +42,14 @@ pub(crate) fn run(runtime: Runtime) -> Result<Infallible, Error> {
         while echo_reply.try_get().is_some() {}
 
         if let Some((_, command)) = SCRIPT.iter().find(|(at, _)| *at == frame % SCRIPT_FRAMES) {
-            _ = control.send(&command.encode());
+            _ = control.send(command);
         }
         if frame.is_multiple_of(FRAMES_A_REFRESH) {
             let readings = core::iter::from_fn(|| meter.try_get());
-            let peaks = readings.filter_map(|bytes| Some(read_meter(&bytes)?.peak));
+            let peaks = readings.map(|reading| reading.peak);
             if let Some(db) = peaks.max().and_then(|peak| corrected_gain(gain_db, peak)) {
                 gain_db = db;
-                _ = control.send(&Control::SetGain { db }.encode());
+                _ = control.send(&Control::SetGain { db });
             }
         }
         if record(&audio, &mut synth, sent).is_ok() {
@@ -61,21 +61,15 @@ pub(crate) fn run(runtime: Runtime) -> Result<Infallible, Error> {
     }
 }
 
-fn record(audio: &Writer, synth: &mut Synth, number: u32) -> Result<(), Error> {
-    let mut buffer = audio.alloc(size_of::<Frame>())?;
-    let frame: &mut Frame = bytemuck::from_bytes_mut(&mut buffer);
-    frame.number = number;
+fn record(audio: &Writer<Frame>, synth: &mut Synth, number: u32) -> Result<(), Error> {
+    let mut frame = audio.alloc_with(Frame { number, samples: [0; _] })?;
     synth.render(&mut frame.samples);
-    Ok(audio.put(buffer)?)
+    Ok(audio.put(frame)?)
 }
 
 /// Stands in for filling a codec's FIFO.
-fn play(frame: &[u8]) {
-    frame.iter().for_each(|byte| _ = core::hint::black_box(*byte));
-}
-
-fn read_meter(bytes: &[u8]) -> Option<&Meter> {
-    bytemuck::try_from_bytes(bytes).ok()
+fn play(frame: &Frame) {
+    frame.samples.iter().for_each(|sample| _ = core::hint::black_box(*sample));
 }
 
 /// A decibel towards the target level, unless it is there or the gain is at its limit.

@@ -1,5 +1,7 @@
 //! The signal processing, in fixed point.
 
+use core::sync::atomic::{AtomicI8, Ordering::Relaxed};
+
 use crate::messages::Control;
 
 /// The reverb's memory: the last 85 ms of sound.
@@ -9,6 +11,10 @@ const MAX_STAGES: usize = 12;
 const BANDS: u16 = 512;
 /// A gain of 1.
 const UNITY: i32 = 1 << 10;
+
+/// The gain in force. Only the debugger reads it.
+#[used]
+static GAIN_DB: AtomicI8 = AtomicI8::new(0);
 
 pub(crate) struct Effects {
     gain: i32,
@@ -26,7 +32,11 @@ impl Effects {
 
     pub(crate) fn apply(&mut self, control: Control) {
         match control {
-            Control::SetGain { db } => self.gain = gain(db.clamp(-40, 20)),
+            Control::SetGain { db } => {
+                let db = db.clamp(-40, 20);
+                GAIN_DB.store(db, Relaxed);
+                self.gain = gain(db);
+            }
             Control::SetFilter { stages } => self.stages = MAX_STAGES.min(stages.into()),
             Control::SetReverb { percent } => self.reverb_percent = percent.min(100).into(),
         }

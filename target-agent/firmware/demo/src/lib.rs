@@ -5,15 +5,17 @@
 //! | `audio` | app | dsp | A frame every 4 ms, which wakes the DSP |
 //! | `playback` | dsp | app | The same buffer, processed |
 //! | `meter` | dsp | app | Levels every few frames, which the app collects in batches |
-//! | `control` | app | dsp | A [`Control`](messages::Control) now and then |
+//! | `control` | app | dsp | A `Control` now and then |
 //! | `echo` | the debugger | dsp | Any bytes |
 //! | `echo.reply` | dsp | app | Those bytes |
+//!
+//! The statics `GAIN_DB` and `FRAMES_PROCESSED` are there to be watched from the debugger.
 #![no_std]
 
 mod app;
 mod dsp;
 mod effects;
-pub mod messages;
+mod messages;
 mod synth;
 
 use ipcscope_agent::Agent;
@@ -21,7 +23,7 @@ use ipcscope_runtime::PoolConfig;
 
 pub use effects::DelayLine;
 
-/// An agent whose rings outlast a host that is busy for seconds.
+/// An agent whose rings outlast a host that is busy for seconds, and that can inject a whole frame.
 pub type PipelineAgent = Agent<2, { 128 * 1024 }, 64>;
 
 const POOLS: [PoolConfig<'_>; 2] = [

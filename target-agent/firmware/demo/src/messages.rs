@@ -1,6 +1,6 @@
 //! What the two cores send each other.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 /// The samples in a frame: 4 ms at 48 kHz.
 pub const FRAME_SAMPLES: usize = 192;
@@ -28,7 +28,7 @@ pub struct Meter {
 }
 
 /// A message on `control`: a byte for the variant, then one for its field.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
 #[repr(u8)]
 pub enum Control {
     /// Sets the output level.
@@ -46,25 +46,4 @@ pub enum Control {
         /// 0 turns it off.
         percent: u8,
     },
-}
-
-impl Control {
-    /// Its bytes on the channel.
-    pub fn encode(self) -> [u8; 2] {
-        match self {
-            Self::SetGain { db } => [0, db.cast_unsigned()],
-            Self::SetFilter { stages } => [1, stages],
-            Self::SetReverb { percent } => [2, percent],
-        }
-    }
-
-    /// `None` for bytes that are no command.
-    pub fn decode(bytes: &[u8]) -> Option<Self> {
-        match *bytes {
-            [0, db] => Some(Self::SetGain { db: db.cast_signed() }),
-            [1, stages] => Some(Self::SetFilter { stages }),
-            [2, percent] => Some(Self::SetReverb { percent }),
-            _ => None,
-        }
-    }
 }

@@ -7,7 +7,7 @@
 
 use core::marker::PhantomData;
 
-use ipcscope_agent::{ChannelKind, Property, masked};
+use ipcscope_agent::{ChannelKind, Property, TypeAnchor, masked};
 
 use super::config::checked_depth;
 use super::directory::{Entry, Settings};
@@ -33,7 +33,7 @@ impl<B: Board> Queue<B> {
         let depth = checked_depth::<B>(Some(depth))?;
         let named = Settings::named::<B>(Name::new(name)?, ChannelKind::Queue);
         let user = User::<B>::reserve(Settings { depth, carries: true, ..named })?;
-        user.open(depth, 0);
+        user.open(depth, 0, TypeAnchor::NONE);
         let (index, line) = (user.index, user.settings().line);
         // Its entry must outlast every channel's reader.
         core::mem::forget(user);

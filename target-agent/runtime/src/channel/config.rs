@@ -38,14 +38,14 @@ pub struct ChannelConfig<'a> {
     source: &'a str,
     kind: ChannelKind,
     depth: Option<u16>,
-    capture: u16,
+    capture: Option<u16>,
 }
 
 impl<'a> ChannelConfig<'a> {
     /// A channel that carries buffers from the pool named `pool`.
     pub const fn new(name: &'a str, pool: &'a str) -> Self {
         let (notification, kind) = (Notification::Doorbell, ChannelKind::Queue);
-        Self { name, notification, pool, source: pool, kind, depth: None, capture: 0 }
+        Self { name, notification, pool, source: pool, kind, depth: None, capture: None }
     }
 
     /// How many messages it holds from each core. The default is the most that
@@ -59,10 +59,10 @@ impl<'a> ChannelConfig<'a> {
         Self { notification, ..self }
     }
 
-    /// Records the first `bytes` of each message in the trace, or of a chain's first buffer. The
-    /// default is none.
+    /// Records the first `bytes` of each message in the trace, until the debugger says otherwise.
+    /// The default is all of a typed message of up to 32 bytes, and none of any other.
     pub const fn capture(self, bytes: u16) -> Self {
-        Self { capture: bytes, ..self }
+        Self { capture: Some(bytes), ..self }
     }
 
     /// Has the DMA engine copy each message into the channel's pool, so that a slow reader holds
@@ -98,13 +98,18 @@ impl<'a> ChannelConfig<'a> {
             message,
             depth,
             watermark,
-            capture: self.capture,
+            capture: self.capture.unwrap_or(default_capture(message.size)),
             pool: pool.shape().index,
             source: source.shape().index,
             accumulates: matches!(self.notification, Notification::Accumulated { .. }),
             ..Settings::named::<B>(Name::new(self.name)?, self.kind)
         })
     }
+}
+
+/// Small values are worth their room on the link. Larger ones would crowd out the events.
+pub(crate) fn default_capture(size: u32) -> u16 {
+    if size <= 32 { size as u16 } else { 0 }
 }
 
 pub(super) fn checked_depth<B: Board>(depth: Option<u16>) -> Result<u16, Error> {

@@ -2,6 +2,7 @@
 
 use ipcscope_agent::{Id, Refusal};
 
+use super::validity;
 use super::writer::Origin;
 use crate::{Board, Error, Runtime, Writer};
 
@@ -12,6 +13,12 @@ impl<B: Board> Runtime<B> {
         let writer = Writer::<B>::find(|candidate| candidate.id() == channel).map_err(|error| {
             if error == Error::NotFound { Refusal::NoChannel } else { Refusal::Unsupported }
         })?;
+        let of = writer.channel.settings().message;
+        if !of.is_bytes() && message.len() != of.size as usize {
+            return Err(Refusal::WrongSize);
+        } else if validity::is_invalid(of, message) {
+            return Err(Refusal::Invalid);
+        }
         writer.send_for(Origin::Host, message).map_err(|error| match error {
             Error::Full => Refusal::Full,
             Error::Exhausted => Refusal::Exhausted,

@@ -9,6 +9,7 @@ mod dma;
 mod inject;
 mod reader;
 pub(crate) mod user;
+mod validity;
 mod writer;
 
 pub use callback::Callback;

@@ -8,9 +8,9 @@ use core::time::Duration;
 use ipcscope_agent::{Id, Point, Property, Refusal, Spec, Tracer};
 
 use super::accumulator::Accumulator;
-use super::carrier;
 use super::directory::{POLLED, Settings};
 use super::user::{User, discard_messages};
+use super::{carrier, validity};
 use crate::heap::{NONE, PoolEntry};
 use crate::wait::{Timeout, Wait, Waking};
 use crate::{Board, Buffer, Error, MAX_CORES, Notification, Payload};
@@ -42,7 +42,9 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
         };
         let Settings { depth, message, pool, .. } = settings;
         let largest = PoolEntry::at::<B>(pool).shape().size.into();
-        reader.channel.open(depth, if message.is_bytes() { largest } else { message.size });
+        let item_size = if message.is_bytes() { largest } else { message.size };
+        validity::learn::<B, T>();
+        reader.channel.open(depth, item_size, T::anchor());
         if let Some(tracer) = Tracer::current() {
             let id = reader.id();
             for (core, get) in (0..B::memory().cores).zip(&mut reader.gets) {
@@ -106,7 +108,7 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
     }
 
     /// The next message, if one is waiting, whatever the notification. A typed channel drops those
-    /// that are not valid, which only a writer of bytes or the debugger can send.
+    /// that are not valid, which only a writer of bytes or a fault can cause.
     #[inline]
     pub fn try_get(&mut self) -> Option<Buffer<B, T>> {
         loop {

@@ -4,7 +4,9 @@
 use core::marker::PhantomData;
 use core::ops::Range;
 
-use ipcscope_agent::{ChannelKind, Id, Name as Label, Object, Refusal, Resource, Spec, Tracer};
+use ipcscope_agent::{
+    ChannelKind, Id, Name as Label, Object, Refusal, Resource, Spec, Tracer, TypeAnchor,
+};
 
 use super::carrier;
 use super::directory::{Entry, Settings, Vacancy};
@@ -78,13 +80,13 @@ impl<B: Board> User<B> {
 
     /// Enters it in the debugger's registry, and lets others find it. For its creator only.
     #[track_caller]
-    pub(crate) fn open(&self, capacity: u16, item_size: u32) {
+    pub(crate) fn open(&self, capacity: u16, item_size: u32, anchor: TypeAnchor) {
         let mut instance = 0;
         if let Some(tracer) = Tracer::current() {
             let Settings { name, kind, .. } = self.settings();
             let name = Label::Copied(name.as_str());
             let object = Object::channel(self.id().key, name, capacity.into(), item_size);
-            instance = tracer.create(object.of_kind(*kind)).instance;
+            instance = tracer.create(object.of_kind(*kind).of_type(anchor)).instance;
         }
         self.entry.open(instance);
     }

@@ -9,7 +9,7 @@ use ipcscope_agent::{ChannelKind, Id, Point, Refusal, Spec, masked};
 
 use super::directory::POLLED;
 use super::user::User;
-use super::{accumulator, carrier};
+use super::{accumulator, carrier, validity};
 use crate::board::{Core, ring};
 use crate::heap::{NONE, PoolEntry};
 use crate::trace::{self, Points};
@@ -65,6 +65,7 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
         if !settings.takes_puts() || !message.is_bytes() && message != settings.message {
             return Err(Error::WrongType);
         }
+        validity::learn::<B, T>();
         let pool = Pool::new(PoolEntry::at::<B>(settings.source));
         let (puts, notifies) = Default::default();
         let writer =

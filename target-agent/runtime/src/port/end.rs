@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 
-use ipcscope_agent::{ChannelKind, Id, PortLane, Spec};
+use ipcscope_agent::{ChannelKind, Id, PortLane, Spec, TypeAnchor};
 
 use super::mailbox::{Letter, Mailbox};
 use super::{Mailboxes, Words};
@@ -29,7 +29,7 @@ impl<B: Board> End<B> {
     pub(super) fn serve(name: &str) -> Result<Self, Error> {
         let user = User::reserve(Settings::named::<B>(Name::new(name)?, ChannelKind::Port))?;
         mailboxes(&user).reset();
-        user.open(1, SIZE.into());
+        user.open(1, SIZE.into(), TypeAnchor::of::<Words>());
         Ok(Self::new(user, true))
     }
 

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use core::time::Duration;
 
-use ipcscope_agent::CallKind;
+use ipcscope_agent::{CallKind, TypeAnchor};
 
 use super::frame::signature;
 use super::router::{Request, Router};
@@ -50,7 +50,8 @@ impl<A: Message, R: Message> Function<A, R> {
         if self.signature.load(Relaxed) == 0 {
             self.signature.store(signature::<A, R>(), Relaxed);
         }
-        let function = (&self.caller, self.kind, self.signature.load(Relaxed));
+        let function =
+            (&self.caller, self.kind, self.signature.load(Relaxed), TypeAnchor::of::<(A, R)>());
         router.start(core, function, bytemuck::bytes_of(arguments))
     }
 }

@@ -4,7 +4,9 @@ use core::cell::{Cell, RefCell};
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-use ipcscope_agent::{CallKind, Class, Id, Object, Phase, Point, Refusal, Spec, Tracer};
+use ipcscope_agent::{
+    CallKind, Class, Id, Object, Phase, Point, Refusal, Spec, Tracer, TypeAnchor,
+};
 
 use super::frame::{self, Head};
 use crate::board::Core;
@@ -63,7 +65,7 @@ impl<B: Board> Router<B> {
     pub(super) fn start(
         &self,
         core: u8,
-        (label, kind, signature): (&Label, CallKind, u32),
+        (label, kind, signature, anchor): (&Label, CallKind, u32, TypeAnchor),
         arguments: &[u8],
     ) -> Result<Request<'_, B>, Error> {
         self.collect();
@@ -77,7 +79,7 @@ impl<B: Board> Router<B> {
         requests.store(serial.wrapping_add(1), Relaxed);
         let ticket = serial.wrapping_mul(SLOTS as u16) + slot as u16;
         self.callees.with(core, |callee| {
-            let object = |key, name| Object::call(key, name, kind);
+            let object = |key, name| Object::call(key, name, kind).of_type(anchor);
             let call = Tracer::current().map(|tracer| label.id::<B>(tracer, Class::Call, object));
             let point = call
                 .and_then(|call| trace::point::<B>(|_| Spec::ask(call, SLOTS as u16).lane(core)));

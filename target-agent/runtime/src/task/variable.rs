@@ -7,7 +7,7 @@ use core::panic::Location;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use bytemuck::NoUninit;
-use ipcscope_agent::{Class, Id, Object, Point, Sharing, Spec};
+use ipcscope_agent::{Class, Id, Object, Point, Sharing, Spec, TypeAnchor};
 
 use super::Section;
 use crate::Board;
@@ -155,7 +155,10 @@ impl<B: Board> Watch<B> {
     #[track_caller]
     fn point<T>(&self, spec: fn(Id) -> Spec) -> Option<Point> {
         let line = Location::caller();
-        let object = |key, name| Object::variable(key, name, size_of::<T>() as u32, self.sharing);
+        let object = |key, name| {
+            Object::variable(key, name, size_of::<T>() as u32, self.sharing)
+                .of_type(TypeAnchor::of::<T>())
+        };
         let id = |tracer| match self.sharing {
             // It is one variable to all the cores that reach it, and never moves.
             Sharing::Racy => self.label.id_by::<B>(
