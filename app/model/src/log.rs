@@ -1,10 +1,67 @@
 //! The firmware's own logs.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
-/// One line.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Line {}
+use crate::printable;
+
+/// The longest text of a line. A longer one is broken.
+pub const LINE_BYTES: usize = 1024;
+
+/// One line, without its ending. It is noted on the first of the cores that run its image.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Line {
+    /// What it says.
+    pub text: String,
+    /// The number of its RTT up-channel.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub channel: u8,
+    /// Only defmt has levels.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub level: Option<Level>,
+    /// The file and line of a defmt statement.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub source: Option<(String, u32)>,
+    /// What the firmware's `defmt::timestamp!` wrote.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub timestamp: Option<String>,
+    /// Several cores run the image, and any of them may have written it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_shared: bool,
+    /// It is ipcscope's own remark on the channel, such as that a frame was damaged.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_remark: bool,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Line {
+    /// With every text safe to print, and no longer than a line.
+    pub fn printable(self) -> Self {
+        let safe = |text: String| {
+            printable(&text[..text.floor_char_boundary(LINE_BYTES)].replace('\t', "    "))
+        };
+        Self {
+            text: safe(self.text),
+            source: self.source.map(|(file, line)| (safe(file), line)),
+            timestamp: self.timestamp.map(safe),
+            ..self
+        }
+    }
+}
+
+/// `0.25 WARN the buffer is low (app/src/main.rs:41)`, with whichever of those it has.
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.timestamp.iter().try_for_each(|timestamp| write!(f, "{timestamp} "))?;
+        self.level.iter().try_for_each(|level| write!(f, "{} ", level.name().to_uppercase()))?;
+        f.write_str(&self.text)?;
+        self.source.iter().try_for_each(|(file, line)| write!(f, " ({file}:{line})"))
+    }
+}
 
 /// How much a line matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -16,4 +73,17 @@ pub enum Level {
     Info,
     Warn,
     Error,
+}
+
+impl Level {
+    /// In lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Trace => "trace",
+            Self::Debug => "debug",
+            Self::Info => "info",
+            Self::Warn => "warn",
+            Self::Error => "error",
+        }
+    }
 }

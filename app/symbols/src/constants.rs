@@ -7,6 +7,8 @@ use ipcscope_wire::layout::Identity;
 use object::elf::{SHF_ALLOC, SHF_WRITE};
 use object::{Object, ObjectSection, Section, SectionFlags};
 
+use crate::elf::Scope;
+
 /// The bytes compared in one transfer.
 const COMPARED_BYTES: usize = 1024;
 
@@ -15,14 +17,14 @@ const COMPARED_BYTES: usize = 1024;
 pub struct Constants(Arc<[(u32, Vec<u8>)]>);
 
 impl Constants {
-    pub(crate) fn of(file: &object::File<'_>) -> Self {
+    pub(crate) fn of(file: &object::File<'_>, scope: &Scope) -> Self {
         let is_constant = |section: &Section<'_, '_>| match section.flags() {
             SectionFlags::Elf { sh_flags, .. } => {
                 sh_flags as u32 & (SHF_ALLOC | SHF_WRITE) == SHF_ALLOC
             }
             _ => false,
         };
-        let sections = file.sections().filter(is_constant);
+        let sections = file.sections().filter(is_constant).filter(|at| scope.has(at.index()));
         Self(
             sections
                 .filter_map(|section| {

@@ -2,72 +2,98 @@
 
 use std::sync::Arc;
 
-use addr2line::{Context, Frame};
+use addr2line::Context;
 use ipcscope_model::Place;
-use object::{Object, ObjectSymbol, SymbolKind};
 
 use crate::dwarf::{Bytes, Dwarf};
+use crate::elf::Table;
+
+/// One function that is running at an address: it may have been inlined into the next.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    /// Its demangled name, short path and line, as recordings keep them. Without debug information
+    /// the line is 0, and the file is the address.
+    pub place: Place,
+    /// The path as the compiler saw it, for reading the source. It never goes into a recording.
+    pub path: Option<String>,
+    /// Whether it is the standard library's.
+    pub is_library: bool,
+}
 
 pub(crate) struct Lines {
     dwarf: Option<Context<Bytes>>,
-    /// For code with no debug information: each function's start, length and mangled name.
-    functions: Vec<(u64, u64, String)>,
+    symbols: Arc<Table>,
 }
 
 impl Lines {
-    pub fn of(file: &object::File<'_>, dwarf: Arc<Dwarf>) -> Self {
-        let functions = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
-        // The lowest bit of a function's address only says that it is Thumb code.
-        let functions = functions.filter_map(|symbol| {
-            Some((symbol.address() & !1, symbol.size(), symbol.name().ok()?.to_owned()))
-        });
-        Self { dwarf: Context::from_arc_dwarf(dwarf).ok(), functions: functions.collect() }
+    pub fn of(dwarf: Arc<Dwarf>, symbols: Arc<Table>) -> Self {
+        Self { dwarf: Context::from_arc_dwarf(dwarf).ok(), symbols }
     }
 
-    pub fn place(&self, address: u32) -> Place {
-        self.in_dwarf(address.into()).unwrap_or_else(|| {
-            let mut functions = self.functions.iter();
-            let function =
-                functions.find(|(start, len, _)| u64::from(address).wrapping_sub(*start) < *len);
-            let function =
-                function.map(|(.., name)| addr2line::demangle_auto(name.into(), None).into_owned());
-            Place { file: format!("{address:#010x}"), line: 0, function }
-        })
+    /// `None` if the debug information is damaged.
+    pub fn context(&self) -> Option<&Context<Bytes>> {
+        self.dwarf.as_ref()
     }
 
     /// The innermost frame that is not the standard library's, such as an inlined `write_volatile`.
-    fn in_dwarf(&self, address: u64) -> Option<Place> {
+    pub fn place(&self, address: u32) -> Place {
         let frames = self.frames(address);
-        let own = frames.iter().position(|(_, is_library)| !is_library).unwrap_or(0);
-        frames.into_iter().nth(own).map(|(place, _)| place)
+        let known = || frames.iter().filter(|frame| frame.place.line != 0);
+        let own = known().find(|frame| !frame.is_library).or(known().next()).or(frames.last());
+        own.map_or_else(|| nowhere(address), |frame| frame.place.clone())
     }
 
     /// The function that has code at `place`, which is slow to find.
     pub fn function_at(&self, place: &Place) -> Option<String> {
-        let rows = self.dwarf.as_ref()?.find_location_range(0, u32::MAX.into()).ok()?;
+        let rows = self.context()?.find_location_range(0, u32::MAX.into()).ok()?;
         let is_here = |file: &str, line| line == place.line && shorten(file).ends_with(&place.file);
         let rows = rows.filter(|(.., at)| {
             at.file.zip(at.line).is_some_and(|(file, line)| is_here(file, line))
         });
-        let mut frames = rows.flat_map(|(address, ..)| self.frames(address));
-        frames.find(|(frame, _)| is_here(&frame.file, frame.line))?.0.function
+        let mut frames = rows.flat_map(|(address, ..)| self.frames(address as u32));
+        frames.find(|frame| is_here(&frame.place.file, frame.place.line))?.place.function
     }
 
-    /// The frames at `address`, innermost first, and whether each is the standard library's.
-    fn frames(&self, address: u64) -> Vec<(Place, bool)> {
-        let frames =
-            self.dwarf.as_ref().and_then(|dwarf| dwarf.find_frames(address).skip_all_loads().ok());
-        let Some(mut frames) = frames else { return Vec::new() };
-        let place = |frame: Frame<'_, _>| {
-            let (file, line) = frame.location.and_then(|at| at.file.zip(at.line))?;
-            let function = frame.function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
-            Some((
-                Place { file: shorten(file), line, function },
-                file.replace('\\', "/").contains("/library/core/"),
-            ))
-        };
-        std::iter::from_fn(|| frames.next().ok()?).filter_map(place).collect()
+    /// The frames at `address`, innermost first.
+    pub fn frames(&self, address: u32) -> Vec<Frame> {
+        let mut frames = self.in_dwarf(address).unwrap_or_default();
+        if frames.last().is_some_and(|outermost| outermost.place.function.is_some()) {
+            return frames;
+        }
+        if let Some(symbol) = self.symbols.covering(address).filter(|symbol| symbol.is_function) {
+            let bare = Frame { place: nowhere(address), path: None, is_library: false };
+            let mut outermost = frames.pop().unwrap_or(bare);
+            outermost.place.function = Some(symbol.demangled());
+            frames.push(outermost);
+        }
+        frames
     }
+
+    fn in_dwarf(&self, address: u32) -> Option<Vec<Frame>> {
+        let mut frames = self.context()?.find_frames(address.into()).skip_all_loads().ok()?;
+        let frame = |frame: addr2line::Frame<'_, _>| {
+            let (path, line) = frame.location.map_or((None, None), |at| (at.file, at.line));
+            let function = frame.function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
+            let file = path.map_or_else(|| nowhere(address).file, shorten);
+            Frame {
+                place: Place { file, line: line.unwrap_or(0), function },
+                path: path.map(str::to_owned),
+                is_library: path.is_some_and(is_library),
+            }
+        };
+        Some(std::iter::from_fn(|| frames.next().ok()?).map(frame).collect())
+    }
+}
+
+fn nowhere(address: u32) -> Place {
+    Place { file: format!("{address:#010x}"), line: 0, function: None }
+}
+
+fn is_library(path: &str) -> bool {
+    let path = format!("/{}", path.replace('\\', "/"));
+    ["/library/core/", "/library/alloc/", "/library/compiler-builtins/"]
+        .iter()
+        .any(|folder| path.contains(folder))
 }
 
 /// A source file's path from its project on, so that a recording does not tell where it was built.

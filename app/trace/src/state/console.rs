@@ -1,14 +1,13 @@
-//! The firmware's console, as lines of text.
+//! The firmware's console and its logs, as lines of text.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use ipcscope_model::log::{LINE_BYTES, Line};
 use ipcscope_model::printable;
 
 const KEPT_LINES: usize = 2000;
 const KEPT_FILE_REQUESTS: usize = 200;
-/// A longer line is broken.
-const LINE_BYTES: usize = 1024;
 const MISSING: &str = "[text may be missing here]";
 
 /// Where a line of the console is from.
@@ -45,6 +44,8 @@ pub struct Console {
     /// Kept as bytes, since a character may be split between two requests.
     drafts: Vec<Draft>,
     file_requests: VecDeque<ConsoleLine>,
+    logs: VecDeque<(u64, usize, Arc<Line>)>,
+    log_count: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -94,6 +95,32 @@ impl Console {
     /// The newest requests about other files, each with its result.
     pub fn file_requests(&self) -> &VecDeque<ConsoleLine> {
         &self.file_requests
+    }
+
+    /// How many lines the firmware has logged, those that are no longer kept included.
+    pub fn log_count(&self) -> u64 {
+        self.log_count
+    }
+
+    /// The lines that were logged after the first `count`, as far as they are kept, each with its
+    /// time and the index of the first core that runs its image.
+    pub fn logs_since(&self, count: u64) -> impl DoubleEndedIterator<Item = (u64, usize, &Line)> {
+        let new = self.log_count.saturating_sub(count).min(self.logs.len() as u64) as usize;
+        let logs = self.logs.range(self.logs.len() - new..);
+        logs.map(|(time_ns, core, line)| (*time_ns, *core, &**line))
+    }
+
+    /// Right after a `log` event, all that is known of its line.
+    pub fn latest_log(&self) -> Option<&Line> {
+        self.logs.back().map(|(.., line)| &**line)
+    }
+
+    pub(crate) fn log(&mut self, time_ns: u64, core: usize, line: Line) {
+        if self.logs.len() == KEPT_LINES {
+            self.logs.pop_front();
+        }
+        self.logs.push_back((time_ns, core, Arc::new(line)));
+        self.log_count += 1;
     }
 
     pub(crate) fn write(&mut self, time_ns: u64, core: usize, voice: Voice, bytes: &[u8]) {

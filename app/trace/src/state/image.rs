@@ -1,13 +1,40 @@
 //! What each image holds.
 
+use std::sync::Arc;
+
 use ipcscope_model::image::Contents;
+use ipcscope_wire::layout::MAX_CORES;
 
 use super::State;
 
-/// What each image holds.
+/// What each image holds. It is empty for the first moments of a trace.
 #[derive(Clone, Debug, Default)]
-pub struct Images {}
+pub struct Images(Vec<Arc<Contents>>);
+
+impl Images {
+    /// In the order of their cores. What cores have in common comes before what is each one's own.
+    pub fn iter(&self) -> impl Iterator<Item = &Contents> {
+        self.0.iter().map(|contents| &**contents)
+    }
+
+    /// Those that the core at `index` runs.
+    pub fn of_core(&self, index: usize) -> impl Iterator<Item = &Contents> {
+        self.iter().filter(move |contents| contents.cores.contains(&(index as u8)))
+    }
+}
 
 impl State {
-    pub(super) fn learn_image(&mut self, _: usize, _: Contents) {}
+    /// A later note on an image replaces the earlier one.
+    pub(super) fn learn_image(&mut self, core: usize, mut contents: Contents) {
+        contents.cores.retain(|&index| usize::from(index) < self.cores.len());
+        contents.cores.truncate(MAX_CORES);
+        if contents.cores.first() != Some(&(core as u8)) {
+            return;
+        }
+        let key = |contents: &Contents| (contents.cores[0], contents.cpu);
+        let images = &mut self.images.0;
+        images.retain(|known| key(known) != key(&contents));
+        images.push(Arc::new(contents.printable()));
+        images.sort_by_key(|known| key(known));
+    }
 }

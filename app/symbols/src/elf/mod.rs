@@ -1,17 +1,25 @@
 //! One firmware image that has the agent in it.
 
+mod scope;
+mod table;
+
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use ipcscope_model::{Place, Symbols, Tables};
+use ipcscope_model::{Place, Symbols, Tables, zero_extended};
 use ipcscope_wire::VERSION;
 use ipcscope_wire::layout::{LAYOUT_SYMBOL, Layout, MEMORY_SYMBOL};
 use ipcscope_wire::tables::{Site, Text};
-use object::{Architecture, BinaryFormat, Object, ObjectSymbol};
+use object::{Architecture, BinaryFormat, Object};
 
 use crate::Constants;
-use crate::dwarf::{self, Dwarf};
+use crate::dwarf::{self, Bytes, Dwarf};
+pub use crate::lines::Frame;
 use crate::lines::{Lines, shorten};
+pub(crate) use scope::Scope;
+pub use table::Symbol;
+pub(crate) use table::Table;
+use table::is_called;
 
 /// The longest name or path taken from an ELF. A damaged table must not copy code to a recording.
 const MAX_TEXT: u32 = 1024;
@@ -42,7 +50,7 @@ pub enum Error {
     Version(u32),
 }
 
-/// A parsed ELF file.
+/// An ELF file as one core sees it: without the sections that are other cores'.
 pub struct Elf {
     /// The address of the agent's memory.
     pub agent: u32,
@@ -51,7 +59,11 @@ pub struct Elf {
     /// Its code and constants.
     pub constants: Constants,
     bytes: Arc<[u8]>,
+    pub(crate) scope: Scope,
+    symbols: Arc<Table>,
+    /// In it, and in `debug_frame`, what is another core's lies at no address of this one's.
     pub(crate) dwarf: Arc<Dwarf>,
+    pub(crate) debug_frame: Bytes,
     pub(crate) lines: Lines,
     /// The latest trap's place, since its function is slow to find.
     trap: Option<(Site, Place)>,
@@ -70,20 +82,64 @@ impl Elf {
         if file.symbols().next().is_none() {
             return Err(Error::Stripped);
         }
-        let address = |name| {
-            file.symbol_by_name(name).map(|symbol| symbol.address() as u32).ok_or(Error::NoAgent)
-        };
-        let (agent, layout) = (address(MEMORY_SYMBOL)?, address(LAYOUT_SYMBOL)?);
-        let constants = Constants::of(&file);
-        let read = |len: usize| constants.get(layout, len as u32).ok_or(Error::NoAgent);
-        let version = bytemuck::pod_read_unaligned(read(size_of::<u32>())?);
-        if version != u32::from(VERSION) {
-            return Err(Error::Version(version));
+        let scope = Scope::whole(&file);
+        let symbols = Arc::new(Table::of(&file, &scope));
+        let constants = Constants::of(&file, &scope);
+        let agent = symbols.named(MEMORY_SYMBOL).ok_or(Error::NoAgent)?.address;
+        let layout = symbols.named(LAYOUT_SYMBOL).and_then(|at| constants.get(at.address, at.size));
+        let layout: Layout = zero_extended(layout.ok_or(Error::NoAgent)?);
+        if layout.version != u32::from(VERSION) {
+            return Err(Error::Version(layout.version));
         }
-        let layout = bytemuck::pod_read_unaligned(read(size_of::<Layout>())?);
         let dwarf = Arc::new(dwarf::load(&file));
-        let lines = Lines::of(&file, dwarf.clone());
-        Ok(Self { agent, layout, constants, bytes: bytes.into(), dwarf, lines, trap: None })
+        let debug_frame = dwarf::section(&file, gimli::SectionId::DebugFrame);
+        let lines = Lines::of(dwarf.clone(), symbols.clone());
+        let bytes = bytes.into();
+        Ok(Self {
+            agent,
+            layout,
+            constants,
+            bytes,
+            scope,
+            symbols,
+            dwarf,
+            debug_frame,
+            lines,
+            trap: None,
+        })
+    }
+
+    /// The functions that are running at `address`, innermost first. None if it is not code.
+    pub fn frames(&self, address: u32) -> Vec<Frame> {
+        self.lines.frames(address)
+    }
+
+    /// Every symbol, by address.
+    pub fn symbols(&self) -> &[Symbol] {
+        self.symbols.all()
+    }
+
+    /// The symbol that the linker calls `name`.
+    pub fn symbol(&self, name: &str) -> Option<&Symbol> {
+        self.symbols.named(name)
+    }
+
+    /// The function or static that covers `address`.
+    pub fn symbol_at(&self, address: u32) -> Option<&Symbol> {
+        self.symbols.covering(address)
+    }
+
+    /// Code or constants, if one section holds them all.
+    pub fn bytes_at(&self, address: u32, len: u32) -> Option<&[u8]> {
+        self.constants.get(address, len)
+    }
+
+    /// Whether a function or static of the debug information is this core's, and not another
+    /// core's or one that the linker has left out.
+    pub fn owns(&self, linkage_name: &str, address: u32) -> bool {
+        self.symbols.starting_at(address).iter().any(|symbol| is_called(symbol, linkage_name))
+            // The optimiser merges statics, and functions that are alike, under one symbol.
+            || self.scope.cpu.is_none() && self.symbol_at(address).is_some()
     }
 
     pub(crate) fn file(&self) -> object::File<'_> {
