@@ -1,5 +1,7 @@
 //! Asks on ports, remote calls and active messages, each from its start to its end.
 
+pub(super) mod inject;
+
 use std::collections::BTreeMap;
 
 use ipcscope_model::{ContextId, Event, Kind, Latency, Stage};

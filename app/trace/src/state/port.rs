@@ -114,6 +114,11 @@ impl Channel {
         }
     }
 
+    /// The core that has opened a port, once it has used that.
+    pub(super) fn peer(&self) -> Option<usize> {
+        self.ends.as_ref()?[1].core
+    }
+
     /// The core at a port's other end from `core`.
     pub(super) fn opposite(&self, core: usize) -> Option<usize> {
         let ends = self.ends.as_ref()?;
