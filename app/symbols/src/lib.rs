@@ -11,4 +11,4 @@ pub mod types;
 pub mod unwind;
 
 pub use constants::Constants;
-pub use elf::{Elf, Error};
+pub use elf::{Elf, Error, Frame, Symbol};

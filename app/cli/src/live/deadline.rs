@@ -24,8 +24,8 @@ impl Deadline {
         Self { duration, moved: Default::default() }
     }
 
-    pub fn check(&mut self, watched: Duration, host_time: Duration) -> Verdict {
-        if watched != self.moved.0 {
+    pub fn check(&mut self, watched: Duration, host_time: Duration, is_paused: bool) -> Verdict {
+        if is_paused || watched != self.moved.0 {
             self.moved = (watched, host_time);
         }
         match self.duration.map(|duration| duration.saturating_sub(watched)) {

@@ -134,8 +134,15 @@ pub fn trace(
     let result = std::thread::scope(|scope| {
         let _stop = stop.when_dropped();
         let (scene, stop) = (&scene, &stop);
-        let bench =
-            Bench { firmware, probe, scene, stop, is_headless: headless, is_overdue: false };
+        let bench = Bench {
+            firmware,
+            probe,
+            scene,
+            stop,
+            is_headless: headless,
+            is_overdue: false,
+            is_paused: false,
+        };
         // First, since the rings may be filling already.
         scope.spawn(|| owner.run(send_update, stop));
         let record = |to: Destination| {

@@ -19,7 +19,10 @@ pub type Update = Result<Round, Error>;
 type Job = Box<dyn FnOnce(&mut Link, &mut Drain) + Send>;
 
 /// Runs short jobs on the probe's thread, between its rounds. The link lasts as long as this.
-pub struct Probe(Arc<Sender<Job>>);
+pub struct Probe {
+    jobs: Arc<Sender<Job>>,
+    began: Instant,
+}
 
 /// Reaches the probe without keeping it, for a thread that may never end.
 pub struct Mailbox(Weak<Sender<Job>>);
@@ -28,30 +31,37 @@ pub struct Owner {
     link: Link,
     drain: Drain,
     jobs: Receiver<Job>,
+    began: Instant,
 }
 
 impl Probe {
     pub fn new(link: Link, drain: Drain) -> (Self, Owner) {
         let (send, jobs) = mpsc::channel();
-        (Self(Arc::new(send)), Owner { link, drain, jobs })
+        let began = Instant::now();
+        (Self { jobs: Arc::new(send), began }, Owner { link, drain, jobs, began })
+    }
+
+    /// The host's time, as rounds have it.
+    pub fn now(&self) -> Duration {
+        self.began.elapsed()
     }
 
     /// Waits for `job`. No ring is drained while it runs.
     pub fn with<R: Send + 'static>(&self, job: impl FnOnce(&mut Link) -> R + Send + 'static) -> R {
         let (send, result) = mpsc::channel();
-        _ = self.0.send(Box::new(move |link, _| _ = send.send(job(link))));
+        _ = self.jobs.send(Box::new(move |link, _| _ = send.send(job(link))));
         result.recv().expect("the probe's thread outlasts its handle")
     }
 
     /// Queues a command for its core's agent.
     pub fn send(&self, command: Command) -> Receiver<Outcome> {
         let (send, outcome) = mpsc::channel();
-        _ = self.0.send(Box::new(|_, drain| drain.send(command, send)));
+        _ = self.jobs.send(Box::new(|_, drain| drain.send(command, send)));
         outcome
     }
 
     pub fn mailbox(&self) -> Mailbox {
-        Mailbox(Arc::downgrade(&self.0))
+        Mailbox(Arc::downgrade(&self.jobs))
     }
 }
 
@@ -91,7 +101,7 @@ impl Owner {
     }
 
     fn drain_until(&mut self, updates: &SyncSender<Update>, stop: &Stop) -> Result<(), Error> {
-        let began = Instant::now();
+        let began = self.began;
         // To the microsecond, as recordings keep it.
         let clock = || Duration::from_micros(began.elapsed().as_micros() as u64);
         while !stop.is_set() {

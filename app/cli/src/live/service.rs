@@ -60,6 +60,8 @@ pub struct Bench<'a> {
     pub is_headless: bool,
     /// `--duration` is over, so nothing that may never come should be waited for.
     pub is_overdue: bool,
+    /// The debugger holds a core, so the target's time may stand still.
+    pub is_paused: bool,
 }
 
 impl<'a> Bench<'a> {

@@ -94,7 +94,7 @@ impl Session<'_> {
 
     fn check_deadline(&mut self, host_time: Duration) -> Result<()> {
         let scene = self.bench.scene();
-        let verdict = self.deadline.check(scene.trace().watched(), host_time);
+        let verdict = self.deadline.check(scene.trace().watched(), host_time, self.bench.is_paused);
         if verdict == Verdict::NotYet || self.bench.stop.is_set() {
             return Ok(());
         }
