@@ -12,8 +12,8 @@ static STARTED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; _];
 /// Starts tracing the calling core as `name`, and enables its tick and its doorbell.
 ///
 /// Panics if this core has done so before, or if `agent` has no room for it.
-pub fn start<const C: usize, const R: usize, const P: usize, const O: usize>(
-    agent: &'static Agent<C, R, P, O>,
+pub fn start<const C: usize, const R: usize, const P: usize, const O: usize, const M: usize>(
+    agent: &'static Agent<C, R, P, O, M>,
     name: &'static str,
 ) {
     // SAFETY: the shared counter is always readable.
@@ -24,8 +24,14 @@ pub fn start<const C: usize, const R: usize, const P: usize, const O: usize>(
 ///
 /// # Safety
 /// The clock's counter must stay readable.
-pub unsafe fn start_with_clock<const C: usize, const R: usize, const P: usize, const O: usize>(
-    agent: &'static Agent<C, R, P, O>,
+pub unsafe fn start_with_clock<
+    const C: usize,
+    const R: usize,
+    const P: usize,
+    const O: usize,
+    const M: usize,
+>(
+    agent: &'static Agent<C, R, P, O, M>,
     name: &'static str,
     clock: Clock,
 ) {
