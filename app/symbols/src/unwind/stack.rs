@@ -1,0 +1,41 @@
+//! Where the words of a stack come from.
+
+use std::collections::HashMap;
+
+use ipcscope_model::Memory;
+use ipcscope_model::stack::End;
+
+/// Each transfer costs a probe as much as dozens of words do.
+const BLOCK_WORDS: usize = 64;
+const BLOCK_BYTES: u32 = 4 * BLOCK_WORDS as u32;
+
+pub(super) trait Stack {
+    fn word(&mut self, address: u32) -> Result<u32, End>;
+}
+
+/// The target's memory, of which each block is read once.
+pub(super) struct Blocks<'a, M> {
+    memory: &'a mut M,
+    core: usize,
+    blocks: HashMap<u32, Option<[u32; BLOCK_WORDS]>>,
+}
+
+impl<'a, M: Memory> Blocks<'a, M> {
+    pub fn new(memory: &'a mut M, core: usize) -> Self {
+        Self { memory, core, blocks: HashMap::new() }
+    }
+}
+
+impl<M: Memory> Stack for Blocks<'_, M> {
+    fn word(&mut self, address: u32) -> Result<u32, End> {
+        if !address.is_multiple_of(4) {
+            return Err(End::Corrupt);
+        }
+        let (start, offset) = (address - address % BLOCK_BYTES, address % BLOCK_BYTES);
+        let block = self.blocks.entry(start).or_insert_with(|| {
+            let mut words = [0; BLOCK_WORDS];
+            self.memory.read(self.core, start, &mut words).ok().map(|()| words)
+        });
+        block.as_ref().map(|words| words[offset as usize / 4]).ok_or(End::Unreadable(address))
+    }
+}

@@ -1,0 +1,43 @@
+//! The few Thumb instructions that a backtrace depends on.
+
+use crate::Elf;
+
+const BX_LR: u16 = 0x4770;
+const POP_WIDE: u16 = 0xe8bd;
+
+/// A call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Call {
+    /// `bl`, with its target.
+    Direct(u32),
+    /// `blx` with a register.
+    Indirect,
+}
+
+pub(super) fn halfword(elf: &Elf, address: u32) -> Option<u16> {
+    Some(u16::from_le_bytes(elf.bytes_at(address, 2)?.try_into().ok()?))
+}
+
+/// The instruction that ends at `address`, if it is a call.
+pub(super) fn call_before(elf: &Elf, address: u32) -> Option<Call> {
+    let second = u32::from(halfword(elf, address.wrapping_sub(2))?);
+    if second & 0xff83 == 0x4780 {
+        return Some(Call::Indirect);
+    }
+    let first = u32::from(halfword(elf, address.wrapping_sub(4))?);
+    (first & 0xf800 == 0xf000 && second & 0xd000 == 0xd000).then(|| {
+        let sign = first >> 10 & 1;
+        let [i1, i2] = [13, 11].map(|bit| !(second >> bit ^ sign) & 1);
+        let offset = i1 << 23 | i2 << 22 | (first & 0x3ff) << 12 | (second & 0x7ff) << 1;
+        Call::Direct(address.wrapping_add(offset).wrapping_sub(sign << 24))
+    })
+}
+
+/// Whether a function at `address` has put back all that it saved, and only has to branch. LLVM
+/// leaves that out of its call frame information.
+pub(super) fn is_leaving(elf: &Elf, address: u32) -> bool {
+    let before = |bytes| halfword(elf, address.wrapping_sub(bytes));
+    let has_popped_lr =
+        before(4) == Some(POP_WIDE) && before(2).is_some_and(|list| list & 0xc000 == 0x4000);
+    has_popped_lr || before(0) == Some(BX_LR)
+}
