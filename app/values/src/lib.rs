@@ -1,1 +1,22 @@
 //! Shows and reads values of the firmware's types.
+//!
+//! A [`Value`] is a type and the bytes that were captured. It is shown as a [line](Value::line), as
+//! [rows](Value::rows) or, through `Serialize`, as JSON. A [`Path`] picks one part out of many
+//! values. [`parse`] turns typed text into bytes, helped by [`complete`] and [`template`].
+
+mod error;
+mod json;
+mod line;
+mod parse;
+mod path;
+mod rows;
+mod template;
+mod value;
+
+pub use error::{Error, closest};
+pub use ipcscope_model::types::Type;
+pub use parse::{Candidate, Completion, complete, parse};
+pub use path::{Guard, Path, Route, ScalarKind};
+pub use rows::Row;
+pub use template::template;
+pub use value::{Missing, Scalar, Value};
