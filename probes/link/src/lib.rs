@@ -4,6 +4,7 @@
 //! one. Emulated boards take the same path as real ones, and differ only in the probe driver.
 
 mod chip;
+mod control;
 mod emulator;
 mod error;
 mod image;
@@ -16,6 +17,7 @@ mod ports;
 mod probe;
 mod sequence;
 
+pub use control::{ControlError, Halt, Register};
 pub use emulator::Emulator;
 pub use error::Error;
 pub use ipcscope_qemu::{DebugEvent, Error as EmulatorError, Machine, Uart};

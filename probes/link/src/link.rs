@@ -1,24 +1,28 @@
 //! A connection to a chip whose cores are running.
 
 use std::fmt;
+use std::sync::Arc;
 
 use ipcscope_model::{LinkError, Memory, RunState, Target};
 use ipcscope_qemu::Board;
 use probe_rs::architecture::arm::armv8m::Dhcsr;
+use probe_rs::architecture::arm::sequences::ArmDebugSequence;
 use probe_rs::architecture::arm::{ArmDebugInterface, ArmError};
 use probe_rs::config::DebugSequence;
 use probe_rs::probe::{Probe, WireProtocol};
-use probe_rs::{MemoryMappedRegister, Session};
+use probe_rs::{CoreType, MemoryMappedRegister, Session};
 
+use crate::control::Taken;
 use crate::error::cause;
 use crate::map::{MemoryMap, Visibility};
 use crate::port::Port;
 use crate::ports::Ports;
 use crate::{Error, ProbeOptions, chip, probe};
 
-const DHCSR: u32 = Dhcsr::ADDRESS_OFFSET as u32;
+pub(crate) const DHCSR: u32 = Dhcsr::ADDRESS_OFFSET as u32;
 
-/// A chip behind a probe. Neither using nor dropping it halts a core or changes its debug state.
+/// A chip behind a probe. No core's debug state changes until it is halted, reset or given a
+/// breakpoint, and dropping the link undoes that.
 ///
 /// It reads only RAM, flash and core registers that are safe to read, and writes only RAM. Memory
 /// is reached through the first core when the core that is asked for has no working access port.
@@ -29,8 +33,13 @@ pub struct Link {
     description: Description,
     /// The emulated board that was started for this link, and ends with it.
     pub(crate) board: Option<Board>,
-    /// How many cores wait for [`Link::start`].
-    pub(crate) held: usize,
+    /// Whether the cores wait for [`Link::start`].
+    pub(crate) is_held: bool,
+    /// The vector table of loaded firmware that a reset would not find.
+    pub(crate) ram_start: Option<u32>,
+    pub(crate) kinds: Vec<CoreType>,
+    pub(crate) sequence: Arc<dyn ArmDebugSequence>,
+    pub(crate) taken: Taken,
 }
 
 pub(crate) enum Connection {
@@ -60,20 +69,27 @@ impl Link {
         let interface = connect(probe, &target).map_err(|error| Error::Connect(cause(&error)))?;
         let mut link = Self::new(Connection::Attached(interface), &target, probe_name);
         // Find out now, and not at the first poll, whether a chip is there at all.
-        let answer = link.read_dhcsr(0);
+        let answer = link.dhcsr(0);
         answer.map_err(|error| Error::Connect(cause(&error)))?;
         Ok(link)
     }
 
     pub(crate) fn new(connection: Connection, target: &probe_rs::Target, probe: String) -> Self {
         let chip = target.name.clone();
+        let DebugSequence::Arm(sequence) = &target.debug_sequence else {
+            unreachable!("only an Arm chip has an Arm debug interface")
+        };
         Self {
             connection,
             ports: Ports::new(target),
             map: MemoryMap::new(&target.memory_map),
             description: Description { chip, probe },
             board: None,
-            held: 0,
+            is_held: false,
+            ram_start: None,
+            kinds: target.cores.iter().map(|core| core.core_type).collect(),
+            sequence: sequence.clone(),
+            taken: Taken::new(),
         }
     }
 
@@ -82,24 +98,31 @@ impl Link {
         &self.description
     }
 
-    /// Lets a halted core go, with halting debug off as if no probe were there.
-    pub(crate) fn release(&mut self, core: usize) -> Result<(), ArmError> {
-        let mut dhcsr = Dhcsr(0);
-        dhcsr.enable_write();
+    pub(crate) fn dhcsr(&mut self, core: usize) -> Result<Dhcsr, ArmError> {
+        self.word(core, DHCSR).map(Dhcsr)
+    }
+
+    /// Reads one of a core's own registers.
+    pub(crate) fn word(&mut self, core: usize, address: u32) -> Result<u32, ArmError> {
+        let mut word = [0];
         self.transfer(core, Visibility::Private, |port, interface| {
-            port.write(interface, DHCSR, &[dhcsr.0])
+            port.read(interface, address, &mut word)
+        })?;
+        Ok(word[0])
+    }
+
+    pub(crate) fn set_word(
+        &mut self,
+        core: usize,
+        address: u32,
+        word: u32,
+    ) -> Result<(), ArmError> {
+        self.transfer(core, Visibility::Private, |port, interface| {
+            port.write(interface, address, &[word])
         })
     }
 
-    fn read_dhcsr(&mut self, core: usize) -> Result<Dhcsr, ArmError> {
-        let mut word = [0];
-        self.transfer(core, Visibility::Private, |port, interface| {
-            port.read(interface, DHCSR, &mut word)
-        })?;
-        Ok(Dhcsr(word[0]))
-    }
-
-    fn transfer(
+    pub(crate) fn transfer(
         &mut self,
         core: usize,
         visibility: Visibility,
@@ -171,7 +194,7 @@ impl Memory for Link {
 
 impl Target for Link {
     fn run_state(&mut self, core: usize) -> Result<RunState, LinkError> {
-        match self.read_dhcsr(core) {
+        match self.dhcsr(core) {
             Ok(dhcsr) if dhcsr.s_lockup() => Ok(RunState::LockedUp),
             Ok(dhcsr) if dhcsr.s_halt() => Ok(RunState::Halted),
             Ok(_) => Ok(RunState::Running),

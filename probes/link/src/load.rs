@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use ipcscope_model::{LinkError, Memory};
 use ipcscope_qemu::Machine;
-use probe_rs::architecture::arm::ArmError;
 use probe_rs::config::{DebugSequence, Registry};
 use probe_rs::flashing::DownloadOptions;
 use probe_rs::probe::Probe;
@@ -53,21 +52,17 @@ impl Link {
         link.board = board;
         prepare(&mut link).map_err(|error| Error::Load(format!("{error}: {}", error.source)))?;
         sequence.hide_cores();
-        link.held = target.cores.len();
+        link.is_held = true;
+        link.ram_start = images.ram_start.map(|address| address as u32);
         Ok(link)
     }
 
     /// Lets the firmware that was loaded run. After an attach it does nothing.
     pub fn start(&mut self) -> Result<(), Error> {
-        // The first core goes last, so that it finds the others free to be started.
-        for core in (0..std::mem::take(&mut self.held)).rev() {
-            match self.release(core) {
-                Ok(()) => {}
-                Err(ArmError::CoreDisabled) if core != 0 => {}
-                Err(error) => return Err(Error::Load(cause(&error))),
-            }
+        if !std::mem::take(&mut self.is_held) {
+            return Ok(());
         }
-        Ok(())
+        self.each_reachable(Self::release).map_err(|error| Error::Load(error.to_string()))
     }
 }
 

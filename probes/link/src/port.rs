@@ -34,7 +34,7 @@ pub(crate) fn address_of(core: &Core) -> Option<FullyQualifiedApAddress> {
 /// settings, and transfers then go straight to the port's registers.
 #[derive(Clone, Debug)]
 pub(crate) struct Port {
-    address: FullyQualifiedApAddress,
+    pub address: FullyQualifiedApAddress,
     /// The settings, unless the probe has memory commands of its own that beat register access.
     csw: Option<u32>,
 }

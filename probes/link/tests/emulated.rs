@@ -2,14 +2,14 @@
 
 #![cfg(unix)]
 
-#[path = "../../qemu/tests/firmware/mod.rs"]
-mod firmware;
+mod board;
 
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use firmware::layout::*;
-use firmware::{assert_advances, images, wait_for};
+use board::firmware::layout::*;
+use board::firmware::{self, assert_advances, images, wait_for};
+use board::{emulate, load, log, options, started, word};
 use ipcscope_link::{
     DebugEvent, Emulation, Emulator, EmulatorError, Error, Link, Machine, ProbeOptions,
 };
@@ -20,36 +20,6 @@ use probe_rs::config::Registry;
 use probe_rs::probe::Probe;
 
 const CPUID: u32 = 0xE000_ED00;
-
-fn options() -> ProbeOptions {
-    ProbeOptions::for_chip("qemu-an521")
-}
-
-fn load(options: &ProbeOptions) -> Link {
-    started(Link::load(options, &images(), |_| Ok(())).unwrap())
-}
-
-fn started(mut link: Link) -> Link {
-    link.start().unwrap();
-    link
-}
-
-/// A running board and the options that reach it.
-fn emulate() -> (Emulator, ProbeOptions) {
-    let emulator = Emulator::start(&options(), &images()).unwrap();
-    let probe = Some(emulator.selector().parse().unwrap());
-    (emulator, ProbeOptions { probe, ..options() })
-}
-
-fn log(emulator: &Emulator) -> Vec<DebugEvent> {
-    std::iter::from_fn(|| emulator.next_event(Duration::ZERO).unwrap()).collect()
-}
-
-fn word(memory: &mut dyn Memory, core: usize, address: u32) -> u32 {
-    let mut word = [0];
-    memory.read(core, address, &mut word).unwrap();
-    word[0]
-}
 
 #[test]
 fn both_cores_run_from_what_was_prepared() {

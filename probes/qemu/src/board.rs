@@ -85,9 +85,12 @@ impl Board {
         self.chip.lock().debug.log.subscribe()
     }
 
-    /// Fails once QEMU has stopped.
+    /// Fails once QEMU has stopped. While no probe is at work, call it now and then: it also lets
+    /// the other cores go on after one has reached a breakpoint.
     pub fn check(&self) -> Result<(), Error> {
-        match self.chip.lock().stub.ending() {
+        let mut chip = self.chip.lock();
+        _ = chip.run_on();
+        match chip.stub.ending() {
             Some(ending) => Err(Error::Stopped(ending.to_owned())),
             None => Ok(()),
         }

@@ -9,8 +9,8 @@ use crate::ram::SharedRam;
 use crate::stub::Stub;
 use crate::transfer::{ALL_LANES, Fault, MAX_WORDS, Reply, Transfer};
 
-/// Where a Cortex-M keeps its system and debug registers.
-const SYSTEM_CONTROL: Range<u32> = 0xE000_E000..0xE000_F000;
+/// Where a Cortex-M keeps its breakpoint unit, and its system and debug registers.
+const SYSTEM_CONTROL: Range<u32> = 0xE000_2000..0xE000_F000;
 
 #[derive(Debug)]
 pub(crate) struct Chip {
@@ -25,6 +25,7 @@ impl Chip {
         if let Some(ending) = self.stub.ending() {
             return Err(Fault::Stopped(ending.to_owned()));
         }
+        self.debug.notice_hit(&mut self.stub)?;
         let nothing = |()| Vec::new();
         let reply = match transfer {
             Transfer::Read { core, address, count } => self.read(core, address, count),
@@ -33,8 +34,15 @@ impl Chip {
             }
             Transfer::Reset => self.debug.reset(&mut self.stub, None).map(nothing),
         };
-        self.stub.run(self.debug.running())?;
+        self.run_on()?;
         reply
+    }
+
+    /// Lets the cores run that should. All of them wait for this after one reaches a breakpoint.
+    pub fn run_on(&mut self) -> Result<(), Fault> {
+        self.debug.notice_hit(&mut self.stub)?;
+        self.stub.break_at(self.debug.breakpoints())?;
+        self.stub.run(self.debug.running())
     }
 
     fn read(&mut self, core: usize, address: u32, count: usize) -> Reply {
@@ -67,12 +75,18 @@ impl Chip {
                 self.debug.write(&mut self.stub, core, address, new & lanes)
             })
         } else if lanes == ALL_LANES {
-            self.stub.write(core, address, words)
+            self.load(core, address, words)
         } else {
             let old = self.stub.read(core, address, words.len())?;
             let merged = old.iter().zip(words).map(|(&old, &new)| merge(old, new));
-            self.stub.write(core, address, &merged.collect::<Vec<_>>())
+            self.load(core, address, &merged.collect::<Vec<_>>())
         }
+    }
+
+    fn load(&mut self, core: usize, address: u32, words: &[u32]) -> Result<(), Fault> {
+        self.stub.write(core, address, words)?;
+        self.debug.bkpts.note_write(address, words);
+        Ok(())
     }
 
     /// A transfer may come from another process, so nothing about it is assumed.

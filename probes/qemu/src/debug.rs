@@ -1,7 +1,11 @@
 //! The Cortex-M debug registers, which QEMU lacks.
 
+use std::collections::BTreeSet;
+
 use crate::DebugEvent;
+use crate::breakpoints::{Bkpts, FP_COMP, FP_CTRL, Fpb};
 use crate::event::Log;
+use crate::registers::RegisterFile;
 use crate::stub::Stub;
 use crate::transfer::Fault;
 
@@ -11,6 +15,7 @@ const SYSRESETREQ: u32 = 1 << 2;
 
 const DFSR: u32 = 0xE000_ED30;
 const HALTED: u32 = 1 << 0;
+const BKPT: u32 = 1 << 1;
 const VCATCH: u32 = 1 << 3;
 
 const DHCSR: u32 = 0xE000_EDF0;
@@ -36,6 +41,7 @@ const VC_CORERESET: u32 = 1 << 0;
 #[derive(Debug)]
 pub(crate) struct DebugUnit {
     cores: Vec<Registers>,
+    pub bkpts: Bkpts,
     pub log: Log,
 }
 
@@ -47,6 +53,8 @@ struct Registers {
     dfsr: u32,
     dcrdr: u32,
     demcr: u32,
+    fpb: Fpb,
+    file: RegisterFile,
 }
 
 impl Registers {
@@ -59,7 +67,7 @@ impl DebugUnit {
     /// Every core starts halted: with nothing loaded it would lock up, which ends QEMU.
     pub fn new(cores: usize) -> Self {
         let halted = Registers { control: C_DEBUGEN | C_HALT, ..Registers::default() };
-        Self { cores: vec![halted; cores], log: Log::default() }
+        Self { cores: vec![halted; cores], bkpts: Bkpts::default(), log: Log::default() }
     }
 
     pub fn core_count(&self) -> usize {
@@ -69,6 +77,33 @@ impl DebugUnit {
     pub fn running(&self) -> Vec<usize> {
         let cores = 0..self.cores.len();
         cores.filter(|&core| !self.cores[core].halted()).collect()
+    }
+
+    /// Where any core should halt.
+    pub fn breakpoints(&self) -> BTreeSet<u32> {
+        (0..self.cores.len()).flat_map(|core| self.breakpoints_of(core)).collect()
+    }
+
+    fn breakpoints_of(&self, core: usize) -> impl Iterator<Item = u32> {
+        let Registers { control, fpb, .. } = &self.cores[core];
+        let all = fpb.addresses().chain(self.bkpts.0.iter().copied());
+        (control & C_DEBUGEN != 0).then_some(all).into_iter().flatten()
+    }
+
+    fn is_at_breakpoint(&self, stub: &mut Stub, core: usize) -> Result<bool, Fault> {
+        let pc = stub.pc(core)?;
+        Ok(self.breakpoints_of(core).any(|address| address == pc))
+    }
+
+    /// Halts a core that has reached a breakpoint of its own, and takes it past another core's.
+    pub fn notice_hit(&mut self, stub: &mut Stub) -> Result<(), Fault> {
+        let Some(core) = stub.take_hit() else { return Ok(()) };
+        if self.is_at_breakpoint(stub, core)? {
+            self.halt(core, BKPT);
+        } else if !self.cores[core].halted() {
+            stub.step(core)?;
+        }
+        Ok(())
     }
 
     /// The register at `address`, if it is one of these.
@@ -83,6 +118,8 @@ impl DebugUnit {
             DFSR => registers.dfsr,
             DCRDR => registers.dcrdr,
             DEMCR => registers.demcr,
+            FP_CTRL => registers.fpb.control(),
+            _ if FP_COMP.contains(&address) => *registers.fpb.comparator(address).0,
             _ => return None,
         })
     }
@@ -107,6 +144,15 @@ impl DebugUnit {
                 self.log.record(DebugEvent::Demcr { core, value });
                 self.cores[core].demcr = value;
             }
+            FP_CTRL => {
+                self.log.record(DebugEvent::FpCtrl { core, value });
+                self.cores[core].fpb.set_control(value);
+            }
+            _ if FP_COMP.contains(&address) => {
+                let (comparator, index) = self.cores[core].fpb.comparator(address);
+                *comparator = value;
+                self.log.record(DebugEvent::FpComp { core, index, value });
+            }
             _ => {}
         }
         Ok(())
@@ -121,6 +167,8 @@ impl DebugUnit {
         self.log.record(DebugEvent::Reset);
         for core in 0..self.cores.len() {
             self.cores[core].was_reset = true;
+            // As on some chips, though not on all.
+            self.cores[core].fpb.is_enabled = false;
             if self.cores[core].demcr & VC_CORERESET != 0 {
                 self.halt(core, VCATCH);
             } else if requester.is_none_or(|requester| requester == core) {
@@ -142,13 +190,21 @@ impl DebugUnit {
         if wanted & C_HALT != 0 {
             self.halt(core, HALTED);
         } else if wanted & C_STEP != 0 && registers.halted() {
-            registers.dfsr |= HALTED;
-            self.log.record(DebugEvent::Step(core));
-            stub.step(core)?;
+            self.step(stub, core)?;
         } else {
             self.resume(core);
         }
         Ok(())
+    }
+
+    fn step(&mut self, stub: &mut Stub, core: usize) -> Result<(), Fault> {
+        if self.is_at_breakpoint(stub, core)? {
+            self.halt(core, BKPT);
+            return Ok(());
+        }
+        self.halt(core, HALTED);
+        self.log.record(DebugEvent::Step(core));
+        stub.step(core)
     }
 
     fn halt(&mut self, core: usize, reason: u32) {
@@ -166,21 +222,16 @@ impl DebugUnit {
         self.cores[core].control &= !C_HALT;
     }
 
-    /// Copies between DCRDR and r0-r15 or xPSR, which are all that every QEMU offers.
+    /// Copies between DCRDR and one of the core's registers.
     fn move_register(&mut self, stub: &mut Stub, core: usize, dcrsr: u32) -> Result<(), Fault> {
-        const STUB_XPSR: u32 = 25;
-        let registers = &mut self.cores[core];
-        let number = match dcrsr & 0xFF {
-            _ if !registers.halted() => return Err(Fault::Bus),
-            number @ 0..=15 => number,
-            16 => STUB_XPSR,
-            _ => return Err(Fault::Bus),
-        };
-        if dcrsr & REGWNR == 0 {
-            registers.dcrdr = stub.read_register(core, number)?;
+        let (registers, selector) = (&mut self.cores[core], dcrsr & 0xFF);
+        if !registers.halted() {
+            Err(Fault::Bus)
+        } else if dcrsr & REGWNR == 0 {
+            registers.dcrdr = registers.file.read(stub, core, selector)?;
             Ok(())
         } else {
-            stub.write_register(core, number, registers.dcrdr)
+            RegisterFile::write(stub, core, selector, registers.dcrdr)
         }
     }
 }

@@ -28,6 +28,22 @@ pub enum DebugEvent {
         /// What was written.
         value: u32,
     },
+    /// The control register of a core's breakpoint unit was written.
+    FpCtrl {
+        /// Whose register it is.
+        core: usize,
+        /// What was written.
+        value: u32,
+    },
+    /// One of that unit's comparators was written.
+    FpComp {
+        /// Whose register it is.
+        core: usize,
+        /// Which comparator.
+        index: usize,
+        /// What was written.
+        value: u32,
+    },
 }
 
 impl fmt::Display for DebugEvent {
@@ -39,6 +55,10 @@ impl fmt::Display for DebugEvent {
             Self::Reset => write!(f, "chip: reset"),
             Self::Dhcsr { core, value } => write!(f, "core {core}: DHCSR = {value:#010x}"),
             Self::Demcr { core, value } => write!(f, "core {core}: DEMCR = {value:#010x}"),
+            Self::FpCtrl { core, value } => write!(f, "core {core}: FP_CTRL = {value:#010x}"),
+            Self::FpComp { core, index, value } => {
+                write!(f, "core {core}: FP_COMP{index} = {value:#010x}")
+            }
         }
     }
 }

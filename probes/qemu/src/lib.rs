@@ -5,6 +5,7 @@
 //! any probe that speaks SWD.
 
 mod board;
+mod breakpoints;
 mod chip;
 mod dap;
 mod debug;
@@ -16,6 +17,7 @@ mod packet;
 mod probe;
 mod process;
 mod ram;
+mod registers;
 mod remote;
 mod server;
 mod stub;

@@ -40,6 +40,10 @@ impl Packets {
         self.input.write_all(b"\x03")
     }
 
+    pub fn try_receive(&mut self) -> Option<String> {
+        self.replies.try_recv().ok()
+    }
+
     pub fn receive(&mut self, timeout: Duration) -> Result<String, RecvTimeoutError> {
         self.replies.recv_timeout(timeout)
     }

@@ -1,5 +1,6 @@
 //! The cores, as QEMU's GDB stub controls them.
 
+use std::collections::BTreeSet;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
@@ -21,6 +22,10 @@ pub(crate) struct Stub {
     packets: Packets,
     threads: Vec<String>,
     running: Vec<usize>,
+    /// QEMU gives each to every core.
+    breakpoints: BTreeSet<u32>,
+    /// The core that a breakpoint has stopped, until that is taken.
+    hit: Option<usize>,
 }
 
 impl Stub {
@@ -34,8 +39,10 @@ impl Stub {
         let mut stub = Self {
             process,
             packets: Packets::new(input, output),
-            threads: threads.map(|(p, t)| format!("p{p:x}.{t:x}")).collect(),
+            threads: threads.map(|(p, t)| format!("p{p:02x}.{t:02x}")).collect(),
             running: Vec::new(),
+            breakpoints: BTreeSet::new(),
+            hit: None,
         };
         match stub.greet(machine) {
             Ok(()) => Ok(stub),
@@ -76,8 +83,30 @@ impl Stub {
         Ok(())
     }
 
-    /// Executes one instruction, unless the core is asleep or powered off.
+    /// Has every core stop at exactly `addresses`. Costs nothing if they already do.
+    pub fn break_at(&mut self, addresses: BTreeSet<u32>) -> Result<(), Fault> {
+        for address in &self.breakpoints ^ &addresses {
+            let verb = if addresses.contains(&address) { 'Z' } else { 'z' };
+            self.ask(&format!("{verb}1,{address:x},2"))?;
+        }
+        self.breakpoints = addresses;
+        Ok(())
+    }
+
+    /// The core that has reached a breakpoint, which pauses all of them.
+    pub fn take_hit(&mut self) -> Option<usize> {
+        if !self.running.is_empty()
+            && let Some(reply) = self.packets.try_receive()
+        {
+            self.note_stop(&reply);
+        }
+        self.hit.take()
+    }
+
+    /// Executes one instruction whatever breakpoint is on it, unless the core is asleep or off.
     pub fn step(&mut self, core: usize) -> Result<(), Fault> {
+        let pc = self.pc(core)?;
+        self.break_at(&self.breakpoints - &[pc].into())?;
         let thread = self.threads[core].clone();
         let state = hex::decode(self.ask(&format!("qThreadExtraInfo,{thread}"))?);
         if String::from_utf8_lossy(&state.unwrap_or_default()).contains("[halted") {
@@ -112,9 +141,28 @@ impl Stub {
         self.ask_core(core, &request).map(drop)
     }
 
-    pub fn read_register(&mut self, core: usize, number: u32) -> Result<u32, Fault> {
+    pub fn read_register(&mut self, core: usize, number: u32) -> Result<u64, Fault> {
         let reply = self.ask_core(core, &format!("p{number:x}"))?;
-        Ok(decode(&reply, 1)?[0])
+        let words = decode(&format!("{reply:0<16}"), 2)?;
+        Ok(u64::from(words[1]) << 32 | u64::from(words[0]))
+    }
+
+    pub fn pc(&mut self, core: usize) -> Result<u32, Fault> {
+        Ok(self.read_register(core, 15)? as u32)
+    }
+
+    /// One of the XML files that list a core's registers.
+    pub fn description(&mut self, core: usize, name: &str) -> Result<String, Fault> {
+        let mut text = String::new();
+        loop {
+            let request = format!("qXfer:features:read:{name}:{:x},400", text.len());
+            let reply = self.ask_core(core, &request)?;
+            let (more, part) = reply.split_at_checked(1).ok_or(Fault::Bus)?;
+            text += part;
+            if more != "m" {
+                return Ok(text);
+            }
+        }
     }
 
     pub fn write_register(&mut self, core: usize, number: u32, value: u32) -> Result<(), Fault> {
@@ -139,15 +187,22 @@ impl Stub {
 
     fn pause(&mut self) -> Result<(), Fault> {
         if !self.running.is_empty() {
-            self.interrupt()?;
-            self.running.clear();
+            let reply = self.interrupt()?;
+            self.note_stop(&reply);
         }
         Ok(())
     }
 
-    fn interrupt(&mut self) -> Result<(), Fault> {
+    fn note_stop(&mut self, reply: &str) {
+        self.running.clear();
+        let is_hit = |thread| reply.starts_with(&format!("T05thread:{thread};"));
+        self.hit = self.threads.iter().position(is_hit);
+    }
+
+    /// If a breakpoint has stopped the cores already, QEMU ignores this and the reply is for that.
+    fn interrupt(&mut self) -> Result<String, Fault> {
         self.packets.interrupt().map_err(|_| self.hung_up())?;
-        self.receive().map(drop)
+        self.receive()
     }
 
     fn send(&mut self, request: &str) -> Result<(), Fault> {

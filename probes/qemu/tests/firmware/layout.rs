@@ -11,5 +11,7 @@ pub const BOOTS: u32 = 0x8000_0008;
 pub const LOCK_UP: u32 = 0x8000_000C;
 pub const TICKS: [u32; 2] = [0x8000_0010, 0x8000_0014];
 pub const RINGS: u32 = 0x8000_0018;
+/// Set by the host to make core 0 execute a `bkpt 0xAB`.
+pub const SEMIHOST: u32 = 0x8000_001C;
 /// RAM that the firmware leaves alone.
 pub const SCRATCH: u32 = 0x8010_0000;

@@ -41,6 +41,12 @@ fn count(address: u32) {
 }
 
 #[unsafe(no_mangle)]
+#[inline(never)]
+extern "C" fn tick(core: usize) {
+    count(TICKS[core & 1]);
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn reset() -> ! {
     // Masked interrupts still end a `wfi`, and need no handlers.
     unsafe { asm!("cpsid i") };
@@ -60,7 +66,7 @@ extern "C" fn reset() -> ! {
         unsafe { asm!("wfi") };
         if get(ICSR) & TICK_PENDING != 0 {
             set(ICSR, TICK_UNPEND);
-            count(TICKS[core]);
+            tick(core);
             if core == 0 {
                 set(DOORBELL_SET, 1);
             }
@@ -70,6 +76,9 @@ extern "C" fn reset() -> ! {
             count(RINGS);
         }
         set(NVIC_UNPEND, DOORBELL_IRQ);
+        if core == 0 && get(SEMIHOST) != 0 {
+            unsafe { asm!("bkpt 0xAB") };
+        }
         if get(LOCK_UP) != 0 {
             unsafe { asm!("cpsid f", "udf #0") };
         }
