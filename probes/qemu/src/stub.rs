@@ -73,6 +73,8 @@ impl Stub {
     pub fn run(&mut self, cores: Vec<usize>) -> Result<(), Fault> {
         if cores != self.running {
             self.pause()?;
+            // A core that has just reached a breakpoint reaches it again.
+            self.hit = None;
             if !cores.is_empty() {
                 let action = |&core: &usize| format!(";c:{}", self.threads[core]);
                 let actions: String = cores.iter().map(action).collect();
