@@ -8,7 +8,7 @@ use ipcscope_agent::{Point, Spec};
 use crate::board::Core;
 use crate::channel::{ring_callbacks, run_callbacks};
 use crate::wait::{PerCore, wake};
-use crate::{Board, Runtime, trace};
+use crate::{Board, Runtime, inject, trace};
 
 static TRAP_HANDLERS: PerCore<Option<fn(u8)>> = PerCore::new([const { Cell::new(None) }; _]);
 
@@ -19,14 +19,17 @@ impl<B: Board> Runtime<B> {
         let core = Core::current::<B>();
         if line == 0 {
             hear_alarms::<B>(core);
+            inject::follow::<B>();
         }
         run_callbacks(core, line);
         wake(core, false);
     }
 
-    /// Call it from a periodic timer, so that callbacks and futures notice their timeouts.
+    /// Call it from a periodic timer, so that callbacks, futures and the debugger's asks and calls
+    /// notice their timeouts.
     pub fn on_tick(self) {
         let core = Core::current::<B>();
+        inject::follow::<B>();
         ring_callbacks::<B>(core);
         wake(core, true);
     }

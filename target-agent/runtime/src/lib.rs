@@ -49,6 +49,7 @@ mod board;
 mod channel;
 mod error;
 mod heap;
+mod inject;
 mod interrupt;
 pub mod io;
 pub mod loader;

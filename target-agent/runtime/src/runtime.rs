@@ -52,6 +52,7 @@ impl<B: Board> Runtime<B> {
         let memory = B::memory();
         memory.seal.store(0, Relaxed);
         memory.directory.iter().for_each(Entry::reset);
+        memory.mailboxes.iter().for_each(|port| port.reset(0));
         memory.traps.as_flattened().iter().for_each(|traps| traps.store(0, Relaxed));
         memory.requests.iter().for_each(|requests| requests.store(0, Relaxed));
         // SAFETY: the caller has sole access.

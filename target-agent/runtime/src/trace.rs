@@ -4,7 +4,9 @@
 use core::panic::Location;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use ipcscope_agent::{Class, ENABLED, Hints, Id, Kept, Name, Object, Point, Spec, Tracer, masked};
+use ipcscope_agent::{
+    Class, ENABLED, Hints, Id, Kept, Name, Object, Phase, Point, Spec, Tracer, masked,
+};
 
 use crate::board::Core;
 use crate::shared::name::digest;
@@ -30,6 +32,44 @@ pub(crate) fn during<R>(point: Option<Point>, body: impl FnOnce() -> R) -> R {
     let result = body();
     point.into_iter().for_each(|point| point.record(0, 0));
     result
+}
+
+/// Who wants a message sent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Firmware,
+    Host,
+}
+
+/// Says whose the next event's message is, and captures it. Interrupts must be masked until then.
+#[inline(always)]
+pub(crate) fn announce(point: Point, origin: Origin, payload: &[u8]) {
+    if origin == Origin::Host {
+        point.mark_injected();
+    }
+    point.capture(payload);
+}
+
+/// Records a phase of a call, and captures its arguments or its result.
+#[inline]
+pub(crate) fn ask(point: Option<Point>, phase: Phase, which: u8, payload: &[u8]) {
+    let Some(point) = point else { return };
+    masked(|| {
+        if !payload.is_empty() {
+            point.capture(payload);
+        }
+        point.ask(phase, which);
+    });
+}
+
+/// Records a phase of the debugger's own ask or call, with its bytes whatever the capture setting.
+pub(crate) fn injected_ask(point: Option<Point>, phase: Phase, which: u8, payload: &[u8]) {
+    let Some(point) = point else { return };
+    masked(|| {
+        point.mark_injected();
+        point.capture(payload);
+        point.ask(phase, which);
+    });
 }
 
 /// One point for each core, for the events of every message, where a look-up would cost too much.
@@ -102,10 +142,13 @@ impl Label {
         Id { class, key, instance }
     }
 
+    pub(crate) fn handler_id<B: Board>(&self, tracer: Tracer) -> Id {
+        self.id::<B>(tracer, Class::Handler, |key, name| Object::named(Class::Handler, key, name))
+    }
+
     /// The point for running the handler of this name.
     pub(crate) fn handler<B: Board>(&self) -> Option<Point> {
-        let object = |key, name| Object::named(Class::Handler, key, name);
-        point::<B>(|tracer| Spec::run(self.id::<B>(tracer, Class::Handler, object)))
+        point::<B>(|tracer| Spec::run(self.handler_id::<B>(tracer)))
     }
 }
 

@@ -3,10 +3,10 @@
 
 use ipcscope_agent::Spec;
 
-use super::writer::Origin;
 use crate::board::Core;
 use crate::heap::PoolEntry;
-use crate::{Board, Buffer, Error, Payload, Pool, PutError, Writer, trace};
+use crate::trace::{self, Origin};
+use crate::{Board, Buffer, Error, Payload, Pool, PutError, Writer};
 
 impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
     /// Frees `buffer` once its copy is with the reader.

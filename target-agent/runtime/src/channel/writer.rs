@@ -12,16 +12,9 @@ use super::user::User;
 use super::{accumulator, carrier, validity};
 use crate::board::{Core, ring};
 use crate::heap::{NONE, PoolEntry};
-use crate::trace::{self, Points};
+use crate::trace::{self, Origin, Points};
 use crate::wait::{Timeout, Wait, Waking};
 use crate::{Board, Buffer, Error, Message, Payload, Pool, PutError};
-
-/// Who wants a message sent.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
-    Firmware,
-    Host,
-}
 
 /// A way to put on a channel, from [`Runtime::find`](crate::Runtime::find). A channel may have any
 /// number, and each may be shared between cores and with interrupt handlers.
@@ -55,12 +48,11 @@ impl<B: Board, T: Message> Writer<B, T> {
 
 impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
     pub(crate) fn named(name: &str) -> Result<Self, Error> {
-        Self::find(|channel| channel.settings().name.is(name))
+        Self::to(User::find(|channel| channel.settings().name.is(name))?)
     }
 
-    /// A writer to the channel that is `wanted`. One of bytes suits any channel.
-    pub(super) fn find(wanted: impl Fn(&User<B>) -> bool) -> Result<Self, Error> {
-        let channel = User::find(wanted)?;
+    /// One of bytes suits any channel.
+    pub(super) fn to(channel: User<B>) -> Result<Self, Error> {
         let (settings, message) = (channel.settings(), T::describe());
         if !settings.takes_puts() || !message.is_bytes() && message != settings.message {
             return Err(Error::WrongType);
@@ -160,7 +152,7 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
     }
 
     #[inline(always)]
-    fn put_for(&self, origin: Origin, buffer: Buffer<B>) -> Result<(), PutError<B>> {
+    pub(crate) fn put_for(&self, origin: Origin, buffer: Buffer<B>) -> Result<(), PutError<B>> {
         buffer.clean();
         match self.channel.settings().kind {
             ChannelKind::Dma => self.put_copy(origin, buffer),

@@ -1,118 +1,57 @@
-//! One end of a port: its mailboxes, its life, and tracing what passes.
+//! The life of one end of a port.
 
-use core::marker::PhantomData;
+use core::ops::Deref;
 use core::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 
-use ipcscope_agent::{ChannelKind, Id, PortLane, Spec, TypeAnchor};
+use ipcscope_agent::{ChannelKind, PortLane, TypeAnchor};
 
-use super::mailbox::{Letter, Mailbox};
+use super::side::{SIZE, Side};
 use super::{Mailboxes, Words};
 use crate::board::Core;
 use crate::channel::directory::Settings;
 use crate::channel::user::User;
 use crate::shared::name::Name;
 use crate::shared::sync::fence;
-use crate::{Board, Error, trace};
-
-const SIZE: u16 = size_of::<Words>() as u16;
+use crate::{Board, Error};
 
 pub(super) struct End<B: Board> {
     user: User<B>,
-    serves: bool,
-    /// By [`PortLane`], how many of the other end's messages have been taken or missed.
-    seen: [u32; 3],
-    stays_on_its_core: PhantomData<*const ()>,
+    side: Side<B>,
 }
 
 impl<B: Board> End<B> {
     #[track_caller]
     pub(super) fn serve(name: &str) -> Result<Self, Error> {
         let user = User::reserve(Settings::named::<B>(Name::new(name)?, ChannelKind::Port))?;
-        mailboxes(&user).reset();
+        let side = Side::new(user.index, true);
+        side.mailboxes.reset(B::core());
         user.open(1, SIZE.into(), TypeAnchor::of::<Words>());
-        Ok(Self::new(user, true))
+        Ok(Self { user, side })
     }
 
     pub(super) fn open(name: &str) -> Result<Self, Error> {
-        let (user, core) =
-            (User::find(|user| user.settings().name.is(name))?, Core::current::<B>());
+        let user = User::find(|user| user.settings().name.is(name))?;
         if user.settings().kind != ChannelKind::Port {
             return Err(Error::WrongType);
-        } else if !mailboxes(&user).peer.try_take::<B>(core) {
+        }
+        let (side, core) = (Side::new(user.index, false), Core::current::<B>());
+        if !side.mailboxes.peer.try_take::<B>(core) {
             return Err(Error::Busy);
         }
-        mailboxes(&user).peer_state.store(core.id() + 1, Release);
+        side.mailboxes.peer_state.store(core.id() + 1, Release);
         // Either the server sees whom to ring, or this end's first look sees what it has sent.
         fence(SeqCst);
-        Ok(Self::new(user, false))
+        // Opening the point shows this core as the peer before it sends anything.
+        side.put_point(PortLane::Ask);
+        Ok(Self { user, side })
     }
+}
 
-    fn new(user: User<B>, serves: bool) -> Self {
-        Self { user, serves, seen: [0; 3], stays_on_its_core: PhantomData }
-    }
+impl<B: Board> Deref for End<B> {
+    type Target = Side<B>;
 
-    pub(super) fn id(&self) -> Id {
-        self.user.id()
-    }
-
-    /// Once this is true, all that the other end sent can be seen.
-    pub(super) fn is_closed(&self) -> bool {
-        !self.user.entry.is_open()
-            || mailboxes(&self.user).peer_state.load(Acquire) == Mailboxes::LEFT
-    }
-
-    /// Gives the message's number.
-    pub(super) fn send(
-        &mut self,
-        lane: PortLane,
-        answers: u32,
-        words: Words,
-    ) -> Result<u32, Error> {
-        if self.is_closed() {
-            return Err(Error::Closed);
-        }
-        let lane = lane.lane(self.serves);
-        if let Some(point) = trace::point::<B>(|_| Spec::put(self.id()).lane(lane).capture(SIZE)) {
-            point.capture(bytemuck::bytes_of(&words));
-            point.record(0, 0);
-        }
-        let number = self.mailbox(lane).write(answers, words);
-        self.ring();
-        Ok(number)
-    }
-
-    pub(super) fn peek(&self, lane: PortLane) -> Option<Letter> {
-        self.mailbox(lane.lane(!self.serves)).read(self.seen[lane as usize])
-    }
-
-    /// Takes what [`End::peek`] gave.
-    pub(super) fn accept(&mut self, lane: PortLane, letter: Letter) {
-        self.seen[lane as usize] = letter.number.wrapping_add(1);
-        let spec = |_| Spec::get(self.id()).lane(lane.lane(!self.serves)).newest();
-        if let Some(point) = trace::point::<B>(spec) {
-            point.record_numbered(letter.number, 0, 0);
-        }
-    }
-
-    /// The number of the other end's latest message that was taken.
-    pub(super) fn latest(&self, lane: PortLane) -> u32 {
-        self.seen[lane as usize].wrapping_sub(1)
-    }
-
-    fn mailbox(&self, lane: u8) -> &'static Mailbox {
-        &mailboxes(&self.user).lanes[usize::from(lane)]
-    }
-
-    fn ring(&self) {
-        if !self.serves {
-            return B::ring(self.user.settings().reader);
-        }
-        // See `open`.
-        fence(SeqCst);
-        match mailboxes(&self.user).peer_state.load(Acquire) {
-            0 | Mailboxes::LEFT => {}
-            peer => B::ring(peer - 1),
-        }
+    fn deref(&self) -> &Side<B> {
+        &self.side
     }
 }
 
@@ -121,10 +60,23 @@ impl<B: Board> Drop for End<B> {
         if self.serves {
             self.user.close();
         } else {
-            mailboxes(&self.user).peer_state.store(Mailboxes::LEFT, Release);
+            self.mailboxes.peer_state.store(Mailboxes::LEFT, Release);
         }
+        // After the close, so that the debugger cannot ask again.
+        self.stop_asking();
         self.ring();
     }
+}
+
+/// The ends that `core` holds of the port that `user` is of, the peer's first.
+pub(super) fn sides_of<B: Board>(
+    user: &User<B>,
+    core: u8,
+) -> impl Iterator<Item = Side<B>> + use<B> {
+    let (index, server) = (user.index, user.settings().reader);
+    let is_peer = Side::<B>::new(index, false).mailboxes.peer_state.load(Acquire) == core + 1;
+    let held = [(false, is_peer), (true, server == core)].into_iter();
+    held.filter(|(_, is_held)| *is_held).map(move |(serves, _)| Side::new(index, serves))
 }
 
 /// Drops the ends that `core` has left open.
@@ -133,15 +85,12 @@ impl<B: Board> Drop for End<B> {
 /// What it ran must never run on.
 #[allow(unsafe_code)]
 pub(crate) unsafe fn close_ports_of<B: Board>(core: u8) {
+    // Also on the ports that the other end has closed.
+    B::memory().mailboxes.iter().flat_map(|port| &port.askers).for_each(|it| it.write_off(core));
     let is_port = |user: &User<B>| user.settings().kind == ChannelKind::Port;
     for user in User::all().filter(|user| user.entry.is_open() && is_port(user)) {
-        let serves = user.settings().reader == core;
-        if serves || mailboxes(&user).peer_state.load(Acquire) == core + 1 {
-            drop(End::new(user, serves));
+        if let Some(side) = sides_of(&user, core).last() {
+            drop(End { user, side });
         }
     }
-}
-
-fn mailboxes<B: Board>(user: &User<B>) -> &'static Mailboxes {
-    &B::memory().mailboxes[usize::from(user.index - B::memory().ports().start)]
 }

@@ -3,6 +3,7 @@
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::Words;
+use super::asking::Asker;
 use crate::shared::claim::Claim;
 use crate::shared::sync::{AtomicU8, AtomicU32, fence};
 
@@ -12,6 +13,10 @@ use crate::shared::sync::{AtomicU8, AtomicU32, fence};
 pub(crate) struct Mailboxes {
     /// By lane.
     pub(super) lanes: [Mailbox; 6],
+    /// The peer's, then the server's.
+    pub(super) askers: [Asker; 2],
+    /// The serving core.
+    pub(super) server: AtomicU8,
     /// Won by the one peer.
     pub(super) peer: Claim,
     /// 0, or the peer's core plus 1, or [`Mailboxes::LEFT`].
@@ -21,11 +26,14 @@ pub(crate) struct Mailboxes {
 impl Mailboxes {
     pub(super) const LEFT: u8 = u8::MAX;
 
-    pub(super) fn reset(&self) {
+    pub(crate) fn reset(&self, server: u8) {
         for mailbox in &self.lanes {
             mailbox.begun.store(0, Relaxed);
             mailbox.done.store(0, Relaxed);
+            mailbox.seen.store(0, Relaxed);
         }
+        self.askers.iter().for_each(Asker::reset);
+        self.server.store(server, Relaxed);
         self.peer.reset();
         self.peer_state.store(0, Relaxed);
     }
@@ -48,6 +56,8 @@ pub(super) struct Mailbox {
     done: AtomicU32,
     answers: AtomicU32,
     words: [AtomicU32; 3],
+    /// How many messages have been taken or missed. Only the reader uses it.
+    seen: AtomicU32,
 }
 
 impl Mailbox {
@@ -62,11 +72,11 @@ impl Mailbox {
         number
     }
 
-    /// The newest message, if more than `seen` have been written. There is none while it is being
+    /// The newest message, unless it has been taken. There is none while it is being
     /// replaced, so the writer must ring afterwards.
-    pub(super) fn read(&self, seen: u32) -> Option<Letter> {
+    pub(super) fn read(&self) -> Option<Letter> {
         let done = self.done.load(Acquire);
-        if done == seen {
+        if done == self.seen.load(Relaxed) {
             return None;
         }
         let answers = self.answers.load(Relaxed);
@@ -75,5 +85,14 @@ impl Mailbox {
         fence(Acquire);
         let letter = Letter { number: done.wrapping_sub(1), answers, words };
         (self.begun.load(Relaxed) == done).then_some(letter)
+    }
+
+    pub(super) fn take(&self, letter: Letter) {
+        self.seen.store(letter.number.wrapping_add(1), Relaxed);
+    }
+
+    /// The number of the latest message that was taken.
+    pub(super) fn latest(&self) -> u32 {
+        self.seen.load(Relaxed).wrapping_sub(1)
     }
 }

@@ -1,18 +1,25 @@
 //! Ports: asks and tells of three words, both ways between two cores, with no buffers.
 
+mod asking;
 mod end;
+mod inject;
 mod mailbox;
+mod side;
 
 use core::time::Duration;
 
-use ipcscope_agent::{Phase, Point, PortLane, Spec};
+use ipcscope_agent::{PortLane, Spec};
 
 use crate::wait::{Timeout, Wait, Waking, find_within};
 use crate::{Board, Error, Runtime, trace};
+use asking::Asking;
+pub(crate) use asking::follow_injected_asks;
 use end::End;
 pub(crate) use end::close_ports_of;
+pub(crate) use inject::inject;
 use mailbox::Letter;
 pub(crate) use mailbox::Mailboxes;
+use side::Side;
 
 /// What an ask, an answer or a tell says.
 pub type Words = [u32; 3];
@@ -77,16 +84,16 @@ impl<B: Board> Port<B> {
     ///
     /// Fails with [`Error::TimedOut`] or [`Error::Closed`].
     pub fn ask(&mut self, words: Words, limit: Duration) -> Result<Words, Error> {
-        let mut asking = Asking::begin(&mut self.0, words)?;
+        let mut asking = Asking::begin(&self.0, words)?;
         let mut timeout = Timeout::start::<B>(limit);
-        waiting(asking.end).block::<B>(&mut timeout, || asking.is_over())?;
+        waiting(asking.side).block::<B>(&mut timeout, || asking.is_over())?;
         asking.answer.ok_or(Error::Closed)
     }
 
     /// As [`Port::ask`], as a future.
     pub async fn ask_async(&mut self, words: Words, limit: Duration) -> Result<Words, Error> {
-        let mut asking = Asking::begin(&mut self.0, words)?;
-        waiting(asking.end).until::<B>(Timeout::start::<B>(limit), || asking.is_over()).await?;
+        let mut asking = Asking::begin(&self.0, words)?;
+        waiting(asking.side).until::<B>(Timeout::start::<B>(limit), || asking.is_over()).await?;
         asking.answer.ok_or(Error::Closed)
     }
 
@@ -150,44 +157,6 @@ impl<B: Board> Port<B> {
     pub fn close(self) {}
 }
 
-fn waiting<B: Board>(end: &End<B>) -> Wait {
-    Wait::begin(trace::point::<B>(|_| Spec::wait(end.id())), Waking::ByDoorbell)
-}
-
-/// An ask that is under way, whose end is traced however it comes.
-struct Asking<'a, B: Board> {
-    end: &'a mut End<B>,
-    point: Option<Point>,
-    sequence: u32,
-    answer: Option<Words>,
-}
-
-impl<'a, B: Board> Asking<'a, B> {
-    fn begin(end: &'a mut End<B>, words: Words) -> Result<Self, Error> {
-        let point = trace::point::<B>(|_| Spec::ask(end.id(), 1));
-        point.into_iter().for_each(|point| point.ask(Phase::Asked, 0));
-        let mut asking = Self { end, point, sequence: 0, answer: None };
-        asking.sequence = asking.end.send(PortLane::Ask, 0, words)?;
-        Ok(asking)
-    }
-
-    fn is_over(&mut self) -> bool {
-        let was_closed = self.end.is_closed();
-        if let Some(letter) = self.end.peek(PortLane::Answer) {
-            self.end.accept(PortLane::Answer, letter);
-            self.answer = Some(letter.words).filter(|_| letter.answers == self.sequence);
-        }
-        self.answer.is_some() || was_closed
-    }
-}
-
-impl<B: Board> Drop for Asking<'_, B> {
-    fn drop(&mut self) {
-        let phase = match self.answer {
-            Some(_) => Phase::Answered,
-            None if self.end.is_closed() => Phase::Failed,
-            None => Phase::Abandoned,
-        };
-        self.point.into_iter().for_each(|point| point.ask(phase, 0));
-    }
+fn waiting<B: Board>(side: &Side<B>) -> Wait {
+    Wait::begin(trace::point::<B>(|_| Spec::wait(side.id())), Waking::ByDoorbell)
 }

@@ -30,7 +30,7 @@ impl<T: Message> ActiveMessage<T> {
 
     /// Registers `body`, which is given the sending core and the message, for [`Router::server`].
     pub fn handler<B: Board>(&'static self, mut body: impl FnMut(u8, T)) -> impl Handler<B> {
-        handler(&self.0.callee, move |sender, message| {
+        handler(&self.0, move |sender, message| {
             body(sender, message);
             Ok(())
         })

@@ -1,6 +1,7 @@
 //! What travels on the control channels.
 
 use bytemuck::{Pod, Zeroable};
+use ipcscope_agent::Refusal;
 
 use crate::payload::sealed::Payload;
 use crate::{Error, Message};
@@ -9,7 +10,7 @@ use crate::{Error, Message};
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Head {
-    /// The digest of the handler's name.
+    /// The digest of the handler's name, or from the debugger its key in the registry.
     pub(super) handler: u32,
     /// That of its types.
     pub(super) signature: u32,
@@ -25,6 +26,8 @@ const FAILURES: [Error; 4] = [Error::NotFound, Error::WrongType, Error::TooLong,
 
 impl Head {
     pub(super) const SIZE: usize = size_of::<Self>();
+    /// The caller of a request that the debugger made.
+    pub(super) const HOST: u8 = 0xfe;
 
     pub(super) fn new(handler: u32, signature: u32, ticket: u16, caller: u8) -> Self {
         Self { handler, signature, ticket, caller, failure: 0 }
@@ -47,6 +50,16 @@ impl Head {
     pub(super) fn outcome(self) -> Result<(), Error> {
         let Some(place) = self.failure.checked_sub(1) else { return Ok(()) };
         Err(FAILURES.get(usize::from(place)).copied().unwrap_or(Error::WrongType))
+    }
+}
+
+/// How the trace names one of the [`FAILURES`].
+pub(super) fn cause(error: Error) -> Refusal {
+    match error {
+        Error::NotFound => Refusal::NoHandler,
+        Error::WrongType => Refusal::OtherTypes,
+        Error::TooLong => Refusal::WrongSize,
+        _ => Refusal::Full,
     }
 }
 

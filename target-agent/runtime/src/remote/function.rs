@@ -4,11 +4,12 @@ use core::marker::PhantomData;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use core::time::Duration;
 
-use ipcscope_agent::{CallKind, TypeAnchor};
+use ipcscope_agent::{CallKind, Class, Id, Object, Tracer, TypeAnchor};
 
 use super::frame::signature;
 use super::router::{Request, Router};
 use super::server::{Handler, handler};
+use crate::channel::default_capture;
 use crate::trace::Label;
 use crate::wait::Timeout;
 use crate::{Board, Error, Message};
@@ -16,9 +17,9 @@ use crate::{Board, Error, Message};
 /// A function from `A` to `R` that one core runs for another. Every image declares it in a
 /// `static`, with the same name.
 pub struct Function<A, R> {
-    /// A core may be both the caller and the callee, and each is traced as a thing of its own.
-    pub(super) caller: Label,
-    pub(super) callee: Label,
+    /// The call, and the running of its handler, are each traced as a thing of its own.
+    call: Label,
+    pub(super) handler: Label,
     kind: CallKind,
     /// Of its types, once it has been worked out, which stable Rust cannot do in a constant.
     signature: AtomicU32,
@@ -32,13 +33,24 @@ impl<A: Message, R: Message> Function<A, R> {
     }
 
     pub(super) const fn of_kind(name: &'static str, kind: CallKind) -> Self {
-        let (caller, callee) = (Label::new(name), Label::new(name));
-        Self { caller, callee, kind, signature: AtomicU32::new(0), types: PhantomData }
+        let (call, handler) = (Label::new(name), Label::new(name));
+        Self { call, handler, kind, signature: AtomicU32::new(0), types: PhantomData }
     }
 
     /// Registers `body` as the function, for [`Router::server`].
     pub fn handler<B: Board>(&'static self, mut body: impl FnMut(A) -> R) -> impl Handler<B> {
-        handler(&self.callee, move |_, arguments| Ok(body(arguments)))
+        handler(self, move |_, arguments| Ok(body(arguments)))
+    }
+
+    /// What the debugger knows it by on the calling core, which calls or serves it.
+    pub(super) fn id<B: Board>(&self, tracer: Tracer) -> Id {
+        let object =
+            |key, name| Object::call(key, name, self.kind).of_type(TypeAnchor::of::<(A, R)>());
+        self.call.id::<B>(tracer, Class::Call, object)
+    }
+
+    fn capture() -> u16 {
+        default_capture(size_of::<A>().max(size_of::<R>()) as u32)
     }
 
     pub(super) fn start<'r, B: Board>(
@@ -50,9 +62,9 @@ impl<A: Message, R: Message> Function<A, R> {
         if self.signature.load(Relaxed) == 0 {
             self.signature.store(signature::<A, R>(), Relaxed);
         }
-        let function =
-            (&self.caller, self.kind, self.signature.load(Relaxed), TypeAnchor::of::<(A, R)>());
-        router.start(core, function, bytemuck::bytes_of(arguments))
+        let function = (self.call.digest, self.signature.load(Relaxed));
+        let traced = Tracer::current().map(|tracer| (self.id::<B>(tracer), Self::capture()));
+        router.start(core, function, traced, bytemuck::bytes_of(arguments))
     }
 }
 

@@ -7,12 +7,14 @@
 mod active;
 mod frame;
 mod function;
+mod inject;
 mod names;
 mod router;
 mod server;
 
 pub use active::{ActiveMessage, Address, Sender};
 pub use function::Function;
+pub(crate) use inject::{follow_injected_call, inject};
 pub use names::Names;
 pub use router::Router;
 pub use server::Handler;

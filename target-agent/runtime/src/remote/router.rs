@@ -4,18 +4,16 @@ use core::cell::{Cell, RefCell};
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-use ipcscope_agent::{
-    CallKind, Class, Id, Object, Phase, Point, Refusal, Spec, Tracer, TypeAnchor,
-};
+use ipcscope_agent::{Id, Phase, Point, Spec};
 
 use super::frame::{self, Head};
 use crate::board::Core;
-use crate::trace::{self, Label};
+use crate::trace;
 use crate::wait::{Timeout, Wait, Waking, find_within};
 use crate::{Board, Buffer, ChannelConfig, Error, MAX_CORES, Message, Reader, Runtime, Writer};
 
 /// The most requests that a core has under way.
-const SLOTS: usize = 8;
+pub(super) const SLOTS: usize = 8;
 
 pub(super) const CALLS: [&str; MAX_CORES] = ["calls.0", "calls.1", "calls.2", "calls.3"];
 pub(super) const RETURNS: [&str; MAX_CORES] = ["returns.0", "returns.1", "returns.2", "returns.3"];
@@ -61,11 +59,13 @@ impl<B: Board> Router<B> {
         find_within::<B, _>(timeout, || self.callees.with(core, |_| Ok(())))
     }
 
-    /// Sends `arguments` to the handler on `core` that has the name of `label`.
+    /// Sends `arguments` to the handler on `core` whose name has `digest`. `traced` is the call's id,
+    /// and how much of it to capture.
     pub(super) fn start(
         &self,
         core: u8,
-        (label, kind, signature, anchor): (&Label, CallKind, u32, TypeAnchor),
+        (digest, signature): (u32, u32),
+        traced: Option<(Id, u16)>,
         arguments: &[u8],
     ) -> Result<Request<'_, B>, Error> {
         self.collect();
@@ -79,15 +79,15 @@ impl<B: Board> Router<B> {
         requests.store(serial.wrapping_add(1), Relaxed);
         let ticket = serial.wrapping_mul(SLOTS as u16) + slot as u16;
         self.callees.with(core, |callee| {
-            let object = |key, name| Object::call(key, name, kind).of_type(anchor);
-            let call = Tracer::current().map(|tracer| label.id::<B>(tracer, Class::Call, object));
-            let point = call
-                .and_then(|call| trace::point::<B>(|_| Spec::ask(call, SLOTS as u16).lane(core)));
-            point.into_iter().for_each(|point| point.ask(Phase::Asked, slot as u8));
+            let point = traced.and_then(|(call, capture)| {
+                trace::point::<B>(|_| Spec::ask(call, SLOTS as u16).lane(core).capture(capture))
+            });
+            trace::ask(point, Phase::Asked, slot as u8, arguments);
+            let call = traced.map(|(call, _)| call);
             let mut request = Request { router: self, slot, call, point, phase: Phase::Failed };
 
             let mut frame = callee.alloc(Head::SIZE + arguments.len())?;
-            Head::new(label.digest, signature, ticket, B::core()).write(&mut frame);
+            Head::new(digest, signature, ticket, B::core()).write(&mut frame);
             frame[Head::SIZE..].copy_from_slice(arguments);
             callee.put(frame)?;
             self.slots[slot].set(Slot::Waiting(ticket));
@@ -147,28 +147,27 @@ impl<B: Board> Request<'_, B> {
         };
         let outcome = Head::of(&frame).map_or(Ok(()), Head::outcome);
         let result = outcome.and_then(|()| frame::body(&frame));
-        self.phase = if result.is_ok() { Phase::Answered } else { Phase::Failed };
-        result.inspect_err(|&error| self.trace_cause(error))
+        self.phase = Phase::Failed;
+        match (&result, self.call) {
+            (Ok(result), _) => self.end(Phase::Answered, bytemuck::bytes_of(result)),
+            // Only the callee knows the cause, so no pool or channel of this core has recorded it.
+            (&Err(error), Some(call)) => {
+                trace::record::<B>(|_| Spec::refuse(call), frame::cause(error) as u16, 0)
+            }
+            (Err(_), None) => {}
+        }
+        result
     }
 
-    /// Only the callee knows it, so no pool or channel of this core has recorded it.
-    fn trace_cause(&self, error: Error) {
-        let why = match error {
-            Error::NotFound => Refusal::NoHandler,
-            Error::WrongType => Refusal::OtherTypes,
-            Error::TooLong => Refusal::WrongSize,
-            _ => Refusal::Full,
-        };
-        if let Some(call) = self.call {
-            trace::record::<B>(|_| Spec::refuse(call), why as u16, 0);
-        }
+    fn end(&mut self, phase: Phase, result: &[u8]) {
+        trace::ask(self.point.take(), phase, self.slot as u8, result);
     }
 }
 
 impl<B: Board> Drop for Request<'_, B> {
     fn drop(&mut self) {
         self.router.slots[self.slot].take();
-        self.point.into_iter().for_each(|point| point.ask(self.phase, self.slot as u8));
+        self.end(self.phase, &[]);
     }
 }
 

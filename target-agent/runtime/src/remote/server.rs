@@ -1,11 +1,13 @@
 //! The task that runs a core's handlers.
 
-use core::marker::PhantomData;
+use ipcscope_agent::{ENABLED, Tracer};
 
 use super::frame::{self, Head};
+use super::inject;
 use super::router::{Peers, RETURNS, Router};
-use crate::trace::{self, Label};
-use crate::{Board, Buffer, Error, Message, PutError, Service, Task};
+use crate::board::Core;
+use crate::trace::{self, own_key};
+use crate::{Board, Buffer, Error, Function, Message, PutError, Service, Task};
 
 /// What a core does for a [`Function`](crate::Function) or an
 /// [`ActiveMessage`](crate::ActiveMessage), for [`Router::server`].
@@ -19,42 +21,49 @@ mod sealed {
     pub trait Handler<B: Board> {
         fn digest(&self) -> u32;
         fn signature(&self) -> u32;
+        /// Lets the debugger call it, even if no core does.
+        fn register(&self, tracer: ipcscope_agent::Tracer);
         /// Replaces the arguments in `frame` with the result.
         fn handle(&mut self, caller: u8, frame: &mut Buffer<B>) -> Result<(), Error>;
     }
 }
 
 pub(super) fn handler<B: Board, A: Message, R: Message>(
-    label: &Label,
+    function: &'static Function<A, R>,
     body: impl FnMut(u8, A) -> Result<R, Error>,
 ) -> impl Handler<B> {
-    Typed { label, signature: frame::signature::<A, R>(), body, arguments: PhantomData }
+    Typed { function, signature: frame::signature::<A, R>(), body }
 }
 
-struct Typed<'a, A, F> {
-    label: &'a Label,
+struct Typed<A: 'static, R: 'static, F> {
+    function: &'static Function<A, R>,
     signature: u32,
     body: F,
-    arguments: PhantomData<fn(A)>,
 }
 
-impl<B: Board, A: Message, R: Message, F> sealed::Handler<B> for Typed<'_, A, F>
+impl<B: Board, A: Message, R: Message, F> sealed::Handler<B> for Typed<A, R, F>
 where
     F: FnMut(u8, A) -> Result<R, Error>,
 {
     fn digest(&self) -> u32 {
-        self.label.digest
+        self.function.handler.digest
     }
 
     fn signature(&self) -> u32 {
         self.signature
     }
 
+    fn register(&self, tracer: Tracer) {
+        self.function.id::<B>(tracer);
+        self.function.handler.handler_id::<B>(tracer);
+    }
+
     fn handle(&mut self, caller: u8, frame: &mut Buffer<B>) -> Result<(), Error> {
         let arguments = frame::body(frame)?;
         // First, so that it does not run if its result cannot go back.
         frame.resize(Head::SIZE + size_of::<R>())?;
-        let result = trace::during(self.label.handler::<B>(), || (self.body)(caller, arguments))?;
+        let result =
+            trace::during(self.function.handler.handler::<B>(), || (self.body)(caller, arguments))?;
         frame[Head::SIZE..].copy_from_slice(bytemuck::bytes_of(&result));
         Ok(())
     }
@@ -73,6 +82,9 @@ impl<B: Board> Router<B> {
         if digests().any(|digest| digests().filter(|other| *other == digest).count() > 1) {
             return Err(Error::Duplicate);
         }
+        if let Some(tracer) = Tracer::current() {
+            handlers.iter().for_each(|handler| handler.register(tracer));
+        }
         Ok(Server {
             task: Task::new("calls"),
             router: self,
@@ -89,6 +101,18 @@ struct Server<'a, B: Board> {
     handlers: &'a mut [&'a mut dyn Handler<B>],
 }
 
+impl<B: Board> Server<'_, B> {
+    /// The handler is told that its own core sent the request.
+    fn serve_host(&mut self, head: Head, mut frame: Buffer<B>) {
+        let core = Core::current::<B>();
+        let handler =
+            self.handlers.iter_mut().find(|it| own_key(core, it.digest()) == head.handler);
+        let outcome =
+            handler.ok_or(Error::NotFound).and_then(|it| it.handle(core.id(), &mut frame));
+        inject::finish::<B>(head.ticket, outcome.map(|()| &frame[Head::SIZE..]));
+    }
+}
+
 impl<B: Board> Service<B> for Server<'_, B> {
     fn task(&self) -> &Task<B> {
         &self.task
@@ -102,8 +126,12 @@ impl<B: Board> Service<B> for Server<'_, B> {
 
     fn run(&mut self) {
         let Some(mut frame) = self.router.calls.borrow_mut().try_get() else { return };
-        let Some(head) = Head::of(&frame).filter(|head| head.caller < B::memory().cores) else {
-            return;
+        let head = match Head::of(&frame) {
+            Some(head) if head.caller < B::memory().cores => head,
+            Some(head) if ENABLED && head.caller == Head::HOST => {
+                return self.serve_host(head, frame);
+            }
+            _ => return,
         };
         let handler = self.handlers.iter_mut().find(|handler| handler.digest() == head.handler);
         let outcome = match handler {

@@ -17,7 +17,7 @@ use crate::{MAX_CORES, MAX_POOLS};
 use sync::{AtomicU8, AtomicU16, AtomicU32};
 
 /// Rises whenever the layout or the meaning of the shared state changes.
-const VERSION: usize = 2;
+const VERSION: usize = 3;
 
 /// The runtime's whole state, for `CORES` cores.
 ///

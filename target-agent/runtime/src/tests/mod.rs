@@ -2,6 +2,7 @@
 
 mod board;
 mod errors;
+mod injection;
 mod plans;
 mod ports;
 mod races;

@@ -5,7 +5,8 @@ use core::time::Duration;
 use crate::Board;
 
 /// Counts down, and so can be longer than a wrap of the board's counter.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
 pub(crate) struct Timeout {
     ticks_left: u64,
     looked_at: u32,

@@ -35,7 +35,7 @@ const DELETED: u8 = 2;
 impl<B: Board, const N: usize> Names<'_, B, N> {
     /// The function `names.update`, for this core's [server](crate::Router::server).
     pub fn handler(&self) -> impl Handler<B> {
-        handler(&UPDATE.callee, |peer, update: Update| {
+        handler(&UPDATE, |peer, update: Update| {
             let mut table = self.table.borrow_mut();
             if peer == B::core() {
                 return Err(Error::NotFound);
