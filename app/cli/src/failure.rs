@@ -1,15 +1,17 @@
-//! An outcome that is the firmware's fault, and not an error of ipcscope's or the user's.
+//! Outcomes that are no success, and yet no error of ipcscope's or the user's. The report is still
+//! printed, and their sentence follows it.
 
-use std::fmt;
-
-/// The report is still printed, this sentence follows it, and the exit status is 1.
-#[derive(Debug)]
+/// The firmware did not do as it should.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Failure(pub String);
 
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
+/// The trace ended before it could tell.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Inconclusive(pub String);
 
-impl std::error::Error for Failure {}
+/// The exit status, if `error` is one of these.
+pub fn status(error: &anyhow::Error) -> Option<u8> {
+    error.is::<Failure>().then_some(1).or(error.is::<Inconclusive>().then_some(3))
+}

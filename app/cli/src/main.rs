@@ -47,9 +47,9 @@ fn main() -> ExitCode {
         Command::Export(args) => commands::export::run(args),
     };
     match result {
-        Err(error) if error.is::<failure::Failure>() => {
+        Err(error) if let Some(status) = failure::status(&error) => {
             output::tell(error);
-            ExitCode::FAILURE
+            ExitCode::from(status)
         }
         Err(error) if !reader_has_gone(&error) => {
             let _ = writeln!(io::stderr(), "error: {}", printable(&format!("{error:#}")));

@@ -24,8 +24,9 @@ pub enum Note {
 }
 
 impl Note {
-    /// Whether it takes its place among the core's events. Others hold at once, as tables do.
+    /// Whether it takes its place among the core's own events. A log line is placed among all
+    /// cores', and others hold at once, as tables do.
     pub fn is_timed(&self) -> bool {
-        matches!(self, Self::Log(_) | Self::Stop(_))
+        matches!(self, Self::Stop(_))
     }
 }

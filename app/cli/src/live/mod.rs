@@ -26,7 +26,7 @@ use ipcscope_dashboards::{Mode, Request, Scene};
 use ipcscope_model::Message;
 use ipcscope_recording::Writer;
 
-use crate::failure::Failure;
+use crate::failure;
 use crate::firmware::{Connection, Firmware};
 use crate::output::{Destination, file_name, tell};
 use crate::screen::{self, lock};
@@ -114,7 +114,7 @@ pub fn trace(
         Box::new(settings::Settings::new(options.settings, &firmware)?),
         Box::new(debugger::Debugger::new(options.debugger, &firmware)?),
         Box::new(Injector::new(options.inject)),
-        Box::new(until::Until::new(options.until, &firmware)?),
+        Box::new(until::Until::new(options.until, options.duration)?),
     ];
     let stop = Stop::on_signal()?;
     let Connection { link, drain, manifest } = connect(&firmware)?;
@@ -131,6 +131,7 @@ pub fn trace(
     }
     let mode = Mode::Live(destination.as_ref().map(|to| file_name(to.path())));
     let scene = Mutex::new(Scene::new(manifest.clone(), mode));
+    let conclusions = Mutex::default();
     let result = std::thread::scope(|scope| {
         let _stop = stop.when_dropped();
         let (scene, stop) = (&scene, &stop);
@@ -142,6 +143,7 @@ pub fn trace(
             is_headless: headless,
             is_overdue: false,
             is_paused: false,
+            conclusions: &conclusions,
         };
         // First, since the rings may be filling already.
         scope.spawn(|| owner.run(send_update, stop));
@@ -164,7 +166,7 @@ pub fn trace(
         };
         screen::show_while(scene, stop, request, || session.run(updates, requests))
     });
-    if result.as_ref().is_err_and(|error| !error.is::<Failure>()) {
+    if result.as_ref().is_err_and(|error| failure::status(error).is_none()) {
         return result;
     }
     let scene = lock(&scene);
@@ -178,5 +180,6 @@ pub fn trace(
             .iter()
             .for_each(|path| tell(format_args!("Recorded to {}.", path.display())));
     }
+    lock(&conclusions).iter().for_each(tell);
     result
 }

@@ -62,12 +62,18 @@ pub struct Bench<'a> {
     pub is_overdue: bool,
     /// The debugger holds a core, so the target's time may stand still.
     pub is_paused: bool,
+    pub conclusions: &'a Mutex<Vec<String>>,
 }
 
 impl<'a> Bench<'a> {
     /// Nothing is drawn while it is held, so it is not held across a use of the probe.
     pub fn scene(&self) -> MutexGuard<'a, Scene> {
         lock(self.scene)
+    }
+
+    /// Keeps a line to tell after the report, or after the screen has gone.
+    pub fn conclude(&self, text: String) {
+        lock(self.conclusions).push(text);
     }
 
     /// Tells the user how something went.

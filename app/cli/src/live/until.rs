@@ -1,6 +1,5 @@
 //! Ends the trace at an event.
 
-use crate::firmware::Firmware;
 use crate::live::service::Service;
 
 #[derive(clap::Args)]
@@ -11,7 +10,7 @@ pub struct Until {}
 
 impl Until {
     /// Bad options are found here, before the target is touched.
-    pub fn new(_: Options, _: &Firmware) -> anyhow::Result<Self> {
+    pub fn new(_: Options, _: Option<std::time::Duration>) -> anyhow::Result<Self> {
         Ok(Self {})
     }
 }
