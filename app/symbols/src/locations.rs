@@ -1,1 +1,0 @@
-//! Functions and source lines to code addresses.
