@@ -5,5 +5,5 @@ mod sight;
 mod stop;
 
 pub use order::{Order, Takes, Trigger, VERBS, Verb};
-pub use sight::{Breakpoint, Evaluator, Frame, Halted, MemoryWindow, Names, Sight, Source, Watch};
+pub use sight::{Breakpoint, Evaluator, Halted, MemoryWindow, Names, Sight, Source, Watch};
 pub use stop::{Cause, Lateness, Stop};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Stop;
+use crate::stack::Backtrace;
 
 /// What the debugger has to show.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -66,25 +67,10 @@ pub struct Halted {
     /// Names and values: `r0` to `xpsr`, then those that it has of the stack pointers, the special
     /// registers, `fpscr` and `s0` to `s31`.
     pub registers: Vec<(String, u32)>,
-    /// Innermost first. After a message breakpoint it begins at the firmware's own put or get.
-    pub frames: Vec<Frame>,
-}
-
-/// A function that has been entered and has not returned.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Frame {
-    /// Its qualified name, if that is known.
-    pub function: Option<String>,
-    /// `file:line`, if that is known.
-    pub place: Option<String>,
-    /// Where it is in the code.
-    pub address: u32,
-    /// Whether it was inlined into the next.
-    pub is_inlined: bool,
-    /// Whether an exception interrupted it, so that the frame before it is a handler's.
-    pub is_interrupted: bool,
-    /// The text around its line.
-    pub source: Source,
+    /// After a message breakpoint it begins at the firmware's own put or get.
+    pub backtrace: Backtrace,
+    /// For each of its rows. That of a row which is no frame is empty.
+    pub sources: Vec<Source>,
 }
 
 /// Some lines of a source file.

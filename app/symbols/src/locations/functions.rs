@@ -101,13 +101,14 @@ fn name(unit: Unit<'_>, units: &[Unit<'_>], entry: &Entry, hops: usize) -> Optio
     };
     let inherited = || {
         let origin = entry.attr_value(gimli::DW_AT_abstract_origin);
-        let (unit, offset) = match origin.or_else(|| entry.attr_value(gimli::DW_AT_specification))? {
-            AttributeValue::UnitRef(offset) => (unit, offset),
-            AttributeValue::DebugInfoRef(offset) => {
-                units.iter().find_map(|unit| Some((*unit, offset.to_unit_offset(&unit.header)?)))?
-            }
-            _ => return None,
-        };
+        let (unit, offset) =
+            match origin.or_else(|| entry.attr_value(gimli::DW_AT_specification))? {
+                AttributeValue::UnitRef(offset) => (unit, offset),
+                AttributeValue::DebugInfoRef(offset) => units
+                    .iter()
+                    .find_map(|unit| Some((*unit, offset.to_unit_offset(&unit.header)?)))?,
+                _ => return None,
+            };
         name(unit, units, &unit.entry(offset).ok()?, hops.checked_sub(1)?)
     };
     text(gimli::DW_AT_linkage_name).or_else(inherited).or_else(|| text(gimli::DW_AT_name))
