@@ -29,6 +29,8 @@ pub fn refusal_text(refusal: Option<Refusal>) -> &'static str {
         Some(Refusal::Invalid) => "the message is not valid for the channel",
         Some(Refusal::NoHandler) => "that core has no such handler",
         Some(Refusal::OtherTypes) => "its handler has other types",
+        Some(Refusal::TooMany) => "the agent holds as many settings as it can",
+        Some(Refusal::NoFaults) => "the agent was built without its `faults` feature",
         None => "for a reason that this version does not know",
     }
 }

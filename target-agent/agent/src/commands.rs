@@ -8,22 +8,24 @@ use ipcscope_wire::rtt::Channel;
 use ipcscope_wire::vocabulary::{Class, Refusal};
 
 use crate::object::Id;
+use crate::settings::Settings;
 use crate::tracer::Tracer;
 
-/// The reader's side of a down-channel.
-#[derive(Clone, Copy)]
+/// The reader's side of a down-channel, and what has come through it to stay.
+#[repr(C)]
 pub(crate) struct Inbox {
     channel: &'static Channel,
     bytes: *const [u8],
     /// A command is being carried out, so a tick that interrupts it must not do so again.
     busy: bool,
+    pub(crate) settings: Settings,
 }
 
 impl Inbox {
     /// # Safety
     /// `bytes` must be `channel`'s buffer, which nothing but the host writes.
     pub(crate) unsafe fn new(channel: &'static Channel, bytes: *const [u8]) -> Self {
-        Self { channel, bytes, busy: false }
+        Self { channel, bytes, busy: false, settings: Settings::NONE }
     }
 
     /// The bytes of a new command, which stay as they are until [`Inbox::finish`].
@@ -58,6 +60,9 @@ impl Tracer {
         let result = match (Request::from_code(head.request), body.get(..head.len.into())) {
             (Some(Request::Inject), Some(message)) => inject(channel, message),
             (Some(Request::Call), Some(call)) => inject(Id { class: Class::Call, ..channel }, call),
+            (Some(Request::Tune), Some(body)) => self.tune(head.key, body),
+            (Some(Request::Break), Some(body)) => self.set_breakpoint(head.key, body),
+            (Some(Request::Arm), Some(body)) => self.arm_fault(head.key, head.instance, body),
             (Some(_), None) => Err(Refusal::WrongSize),
             (None, _) => Err(Refusal::Unsupported),
         };

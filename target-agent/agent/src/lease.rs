@@ -26,6 +26,12 @@ impl Watch {
         self.fresh
     }
 
+    /// Which reader holds the lease, if any does.
+    #[inline(always)]
+    pub(crate) fn reader(&self) -> Option<u8> {
+        self.fresh.then_some(self.seen.reader())
+    }
+
     /// Looks again, and says whether a reader came or went.
     #[inline(always)]
     pub(crate) fn changed_hands(&mut self, now: u64) -> bool {

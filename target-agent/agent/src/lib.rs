@@ -26,18 +26,23 @@
 
 mod anchor;
 mod arch;
+mod breakpoint;
 mod clock;
 mod commands;
 mod config;
+mod divert;
 mod fast;
+pub mod faults;
 mod handle;
 mod lease;
 mod lookup;
 mod memory;
 mod object;
+mod payload;
 mod point;
 mod registry;
 mod ring;
+mod settings;
 mod slot;
 mod spec;
 mod start;
@@ -45,6 +50,7 @@ mod state;
 mod stream;
 mod tracer;
 mod trap;
+mod tuning;
 
 pub use anchor::TypeAnchor;
 pub use arch::masked;

@@ -4,7 +4,7 @@
 use core::panic::Location;
 use core::sync::atomic::{AtomicPtr, AtomicU16, Ordering, fence};
 
-use ipcscope_wire::tables::{Binding, Status};
+use ipcscope_wire::tables::{self, Binding, Status};
 
 use crate::handle::Handle;
 use crate::object::Id;
@@ -143,6 +143,9 @@ impl Tracer {
                 .with(|state| state.point_at(index, spec).or_else(|| state.add_point(index, spec)));
             if let Some(point) = found {
                 hint.0.store(index, Ordering::Relaxed);
+                if index >= used {
+                    self.apply_settings(index);
+                }
                 return point;
             }
             index += 1;
@@ -158,9 +161,7 @@ impl Tracer {
                 let slot = &mut *state.slots.at(index);
                 let binding = slot.entry.binding;
                 if (binding.class, binding.key) == (object.class as u8, object.key) {
-                    slot.entry.filtered = filtered.into();
-                    slot.disarm();
-                    state.ring.revise();
+                    state.filter(slot, tables::Point::BY_FIRMWARE, filtered);
                 }
             });
         }
@@ -168,6 +169,13 @@ impl Tracer {
 }
 
 impl State {
+    /// Says whether the firmware, or the host, wants `slot`'s events left out.
+    pub(crate) fn filter(&mut self, slot: &mut Slot, by: u8, filtered: bool) {
+        slot.entry.filtered = slot.entry.filtered & !by | if filtered { by } else { 0 };
+        slot.disarm();
+        self.ring.revise();
+    }
+
     /// The point at `index`, if it is in use and bound as `spec` asks.
     #[inline(always)]
     fn point_at(&mut self, index: u16, spec: &Spec) -> Option<Point> {

@@ -1,7 +1,7 @@
 //! Recording through a trace point.
 #![allow(unsafe_code)]
 
-use ipcscope_wire::record::{Head, Kind, MAX_BODY};
+use ipcscope_wire::record::{Head, Kind};
 use ipcscope_wire::tables::{Binding, split};
 use ipcscope_wire::vocabulary::{Phase, Refusal};
 
@@ -43,42 +43,15 @@ impl Point {
         });
     }
 
-    /// Records as much of `payload` as [`Spec::capture`](crate::Spec::capture) asked for. Call it just before the put,
-    /// with no other put of this point in between.
-    #[inline(always)]
-    pub fn capture(self, payload: &[u8]) {
-        let limit = usize::from(self.with(|_, slot| slot.capture));
-        if limit != 0 {
-            self.capture_all(payload.get(..limit).unwrap_or(payload));
-        }
-    }
-
-    #[inline(never)]
-    fn capture_all(self, mut payload: &[u8]) {
-        let mut kind = Kind::Payload;
-        loop {
-            let (chunk, rest) = payload.split_at_checked(MAX_BODY).unwrap_or((payload, &[]));
-            let mut words = [0; MAX_BODY / 4];
-            bytemuck::bytes_of_mut(&mut words)
-                .iter_mut()
-                .zip(chunk)
-                .for_each(|(to, from)| *to = *from);
-            let words = words.get(..chunk.len().div_ceil(4)).unwrap_or_default();
-            if !self.note(kind, chunk.len(), words) || rest.is_empty() {
-                return;
-            }
-            (kind, payload) = (Kind::MorePayload, rest);
-        }
-    }
-
-    /// Marks the next put as one that the host asked for.
+    /// Marks the next event as one that the host asked for.
     pub fn mark_injected(self) {
         self.note(Kind::Injected, 0, &[]);
     }
 
-    /// Writes a note about the next event, and says whether it is in the stream.
+    /// Writes a note about the next event, and says whether it is in the stream. If the ring has no
+    /// room for it, that event is lost with it, so that none is shown with only part of its notes.
     #[inline(never)]
-    fn note(self, kind: Kind, len: usize, body: &[u32]) -> bool {
+    pub(crate) fn note(self, kind: Kind, len: usize, body: &[u32]) -> bool {
         let step = |state: &mut State, slot: &mut Slot| match slot.b_limit {
             Slot::MUTED => Step::Dropped,
             _ => match state.step_ready(slot) {
@@ -86,7 +59,11 @@ impl Point {
                 unready => unready,
             },
         };
-        self.finish(step) == Step::Done
+        let is_written = self.finish(step) == Step::Done;
+        if !is_written {
+            self.cut();
+        }
+        is_written
     }
 
     /// Takes back the latest put of a [retractable](crate::Spec::retractable) point, which failed
@@ -107,7 +84,10 @@ impl Point {
         loop {
             match self.with(&step) {
                 Step::Again => {}
-                outcome => return outcome,
+                outcome => {
+                    self.with(|_, slot| slot.disarm_if_due());
+                    return outcome;
+                }
             }
         }
     }
@@ -170,7 +150,7 @@ impl Point {
     }
 
     #[inline(always)]
-    fn with<R>(self, body: impl FnOnce(&mut State, &mut Slot) -> R) -> R {
+    pub(crate) fn with<R>(self, body: impl FnOnce(&mut State, &mut Slot) -> R) -> R {
         let slot = self.0.get();
         // SAFETY: the slot and its state are this core's, and its interrupts are masked.
         masked(|| unsafe { body(&mut *(*slot).state(), &mut *slot) })

@@ -21,7 +21,7 @@ impl Tracer {
         let mut entry = object.to_entry(Location::caller());
         self.enter(&mut entry);
         let id = Id { class: object.class, key: entry.key, instance: entry.check };
-        self.announce(Kind::Create, id);
+        self.announce(Kind::Create, id.class as u32, id);
         id
     }
 
@@ -66,12 +66,13 @@ impl Tracer {
                 }
             });
         }
-        self.announce(Kind::Delete, id);
+        self.announce(Kind::Delete, id.class as u32, id);
     }
 
+    /// Records an event about `id`, whose first field is `what`.
     #[inline(never)]
-    fn announce(self, kind: Kind, id: Id) {
-        let fields = [id.class as u32, id.key, id.instance];
+    pub(crate) fn announce(self, kind: Kind, what: u32, id: Id) {
+        let fields = [what, id.key, id.instance];
         while self.with(|state| state.step_on_object(kind, &fields)) == Step::Again {}
     }
 }

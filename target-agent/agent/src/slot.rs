@@ -2,6 +2,7 @@
 
 use core::sync::atomic::{Ordering, fence};
 
+use bytemuck::{Pod, Zeroable};
 use ipcscope_wire::compact::Shape;
 use ipcscope_wire::tables::{self, Binding};
 
@@ -20,22 +21,40 @@ pub(crate) struct Slot {
     /// [`State::HOT`] bytes into its core's state.
     pub(crate) hot: *mut u8,
     pub(crate) entry: tables::Point,
-    /// How many bytes of each payload to record.
+    /// How many bytes of each payload the firmware asks for.
     pub(crate) capture: u16,
     /// Whether the present reader has been told the counters.
     pub(crate) stated: bool,
+    /// What is special about its next event: a bit for each breakpoint that holds, and
+    /// [`Slot::CUT`]. Unless this is 0 the slot is kept disarmed.
+    pub(crate) due: u8,
+    pub(crate) told: Told,
+}
+
+/// What the host's settings mean for one point.
+#[derive(Clone, Copy, Zeroable, Pod)]
+#[repr(C, align(4))]
+pub(crate) struct Told {
+    /// As in a [`Tuning`](ipcscope_wire::setting::Tuning).
+    pub(crate) bytes: u16,
+    /// Likewise, but only those about capture.
+    pub(crate) flags: u8,
+    /// A bit for each breakpoint that is on it.
+    pub(crate) breakpoints: u8,
 }
 
 impl Slot {
     /// Has the hot path count events and do nothing else. No armed limit has this value.
     pub(crate) const MUTED: u32 = 3;
+    /// In [`Slot::due`]: a note about the event did not fit the ring.
+    pub(crate) const CUT: u8 = 0x80;
 
     pub(crate) fn new(state: *mut State, counter: *const u32, binding: Binding) -> Self {
         let entry = tables::Point {
             binding,
             tag: tables::Point::UNTAGGED,
             broken: 1,
-            ..bytemuck::Zeroable::zeroed()
+            ..Zeroable::zeroed()
         };
         Self {
             a_limit: 0,
@@ -46,6 +65,8 @@ impl Slot {
             entry,
             capture: 0,
             stated: false,
+            due: 0,
+            told: Told::zeroed(),
         }
     }
 
@@ -71,6 +92,13 @@ impl Slot {
     pub(crate) fn disarm(&mut self) {
         self.a_limit = 0;
         self.b_limit = 0;
+    }
+
+    #[inline(always)]
+    pub(crate) fn disarm_if_due(&mut self) {
+        if self.due != 0 {
+            self.disarm();
+        }
     }
 
     /// Notes that the counters are about to move without the stream showing it.

@@ -259,7 +259,8 @@ impl Spec {
         self
     }
 
-    /// Has [`Point::capture`](crate::Point::capture) record up to `bytes` of each message.
+    /// Has [`Point::capture`](crate::Point::capture) record up to `bytes` of each message, unless
+    /// the host says otherwise.
     #[inline(always)]
     pub const fn capture(mut self, bytes: u16) -> Self {
         self.capture = bytes;

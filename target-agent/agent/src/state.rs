@@ -35,17 +35,22 @@ pub(crate) struct State {
     pub(crate) newest_object: u16,
     pub(crate) clock: Extended,
     pub(crate) lease: Watch,
-    pub(crate) inbox: Inbox,
     pub(crate) slots: Table<Slot>,
     pub(crate) objects: Table<tables::Object>,
     /// Stands in for the points that do not fit their table.
     pub(crate) overflow: *mut Slot,
     pub(crate) trap: *mut Trap,
+    /// Last, as it is large and short offsets make short code.
+    pub(crate) inbox: Inbox,
 }
 
 impl State {
-    /// Where the five words that the hot path loads together begin.
-    pub(crate) const HOT: usize = offset_of!(State, ring.medium.channel);
+    /// Where the words that the hot path loads begin. Thumb-1 also loads the address of the ring's
+    /// bytes, which lie too far away for its immediates.
+    pub(crate) const HOT: usize = match cfg!(thumb2) {
+        true => offset_of!(State, ring.medium.channel),
+        false => offset_of!(State, ring.medium.bytes),
+    };
 }
 
 /// One of a core's tables, of which the status says how much is in use.

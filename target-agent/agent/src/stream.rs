@@ -69,6 +69,13 @@ impl State {
         step
     }
 
+    /// Counts an event of `slot` as lost, whatever room the ring has.
+    pub(crate) fn lose_event(&mut self, slot: &mut Slot) {
+        self.count_on_point(slot, Step::Dropped, 1);
+        slot.break_off();
+        self.request_sync();
+    }
+
     #[inline(always)]
     fn count_on_point(&mut self, slot: &mut Slot, outcome: Step, change: i32) {
         self.count_event(outcome);
@@ -194,6 +201,14 @@ impl State {
             self.ring.append(head, body);
         }
         step
+    }
+
+    /// A step towards a note that is about no point.
+    pub(crate) fn step_loose_note(&mut self, kind: Kind, body: &[u32]) -> Step {
+        if self.sweep != 0 {
+            return self.step_sweep(None);
+        }
+        self.step_note(Head::new(kind, 0, size_of_val(body)), body)
     }
 
     /// A step towards the open block having room for a record of `words`, with no sync due.

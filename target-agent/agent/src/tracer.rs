@@ -56,6 +56,9 @@ impl Tracer {
     fn keep_time(self) {
         self.with(State::tick);
         while self.with(State::step_heartbeat) == Step::Again {}
+        if self.with(|state| state.inbox.settings.need_keeping()) {
+            self.keep_settings();
+        }
     }
 
     #[inline(always)]

@@ -36,6 +36,12 @@ impl Lease {
         Self(Self::MAGIC | (self.reader().wrapping_add(1) as u32) << 16)
     }
 
+    /// What a reader leaves behind. It keeps the reader's number, so that a core which sees
+    /// nothing between two readers still tells them apart.
+    pub const fn released(self) -> Self {
+        Self(self.0 & 0x00ff_0000)
+    }
+
     /// The same reader's lease, changed.
     pub const fn renewed(self) -> Self {
         Self(self.0 & !0xffff | self.0.wrapping_add(1) & 0xffff)
@@ -50,6 +56,13 @@ codes! {
         /// Make the call that the key names, with the body's first byte as the id of the core that
         /// it goes to, and the rest as its arguments.
         Call = 2,
+        /// Trace every object with the key as the [`Tuning`](crate::setting::Tuning) in the body says.
+        Tune = 3,
+        /// Set or clear the [`Breakpoint`](crate::setting::Breakpoint) in the body, on every channel
+        /// with the key.
+        Break = 4,
+        /// Hold the [`Arming`](crate::setting::Arming) in the body for this one channel or pool.
+        Arm = 5,
     }
 }
 

@@ -35,6 +35,7 @@ pub mod io;
 pub mod layout;
 pub mod record;
 pub mod rtt;
+pub mod setting;
 pub mod tables;
 pub mod vocabulary;
 

@@ -21,6 +21,8 @@ codes! {
         Delete = 3,
         /// The point's latest put did not happen.
         Retract = 4,
+        /// A [`Fault`](crate::setting::Fault) strikes: its word, and its object's key and instance.
+        Fault = 5,
         /// A [`Header`](crate::block::Header), restating the time and the count of events.
         Sync = 32,
         /// A [`Tally`] that carries on from the point's previous event in the stream.
@@ -35,6 +37,13 @@ codes! {
         Injected = 37,
         /// A [`Tally`], after which the point's events are counted but left out.
         Filtered = 38,
+        /// The [`Checksum`](crate::setting::Checksum) of the message in the point's next event,
+        /// then 1 if it may have taken in padding.
+        Checksum = 39,
+        /// A key, and the [`Tuning`](crate::setting::Tuning) that now holds for it.
+        Tuned = 40,
+        /// All tunings, breakpoints and faults have ended with the lease that they were given under.
+        Forgot = 41,
     }
 }
 

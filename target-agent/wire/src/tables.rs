@@ -153,13 +153,18 @@ pub struct Point {
     pub tag: u16,
     /// 1 if the counters have moved since its latest event in the stream.
     pub broken: u8,
-    /// 1 if its events are counted but not recorded.
+    /// Unless 0, its events are counted but not recorded: [`Point::BY_FIRMWARE`], [`Point::BY_HOST`]
+    /// or both.
     pub filtered: u8,
 }
 
 impl Point {
     /// See [`Point::tag`].
     pub const UNTAGGED: u16 = u16::MAX;
+    /// The firmware has it filtered.
+    pub const BY_FIRMWARE: u8 = 1;
+    /// The host has it muted.
+    pub const BY_HOST: u8 = 2;
 
     /// Its counters, unless they were read in the middle of an update.
     pub const fn tally(&self) -> Option<Tally> {
@@ -269,6 +274,8 @@ pub struct CortexMFault {
     pub hfsr: u32,
     pub mmfar: u32,
     pub bfar: u32,
-    /// Zero.
-    pub spare: [u32; 4],
+    pub msplim: u32,
+    pub psplim: u32,
+    pub sfsr: u32,
+    pub sfar: u32,
 }

@@ -210,6 +210,10 @@ codes! {
         NoHandler = 7,
         /// Its handler has other types.
         OtherTypes = 8,
+        /// The agent holds as many settings of that sort as it can.
+        TooMany = 9,
+        /// The agent was built without its `faults` feature.
+        NoFaults = 10,
     }
 }
 

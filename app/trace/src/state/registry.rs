@@ -311,6 +311,12 @@ impl State {
         }
     }
 
+    /// The key of a pool that exists.
+    pub(crate) fn key_of_pool(&self, pool: PoolId) -> Option<u32> {
+        let mut latest = self.registry.latest.values();
+        latest.find(|it| self.registry.subjects[it] == Subject::Pool(pool)).map(|it| it.key)
+    }
+
     /// The pool that now has `key`.
     pub(crate) fn pool_with_key(&mut self, key: u32) -> Option<PoolId> {
         let is_it = |identity: &&Identity| (identity.class, identity.key) == (Class::Pool, key);

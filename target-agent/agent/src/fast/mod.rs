@@ -21,6 +21,18 @@ use crate::stream::Step;
 /// `slot` must be an open slot of the calling core.
 #[inline(never)]
 unsafe extern "C" fn detour(slot: *mut Slot, a: u32, b: u32) -> bool {
-    // SAFETY: the core's own memory, with its interrupts masked.
-    masked(|| unsafe { (*(*slot).state()).step_event(&mut *slot, a, b) } == Step::Again)
+    // SAFETY: the core's own memory. An interrupt leaves each of the fields that are used outside
+    // the mask whole, and sets the diversion before it makes anything due.
+    unsafe {
+        let is_due = || (&raw const (*slot).due).read_volatile() != 0;
+        if is_due() {
+            return (*(*slot).state()).inbox.settings.diversion.is_none_or(|to| to(slot, a, b));
+        }
+        let step = masked(|| (*(*slot).state()).step_event(&mut *slot, a, b));
+        if is_due() {
+            // A tick came just before the step, which may have armed the slot again.
+            masked(|| (*slot).disarm());
+        }
+        step == Step::Again
+    }
 }

@@ -39,7 +39,7 @@ impl Armed {
 
 const _: () = {
     assert!(offset_of!(Slot, hot) == 8 * 4 && offset_of!(Slot, entry.count) == 9 * 4);
-    assert!(offset_of!(State, ring.cursor) == State::HOT + 2 * 4);
+    assert!(offset_of!(State, ring.cursor) == State::HOT + 3 * 4);
 };
 
 /// # Safety
@@ -98,8 +98,8 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         "bhs    7f",
         "str    r7, [r6, #{cursor}]",
         "subs   r7, r7, r3",
-        "adds   r7, r7, r6",
-        "adds   r7, #{bytes}",
+        "ldr    r2, [r6, #{bytes}]",
+        "adds   r7, r7, r2",
         "movs   r2, r5",
         "lsls   r2, r4",
         "orrs   r1, r2",
@@ -128,10 +128,10 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         "ldr    r1, [r0]",
         "adds   r1, #1",
         "str    r1, [r0]",
-        // channel, limit, cursor
-        "ldm    r6!, {{r1-r3}}",
+        // bytes, channel, limit, cursor
+        "ldm    r6!, {{r1-r4}}",
         "dmb",
-        "str    r3, [r1, #{write}]",
+        "str    r4, [r2, #{write}]",
         "msr    PRIMASK, r12",
         "pop    {{r0-r2, r4-r7, pc}}",
         "6:",
@@ -157,7 +157,7 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         cursor = const offset_of!(State, ring.cursor) - State::HOT,
         last = const offset_of!(State, last) - State::HOT,
         events = const offset_of!(State, status.events) - State::HOT,
-        bytes = const size_of::<State>() - State::HOT,
+        bytes = const offset_of!(State, ring.medium.bytes) - State::HOT,
         count = const offset_of!(Slot, entry.count),
         write = const offset_of!(Channel, write),
         max_extra = const MAX_EXTRA,

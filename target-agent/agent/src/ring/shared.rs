@@ -10,7 +10,7 @@ use super::Medium;
 /// An RTT up-channel that only this core writes.
 #[repr(C)]
 pub(crate) struct Shared {
-    bytes: *mut u8,
+    pub(crate) bytes: *mut u8,
     pub(crate) channel: &'static Channel,
 }
 

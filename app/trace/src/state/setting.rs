@@ -1,0 +1,148 @@
+//! The settings that each core has said it holds, and the commands that change them.
+
+use bytemuck::{bytes_of, cast_slice};
+use ipcscope_model::setting::{Capture, Fault, MessageBreak};
+use ipcscope_model::{ChannelId, Command};
+use ipcscope_wire::command::Request;
+use ipcscope_wire::setting::{Arming, Breakpoint, MAX_TUNINGS, Tuning};
+use ipcscope_wire::vocabulary::{ChannelKind, Class, Op};
+
+use super::{Channel, State, Subject};
+use crate::stream::Identity;
+
+/// What one core holds.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Held {
+    /// With their keys.
+    tunings: Vec<(u32, Tuning)>,
+    era: u32,
+}
+
+impl Held {
+    pub fn tune(&mut self, key: u32, tuning: Tuning) {
+        self.tunings.retain(|old| (old.0, old.1.class) != (key, tuning.class));
+        if tuning.flags != 0 && self.tunings.len() < MAX_TUNINGS {
+            self.tunings.push((key, tuning));
+        }
+    }
+
+    pub fn forget(&mut self) {
+        *self = Self { tunings: Vec::new(), era: self.era.wrapping_add(1) };
+    }
+}
+
+impl Channel {
+    /// Whether files and the console are read from its messages, so that none may be cut or muted.
+    pub fn needs_whole_messages(&self) -> bool {
+        matches!(self.kind, Some(ChannelKind::Io | ChannelKind::Host)) || self.requests.is_some()
+    }
+}
+
+impl State {
+    /// What is recorded of `subject`'s messages. `None` while the firmware decides.
+    pub fn capture(&self, subject: Subject) -> Option<Capture> {
+        let tuning = self.tunings(subject).find(|tuning| tuning.flags & Tuning::CAPTURES != 0)?;
+        let sums = tuning.flags & Tuning::CHECKSUMS != 0;
+        Some(if sums { Capture::Checksum } else { Capture::of_bytes(tuning.bytes) })
+    }
+
+    /// Whether the host has any core count `subject`'s events without recording them.
+    pub fn is_muted(&self, subject: Subject) -> bool {
+        self.tunings(subject).any(|tuning| tuning.flags & Tuning::MUTES != 0)
+    }
+
+    /// Changes whenever `core` loses its tunings, breakpoints and faults: at a reset, or with its
+    /// lease. Whatever is still wanted must then be sent again.
+    pub fn settings_era(&self, core: usize) -> u32 {
+        self.settings[core].era
+    }
+
+    fn tunings(&self, subject: Subject) -> impl Iterator<Item = Tuning> {
+        let wanted = self.identity(subject).map(|it| (it.class as u8, it.key));
+        let all = self.settings.iter().flat_map(|held| &held.tunings);
+        all.filter(move |(key, tuning)| Some((tuning.class, *key)) == wanted).map(|it| it.1)
+    }
+
+    /// `None` unless it exists now.
+    fn identity(&self, subject: Subject) -> Option<Identity> {
+        let (deleted, class, key, instance) = match subject {
+            Subject::None => return None,
+            Subject::Channel(id) => {
+                let channel = &self.channels[id.index()];
+                (channel.deleted, Class::Channel, channel.key, channel.instance)
+            }
+            Subject::Pool(id) => {
+                let pool = &self.pools[id.index()];
+                (pool.deleted, Class::Pool, self.key_of_pool(id)?, pool.instance)
+            }
+            Subject::Context(id) => {
+                let context = &self.contexts[id.index()];
+                let Identity { class, key, instance } = context.identity;
+                (context.deleted, class, key, instance)
+            }
+        };
+        (!deleted).then_some(Identity { class, key, instance })
+    }
+
+    /// The commands that have every core which may use `subject` trace it so. There are none if it
+    /// is gone.
+    pub fn tuning(&self, subject: Subject, capture: Option<Capture>, muted: bool) -> Vec<Command> {
+        let Some(Identity { class, key, .. }) = self.identity(subject) else { return Vec::new() };
+        let flag = |is_set: bool, flag| if is_set { flag } else { 0 };
+        let flags = flag(muted, Tuning::MUTES)
+            | flag(capture.is_some(), Tuning::CAPTURES)
+            | flag(capture == Some(Capture::Checksum), Tuning::CHECKSUMS);
+        let tuning = Tuning { class: class as u8, flags, bytes: capture.map_or(0, Capture::bytes) };
+        // On another core, the key of a task or a call means something else.
+        let owner = match subject {
+            Subject::Context(id) if class != Class::Variable => self.contexts[id.index()].creator,
+            _ => None,
+        };
+        let mut commands = self.for_each_core(Request::Tune, key, bytes_of(&tuning));
+        commands.retain(|command| owner.is_none_or(|owner| owner == command.core));
+        commands
+    }
+
+    /// A command for each core, which sets its agent's breakpoint `number`, below
+    /// [`MAX_BREAKPOINTS`](ipcscope_model::setting::MAX_BREAKPOINTS). There are none if the channel
+    /// is gone. The breakpoint is on the channel's key, so it outlasts the channel.
+    pub fn breaking(&self, number: u8, channel: ChannelId, at: &MessageBreak) -> Vec<Command> {
+        let Some(channel) = self.identity(Subject::Channel(channel)) else { return Vec::new() };
+        let ops = u8::from(at.at_put) * Breakpoint::PUT + u8::from(at.at_get) * Breakpoint::GET;
+        let body = [bytes_of(&Breakpoint { number, ops, spare: 0 }), cast_slice(&at.tests)];
+        self.for_each_core(Request::Break, channel.key, &body.concat())
+    }
+
+    /// A command for each core, which clears its agent's breakpoint `number`.
+    pub fn unbreaking(&self, number: u8) -> Vec<Command> {
+        self.for_each_core(Request::Break, 0, bytes_of(&Breakpoint { number, ops: 0, spare: 0 }))
+    }
+
+    /// A command for each core, which has `fault` strike `subject` there that many `times`. There
+    /// are none if it is gone.
+    pub fn arming(&self, subject: Subject, fault: Fault, times: u32) -> Vec<Command> {
+        let Some(Identity { key, instance, .. }) = self.identity(subject) else {
+            return Vec::new();
+        };
+        let arming = Arming { fault: fault.to_word(), times };
+        let commands = self.for_each_core(Request::Arm, key, bytes_of(&arming));
+        commands.into_iter().map(|command| Command { instance, ..command }).collect()
+    }
+
+    /// The running core that has made most of the puts on a channel, or of the allocs from a pool.
+    pub fn busiest_user(&self, subject: Subject) -> Option<usize> {
+        let uses = |core: usize| {
+            let points = self.points[core].iter().filter(|point| {
+                point.subject == Some(subject) && matches!(point.op, Some(Op::Put | Op::Alloc))
+            });
+            Some((points.map(|point| u64::from(point.count)).reduce(|a, b| a + b)?, core))
+        };
+        let running = (0..self.cores.len()).filter(|&core| self.can_answer(core));
+        running.filter_map(uses).max().map(|(_, core)| core)
+    }
+
+    fn for_each_core(&self, request: Request, key: u32, body: &[u8]) -> Vec<Command> {
+        let command = |core| Command { core, request, key, instance: 0, body: body.into() };
+        (0..self.cores.len()).map(command).collect()
+    }
+}
