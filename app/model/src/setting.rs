@@ -160,7 +160,8 @@ impl FromStr for FaultRule {
 }
 
 fn delay(written: Option<&str>) -> Result<Fault, String> {
-    let time = written.and_then(|time| time.strip_suffix("us")?.parse().map(Duration::from_micros).ok());
+    let time =
+        written.and_then(|time| time.strip_suffix("us")?.parse().map(Duration::from_micros).ok());
     let micros = time.and_then(|time| u32::try_from(time.as_micros()).ok());
     let longest = Duration::from_micros(Fault::MAX_MICROS.into()).as_secs();
     match micros {

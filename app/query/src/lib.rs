@@ -1,1 +1,32 @@
-//! The filter language of ipcscope.
+//! The filter language, for searches, breakpoints, `--until` and `--filter`.
+//!
+//! Text is `parse`d to `syntax` and `compile`d to `node`s, which needs no trace. What depends on the
+//! trace, such as which channels have a name and where a payload's field lies, is worked out once
+//! for each thing as it appears, and [`Filter::check`] says what never did.
+
+mod check;
+mod compile;
+mod complete;
+mod error;
+mod field;
+mod filter;
+mod kinds;
+mod measure;
+mod name;
+mod node;
+mod number;
+mod parse;
+mod payload;
+mod sieve;
+mod simple;
+mod syntax;
+mod token;
+mod truth;
+
+pub use complete::{Completion, complete};
+pub use error::{Error, Span};
+pub use filter::Filter;
+pub use parse::{MAX_LEN, MAX_NESTING};
+pub use sieve::Sieve;
+pub use simple::{NotSimple, Simple};
+pub use truth::Truth;

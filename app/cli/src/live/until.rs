@@ -1,18 +1,180 @@
 //! Ends the trace at an event.
 
-use crate::live::service::Service;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use ipcscope_model::{Event, Kind, Nanos, SourceId};
+use ipcscope_query::{Sieve, Truth};
+use ipcscope_trace::{State, Trace};
+
+use crate::failure::{Failure, Inconclusive};
+use crate::live::service::{Bench, Service};
+
+/// How often the filter is checked against the trace, and for how long a name may be missing before
+/// the user hears of it.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Options {}
+pub struct Options {
+    /// Stop at the first event that matches, such as 'trap' or 'get and latency > 2ms'
+    #[arg(long, value_name = "EXPR")]
+    until: Option<String>,
+}
 
-pub struct Until {}
+impl Options {
+    pub fn any_given(&self) -> Option<&'static str> {
+        self.until.as_ref().map(|_| "--until")
+    }
 
-impl Until {
-    /// Bad options are found here, before the target is touched.
-    pub fn new(_: Options, _: Option<std::time::Duration>) -> anyhow::Result<Self> {
-        Ok(Self {})
+    pub fn text(&self) -> Option<&str> {
+        self.until.as_deref()
     }
 }
 
-impl Service for Until {}
+pub struct Until(Option<Watch>);
+
+struct Watch {
+    sieve: Sieve,
+    duration: Option<Duration>,
+    /// Matches with their numbers, which wait until it is known whether they are from before an
+    /// attach.
+    unsorted: Vec<(u64, Event)>,
+    is_past_history: bool,
+    findings_seen: usize,
+    /// What met it, in words.
+    met: Option<String>,
+    checked: Instant,
+    has_warned: bool,
+}
+
+impl Until {
+    /// Bad options are found here, before the target is touched.
+    pub fn new(options: Options, duration: Option<Duration>) -> Result<Self> {
+        let watch = |filter| Watch {
+            sieve: Sieve::new(filter),
+            duration,
+            unsorted: Vec::new(),
+            is_past_history: false,
+            findings_seen: 0,
+            met: None,
+            checked: Instant::now(),
+            has_warned: false,
+        };
+        Ok(Self(options.until.map(|text| text.parse().map(watch)).transpose()?))
+    }
+}
+
+impl Service for Until {
+    fn overhear(&mut self, state: &State, event: &Event) {
+        if let Some(watch) = &mut self.0
+            && watch.met.is_none()
+            && (watch.unsorted.is_empty() || !watch.is_past_history)
+            && watch.sieve.passes(state, event)
+        {
+            watch.unsorted.push((state.events(), event.clone()));
+        }
+    }
+
+    fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        let Some(watch) = &mut self.0 else { return Ok(()) };
+        watch.sort(bench);
+        if watch.met.is_some() {
+            bench.stop.set();
+            return Ok(());
+        }
+        watch.sieve.check()?;
+        if watch.checked.elapsed() >= PATIENCE {
+            watch.checked = Instant::now();
+            watch.check(bench)?;
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        let Some(watch) = &mut self.0 else { return Ok(()) };
+        watch.sort(bench);
+        let filter = &watch.sieve.filter;
+        if let Some(met) = &watch.met {
+            bench.conclude(format!("`{filter}` matched {met}"));
+            return Ok(());
+        }
+        let scene = bench.scene();
+        let state = scene.trace().state();
+        filter.check_certain(state)?;
+        let Some(duration) = watch.duration.filter(|_| bench.is_overdue) else {
+            bail!(Inconclusive(format!("The trace ended before anything matched `{filter}`.")));
+        };
+        filter.check(state)?;
+        let duration = humantime::format_duration(duration);
+        let lost = (state.lost() != 0).then(|| format!("; events lost: {}", state.lost()));
+        let doubt = watch.sieve.doubt().map(|doubt| format!("; {doubt}"));
+        let (lost, doubt) = (lost.unwrap_or_default(), doubt.unwrap_or_default());
+        bail!(Failure(format!("Nothing matched `{filter}` within {duration}{doubt}{lost}.")))
+    }
+}
+
+impl Watch {
+    /// Takes the first match that counts. What a flight recorder held from before an attach does
+    /// not, but for what is still wrong: traps and other findings.
+    fn sort(&mut self, bench: &Bench<'_>) {
+        let scene = bench.scene();
+        let (trace, from_reset) = (scene.trace(), scene.manifest.from_reset);
+        let (state, began_ns) = (trace.state(), began_ns(trace));
+        self.is_past_history = from_reset || !trace.watched().is_zero();
+        let is_in_time = |time_ns: u64| {
+            let watched = Duration::from_nanos(time_ns.saturating_sub(began_ns));
+            self.duration.is_none_or(|duration| watched <= duration)
+        };
+        let event = self.unsorted.drain(..).find(|(_, event)| {
+            from_reset || event.time_ns > began_ns || matches!(event.kind, Kind::Trap(_))
+        });
+        let finding = state.findings[self.findings_seen..].iter().find(|finding| {
+            is_in_time(finding.time_ns)
+                && self.sieve.filter.test_finding(state, finding) == Truth::Yes
+        });
+        self.findings_seen = state.findings.len();
+        let event = event.filter(|(_, event)| is_in_time(event.time_ns));
+        let event = event.map(|(number, event)| describe(state, number, &event));
+        let finding = finding.map(|finding| format!("a finding: {}", finding.message));
+        self.met = self.met.take().or(event).or(finding);
+    }
+
+    /// Says once why the wait may be in vain.
+    fn check(&mut self, bench: &Bench<'_>) -> Result<()> {
+        let scene = bench.scene();
+        let (trace, filter) = (scene.trace(), &self.sieve.filter);
+        filter.check_certain(trace.state())?;
+        if self.has_warned || trace.watched() < PATIENCE {
+            return Ok(());
+        }
+        let missing = filter.check(trace.state()).err().map(|error| error.to_string());
+        drop(scene);
+        if let Some(warning) = missing.or_else(|| self.sieve.doubt()) {
+            bench.notify(format!("--until is still waiting, and so far {warning}"), true);
+            self.has_warned = true;
+        }
+        Ok(())
+    }
+}
+
+/// The trace's time when the host began to watch, or its present time until that is reached.
+fn began_ns(trace: &Trace) -> u64 {
+    trace.state().now_ns - trace.watched().as_nanos() as u64
+}
+
+fn describe(state: &State, number: u64, event: &Event) -> String {
+    let channel = event.channel.map(|id| &state.channels[id.index()].name);
+    let pool = event.pool.map(|id| &state.pools[id.index()].name);
+    let context = event.context.map(|id| &state.contexts[id.index()].name);
+    let place = |id: SourceId| state.sources[id.index()].to_string();
+    let facts = [
+        Some(format!("{} by {}", event.kind.name(), state.core_label(event.core.into()))),
+        channel.or(pool).or(context).map(|name| format!("`{name}`")),
+        event.message.map(|message| format!("message {message}")),
+        event.latency.map(|latency| format!("latency {}", Nanos(latency.ns))),
+        event.source.map(place),
+    ];
+    let facts = Vec::from_iter(facts.into_iter().flatten()).join(", ");
+    format!("event {number} at {}: {facts}.", Nanos(event.time_ns))
+}

@@ -1,0 +1,103 @@
+//! A filter, ready for a trace's events.
+
+use std::fmt;
+use std::str::FromStr;
+
+use ipcscope_model::{Event, Kind};
+use ipcscope_trace::{Finding, State};
+
+use crate::check::{Ripeness, check};
+use crate::compile::compile;
+use crate::error::Error;
+use crate::kinds::Kinds;
+use crate::measure::{Measure, MeasureTest};
+use crate::node::{Case, Node};
+use crate::parse::parse;
+use crate::truth::Truth;
+
+/// A condition on events, made with [`str::parse`]. It remembers what it learns of channels and
+/// other things by their ids, so each trace needs its own.
+#[derive(Clone, Debug)]
+pub struct Filter {
+    text: String,
+    pub(crate) root: Node,
+    pub(crate) possible: Kinds,
+}
+
+impl FromStr for Filter {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let compiled = parse(text).and_then(|expr| compile(&expr)).map_err(|it| it.within(text))?;
+        Ok(Self { text: text.into(), root: compiled.node, possible: compiled.possible })
+    }
+}
+
+/// As it was written, and safe to print.
+impl fmt::Display for Filter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&ipcscope_model::printable(self.text.trim()))
+    }
+}
+
+impl Filter {
+    /// Whether `event` is known to match. `state` is the one just after it.
+    #[inline]
+    pub fn matches(&mut self, state: &State, event: &Event) -> bool {
+        self.test(state, event) == Truth::Yes
+    }
+
+    /// The same, with "cannot tell" as a third answer.
+    #[inline]
+    pub fn test(&mut self, state: &State, event: &Event) -> Truth {
+        self.test_case(&Case { state, event, kind: Kinds::one(event.kind), is_kept: false })
+    }
+
+    /// The same for an earlier event than `state`. Only `depth` differs: it is not known.
+    pub fn test_kept(&mut self, state: &State, event: &Event) -> Truth {
+        self.test_case(&Case { state, event, kind: Kinds::one(event.kind), is_kept: true })
+    }
+
+    /// Tests a finding by itself, since not all come with an event. It has a time, a core, and
+    /// perhaps a channel and a source, and matches only a filter that says `finding`.
+    pub fn test_finding(&mut self, state: &State, finding: &Finding) -> Truth {
+        if !self.root.leaves().iter().any(|leaf| matches!(leaf, Node::Finding)) {
+            return Truth::No;
+        }
+        let Finding { time_ns, core, channel, source, .. } = *finding;
+        let event = &Event { channel, source, ..Event::new(time_ns, core as u8, Kind::Unknown) };
+        // A trap is tested as the event that it is.
+        let trap = Kinds::one(Kind::Trap(0));
+        let kind = if finding.kind == "trap" { trap } else { Kinds::FINDING };
+        self.test_case(&Case { state, event, kind, is_kept: true })
+    }
+
+    #[inline]
+    fn test_case(&mut self, case: &Case<'_>) -> Truth {
+        if self.possible.meets(case.kind) { self.root.test(case) } else { Truth::No }
+    }
+
+    /// Finds a name or a payload's field that nothing in `state` has, and so is likely misspelt.
+    /// While the trace grows it may yet appear.
+    pub fn check(&self, state: &State) -> Result<(), Error> {
+        check(&self.root, state, Ripeness::SoFar).map_err(|error| error.within(&self.text))
+    }
+
+    /// The same, but only for what no later event can put right.
+    pub fn check_certain(&self, state: &State) -> Result<(), Error> {
+        check(&self.root, state, Ripeness::Certain).map_err(|error| error.within(&self.text))
+    }
+
+    /// [`check`](Self::check) for a search with [`test_kept`](Self::test_kept), which also
+    /// refuses `depth`.
+    pub fn check_kept(&self, state: &State) -> Result<(), Error> {
+        for leaf in self.root.leaves() {
+            if let Node::Measure(MeasureTest { measure: Measure::Depth, span, .. }) = leaf {
+                let message = "`depth` is known only as events happen";
+                let help = "use it in a breakpoint, `--until` or `export --filter`";
+                return Err(Error::new(span, message, help).within(&self.text));
+            }
+        }
+        self.check(state)
+    }
+}

@@ -1,0 +1,99 @@
+//! A compiled condition, and what it says of an event.
+
+use ipcscope_model::{ChannelId, Event, Kind};
+use ipcscope_trace::State;
+
+use crate::kinds::Kinds;
+use crate::measure::MeasureTest;
+use crate::name::{NameTest, Pattern};
+use crate::payload::PayloadTest;
+use crate::truth::{Reading, Truth};
+
+/// What is tested.
+pub struct Case<'a> {
+    pub state: &'a State,
+    pub event: &'a Event,
+    pub kind: Kinds,
+    /// Whether the state is later than the event.
+    pub is_kept: bool,
+}
+
+impl Case<'_> {
+    /// A free is about the channel that its message came from, which a gap can hide.
+    #[inline]
+    pub fn channel(&self) -> Reading<ChannelId> {
+        let is_hidden = matches!(self.event.kind, Kind::Free) && self.event.message.is_none();
+        Reading::new(self.event.channel, is_hidden)
+    }
+
+    /// Whether it is a get whose put was not seen, so that nothing is known of its message.
+    #[inline]
+    pub fn lacks_put(&self) -> bool {
+        matches!(self.event.kind, Kind::Get) && self.event.message.is_none()
+    }
+
+    /// Findings name no event, so one belongs to the event with its time, its core and its line.
+    fn is_finding(&self) -> bool {
+        let Self { state, event, .. } = *self;
+        let latest = state.findings.iter().rev().take_while(|it| it.time_ns >= event.time_ns);
+        let source = || event.source.or_else(|| state.contexts[event.context?.index()].source);
+        self.kind.meets(Kinds::FINDING | Kinds::one(Kind::Trap(0)))
+            || latest.filter(|it| it.kind != "trap" && it.source.is_some()).any(|it| {
+                (it.time_ns, it.core, it.source) == (event.time_ns, event.core.into(), source())
+            })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Node {
+    Any(Vec<Node>),
+    All(Vec<Node>),
+    Not(Box<Node>),
+    Kinds(Kinds),
+    Finding,
+    Injected,
+    Measure(MeasureTest),
+    Name(NameTest),
+    Text { pattern: Pattern, is_negative: bool },
+    Payload(Box<PayloadTest>),
+}
+
+impl Node {
+    pub fn test(&mut self, case: &Case<'_>) -> Truth {
+        match self {
+            Self::Any(parts) => Truth::any(parts.iter_mut().map(|part| part.test(case))),
+            Self::All(parts) => Truth::all(parts.iter_mut().map(|part| part.test(case))),
+            Self::Not(inner) => !inner.test(case),
+            Self::Kinds(kinds) => kinds.meets(case.kind).into(),
+            Self::Finding => case.is_finding().into(),
+            Self::Injected if case.lacks_put() && !case.event.injected => Truth::Unknown,
+            Self::Injected => case.event.injected.into(),
+            Self::Measure(test) => test.test(case),
+            Self::Name(test) => test.test(case),
+            Self::Payload(test) => test.test(case),
+            Self::Text { pattern, is_negative } => match case.event {
+                Event { kind: Kind::Log(_), payload, .. } => {
+                    let text = String::from_utf8_lossy(payload.as_deref().unwrap_or_default());
+                    (pattern.matches(&text) != *is_negative).into()
+                }
+                _ => Truth::No,
+            },
+        }
+    }
+
+    pub fn parts(&self) -> &[Self] {
+        match self {
+            Self::Any(parts) | Self::All(parts) => parts,
+            Self::Not(inner) => std::slice::from_ref(inner),
+            _ => &[],
+        }
+    }
+
+    /// The tests that it is made of, from left to right.
+    pub fn leaves(&self) -> Vec<&Self> {
+        match self.parts() {
+            [] => vec![self],
+            parts => parts.iter().flat_map(Self::leaves).collect(),
+        }
+    }
+}

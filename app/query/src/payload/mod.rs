@@ -1,0 +1,232 @@
+//! Comparisons of a message's bytes, or of a part of its value.
+
+mod bytes;
+mod typed;
+
+use ipcscope_model::types::{Shape, Type};
+use ipcscope_model::{ChannelId, Event, Kind};
+use ipcscope_trace::State;
+use ipcscope_wire::vocabulary::{ChannelKind, PortLane};
+use winnow::Parser;
+use winnow::ascii::digit1;
+use winnow::combinator::{alt, repeat};
+use winnow::error::EmptyError;
+use winnow::token::take_while;
+
+use crate::error::{Error, Span};
+use crate::field::{Field, has_body};
+use crate::name::Pattern;
+use crate::node::Case;
+use crate::number::{Dimension, Number, quantity};
+use crate::syntax::{Comparison, Literal, Operator, Spanned};
+use crate::truth::Truth;
+pub use bytes::Bytes;
+pub use typed::{Against, Typed, address, names};
+
+const ROLES: [Option<PortLane>; 4] =
+    [None, Some(PortLane::Ask), Some(PortLane::Answer), Some(PortLane::Tell)];
+
+/// What a payload is compared with.
+#[derive(Clone, Debug)]
+enum Operand {
+    Number(Number),
+    Hex(Vec<u8>),
+    /// A variant, a `bool`, a character or text. Only in quotes can it stand for raw bytes.
+    Word(Literal),
+}
+
+/// The comparison as it is made on messages of one type.
+#[derive(Clone, Debug)]
+pub enum Binding {
+    Bytes(Bytes),
+    Typed(Typed),
+    /// The type has no such part.
+    Lacking(Box<Error>),
+    /// It needs a type, and there is none.
+    Untyped,
+}
+
+#[derive(Clone, Debug)]
+pub struct PayloadTest {
+    path: Spanned<String>,
+    pub operator: Operator,
+    operand: Spanned<Operand>,
+    field_span: Span,
+    /// By channel and role, with the type that each was made for.
+    bindings: Vec<Option<(Option<Type>, Binding)>>,
+}
+
+/// The types of a channel's messages, with `None` for those that have none. A port has several.
+pub fn types_of(state: &State, channel: ChannelId) -> Vec<Option<&Type>> {
+    let put = |role| Event { channel: Some(channel), role, ..Event::new(0, 0, Kind::Put) };
+    let is_port = state.channels[channel.index()].kind == Some(ChannelKind::Port);
+    let roles = if is_port { &ROLES[1..] } else { &ROLES[..1] };
+    roles.iter().map(|&role| state.payload_type(&put(role))).collect()
+}
+
+impl PayloadTest {
+    /// `path` is the end of the comparison's field.
+    pub fn new(comparison: &Comparison, path: &str) -> Result<Self, Error> {
+        let Comparison { field, operator: Spanned { value: operator, span }, literal } = comparison;
+        let operand = operand(literal, *operator)?;
+        match operand {
+            Operand::Hex(_) | Operand::Word(_) if operator.is_ordering() => {
+                let message = format!("`{}` needs a number", operator.symbol());
+                return Err(Error::new(span, message, "compare names and bytes with `==` or `!=`"));
+            }
+            Operand::Hex(_) if operator.is_glob() => {
+                return Err(Error::new(span, "hex is not a glob", "write `==`"));
+            }
+            _ => {}
+        }
+        let span = field.span.end - path.len()..field.span.end;
+        if !is_path(path) {
+            let help = "write it as in `payload.header.id` or `payload.samples[3]`";
+            return Err(Error::new(&span, "this is not a path of fields and indexes", help));
+        }
+        Ok(Self {
+            path: Spanned { value: path.into(), span },
+            operator: *operator,
+            operand: Spanned { value: operand, span: literal.span.clone() },
+            field_span: field.span.clone(),
+            bindings: Vec::new(),
+        })
+    }
+
+    #[inline]
+    pub fn test(&mut self, case: &Case<'_>) -> Truth {
+        let Case { state, event, .. } = *case;
+        let Some(channel) = event.channel.filter(|_| has_body(event.kind)) else {
+            return Truth::No;
+        };
+        let slot = channel.index() * ROLES.len() + event.role.map_or(0, |role| role as usize + 1);
+        let ty = state.payload_type(event);
+        let address = |ty: &Type| std::ptr::from_ref(&**ty);
+        let binding = match self.bindings.get(slot) {
+            Some(Some((known, binding))) if known.as_ref().map(address) == ty.map(address) => {
+                binding
+            }
+            _ => {
+                self.remember(slot, ty);
+                return self.test(case);
+            }
+        };
+        let (captured, len) = (event.payload.as_deref().unwrap_or_default(), event.len);
+        let len = len.map(|len| len as usize);
+        match binding {
+            Binding::Bytes(bytes) => bytes.test(self.operator, captured, len),
+            Binding::Typed(typed) => typed.test(self.operator, captured, len),
+            Binding::Lacking(_) => Truth::No,
+            Binding::Untyped => Truth::Unknown,
+        }
+    }
+
+    #[cold]
+    fn remember(&mut self, slot: usize, ty: Option<&Type>) {
+        self.bindings.resize(self.bindings.len().max(slot + 1), None);
+        self.bindings[slot] = Some((ty.cloned(), self.bind(ty)));
+    }
+
+    /// A type's meaning comes first. Where it has none for the comparison, that may be of raw bytes.
+    pub fn bind(&self, ty: Option<&Type>) -> Binding {
+        let raw = self.raw().map(Binding::Bytes);
+        let Some(ty) = ty else { return raw.unwrap_or(Binding::Untyped) };
+        let typed = Typed::new(ty, &self.path, self.operator, &self.operand);
+        match (typed, &ty.shape, &self.operand.value, self.path.value.is_empty()) {
+            (_, _, Operand::Hex(_), true) => raw.unwrap_or(Binding::Untyped),
+            (Ok(typed), ..) => Binding::Typed(typed),
+            // These would hide an index past the end, a misspelt variant or a forgotten field.
+            (Err(error), Shape::Array { .. }, _, false)
+            | (Err(error), Shape::Enum { .. } | Shape::Variants { .. }, _, true)
+            | (Err(error), _, Operand::Number(_), true) => Binding::Lacking(error.into()),
+            (Err(error), ..) => raw.unwrap_or(Binding::Lacking(error.into())),
+        }
+    }
+
+    fn raw(&self) -> Option<Bytes> {
+        let index = || self.path.value.strip_prefix('[')?.strip_suffix(']')?.parse().ok();
+        Some(match (&self.operand.value, self.path.value.is_empty()) {
+            (&Operand::Number(number), true) => Bytes::Integer(number),
+            (&Operand::Number(number), false) => Bytes::Byte(index()?, number),
+            (Operand::Hex(bytes), true) => Bytes::Exact(bytes.clone()),
+            (Operand::Word(word), true) if self.operator.is_glob() => {
+                Bytes::Glob(Pattern::new(&word.text, true), word.text.ends_with('*'))
+            }
+            (Operand::Word(word), true) if word.is_quoted => Bytes::Exact(word.text.clone().into()),
+            _ => return None,
+        })
+    }
+
+    /// Fails unless the comparison can be made on one of `channels`. A type that is missing may yet
+    /// be learnt, unless `is_ripe`.
+    pub fn check(&self, state: &State, channels: &[ChannelId], is_ripe: bool) -> Result<(), Error> {
+        let (mut lacking, mut untyped) = (Vec::new(), None);
+        for &channel in channels {
+            for ty in types_of(state, channel) {
+                match self.bind(ty) {
+                    Binding::Bytes(_) | Binding::Typed(_) => return Ok(()),
+                    Binding::Lacking(error) => lacking.push(*error),
+                    Binding::Untyped => untyped = untyped.or(Some(channel)),
+                }
+            }
+        }
+        // The type that the user most likely meant is the one that gets furthest, or nearly fits.
+        let promise = |error: &Error| (error.span.start, error.help.starts_with("did you mean"));
+        match (lacking.into_iter().rev().max_by_key(promise), untyped) {
+            (_, Some(_)) if !is_ripe => Ok(()),
+            (Some(error), _) => Err(error),
+            (None, Some(channel)) => {
+                let name = &state.channels[channel.index()].name;
+                let why = state.why_untyped(channel).map(|why| format!(": {why}"));
+                let message = format!("`{name}` has no known type{}", why.unwrap_or_default());
+                let help = "compare its bytes, as in `payload[0] == 1`, `payload == hex:01ff` or `payload == \"text\"`";
+                Err(Error::new(&self.field_span, message, help))
+            }
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+fn operand(literal: &Spanned<Literal>, operator: Operator) -> Result<Operand, Error> {
+    let Spanned { value: word, span } = literal;
+    match word.text.split_once(':').filter(|_| !word.is_quoted) {
+        Some(("text", text)) => Ok(Operand::Word(Literal { text: text.into(), is_quoted: true })),
+        Some(("hex", digits)) => {
+            hex::decode(digits.replace('_', "")).map(Operand::Hex).map_err(|_| {
+                Error::new(
+                    span,
+                    "this is not hex",
+                    "write two digits for each byte, as in `hex:01ff`",
+                )
+            })
+        }
+        _ if operator.is_glob() => Ok(Operand::Word(word.clone())),
+        _ => match quantity(literal)? {
+            Some((_, Dimension::Time)) => {
+                let help = format!("use the firmware's own unit, and {}", Field::Payload.usage());
+                Err(Error::new(span, "a payload's numbers have no unit of time", help))
+            }
+            Some((number, _)) => Ok(Operand::Number(number)),
+            None => Ok(Operand::Word(word.clone())),
+        },
+    }
+}
+
+fn is_path(path: &str) -> bool {
+    let name = ('.', take_while(1.., |it: char| it.is_alphanumeric() || it == '_')).void();
+    let index = ('[', digit1::<_, EmptyError>.parse_to::<u32>(), ']').void();
+    repeat::<_, _, (), _, _>(0.., alt((name, index))).parse(path).is_ok()
+}
+
+/// Stands in until the state has types.
+trait Untyped {
+    fn payload_type(&self, _: &Event) -> Option<&Type> {
+        None
+    }
+
+    fn why_untyped(&self, _: ChannelId) -> Option<&str> {
+        None
+    }
+}
+
+impl Untyped for State {}

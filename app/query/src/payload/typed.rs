@@ -1,0 +1,213 @@
+//! Comparisons of a part of a value.
+
+use ipcscope_model::types::{Shape, Type};
+use ipcscope_values::{Missing, Path, Route, Scalar, ScalarKind, Value};
+
+use super::{Bytes, Operand};
+use crate::error::{Error, suggestion};
+use crate::name::Pattern;
+use crate::number::Number;
+use crate::syntax::{Operator, Spanned};
+use crate::truth::Truth;
+
+#[derive(Clone, Debug)]
+pub struct Typed {
+    ty: Type,
+    pub path: Path,
+    pub against: Against,
+}
+
+#[derive(Clone, Debug)]
+pub enum Against {
+    /// Also a `bool` or a character.
+    Number(Number),
+    /// The addresses of the type's names for which the comparison holds, so that no text is
+    /// compared. A C enum's other values are compared with the number, if there is one.
+    Names(Vec<usize>, Option<Number>),
+    Text(Pattern),
+    /// The bytes of a part that has one place.
+    Hex(Bytes),
+}
+
+impl Typed {
+    pub(super) fn new(
+        ty: &Type,
+        written: &Spanned<String>,
+        operator: Operator,
+        operand: &Spanned<Operand>,
+    ) -> Result<Self, Error> {
+        let mut text = written.value.clone();
+        let mut path = Path::compile(ty, &text).map_err(|error| {
+            let span = written.span.start + error.span.start..written.span.start + error.span.end;
+            let (message, help) =
+                error.message.split_once("; ").unwrap_or((&error.message, "check the type"));
+            Error::new(&span, message, help)
+        })?;
+        let outer = against(&path, operator, operand);
+        let mut found = outer.clone();
+        // `Gain(3)` and `Some(3)` are compared as what they hold.
+        while found.is_err() && is_wrapper(path.ty()) {
+            text.push_str(".0");
+            let Ok(inner) = Path::compile(ty, &text) else { break };
+            (found, path) = (against(&inner, operator, operand), inner);
+        }
+        Ok(Self { ty: ty.clone(), path, against: found.or(outer)? })
+    }
+
+    /// `captured` are the first bytes of a message of `len`.
+    #[inline]
+    pub fn test(&self, operator: Operator, captured: &[u8], len: Option<usize>) -> Truth {
+        let whole = Value::new(&self.ty, captured).with_len(len.unwrap_or(u32::MAX as usize));
+        let compare = |value: Number, limit| operator.holds(value.partial_cmp(limit));
+        let holds = self.path.select(whole).and_then(|part| {
+            let scalar = match &self.against {
+                Against::Hex(bytes) => {
+                    let offset = self.path.routes()[0].offset as usize;
+                    let rest = captured.get(offset..).unwrap_or_default();
+                    return Ok(bytes.test(operator, rest, Some(part.ty().size as usize)));
+                }
+                _ => part.scalar()?,
+            };
+            Ok(Truth::from(match (&self.against, scalar) {
+                (Against::Names(names, _), Scalar::Name(name)) => names.contains(&address(name)),
+                (Against::Number(limit) | Against::Names(_, Some(limit)), scalar) => {
+                    number(scalar).is_some_and(|value| compare(value, limit))
+                }
+                (Against::Text(pattern), Scalar::Text(text)) => {
+                    pattern.matches(&String::from_utf8_lossy(text)) != operator.is_negative()
+                }
+                _ => operator.is_negative(),
+            }))
+        });
+        match holds {
+            Ok(truth) => truth,
+            Err(Missing::Absent) => Truth::No,
+            Err(Missing::Uncaptured | Missing::Invalid) => Truth::Unknown,
+        }
+    }
+}
+
+#[inline]
+fn number(scalar: Scalar<'_>) -> Option<Number> {
+    Some(match scalar {
+        Scalar::Int(value) => Number::Integer(value),
+        Scalar::Huge(value) => Number::Float(value as f64),
+        Scalar::Float(value) => Number::Float(value),
+        Scalar::Bool(value) => Number::Integer(value.into()),
+        Scalar::Char(value) => Number::Integer(u32::from(value).into()),
+        Scalar::Name(_) | Scalar::Text(_) => return None,
+    })
+}
+
+#[inline]
+pub fn address(name: &str) -> usize {
+    name.as_ptr().addr()
+}
+
+fn is_wrapper(ty: &Type) -> bool {
+    match &ty.shape {
+        Shape::Struct(fields) | Shape::Tuple(fields) => fields.len() == 1,
+        _ => ty.name.starts_with("Option<"),
+    }
+}
+
+/// The variants or the enumerators of a part, and the values of the latter.
+pub fn names(route: &Route) -> Vec<(&str, Option<i128>)> {
+    let unused = 128 - 8 * route.ty.size.clamp(1, 16);
+    match &route.ty.shape {
+        Shape::Variants { variants, .. } => variants.iter().map(|it| (&*it.name, None)).collect(),
+        Shape::Enum { signed, names } => {
+            let extend = |bits: u128| match signed {
+                true => (bits << unused).cast_signed() >> unused,
+                false => bits.cast_signed(),
+            };
+            names.iter().map(|(name, bits)| (&**name, Some(extend(*bits)))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn against(path: &Path, operator: Operator, operand: &Spanned<Operand>) -> Result<Against, Error> {
+    let (ty, routes) = (path.ty(), path.routes());
+    let all_names = || routes.iter().flat_map(names);
+    let addresses = |holds: &dyn Fn(&str, Option<i128>) -> bool| {
+        all_names().filter(|&(name, value)| holds(name, value)).map(|it| address(it.0)).collect()
+    };
+    let is_numeric = |it: &Route| it.ty.is_integral() || it.ty.shape == Shape::Float;
+    let found = match (&operand.value, path.kind()) {
+        (Operand::Hex(bytes), _) => (routes.len() == 1 && bytes.len() == ty.size as usize)
+            .then(|| Against::Hex(Bytes::Exact(bytes.clone()))),
+        (Operand::Number(limit), Some(ScalarKind::F32)) => {
+            Some(Against::Number(Number::Float((limit.to_f64() as f32).into())))
+        }
+        (Operand::Number(limit), Some(ScalarKind::Name)) if routes.iter().all(is_numeric) => {
+            let holds = |value| operator.holds(Number::Integer(value).partial_cmp(limit));
+            Some(Against::Names(addresses(&|_, value| value.is_some_and(holds)), Some(*limit)))
+        }
+        (&Operand::Number(limit), _) => {
+            check_range(routes, operator, limit).map_err(|help| {
+                Error::new(&operand.span, format!("no `{ty}` is equal to this"), help)
+            })?;
+            routes.iter().any(is_numeric).then_some(Against::Number(limit))
+        }
+        (Operand::Word(word), Some(ScalarKind::Text)) => {
+            Some(Against::Text(Pattern::new(&word.text, operator.is_glob())))
+        }
+        (Operand::Word(word), Some(ScalarKind::Bool)) => {
+            word.text.parse::<bool>().ok().map(|it| Against::Number(Number::Integer(it.into())))
+        }
+        (Operand::Word(word), Some(ScalarKind::Char)) if !operator.is_glob() => {
+            word.text.parse().ok().and_then(|it| number(Scalar::Char(it))).map(Against::Number)
+        }
+        (Operand::Word(word), _) if all_names().next().is_some() => {
+            let name = word.text.rsplit("::").next().unwrap_or_default();
+            let pattern = Pattern::new(name, operator.is_glob());
+            if !all_names().any(|(name, _)| pattern.matches(name)) {
+                let message = format!("`{ty}` has no variant `{name}`");
+                return Err(Error::new(&operand.span, message, suggestion(name, &path.names())));
+            }
+            let holds = |name: &str, _| pattern.matches(name) != operator.is_negative();
+            Some(Against::Names(addresses(&holds), None))
+        }
+        (Operand::Word(_), _) => None,
+    };
+    let message = format!("a `{ty}` cannot be compared with this");
+    found.ok_or_else(|| Error::new(&operand.span, message, usage(path)))
+}
+
+/// A byte that is shown as -6 is never 250.
+fn check_range(routes: &[Route], operator: Operator, limit: Number) -> Result<(), String> {
+    let range = |route: &Route| {
+        let width = route.bits.map_or(8 * route.ty.size, |bits| bits.width.into());
+        let count = (route.ty.is_integral() && width < 127).then(|| 1_i128 << width)?;
+        Some(if route.ty.is_signed() { (-count / 2, count / 2 - 1) } else { (0, count - 1) })
+    };
+    let excludes =
+        |(least, most)| !matches!(limit, Number::Integer(it) if least <= it && it <= most);
+    match range(&routes[0]) {
+        Some((least, most))
+            if !operator.is_ordering()
+                && routes.iter().all(|it| range(it).is_some_and(excludes)) =>
+        {
+            Err(format!("write a whole number from {least} to {most}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn usage(path: &Path) -> String {
+    match (path.kind(), path.names().first(), path.members().first()) {
+        (Some(ScalarKind::Bool), ..) => "write `true` or `false`".into(),
+        (Some(ScalarKind::Char), ..) => "write one character in quotes".into(),
+        (Some(ScalarKind::Text), ..) => {
+            format!("write text in quotes, {} bytes of hex, or an index", path.ty().size)
+        }
+        (_, Some(name), None) => format!("write a variant, such as `{name}`"),
+        (_, Some(name), Some(member)) => {
+            format!("write a variant, such as `{name}`, or add a field, such as `.{member}`")
+        }
+        (_, None, Some(member)) => format!("add a field, such as `.{member}`"),
+        (Some(_), ..) => "write a number".into(),
+        (None, ..) => "add an index, such as `[0]`".into(),
+    }
+}
