@@ -6,7 +6,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use ipcscope_agent::{Point, Spec};
 
 use crate::board::Core;
-use crate::channel::{ring_callbacks, run_callbacks};
+use crate::channel::{release_held, ring_callbacks, run_callbacks};
 use crate::wait::{PerCore, wake};
 use crate::{Board, Runtime, inject, trace};
 
@@ -26,10 +26,11 @@ impl<B: Board> Runtime<B> {
     }
 
     /// Call it from a periodic timer, so that callbacks, futures and the debugger's asks and calls
-    /// notice their timeouts.
+    /// notice their timeouts, and messages that a fault has delayed arrive.
     pub fn on_tick(self) {
         let core = Core::current::<B>();
         inject::follow::<B>();
+        release_held::<B>(core);
         ring_callbacks::<B>(core);
         wake(core, true);
     }

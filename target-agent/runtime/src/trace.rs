@@ -41,13 +41,12 @@ pub(crate) enum Origin {
     Host,
 }
 
-/// Says whose the next event's message is, and captures it. Interrupts must be masked until then.
+/// Says whose the next event's message is. Interrupts must be masked until then.
 #[inline(always)]
-pub(crate) fn announce(point: Point, origin: Origin, payload: &[u8]) {
+pub(crate) fn mark(point: Point, origin: Origin) {
     if origin == Origin::Host {
         point.mark_injected();
     }
-    point.capture(payload);
 }
 
 /// Records a phase of a call, and captures its arguments or its result.
@@ -67,7 +66,9 @@ pub(crate) fn injected_ask(point: Option<Point>, phase: Phase, which: u8, payloa
     let Some(point) = point else { return };
     masked(|| {
         point.mark_injected();
-        point.capture(payload);
+        if !payload.is_empty() {
+            point.capture_whole(payload);
+        }
         point.ask(phase, which);
     });
 }

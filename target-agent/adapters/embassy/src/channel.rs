@@ -28,7 +28,15 @@ impl<T, const N: usize> Locked<T, N> {
     }
 
     fn push(&mut self, message: T) -> Result<(), TrySendError<T>> {
-        self.queue.try_send(message).inspect(|()| self.trace(Ledger::put))
+        // Under the lock, a send to a queue with room cannot fail.
+        if !self.queue.is_full() {
+            self.trace(|ledger| ledger.put(&message));
+        }
+        self.queue.try_send(message)
+    }
+
+    fn pop(&mut self) -> Result<T, TryReceiveError> {
+        self.queue.try_receive().inspect(|message| self.trace(|ledger| ledger.get(message)))
     }
 
     fn follow<R>(&mut self, wait: Option<&mut Wait>, poll: Poll<R>) -> Poll<R> {
@@ -93,7 +101,7 @@ impl<M: RawMutex, T, const N: usize> Channel<M, T, N> {
 
     /// Takes the next message, if there is one.
     pub fn try_receive(&self) -> Result<T, TryReceiveError> {
-        self.0.lock(|locked| locked.queue.try_receive().inspect(|_| locked.trace(Ledger::get)))
+        self.0.lock(Locked::pop)
     }
 
     /// Copies the next message, if there is one.
@@ -116,10 +124,7 @@ impl<M: RawMutex, T, const N: usize> Channel<M, T, N> {
 
     /// Drops every message. Each is traced as a get, which keeps the queue's depth right.
     pub fn clear(&self) {
-        self.0.lock(|locked| {
-            (0..locked.queue.len()).for_each(|_| locked.trace(Ledger::get));
-            locked.queue.clear();
-        });
+        self.0.lock(|locked| while locked.pop().is_ok() {});
     }
 
     /// The most messages that it holds.
@@ -168,8 +173,8 @@ impl<M: RawMutex, T, const N: usize> Channel<M, T, N> {
         self.0.lock(|locked| {
             let poll = locked.queue.poll_receive(cx);
             let poll = locked.follow(wait, poll);
-            if poll.is_ready() {
-                locked.trace(Ledger::get);
+            if let Poll::Ready(message) = &poll {
+                locked.trace(|ledger| ledger.get(message));
             }
             poll
         })

@@ -29,9 +29,16 @@ impl Numbering {
     }
 
     /// A core that is not traced still uses up a number.
-    fn record(&mut self, traced: Option<(Tracer, Id)>, spec: impl FnOnce(Id) -> Spec) {
+    fn record<T>(
+        &mut self,
+        traced: Option<(Tracer, Id)>,
+        spec: impl FnOnce(Id) -> Spec,
+        message: &T,
+    ) {
         if let Some((tracer, id)) = traced {
-            tracer.point_near(&self.hint, spec(id).numbered()).record_numbered(self.next, 0, 0);
+            let point = tracer.point_near(&self.hint, spec(id).numbered());
+            point.capture_value(message);
+            point.record_numbered(self.next, 0, 0);
         }
         self.next = self.next.wrapping_add(1);
     }
@@ -62,14 +69,14 @@ impl Ledger {
         Some((tracer, *self.id.get_or_insert_with(create)))
     }
 
-    pub(crate) fn put(&mut self) {
+    pub(crate) fn put<T>(&mut self, message: &T) {
         let traced = self.traced();
-        self.puts.record(traced, Spec::put);
+        self.puts.record(traced, Spec::put, message);
     }
 
-    pub(crate) fn get(&mut self) {
+    pub(crate) fn get<T>(&mut self, message: &T) {
         let traced = self.traced();
-        self.gets.record(traced, Spec::get);
+        self.gets.record(traced, Spec::get, message);
     }
 
     pub(crate) fn refuse(&mut self) {

@@ -24,7 +24,7 @@ use ipcscope_runtime::PoolConfig;
 pub use effects::DelayLine;
 
 /// An agent whose rings outlast a host that is busy for seconds, and that can inject a whole frame.
-pub type PipelineAgent = Agent<2, { 128 * 1024 }, 64>;
+pub type PipelineAgent = Agent<2, { 128 * 1024 }, 64, 16, 512>;
 
 const POOLS: [PoolConfig<'_>; 2] = [
     PoolConfig::new("frames", 24, size_of::<messages::Frame>() as u16),

@@ -13,7 +13,7 @@ use super::config::checked_depth;
 use super::directory::{Entry, Settings};
 use super::user::{User, entry, lane};
 use crate::board::Core;
-use crate::heap::Descriptor;
+use crate::heap::{Contents, Descriptor};
 use crate::shared::name::Name;
 use crate::{Board, Buffer, ChannelConfig, Error, Message, Payload, Reader};
 
@@ -111,7 +111,7 @@ pub(super) unsafe fn sort<B: Board>(carrier: u16) {
         let lane = lane::<B>(carrier, core);
         for _ in 0..lane.counts.len() {
             // SAFETY: the mask makes this core one consumer, and the writer gave the message up.
-            drop(masked(|| lane.pop(|| {}).and_then(|index| unsafe { file::<B>(index) })));
+            drop(masked(|| lane.pop(|_| {}).and_then(|index| unsafe { file::<B>(index) })));
         }
     }
 }
@@ -142,20 +142,23 @@ unsafe fn file<B: Board>(index: u16) -> Option<Buffer<B>> {
     None
 }
 
-/// The oldest message in a backlog. `taken` is given its writer, before its room is given back.
+/// The oldest message in a backlog. `taken` is given its writer and its descriptor, before its room
+/// is given back.
 ///
 /// # Safety
 /// The caller must be the virtual channel's reader.
-pub(super) unsafe fn pop<B: Board>(channel: &Entry, taken: impl FnOnce(u8)) -> Option<Buffer<B>> {
+pub(super) unsafe fn pop<B: Board>(
+    channel: &Entry,
+    taken: impl FnOnce(u8, u16),
+) -> Option<Buffer<B>> {
     // SAFETY: only this core uses the backlog, and the message leaves it here.
     masked(|| unsafe {
         channel.backlog.update(|Backlog { first, len, .. }| {
             *len = len.checked_sub(1)?;
-            let message = Buffer::<B>::from_index(*first);
-            let writer = message.contents().writer;
-            *first = message.contents().route;
-            channel.lanes[usize::from(writer)].pop(|_| taken(writer));
-            Some(message)
+            let Contents { writer, route, .. } = *Descriptor::at::<B>(*first).contents.get();
+            let index = core::mem::replace(first, route);
+            channel.lanes[usize::from(writer)].pop(|_| taken(writer, index));
+            Some(Buffer::from_index(index))
         })
     })
 }

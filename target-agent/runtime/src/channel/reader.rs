@@ -32,6 +32,15 @@ pub struct Reader<B: Board, T: Payload + ?Sized = [u8]> {
 impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
     #[track_caller]
     pub(crate) fn open(settings: Settings, notification: Notification) -> Result<Self, Error> {
+        Self::open_for::<T>(settings, notification)
+    }
+
+    /// Of a channel whose messages are `M`s, which this may read as bytes.
+    #[track_caller]
+    pub(crate) fn open_for<M: Payload + ?Sized>(
+        settings: Settings,
+        notification: Notification,
+    ) -> Result<Self, Error> {
         let mut reader = Self {
             channel: User::reserve(settings)?,
             accumulator: None,
@@ -43,8 +52,8 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
         let Settings { depth, message, pool, .. } = settings;
         let largest = PoolEntry::at::<B>(pool).shape().size.into();
         let item_size = if message.is_bytes() { largest } else { message.size };
-        validity::learn::<B, T>();
-        reader.channel.open(depth, item_size, T::anchor());
+        validity::learn::<B, M>();
+        reader.channel.open(depth, item_size, M::anchor());
         if let Some(tracer) = Tracer::current() {
             let id = reader.id();
             for (core, get) in (0..B::memory().cores).zip(&mut reader.gets) {
@@ -129,7 +138,9 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
         for _ in 0..cores {
             let core = (turn % cores) as u8;
             turn += 1;
-            if let Some(index) = self.channel.lane(core).pop(|| self.record_get(core)) {
+            // SAFETY: the lane gives it only what this is taking.
+            let record = |index| unsafe { self.record_get(core, index) };
+            if let Some(index) = self.channel.lane(core).pop(record) {
                 self.turn = core + 1;
                 // SAFETY: its writer gave it up as it released the lane's count, and this is the
                 // lane's only consumer.
@@ -144,13 +155,17 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
         // SAFETY: this is the channel's reader, on its queue's core.
         unsafe {
             carrier::sort::<B>(self.channel.settings().carrier);
-            carrier::pop(self.channel.entry, |writer| self.record_get(writer))
+            carrier::pop(self.channel.entry, |writer, index| self.record_get(writer, index))
         }
     }
 
+    /// # Safety
+    /// This must just have taken the descriptor at `index`.
     #[inline(always)]
-    fn record_get(&self, writer: u8) {
+    unsafe fn record_get(&self, writer: u8, index: u16) {
         if let Some(point) = self.gets[usize::from(writer) % MAX_CORES] {
+            // SAFETY: the caller's promise.
+            unsafe { Buffer::<B>::show_taken(index, point) };
             point.record(0, 0);
         }
     }

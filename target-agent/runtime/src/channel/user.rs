@@ -226,14 +226,14 @@ pub(super) unsafe fn discard_messages<B: Board>(index: u16) {
             Settings { carries: true, .. } => carrier::sort::<B>(index),
             Settings { carrier: NONE, .. } => {
                 for core in 0..B::memory().cores {
-                    while let Some(message) = lane::<B>(index, core).pop(|| {}) {
+                    while let Some(message) = lane::<B>(index, core).pop(|_| {}) {
                         drop(Buffer::<B>::from_index(message));
                     }
                 }
             }
             Settings { carrier: queue, .. } => {
                 carrier::sort::<B>(queue);
-                while carrier::pop::<B>(entry, |_| {}).is_some() {}
+                while carrier::pop::<B>(entry, |_, _| {}).is_some() {}
             }
         }
     }

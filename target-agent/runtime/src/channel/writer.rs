@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-use ipcscope_agent::{ChannelKind, Id, Point, Refusal, Spec, masked};
+use ipcscope_agent::{ChannelKind, Id, Point, Refusal, Spec, faults, masked};
 
 use super::directory::POLLED;
 use super::user::User;
@@ -85,6 +85,11 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
 
     #[inline(always)]
     fn has_room_for(&self, core: Core) -> bool {
+        self.has_room_in_lane(core) && (!faults::may_be_due() || self.has_room_beside_held(core))
+    }
+
+    #[inline(always)]
+    pub(super) fn has_room_in_lane(&self, core: Core) -> bool {
         let settings = self.channel.settings();
         core.of(&self.channel.entry.lanes).has_room(settings.depth)
             && (settings.carrier == NONE || carrier::has_room::<B>(settings.carrier, core))
@@ -176,32 +181,41 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
         let rings = masked(|| {
             if let Err(error) = self.admit(core) {
                 return Err(PutError { error, buffer });
+            } else if faults::may_be_due() {
+                return Ok(self.put_with_faults(core, origin, buffer));
             }
-            if let Some(point) = point {
-                if origin == Origin::Host {
-                    point.mark_injected();
-                }
-                if settings.capture != 0 {
-                    point.capture(&buffer);
-                }
-                // The host knows a type's size.
-                let len = if is_typed { 0 } else { buffer.total_len() as u32 };
-                point.record(buffer.descriptor().into(), len);
-            }
-            match settings.carrier {
-                NONE => self.channel.lane(core.id()).push(buffer.into_index()),
-                _ => carrier::push(&self.channel, core, buffer),
-            }
-            Ok(match settings.watermark {
-                POLLED => false,
-                1 => true,
-                _ => accumulator::reaches_watermark(&self.channel),
-            })
+            self.record_put(point, origin, &buffer);
+            Ok(self.push(core, buffer))
         })?;
         if rings {
             self.notify(core);
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn record_put(&self, point: Option<Point>, origin: Origin, buffer: &Buffer<B>) {
+        let Some(point) = point else { return };
+        trace::mark(point, origin);
+        buffer.show(point);
+        // The host knows a type's size.
+        let len = if self.channel.settings().message.is_bytes() { buffer.total_len() } else { 0 };
+        point.record(buffer.descriptor().into(), len as u32);
+    }
+
+    /// Hands over a message that has room, with interrupts masked. Says whether to ring.
+    #[inline(always)]
+    pub(super) fn push(&self, core: Core, buffer: Buffer<B>) -> bool {
+        let settings = self.channel.settings();
+        match settings.carrier {
+            NONE => self.channel.lane(core.id()).push(buffer.into_index()),
+            _ => carrier::push(&self.channel, core, buffer),
+        }
+        match settings.watermark {
+            POLLED => false,
+            1 => true,
+            _ => accumulator::reaches_watermark(&self.channel),
+        }
     }
 
     #[inline(always)]
@@ -220,10 +234,13 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
     }
 
     #[inline(always)]
-    fn notify(&self, core: Core) {
+    pub(super) fn notify(&self, core: Core) {
         let settings = self.channel.settings();
         // A core that is putting is awake, and looks at its channels before it sleeps again.
         if settings.reader != core.id() || self.channel.entry.listens.load(Relaxed) != 0 {
+            if faults::may_be_due() && faults::at_notify(self.id()) {
+                return;
+            }
             if let Some(point) = self.notifies.get(core, || Spec::notify(self.channel.id())) {
                 point.notify();
             }
@@ -232,7 +249,7 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
     }
 
     #[inline(always)]
-    fn put_point(&self, core: Core) -> Option<Point> {
+    pub(super) fn put_point(&self, core: Core) -> Option<Point> {
         self.puts.get(core, || {
             let settings = self.channel.settings();
             let pool = PoolEntry::at::<B>(settings.pool).shape();

@@ -29,8 +29,9 @@ impl<B: Board> Buffer<B> {
     /// The caller must have just won the descriptor's claim.
     #[inline(always)]
     pub(super) unsafe fn new(descriptor: &'static Descriptor, len: u16) -> Self {
+        let contents = Contents { len, next: NONE, route: NONE, writer: 0, is_corrupted: false };
         // SAFETY: the claim gives sole access.
-        unsafe { descriptor.contents.set(Contents { len, next: NONE, route: NONE, writer: 0 }) };
+        unsafe { descriptor.contents.set(contents) };
         Self { descriptor, board: PhantomData }
     }
 

@@ -45,7 +45,7 @@ impl<B: Board> Buffer<B> {
     }
 
     /// The bytes of each buffer in the message, from this one on.
-    pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
+    pub fn parts(&self) -> impl Iterator<Item = &[u8]> + Clone {
         // SAFETY: as for `deref`, since this owns them all.
         self.descriptors().map(|(descriptor, len)| unsafe { &*descriptor.bytes::<B>(len) })
     }
@@ -57,7 +57,7 @@ impl<B: Board> Buffer<B> {
     }
 
     /// Each descriptor of the message, with its length.
-    pub(super) fn descriptors(&self) -> impl Iterator<Item = (&'static Descriptor, u16)> {
+    pub(crate) fn descriptors(&self) -> impl Iterator<Item = (&'static Descriptor, u16)> + Clone {
         let mut next = Some(self.descriptor);
         core::iter::from_fn(move || {
             let descriptor = next?;

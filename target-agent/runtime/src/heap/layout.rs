@@ -77,6 +77,8 @@ pub(crate) struct Contents {
     pub(crate) route: u16,
     /// For a virtual channel: the core that put it.
     pub(crate) writer: u8,
+    /// A fault has changed it since its put was traced.
+    pub(crate) is_corrupted: bool,
 }
 
 impl Descriptor {

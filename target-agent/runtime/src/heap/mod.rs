@@ -2,11 +2,12 @@
 
 mod buffer;
 mod cache;
+mod capture;
 mod chain;
 mod layout;
 mod pool;
 
 pub use buffer::Buffer;
 pub use layout::PoolConfig;
-pub(crate) use layout::{ALIGN, Descriptor, NONE, PoolEntry, Shape, lay_out};
+pub(crate) use layout::{ALIGN, Contents, Descriptor, NONE, PoolEntry, Shape, lay_out};
 pub use pool::Pool;

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::panic::Location;
 use core::sync::atomic::Ordering::Relaxed;
 
-use ipcscope_agent::{Refusal, Spec};
+use ipcscope_agent::{Refusal, Spec, faults};
 
 use super::{Descriptor, PoolEntry, Shape};
 use crate::board::Core;
@@ -93,6 +93,10 @@ impl<B: Board> Pool<B> {
             let descriptor = Descriptor::at::<B>(index);
             index = if index + 1 - first < buffers { index + 1 } else { first };
             if descriptor.claim.try_take::<B>(core) {
+                if faults::may_be_due() && faults::at_alloc(self.shape().id()) {
+                    descriptor.claim.release();
+                    break;
+                }
                 cursor.store(index, Relaxed);
                 // SAFETY: this core has just won the descriptor's claim.
                 return Ok(unsafe { Buffer::new(descriptor, len as u16) });

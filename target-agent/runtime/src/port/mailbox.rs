@@ -46,6 +46,8 @@ pub(super) struct Letter {
     /// For an answer, its ask's number.
     pub(super) answers: u32,
     pub(super) words: Words,
+    /// A fault has changed it since its put was traced.
+    pub(super) is_corrupted: bool,
 }
 
 #[repr(C)]
@@ -56,20 +58,25 @@ pub(super) struct Mailbox {
     done: AtomicU32,
     answers: AtomicU32,
     words: [AtomicU32; 3],
+    is_corrupted: AtomicU8,
     /// How many messages have been taken or missed. Only the reader uses it.
     seen: AtomicU32,
 }
 
 impl Mailbox {
-    /// For its one writer. Gives the message's number.
-    pub(super) fn write(&self, answers: u32, words: Words) -> u32 {
-        let number = self.done.load(Relaxed);
+    /// For its one writer: the number of the message that it writes next.
+    pub(super) fn next(&self) -> u32 {
+        self.done.load(Relaxed)
+    }
+
+    /// For its one writer, with that number.
+    pub(super) fn write(&self, Letter { number, answers, words, is_corrupted }: Letter) {
         self.begun.store(number.wrapping_add(1), Relaxed);
         fence(Release);
         self.answers.store(answers, Relaxed);
+        self.is_corrupted.store(is_corrupted.into(), Relaxed);
         self.words.iter().zip(words).for_each(|(place, word)| place.store(word, Relaxed));
         self.done.store(number.wrapping_add(1), Release);
-        number
     }
 
     /// The newest message, unless it has been taken. There is none while it is being
@@ -81,9 +88,10 @@ impl Mailbox {
         }
         let answers = self.answers.load(Relaxed);
         let words = self.words.each_ref().map(|word| word.load(Relaxed));
+        let is_corrupted = self.is_corrupted.load(Relaxed) != 0;
         // If any of those was from a later write, so is `begun`.
         fence(Acquire);
-        let letter = Letter { number: done.wrapping_sub(1), answers, words };
+        let letter = Letter { number: done.wrapping_sub(1), answers, words, is_corrupted };
         (self.begun.load(Relaxed) == done).then_some(letter)
     }
 

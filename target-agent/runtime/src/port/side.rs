@@ -3,6 +3,7 @@
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 
+use ipcscope_agent::faults::{self, Fault};
 use ipcscope_agent::{Id, Point, PortLane, Spec, masked};
 
 use super::mailbox::{Letter, Mailbox};
@@ -53,16 +54,32 @@ impl<B: Board> Side<B> {
     }
 
     pub(super) fn write(&self, origin: Origin, lane: PortLane, answers: u32, words: Words) -> u32 {
-        let point = self.put_point(lane);
+        let (point, mailbox) = (self.put_point(lane), self.mailbox(lane, self.serves));
         // The mask makes the owner and the debugger one writer.
-        let number = masked(|| {
+        let (number, is_sent) = masked(|| {
+            let mut letter = Letter { number: mailbox.next(), answers, words, is_corrupted: false };
+            // A mailbox keeps only its newest message, so it has no way to delay or to duplicate.
+            match faults::at_put(self.id()) {
+                // No answer has this number, since the other end has had no such ask.
+                Some(Fault::Drop) => return (letter.number, false),
+                Some(Fault::Corrupt { offset, mask }) => {
+                    bytemuck::bytes_of_mut(&mut letter.words)[usize::from(offset.min(SIZE - 1))] ^=
+                        mask;
+                    letter.is_corrupted = true;
+                }
+                _ => {}
+            }
             if let Some(point) = point {
-                trace::announce(point, origin, bytemuck::bytes_of(&words));
+                trace::mark(point, origin);
+                point.capture(bytemuck::bytes_of(&words));
                 point.record(0, 0);
             }
-            self.mailbox(lane, self.serves).write(answers, words)
+            mailbox.write(letter);
+            (letter.number, true)
         });
-        self.ring();
+        if is_sent && !faults::at_notify(self.id()) {
+            self.ring();
+        }
         number
     }
 
@@ -76,6 +93,12 @@ impl<B: Board> Side<B> {
         self.mailbox(lane, !self.serves).take(letter);
         let spec = |_| Spec::get(self.id()).lane(lane.lane(!self.serves)).newest();
         if let Some(point) = trace::point::<B>(spec) {
+            let words = bytemuck::bytes_of(&letter.words);
+            point.capture(words);
+            // The host would otherwise take it to be what was put.
+            if letter.is_corrupted {
+                point.capture_whole(words);
+            }
             point.record_numbered(letter.number, 0, 0);
         }
     }

@@ -50,7 +50,7 @@ impl<B: Board, const N: usize> Exports<B, N> {
             return Err(Error::WrongType);
         }
         let settings = config.of_kind(ChannelKind::Proxy).settings::<B, T>()?;
-        let reader = Reader::open(settings, config.notification)?;
+        let reader = Reader::open_for::<T>(settings, config.notification)?;
         let (digest, id) = (settings.message.digest, [self.list.len() as u8, 0]);
         let export = Export { reader, far_name, digest, id, unanswered: None };
         self.list.push(export).map_err(|_| Error::NoRoom)

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::panic::Location;
 use core::time::Duration;
 
-use ipcscope_agent::{Resource, Spec};
+use ipcscope_agent::{Resource, Spec, faults};
 
 use super::Grant;
 use crate::board::Core;
@@ -59,6 +59,9 @@ impl<B: Board> Semaphore<B> {
     }
 
     fn try_take(&self) -> bool {
+        if faults::may_be_due() && faults::at_alloc(self.grant.id()) {
+            return false;
+        }
         match B::LOCKS {
             0 => self.grant.claim.try_take::<B>(Core::current::<B>()),
             _ => B::try_lock(self.grant.first() as u8),

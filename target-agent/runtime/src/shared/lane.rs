@@ -78,12 +78,12 @@ impl<B: Board> Lane<B> {
         self.counts.push(|number| self.slot(number).store(descriptor, Relaxed));
     }
 
-    /// Takes the oldest entry. `taken` runs before the producer can reuse its slot.
+    /// Takes the oldest entry. `taken` is given it before the producer can reuse its slot.
     #[inline(always)]
-    pub(crate) fn pop(&self, taken: impl FnOnce()) -> Option<u16> {
+    pub(crate) fn pop(&self, taken: impl FnOnce(u16)) -> Option<u16> {
         self.counts.pop(|number| {
             let descriptor = self.slot(number).load(Relaxed);
-            taken();
+            taken(descriptor);
             descriptor
         })
     }
