@@ -308,7 +308,8 @@ impl Drain {
         for Core { map, .. } in
             self.cores.iter().filter(|core| core.started.is_some() || self.from_reset)
         {
-            map.write(target, map.lease, Lease::NONE.0)?;
+            let lease = Lease(map.read(target, map.lease)?);
+            map.write(target, map.lease, lease.released().0)?;
         }
         Ok(())
     }

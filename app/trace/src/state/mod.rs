@@ -57,7 +57,7 @@ pub use grant::Grant;
 use history::History;
 pub use history::SAMPLE_NS;
 pub use image::Images;
-pub use inject::Unsendable;
+pub use inject::*;
 pub use lane::Waiting;
 pub use latencies::Latencies;
 pub use link::Link;
