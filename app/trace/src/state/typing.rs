@@ -1,15 +1,163 @@
-//! The types of messages and variables.
+//! The types of messages, variables and calls.
 
-use ipcscope_model::types::Declared;
+use std::collections::HashMap;
+use std::sync::Arc;
 
-use super::State;
+use ipcscope_model::types::{Declared, Shape, Type};
+use ipcscope_model::{ChannelId, ContextId, Event, Kind, Stage, printable};
+use ipcscope_values::Value;
+use ipcscope_wire::vocabulary::Class;
 
-/// The types of messages and variables.
+use super::{State, Subject};
+
+/// A type, or why it cannot be used. `None` if the firmware names none.
+pub(crate) type Found = Option<Result<Type, Arc<str>>>;
+
+/// The types of messages, variables and calls.
 #[derive(Clone, Debug, Default)]
-pub struct Typing {}
+pub struct Typing(Arc<Known>);
+
+#[derive(Clone, Debug, Default)]
+struct Known {
+    /// By core and address.
+    anchors: HashMap<(usize, u32), Result<Type, Arc<str>>>,
+    /// What the user asked for, by the channel's name: each core's idea of the type.
+    given: HashMap<String, Vec<(usize, Type)>>,
+    /// By [`ChannelId`].
+    channels: Vec<Option<Slot>>,
+    /// By [`ContextId`].
+    contexts: Vec<Option<Slot>>,
+}
+
+#[derive(Clone, Debug)]
+struct Slot {
+    found: Found,
+    /// Before this, a namesake had another type.
+    since_ns: u64,
+}
+
+impl Slot {
+    #[inline]
+    fn type_at(slots: &[Option<Self>], index: usize, time_ns: u64) -> Option<&Type> {
+        let slot = slots.get(index)?.as_ref().filter(|slot| slot.since_ns <= time_ns)?;
+        slot.found.as_ref()?.as_ref().ok()
+    }
+}
+
+impl Typing {
+    pub(super) fn of_anchor(&self, core: usize, anchor: u32) -> Found {
+        self.0.anchors.get(&(core, anchor)).cloned()
+    }
+}
 
 impl State {
+    /// The type of a channel's messages.
+    pub fn channel_type(&self, id: ChannelId) -> Option<&Type> {
+        Slot::type_at(&self.typing.0.channels, id.index(), u64::MAX)
+    }
+
+    /// Why a channel that should have a type has none, and what to do. `None` for one of bytes.
+    pub fn why_untyped(&self, id: ChannelId) -> Option<&str> {
+        let found = self.typing.0.channels.get(id.index())?.as_ref()?.found.as_ref()?;
+        found.as_ref().err().map(|why| &**why)
+    }
+
+    /// The type of a variable, if the word that is recorded holds all of it.
+    pub fn variable_type(&self, id: ContextId) -> Option<&Type> {
+        let ty = self.context_type(id, Class::Variable, u64::MAX)?;
+        (ty.size <= 4 && ty.size == self.contexts[id.index()].item_size).then_some(ty)
+    }
+
+    /// `word`, which was read from a variable or written to it, as a value of its type.
+    pub fn variable_value<'a>(&'a self, id: ContextId, word: &'a u32) -> Option<Value<'a>> {
+        Some(Value::new(self.variable_type(id)?, bytemuck::bytes_of(word)))
+    }
+
+    /// The types of a call's arguments and of its result.
+    pub fn call_types(&self, id: ContextId) -> Option<(&Type, &Type)> {
+        match &self.context_type(id, Class::Call, u64::MAX)?.shape {
+            Shape::Tuple(pair) if pair.len() == 2 => Some((&pair[0].ty, &pair[1].ty)),
+            _ => None,
+        }
+    }
+
+    /// The type of the message that `event` is about, unless its length contradicts that.
+    #[inline]
+    pub fn payload_type(&self, event: &Event) -> Option<&Type> {
+        let ty = match (event.channel, event.kind) {
+            (Some(id), _) => Slot::type_at(&self.typing.0.channels, id.index(), event.time_ns)?,
+            (None, Kind::Call(Stage::Ask | Stage::Send, _)) => self.call_types(event.context?)?.0,
+            (None, Kind::Call(Stage::Answer, _)) => self.call_types(event.context?)?.1,
+            _ => return None,
+        };
+        let captured = event.payload.as_ref().map_or(0, |payload| payload.len());
+        let fits = match event.len {
+            Some(len) => len == ty.size || len > ty.size && ty.is_flexible(),
+            None => captured <= ty.size as usize && !ty.is_flexible(),
+        };
+        fits.then_some(ty)
+    }
+
+    /// What was captured of that message, or what was read from a variable or written to it.
+    #[inline]
+    pub fn payload_value<'a>(&'a self, event: &'a Event) -> Option<Value<'a>> {
+        if let Kind::Read(word, _) | Kind::Write(word, _) = &event.kind {
+            return self.variable_value(event.context?, word);
+        }
+        let (payload, ty) = (event.payload.as_ref()?, self.payload_type(event)?);
+        Some(Value::new(ty, payload).with_len(event.len.unwrap_or(ty.size) as usize))
+    }
+
+    fn context_type(&self, id: ContextId, class: Class, time_ns: u64) -> Option<&Type> {
+        let ty = Slot::type_at(&self.typing.0.contexts, id.index(), time_ns)?;
+        (self.contexts[id.index()].class == class).then_some(ty)
+    }
+
     pub(super) fn define_types(&mut self, _: usize, _: &ipcscope_model::Tables) {}
 
-    pub(super) fn learn_types(&mut self, _: usize, _: Declared) {}
+    pub(super) fn learn_types(&mut self, core: usize, declared: Declared) {
+        let known = Arc::make_mut(&mut self.typing.0);
+        for (anchor, found) in declared.anchors {
+            known.anchors.insert((core, anchor), found.map_err(|why| printable(&why).into()));
+        }
+        for (channel, ty) in declared.channels {
+            known.given.entry(printable(&channel)).or_default().push((core, ty));
+        }
+    }
+
+    /// Gives `subject`, which has just been described, the type that its entry names.
+    pub(super) fn assign_type(&mut self, subject: Subject, anchored: Found) {
+        let now_ns = self.now_ns;
+        let (found, index, slots): (_, _, fn(&mut Known) -> &mut Vec<_>) = match subject {
+            Subject::Channel(id) => (self.suit(id, anchored), id.index(), |it| &mut it.channels),
+            Subject::Context(id) => (anchored, id.index(), |it| &mut it.contexts),
+            Subject::Pool(_) | Subject::None => return,
+        };
+        let slots = slots(Arc::make_mut(&mut self.typing.0));
+        slots.resize(slots.len().max(index + 1), None);
+        match &mut slots[index] {
+            Some(slot) if slot.found == found => {}
+            Some(slot) => *slot = Slot { found, since_ns: now_ns },
+            empty => *empty = Some(Slot { found, since_ns: 0 }),
+        }
+    }
+
+    /// The user's type for a channel or else its own, if its messages can be that large.
+    fn suit(&self, id: ChannelId, anchored: Found) -> Found {
+        let channel = &self.channels[id.index()];
+        let given = self.typing.0.given.get(&channel.name).and_then(|ideas| {
+            ideas.iter().find(|(core, _)| Some(*core) == channel.creator).or(ideas.first())
+        });
+        let found = given.map(|(_, ty)| Ok(ty.clone())).or(anchored)?;
+        Some(found.and_then(|ty| {
+            match channel.item_size {
+                most @ 1.. if ty.size > most => Err(format!(
+                    "`{ty}` has {} bytes, and the messages of `{}` have at most {most}",
+                    ty.size, channel.name
+                )
+                .into()),
+                _ => Ok(ty),
+            }
+        }))
+    }
 }
