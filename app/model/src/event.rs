@@ -5,6 +5,7 @@ use std::num::NonZeroU64;
 use ipcscope_wire::vocabulary::{PortLane, Refusal};
 
 use crate::log::Level;
+use crate::setting::{Checksum, Strike};
 
 macro_rules! indexes {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
@@ -104,6 +105,8 @@ pub enum Kind {
     Finish(u8, i32),
     /// The trap of the core with this id was broadcast, or heard of.
     Alarm(u8),
+    /// The host has this go wrong with the core's next put, signal or alloc on the channel or pool.
+    Fault(Strike),
     /// A fault or a panic, by its place in the state's list.
     Trap(u32),
     /// The firmware logged the text in the payload, which is safe to print.
@@ -187,6 +190,7 @@ impl Kind {
             Self::Main => "main",
             Self::Finish(..) => "finish",
             Self::Alarm(_) => "alarm",
+            Self::Fault(_) => "fault",
             Self::Trap(_) => "trap",
             Self::Log(_) => "log",
             Self::Halt => "halt",
@@ -229,6 +233,8 @@ pub struct Event {
     pub len: Option<u32>,
     /// The bytes of the message that were captured.
     pub payload: Option<Payload>,
+    /// Of the message, as this core saw it.
+    pub checksum: Option<Checksum>,
     /// Whether the message came from the host.
     pub injected: bool,
     /// What a port's message is.
@@ -254,6 +260,7 @@ impl Event {
             descriptor: None,
             len: None,
             payload: None,
+            checksum: None,
             injected: false,
             role: None,
             latency: None,

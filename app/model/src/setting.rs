@@ -34,6 +34,15 @@ pub enum Capture {
     All,
 }
 
+/// What an agent made of a message's bytes. The same bytes give the same value on every core.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Checksum {
+    /// Their 32-bit FNV-1a hash.
+    pub value: u32,
+    /// Whether they may include padding, which a move is free to change.
+    pub may_have_padding: bool,
+}
+
 /// `CHANNEL=off|checksum|all|N|default`
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CaptureRule {
@@ -65,6 +74,23 @@ pub struct MessageBreak {
     pub at_get: bool,
     /// Up to [`MAX_TESTS`], which must all hold.
     pub tests: Vec<Test>,
+}
+
+/// A [`Fault`] in the four bytes that an event has room for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Strike(u32);
+
+impl From<Fault> for Strike {
+    fn from(fault: Fault) -> Self {
+        Self(fault.to_word())
+    }
+}
+
+impl Strike {
+    /// What goes wrong.
+    pub fn fault(self) -> Fault {
+        Fault::from_word(self.0).expect("it was made from a fault")
+    }
 }
 
 /// The word for a kind of fault.
@@ -160,8 +186,7 @@ impl FromStr for FaultRule {
 }
 
 fn delay(written: Option<&str>) -> Result<Fault, String> {
-    let time =
-        written.and_then(|time| time.strip_suffix("us")?.parse().map(Duration::from_micros).ok());
+    let time = written.and_then(|time| humantime::parse_duration(time).ok());
     let micros = time.and_then(|time| u32::try_from(time.as_micros()).ok());
     let longest = Duration::from_micros(Fault::MAX_MICROS.into()).as_secs();
     match micros {

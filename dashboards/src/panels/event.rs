@@ -1,5 +1,6 @@
 //! The selected event, and the words for any event.
 
+use ipcscope_model::setting::fault_text;
 use ipcscope_model::{Event, Kind, PoolId, Stage, refusal_text, role_text};
 use ipcscope_trace::{Accessor, State, Subject};
 use ratatui::text::Span;
@@ -60,7 +61,7 @@ pub(super) fn kind(kind: Kind) -> Span<'static> {
         Kind::Copy(..) | Kind::Chain(..) | Kind::Split => theme::PLAIN,
         Kind::Post | Kind::Read(..) | Kind::Write(..) => theme::PLAIN,
         Kind::Clean | Kind::Invalidate | Kind::Expire => theme::MUTED,
-        Kind::Refuse(_) | Kind::Retract | Kind::Halt => theme::WARNING,
+        Kind::Refuse(_) | Kind::Retract | Kind::Halt | Kind::Fault(_) => theme::WARNING,
         Kind::Boot | Kind::Create | Kind::Delete | Kind::Continue => theme::STRONG,
         Kind::Alloc | Kind::Free | Kind::Mark(_) | Kind::Unknown => theme::PLAIN,
         Kind::Notify | Kind::Wait | Kind::Resume | Kind::Enter | Kind::Exit => theme::MUTED,
@@ -101,6 +102,9 @@ fn remark(state: &State, event: &Event) -> Option<String> {
         Kind::Gap(lost) => Some(format!("{} lost", words::counted(lost.into(), "event"))),
         Kind::Trap(trap) => Some(state.traps[trap as usize].cause.clone()),
         Kind::Refuse(refusal) => Some(refusal_text(refusal).to_owned()),
+        Kind::Fault(strike) => {
+            Some(format!("{}, injected by the host", fault_text(strike.fault())))
+        }
         Kind::Mark(value) => Some(format!("{value} ({value:#x})")),
         Kind::Put | Kind::Get => event.role.map(|role| role_text(role).into()),
         Kind::Copy(pool, index) => Some(format!("from {}", descriptor(state, pool, index))),

@@ -50,6 +50,12 @@ impl State {
                     point.injected = true;
                 }
             }
+            What::Checksum(slot, checksum) => {
+                cold_path();
+                if let Some(point) = self.points[core].get_mut(usize::from(slot)) {
+                    (point.checksum, point.is_plain) = (Some(checksum), false);
+                }
+            }
             What::Tick => self.set_started(core),
             What::Rare(rare) => {
                 cold_path();

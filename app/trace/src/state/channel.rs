@@ -64,6 +64,8 @@ pub struct Channel {
     pub received: u64,
     /// Puts that failed.
     pub refused: u64,
+    /// The faults that the host was seen to inject, for which the firmware is not to blame.
+    pub faults: u64,
     /// The most messages that were seen waiting.
     pub depth_max: u64,
     /// Of the messages whose put and get were both seen.
@@ -117,6 +119,7 @@ impl Channel {
             sent: 0,
             received: 0,
             refused: 0,
+            faults: 0,
             depth_max: 0,
             latencies: Latencies::default(),
             partial: false,

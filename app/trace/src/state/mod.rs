@@ -31,6 +31,7 @@ mod property;
 mod rare;
 mod registry;
 mod schedule;
+mod setting;
 mod stack;
 mod start;
 mod stop;
@@ -113,6 +114,8 @@ pub struct State {
     grants: BTreeMap<u32, ContextId>,
     /// By core, then by slot.
     points: Vec<Vec<Point>>,
+    /// By core.
+    settings: Vec<setting::Held>,
     /// The tables that each core has said are full.
     overflows: Vec<u8>,
     next_message: MessageId,
@@ -165,6 +168,7 @@ impl State {
             clients: Vec::new(),
             grants: BTreeMap::new(),
             points: vec![Vec::new(); cores],
+            settings: vec![setting::Held::default(); cores],
             overflows: vec![0; cores],
             next_message: MessageId::MIN,
             era: 0,

@@ -1,5 +1,6 @@
 //! Each trace point: what it traces, and its counters, which give totals and message numbers.
 
+use ipcscope_model::setting::Checksum;
 use ipcscope_model::{Payload, PoolId, SourceId, Tables};
 use ipcscope_wire::layout::MAX_ENTRIES;
 use ipcscope_wire::tables::{self, Binding};
@@ -40,6 +41,10 @@ pub(crate) struct Point {
     /// What the stream has said of its next event.
     pub payload: Option<Payload>,
     pub injected: bool,
+    /// While it has one it is not plain, so that the hot path need not look.
+    pub checksum: Option<Checksum>,
+    /// Whether its events are counted but left out.
+    pub filtered: bool,
     /// Whether it has had any event, as far as the tables have said.
     pub used: bool,
     /// Whether the target has yet said what its count is.
@@ -82,7 +87,7 @@ impl Point {
 
     /// The event that its notes were for may be missing.
     pub fn forget_notes(&mut self) {
-        (self.payload, self.injected) = (None, false);
+        (self.payload, self.injected, self.checksum) = (None, false, None);
     }
 
     fn identity(&self, instance: u32) -> Option<Identity> {
@@ -123,6 +128,8 @@ impl State {
                     may_have_moved: false,
                     payload: None,
                     injected: false,
+                    checksum: None,
+                    filtered: false,
                     used: false,
                     stated: false,
                 };

@@ -19,6 +19,8 @@ pub struct Pool {
     pub frees: u64,
     /// Allocs that failed.
     pub refused: u64,
+    /// How many of those were seen to be the host's doing.
+    pub faults: u64,
     pub(crate) capacity: u16,
     pub(crate) instance: u32,
     /// Allocs less frees of the present instance.

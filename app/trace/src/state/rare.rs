@@ -23,10 +23,20 @@ impl State {
                 (Kind::Create, subject)
             }
             Rare::Delete(identity) => (Kind::Delete, self.delete(identity)),
+            Rare::Fault(fault, identity) => (Kind::Fault(fault.into()), self.count_fault(identity)),
+            Rare::Tuned(key, tuning) => {
+                self.settings[core].tune(key, tuning);
+                return None;
+            }
+            Rare::Forgot => {
+                self.settings[core].forget();
+                return None;
+            }
             Rare::Unknown => (Kind::Unknown, Subject::None),
             Rare::Boot => {
                 self.set_started(core);
                 self.end_run(core);
+                self.settings[core].forget();
                 (self.cores[core].trap, self.cores[core].is_watched) = (None, self.from_reset);
                 self.cores[core].start.boot(self.now_ns);
                 (Kind::Boot, Subject::None)
@@ -210,6 +220,8 @@ impl State {
     fn apply_run(&mut self, core: usize, run: RunState) -> Option<Kind> {
         self.cores[core].account(self.now_ns);
         match (std::mem::replace(&mut self.cores[core].run, run), run) {
+            // A note from the debugger has made the event already.
+            (RunState::Halted, RunState::Halted) => None,
             (_, RunState::Halted) => Some(Kind::Halt),
             (RunState::Halted, _) => Some(Kind::Continue),
             _ => None,

@@ -63,13 +63,29 @@ impl State {
         all.filter(move |(key, tuning)| Some((tuning.class, *key)) == wanted).map(|it| it.1)
     }
 
-    /// `None` unless it exists now.
+    pub(super) fn count_fault(&mut self, identity: Identity) -> Subject {
+        let subject = self.subject(identity);
+        match subject {
+            Subject::Channel(id) => self.channels[id.index()].faults += 1,
+            Subject::Pool(id) => self.pools[id.index()].faults += 1,
+            Subject::Context(_) | Subject::None => {}
+        }
+        subject
+    }
+
+    /// `None` if it is gone. A deleted channel may be made anew, and so is not gone until another
+    /// takes its key.
     fn identity(&self, subject: Subject) -> Option<Identity> {
-        let (deleted, class, key, instance) = match subject {
+        let (is_gone, class, key, instance) = match subject {
             Subject::None => return None,
             Subject::Channel(id) => {
                 let channel = &self.channels[id.index()];
-                (channel.deleted, Class::Channel, channel.key, channel.instance)
+                (
+                    self.channel_with_key(channel.key) != Some(id),
+                    Class::Channel,
+                    channel.key,
+                    channel.instance,
+                )
             }
             Subject::Pool(id) => {
                 let pool = &self.pools[id.index()];
@@ -81,7 +97,7 @@ impl State {
                 (context.deleted, class, key, instance)
             }
         };
-        (!deleted).then_some(Identity { class, key, instance })
+        (!is_gone).then_some(Identity { class, key, instance })
     }
 
     /// The commands that have every core which may use `subject` trace it so. There are none if it
@@ -105,12 +121,13 @@ impl State {
 
     /// A command for each core, which sets its agent's breakpoint `number`, below
     /// [`MAX_BREAKPOINTS`](ipcscope_model::setting::MAX_BREAKPOINTS). There are none if the channel
-    /// is gone. The breakpoint is on the channel's key, so it outlasts the channel.
+    /// is gone. The breakpoint is on the channel's key, so it holds if that is made anew.
     pub fn breaking(&self, number: u8, channel: ChannelId, at: &MessageBreak) -> Vec<Command> {
         let Some(channel) = self.identity(Subject::Channel(channel)) else { return Vec::new() };
         let ops = u8::from(at.at_put) * Breakpoint::PUT + u8::from(at.at_get) * Breakpoint::GET;
-        let body = [bytes_of(&Breakpoint { number, ops, spare: 0 }), cast_slice(&at.tests)];
-        self.for_each_core(Request::Break, channel.key, &body.concat())
+        let body =
+            [bytes_of(&Breakpoint { number, ops, spare: 0 }), cast_slice(&at.tests)].concat();
+        self.for_each_core(Request::Break, channel.key, &body)
     }
 
     /// A command for each core, which clears its agent's breakpoint `number`.

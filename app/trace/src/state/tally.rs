@@ -1,5 +1,6 @@
 //! What a point's counters add to the totals, and what a gap does to them.
 
+use ipcscope_model::PoolId;
 use ipcscope_wire::vocabulary::Op;
 
 use super::balance::{Balance, Flow};
@@ -31,6 +32,14 @@ impl State {
         (point.count, point.next, point.stated) = (tally.count, Some(next), true);
         let (op, lane, numbered) = (point.op, point.binding.lane, point.is_numbered());
         point.missed |= unseen > 0;
+        if unseen != 0 {
+            point.forget_notes();
+        }
+        if std::mem::replace(&mut point.filtered, filtered) != filtered
+            && let Some(pool) = point.pool
+        {
+            self.refilter(pool);
+        }
         let (now_ns, instance, odd) = (self.now_ns, tally.instance, tally.count % 2 == 1);
         if filtered {
             self.doubt(core, slot);
@@ -60,7 +69,6 @@ impl State {
             }
             (Some(op @ (Op::Alloc | Op::Copy | Op::Free)), Subject::Pool(id)) => {
                 self.pools[id.index()].count(instance, flow(op), unseen);
-                self.pools[id.index()].filtered |= filtered;
             }
             (Some(Op::Refuse), _) => self.count_refusals(subject, unseen),
             (Some(Op::Idle), _) => self.set_idle(core, odd),
@@ -71,12 +79,25 @@ impl State {
                 let work = self.points[core][usize::from(slot)].record;
                 self.cores[core].schedule.restate(work, unseen, odd && !filtered);
             }
-            (Some(Op::Chain | Op::Split), Subject::Pool(id)) => {
-                self.pools[id.index()].filtered |= filtered
-            }
             _ => {}
         }
         self.carry(subject, recent);
+    }
+
+    /// A pool's descriptors can be followed only while every event that moves them is recorded.
+    fn refilter(&mut self, id: PoolId) {
+        use Op::{Alloc, Chain, Copy, Free, Put, Split};
+        let hides = |point: &Point| {
+            let moves = matches!(point.op, Some(Alloc | Copy | Free | Chain | Split | Put));
+            moves && point.filtered && point.pool == Some(id)
+        };
+        let filtered = self.has_uncounted_events() || self.points.iter().flatten().any(hides);
+        let pool = &mut self.pools[id.index()];
+        if std::mem::replace(&mut pool.filtered, filtered) && !filtered {
+            for descriptor in pool.descriptors.iter_mut().chain([&mut pool.untouched]) {
+                descriptor.era = self.era.wrapping_sub(1);
+            }
+        }
     }
 
     pub(crate) fn count_refusals(&mut self, subject: Subject, more: i64) {

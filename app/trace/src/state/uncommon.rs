@@ -14,6 +14,7 @@ impl Point {
     pub fn can_be_plain(&self, channels: &[Channel]) -> bool {
         use Op::{Alloc, Free, Get, Idle, Mark, Notify, Put, Refuse, Run, Wait};
         match (self.op, self.subject) {
+            _ if self.checksum.is_some() => false,
             (Some(Put | Get | Refuse), Some(Subject::Channel(id))) => {
                 let Channel { kind, carrier, requests, .. } = channels[id.index()];
                 matches!(
@@ -47,6 +48,10 @@ impl State {
         }
         let point = &mut self.points[core][usize::from(slot)];
         point.missed = false;
+        event.checksum = point.checksum.take();
+        if event.checksum.is_some() {
+            point.is_plain = point.can_be_plain(&self.channels);
+        }
         let Point { op, binding, instance, record, next, .. } = *point;
         let (index, may_fail) = (point.unpack(a).1, point.retracts());
         self.count_uncommon(core, slot, 1, (a % (1 << Binding::SKIP_BITS)).into());

@@ -1,7 +1,9 @@
 //! What one core's stream says, before it is merged with the others.
 
+use ipcscope_model::setting::{Checksum, Fault};
 use ipcscope_model::{Note, Place, RunState};
 use ipcscope_wire::record::Tally;
+use ipcscope_wire::setting::Tuning;
 use ipcscope_wire::tables::Trap;
 use ipcscope_wire::vocabulary::Class;
 
@@ -25,6 +27,8 @@ pub(crate) enum What {
     Payload(Piece),
     /// The point's next event is of a message from the host.
     Injected(Slot),
+    /// Of the message in the point's next event.
+    Checksum(Slot, Checksum),
     /// Nothing but the time.
     Tick,
     Rare(Box<Rare>),
@@ -34,6 +38,11 @@ pub(crate) enum Rare {
     Retract(Slot),
     Create(Identity),
     Delete(Identity),
+    Fault(Fault, Identity),
+    /// What the host has said of the objects with this key now holds.
+    Tuned(u32, Tuning),
+    /// Nothing that it has said holds any more.
+    Forgot,
     /// An event from a newer agent.
     Unknown,
     /// What follows is from a new boot.
@@ -154,6 +163,7 @@ impl Item {
         match self.as_rare() {
             None => matches!(self.what, What::Point { .. }).into(),
             Some(Rare::Retract(_) | Rare::Create(_) | Rare::Delete(_) | Rare::Unknown) => 1,
+            Some(Rare::Fault(..)) => 1,
             Some(&Rare::GapStart { lost, .. }) => lost,
             Some(_) => 0,
         }

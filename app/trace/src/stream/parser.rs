@@ -1,6 +1,7 @@
 //! Bytes to items. Whatever cannot be decoded costs the rest of its block, and becomes a gap.
 
 use bytemuck::pod_read_unaligned;
+use ipcscope_model::setting::{Checksum, Fault};
 use ipcscope_model::{Tables, zero_extended};
 use ipcscope_wire::block::{self, Header, NUMBER_MASK};
 use ipcscope_wire::compact::{self, Shape};
@@ -184,6 +185,9 @@ impl Parser {
             Some(Kind::Retract) => rare(Some(Rare::Retract(self.slot(head)?))),
             Some(Kind::Create) => rare(object.map(Rare::Create)),
             Some(Kind::Delete) => rare(object.map(Rare::Delete)),
+            Some(Kind::Fault) => rare(Fault::from_word(first).map(|fault| {
+                Rare::Fault(fault, Identity { class: fault.class(), key: second, instance: third })
+            })),
             _ => rare(None),
         };
         self.time += i64::from(delay & self.clock_mask);
@@ -220,6 +224,16 @@ impl Parser {
             Some(Kind::Injected) => {
                 items.push(Item { time: self.time, what: What::Injected(self.slot(head)?) })
             }
+            Some(Kind::Checksum) => {
+                let [value, padding] = zero_extended::<[u32; 2]>(body);
+                let sum = Checksum { value, may_have_padding: padding != 0 };
+                items.push(Item { time: self.time, what: What::Checksum(self.slot(head)?, sum) })
+            }
+            Some(Kind::Tuned) => {
+                let [key, tuning] = zero_extended::<[u32; 2]>(body);
+                items.push(Item::rare(self.time, Rare::Tuned(key, bytemuck::cast(tuning))))
+            }
+            Some(Kind::Forgot) => items.push(Item::rare(self.time, Rare::Forgot)),
             _ => {}
         }
         Ok(())

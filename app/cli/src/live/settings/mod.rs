@@ -1,19 +1,230 @@
 //! Tells the agents how to trace and disturb each channel.
 
+mod faults;
+mod rules;
+mod standing;
+
+use std::sync::mpsc::Receiver;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use ipcscope_dashboards::Request;
+use ipcscope_drain::Outcome;
+use ipcscope_model::setting::{CaptureRule, FaultRule, Setting};
+use ipcscope_model::{CommandError, printable};
+use ipcscope_wire::command::Request as Wire;
+use ipcscope_wire::setting::{MAX_BREAKPOINTS, MAX_FAULTS, MAX_TESTS, MAX_TUNINGS};
+use ipcscope_wire::vocabulary::Refusal;
+
 use crate::firmware::Firmware;
-use crate::live::service::Service;
+use crate::live::service::{Bench, Service};
+use rules::{Rule, Rules};
+pub use standing::Standing;
+
+/// How much of the target's time an option waits for what it names to be made.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Options {}
+pub struct Options {
+    /// Record this much of each message: off, checksum, all or a number of bytes. CHANNEL may be a glob
+    #[arg(long, value_name = "CHANNEL=AMOUNT")]
+    capture: Vec<CaptureRule>,
 
-pub struct Settings {}
+    /// Count the events of a channel, a glob of them, a pool or a task without recording them
+    #[arg(long, value_name = "NAME")]
+    mute: Vec<String>,
 
-impl Settings {
-    /// Bad options are found here, before the target is touched.
-    pub fn new(_: Options, _: &Firmware) -> anyhow::Result<Self> {
-        Ok(Self {})
+    /// Inject drop, delay:5ms, duplicate, corrupt[:OFFSET^MASK] or swallow into a channel, or starve a pool
+    #[arg(long, value_name = "NAME=FAULT[:TIMES][:coreN]")]
+    fault: Vec<FaultRule>,
+}
+
+impl Options {
+    /// The first of these that was given.
+    pub fn any_given(&self) -> Option<&'static str> {
+        let (capture, mute) = (self.capture.first(), self.mute.first());
+        let fault = self.fault.first().map(|_| "--fault");
+        capture.map(|_| "--capture").or(mute.map(|_| "--mute")).or(fault)
     }
 }
 
-impl Service for Settings {}
+/// Why a setting cannot be sent.
+enum Obstacle {
+    /// What it names may yet be made.
+    Missing(String),
+    /// No core uses what it names, though one may at any time.
+    Unused(String),
+    Lasting(String),
+}
+
+impl Obstacle {
+    fn unknown<'a>(noun: &str, name: &str, names: impl Iterator<Item = &'a str>) -> Self {
+        let hint = match names.min_by_key(|other| strsim::levenshtein(other, name)) {
+            Some(nearest) => format!("the nearest is `{nearest}`"),
+            None => "the firmware has made none".into(),
+        };
+        Self::Missing(format!("no {noun} is called `{name}`; {hint}"))
+    }
+}
+
+pub struct Settings {
+    rules: Rules,
+    tunings: Standing,
+    /// The settings whose result the user has yet to hear.
+    errands: Vec<Errand>,
+    /// Whether the user has typed any, after which an agent's refusal no longer ends the trace.
+    is_interactive: bool,
+}
+
+struct Errand {
+    setting: Setting,
+    /// It is from the command line, so its failure ends the trace.
+    is_argument: bool,
+    /// Once it is sent, the answers to a fault that are still to come.
+    awaited: Option<Vec<Receiver<Outcome>>>,
+}
+
+impl Settings {
+    pub fn new(options: Options, _: &Firmware) -> Result<Self> {
+        let captures = options.capture.into_iter().map(Setting::Capture);
+        let mutes = options.mute.into_iter().map(Setting::Mute);
+        let all = captures.chain(mutes).chain(options.fault.into_iter().map(Setting::Fault));
+        let errands: Vec<_> =
+            all.map(|setting| Errand { setting, is_argument: true, awaited: None }).collect();
+        // They hold in the order that they were given, whichever channel is made first.
+        let mut rules = Rules::default();
+        errands.iter().filter_map(|it| Rule::of(&it.setting)).for_each(|rule| rules.add(rule));
+        Ok(Self { rules, tunings: Standing::default(), errands, is_interactive: false })
+    }
+
+    /// Leaves `errand` unsent if it has to wait.
+    fn send(&mut self, bench: &Bench<'_>, errand: &mut Errand) -> Result<(), String> {
+        let scene = bench.scene();
+        let (state, watched) = (scene.trace().state(), scene.trace().watched());
+        let rule = Rule::of(&errand.setting);
+        let commands = match &errand.setting {
+            Setting::Fault(fault) => faults::commands(state, fault),
+            _ => rule.iter().try_for_each(|rule| rule.check(state)).map(|()| Vec::new()),
+        };
+        drop(scene);
+        let may_wait = errand.is_argument && !bench.is_overdue;
+        match commands {
+            Ok(commands) => {
+                rule.filter(|_| !errand.is_argument).into_iter().for_each(|it| self.rules.add(it));
+                errand.awaited =
+                    Some(commands.into_iter().map(|it| bench.probe.send(it)).collect());
+            }
+            Err(Obstacle::Missing(_)) if may_wait && watched < PATIENCE => {}
+            Err(Obstacle::Unused(_)) if may_wait => {}
+            Err(Obstacle::Missing(cause) | Obstacle::Unused(cause) | Obstacle::Lasting(cause)) => {
+                return Err(cause);
+            }
+        }
+        Ok(())
+    }
+
+    fn keep_tunings(&mut self, bench: &Bench<'_>) -> Result<()> {
+        let wanted = self.rules.commands(bench.scene().trace().state());
+        for (command, error) in self.tunings.keep(bench, wanted) {
+            let core = bench.scene().trace().state().core_label(command.core);
+            let cause = explain(command.request, &error);
+            let text = format!("cannot change capture or muting on {core}: {cause}");
+            // A core that does not answer may have nothing to do with the channel.
+            if !self.is_interactive && error != CommandError::NoAnswer {
+                bail!(text);
+            }
+            bench.notify(format!("Warning: {text}."), true);
+            self.errands
+                .retain(|it| it.awaited.is_none() || matches!(it.setting, Setting::Fault(_)));
+        }
+        Ok(())
+    }
+
+    /// How `errand` has ended, if it has.
+    fn result(&self, errand: &mut Errand) -> Option<Result<(), String>> {
+        let awaited = errand.awaited.as_mut()?;
+        while let Some(outcome) = awaited.last() {
+            if let Err(error) = outcome.try_recv().ok()? {
+                return Some(Err(explain(Wire::Arm, &error)));
+            }
+            awaited.pop();
+        }
+        (matches!(errand.setting, Setting::Fault(_)) || self.tunings.is_settled()).then_some(Ok(()))
+    }
+}
+
+impl Errand {
+    fn conclude(&self, bench: &Bench<'_>, result: Result<(), String>) -> Result<()> {
+        let setting = printable(&self.setting.to_string());
+        match result {
+            Ok(()) => bench.notify(format!("Set `{setting}`."), false),
+            Err(cause) if self.is_argument => bail!("cannot set `{setting}`: {cause}"),
+            Err(cause) => bench.notify(format!("Nothing was changed: {cause}."), true),
+        }
+        Ok(())
+    }
+}
+
+impl Service for Settings {
+    fn request(&mut self, _: &mut Bench<'_>, request: &Request) -> Result<()> {
+        if let Request::Set(setting) = request {
+            self.is_interactive = true;
+            self.errands.push(Errand {
+                setting: setting.clone(),
+                is_argument: false,
+                awaited: None,
+            });
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        for mut errand in std::mem::take(&mut self.errands) {
+            let result = match errand.awaited {
+                None => self.send(bench, &mut errand).err().map(Err),
+                Some(_) => self.result(&mut errand),
+            };
+            match result {
+                Some(result) => errand.conclude(bench, result)?,
+                None => self.errands.push(errand),
+            }
+        }
+        self.keep_tunings(bench)
+    }
+
+    fn is_busy(&self) -> bool {
+        !self.errands.is_empty()
+    }
+
+    fn finish(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        for errand in self.errands.iter().filter(|errand| errand.awaited.is_none()) {
+            bench
+                .notify(format!("The trace ended before `{}` could be set.", errand.setting), true);
+        }
+        Ok(())
+    }
+}
+
+/// Why an agent did not take a tuning, a breakpoint or a fault, and what to do about it.
+pub fn explain(request: Wire, error: &CommandError) -> String {
+    let CommandError::Refused(Some(refusal)) = error else { return error.to_string() };
+    match (refusal, request) {
+        (Refusal::Unsupported, _) => {
+            "the firmware's agent is too old for this; rebuild it with this version's ipcscope-agent".into()
+        }
+        (Refusal::NoFaults, _) => {
+            "the firmware cannot inject faults; turn on the `faults` feature of ipcscope-agent".into()
+        }
+        (Refusal::TooMany, Wire::Tune) => {
+            format!("a core holds those of at most {MAX_TUNINGS} things; name fewer")
+        }
+        (Refusal::TooMany, Wire::Break) => {
+            format!("a core holds at most {MAX_BREAKPOINTS} breakpoints of {MAX_TESTS} tests each")
+        }
+        (Refusal::TooMany, _) => {
+            format!("at most {MAX_FAULTS} faults can wait on a core; take one back with a count of 0")
+        }
+        _ => error.to_string(),
+    }
+}
