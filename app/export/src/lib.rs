@@ -8,4 +8,4 @@ mod summary;
 
 pub use jsonl::write_jsonl;
 pub use report::Report;
-pub use summary::TRUNCATED;
+pub use summary::{TRUNCATED, table};

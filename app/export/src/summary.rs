@@ -137,7 +137,7 @@ fn channel_row(channel: &Channel<'_>) -> [String; 10] {
 }
 
 /// A table whose first `words` columns hold words and the rest figures. Nothing if it has no rows.
-pub(crate) fn table<const N: usize>(
+pub fn table<const N: usize>(
     f: &mut fmt::Formatter<'_>,
     header: [&str; N],
     words: usize,
