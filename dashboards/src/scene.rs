@@ -47,6 +47,8 @@ pub struct Notice {
 pub enum Request {
     /// Inject this. The result comes back as a [`Notice`].
     Inject(Message),
+    /// Send no more of what repeats or waits.
+    StopInjecting,
     /// Change how a channel is traced or behaves.
     Set(Setting),
     /// Halt, step or look into the cores.

@@ -7,7 +7,7 @@ use ipcscope_model::printable;
 use ipcscope_trace::Console;
 
 use crate::prompt::{Prompt, Purpose};
-use crate::{Action, Dashboard, Effect, Notice, Request, Step, View, keymap, slot, words};
+use crate::{Action, Dashboard, Effect, Notice, Request, Step, View, keymap, slot};
 
 impl Dashboard {
     /// Takes a key: as text while the prompt is open, and else by the keymap.
@@ -135,8 +135,7 @@ impl Dashboard {
 
     fn submit(&mut self) -> Option<Effect> {
         let message = self.prompt.as_mut()?.submit(&self.latest.state)?;
-        let size = words::counted(message.bytes.len() as u64, "byte");
-        let text = format!("Sending {size} to {}…", printable(&message.channel));
+        let text = format!("Sending to {}…", printable(&message.channel));
         self.notice = Some(Notice { text, is_error: false });
         (self.prompt, self.scene_notice) = (None, None);
         Some(Effect::Request(Request::Inject(message)))

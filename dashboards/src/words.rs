@@ -1,6 +1,7 @@
 //! Figures and names as every panel writes them.
 
 use ipcscope_model::{Latency, MessageId, Nanos, SourceId};
+pub use ipcscope_model::{counted, grouped};
 use ipcscope_trace::{CoreSet, State};
 use ratatui::text::{Line, Span};
 
@@ -14,19 +15,6 @@ pub fn nothing() -> Span<'static> {
 /// Stands where the trace cannot tell.
 pub fn unknown() -> Span<'static> {
     Span::styled("unknown", theme::MUTED)
-}
-
-/// `1,234,567`.
-pub fn grouped(number: u64) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
-}
-
-/// `1 byte`, `2 bytes`.
-pub fn counted(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
 /// At most three figures: `0`, `2.5`, `850`, `12.4k`.

@@ -46,12 +46,16 @@ fn main() -> ExitCode {
         Command::Report(args) => commands::report::run(args),
         Command::Export(args) => commands::export::run(args),
     };
-    match result {
-        Err(error) if let Some(status) = failure::status(&error) => {
+    match &result {
+        Err(error) if let Some(status) = failure::status(error) => {
             output::tell(error);
             ExitCode::from(status)
         }
-        Err(error) if !reader_has_gone(&error) => {
+        Err(error) if let Some(mistake) = error.downcast_ref::<ipcscope_query::Error>() => {
+            let _ = writeln!(io::stderr(), "{}", mistake.drawn());
+            ExitCode::from(2)
+        }
+        Err(error) if !reader_has_gone(error) => {
             let _ = writeln!(io::stderr(), "error: {}", printable(&format!("{error:#}")));
             ExitCode::from(2)
         }

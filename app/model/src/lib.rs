@@ -4,8 +4,10 @@ mod capture;
 mod command;
 pub mod control;
 mod event;
+mod figures;
 pub mod image;
 pub mod log;
+mod message;
 mod note;
 pub mod setting;
 mod speed;
@@ -15,10 +17,12 @@ mod text;
 pub mod types;
 
 pub use capture::{Drained, Image, Manifest, Place, Round, Symbols, Tables, zero_extended};
-pub use command::{Command, CommandError, Message};
+pub use command::{Command, CommandError};
 pub use event::{
     ChannelId, ContextId, Event, Kind, Latency, MessageId, Payload, PoolId, SourceId, Stage,
 };
+pub use figures::{counted, grouped};
+pub use message::{Body, Message};
 pub use note::Note;
 pub use speed::LinkSpeed;
 pub use target::{LinkError, Memory, RunState, Target};

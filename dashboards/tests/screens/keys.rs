@@ -20,9 +20,9 @@ fn the_prompt_starts_from_the_selected_channel_and_sends_only_a_whole_message() 
     desk.assert_shows(&format!("Inject  {channel}=hex:"));
     assert_eq!(desk.press("c0f\n"), []);
     desk.assert_shows("Not sent: hex needs two digits");
-    let message = Message { channel, bytes: vec![0xc0, 0xff] };
+    let message: Message = format!("{channel}=hex:c0ff").parse().unwrap();
     assert_eq!(desk.press("f\n"), [Effect::Request(Request::Inject(message))]);
-    desk.assert_shows("Sending 2 bytes");
+    desk.assert_shows("Sending to");
 
     desk.scene.notice = Some(Notice { text: "It went.".into(), is_error: false });
     desk.play(0.0).assert_shows("It went.");

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::mpsc::Sender;
+use std::sync::{Mutex, Weak};
 use std::time::Duration;
 
 use ipcscope_model::{Command, CommandError, Drained, LinkError, Memory, Round, Target};
@@ -12,11 +13,15 @@ use ipcscope_wire::tables::Status;
 
 use crate::backlog::{Backlog, Cores};
 use crate::core::Started;
+use crate::feed::{self, Feed, Schedule, Turn};
 use crate::map::{CHANNEL, CoreMap, LayoutError, WRITE};
 use crate::outbox::{Outbox, Outcome, largest_message};
 use crate::pace::Pace;
 use crate::ring::{MAX_COPY, Poll};
 use crate::tables::Reading;
+
+/// A command takes several visits, each of which should follow the agent's tick closely.
+const COMMAND_PAUSE: Duration = Duration::from_micros(200);
 
 /// The agent in one image.
 pub struct Agent {
@@ -65,6 +70,7 @@ pub struct Drain {
     /// The image that was polled by the latest read, so that its poll is still good.
     just_polled: Option<usize>,
     backlog: Backlog,
+    feeds: Vec<Feed>,
 }
 
 impl Drain {
@@ -84,13 +90,8 @@ impl Drain {
         if cores.len() > MAX_CORES {
             return Err(Error::TooManyCores);
         }
-        Ok(Self {
-            images,
-            cores,
-            from_reset: false,
-            just_polled: None,
-            backlog: Backlog::default(),
-        })
+        let (backlog, feeds) = Default::default();
+        Ok(Self { images, cores, from_reset: false, just_polled: None, backlog, feeds })
     }
 
     /// For a target that is held at reset: forgets its previous run, and takes the leases ahead,
@@ -158,12 +159,14 @@ impl Drain {
         }
         self.backlog.push(round, awaits);
         self.read_tables(target, &pace, &clock)?;
+        let until_due = self.advance_feeds(target)?;
         self.carry_commands(target, now)?;
         if pace.is_pressed || self.backlog.awaiting_any() {
             return Ok(Duration::ZERO);
         }
         self.just_polled = None;
-        Ok(pace.pause)
+        let has_commands = self.cores.iter().any(|core| !core.outbox.is_empty());
+        Ok(pace.pause.min(if has_commands { COMMAND_PAUSE } else { until_due.max(COMMAND_PAUSE) }))
     }
 
     fn drain_core(
@@ -247,6 +250,20 @@ impl Drain {
         Ok(())
     }
 
+    /// Queues the commands that are due, and gives the time until the next is.
+    fn advance_feeds(&mut self, memory: &mut impl Memory) -> Result<Duration, LinkError> {
+        let mut soonest = Duration::MAX;
+        for mut feed in std::mem::take(&mut self.feeds) {
+            match feed.advance(memory, |core| self.cores[core].map)? {
+                Turn::Send(command, outcome) => self.send(command, outcome),
+                Turn::Wait(time) => soonest = soonest.min(time),
+                Turn::Done => continue,
+            }
+            self.feeds.push(feed);
+        }
+        Ok(soonest)
+    }
+
     fn carry_commands(&mut self, memory: &mut impl Memory, now: Duration) -> Result<(), LinkError> {
         for core in self.cores.iter_mut().filter(|core| !core.outbox.is_empty()) {
             match core.started {
@@ -265,6 +282,12 @@ impl Drain {
     /// Queues a command for its core.
     pub fn send(&mut self, command: Command, outcome: Sender<Outcome>) {
         self.cores[command.core].outbox.push(command, outcome);
+    }
+
+    /// Sends each command of `schedule` once it is due and the one before has been carried out. It
+    /// stops at a failure, and once `progress` has been dropped.
+    pub fn feed(&mut self, schedule: Schedule, progress: Weak<Mutex<feed::Progress>>) {
+        self.feeds.push(Feed::new(schedule, progress));
     }
 
     /// As [`Drain::send`], for a message whose loss its reader makes up for. It has no outcome,
@@ -290,6 +313,7 @@ impl Drain {
                 core.outbox.withdraw(target, &core.map)?;
             }
         }
+        self.feeds.drain(..).for_each(Feed::abandon);
         // All that the rings hold now, but not all that a flood would add.
         let largest = self.cores.iter().map(|core| core.map.ring.len).max().unwrap_or_default();
         for _ in 0..u64::from(largest) / MAX_COPY {

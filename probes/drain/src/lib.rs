@@ -6,6 +6,7 @@
 mod backlog;
 mod core;
 mod drain;
+mod feed;
 mod map;
 mod outbox;
 mod pace;
@@ -13,6 +14,7 @@ mod ring;
 mod tables;
 
 pub use drain::{Agent, Drain, Error};
+pub use feed::{Progress, Schedule};
 pub use map::LayoutError;
 pub use outbox::Outcome;
 pub use ring::{Poll, RingReader};

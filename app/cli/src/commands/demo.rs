@@ -60,10 +60,7 @@ pub fn run(args: Args) -> Result<()> {
 
 /// Plays the scenario's recording, unless the options ask for what only a live target can do.
 fn replay(scenario: &Scenario, args: Args, absent: EmulatorError) -> Result<()> {
-    let record = args.live.record.as_ref().map(|_| "--record");
-    let inject = args.live.inject.first().map(|_| "--inject");
-    let host_dir = args.live.host_dir.as_ref().map(|_| "--host-dir");
-    if let Some(option) = record.or(inject).or(host_dir).or(args.emulation.any_given()) {
+    if let Some(option) = args.live.needs_target().or(args.emulation.any_given()) {
         return Err(absent).context(format!("{option} needs a live target"));
     }
     let recording = Recording::bundled(scenario.name, scenario.recording, args.live.duration)?;

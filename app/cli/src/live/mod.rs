@@ -6,7 +6,7 @@ mod deadline;
 mod debugger;
 mod host;
 mod images;
-mod injector;
+mod inject;
 mod logs;
 mod narrator;
 mod probe;
@@ -23,7 +23,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ipcscope_dashboards::{Mode, Request, Scene};
-use ipcscope_model::Message;
 use ipcscope_recording::Writer;
 
 use crate::failure;
@@ -33,7 +32,7 @@ use crate::screen::{self, lock};
 use crate::stop::Stop;
 use deadline::Deadline;
 use host::{Folder, Host, Keyboard};
-use injector::Injector;
+use inject::Injector;
 use narrator::Narrator;
 use probe::Probe;
 use service::{Bench, Service};
@@ -47,7 +46,7 @@ const QUEUED_ROUNDS: usize = 16_384;
 pub struct Options {
     /// Record the trace to this .mcap file
     #[arg(long, value_name = "FILE")]
-    pub record: Option<PathBuf>,
+    record: Option<PathBuf>,
 
     /// Replace the recording if it exists
     #[arg(long)]
@@ -61,19 +60,18 @@ pub struct Options {
     #[arg(long, value_parser = humantime::parse_duration)]
     pub duration: Option<Duration>,
 
-    /// Put a message on a channel once it exists, as CHANNEL=hex:c0ffee or CHANNEL=text:hello
-    #[arg(long, value_name = "CHANNEL=VALUE")]
-    pub inject: Vec<Message>,
-
     /// Let the firmware read and write the files inside this folder
     #[arg(long, value_name = "DIR")]
-    pub host_dir: Option<PathBuf>,
+    host_dir: Option<PathBuf>,
 
     #[command(flatten)]
     until: until::Options,
 
     #[command(flatten)]
     logs: logs::Options,
+
+    #[command(flatten, next_help_heading = "Injection")]
+    inject: inject::Options,
 
     #[command(flatten, next_help_heading = "Channels")]
     typing: typing::Options,
@@ -86,6 +84,27 @@ pub struct Options {
 }
 
 impl Options {
+    /// The first option given that only a live target can serve.
+    pub fn needs_target(&self) -> Option<&'static str> {
+        let record = self.record.as_ref().map(|_| "--record");
+        let host_dir = self.host_dir.as_ref().map(|_| "--host-dir");
+        [record, self.inject.any_given(), host_dir, self.until.any_given()]
+            .into_iter()
+            .flatten()
+            .next()
+    }
+
+    /// What ends a headless trace.
+    fn end(&self) -> String {
+        let event = self.until.text().map(|filter| format!("`{filter}` matches"));
+        let time =
+            self.duration.map(|it| format!("{} have passed", humantime::format_duration(it)));
+        match (event, time) {
+            (Some(event), Some(time)) => format!("{event} or {time}"),
+            (event, time) => event.or(time).unwrap_or("Ctrl-C".into()),
+        }
+    }
+
     pub fn is_headless(&self) -> bool {
         self.headless || !screen::is_available()
     }
@@ -99,6 +118,9 @@ pub fn trace(
     connect: impl FnOnce(&Firmware) -> Result<Connection>,
 ) -> Result<()> {
     let headless = options.is_headless();
+    let end = options.end();
+    let stimulus = options.inject.stimulus().map(PathBuf::from);
+    let inputs = &Vec::from_iter(inputs.iter().cloned().chain(stimulus));
     let destination = options
         .record
         .as_ref()
@@ -113,7 +135,7 @@ pub fn trace(
         Box::new(logs::Logs::new(options.logs, &firmware)?),
         Box::new(settings::Settings::new(options.settings, &firmware)?),
         Box::new(debugger::Debugger::new(options.debugger, &firmware)?),
-        Box::new(Injector::new(options.inject)),
+        Box::new(Injector::new(options.inject)?),
         Box::new(until::Until::new(options.until, options.duration)?),
     ];
     let stop = Stop::on_signal()?;
@@ -154,10 +176,7 @@ pub fn trace(
         let session =
             Session { bench, services, recorder, deadline: Deadline::new(options.duration) };
         if headless {
-            let until = options.duration.map_or("Ctrl-C".into(), |duration| {
-                format!("{} have passed", humantime::format_duration(duration))
-            });
-            tell(format_args!("Tracing {} until {until}.", manifest.chip));
+            tell(format_args!("Tracing {} until {end}.", manifest.chip));
             return session.run(updates, requests);
         }
         let request = |request| match request {

@@ -1,10 +1,10 @@
 //! The thread that owns the probe, and the handle through which the others use it.
 
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender, TrySendError};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
-use ipcscope_drain::{Drain, Error, Outcome};
+use ipcscope_drain::{Drain, Error, Outcome, Progress, Schedule};
 use ipcscope_link::Link;
 use ipcscope_model::{Command, LinkError, Memory, Round};
 
@@ -58,6 +58,15 @@ impl Probe {
         let (send, outcome) = mpsc::channel();
         _ = self.jobs.send(Box::new(|_, drain| drain.send(command, send)));
         outcome
+    }
+
+    /// Sends commands at their times, until one fails or what this gives is dropped.
+    pub fn feed(&self, schedule: Schedule, awaits_answers: bool) -> Arc<Mutex<Progress>> {
+        let answered = awaits_answers.then_some(0);
+        let progress = Arc::new(Mutex::new(Progress { answered, ..Progress::default() }));
+        let watched = Arc::downgrade(&progress);
+        _ = self.jobs.send(Box::new(|_, drain| drain.feed(schedule, watched)));
+        progress
     }
 
     pub fn mailbox(&self) -> Mailbox {

@@ -1,1 +1,116 @@
-//! Tests.
+//! Typed, repeated and replayed messages.
+
+use std::process::Command;
+
+use crate::support::{Board, CHIP, Event, Recording, Report, elf, failure, ipcscope, success};
+
+/// A message is taken at the agent's tick, which is also what the host times it by.
+const TICK_NS: u64 = 1_000_000;
+
+fn run(options: &[&str]) -> Command {
+    let mut command = ipcscope(&["run", CHIP, &elf("stimulated")]);
+    command.args(options);
+    command
+}
+
+fn has_digests(count: u64) -> impl Fn(&Report) -> bool {
+    move |report| report.has_received("digests", count)
+}
+
+fn puts(recording: &Recording, channel: &str) -> Vec<Event> {
+    recording.events().into_iter().filter(|event| event.is("put", channel)).collect()
+}
+
+fn payloads(events: &[Event]) -> Vec<&str> {
+    events.iter().map(|event| event.payload.as_deref().unwrap()).collect()
+}
+
+fn offsets(events: &[Event]) -> impl Iterator<Item = u64> {
+    events.iter().map(|event| event.time_ns - events[0].time_ns)
+}
+
+#[test]
+fn values_files_and_repeats_arrive_in_order_and_marked() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, [9, 0, 8, 0]).unwrap();
+    let mut command = run(&["--inject", "readings=Reading { sensor: 1, value: -2 }"]);
+    command.args(["--inject", "readings=times:3 { sensor: 0x102, value: 3 }"]);
+    command.arg(format!("--inject=readings=file:{}", file.path().display()));
+    let (recording, recorder) = Recording::start(&mut command, has_digests(5));
+    let (_, told) = recorder.interrupt();
+    let sent = puts(&recording, "readings");
+    assert_eq!(payloads(&sent), ["0100feff", "02010300", "02010300", "02010300", "09000800"]);
+    assert!(sent.iter().all(|put| put.injected == Some(true)));
+    assert!(told.contains("Injected Reading { sensor: 258, value: 3 } into `readings` 3 times."));
+}
+
+#[test]
+fn a_rate_is_kept_by_the_targets_clock_beside_later_messages() {
+    let mut command = run(&["--inject=readings=rate:50Hz hex:01000000", "--inject=unread=7"]);
+    let ready = |report: &Report| has_digests(10)(report) && report.channel("unread").sent == 1;
+    let sent = puts(&Recording::until(&mut command, ready), "readings");
+    for (offset, index) in offsets(&sent).zip(0..) {
+        assert!(offset + TICK_NS >= index * 20_000_000, "{index} came after {offset} ns");
+    }
+}
+
+#[test]
+fn a_stimulus_reproduces_the_recorded_replies_and_never_runs_ahead() {
+    let field = Recording::until(&mut run(&["--inject=sense=40"]), has_digests(40));
+    let mut replay = run(&["--stimulus", &field.path, "--stimulus-channel=readings"]);
+    let bench = Recording::until(&mut replay, has_digests(40));
+
+    let [expected, found] = [&field, &bench].map(|recording| puts(recording, "digests"));
+    assert_eq!((found.len(), payloads(&found)), (40, payloads(&expected)));
+    let [recorded, replayed] = [&field, &bench].map(|recording| puts(recording, "readings"));
+    assert!(replayed.iter().all(|put| put.injected == Some(true)));
+    assert!(offsets(&recorded).zip(offsets(&replayed)).all(|(due, sent)| sent + TICK_NS >= due));
+
+    let from = |channel| run(&["--stimulus", &field.path, "--stimulus-channel", channel]);
+    failure(&mut from("reading"), &["no such channel", "`readings`"]);
+    failure(&mut from("unread"), &["no message on that channel"]);
+    failure(from("readings").args(["--force", "--record", &field.path]), &["is also an input"]);
+}
+
+#[test]
+fn a_stimulus_of_cut_messages_is_refused_before_anything_is_sent() {
+    let old = crate::support::repository().join("tests/recordings/v1/pipeline.mcap");
+    let mut replay = run(&["--stimulus-channel=audio", "--stimulus", old.to_str().unwrap()]);
+    failure(&mut replay, &["not captured whole", "--capture audio=all"]);
+}
+
+#[test]
+fn what_cannot_be_sent_is_an_error_and_none_of_it_arrives() {
+    let firmware = elf("stimulated");
+    let board = Board::new(&[&firmware]);
+    let is_ready = |report: &Report| report.channels.len() == 4;
+    Recording::until(&mut board.attach(&[&firmware]), is_ready);
+    for (message, words) in [
+        ("readings={ sensor: 1, value: 40000 }", &["40000", "i16"][..]),
+        ("readings={ sensor: 1, valve: 0 }", &["`valve`", "`value`"]),
+        ("readings=hex:0102", &["size is wrong"]),
+        ("readings=ask:hex:01020304", &["are for ports and calls"]),
+        ("readings=file:absent.bin", &["absent.bin", "check the path"]),
+        ("reading=1", &["no channel is called `reading`", "`readings`"]),
+        ("unread=times:9 1", &["after 4 messages", "the queue is full"]),
+    ] {
+        failure(board.attach(&[&firmware]).args(["--duration=1ms", "--inject", message]), words);
+    }
+    let report = Recording::until(&mut board.attach(&[&firmware]), is_ready).report();
+    assert_eq!(["readings", "unread"].map(|name| report.channel(name).sent), [0, 4]);
+}
+
+#[test]
+fn a_channel_whose_reader_has_trapped_takes_nothing() {
+    let firmware = elf("trap");
+    let board = Board::new(&[&firmware]);
+    Recording::until(&mut board.attach(&[&firmware]), |report| !report.findings.is_empty());
+    let inject = |message| {
+        let mut command = board.attach(&[&firmware]);
+        command.args(["--duration=1ms", "--inject", message]);
+        command
+    };
+    let (_, told) = crate::support::Running::new(&mut inject("control=SetGain { db: -6 }")).wait(2);
+    assert!(told.contains("core 1 (dsp) has trapped, so nothing would get the message"), "{told}");
+    success(&mut inject("echo.reply=text:x"));
+}

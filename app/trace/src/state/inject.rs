@@ -1,9 +1,21 @@
-//! Finds the channel that a user's message or the host's reply is for, and a core that can put it.
+//! Finds what a user's message or the host's reply is for, and a core that can send it.
 
-use ipcscope_model::{ChannelId, Command, Message, printable};
+use ipcscope_model::{Body, ChannelId, Command, ContextId, Message, printable};
+use ipcscope_values::Type;
 use ipcscope_wire::command::Request;
+use ipcscope_wire::vocabulary::{ChannelKind, PortLane};
 
+use super::call::inject::Unaskable;
 use super::{Activity, Channel, State};
+
+/// What a message is sent to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recipient {
+    /// A channel or a port.
+    Channel(ChannelId),
+    /// A function or an active message.
+    Call(ContextId),
+}
 
 /// Why a message cannot be sent to the target.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,12 +31,35 @@ pub enum Unsendable {
     /// Names are labels, and may clash.
     #[error("several channels are called `{0}`; give each its own name in the firmware")]
     Ambiguous(String),
-    /// Every core that uses the channel has stopped.
-    #[error("every core that uses `{0}` has stopped, so none can put the message")]
-    NoCore(String),
+    /// The cores that could put it or get it have stopped, as this clause says.
+    #[error("{0}")]
+    Stopped(String),
     /// It is larger than the channel's items.
     #[error("`{0}` takes at most {1} bytes")]
     TooLong(String, u32),
+    /// It is a typed value, and there is no type for this reason.
+    #[error("{0}; write hex:c0ffee, text:hello or file:PATH")]
+    Untyped(String),
+    /// It is no value of the type.
+    #[error(transparent)]
+    Value(#[from] ipcscope_values::Error),
+    /// Its options do not suit what it is sent to.
+    #[error("{0}")]
+    Options(&'static str),
+    /// An ask, a tell or a call has no way there.
+    #[error(transparent)]
+    Ask(#[from] Unaskable),
+}
+
+impl Unsendable {
+    /// Whether firmware that is still starting may yet make it sendable.
+    pub fn may_pass(&self) -> bool {
+        use Unaskable::{NoFunction, NoPeer, WrongCore};
+        matches!(
+            self,
+            Self::NoChannel { .. } | Self::Ask(NoFunction { .. } | NoPeer(_) | WrongCore { .. })
+        )
+    }
 }
 
 impl State {
@@ -34,35 +69,84 @@ impl State {
         let existing = || (0..).map(ChannelId).zip(&self.channels).filter(|(_, it)| !it.deleted);
         match existing().filter(|(_, channel)| channel.name == name).collect::<Vec<_>>()[..] {
             [channel] => Ok(channel),
-            [] => {
-                let names = existing().map(|(_, channel)| &channel.name);
-                let nearest = names.min_by_key(|other| strsim::levenshtein(other, &name));
-                let hint = nearest.map_or("the firmware has made none".into(), |nearest| {
-                    format!("the nearest is `{nearest}`")
-                });
-                Err(Unsendable::NoChannel { name, hint })
-            }
+            [] => Err(no_channel(name, existing().map(|(_, channel)| &*channel.name))),
             _ => Err(Unsendable::Ambiguous(name)),
         }
     }
 
-    /// Whether the core at `index` runs its agent, and so can carry out a command.
-    pub fn can_answer(&self, index: usize) -> bool {
-        use Activity::{Exited, Halted, LockedUp, NotStarted, Trapped};
-        let activity = self.cores[index].activity();
-        !matches!(activity, NotStarted | Exited(_) | Halted | LockedUp | Trapped(_))
+    /// The names that a message can be sent to.
+    pub fn recipient_names(&self) -> impl Iterator<Item = &str> {
+        let channels = self.channels.iter().filter(|channel| !channel.deleted);
+        let calls = self.served_calls().map(|(_, call)| &*call.name);
+        channels.map(|channel| &*channel.name).chain(calls)
     }
 
-    /// The command that injects `message`. A core that already writes to the channel is preferred.
-    pub fn injection(&self, message: &Message) -> Result<Command, Unsendable> {
-        let (_, channel) = self.channel_named(&message.channel)?;
-        let name = channel.name.clone();
-        let item_size = channel.item_size;
-        if item_size != 0 && message.bytes.len() > item_size as usize {
-            return Err(Unsendable::TooLong(name, item_size));
+    /// What `message` is for. A channel comes before a call of the same name, unless it has `to:`.
+    pub fn recipient(&self, message: &Message) -> Result<Recipient, Unsendable> {
+        let name = printable(&message.channel);
+        let is_call = message.role.is_none() && self.served_calls().any(|(_, it)| it.name == name);
+        match self.channel_named(&message.channel) {
+            Ok((id, _)) if !is_call || message.to.is_none() => Ok(Recipient::Channel(id)),
+            _ if is_call => {
+                Ok(Recipient::Call(self.served_call(&message.channel, self.to(message)?)?))
+            }
+            Err(Unsendable::NoChannel { .. }) => Err(no_channel(name, self.recipient_names())),
+            other => other.map(|(id, _)| Recipient::Channel(id)),
         }
-        let empty = self.empty_injection(channel).ok_or(Unsendable::NoCore(name))?;
-        Ok(Command { body: message.bytes.clone(), ..empty })
+    }
+
+    /// The type of what is sent to `recipient`.
+    pub fn recipient_type(&self, recipient: Recipient) -> Option<&Type> {
+        match recipient {
+            Recipient::Channel(id) => self.channel_type(id),
+            Recipient::Call(id) => self.call_types(id).map(|(arguments, _)| arguments),
+        }
+    }
+
+    /// The command that sends `message` once. A file's bytes are the caller's to put in its body.
+    pub fn injection(&self, message: &Message) -> Result<Command, Unsendable> {
+        let recipient = self.recipient(message)?;
+        let bytes = match (&message.body, self.recipient_type(recipient)) {
+            (Body::Bytes(bytes), _) => bytes.clone(),
+            (Body::File(_), _) => Vec::new(),
+            (Body::Typed(text), Some(ty)) => ipcscope_values::parse(ty, text)?,
+            (Body::Typed(_), None) => return Err(self.untyped(recipient, &message.channel)),
+        };
+        let id = match recipient {
+            Recipient::Call(id) => return Ok(self.call_injection(id, &bytes)?),
+            Recipient::Channel(id) => id,
+        };
+        let channel = &self.channels[id.index()];
+        match (channel.kind == Some(ChannelKind::Port), message.role, message.to) {
+            (true, Some(lane), _) => self.ask_or_tell(id, lane, self.to(message)?, &bytes),
+            (true, None, _) => {
+                Err(Unsendable::Options("a port takes ask:[1, 2, 3] or tell:[1, 2, 3]"))
+            }
+            (false, None, None) => self.put_injection(id, bytes),
+            (false, ..) => Err(Unsendable::Options(
+                "ask:, tell: and to: are for ports and calls; leave it out",
+            )),
+        }
+    }
+
+    /// The command that puts `body` on a channel. A core that already writes to it is preferred.
+    pub fn put_injection(&self, id: ChannelId, body: Vec<u8>) -> Result<Command, Unsendable> {
+        let channel @ Channel { name, item_size, .. } = &self.channels[id.index()];
+        if *item_size != 0 && body.len() > *item_size as usize {
+            return Err(Unsendable::TooLong(name.clone(), *item_size));
+        }
+        if let Some(dead) = all_of(channel.readers.iter(), |core| self.is_dead(core)) {
+            let stopped = self.stopped(dead);
+            return Err(Unsendable::Stopped(format!(
+                "{stopped}, so nothing would get the message"
+            )));
+        }
+        let empty = self.empty_injection(channel).ok_or_else(|| {
+            let stopped =
+                users(channel).next().map_or("no core uses it".into(), |it| self.stopped(it));
+            Unsendable::Stopped(format!("{stopped}, and no other core can put on `{name}`"))
+        })?;
+        Ok(Command { body, ..empty })
     }
 
     /// The channel that answers the file and console requests on `requests`, and the command that
@@ -73,10 +157,83 @@ impl State {
         Some((replies, self.empty_injection(replies)?))
     }
 
+    /// Whether the core at `index` runs its agent, and so can carry out a command.
+    pub fn can_answer(&self, index: usize) -> bool {
+        use Activity::{Exited, Halted, NotStarted};
+        !self.is_dead(index)
+            && !matches!(self.cores[index].activity(), NotStarted | Exited(_) | Halted)
+    }
+
+    /// Whether only a reset or a launch would have it run again.
+    pub fn is_dead(&self, index: usize) -> bool {
+        matches!(self.cores[index].activity(), Activity::LockedUp | Activity::Trapped(_))
+    }
+
+    /// A clause that says how a core which cannot answer stands.
+    pub fn stopped(&self, index: usize) -> String {
+        let how = match self.cores[index].activity() {
+            Activity::Halted => "is halted",
+            Activity::Trapped(_) => "has trapped",
+            Activity::LockedUp => "is locked up",
+            Activity::Exited(_) => "has exited",
+            _ => "has not started",
+        };
+        format!("{} {how}", self.core_label(index))
+    }
+
     fn empty_injection(&self, channel: &Channel) -> Option<Command> {
-        let Channel { writers, creator, readers, key, instance, .. } = *channel;
-        let mut users = writers.iter().chain(creator).chain(readers.iter());
-        let core = users.find(|&core| self.can_answer(core))?;
+        let core = users(channel).find(|&core| self.can_answer(core))?;
+        let Channel { key, instance, .. } = *channel;
         Some(Command { core, request: Request::Inject, key, instance, body: Vec::new() })
     }
+
+    /// It goes to the port's server, unless `to` is its peer.
+    fn ask_or_tell(
+        &self,
+        port: ChannelId,
+        lane: PortLane,
+        to: Option<usize>,
+        words: &[u8],
+    ) -> Result<Command, Unsendable> {
+        let channel = &self.channels[port.index()];
+        if let Some(stranger) = to.filter(|&to| users(channel).all(|user| user != to)) {
+            let (name, core) = (channel.name.clone(), self.core_label(stranger));
+            return Err(Unaskable::WrongCore { name, core }.into());
+        }
+        let from = channel.creator.filter(|&server| to.is_some_and(|to| to != server));
+        Ok(self.port_injection(port, lane, from, words)?)
+    }
+
+    /// The index of the core that `to:` names.
+    fn to(&self, message: &Message) -> Result<Option<usize>, Unsendable> {
+        let index = |id| self.cores.iter().position(|core| core.id == id);
+        let unknown = Unsendable::Options("no core has the id that to: gives");
+        message.to.map(|id| index(id).ok_or(unknown)).transpose()
+    }
+
+    fn untyped(&self, recipient: Recipient, name: &str) -> Unsendable {
+        let why = match recipient {
+            Recipient::Channel(id) => self.why_untyped(id).map(|why| format!(" ({why})")),
+            Recipient::Call(_) => None,
+        };
+        Unsendable::Untyped(format!("`{}` has no type{}", printable(name), why.unwrap_or_default()))
+    }
+}
+
+fn users(channel: &Channel) -> impl Iterator<Item = usize> {
+    channel.writers.iter().chain(channel.creator).chain(channel.readers.iter())
+}
+
+/// The first of `cores`, if all pass `test`.
+fn all_of(cores: impl Iterator<Item = usize>, test: impl Fn(usize) -> bool) -> Option<usize> {
+    let cores: Vec<_> = cores.collect();
+    cores.first().copied().filter(|_| cores.iter().all(|&core| test(core)))
+}
+
+fn no_channel<'a>(name: String, known: impl Iterator<Item = &'a str>) -> Unsendable {
+    let nearest = known.min_by_key(|other| strsim::levenshtein(other, &name));
+    let hint = nearest.map_or("the firmware has made none".into(), |nearest| {
+        format!("the nearest is `{nearest}`")
+    });
+    Unsendable::NoChannel { name, hint }
 }

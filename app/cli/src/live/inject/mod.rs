@@ -1,0 +1,179 @@
+//! Sends the messages of `--inject`, of the prompt and of a stimulus.
+
+mod sending;
+mod stimulus;
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use ipcscope_dashboards::Request;
+use ipcscope_model::{Body, Event, Message};
+use ipcscope_trace::State;
+use sending::Sending;
+use stimulus::Stimulus;
+
+use super::service::{Bench, Service};
+
+/// How much of the target's time an option waits for its channel to be made.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// No agent takes a longer message.
+const MAX_FILE_BYTES: u64 = 32 << 10;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Send a message once its channel exists: a value such as 'control=SetGain { db: -6 }', or
+    /// hex:c0ffee, text:hello or file:PATH, after any times:N, every:10ms, ask: or tell:
+    #[arg(long, value_name = "CHANNEL=VALUE")]
+    inject: Vec<Message>,
+
+    #[command(flatten)]
+    stimulus: stimulus::Options,
+}
+
+impl Options {
+    pub fn any_given(&self) -> Option<&'static str> {
+        self.inject.first().map(|_| "--inject").or(self.stimulus().map(|_| "--stimulus"))
+    }
+
+    pub fn stimulus(&self) -> Option<&Path> {
+        self.stimulus.stimulus.as_deref()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    /// Its failure ends the trace.
+    CommandLine,
+    Prompt,
+}
+
+pub struct Injector {
+    /// Each waits for those before it that have no pace.
+    waiting: VecDeque<(Message, Origin)>,
+    /// It follows the messages.
+    stimulus: Option<Stimulus>,
+    under_way: Vec<(Sending, Origin)>,
+}
+
+impl Injector {
+    pub fn new(options: Options) -> Result<Self> {
+        let argument = |message| Ok((with_file_read(message)?, Origin::CommandLine));
+        Ok(Self {
+            waiting: options.inject.into_iter().map(argument).collect::<Result<_>>()?,
+            stimulus: Stimulus::read(options.stimulus)?,
+            under_way: Vec::new(),
+        })
+    }
+
+    fn is_held_up(&self) -> bool {
+        self.under_way.iter().any(|(sending, _)| sending.holds_others_up())
+    }
+
+    fn start_next(&mut self, bench: &Bench<'_>) -> Result<()> {
+        let scene = bench.scene();
+        let (state, probe) = (scene.trace().state(), &bench.probe);
+        let may_wait = !bench.is_overdue && scene.trace().watched() < PATIENCE;
+        let (name, origin, started) = match (self.waiting.front(), &mut self.stimulus) {
+            (Some((message, origin)), _) => {
+                (message.channel.clone(), *origin, Sending::message(message, state, probe))
+            }
+            (None, Some(stimulus)) => {
+                (stimulus.channels(), Origin::CommandLine, stimulus.start(state, probe))
+            }
+            (None, None) => return Ok(()),
+        };
+        drop(scene);
+        let may_wait = may_wait && origin == Origin::CommandLine;
+        if may_wait && started.as_ref().is_err_and(|why| why.may_pass()) {
+            return Ok(());
+        }
+        if self.waiting.pop_front().is_none() {
+            self.stimulus = None;
+        }
+        match started {
+            Ok(sending) => self.under_way.push((sending, origin)),
+            Err(cause) => fail(bench, origin, format!("cannot inject into `{name}`: {cause}"))?,
+        }
+        Ok(())
+    }
+}
+
+impl Service for Injector {
+    fn begin(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        self.stimulus.iter().flat_map(Stimulus::shortfall).for_each(|text| bench.conclude(text));
+        Ok(())
+    }
+
+    fn overhear(&mut self, state: &State, event: &Event) {
+        if event.injected {
+            self.under_way.iter_mut().for_each(|(sending, _)| sending.overhear(state, event));
+        }
+    }
+
+    fn request(&mut self, bench: &mut Bench<'_>, request: &Request) -> Result<()> {
+        match request {
+            Request::Inject(message) => match with_file_read(message.clone()) {
+                Ok(message) => self.waiting.push_back((message, Origin::Prompt)),
+                Err(error) => fail(bench, Origin::Prompt, format!("{error:#}"))?,
+            },
+            Request::StopInjecting => {
+                (self.waiting, self.stimulus) = Default::default();
+                let stopped = Vec::from_iter(self.under_way.drain(..).map(|(it, _)| it.so_far()));
+                let text = stopped.join(" ");
+                bench.notify(
+                    if text.is_empty() { "Nothing was being injected." } else { &text },
+                    false,
+                );
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        for (mut sending, origin) in std::mem::take(&mut self.under_way) {
+            match sending.advance(bench) {
+                None => self.under_way.push((sending, origin)),
+                Some(Ok(())) => {}
+                Some(Err(cause)) => fail(bench, origin, cause)?,
+            }
+        }
+        if self.is_held_up() { Ok(()) } else { self.start_next(bench) }
+    }
+
+    fn is_busy(&self) -> bool {
+        !self.waiting.is_empty() || self.stimulus.is_some() || self.is_held_up()
+    }
+
+    fn finish(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        self.under_way.drain(..).for_each(|(sending, _)| bench.conclude(sending.so_far()));
+        Ok(())
+    }
+}
+
+/// `cause` is a sentence without its capital and its full stop.
+fn fail(bench: &Bench<'_>, origin: Origin, mut cause: String) -> Result<()> {
+    if origin == Origin::CommandLine {
+        bail!(cause);
+    }
+    cause[..1].make_ascii_uppercase();
+    bench.notify(cause + ".", true);
+    Ok(())
+}
+
+fn with_file_read(message: Message) -> Result<Message> {
+    let Body::File(path) = &message.body else { return Ok(message) };
+    let shown = path.display();
+    ensure!(path.is_file(), "cannot inject {shown}, which is no file; check the path");
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|it| it.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    let len = read.with_context(|| format!("cannot read {shown}"))?;
+    ensure!(len as u64 <= MAX_FILE_BYTES, "cannot inject {shown}: a message has at most 32 KiB");
+    Ok(Message { body: Body::Bytes(bytes), ..message })
+}

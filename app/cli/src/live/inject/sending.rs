@@ -1,0 +1,170 @@
+//! One message, its repeats, or a stimulus, from the first command to the last answer.
+
+use std::iter::repeat_n;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use ipcscope_drain::Progress;
+use ipcscope_model::{Command, Event, Message, Nanos, counted};
+use ipcscope_trace::{Recipient, State, Unsendable};
+use ipcscope_values::Value;
+use ipcscope_wire::vocabulary::PortLane;
+
+use crate::live::probe::Probe;
+use crate::live::service::Bench;
+use crate::screen::lock;
+
+/// The firmware gives an ask up after a second, and says so. This is for when that event is lost.
+const ANSWER_PATIENCE: Duration = Duration::from_secs(10);
+
+/// The most characters of a value in a line to the user.
+const SHOWN_WIDTH: usize = 200;
+
+pub struct Sending {
+    /// The channels' names.
+    name: String,
+    /// One message in words, unless they differ.
+    message: Option<String>,
+    /// `None` if it has no end.
+    total: Option<u64>,
+    is_paced: bool,
+    /// The core that carries out its first command.
+    core: usize,
+    progress: Arc<Mutex<Progress>>,
+    asking: Option<Asking>,
+}
+
+/// An ask or a call is answered before it is sent again.
+struct Asking {
+    command: Command,
+    /// The outcomes that have yet to be told.
+    heard: Vec<Result<String, String>>,
+    /// Since when an answer has been due.
+    due_since: Option<Instant>,
+}
+
+impl Sending {
+    pub fn message(message: &Message, state: &State, probe: &Probe) -> Result<Self, Unsendable> {
+        let (recipient, command) = (state.recipient(message)?, state.injection(message)?);
+        let is_call = matches!(recipient, Recipient::Call(_));
+        let asking = (is_call || message.role == Some(PortLane::Ask)).then(|| Asking {
+            command: command.clone(),
+            heard: Vec::new(),
+            due_since: None,
+        });
+        // The body of a call, an ask or a tell starts with where it goes.
+        let bytes = &command.body[usize::from(is_call || message.role.is_some())..];
+        let shown = match state.recipient_type(recipient).map(|ty| Value::new(ty, bytes)) {
+            Some(value) if value.is_whole() => value.line(SHOWN_WIDTH),
+            _ => counted(bytes.len() as u64, "byte"),
+        };
+        let (core, period) = (command.core, message.period);
+        let commands = repeat_n(command, message.times.unwrap_or(u32::MAX) as usize);
+        let schedule = commands.zip(0..).map(move |(command, index)| (period * index, command));
+        Ok(Self {
+            name: message.channel.clone(),
+            message: Some(shown),
+            total: message.times.map(u64::from),
+            is_paced: !period.is_zero(),
+            core,
+            progress: probe.feed(Box::new(schedule), asking.is_some()),
+            asking,
+        })
+    }
+
+    /// `schedule` is not empty.
+    pub fn stimulus(name: String, schedule: Vec<(Duration, Command)>, probe: &Probe) -> Self {
+        let (total, core) = (Some(schedule.len() as u64), schedule[0].1.core);
+        let progress = probe.feed(Box::new(schedule.into_iter()), false);
+        Self { name, message: None, total, is_paced: true, core, progress, asking: None }
+    }
+
+    /// What has a pace goes on beside later messages, once it has begun.
+    pub fn holds_others_up(&self) -> bool {
+        !self.is_paced || lock(&self.progress).sent == 0
+    }
+
+    pub fn overhear(&mut self, state: &State, event: &Event) {
+        let Some(asking) = &mut self.asking else { return };
+        let Some(answer) = state.answer_to(&asking.command, event) else { return };
+        let after = event.latency.map(|it| format!(" after {}", Nanos(it.ns))).unwrap_or_default();
+        asking.heard.push(match (answer, state.payload_value(event)) {
+            (Ok([]), _) => Ok(format!("`{}` was done{after}.", self.name)),
+            (Ok(_), Some(value)) => {
+                Ok(format!("`{}` answered {}{after}.", self.name, value.line(SHOWN_WIDTH)))
+            }
+            (Ok(bytes), None) => {
+                Ok(format!("`{}` answered hex:{}{after}.", self.name, hex::encode(bytes)))
+            }
+            (Err(why), _) => Err(format!("`{}` was asked, but {why}", self.name)),
+        });
+    }
+
+    /// Tells the user what has come of it. `None` until it is over.
+    pub fn advance(&mut self, bench: &Bench<'_>) -> Option<Result<(), String>> {
+        let progress = lock(&self.progress).clone();
+        if let Err(cause) = self.follow_answers(bench, progress.sent) {
+            return Some(Err(cause));
+        }
+        let cause = match progress.end {
+            Some(Ok(())) => {
+                if self.asking.is_none() {
+                    bench.notify(self.so_far(), false);
+                }
+                return Some(Ok(()));
+            }
+            Some(Err(error)) => error.to_string(),
+            None => {
+                let scene = bench.scene();
+                let state = scene.trace().state();
+                // Its clock has stopped, so the next would never be due.
+                let is_stuck = self.is_paced && progress.sent != 0 && state.is_dead(self.core);
+                is_stuck.then(|| state.stopped(self.core))?
+            }
+        };
+        let after = Some(progress.sent).filter(|&sent| sent != 0);
+        let after = after.map(|sent| format!(" after {}", counted(sent, "message")));
+        Some(Err(format!(
+            "cannot inject into `{}`{}: {cause}",
+            self.name,
+            after.unwrap_or_default()
+        )))
+    }
+
+    fn follow_answers(&mut self, bench: &Bench<'_>, sent: u64) -> Result<(), String> {
+        let Some(asking) = &mut self.asking else { return Ok(()) };
+        for outcome in asking.heard.drain(..) {
+            bench.notify(outcome?, false);
+            asking.due_since = None;
+            lock(&self.progress).answered.iter_mut().for_each(|answered| *answered += 1);
+        }
+        if lock(&self.progress).answered >= Some(sent) || bench.is_paused {
+            asking.due_since = None;
+        } else if asking.due_since.get_or_insert_with(Instant::now).elapsed() > ANSWER_PATIENCE {
+            let advice = "check that its core runs, and that its events are neither lost nor muted";
+            return Err(format!(
+                "`{}` was asked, but the trace has no answer; {advice}",
+                self.name
+            ));
+        }
+        Ok(())
+    }
+
+    /// What has been sent, as a sentence.
+    pub fn so_far(&self) -> String {
+        let Progress { sent, lateness, .. } = *lock(&self.progress);
+        let of = self.total.filter(|&total| total != sent).map(|total| format!(" of {total}"));
+        let (name, of) = (&self.name, of.unwrap_or_default());
+        let what = match &self.message {
+            Some(message) if self.total == Some(1) && sent == 1 => {
+                format!("Injected {message} into `{name}`")
+            }
+            Some(message) => format!("Injected {message} into `{name}` {sent}{of} times"),
+            None => format!("Replayed {sent}{of} messages into `{name}`"),
+        };
+        match self.is_paced && sent > 1 {
+            true => format!("{what}, at most {} late.", Nanos(lateness.as_nanos() as u64)),
+            false => what + ".",
+        }
+    }
+}
