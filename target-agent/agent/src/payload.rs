@@ -44,15 +44,8 @@ impl Point {
     /// As [`Point::capture`], for a message that lies in several `parts`.
     #[inline(always)]
     pub fn capture_parts<'a>(self, parts: impl Iterator<Item = &'a [u8]> + Clone) {
-        let read = |mut offset: usize, to: &mut [u8]| {
-            parts.clone().fold(0, |done, part| {
-                let more = copy(part, offset, to.get_mut(done..).unwrap_or_default());
-                offset = offset.saturating_sub(part.len());
-                done + more
-            })
-        };
         if self.wants_payload() {
-            self.examine(&read, false);
+            self.examine(&|offset, to| gather(parts.clone(), offset, to), false);
         }
     }
 
@@ -71,6 +64,12 @@ impl Point {
     #[inline(always)]
     pub fn capture_whole(self, payload: &[u8]) {
         self.record_bytes(&|offset, to| copy(payload, offset, to), WHOLE);
+    }
+
+    /// As [`Point::capture_whole`], for a message that lies in several `parts`.
+    #[inline(always)]
+    pub fn capture_whole_parts<'a>(self, parts: impl Iterator<Item = &'a [u8]> + Clone) {
+        self.record_bytes(&|offset, to| gather(parts.clone(), offset, to), WHOLE);
     }
 
     /// `bytes` are those of a value that is borrowed meanwhile.
@@ -135,6 +134,14 @@ fn copy(from: &[u8], offset: usize, to: &mut [u8]) -> usize {
     let from = from.get(offset..).unwrap_or_default();
     to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
     to.len().min(from.len())
+}
+
+fn gather<'a>(parts: impl Iterator<Item = &'a [u8]>, mut offset: usize, to: &mut [u8]) -> usize {
+    parts.fold(0, |done, part| {
+        let more = copy(part, offset, to.get_mut(done..).unwrap_or_default());
+        offset = offset.saturating_sub(part.len());
+        done + more
+    })
 }
 
 /// Reads a byte that Rust may not: padding, or part of a cell that something else is writing.

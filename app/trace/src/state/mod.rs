@@ -219,7 +219,6 @@ impl State {
         (self.cores[core].clock_hz, self.cores[core].shares_clock) =
             (Some(status.hz), status.clock_shared != 0);
         self.define_objects(core, tables);
-        self.define_types(core, tables);
         self.define_points(core, tables);
         self.apply_all_properties();
         self.note_overflows(core, tables);

@@ -10,6 +10,7 @@ use ipcscope_wire::tables::{Object, Site};
 use ipcscope_wire::vocabulary::{ChannelKind, Class};
 
 use super::property::Properties;
+use super::typing::Found;
 use super::{Channel, Context, Custody, Descriptor, Pool, State, Subject};
 use crate::stream::Identity;
 
@@ -43,6 +44,7 @@ struct Entry {
     capacity: u32,
     item_size: u32,
     source: Option<SourceId>,
+    ty: Found,
     gone: bool,
 }
 
@@ -105,6 +107,7 @@ impl State {
                 capacity: object.capacity,
                 item_size: object.item_size,
                 source: self.source_at(tables, object.site),
+                ty: self.typing.of_anchor(core, object.type_anchor),
                 gone,
             };
             self.registry.entries.insert(identity, entry);
@@ -204,6 +207,7 @@ impl State {
             }
             Subject::None => {}
         }
+        self.assign_type(subject, entry.ty);
     }
 
     /// Makes `identity` the present instance of its subject, and the only one with its key.
