@@ -15,6 +15,8 @@ use crate::printable;
 pub const MAX_SIZE: u32 = 64 << 20;
 /// How deeply types may nest.
 pub const MAX_DEPTH: u32 = 64;
+/// The most scalars and compounds in one value, counting every member of a union.
+const MAX_PARTS: u64 = 2 * MAX_SIZE as u64;
 /// Longer names are cut.
 const MAX_NAME: usize = 200;
 
@@ -172,7 +174,7 @@ impl Type {
             "is larger than 64 MiB"
         } else if depth > MAX_DEPTH {
             "nests more than 64 deep"
-        } else if parts > 4096 + 64 * u64::from(layout.size) {
+        } else if parts > MAX_PARTS.min(4096 + 1024 * u64::from(layout.size)) {
             "has far more parts than bytes"
         } else if !layout.fits() {
             "has a size that contradicts its parts"

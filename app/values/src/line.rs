@@ -4,6 +4,7 @@ use std::fmt;
 
 use ipcscope_model::types::{Field, Shape, Type, Variant};
 
+use crate::parse::is_in_word;
 use crate::value::{Array, Scalar, Value, View, are_positional};
 
 /// An array of so many equal items is written as `[item; len]`.
@@ -93,9 +94,9 @@ impl Value<'_> {
         let (open, close) = match fields.len() {
             1 if is_tuple => ("(".into(), ",)"),
             _ if is_positional => (name + "(", ")"),
-            0 if self.ty.is_c => ("{".into(), "}"),
+            0 if name.is_empty() => ("{".into(), "}"),
             0 => (name, ""),
-            _ if self.ty.is_c => ("{ ".into(), " }"),
+            _ if name.is_empty() => ("{ ".into(), " }"),
             _ => (name + " { ", " }"),
         };
         let label = |field: &Field| match self.ty.is_c {
@@ -111,7 +112,8 @@ impl Value<'_> {
     pub(crate) fn head(&self, variant: Option<&Variant>) -> String {
         match variant {
             Some(variant) => qualified(self.ty, &variant.name),
-            None if self.ty.is_c || matches!(self.ty.shape, Shape::Tuple(_)) => String::new(),
+            // Tuples, slices and closures have no name that could be typed.
+            None if self.ty.is_c || !self.ty.name.starts_with(is_in_word) => String::new(),
             None => bare_name(self.ty).into(),
         }
     }

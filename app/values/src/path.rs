@@ -11,6 +11,7 @@ use winnow::prelude::*;
 use winnow::token::take_while;
 
 use crate::Error;
+use crate::parse::is_in_word;
 use crate::value::{Missing, Scalar, Value, are_positional, is_byte};
 
 /// The most places that one path may stand for.
@@ -290,7 +291,7 @@ fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
 }
 
 fn steps(text: &str) -> Result<Vec<(Step<'_>, Range<usize>)>, Error> {
-    let name = take_while(1.., |it: char| it.is_alphanumeric() || it == '_').map(Step::Name);
+    let name = take_while(1.., is_in_word).map(Step::Name);
     let index = delimited('[', digit1::<_, EmptyError>.parse_to(), ']').map(Step::Index);
     let step = alt((preceded(opt('.'), name.with_span()), index.with_span()));
     repeat(0.., step)

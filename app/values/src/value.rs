@@ -160,6 +160,7 @@ impl<'a> Value<'a> {
     #[inline]
     pub(crate) fn view(&self) -> View<'a> {
         match &self.ty.shape {
+            _ if self.bytes.is_empty() && self.ty.size > 0 => View::Uncaptured,
             Shape::Struct(fields) | Shape::Tuple(fields) => View::Fields(None, fields),
             Shape::Array { item, len } => {
                 let len = len.map_or_else(|| self.len / item.size as usize, |len| len as usize);

@@ -9,7 +9,8 @@ use std::ops::Range;
 use ipcscope_model::printable;
 use ipcscope_model::types::{Bits, MAX_SIZE, Shape, Type};
 
-use self::token::{Token, is_in_word, tokens};
+pub(crate) use self::token::is_in_word;
+use self::token::{Token, tokens};
 use crate::value::mask;
 use crate::{Error, Value};
 
