@@ -2,25 +2,28 @@
 //!
 //! Keys are written as literals, which is several times faster than a serialiser that escapes them.
 
+use ipcscope_model::setting::fault_text;
 use ipcscope_model::{Event, Kind, refusal_text, role_text};
 use ipcscope_trace::{Accessor, State};
+use serde::Serialize;
 
 /// Appends `event`, with the names that it has in `state`.
 pub fn write_jsonl(out: &mut Vec<u8>, state: &State, event: &Event) {
     let mut line = Line(out);
     line.number("{\"time_ns\":", Some(event.time_ns));
-    line.number(",\"core\":", Some(state.cores[usize::from(event.core)].id));
+    let log = matches!(event.kind, Kind::Log(_)).then(|| state.console.latest_log()).flatten();
+    match log {
+        Some(log) if log.is_shared => line.raw(",\"core\":null"),
+        _ => line.number(",\"core\":", Some(state.cores[usize::from(event.core)].id)),
+    };
     line.raw(",\"kind\":\"").raw(event.kind.name()).raw("\"");
     line.text(",\"channel\":", event.channel.map(|id| &*state.channels[id.index()].name));
     line.text(",\"role\":", event.role.map(role_text));
     line.number(",\"message\":", event.message.map(u64::from));
     line.number(",\"len\":", event.len);
-    if let Some(payload) = &event.payload {
-        let start = line.raw(",\"payload\":\"").0.len();
-        line.0.resize(start + 2 * payload.len(), 0);
-        hex::encode_to_slice(payload, &mut line.0[start..]).expect("two digits for each byte");
-        line.raw("\"");
-    }
+    line.hex(",\"payload\":", event.payload.as_deref().filter(|_| log.is_none()));
+    line.json(",\"decoded\":", state.payload_value(event));
+    line.hex(",\"checksum\":", event.checksum.map(|sum| sum.value.to_be_bytes()));
     line.text(",\"pool\":", event.pool.map(|id| &*state.pools[id.index()].name));
     line.number(",\"descriptor\":", event.descriptor);
     line.text(",\"name\":", event.context.map(|id| &*state.contexts[id.index()].name));
@@ -36,6 +39,11 @@ pub fn write_jsonl(out: &mut Vec<u8>, state: &State, event: &Event) {
         Kind::Mark(value) => line.number(",\"value\":", Some(value)),
         Kind::Refuse(why) => line.text(",\"cause\":", Some(refusal_text(why))),
         Kind::Trap(index) => line.text(",\"cause\":", Some(&state.traps[index as usize].cause)),
+        Kind::Fault(strike) => line.text(",\"fault\":", Some(&fault_text(strike.fault()))),
+        Kind::Log(level) => line
+            .text(",\"level\":", level.map(|level| level.name()))
+            .text(",\"text\":", log.map(|log| &*log.text))
+            .text(",\"timestamp\":", log.and_then(|log| log.timestamp.as_deref())),
         Kind::Copy(pool, index) | Kind::Chain(pool, index) => line
             .text(",\"from_pool\":", Some(&state.pools[pool.index()].name))
             .number(",\"from_descriptor\":", Some(index)),
@@ -78,9 +86,23 @@ impl Line<'_> {
     }
 
     #[inline]
+    fn hex(&mut self, key: &str, bytes: Option<impl AsRef<[u8]>>) -> &mut Self {
+        let Some(bytes) = bytes else { return self };
+        let start = self.raw(key).raw("\"").0.len();
+        self.0.resize(start + 2 * bytes.as_ref().len(), 0);
+        hex::encode_to_slice(bytes, &mut self.0[start..]).expect("two digits for each byte");
+        self.raw("\"")
+    }
+
+    #[inline]
     fn text(&mut self, key: &str, value: Option<&str>) -> &mut Self {
+        self.json(key, value)
+    }
+
+    #[inline]
+    fn json(&mut self, key: &str, value: Option<impl Serialize>) -> &mut Self {
         if let Some(value) = value {
-            serde_json::to_writer(&mut *self.raw(key).0, value).expect("a vector takes any bytes");
+            serde_json::to_writer(&mut *self.raw(key).0, &value).expect("a vector takes any bytes");
         }
         self
     }

@@ -1,9 +1,11 @@
 //! The parts of a report that only some firmware has: ports, calls, resources, names, variables.
 
+use ipcscope_model::image::Contents;
 use ipcscope_trace::{Asks, State};
+use ipcscope_values::Value;
 use serde::Serialize;
 
-use crate::report::Latency;
+use crate::report::{Latency, is_default};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Parts<'a> {
@@ -22,6 +24,10 @@ pub(crate) struct Parts<'a> {
     /// With those that are no longer kept.
     #[serde(skip)]
     pub console_lines: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub logs: u64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<&'a Contents>,
 }
 
 #[derive(Debug, Serialize)]
@@ -77,6 +83,10 @@ pub(crate) struct Variable<'a> {
     pub name: &'a str,
     pub sharing: &'static str,
     pub value: Option<u32>,
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    pub ty: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decoded: Option<Value<'a>>,
     pub reads: u64,
     pub writes: u64,
     pub contexts: Vec<Accessor<'a>>,
@@ -136,10 +146,16 @@ impl<'a> Parts<'a> {
             context: accessor.context.map(|id| &*state.contexts[id.index()].name),
             atomic: accessor.atomic,
         };
-        let variables = state.variables().map(|(_, context)| Variable {
+        let variables = state.variables().map(|(id, context)| Variable {
             name: &context.name,
             sharing: context.sharing_name(),
             value: context.variable.value,
+            ty: state.variable_type(id).map(|ty| &*ty.name),
+            decoded: context
+                .variable
+                .value
+                .as_ref()
+                .and_then(|word| state.variable_value(id, word)),
             reads: context.variable.reads,
             writes: context.variable.writes,
             contexts: context.variable.accessors.iter().map(accessor).collect(),
@@ -152,6 +168,8 @@ impl<'a> Parts<'a> {
             variables: variables.collect(),
             console: state.console.lines().map(|line| line.text.to_string()).collect(),
             console_lines: state.console.count() + state.console.unfinished().count() as u64,
+            logs: state.console.log_count(),
+            images: state.images.iter().collect(),
         }
     }
 }

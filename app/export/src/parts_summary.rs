@@ -1,5 +1,6 @@
 //! The text of what only some firmware has. Each table is left out if it would be empty.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use ipcscope_model::Nanos;
@@ -22,6 +23,7 @@ fn round_trip(outcomes: &Outcomes) -> String {
 
 impl Report<'_> {
     pub(crate) fn write_parts(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write_payloads(f)?;
         self.write_traffic(f)?;
         self.write_cores(f)?;
         let Parts { resources, names, variables, console, console_lines, .. } = &self.parts;
@@ -35,13 +37,39 @@ impl Report<'_> {
         });
         table(f, ["name", "on core", "owner", "value"], 1, names)?;
         let variables = variables.iter().map(|it| {
-            [text(it.name), text(it.sharing), or_dash(it.value), text(it.reads), text(it.writes)]
+            let value = it.decoded.map_or_else(|| or_dash(it.value), |value| value.line(40));
+            [text(it.name), text(it.sharing), value, text(it.reads), text(it.writes)]
         });
         table(f, ["variable", "sharing", "value", "reads", "writes"], 2, variables)?;
         if let Some(last) = console.last() {
             writeln!(f, "\nThe console's last line of {console_lines}: {last}")?;
         }
         Ok(())
+    }
+
+    fn write_payloads(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let typed = self.channels.iter().filter_map(|it| Some([it.name, it.ty?].map(text)));
+        table(f, ["channel", "type"], 2, typed)?;
+        let mut untyped = BTreeMap::<_, Vec<_>>::new();
+        for channel in &self.channels {
+            channel
+                .why_untyped
+                .into_iter()
+                .for_each(|why| untyped.entry(why).or_default().push(channel.name));
+        }
+        for (why, names) in untyped {
+            writeln!(f, "\nShown as bytes: {}, because {why}.", names.join(", "))?;
+        }
+
+        let changed =
+            self.channels.iter().filter(|it| it.capture.is_some() || it.muted || it.faults != 0);
+        let channels = changed.map(|it| {
+            let events = if it.muted { "muted" } else { "-" };
+            [text(it.name), or_dash(it.capture.as_ref()), text(events), text(it.faults)]
+        });
+        let pools = self.pools.iter().filter(|pool| pool.faults != 0);
+        let pools = pools.map(|pool| [text(pool.name), text("-"), text("-"), text(pool.faults)]);
+        table(f, ["changed by the host", "capture", "events", "faults"], 3, channels.chain(pools))
     }
 
     fn write_traffic(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,7 +1,7 @@
 //! What a whole trace came to. Serialised, it is `report --json`; displayed, it is `report`.
 
-use ipcscope_model::{Manifest, SourceId};
-use ipcscope_trace::{CoreSet, Latencies, State};
+use ipcscope_model::{ChannelId, Manifest, SourceId};
+use ipcscope_trace::{CoreSet, Latencies, State, Subject};
 use serde::Serialize;
 
 use crate::parts::Parts;
@@ -63,6 +63,10 @@ pub(crate) struct Share<'a> {
 pub(crate) struct Channel<'a> {
     pub name: &'a str,
     pub kind: &'static str,
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    pub ty: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why_untyped: Option<&'a str>,
     pub writers: Vec<u8>,
     pub readers: Vec<u8>,
     pub sent: u64,
@@ -77,6 +81,12 @@ pub(crate) struct Channel<'a> {
     pub carrier: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accumulator: Option<Accumulator>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capture: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub muted: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub faults: u64,
 }
 
 #[derive(Debug, Serialize)]
@@ -104,6 +114,8 @@ pub(crate) struct Pool<'a> {
     pub allocs: u64,
     pub frees: u64,
     pub refused: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub faults: u64,
 }
 
 #[derive(Debug, Serialize)]
@@ -115,6 +127,10 @@ pub(crate) struct Finding<'a> {
     pub core: u8,
     pub channel: Option<&'a str>,
     pub source: Option<String>,
+}
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Latency {
@@ -151,16 +167,15 @@ impl<'a> Core<'a> {
     }
 }
 
-impl<'a> Report<'a> {
-    /// Sums up `state`, which ends a trace. `truncated` if the end of its recording is missing.
-    pub fn new(manifest: &'a Manifest, state: &'a State, truncated: bool) -> Self {
+impl<'a> Channel<'a> {
+    fn of(state: &'a State, id: ChannelId) -> Self {
+        let channel = &state.channels[id.index()];
         let ids = |cores: CoreSet| cores.iter().map(|core| state.cores[core].id).collect();
-        let source = |source: SourceId| state.sources[source.index()].to_string();
-        let cores = (0..state.cores.len()).map(|index| Core::of(state, index));
-        let channels = state.channel_order().into_iter().map(|id| &state.channels[id.index()]);
-        let channels = channels.map(|channel| Channel {
+        Self {
             name: &channel.name,
             kind: channel.kind_name(),
+            ty: state.channel_type(id).map(|ty| &*ty.name),
+            why_untyped: state.why_untyped(id),
             writers: ids(channel.writers),
             readers: ids(channel.readers),
             sent: channel.sent,
@@ -178,7 +193,19 @@ impl<'a> Report<'a> {
                 by_watermark: channel.notified,
                 by_timer: channel.expired,
             }),
-        });
+            capture: state.capture(Subject::Channel(id)).map(|capture| capture.to_string()),
+            muted: state.is_muted(Subject::Channel(id)),
+            faults: channel.faults,
+        }
+    }
+}
+
+impl<'a> Report<'a> {
+    /// Sums up `state`, which ends a trace. `truncated` if the end of its recording is missing.
+    pub fn new(manifest: &'a Manifest, state: &'a State, truncated: bool) -> Self {
+        let source = |source: SourceId| state.sources[source.index()].to_string();
+        let cores = (0..state.cores.len()).map(|index| Core::of(state, index));
+        let channels = state.channel_order().into_iter().map(|id| Channel::of(state, id));
         let pools = state.pools.iter().map(|pool| Pool {
             name: &pool.name,
             descriptors: pool.capacity(),
@@ -186,6 +213,7 @@ impl<'a> Report<'a> {
             allocs: pool.allocs,
             frees: pool.frees,
             refused: pool.refused,
+            faults: pool.faults,
         });
         let findings = state.findings.iter().map(|finding| Finding {
             kind: finding.kind,
