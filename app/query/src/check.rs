@@ -10,7 +10,7 @@ use crate::measure::{Measure, MeasureTest};
 use crate::name::{NameTest, Named, Pattern};
 use crate::node::Node;
 use crate::number::Number;
-use crate::payload::PayloadTest;
+use crate::payload::{PayloadTest, call_types};
 use crate::syntax::Operator;
 use crate::token::quote;
 use crate::truth::Truth;
@@ -44,7 +44,10 @@ pub fn check(root: &Node, state: &State, ripeness: Ripeness) -> Result<(), Error
         let matters_on = |channel| matters(root, test, state, channel);
         if is_ripe || knows_channels && !matters_on(None) {
             let ids = (0..state.channels.len() as u32).map(ChannelId);
-            test.check(state, &Vec::from_iter(ids.filter(|&id| matters_on(Some(id)))), is_ripe)?;
+            let ids = ids.filter(|&id| matters_on(Some(id)));
+            let calls = matters_on(None).then(|| call_types(state)).into_iter().flatten();
+            let subjects = ids.map(|id| state.channel_type(id).ok_or(id)).chain(calls.map(Ok));
+            test.check(state, subjects, is_ripe)?;
         }
     }
     Ok(())
@@ -124,7 +127,7 @@ fn matters(node: &Node, test: &PayloadTest, state: &State, channel: Option<Chann
 }
 
 /// What `node` says of an event of which only the channel is known.
-fn on_channel(node: &Node, state: &State, channel: Option<ChannelId>) -> Truth {
+pub fn on_channel(node: &Node, state: &State, channel: Option<ChannelId>) -> Truth {
     let parts = node.parts().iter().map(|part| on_channel(part, state, channel));
     match node {
         Node::All(_) => Truth::all(parts),

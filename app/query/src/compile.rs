@@ -81,7 +81,7 @@ fn compile_word(word: &str, span: &Span) -> Result<Compiled, Error> {
     }
     match (lower.as_str(), Field::find(word)) {
         ("finding", _) => Ok(Compiled::new(Node::Finding, Kinds::ALL)),
-        ("injected", _) => Ok(Compiled::new(Node::Injected, Field::Payload.kinds())),
+        ("injected", _) => Ok(Compiled::new(Node::Injected, Kinds::ALL)),
         (_, Some((field, _))) => Err(Error::new(
             span,
             format!("`{word}` must be compared with something"),

@@ -9,7 +9,7 @@ use crate::error::Span;
 use crate::field::{FIELDS, Field};
 use crate::name::Named;
 use crate::parse::{MAX_LEN, Wanted, wanted_after};
-use crate::payload::types_of;
+use crate::payload::call_types;
 use crate::syntax::Operator;
 use crate::token::{closers, is_bare, quote};
 
@@ -81,8 +81,10 @@ fn paths(word: &str, text: &str, state: &State) -> Vec<Path> {
         text.contains(&quote(name)) || text.split(|it| !is_bare(it)).any(|word| word == name)
     };
     let names_any = all.clone().any(|id| is_named(&id));
-    let types = all.filter(|id| !names_any || is_named(id)).flat_map(|id| types_of(state, id));
-    types.filter_map(|ty| Path::compile(ty?, path).ok()).collect()
+    let channels = all.filter(|id| !names_any || is_named(id));
+    let calls = call_types(state).filter(|_| !names_any);
+    let types = channels.filter_map(|id| state.channel_type(id)).chain(calls);
+    types.filter_map(|ty| Path::compile(ty, path).ok()).collect()
 }
 
 fn values(word: &str, text: &str, state: &State) -> Vec<String> {

@@ -78,7 +78,8 @@ impl Field {
     /// The kinds of event that may have it.
     pub fn kinds(self) -> Kinds {
         Kinds::matching(match self {
-            Self::Payload | Self::Measure(Measure::Len) => has_body,
+            Self::Payload => |kind| has_body(kind) || is_call(kind),
+            Self::Measure(Measure::Len) => has_body,
             Self::Measure(Measure::Role) => |kind| matches!(kind, Kind::Put | Kind::Get),
             Self::Measure(Measure::Latency) => has_latency,
             Self::Measure(Measure::Value) => |kind| value(kind).is_some(),
@@ -92,6 +93,12 @@ impl Field {
 #[inline]
 pub fn has_body(kind: Kind) -> bool {
     matches!(kind, Kind::Put | Kind::Get | Kind::Retract)
+}
+
+/// Whether such an event can have a call's arguments or result.
+#[inline]
+pub fn is_call(kind: Kind) -> bool {
+    matches!(kind, Kind::Call(Stage::Ask | Stage::Send | Stage::Answer, _))
 }
 
 #[inline]

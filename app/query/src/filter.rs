@@ -3,10 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use ipcscope_model::{Event, Kind};
+use ipcscope_model::{ChannelId, Event, Kind};
 use ipcscope_trace::{Finding, State};
 
-use crate::check::{Ripeness, check};
+use crate::check::{Ripeness, check, on_channel};
 use crate::compile::compile;
 use crate::error::Error;
 use crate::kinds::Kinds;
@@ -75,6 +75,13 @@ impl Filter {
     #[inline]
     fn test_case(&mut self, case: &Case<'_>) -> Truth {
         if self.possible.meets(case.kind) { self.root.test(case) } else { Truth::No }
+    }
+
+    /// The channels whose puts or gets can match, so that muting one may hide a match.
+    pub fn channels(&self, state: &State) -> impl Iterator<Item = ChannelId> {
+        let has_messages = self.possible.meets(Kinds::one(Kind::Put) | Kinds::one(Kind::Get));
+        let all = (0..state.channels.len() as u32).map(ChannelId);
+        all.filter(move |&id| has_messages && on_channel(&self.root, state, Some(id)) != Truth::No)
     }
 
     /// Finds a name or a payload's field that nothing in `state` has, and so is likely misspelt.

@@ -2,6 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, Not};
 
+use ipcscope_model::setting::Fault;
 use ipcscope_model::{Kind, PoolId, Stage};
 
 const STAGES: [Stage; 6] =
@@ -10,16 +11,18 @@ const STAGES: [Stage; 6] =
 /// Takes an example of each kind but `Call`, whose stages have names of their own.
 macro_rules! examples {
     ($($kind:ident $(($($field:expr),*))?),* $(,)?) => {
-        const EXAMPLES: &[Kind] = &[$(Kind::$kind $(($($field),*))?),*];
+        const PLAIN: usize = [$(stringify!($kind)),*].len();
+
+        fn examples() -> [Kind; PLAIN] {
+            [$(Kind::$kind $(($($field),*))?),*]
+        }
 
         #[inline]
         const fn bit(kind: Kind) -> u32 {
             enum Bit { $($kind),* }
             match kind {
                 $(Kind::$kind { .. } => Bit::$kind as u32,)*
-                Kind::Call(stage, _) => EXAMPLES.len() as u32 + stage as u32,
-                #[allow(unreachable_patterns)]
-                _ => Bit::Unknown as u32,
+                Kind::Call(stage, _) => PLAIN as u32 + stage as u32,
             }
         }
     };
@@ -29,12 +32,12 @@ examples! {
     Put, Get, Alloc, Free, Trap(0), Log(None), Mark(0), Gap(0), Boot, Create, Delete, Retract,
     Refuse(None), Notify, Wait, Resume, Enter, Exit, Idle, Wake, Copy(PoolId(0), 0),
     Chain(PoolId(0), 0), Split, Clean, Invalidate, Expire, Post, Read(0, None), Write(0, None),
-    Launch(0), Main, Finish(0, 0), Alarm(0), Halt, Continue, Unknown,
+    Launch(0), Main, Finish(0, 0), Alarm(0), Halt, Continue, Fault(Fault::Drop.into()), Unknown,
 }
 
 /// An example of each kind that has a name.
 pub fn all() -> impl Iterator<Item = Kind> {
-    EXAMPLES.iter().copied().chain(STAGES.map(|stage| Kind::Call(stage, None)))
+    examples().into_iter().chain(STAGES.map(|stage| Kind::Call(stage, None)))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,7 +68,7 @@ impl Kinds {
     }
 }
 
-const _: () = assert!(EXAMPLES.len() + STAGES.len() < 64);
+const _: () = assert!(PLAIN + STAGES.len() < 64);
 
 impl BitAnd for Kinds {
     type Output = Self;

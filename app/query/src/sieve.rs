@@ -1,7 +1,7 @@
 //! A filter that sees a whole trace go by.
 
 use ipcscope_model::Event;
-use ipcscope_trace::State;
+use ipcscope_trace::{State, Subject};
 
 use crate::{Error, Filter, Truth};
 
@@ -51,15 +51,17 @@ impl Sieve {
         self.passed
     }
 
-    /// A clause about the events of which it could not tell, if there were any.
-    pub fn doubt(&self) -> Option<String> {
-        let events = match self.unknown {
-            0 => return None,
-            1 => "1 event".into(),
-            many => format!("{many} events"),
+    /// Clauses that say why matches may have been missed, apart from gaps.
+    pub fn doubts(&self, state: &State) -> Vec<String> {
+        const WHY: &str = "the trace lacks what the filter asks about, such as uncaptured bytes";
+        let unknown = match self.unknown {
+            0 => None,
+            1 => Some(format!("1 event may or may not match, since {WHY}")),
+            many => Some(format!("{many} events may or may not match, since {WHY}")),
         };
-        Some(format!(
-            "{events} may or may not match, since the trace lacks what the filter asks about, such as a payload that was not captured"
-        ))
+        let mut channels = self.filter.channels(state).map(Subject::Channel);
+        let muted = channels.find(|&channel| state.is_muted(channel));
+        let muted = muted.map(|channel| format!("`{}` is muted", state.name(channel)));
+        unknown.into_iter().chain(muted).collect()
     }
 }

@@ -11,7 +11,7 @@ use crate::measure::Measure;
 use crate::name::{NameTest, Named, Pattern};
 use crate::node::Node;
 use crate::number::Number;
-use crate::payload::{Against, Binding, Bytes, PayloadTest, Typed, address, names, types_of};
+use crate::payload::{Against, Binding, Bytes, PayloadTest, Typed, address, names};
 use crate::syntax::Operator;
 use crate::truth::Truth;
 
@@ -41,12 +41,6 @@ impl Filter {
     /// The same condition in the agent's terms, if it has them. An agent sees all of a message, so
     /// it also finds matches in bytes that are not captured.
     pub fn simple(&self, state: &State) -> Result<Simple, NotSimple> {
-        let [put, get, retract] = [Kind::Put, Kind::Get, Kind::Retract].map(Kinds::one);
-        let (at_put, at_get) = (self.possible.meets(put), self.possible.meets(get));
-        // A message that is retracted has been stopped at already, at its put.
-        if self.possible.meets(!(put | get | if at_put { retract } else { Kinds::NONE })) {
-            return Err(Because("it matches more than puts and gets"));
-        }
         let (mut channels, mut payloads) = (Vec::new(), Vec::new());
         let mut cores = Vec::from_iter(0..state.cores.len());
         for term in terms(&self.root) {
@@ -64,6 +58,16 @@ impl Filter {
                 Node::Any(_) | Node::Not(_) => return Err(Because("it has an `or` or a `not`")),
                 _ => return Err(Because("it asks for more than a channel, a core and a payload")),
             }
+        }
+        let [put, get, retract] = [Kind::Put, Kind::Get, Kind::Retract].map(Kinds::one);
+        // On a channel, no other kind has a payload.
+        let kinds =
+            self.possible & if payloads.is_empty() { Kinds::ALL } else { put | get | retract };
+        let (at_put, at_get) = (kinds.meets(put), kinds.meets(get));
+        // A message that is retracted has been stopped at already, at its put.
+        let others = !(put | get | if at_put { retract } else { Kinds::NONE });
+        if kinds.meets(others) || !kinds.meets(put | get) {
+            return Err(Because("it matches more than puts and gets"));
         }
         let channel = only_channel(&channels, state)?;
         let mut tests = Vec::new();
@@ -107,9 +111,7 @@ fn only_channel(tests: &[&NameTest], state: &State) -> Result<ChannelId, NotSimp
 }
 
 fn payload_tests(test: &PayloadTest, state: &State, channel: ChannelId) -> Option<Vec<Test>> {
-    // An agent cannot tell a port's asks from its answers, which have other types.
-    let [ty] = types_of(state, channel)[..] else { return None };
-    match test.bind(ty) {
+    match test.bind(state.channel_type(channel)) {
         Binding::Bytes(Bytes::Byte(index, Number::Integer(limit))) => {
             Some(vec![integer((index.try_into().ok()?, 1), false, test.operator, limit)?])
         }

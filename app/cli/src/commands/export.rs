@@ -90,15 +90,17 @@ fn sift(
         },
     );
     let (sieve, rest) = work;
-    let checked = analysed.and_then(|trace| Ok(sieve.filter.check(trace.state())?));
+    let checked = analysed.and_then(|trace| {
+        sieve.filter.check(trace.state())?;
+        Ok(sieve.doubts(trace.state()))
+    });
     if checked.as_ref().is_err_and(|error| error.is::<ipcscope_query::Error>()) {
         output.discard();
     }
-    checked?;
+    checked?.iter().for_each(|doubt| tell(format_args!("Matches may be missing: {doubt}.")));
     if sieve.passed() == 0 {
         tell("No event matches the filter.");
     }
-    sieve.doubt().into_iter().for_each(|doubt| tell(format_args!("Left out: {doubt}.")));
     Ok(rest)
 }
 

@@ -107,10 +107,10 @@ impl Service for Until {
         };
         filter.check(state)?;
         let duration = humantime::format_duration(duration);
-        let lost = (state.lost() != 0).then(|| format!("; events lost: {}", state.lost()));
-        let doubt = watch.sieve.doubt().map(|doubt| format!("; {doubt}"));
-        let (lost, doubt) = (lost.unwrap_or_default(), doubt.unwrap_or_default());
-        bail!(Failure(format!("Nothing matched `{filter}` within {duration}{doubt}{lost}.")))
+        let lost = (state.lost() != 0).then(|| format!("events lost: {}", state.lost()));
+        let doubts = watch.sieve.doubts(state).into_iter().chain(lost);
+        let doubts = String::from_iter(doubts.map(|doubt| format!("; {doubt}")));
+        bail!(Failure(format!("Nothing matched `{filter}` within {duration}{doubts}.")))
     }
 }
 
@@ -149,8 +149,9 @@ impl Watch {
             return Ok(());
         }
         let missing = filter.check(trace.state()).err().map(|error| error.to_string());
+        let warning = missing.or_else(|| self.sieve.doubts(trace.state()).into_iter().next());
         drop(scene);
-        if let Some(warning) = missing.or_else(|| self.sieve.doubt()) {
+        if let Some(warning) = warning {
             bench.notify(format!("--until is still waiting, and so far {warning}"), true);
             self.has_warned = true;
         }

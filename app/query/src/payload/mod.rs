@@ -4,9 +4,8 @@ mod bytes;
 mod typed;
 
 use ipcscope_model::types::{Shape, Type};
-use ipcscope_model::{ChannelId, Event, Kind};
+use ipcscope_model::{ChannelId, ContextId};
 use ipcscope_trace::State;
-use ipcscope_wire::vocabulary::{ChannelKind, PortLane};
 use winnow::Parser;
 use winnow::ascii::digit1;
 use winnow::combinator::{alt, repeat};
@@ -14,7 +13,7 @@ use winnow::error::EmptyError;
 use winnow::token::take_while;
 
 use crate::error::{Error, Span};
-use crate::field::{Field, has_body};
+use crate::field::{Field, has_body, is_call};
 use crate::name::Pattern;
 use crate::node::Case;
 use crate::number::{Dimension, Number, quantity};
@@ -22,9 +21,6 @@ use crate::syntax::{Comparison, Literal, Operator, Spanned};
 use crate::truth::Truth;
 pub use bytes::Bytes;
 pub use typed::{Against, Typed, address, names};
-
-const ROLES: [Option<PortLane>; 4] =
-    [None, Some(PortLane::Ask), Some(PortLane::Answer), Some(PortLane::Tell)];
 
 /// What a payload is compared with.
 #[derive(Clone, Debug)]
@@ -52,16 +48,15 @@ pub struct PayloadTest {
     pub operator: Operator,
     operand: Spanned<Operand>,
     field_span: Span,
-    /// By channel and role, with the type that each was made for.
-    bindings: Vec<Option<(Option<Type>, Binding)>>,
+    untyped: Binding,
+    /// For each type that has been met, in order of its address.
+    bindings: Vec<(Type, Binding)>,
 }
 
-/// The types of a channel's messages, with `None` for those that have none. A port has several.
-pub fn types_of(state: &State, channel: ChannelId) -> Vec<Option<&Type>> {
-    let put = |role| Event { channel: Some(channel), role, ..Event::new(0, 0, Kind::Put) };
-    let is_port = state.channels[channel.index()].kind == Some(ChannelKind::Port);
-    let roles = if is_port { &ROLES[1..] } else { &ROLES[..1] };
-    roles.iter().map(|&role| state.payload_type(&put(role))).collect()
+/// The types of the arguments and the results of calls.
+pub fn call_types(state: &State) -> impl Iterator<Item = &Type> {
+    let calls = (0..state.contexts.len() as u32).filter_map(|id| state.call_types(ContextId(id)));
+    calls.flat_map(<[_; 2]>::from)
 }
 
 impl PayloadTest {
@@ -84,31 +79,32 @@ impl PayloadTest {
             let help = "write it as in `payload.header.id` or `payload.samples[3]`";
             return Err(Error::new(&span, "this is not a path of fields and indexes", help));
         }
-        Ok(Self {
+        let mut test = Self {
             path: Spanned { value: path.into(), span },
             operator: *operator,
             operand: Spanned { value: operand, span: literal.span.clone() },
             field_span: field.span.clone(),
+            untyped: Binding::Untyped,
             bindings: Vec::new(),
-        })
+        };
+        test.untyped = test.bind(None);
+        Ok(test)
     }
 
     #[inline]
     pub fn test(&mut self, case: &Case<'_>) -> Truth {
         let Case { state, event, .. } = *case;
-        let Some(channel) = event.channel.filter(|_| has_body(event.kind)) else {
+        // An ask through a port has a put of its own, which has the bytes.
+        if !has_body(event.kind) && !(is_call(event.kind) && event.context.is_some()) {
             return Truth::No;
-        };
-        let slot = channel.index() * ROLES.len() + event.role.map_or(0, |role| role as usize + 1);
-        let ty = state.payload_type(event);
-        let address = |ty: &Type| std::ptr::from_ref(&**ty);
-        let binding = match self.bindings.get(slot) {
-            Some(Some((known, binding))) if known.as_ref().map(address) == ty.map(address) => {
-                binding
-            }
-            _ => {
-                self.remember(slot, ty);
-                return self.test(case);
+        }
+        let binding = match state.payload_type(event) {
+            None => &self.untyped,
+            Some(ty) => {
+                let address = |ty: &Type| std::ptr::from_ref(&**ty);
+                let found = self.bindings.binary_search_by_key(&address(ty), |it| address(&it.0));
+                let index = found.unwrap_or_else(|index| self.remember(index, ty));
+                &self.bindings[index].1
             }
         };
         let (captured, len) = (event.payload.as_deref().unwrap_or_default(), event.len);
@@ -122,9 +118,9 @@ impl PayloadTest {
     }
 
     #[cold]
-    fn remember(&mut self, slot: usize, ty: Option<&Type>) {
-        self.bindings.resize(self.bindings.len().max(slot + 1), None);
-        self.bindings[slot] = Some((ty.cloned(), self.bind(ty)));
+    fn remember(&mut self, index: usize, ty: &Type) -> usize {
+        self.bindings.insert(index, (ty.clone(), self.bind(Some(ty))));
+        index
     }
 
     /// A type's meaning comes first. Where it has none for the comparison, that may be of raw bytes.
@@ -157,17 +153,20 @@ impl PayloadTest {
         })
     }
 
-    /// Fails unless the comparison can be made on one of `channels`. A type that is missing may yet
-    /// be learnt, unless `is_ripe`.
-    pub fn check(&self, state: &State, channels: &[ChannelId], is_ripe: bool) -> Result<(), Error> {
+    /// Fails unless the comparison can be made on one of `subjects`: types, or channels without
+    /// one. A type that is missing may yet be learnt, unless `is_ripe`.
+    pub fn check<'a>(
+        &self,
+        state: &State,
+        subjects: impl Iterator<Item = Result<&'a Type, ChannelId>>,
+        is_ripe: bool,
+    ) -> Result<(), Error> {
         let (mut lacking, mut untyped) = (Vec::new(), None);
-        for &channel in channels {
-            for ty in types_of(state, channel) {
-                match self.bind(ty) {
-                    Binding::Bytes(_) | Binding::Typed(_) => return Ok(()),
-                    Binding::Lacking(error) => lacking.push(*error),
-                    Binding::Untyped => untyped = untyped.or(Some(channel)),
-                }
+        for subject in subjects {
+            match self.bind(subject.ok()) {
+                Binding::Bytes(_) | Binding::Typed(_) => return Ok(()),
+                Binding::Lacking(error) => lacking.push(*error),
+                Binding::Untyped => untyped = untyped.or(subject.err()),
             }
         }
         // The type that the user most likely meant is the one that gets furthest, or nearly fits.
@@ -217,16 +216,3 @@ fn is_path(path: &str) -> bool {
     let index = ('[', digit1::<_, EmptyError>.parse_to::<u32>(), ']').void();
     repeat::<_, _, (), _, _>(0.., alt((name, index))).parse(path).is_ok()
 }
-
-/// Stands in until the state has types.
-trait Untyped {
-    fn payload_type(&self, _: &Event) -> Option<&Type> {
-        None
-    }
-
-    fn why_untyped(&self, _: ChannelId) -> Option<&str> {
-        None
-    }
-}
-
-impl Untyped for State {}

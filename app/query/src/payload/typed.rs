@@ -37,12 +37,7 @@ impl Typed {
         operand: &Spanned<Operand>,
     ) -> Result<Self, Error> {
         let mut text = written.value.clone();
-        let mut path = Path::compile(ty, &text).map_err(|error| {
-            let span = written.span.start + error.span.start..written.span.start + error.span.end;
-            let (message, help) =
-                error.message.split_once("; ").unwrap_or((&error.message, "check the type"));
-            Error::new(&span, message, help)
-        })?;
+        let mut path = Path::compile(ty, &text).map_err(|error| placed(error, written))?;
         let outer = against(&path, operator, operand);
         let mut found = outer.clone();
         // `Gain(3)` and `Some(3)` are compared as what they hold.
@@ -85,6 +80,16 @@ impl Typed {
             Err(Missing::Uncaptured | Missing::Invalid) => Truth::Unknown,
         }
     }
+}
+
+/// An error in `path`, as one in the whole filter.
+fn placed(error: ipcscope_values::Error, path: &Spanned<String>) -> Error {
+    let (text, start) = (&error.message, path.span.start);
+    // Advice follows a semicolon, but an array's name has one too.
+    let mut parts = text.match_indices("; ").map(|(at, _)| (&text[..at], &text[at + 2..]));
+    let parts = parts.find(|(message, _)| message.matches('`').count() % 2 == 0);
+    let (message, help) = parts.unwrap_or((text, "check the path against the type"));
+    Error::new(&(start + error.span.start..start + error.span.end), message, help)
 }
 
 #[inline]
@@ -171,7 +176,7 @@ fn against(path: &Path, operator: Operator, operand: &Spanned<Operand>) -> Resul
         }
         (Operand::Word(_), _) => None,
     };
-    let message = format!("a `{ty}` cannot be compared with this");
+    let message = format!("`{ty}` cannot be compared with this");
     found.ok_or_else(|| Error::new(&operand.span, message, usage(path)))
 }
 
