@@ -6,14 +6,14 @@ use core::mem::{MaybeUninit, offset_of};
 use core::sync::atomic::AtomicU32;
 
 use ipcscope_wire::layout::{Array, Layout, MAX_CORES, MAX_ENTRIES, RING_SIZES};
-use ipcscope_wire::rtt;
-use ipcscope_wire::tables::{self, Trap};
+use ipcscope_wire::{rtt, tables};
 
 use crate::config::Config;
 use crate::slot::Slot;
 use crate::start::Parts;
 use crate::state::{State, Table};
 use crate::tracer::Tracer;
+use crate::trap::Remains;
 
 /// Defines the image's [`Agent`] under the symbols that the host looks for.
 ///
@@ -80,7 +80,7 @@ struct CoreMemory<
     ring: [u8; RING],
     commands: [u8; COMMANDS],
     lease: AtomicU32,
-    trap: Trap,
+    remains: Remains,
     overflow: Slot,
     slots: [Slot; POINTS],
     objects: [tables::Object; OBJECTS],
@@ -118,7 +118,7 @@ impl<const C: usize, const R: usize, const P: usize, const O: usize, const D: us
             ),
             lease: offset_of!(CoreMemory<R, P, O, D>, lease) as u32,
             status: offset_of!(CoreMemory<R, P, O, D>, state.status) as u32,
-            trap: offset_of!(CoreMemory<R, P, O, D>, trap) as u32,
+            trap: offset_of!(CoreMemory<R, P, O, D>, remains.trap) as u32,
             points: array::<Slot>(
                 offset_of!(CoreMemory<R, P, O, D>, slots) + offset_of!(Slot, entry),
                 P,
@@ -126,6 +126,8 @@ impl<const C: usize, const R: usize, const P: usize, const O: usize, const D: us
             objects: array::<tables::Object>(offset_of!(CoreMemory<R, P, O, D>, objects), O),
             ring: array::<u8>(offset_of!(CoreMemory<R, P, O, D>, ring), R),
             commands: array::<u8>(offset_of!(CoreMemory<R, P, O, D>, commands), D),
+            stack: offset_of!(CoreMemory<R, P, O, D>, remains.stack) as u32,
+            snapshot: offset_of!(CoreMemory<R, P, O, D>, remains.snapshot) as u32,
         }
     };
 
@@ -138,6 +140,9 @@ impl<const C: usize, const R: usize, const P: usize, const O: usize, const D: us
     /// Starts tracing the calling core. `None` without the `enabled` feature.
     ///
     /// If a warm reset left this build's ring and tables in place, they are carried on.
+    ///
+    /// If the linker script sets cortex-m-rt's `_stack_end`, and the MPU is off, the image's first
+    /// core also does what `Tracer::watch_stack` does with that stack.
     ///
     /// # Safety
     /// Call it once a boot on each core, before that core traces anything. The ids of the image's
@@ -161,12 +166,13 @@ impl<const C: usize, const R: usize, const P: usize, const O: usize, const D: us
                 ring: &raw mut (*core).ring,
                 commands: &raw mut (*core).commands,
                 lease: &(*core).lease,
-                trap: &raw mut (*core).trap,
+                remains: &raw mut (*core).remains,
                 overflow: &raw mut (*core).overflow,
                 slots: Table::new(&raw mut (*core).slots),
                 objects: Table::new(&raw mut (*core).objects),
             };
             let identity = config.image.identity();
+            Remains::find_stack(parts.remains, index == 0);
             parts.start(id, &config, identity);
             parts.describe_rtt(&(*memory).rtt, C);
             Tracer::install(parts.state, config.core_id)

@@ -9,7 +9,7 @@ use ipcscope_wire::command::Lease;
 use ipcscope_wire::compact::{bits_for, delay_bits};
 use ipcscope_wire::layout::{Identity, MAX_ENTRIES};
 use ipcscope_wire::rtt::{self, Progress};
-use ipcscope_wire::tables::{self, Binding, Status, Text, Trap};
+use ipcscope_wire::tables::{self, Binding, Status, Text};
 use ipcscope_wire::vocabulary::Op;
 
 use crate::clock::Extended;
@@ -19,6 +19,7 @@ use crate::lease::Watch;
 use crate::ring::{Ring, Shared};
 use crate::slot::Slot;
 use crate::state::{State, Table};
+use crate::trap::Remains;
 
 /// One core's memory, with the sizes no longer in its type.
 pub(crate) struct Parts {
@@ -28,7 +29,7 @@ pub(crate) struct Parts {
     pub(crate) ring: *mut [u8],
     pub(crate) commands: *mut [u8],
     pub(crate) lease: &'static AtomicU32,
-    pub(crate) trap: *mut Trap,
+    pub(crate) remains: *mut Remains,
     pub(crate) overflow: *mut Slot,
     pub(crate) slots: Table<Slot>,
     pub(crate) objects: Table<tables::Object>,
@@ -103,7 +104,7 @@ impl Parts {
                 slots: self.slots,
                 objects: self.objects,
                 overflow: self.overflow,
-                trap: self.trap,
+                trap: self.remains.cast(),
             });
             (*self.state).watch_lease();
             fence(Ordering::Release);

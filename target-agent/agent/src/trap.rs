@@ -1,73 +1,93 @@
 //! Capturing panics and faults. The latest is kept outside the ring, which may be full.
 #![allow(unsafe_code)]
 
+#[cfg(target_os = "none")]
+mod fault;
+#[cfg(target_os = "none")]
+mod stack;
+
 use core::fmt::Write;
 use core::panic::PanicInfo;
 use core::sync::atomic::{Ordering, fence};
 
 use bytemuck::Zeroable;
+use ipcscope_wire::layout::{Origin, Snapshot, Stack};
 use ipcscope_wire::tables::{Trap, split};
 use ipcscope_wire::vocabulary::TrapKind;
 
 use crate::spec::site;
 use crate::tracer::Tracer;
+#[cfg(target_os = "none")]
+use stack::here;
+
+/// What explains a trap afterwards. The state points to its start.
+#[repr(C)]
+pub(crate) struct Remains {
+    pub(crate) trap: Trap,
+    pub(crate) snapshot: Snapshot,
+    pub(crate) stack: Stack,
+}
 
 impl Tracer {
-    /// Records a panic, with its line and the start of its message. Call it from the panic handler.
+    /// Records a panic, with its line, the start of its message and the calls that led to it. Call
+    /// it from the panic handler.
+    #[inline(always)]
     pub fn panic(self, info: &PanicInfo<'_>) {
+        self.keep_panic(info, &here());
+    }
+
+    /// Not inlined, so that its large frame is no part of the snapshot.
+    #[inline(never)]
+    fn keep_panic(self, info: &PanicInfo<'_>, origin: &Origin) {
         let mut trap = Trap { kind: TrapKind::Panic as u16, ..Zeroable::zeroed() };
         trap.site = info.location().map(site).unwrap_or_default();
         // An error only means that the text is full.
         let _ = write!(Text(&mut trap), "{}", info.message());
-        self.keep(trap);
+        self.keep(&mut trap, origin, core::ptr::from_ref(info).wrapping_add(1) as u32);
     }
 
-    /// Records a fault, from the frame that the core stacked. Call it from the fault handler.
-    ///
-    /// # Safety
-    /// `frame` must be readable, and the core in a handler.
-    #[cfg(all(target_arch = "arm", target_os = "none"))]
-    pub unsafe fn fault(self, frame: *const [u32; 8]) {
-        use ipcscope_wire::tables::CortexMFault;
-
-        let mut fault = CortexMFault { frame_address: frame as u32, ..Zeroable::zeroed() };
-        // SAFETY: the caller's promise; and reading these registers has no effect.
-        unsafe {
-            fault.frame = frame.read();
-            core::arch::asm!(
-                "mrs {}, MSP", "mrs {}, PSP", "mrs {}, IPSR",
-                out(reg) fault.msp, out(reg) fault.psp, out(reg) fault.ipsr,
-                options(nomem, nostack, preserves_flags),
-            );
-            if cfg!(thumb2) {
-                let read = |address: usize| (address as *const u32).read_volatile();
-                (fault.cfsr, fault.hfsr) = (read(0xe000_ed28), read(0xe000_ed2c));
-                (fault.mmfar, fault.bfar) = (read(0xe000_ed34), read(0xe000_ed38));
-            }
-        }
-        let mut trap = Trap { kind: TrapKind::CortexMFault as u16, ..Zeroable::zeroed() };
-        (trap.site.address, trap.registers) = (fault.frame[6], bytemuck::cast(fault));
-        self.keep(trap);
-    }
-
-    fn keep(self, mut trap: Trap) {
-        self.with(|state| {
+    /// `readable` ends something that is probably on the stack.
+    fn keep(self, trap: &mut Trap, origin: &Origin, readable: u32) {
+        let traps = self.with(|state| {
             (trap.boot, trap.events) = (state.status.boot, state.status.events);
             trap.time = split(state.clock.now());
             state.status.time = trap.time;
+            state.status.traps.wrapping_add(1)
         });
-        // A word at a time, as the whole would keep interrupts masked too long.
-        let words: &[u32] = bytemuck::cast_slice(core::slice::from_ref(&trap));
-        for (index, &word) in words.iter().enumerate() {
-            // SAFETY: inside this core's own, with interrupts masked.
-            self.with(|state| unsafe { state.trap.cast::<u32>().add(index).write(word) });
+        let remains = self.remains();
+        // SAFETY: this core's own memory, to which it holds no reference. Interrupts are not
+        // masked, which would take too long: one that traps meanwhile does not come back.
+        unsafe {
+            (&raw mut (*remains).snapshot.traps).write_volatile(0);
+            fence(Ordering::Release);
+            (&raw mut (*remains).trap).write(*trap);
+            Remains::take_snapshot(remains, origin, readable);
+            fence(Ordering::Release);
+            (&raw mut (*remains).snapshot.traps).write_volatile(traps);
         }
         self.with(|state| {
             fence(Ordering::Release);
-            state.status.traps = state.status.traps.wrapping_add(1);
+            state.status.traps = traps;
             state.ring.revise();
         });
     }
+
+    fn remains(self) -> *mut Remains {
+        self.with(|state| state.trap.cast())
+    }
+}
+
+/// Under an operating system there is no stack to speak of.
+#[cfg(not(target_os = "none"))]
+impl Remains {
+    pub(crate) unsafe fn find_stack(_: *mut Self, _: bool) {}
+
+    unsafe fn take_snapshot(_: *mut Self, _: &Origin, _: u32) {}
+}
+
+#[cfg(not(target_os = "none"))]
+fn here() -> Origin {
+    Origin::zeroed()
 }
 
 /// Appends to a trap's text until it is full.

@@ -5,3 +5,6 @@ MEMORY
   FLASH : ORIGIN = DEFINED(SECOND_IMAGE) ? 0x10100000 : 0x10000000, LENGTH = 1M
   RAM   : ORIGIN = DEFINED(SECOND_IMAGE) ? 0x80400000 : 0x80000000, LENGTH = 4M
 }
+
+/* It says that no heap lies here, so the agent paints the stack. */
+_stack_end = ORIGIN(RAM) + LENGTH(RAM) - 64K;

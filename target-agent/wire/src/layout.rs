@@ -1,6 +1,10 @@
 //! Where the agent's memory is, and which build it belongs to.
 
+mod stack;
+
 use bytemuck::{Pod, Zeroable};
+
+pub use stack::{Origin, Snapshot, Stack};
 
 /// The symbol of the agent's memory, which starts with its RTT control block.
 pub const MEMORY_SYMBOL: &str = "_IPCSCOPE_RTT";
@@ -51,6 +55,10 @@ pub struct Layout {
     pub ring: Array,
     /// The bytes of the down-channel.
     pub commands: Array,
+    /// The [`Stack`]. An agent's layout may end before this, and then it has none.
+    pub stack: u32,
+    /// The [`Snapshot`], likewise.
+    pub snapshot: u32,
 }
 
 /// A digest of the firmware's code and constants, which the host repeats over the ELF.

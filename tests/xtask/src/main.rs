@@ -12,7 +12,7 @@ use anyhow::Result;
 use clap::Parser;
 use xshell::{Shell, cmd};
 
-use packages::{ARM_GCC, BABELTRACE, FONT, QEMU};
+use packages::{ARM_GCC, BABELTRACE, FONT, GDB, QEMU};
 use targets::{ALL_TARGETS, BOARD_TARGET};
 
 /// The firmware's workspace.
@@ -79,7 +79,7 @@ fn run(task: Task) -> Result<()> {
             std::process::exit(std::process::Command::from(run).status()?.code().unwrap_or(2))
         }
         Task::Test => {
-            packages::install(&sh, &[QEMU])?;
+            packages::install(&sh, &[QEMU, GDB])?;
             targets::install(&sh, &ALL_TARGETS)?;
             checks::test(&sh)
         }

@@ -24,6 +24,11 @@ pub const ARM_GCC: Package = Package {
         "gcc-arm-embedded",
     ],
 };
+/// Only Debian has a separate gdb for other processors.
+pub const GDB: Package = Package {
+    proof: &["sh", "-c", "gdb-multiarch --version || gdb -batch -ex 'set architecture arm'"],
+    names: ["gdb-multiarch", "gdb", "gdb", "gdb"],
+};
 pub const BABELTRACE: Package =
     Package { proof: &["babeltrace2", "--version"], names: ["babeltrace2"; 4] };
 pub const SHELLCHECK: Package = Package {

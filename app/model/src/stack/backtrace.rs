@@ -32,6 +32,8 @@ pub enum Row {
     },
     /// This many calls are left out.
     Omitted(u32),
+    /// The core could not stack its frame, so the innermost calls are not known.
+    Lost,
 }
 
 /// A function that is under way.
@@ -47,7 +49,7 @@ pub struct Frame {
     pub line: u32,
     /// Whether its code is part of the next frame's.
     pub is_inlined: bool,
-    /// Whether it is the standard library's.
+    /// Whether it is the standard library's, or a downloaded crate's.
     pub is_library: bool,
 }
 
@@ -99,6 +101,11 @@ impl Backtrace {
         self.rows.iter().filter_map(|row| if let Row::Frame(it) = row { Some(it) } else { None })
     }
 
+    /// The innermost line of the firmware's own, leaving out any code that is at `except`.
+    pub fn own_frame(&self, except: Option<u32>) -> Option<&Frame> {
+        self.frames().find(|it| !it.is_library && it.line != 0 && Some(it.address) != except)
+    }
+
     /// A line for each row and, unless it is complete, one that says why it ends.
     pub fn lines(&self) -> Vec<String> {
         let end = (self.end != End::Entry).then(|| format!("({})", self.end));
@@ -135,6 +142,7 @@ impl fmt::Display for Row {
                 write!(f, "(the {rows} rows above, {times} more times)")
             }
             Self::Omitted(calls) => write!(f, "({calls} calls are left out)"),
+            Self::Lost => f.write_str("(the innermost calls are lost, as nothing was stacked)"),
         }
     }
 }

@@ -54,11 +54,11 @@ impl Return {
         let address = if exception.is_on_process_stack { handler.psp } else { handler.general[SP] };
         let (mut address, mut registers) = (address.ok_or(End::UnknownRegister)?, *handler);
         if !self.has(Self::NO_ADDITIONAL_STATE) {
-            let [_signature, _, saved @ ..] = words::<10>(stack, address)?;
+            let [_signature, _, saved @ ..] = stack.words::<10>(address)?;
             registers.general[4..12].copy_from_slice(&saved.map(Some));
             address = address.wrapping_add(ADDITIONAL_BYTES);
         }
-        Ok(restore(registers, words(stack, address)?, address, exception))
+        Ok(restore(registers, stack.words(address)?, address, exception))
     }
 }
 
@@ -77,12 +77,4 @@ pub(super) fn restore(
     let padding = if xpsr & PADDED != 0 { 4 } else { 0 };
     registers.general[SP] = Some(address.wrapping_add(BASIC_BYTES + fpu + padding));
     Registers { xpsr: Some(xpsr), ..registers }
-}
-
-fn words<const N: usize>(stack: &mut impl Stack, address: u32) -> Result<[u32; N], End> {
-    let mut words = [0; N];
-    for (offset, word) in (0..).step_by(4).zip(&mut words) {
-        *word = stack.word(address.wrapping_add(offset))?;
-    }
-    Ok(words)
 }

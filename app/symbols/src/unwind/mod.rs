@@ -1,19 +1,24 @@
 //! Backtraces of Cortex-M cores, from an ELF's `.debug_frame`.
 
+mod access;
 mod cfi;
 mod exception;
+mod remains;
 mod rows;
 mod stack;
 mod thumb;
+mod trap;
 mod walk;
 
 use ipcscope_model::Memory;
 use ipcscope_model::stack::Backtrace;
 
 use crate::Elf;
+pub use remains::CoreMemory;
 use stack::Blocks;
 use walk::{Position, Walker};
 
+const R7: usize = 7;
 const SP: usize = 13;
 const LR: usize = 14;
 const PC: usize = 15;

@@ -60,6 +60,7 @@ fn name(elf: &Elf, (steps, rounds): Run<'_>) -> Vec<Row> {
         match *step {
             Step::At(address) => rows.extend(frames(elf, address).map(Row::Frame)),
             Step::Exception(exception) => rows.push(Row::Exception(exception)),
+            Step::Lost => rows.push(Row::Lost),
         }
     }
     if rounds > 1 {
@@ -69,8 +70,10 @@ fn name(elf: &Elf, (steps, rounds): Run<'_>) -> Vec<Row> {
 }
 
 fn frames(elf: &Elf, address: u32) -> impl Iterator<Item = Frame> {
-    let mut known: Vec<_> =
-        elf.frames(address).into_iter().map(|frame| (frame.place, frame.is_library)).collect();
+    let known = elf.frames(address).into_iter().map(|frame| {
+        (frame.place, frame.is_library || frame.path.as_deref().is_some_and(is_downloaded))
+    });
+    let mut known: Vec<_> = known.collect();
     if known.is_empty() {
         known.push((Place { file: format!("{address:#010x}"), ..Place::default() }, false));
     }
@@ -79,6 +82,12 @@ fn frames(elf: &Elf, address: u32) -> impl Iterator<Item = Frame> {
         let Place { file, line, function } = place;
         Frame { address, function, file, line, is_inlined: index < outermost, is_library }
     })
+}
+
+/// Whether a source file is in one of Cargo's caches.
+fn is_downloaded(path: &str) -> bool {
+    let path = path.replace('\\', "/");
+    path.contains("/registry/src/") || path.contains("/git/checkouts/")
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Going from each function to its caller, for as long as the stack makes sense.
 
-use ipcscope_model::stack::{End, Exception};
+use ipcscope_model::stack::{End, Exception, THUMB_STATE};
 use object::Object;
 
 use super::cfi::Cfi;
@@ -12,8 +12,6 @@ use crate::Elf;
 
 /// As many of the smallest frames as 512 KiB holds.
 const MAX_STEPS: usize = 1 << 16;
-/// In xPSR. It is clear only after a jump to an even address.
-const THUMB: u32 = 1 << 24;
 /// The return address of a function that secure code called.
 const FNC_RETURN: u32 = 0xfeff_ffff;
 
@@ -23,6 +21,8 @@ pub(super) enum Step {
     /// A function, by an address in its present instruction.
     At(u32),
     Exception(Exception),
+    /// Calls of which nothing is known.
+    Lost,
 }
 
 /// A function that is under way.
@@ -103,7 +103,7 @@ impl<'a> Walker<'a> {
     pub fn leave(&self, position: &Position, stack: &mut impl Stack) -> Result<Outer, End> {
         let (address, Position { registers, is_caller }) = (position.address()?, *position);
         let start = self.cfi.start(address);
-        let is_astray = registers.xpsr.is_some_and(|xpsr| xpsr & THUMB == 0)
+        let is_astray = registers.xpsr.is_some_and(|xpsr| xpsr & THUMB_STATE == 0)
             || start.is_none() && self.elf.frames(address).is_empty();
         if !is_caller && (is_astray || thumb::is_leaving(self.elf, address)) {
             return self.return_from(None, registers);

@@ -2,6 +2,8 @@
 
 use ipcscope_model::{ChannelId, SourceId};
 
+use super::State;
+
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -38,4 +40,16 @@ pub struct Finding {
     pub channel: Option<ChannelId>,
     /// The line that it is about.
     pub source: Option<SourceId>,
+}
+
+impl Finding {
+    pub(super) const TRAP: &str = "trap";
+
+    /// For a trap, the lines of its backtrace.
+    pub fn backtrace(&self, state: &State) -> Vec<String> {
+        let first = state.traps.partition_point(|trap| trap.time_ns < self.time_ns);
+        let mut traps = state.traps[first..].iter().take_while(|it| it.time_ns == self.time_ns);
+        let trap = traps.find(|trap| self.kind == Self::TRAP && trap.sentence == self.message);
+        trap.and_then(|trap| Some(trap.backtrace.as_ref()?.lines())).unwrap_or_default()
+    }
 }

@@ -1,10 +1,17 @@
-//! Puts a captured fault or panic into words.
+//! Takes in a fault, a panic or a lock-up, with all that is known of it.
 
-use ipcscope_model::{SourceId, printable};
+mod words;
+
+use bytemuck::Zeroable;
+use ipcscope_model::stack::{Backtrace, Explanation, Fault};
+use ipcscope_model::{ChannelId, Event, Kind, MessageId, Place, SourceId};
 use ipcscope_wire::tables::{self, CortexMFault};
 use ipcscope_wire::vocabulary::TrapKind;
 
-/// A fault or a panic.
+use super::{Custody, Finding, Severity, State, Subject};
+use words::Account;
+
+/// A fault, a panic or a lock-up.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trap {
     /// When it happened.
@@ -13,37 +20,178 @@ pub struct Trap {
     pub core: usize,
     /// What happened, such as `bus fault at address 0x70000000`. Safe to print.
     pub cause: String,
-    /// The function and line.
+    /// The whole story, as its finding has it. Safe to print.
+    pub sentence: String,
+    /// The function and line: the firmware's own, if a backtrace leads there.
     pub source: Option<SourceId>,
     /// The registers that show it, by name.
     pub registers: Vec<(&'static str, u32)>,
+    /// The calls that led to it. Safe to print.
+    pub backtrace: Option<Backtrace>,
+    /// The messages that the core had got and still held, oldest first, as far as the trace shows.
+    pub held: Vec<(MessageId, ChannelId)>,
 }
 
-/// The causes in CFSR, by bit.
-const FAULTS: [(u32, &str); 17] = [
-    (20, "stack overflow"),
-    (4, "memory protection fault while entering an exception"),
-    (12, "bus fault while entering an exception"),
-    (3, "memory protection fault while leaving an exception"),
-    (11, "bus fault while leaving an exception"),
-    (0, "memory protection fault on an instruction fetch"),
-    (1, "memory protection fault"),
-    (5, "memory protection fault while saving floating-point state"),
-    (8, "bus fault on an instruction fetch"),
-    (9, "bus fault"),
-    (10, "bus fault on an earlier store"),
-    (13, "bus fault while saving floating-point state"),
-    (16, "undefined instruction"),
-    (17, "jump to an address that is not Thumb code"),
-    (18, "invalid return from an exception"),
-    (19, "use of a coprocessor that is off"),
-    (24, "unaligned access"),
-];
-const DIVIDE_BY_ZERO: u32 = 1 << 25;
-const MMFAR_VALID: u32 = 1 << 7;
-const BFAR_VALID: u32 = 1 << 15;
-const HFSR_VECTOR_TABLE: u32 = 1 << 1;
-const HFSR_BREAKPOINT: u32 = 1 << 31;
+impl State {
+    /// `place` is that of the trap's site, and `unread` counts earlier ones that it replaced.
+    pub(super) fn take_trap(
+        &mut self,
+        raw: &tables::Trap,
+        place: Option<Place>,
+        is_of_this_boot: bool,
+        unread: u32,
+        event: &mut Event,
+    ) -> Kind {
+        let core = usize::from(event.core);
+        let note = self.stacks.take_explanation(core, raw.into());
+        let (account, place, registers) = describe(raw, place, note.as_ref());
+        event.source = place.map(|place| self.intern(&place));
+        // One from an earlier boot, whose events are gone, says nothing of the core now.
+        let held = if is_of_this_boot { self.held_by(event.core) } else { Vec::new() };
+        let place = event.source.map(|source| &self.sources[source.index()]);
+        let work = self.work(core, &held).filter(|_| is_of_this_boot);
+        let sentence = account.sentence(&self.core_label(core), place, work, unread);
+        let index = self.add_trap(Trap {
+            time_ns: self.now_ns,
+            core,
+            cause: account.cause,
+            sentence,
+            source: event.source,
+            registers,
+            backtrace: note.map(|note| note.backtrace).filter(|it| !it.rows.is_empty()),
+            held,
+        });
+        self.cores[core].account(self.now_ns);
+        self.cores[core].trap = Some(index).filter(|_| is_of_this_boot);
+        Kind::Trap(index)
+    }
+
+    pub(super) fn take_lock_up(&mut self, core: usize) -> Kind {
+        let [cfsr, hfsr, mmfar, bfar] = self.stacks.lock_ups.remove(&core).unwrap_or_default();
+        let account =
+            Account::of_lock_up(&CortexMFault { cfsr, hfsr, mmfar, bfar, ..Zeroable::zeroed() });
+        let held = self.held_by(core as u8);
+        let sentence = account.sentence(&self.core_label(core), None, self.work(core, &held), 0);
+        Kind::Trap(self.add_trap(Trap {
+            time_ns: self.now_ns,
+            core,
+            cause: account.cause,
+            sentence,
+            source: None,
+            registers: vec![("cfsr", cfsr), ("hfsr", hfsr)],
+            backtrace: None,
+            held,
+        }))
+    }
+
+    fn add_trap(&mut self, trap: Trap) -> u32 {
+        self.findings.push(Finding {
+            kind: Finding::TRAP,
+            severity: Severity::Error,
+            message: trap.sentence.clone(),
+            time_ns: trap.time_ns,
+            core: trap.core,
+            channel: trap.held.last().map(|(_, channel)| *channel),
+            source: trap.source,
+        });
+        self.traps.push(trap);
+        self.traps.len() as u32 - 1
+    }
+
+    fn held_by(&self, core: u8) -> Vec<(MessageId, ChannelId)> {
+        let pools = self.pools.iter().filter(|pool| !pool.deleted);
+        let followed = pools.flat_map(|pool| {
+            pool.descriptors.iter().filter(|descriptor| self.is_followed(pool, descriptor))
+        });
+        let held = followed.filter_map(|descriptor| match descriptor.custody {
+            Custody::Received(by, channel) if by == core => Some((descriptor.message?, channel)),
+            _ => None,
+        });
+        let mut held: Vec<_> = held.collect();
+        held.sort_by_key(|(message, _)| *message);
+        held.dedup();
+        held
+    }
+
+    /// What the core was doing with messages, if the trace shows that.
+    fn work(&self, core: usize, held: &[(MessageId, ChannelId)]) -> Option<String> {
+        let name = |channel| self.name(Subject::Channel(channel));
+        let core = &self.cores[core];
+        Some(match (held, core.last_event) {
+            ([(message, channel)], _) => {
+                let is_aside = core.schedule.interrupt().is_some()
+                    && !matches!(core.last_event, Some((_, Kind::Get, _)));
+                let verb = if is_aside { "holding" } else { "handling" };
+                format!("while {verb} message {message} from `{}`", name(*channel))
+            }
+            ([.., (message, channel)], _) => format!(
+                "while holding {} messages, of which the newest is {message} from `{}`",
+                held.len(),
+                name(*channel)
+            ),
+            // A message with no descriptor is never freed, so nothing shows for how long it is held.
+            ([], Some((_, Kind::Get, Subject::Channel(channel)))) => {
+                format!("after getting a message from `{}`", name(channel))
+            }
+            ([], _) => return None,
+        })
+    }
+}
+
+/// A trap's words, the place to blame, and its registers.
+fn describe(
+    raw: &tables::Trap,
+    place: Option<Place>,
+    note: Option<&Explanation>,
+) -> (Account, Option<Place>, Vec<(&'static str, u32)>) {
+    let backtrace = note.map(|note| &note.backtrace);
+    match u8::try_from(raw.kind).ok().and_then(TrapKind::from_code) {
+        Some(TrapKind::Panic) => {
+            (Account::of_panic(raw), blame_panic(place, backtrace), Vec::new())
+        }
+        Some(TrapKind::CortexMFault) => {
+            let core: CortexMFault = bytemuck::cast(raw.registers);
+            let fault = Fault::new(&core, note.and_then(|note| note.instruction));
+            let target = fault.address.filter(|_| fault.is_jump());
+            let own = backtrace.and_then(|it| it.own_frame(target)).map(|frame| frame.place());
+            let place = own.or(place.filter(|_| !core.is_frame_lost() && !fault.is_jump()));
+            (Account::of_fault(&core, &fault, note), place, registers(&core))
+        }
+        None => {
+            (Account::of_cause(format!("trap of unknown kind {}", raw.kind)), place, Vec::new())
+        }
+    }
+}
+
+/// A panic states its line, which is surer than an optimised call's, but may be a library's.
+fn blame_panic(stated: Option<Place>, backtrace: Option<&Backtrace>) -> Option<Place> {
+    let Some((stated, backtrace)) = stated.clone().zip(backtrace) else { return stated };
+    let mut in_file = backtrace
+        .frames()
+        .filter(|frame| frame.file.ends_with(&stated.file) || stated.file.ends_with(&frame.file));
+    let frame = if in_file.clone().any(|frame| frame.is_library) {
+        backtrace.own_frame(None)
+    } else {
+        in_file.find(|frame| frame.line == stated.line)
+    };
+    Some(frame.map_or(stated, |frame| frame.place()))
+}
+
+fn registers(core: &CortexMFault) -> Vec<(&'static str, u32)> {
+    let [r0, r1, r2, r3, r12, lr, pc, xpsr] = core.frame;
+    let stacked = ["pc", "lr", "r0", "r1", "r2", "r3", "r12", "xpsr"]
+        .into_iter()
+        .zip([pc, lr, r0, r1, r2, r3, r12, xpsr])
+        .filter(|_| !core.is_frame_lost());
+    let limits = [("msplim", core.msplim), ("psplim", core.psplim)];
+    let limits = limits.into_iter().filter(|(_, limit)| core.is_overflow() && *limit != 0);
+    let security = (core.sfsr != 0).then_some(("sfsr", core.sfsr));
+    stacked
+        .chain([("cfsr", core.cfsr), ("hfsr", core.hfsr)])
+        .chain(security)
+        .chain(limits)
+        .collect()
+}
 
 impl Trap {
     pub(crate) fn new(
@@ -52,77 +200,8 @@ impl Trap {
         raw: &tables::Trap,
         source: Option<SourceId>,
     ) -> Self {
-        let (cause, registers) = match u8::try_from(raw.kind).ok().and_then(TrapKind::from_code) {
-            Some(TrapKind::Panic) => (panic_cause(raw), Vec::new()),
-            Some(TrapKind::CortexMFault) => {
-                let fault = bytemuck::cast(raw.registers);
-                (fault_cause(&fault), fault_registers(&fault))
-            }
-            None => (format!("trap of unknown kind {}", raw.kind), Vec::new()),
-        };
-        Self { time_ns, core, cause, source, registers }
-    }
-}
-
-fn panic_cause(raw: &tables::Trap) -> String {
-    let text = raw.text.get(..raw.text_len.into()).unwrap_or(&raw.text);
-    let cut = if text.len() == raw.text.len() { "…" } else { "" };
-    format!("panic: {}{cut}", printable(&String::from_utf8_lossy(text)))
-}
-
-fn fault_cause(fault: &CortexMFault) -> String {
-    let cause = match FAULTS.iter().find(|(bit, _)| fault.cfsr >> bit & 1 != 0) {
-        Some((_, cause)) => cause,
-        None if fault.cfsr & DIVIDE_BY_ZERO != 0 => "division by zero",
-        None if fault.hfsr & HFSR_VECTOR_TABLE != 0 => "bus fault on reading the vector table",
-        None if fault.hfsr & HFSR_BREAKPOINT != 0 => "breakpoint with no debugger",
-        None => "hard fault",
-    };
-    match [(BFAR_VALID, fault.bfar), (MMFAR_VALID, fault.mmfar)]
-        .iter()
-        .find(|(valid, _)| fault.cfsr & valid != 0)
-    {
-        Some((_, address)) => format!("{cause} at address {address:#010x}"),
-        None => cause.to_owned(),
-    }
-}
-
-fn fault_registers(fault: &CortexMFault) -> Vec<(&'static str, u32)> {
-    let [r0, r1, r2, r3, r12, lr, pc, xpsr] = fault.frame;
-    let stacked = [
-        ("pc", pc),
-        ("lr", lr),
-        ("r0", r0),
-        ("r1", r1),
-        ("r2", r2),
-        ("r3", r3),
-        ("r12", r12),
-        ("xpsr", xpsr),
-    ];
-    [&stacked[..], &[("cfsr", fault.cfsr), ("hfsr", fault.hfsr)]].concat()
-}
-
-#[cfg(test)]
-mod tests {
-    use bytemuck::Zeroable;
-
-    use super::*;
-
-    #[test]
-    fn an_address_is_given_only_when_the_core_says_it_is_valid() {
-        let fault = |cfsr, hfsr| {
-            fault_cause(&CortexMFault {
-                cfsr,
-                hfsr,
-                bfar: 0x7000_0000,
-                mmfar: 4,
-                ..Zeroable::zeroed()
-            })
-        };
-        assert_eq!(fault(0x8200, 0), "bus fault at address 0x70000000");
-        assert_eq!(fault(0x0082, 0), "memory protection fault at address 0x00000004");
-        assert_eq!(fault(0x0400, 0), "bus fault on an earlier store");
-        assert_eq!(fault(0x0200_0000, 0), "division by zero");
-        assert_eq!(fault(0, 0), "hard fault");
+        let (account, _, registers) = describe(raw, None, None);
+        let (sentence, backtrace, held) = (String::new(), None, Vec::new());
+        Self { time_ns, core, cause: account.cause, sentence, source, registers, backtrace, held }
     }
 }

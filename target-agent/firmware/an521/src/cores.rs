@@ -83,6 +83,11 @@ pub(crate) fn release_core1() {
     CORE1_RESERVED.store(false, Ordering::Relaxed);
 }
 
+/// This image's stack for core 1.
+pub(crate) fn core1_stack_memory() -> *mut [u8] {
+    core::ptr::slice_from_raw_parts_mut((&raw mut CORE1_STACK).cast(), STACK_SIZE)
+}
+
 /// The top of this image's stack for core 1.
 pub(crate) fn core1_stack() -> u32 {
     (&raw const CORE1_STACK).wrapping_add(1) as u32

@@ -11,7 +11,7 @@ use crate::cores::{FIRST_IMAGE, core1_stack};
 use crate::register::{
     DOORBELL_CLEAR, FAULT_STATUS, INTERRUPT_ENABLE, INTERRUPT_UNPEND, VECTOR_TABLE,
 };
-use crate::{core_id, doorbell, handlers, interrupt, metronome, tick};
+use crate::{core_id, doorbell, handlers, interrupt, metronome, stack, tick};
 
 /// What both images know. Core 0 sets it up whenever it starts core 1.
 #[repr(C)]
@@ -92,6 +92,7 @@ pub(crate) fn end_any_program(ending: Ending) {
         return;
     }
     cortex_m::interrupt::disable();
+    stack::lift_limit();
     tick::disable();
     metronome::stop();
     interrupt::disable_all();

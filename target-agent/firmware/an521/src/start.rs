@@ -5,11 +5,12 @@ use core::sync::atomic::{AtomicBool, Ordering};
 
 use ipcscope_agent::{Agent, Clock, Config, Image, Spec};
 
-use crate::{core_id, doorbell, tick, time};
+use crate::{core_id, doorbell, stack, tick, time};
 
 static STARTED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; _];
 
-/// Starts tracing the calling core as `name`, and enables its tick and its doorbell.
+/// Starts tracing the calling core as `name`, limits its stack, and enables its tick and its
+/// doorbell.
 ///
 /// Panics if this core has done so before, or if `agent` has no room for it.
 pub fn start<const C: usize, const R: usize, const P: usize, const O: usize, const M: usize>(
@@ -40,6 +41,7 @@ pub unsafe fn start_with_clock<
     // SAFETY: no core has started on this part of the agent, and the caller vouches for the clock.
     let tracer =
         unsafe { agent.start(Config { name, core_id, clock, image: Image::cortex_m_rt() }) };
+    stack::guard(tracer);
     tracer.into_iter().for_each(|tracer| tracer.point(Spec::main(core_id())).milestone());
     start_untraced();
 }

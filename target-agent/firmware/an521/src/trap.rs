@@ -7,11 +7,12 @@ use cortex_m_rt::{ExceptionFrame, exception};
 use ipcscope_agent::Tracer;
 use ipcscope_runtime::loader::Ending;
 
-use crate::{dock, interrupt, ipc, tick};
+use crate::{dock, interrupt, ipc, stack, tick};
 
 #[panic_handler]
 fn panic(info: &PanicInfo<'_>) -> ! {
     cortex_m::interrupt::disable();
+    stack::lift_limit();
     if let Some(tracer) = Tracer::current() {
         tracer.panic(info);
     }
