@@ -88,10 +88,16 @@ impl Options {
     pub fn needs_target(&self) -> Option<&'static str> {
         let record = self.record.as_ref().map(|_| "--record");
         let host_dir = self.host_dir.as_ref().map(|_| "--host-dir");
-        [record, self.inject.any_given(), host_dir, self.until.any_given()]
-            .into_iter()
-            .flatten()
-            .next()
+        [
+            record,
+            self.inject.any_given(),
+            host_dir,
+            self.until.any_given(),
+            self.settings.any_given(),
+        ]
+        .into_iter()
+        .flatten()
+        .next()
     }
 
     /// What ends a headless trace.

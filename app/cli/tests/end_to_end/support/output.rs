@@ -78,6 +78,8 @@ pub struct Event {
     pub name: Option<String>,
     pub context: Option<String>,
     pub cause: Option<String>,
+    pub checksum: Option<String>,
+    pub fault: Option<String>,
     pub source: Option<String>,
 }
 
