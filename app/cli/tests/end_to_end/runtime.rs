@@ -67,7 +67,9 @@ fn every_kind_notification_and_mode_delivers_in_order() {
                     }
                     (_, "try") => assert_eq!(rings, 0, "{name}"),
                     _ => {
-                        assert_eq!((rings, of("expire").len()), (5, 1), "{name}");
+                        // A batch that fills while the reader takes the last needs no ring.
+                        assert!((4..=5).contains(&rings), "{name}: {rings}");
+                        assert_eq!(of("expire").len(), 1, "{name}");
                         assert_eq!(channel.accumulator.as_ref().unwrap()["watermark"], 4);
                         assert!(slowest >= 3_000_000, "{name}: {slowest}");
                     }
