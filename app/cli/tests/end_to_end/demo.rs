@@ -1,6 +1,6 @@
 //! The bundled scenarios.
 
-use crate::support::{Recording, Report, failure, ipcscope, repository, success};
+use crate::support::{CHIP, Recording, Report, elf, failure, ipcscope, repository, success};
 
 #[test]
 fn the_pipeline_is_traced_whole_and_agrees_with_the_firmwares_own_counts() {
@@ -119,7 +119,18 @@ fn a_message_that_cannot_be_injected_is_an_error() {
     let demo = |message: &str| ipcscope(&["demo", "--duration=200ms", "--inject", message]);
     failure(&mut demo("ecko=hex:00"), &["no channel is called `ecko`", "`echo`"]);
     failure(&mut demo(&format!("echo=hex:{}", "00".repeat(65))), &["at most 64 bytes"]);
-    failure(&mut demo(&format!("audio=hex:{}", "00".repeat(200))), &["raise COMMANDS"]);
+}
+
+#[test]
+fn the_pipeline_takes_its_commands_and_a_whole_frame() {
+    let frame = format!("--inject=audio=hex:efbeadde{}", "00".repeat(384));
+    let mut run = ipcscope(&["run", CHIP, &elf("pipeline"), &frame]);
+    run.args(["--inject=control=Control::SetGain { db: -6 }", "--inject=control=hex:00fa"]);
+    run.arg("--inject=echo=hex:00");
+    let events = Recording::until(&mut run, |report| report.has_received("echo.reply", 1)).events();
+    let puts = events.iter().filter(|event| event.kind == "put" && event.injected == Some(true));
+    let payloads = Vec::from_iter(puts.map(|put| put.payload.as_deref().unwrap()));
+    assert_eq!(payloads, ["efbeadde", "00fa", "00fa", "00"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Showing the agent a message, which it records, sums or tests as the debugger asks.
 #![allow(unsafe_code)]
 
-use core::mem::ManuallyDrop;
+use core::mem::{ManuallyDrop, take};
 
 use ipcscope_agent::{Point, faults};
 
@@ -51,8 +51,8 @@ impl<B: Board> Buffer<B> {
         }
         message.show(point);
         // The host would otherwise take it to be what was put.
-        if message.change(|contents| core::mem::take(&mut contents.is_corrupted)) {
-            point.capture_whole(&message);
+        if faults::ENABLED && message.change(|contents| take(&mut contents.is_corrupted)) {
+            point.capture_whole_parts(message.parts());
         }
     }
 }

@@ -30,6 +30,9 @@ pub fn task(runtime: Runtime, names: &Names<'_, An521, 4>) -> Result<impl Servic
             let alarms = words[board::ALARMS].load(Relaxed);
             words[board::ALARMS].store(0, Relaxed);
             drop(permit);
+            if alarms != 0 {
+                defmt::warn!("the vibration passed its limit {=u32} times", alarms);
+            }
             _ = writeln!(host.console(), "{alarms} alarms; the peak is {}", crate::PEAK.get());
         }
     }))

@@ -11,6 +11,7 @@ use core::convert::Infallible;
 use core::time::Duration;
 
 use an521::ipc::{An521, Runtime};
+use defmt_rtt as _;
 use ipcscope_runtime::{
     Callback, ChannelConfig, Error, Names, Need, Notification, PoolConfig, Racy,
 };
@@ -60,6 +61,7 @@ fn run(runtime: Runtime) -> Result<Infallible, Error> {
 
     let router = runtime.router("control")?;
     let _running = dsp::start(runtime, || router.connect(DSP, Duration::ZERO).is_ok())?;
+    defmt::info!("core {=u8} has passed its self-test, and runs", DSP);
     let (names, heartbeat) =
         (Names::<_, 4>::new(&router, &[DSP]), HEARTBEAT.sender(&router, LIMIT));
     let mut handlers = [&mut names.handler() as _];
