@@ -142,8 +142,8 @@ fn a_fault_is_named_with_its_function_and_line_and_the_other_core_goes_on() {
     let [finding] = &report.findings[..] else { panic!("{report:?}") };
     assert_eq!((&*finding.kind, &*finding.severity, finding.core), ("trap", "error", 1));
     assert!(
-        finding.message.contains("in mix at")
-            && finding.message.ends_with("bus fault at address 0x70000000"),
+        finding.message.contains("wrote to 0x7000_0000, where nothing is mapped, in mix() at")
+            && finding.message.ends_with("from `audio` (bus fault)"),
         "{finding:?}"
     );
     assert!(source_line(finding.source.as_ref().unwrap()).contains("delay_line[self.cursor] = "));
