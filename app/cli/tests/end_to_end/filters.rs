@@ -7,11 +7,15 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::Value;
 
-use crate::support::{Board, CHIP, Recording, Running, elf, ipcscope, repository, success};
+use crate::support::{
+    Board, CHIP, Recording, Running, elf, ipcscope, repository, success, wait_for,
+};
+
+const FILE: &str = "tests/recordings/v1/pipeline.mcap";
 
 fn export(filter: &str) -> Command {
     let mut command = ipcscope(&["export", "--format=jsonl", "--filter", filter]);
-    command.arg(repository().join("tests/recordings/v1/pipeline.mcap"));
+    command.arg(repository().join(FILE));
     command
 }
 
@@ -28,7 +32,7 @@ fn says(command: &mut Command, status: i32, words: &[&str]) -> (String, String) 
 
 #[test]
 fn a_filtered_export_is_the_matching_lines_of_the_whole_one() {
-    let (all, _) = success(&mut export("time >= 0"));
+    let (all, _) = success(ipcscope(&["export", "--format=jsonl"]).arg(repository().join(FILE)));
     let is_wanted = |line: &&str| {
         let event: Value = serde_json::from_str(line).unwrap();
         event["channel"] == "audio" && event["latency_ns"].as_u64() > Some(20_000)
@@ -91,7 +95,7 @@ fn until_says_why_it_waits_and_is_inconclusive_if_it_is_interrupted() {
 }
 
 #[test]
-fn of_what_came_before_an_attach_only_a_trap_counts() {
+fn a_trap_from_before_an_attach_counts() {
     let panics = elf("panics");
     let board = Board::new(&[&panics]);
     Recording::until(&mut board.attach(&[&panics]), |report| {
@@ -100,8 +104,17 @@ fn of_what_came_before_an_attach_only_a_trap_counts() {
     for until in ["trap", "finding"] {
         says(board.attach(&[&panics]).args(["--until", until]), 0, &["matched event"]);
     }
-    let recording = Recording::unmade();
-    let options = ["--until=get", "--duration=20ms", "--record", &recording.path];
-    says(board.attach(&[&panics]).args(options), 1, &["Nothing matched `get`"]);
-    assert!(recording.events().iter().any(|event| event.is("get", "numbers")));
+}
+
+#[test]
+fn other_events_from_before_an_attach_are_passed_over() {
+    let pipeline = elf("pipeline");
+    let board = Board::new(&[&pipeline]);
+    wait_for("an attach that finds earlier puts", || {
+        let recording = Recording::unmade();
+        let options = ["--until", "put and channel == audio", "--record", &recording.path];
+        let (_, stderr) = says(board.attach(&[&pipeline]).args(options), 0, &["matched event"]);
+        let first = recording.events().iter().position(|event| event.is("put", "audio")).unwrap();
+        (!stderr.contains(&format!("matched event {} at", first + 1))).then_some(())
+    });
 }
