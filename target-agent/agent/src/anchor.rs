@@ -1,6 +1,8 @@
 //! Naming a type to the host, which finds its layout in the debug information.
 #![allow(unsafe_code)]
 
+use core::arch::asm;
+
 /// Stands for a type, at the cost of one empty function.
 #[derive(Clone, Copy, Debug)]
 pub struct TypeAnchor(pub(crate) u32);
@@ -19,9 +21,27 @@ impl TypeAnchor {
 /// The host looks this function up by its address, and takes its type parameter.
 #[inline(never)]
 fn anchor<T>() {
-    // Naming itself keeps it from being merged with the anchors of other types.
+    // The compiler merges functions that are alike, even ones that name themselves, but not those
+    // that name each other.
     // SAFETY: it is only a comment.
+    unsafe { asm!("/* {} */", sym twin::<T>, options(nomem, nostack, preserves_flags)) }
+    // Referring to a byte of its own, which is never loaded, keeps the linker from doing so.
+    #[cfg(target_os = "none")]
+    // SAFETY: it adds no instruction.
     unsafe {
-        core::arch::asm!("/* {} */", sym anchor::<T>, options(nomem, nostack, preserves_flags))
+        asm!(
+            ".pushsection .ipcscope.anchors, \"\"",
+            "2: .byte 0",
+            ".popsection",
+            ".reloc ., BFD_RELOC_NONE, 2b",
+            options(nomem, nostack, preserves_flags)
+        )
     }
+}
+
+/// The linker leaves it out, since only a comment names it.
+#[inline(never)]
+fn twin<T>() {
+    // SAFETY: it is only a comment.
+    unsafe { asm!("/* {} */", sym anchor::<T>, options(nomem, nostack, preserves_flags)) }
 }
