@@ -1,5 +1,6 @@
 //! What a whole trace came to. Serialised, it is `report --json`; displayed, it is `report`.
 
+use ipcscope_model::stack::StackUse;
 use ipcscope_model::{ChannelId, Manifest, SourceId};
 use ipcscope_trace::{CoreSet, Latencies, State, Subject};
 use serde::Serialize;
@@ -45,6 +46,8 @@ pub(crate) struct Core<'a> {
     pub clock_hz: Option<u32>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub time: Vec<Share<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stack: Option<StackUse>,
 }
 
 #[derive(Debug, Serialize)]
@@ -127,6 +130,8 @@ pub(crate) struct Finding<'a> {
     pub core: u8,
     pub channel: Option<&'a str>,
     pub source: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub backtrace: Vec<String>,
 }
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -163,6 +168,7 @@ impl<'a> Core<'a> {
             trap_heard_by: hearers.map(|&(by, _)| state.cores[by].id).collect(),
             clock_hz: core.clock_hz,
             time: time.collect(),
+            stack: state.stacks.usage(index),
         }
     }
 }
@@ -223,6 +229,7 @@ impl<'a> Report<'a> {
             core: state.cores[finding.core].id,
             channel: finding.channel.map(|id| &*state.channels[id.index()].name),
             source: finding.source.map(source),
+            backtrace: finding.backtrace(state),
         });
         Self {
             events: state.events(),

@@ -28,7 +28,14 @@ impl Display for Report<'_> {
             .cores
             .iter()
             .map(|core| [text(core.id), text(core.name), text(core.events), text(core.lost)]);
-        table(f, ["core", "name", "events", "lost"], 2, cores)?;
+        if self.cores.iter().any(|core| core.stack.is_some()) {
+            let cores = cores.zip(&self.cores).map(|([id, name, events, lost], core)| {
+                [id, name, events, lost, core.stack.map_or(text("-"), text)]
+            });
+            table(f, ["core", "name", "events", "lost", "stack"], 2, cores)?;
+        } else {
+            table(f, ["core", "name", "events", "lost"], 2, cores)?;
+        }
 
         let header = [
             "channel",
@@ -71,6 +78,7 @@ impl Display for Report<'_> {
                 Nanos(finding.time_ns),
                 finding.message
             )?;
+            finding.backtrace.iter().try_for_each(|row| writeln!(f, "    {row}"))?;
         }
         if self.findings.is_empty() {
             writeln!(f, "No findings.")?;
@@ -136,7 +144,7 @@ fn channel_row(channel: &Channel<'_>) -> [String; 10] {
     ]
 }
 
-/// A table whose first `words` columns hold words and the rest figures. Nothing if it has no rows.
+/// Writes a table whose first `words` columns hold words and the rest figures, unless it has no rows.
 pub fn table<const N: usize>(
     f: &mut fmt::Formatter<'_>,
     header: [&str; N],

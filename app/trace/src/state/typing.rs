@@ -64,7 +64,7 @@ impl State {
 
     /// The type of a variable, if the word that is recorded holds all of it.
     pub fn variable_type(&self, id: ContextId) -> Option<&Type> {
-        let ty = self.context_type(id, Class::Variable, u64::MAX)?;
+        let ty = self.context_type(id, Class::Variable)?;
         (ty.size <= 4 && ty.size == self.contexts[id.index()].item_size).then_some(ty)
     }
 
@@ -75,7 +75,7 @@ impl State {
 
     /// The types of a call's arguments and of its result.
     pub fn call_types(&self, id: ContextId) -> Option<(&Type, &Type)> {
-        match &self.context_type(id, Class::Call, u64::MAX)?.shape {
+        match &self.context_type(id, Class::Call)?.shape {
             Shape::Tuple(pair) if pair.len() == 2 => Some((&pair[0].ty, &pair[1].ty)),
             _ => None,
         }
@@ -108,12 +108,10 @@ impl State {
         Some(Value::new(ty, payload).with_len(event.len.unwrap_or(ty.size) as usize))
     }
 
-    fn context_type(&self, id: ContextId, class: Class, time_ns: u64) -> Option<&Type> {
-        let ty = Slot::type_at(&self.typing.0.contexts, id.index(), time_ns)?;
+    fn context_type(&self, id: ContextId, class: Class) -> Option<&Type> {
+        let ty = Slot::type_at(&self.typing.0.contexts, id.index(), u64::MAX)?;
         (self.contexts[id.index()].class == class).then_some(ty)
     }
-
-    pub(super) fn define_types(&mut self, _: usize, _: &ipcscope_model::Tables) {}
 
     pub(super) fn learn_types(&mut self, core: usize, declared: Declared) {
         let known = Arc::make_mut(&mut self.typing.0);
