@@ -105,22 +105,29 @@ impl Stub {
         self.hit.take()
     }
 
-    /// Executes one instruction whatever breakpoint is on it, unless the core is asleep or off.
+    /// Executes one instruction, whatever breakpoint is on it.
+    ///
+    /// A halt wakes silicon from `wfi`, but nothing here can. So a sleeping core is first left to
+    /// wake by itself, and stays as it is if it does not.
     pub fn step(&mut self, core: usize) -> Result<(), Fault> {
-        let pc = self.pc(core)?;
-        self.break_at(&self.breakpoints - &[pc].into())?;
-        let thread = self.threads[core].clone();
+        let (pc, thread) = (self.pc(core)?, self.threads[core].clone());
         let state = hex::decode(self.ask(&format!("qThreadExtraInfo,{thread}"))?);
         if String::from_utf8_lossy(&state.unwrap_or_default()).contains("[halted") {
-            return Ok(());
+            self.break_at([pc].into())?;
+            if !self.run_briefly(&format!("vCont;c:{thread}"))? {
+                return Ok(());
+            }
         }
+        self.break_at(&self.breakpoints - &[pc].into())?;
         // An interrupted step is cancelled only on the thread that is selected.
         self.ask(&format!("Hc{thread}"))?;
-        self.send(&format!("vCont;s:{thread}"))?;
-        if self.packets.receive(STEP_TIME).is_err() {
-            self.interrupt()?;
-        }
-        Ok(())
+        self.run_briefly(&format!("vCont;s:{thread}")).map(drop)
+    }
+
+    /// Says whether the core stopped by itself.
+    fn run_briefly(&mut self, request: &str) -> Result<bool, Fault> {
+        self.send(request)?;
+        Ok(self.packets.receive(STEP_TIME).is_ok() || self.interrupt()?.starts_with("T05"))
     }
 
     /// Resets the cores and devices. Memory keeps its contents.

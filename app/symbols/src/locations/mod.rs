@@ -6,6 +6,8 @@ mod statements;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ipcscope_model::Place;
+
 use crate::Elf;
 use crate::lines::shorten;
 use functions::Instance;
@@ -24,6 +26,14 @@ pub struct Location {
     pub name: String,
     /// One for each generic instance and each inlined copy.
     pub addresses: BTreeSet<u32>,
+}
+
+impl Location {
+    /// Whether a frame at `place` is that function, or on that line.
+    pub fn is_at(&self, place: &Place) -> bool {
+        let is_called = |function: &String| name::plain(function) == self.name;
+        place.to_string() == self.name || place.function.as_ref().is_some_and(is_called)
+    }
 }
 
 /// Why a location has no address in an image.

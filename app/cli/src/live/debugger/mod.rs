@@ -1,19 +1,244 @@
 //! Halts, steps and looks into the cores.
+//!
+//! Nothing here touches a core's debug state until an order, a breakpoint or loaded firmware that
+//! uses semihosting asks for it. The link undoes all of it at the end.
 
+mod breakpoints;
+mod core;
+mod halts;
+mod images;
+mod inspect;
+mod ledger;
+mod memory;
+mod messages;
+mod orders;
+mod print;
+mod semihosting;
+mod source;
+mod step;
+mod watches;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use ipcscope_dashboards::Request;
+use ipcscope_model::control::{MemoryWindow, Order, Trigger};
+use ipcscope_model::{Event, Kind, Round};
+use ipcscope_trace::State;
+
+use self::core::{Core, Phase};
+use crate::failure::Failure;
 use crate::firmware::Firmware;
-use crate::live::service::Service;
+use crate::live::service::{Bench, Service};
+use breakpoints::Breakpoints;
+use images::Images;
+use messages::Messages;
+use watches::Watches;
+
+/// How often the cores are asked whether they have halted. Each costs one read.
+const POLL_PERIOD: Duration = Duration::from_millis(10);
+/// How often watches and the memory window are read.
+const READ_PERIOD: Duration = Duration::from_millis(250);
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Options {}
+pub struct Options {
+    /// Halt at a function or at FILE:LINE
+    #[arg(long = "break", value_name = "LOCATION")]
+    breaks: Vec<Trigger>,
 
-pub struct Debugger {}
+    /// Halt at an event, such as 'put and channel == "audio" and payload.id == 7'
+    #[arg(long, value_name = "FILTER")]
+    break_when: Vec<String>,
 
-impl Debugger {
-    /// Bad options are found here, before the target is touched.
-    pub fn new(_: Options, _: &Firmware) -> anyhow::Result<Self> {
-        Ok(Self {})
+    /// Show a static, or a field of one, while the cores run
+    #[arg(long, value_name = "STATIC")]
+    watch: Vec<String>,
+}
+
+impl Options {
+    /// The first of them that was given.
+    pub fn any_given(&self) -> Option<&'static str> {
+        let breaks = self.breaks.first().map(|_| "--break");
+        let break_when = self.break_when.first().map(|_| "--break-when");
+        breaks.or(break_when).or(self.watch.first().map(|_| "--watch"))
     }
 }
 
-impl Service for Debugger {}
+pub struct Debugger {
+    cores: Vec<Core>,
+    images: Images,
+    breakpoints: Breakpoints,
+    messages: Messages,
+    watches: Watches,
+    memory: Option<MemoryWindow>,
+    orders: VecDeque<Order>,
+    /// The trace ends once it has every halt.
+    is_ending: bool,
+    /// The index of the first core that exited, and its status.
+    exit: Option<(usize, i32)>,
+    poll: Timer,
+    read: Timer,
+}
+
+impl Debugger {
+    /// Bad options are found here, before the target is touched.
+    pub fn new(options: Options, firmware: &Firmware) -> Result<Self> {
+        let mut debugger = Self {
+            cores: (0..firmware.elfs().count()).map(Core::new).collect(),
+            images: Images::default(),
+            breakpoints: Breakpoints::default(),
+            messages: Messages::default(),
+            watches: Watches::default(),
+            memory: None,
+            orders: VecDeque::new(),
+            is_ending: false,
+            exit: None,
+            poll: Timer::default(),
+            read: Timer::default(),
+        };
+        let filters = options.break_when.into_iter().map(Trigger::When);
+        for trigger in options.breaks.into_iter().chain(filters) {
+            debugger.add_breakpoint(firmware, None, trigger, true)?;
+        }
+        for name in &options.watch {
+            debugger.watches.add(name, &mut debugger.images, firmware)?;
+        }
+        Ok(debugger)
+    }
+
+    fn publish(&self, bench: &Bench<'_>) {
+        let halted = self.cores.iter().filter_map(|core| match &core.phase {
+            Phase::Halted(halted) => Some(&**halted),
+            _ => None,
+        });
+        let sight = &mut bench.scene().sight;
+        if !halted.clone().eq(&sight.halted) {
+            sight.halted = halted.cloned().collect();
+        }
+        sight.breakpoints = self.breakpoints.shown();
+        sight.watches = self.watches.shown();
+        sight.memory.clone_from(&self.memory);
+    }
+
+    fn read_memory(&mut self, bench: &mut Bench<'_>) {
+        self.watches.read(&mut bench.probe);
+        self.memory.iter_mut().for_each(|window| memory::read(window, &bench.probe));
+    }
+}
+
+impl Service for Debugger {
+    fn begin(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        if bench.scene().manifest.from_reset {
+            for (core, elf) in self.cores.iter_mut().zip(bench.firmware.elfs()) {
+                core.is_semihosted = elf.calls_semihosting();
+            }
+        }
+        self.arm(bench).context("cannot set the breakpoints")?;
+        if !bench.is_headless {
+            let names = Arc::new(self.images.names(&bench.firmware));
+            bench.scene().sight.names = names;
+        }
+        Ok(())
+    }
+
+    fn annotate(&mut self, bench: &mut Bench<'_>, round: &mut Round) -> Result<()> {
+        // A note has the time of its core's latest event, and the trace has none before its first.
+        let has_time = self.is_ending || bench.scene().trace().state().events() > 0;
+        let is_calm = round.cores.iter().all(|drained| !drained.behind);
+        for (core, drained) in self.cores.iter_mut().zip(&mut round.cores) {
+            if let Phase::Settling(settling) = &mut core.phase {
+                settling.count(round.host_time, is_calm);
+            }
+            if has_time && core.is_controlled() {
+                core.ledger.annotate(round.host_time, drained);
+            }
+        }
+        Ok(())
+    }
+
+    fn overhear(&mut self, state: &State, event: &Event) {
+        if event.kind == Kind::Boot {
+            self.cores[usize::from(event.core)].has_booted = true;
+        }
+        self.messages.overhear(&mut self.breakpoints, state, event);
+    }
+
+    fn request(&mut self, _: &mut Bench<'_>, request: &Request) -> Result<()> {
+        if let Request::Debug(order) = request {
+            self.orders.push_back(order.clone());
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        // What is asked of a core must wait until it is known why it has halted.
+        while !self.cores.iter().any(|core| matches!(core.phase, Phase::Settling(_)))
+            && let Some(order) = self.orders.pop_front()
+        {
+            if let Err(error) = self.obey(bench, order) {
+                bench.notify(format!("{error:#}"), true);
+            }
+            (self.poll, self.read) = Default::default();
+        }
+        if !self.poll.is_due(POLL_PERIOD) {
+            return Ok(());
+        }
+        self.messages.advance(&mut self.breakpoints, bench)?;
+        self.arm(bench)?;
+        for core in 0..self.cores.len() {
+            self.attend(bench, core)?;
+        }
+        if !bench.is_headless && self.read.is_due(READ_PERIOD) {
+            self.read_memory(bench);
+        }
+        self.publish(bench);
+        bench.is_paused = self.cores.iter().any(|core| !matches!(core.phase, Phase::Running));
+        if self.is_ending && self.cores.iter().all(|core| core.ledger.is_written()) {
+            bench.stop.set();
+        }
+        Ok(())
+    }
+
+    fn is_busy(&self) -> bool {
+        self.is_ending || self.cores.iter().any(|core| matches!(core.phase, Phase::Settling(_)))
+    }
+
+    fn finish(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        if bench.is_headless {
+            self.read_memory(bench);
+            print::watches("Watches at the end:", &self.watches.shown());
+        }
+        bench.probe.with(|link| link.give_all_back()).context(
+            "a core may be left halted or with breakpoints; power the chip off and on again",
+        )?;
+        if let Some((core, status)) = self.exit {
+            let core = bench.scene().trace().state().core_label(core);
+            let text = format!("The firmware exited with status {status}, on {core}.");
+            if status != 0 {
+                bail!(Failure(text));
+            }
+            bench.conclude(text);
+        }
+        if bench.is_headless && !self.is_ending {
+            self.breakpoints.conclude(bench)?;
+        }
+        Ok(())
+    }
+}
+
+/// When something that repeats was last done.
+#[derive(Default)]
+struct Timer(Option<Instant>);
+
+impl Timer {
+    fn is_due(&mut self, period: Duration) -> bool {
+        let is_due = self.0.is_none_or(|last| last.elapsed() >= period);
+        if is_due {
+            self.0 = Some(Instant::now());
+        }
+        is_due
+    }
+}

@@ -1,0 +1,117 @@
+//! Arm semihosting: the firmware's exit, and its writes to the console. Other calls fail.
+
+use anyhow::Result;
+use ipcscope_link::Register;
+use ipcscope_model::log::{LINE_BYTES, Line};
+use ipcscope_model::{Memory, Note};
+
+use super::core::Core;
+use super::ledger::Entry;
+use super::watches::bytes;
+use crate::live::service::Bench;
+
+/// The operand of the `bkpt` that makes a call.
+pub const SEMIHOSTING: u8 = 0xAB;
+
+const SYS_OPEN: u32 = 0x01;
+const SYS_CLOSE: u32 = 0x02;
+const SYS_WRITEC: u32 = 0x03;
+const SYS_WRITE0: u32 = 0x04;
+const SYS_WRITE: u32 = 0x05;
+const SYS_EXIT: u32 = 0x18;
+const SYS_EXIT_EXTENDED: u32 = 0x20;
+
+/// The reason for an exit that is no error.
+const APPLICATION_EXIT: u32 = 0x2_0026;
+/// The name under which the console is opened, and the handle that it gets.
+const CONSOLE: (&[u8], u32) = (b":tt", 1);
+/// The most that one call writes.
+const MAX_WRITE: u32 = 16 * 1024;
+
+/// What a core has written.
+#[derive(Default)]
+pub struct Console {
+    /// Since its last line ended.
+    unfinished: Vec<u8>,
+    has_warned: bool,
+}
+
+enum Call {
+    Exit(i32),
+    /// With what it returns.
+    Write(Vec<u8>, u32),
+}
+
+/// Answers the call that `core` has halted at. Gives the status if that is to exit.
+pub fn serve(core: &mut Core, bench: &mut Bench<'_>) -> Result<Option<i32>> {
+    let (operation, parameter) = core.ask(bench, |link, id| {
+        Ok((link.register(id, Register(0))?, link.register(id, Register(1))?))
+    })?;
+    let result = match decode(&mut bench.probe, core.id, operation, parameter) {
+        Some(Call::Exit(status)) => {
+            if !core.console.unfinished.is_empty() {
+                end_line(core, bench);
+            }
+            return Ok(Some(status));
+        }
+        Some(Call::Write(text, result)) => {
+            write(core, bench, &text);
+            result
+        }
+        None => {
+            if !std::mem::replace(&mut core.console.has_warned, true) {
+                let (core, served) = (core.label(bench), "only exit and writes to the console");
+                let text = format!("Semihosting call {operation:#04x} of {core} fails: ipcscope serves {served}.");
+                bench.notify(text, true);
+            }
+            u32::MAX
+        }
+    };
+    core.ask(bench, move |link, id| link.set_register(id, Register(0), result))?;
+    Ok(None)
+}
+
+/// `None` if the call is not served, or points at what cannot be read.
+fn decode(memory: &mut impl Memory, core: usize, operation: u32, parameter: u32) -> Option<Call> {
+    let mut read = |address, len| bytes(memory, core, address, len).ok();
+    let mut block = |words: u32| Some(bytemuck::pod_collect_to_vec(&read(parameter, 4 * words)?));
+    let block: Vec<u32> = match operation {
+        SYS_OPEN | SYS_WRITE => block(3)?,
+        SYS_EXIT_EXTENDED => block(2).unwrap_or(vec![0; 2]),
+        SYS_CLOSE => block(1)?,
+        _ => Vec::new(),
+    };
+    Some(match (operation, &block[..]) {
+        (SYS_EXIT, _) => Call::Exit((parameter != APPLICATION_EXIT).into()),
+        (SYS_EXIT_EXTENDED, &[APPLICATION_EXIT, status]) => Call::Exit(status.cast_signed()),
+        (SYS_EXIT_EXTENDED, _) => Call::Exit(1),
+        (SYS_OPEN, &[name, _, 3]) if read(name, 3)? == CONSOLE.0 => Call::Write(vec![], CONSOLE.1),
+        (SYS_CLOSE, &[handle]) if handle == CONSOLE.1 => Call::Write(vec![], 0),
+        (SYS_WRITEC, _) => Call::Write(read(parameter, 1)?, 0),
+        (SYS_WRITE0, _) => {
+            // Word by word, since the text may end where memory does.
+            let words = (parameter & !3..=u32::MAX).step_by(4).map_while(|at| read(at, 4));
+            let text = words.flatten().skip(parameter as usize % 4).take(MAX_WRITE as usize);
+            Call::Write(text.take_while(|&byte| byte != 0).collect(), 0)
+        }
+        // It returns how much is left.
+        (SYS_WRITE, &[handle, text, len]) if handle == CONSOLE.1 => {
+            Call::Write(read(text, len.min(MAX_WRITE))?, len.saturating_sub(MAX_WRITE))
+        }
+        _ => return None,
+    })
+}
+
+fn write(core: &mut Core, bench: &Bench<'_>, text: &[u8]) {
+    for &byte in text.iter().filter(|&&byte| byte != b'\r') {
+        core.console.unfinished.extend((byte != b'\n').then_some(byte));
+        if byte == b'\n' || core.console.unfinished.len() == LINE_BYTES {
+            end_line(core, bench);
+        }
+    }
+}
+
+fn end_line(core: &mut Core, bench: &Bench<'_>) {
+    let text = String::from_utf8_lossy(&std::mem::take(&mut core.console.unfinished)).into_owned();
+    core.ledger.push(bench.probe.now(), Entry::Note(Note::Log(Line { text, ..Line::default() })));
+}

@@ -1,0 +1,94 @@
+//! The text around a line, from the file that the debug information names.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::Read;
+use std::time::SystemTime;
+
+use ipcscope_model::control::Source;
+use ipcscope_model::printable;
+
+const MAX_FILE_BYTES: u64 = 8 << 20;
+/// How many lines are given on each side.
+const CONTEXT: u32 = 30;
+const MAX_LINE_BYTES: usize = 400;
+/// A deep backtrace must not keep every file of a project in memory.
+const MAX_FILES: usize = 32;
+
+/// The files that one backtrace needs, read afresh so that edits are noticed.
+pub struct Sources {
+    built_at: Option<SystemTime>,
+    /// Each file's text and whether it is newer than the ELF, or why it cannot be shown.
+    files: HashMap<String, Result<(String, bool), String>>,
+}
+
+impl Sources {
+    pub fn new(built_at: Option<SystemTime>) -> Self {
+        Self { built_at, files: HashMap::new() }
+    }
+
+    pub fn around(&mut self, path: Option<&str>, line: u32) -> Source {
+        let without = |caveat: &str| Source { lines: vec![], line, caveat: Some(printable(caveat)) };
+        let Some(path) = path.filter(|_| line != 0) else {
+            return without("the ELF names no source line here");
+        };
+        if self.files.len() >= MAX_FILES && !self.files.contains_key(path) {
+            self.files.clear();
+        }
+        let (text, is_newer) =
+            match self.files.entry(path.into()).or_insert_with(|| read(path, self.built_at)) {
+                Ok(file) => file,
+                Err(cause) => return without(&format!("{path} cannot be shown: {cause}")),
+            };
+        let shown = |text: &str| {
+            printable(&text[..text.floor_char_boundary(MAX_LINE_BYTES)].replace('\t', "    "))
+        };
+        let near = (1..).zip(text.lines()).filter(|(number, _)| line.abs_diff(*number) <= CONTEXT);
+        let lines: Vec<_> = near.map(|(number, text)| (number, shown(text))).collect();
+        let is_short = lines.last().is_none_or(|(last, _)| *last < line);
+        let caveat = (*is_newer || is_short)
+            .then(|| format!("{} has changed since the ELF was built", printable(path)));
+        Source { lines, line, caveat }
+    }
+}
+
+/// An ELF may name anything, such as a pipe or a device that would never stop giving.
+fn read(path: &str, built_at: Option<SystemTime>) -> Result<(String, bool), String> {
+    let cause = |error: std::io::Error| error.kind().to_string();
+    let facts = fs::metadata(path).map_err(cause)?;
+    if !facts.is_file() || facts.len() > MAX_FILE_BYTES {
+        return Err("it is not a regular file of up to 8 MiB".into());
+    }
+    let mut bytes = Vec::new();
+    File::open(path).and_then(|file| file.take(facts.len()).read_to_end(&mut bytes)).map_err(cause)?;
+    let is_newer = built_at.zip(facts.modified().ok()).is_some_and(|(built, edit)| edit > built);
+    Ok((String::from_utf8_lossy(&bytes).into_owned(), is_newer))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::UNIX_EPOCH;
+
+    use super::*;
+
+    #[test]
+    fn text_stays_text_and_doubts_are_told() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("main.c");
+        fs::write(&path, "\tone\n\x1b[2Jtwo\n").unwrap();
+        let around = |built_at, path: &std::path::Path, line| {
+            Sources::new(built_at).around(path.to_str(), line)
+        };
+        let fresh = around(None, &path, 2);
+        assert_eq!(fresh.lines, [(1, "    one".into()), (2, r"\u{1b}[2Jtwo".into())]);
+        assert_eq!(fresh.caveat, None);
+        for (source, words) in [
+            (around(Some(UNIX_EPOCH), &path, 2), "has changed since"),
+            (around(None, &path, 3), "has changed since"),
+            (around(None, folder.path(), 1), "not a regular file"),
+            (around(None, &folder.path().join("gone.c"), 1), "not found"),
+        ] {
+            assert!(source.caveat.as_ref().is_some_and(|it| it.contains(words)), "{source:?}");
+        }
+    }
+}
