@@ -1,1 +1,192 @@
-//! Tests.
+//! Breakpoints, watches and semihosting, from the command line.
+
+use std::process::Command;
+
+use ipcscope_link::{Link, ProbeOptions};
+use ipcscope_model::{RunState, Target};
+
+use crate::support::{Board, CHIP, Recording, Running, elf, failure, ipcscope, success};
+
+const SOURCE: &str = include_str!("../../../../target-agent/firmware/fixtures/src/bin/debuggee.rs");
+const GO: &str = "--inject=go=hex:00";
+
+fn run(options: &[&str]) -> Command {
+    let mut command = ipcscope(&["run", CHIP, &elf("debuggee")]);
+    command.args(options);
+    command
+}
+
+fn line(remark: &str) -> usize {
+    SOURCE.lines().position(|line| line.ends_with(&format!("// {remark}"))).unwrap() + 1
+}
+
+/// The lines under `heading`, without their indentation.
+fn section<'a>(told: &'a str, heading: &str) -> Vec<&'a str> {
+    let after = told.lines().skip_while(|line| *line != heading).skip(1);
+    after.take_while(|line| line.starts_with(' ')).map(str::trim).collect()
+}
+
+#[track_caller]
+fn assert_begins_at(told: &str, function: &str, remark: &str) {
+    let frame = format!("debuggee::{function} at fixtures/src/bin/debuggee.rs:{}", line(remark));
+    assert_eq!(section(told, "Backtrace:")[0], frame, "{told}");
+    let marked = section(told, "Source:").into_iter().find(|line| line.starts_with('>'));
+    assert!(marked.unwrap().ends_with(remark), "{told}");
+}
+
+#[test]
+fn a_function_breakpoint_is_set_before_the_first_instruction() {
+    let recording = Recording::unmade();
+    let (_, told) = success(&mut run(&["--break=main", "--record", &recording.path]));
+    assert!(told.contains("core 0 (core0) halted at breakpoint 1, in main at"), "{told}");
+    assert!(section(&told, "Registers:")[3].contains("pc 0x1000"), "{told}");
+    assert!(recording.events().iter().map(|event| &event.kind).eq(["halt"]));
+}
+
+#[test]
+fn a_line_breakpoint_shows_the_calls_the_source_and_the_watches() {
+    let (recording, at) = (Recording::unmade(), format!("debuggee.rs:{}", line("the third line")));
+    let options = [GO, "--break", &at, "--watch=PROGRESS.done", "--record", &recording.path];
+    let (_, told) = success(&mut run(&options));
+    assert!(told.contains("core 1 (worker) halted at breakpoint 1"), "{told}");
+    assert_begins_at(&told, "work", "the third line");
+    assert!(section(&told, "Backtrace:")[1].starts_with("debuggee::serve at"), "{told}");
+    assert_eq!(section(&told, "Watches:"), ["PROGRESS.done = 0"]);
+    assert!(recording.report().findings.is_empty());
+    assert_eq!(recording.events().iter().rfind(|event| event.core == 1).unwrap().kind, "halt");
+}
+
+#[test]
+fn the_agent_stops_a_core_at_the_very_put_or_get() {
+    for (kind, core, function, watch) in
+        [("put", 0, "dispatch", "sent"), ("get", 1, "serve", "done")]
+    {
+        let filter = format!("{kind} and channel == \"jobs\" and payload[0] == 200");
+        let (recording, watch) = (Recording::unmade(), format!("PROGRESS.{watch}"));
+        let options = [GO, "--break-when", &filter, "--watch", &watch, "--record", &recording.path];
+        let (_, told) = success(&mut run(&options));
+        assert_begins_at(&told, function, &format!("the {kind}"));
+        assert_eq!(section(&told, "Watches:"), [format!("{watch} = 200")]);
+
+        let events = recording.events();
+        let own = Vec::from_iter(events.iter().filter(|event| event.core == core));
+        let [.., event, halt] = own[..] else { panic!("{own:?}") };
+        assert!(event.is(kind, "jobs") && halt.kind == "halt", "{event:?} {halt:?}");
+        let message = event.message.unwrap();
+        let put = events.iter().find(|put| put.kind == "put" && put.message == Some(message));
+        assert_eq!(put.unwrap().words(), [200]);
+        let named = format!("halted by breakpoint 1 at the {kind} of message {message} on `jobs`");
+        assert!(told.contains(&named), "{told}");
+    }
+}
+
+#[test]
+fn the_host_halts_for_other_filters_and_says_how_late() {
+    let (recording, filter) =
+        (Recording::unmade(), "put and (payload[0] == 9 or payload[0] == 10)");
+    let (_, told) = success(&mut run(&[GO, "--break-when", filter, "--record", &recording.path]));
+    let events = recording.events();
+    let own = events.iter().filter(|event| event.core == 0);
+    let since = Vec::from_iter(own.skip_while(|it| !(it.is("put", "jobs") && it.words() == [9])));
+    let [put, between @ .., halt] = &since[..] else { panic!("{told}") };
+    assert_eq!(halt.kind, "halt");
+    let late = format!("core 0 (boss) halted by breakpoint 1, {} event", between.len());
+    let named = format!("after the put of message {} on `jobs`", put.message.unwrap());
+    assert!(told.contains(&late) && told.contains(&named), "{told}");
+}
+
+#[test]
+fn a_watch_touches_no_core() {
+    let elf = elf("debuggee");
+    let board = Board::new(&[&elf]);
+    let (_, recorder) =
+        Recording::start(board.attach(&[&elf]).args([GO, "--watch=PROGRESS"]), |it| {
+            it.has_received("jobs", 2)
+        });
+    let (_, told) = recorder.interrupt();
+    let [watch] = section(&told, "Watches at the end:")[..] else { panic!("{told}") };
+    assert!(watch.contains("sent: ") && !watch.contains("sent: 0"), "{told}");
+    assert_eq!(board.log(), [""; 0]);
+}
+
+#[test]
+fn quitting_removes_breakpoints_and_resumes_only_the_cores_that_the_tool_halted() {
+    let elf = elf("debuggee");
+    let board = Board::new(&[&elf]);
+    success(board.attach(&[&elf]).args([GO, "--until=get and channel == \"jobs\""]));
+    let probe = Some(board.probe.parse().unwrap());
+    let mut other =
+        Link::attach(&ProbeOptions { probe, ..ProbeOptions::for_chip("qemu-an521") }).unwrap();
+    other.halt(1).unwrap();
+
+    let put = format!("--break=debuggee.rs:{}", line("the put"));
+    let (_, told) = success(board.attach(&[&elf]).arg(put));
+    assert_begins_at(&told, "dispatch", "the put");
+    // Once more, ended by a signal with nothing hit.
+    let mut attach = board.attach(&[&elf]);
+    let (_, recorder) = Recording::start(attach.arg("--break=work"), |report| report.events > 0);
+    assert!(recorder.interrupt().1.contains("Breakpoint 1 (work) was not hit."));
+    let states = [0, 1].map(|core| other.run_state(core).unwrap());
+    assert_eq!(states, [RunState::Running, RunState::Halted]);
+
+    let log = board.log();
+    let moves = log.iter().filter(|line| !line.contains('='));
+    assert!(moves.eq(["core 1: halt", "core 0: halt", "core 0: resume"]), "{log:#?}");
+    for (register, value) in [
+        ("core 0: DHCSR", "0xa05f0000"),
+        ("core 1: DHCSR", "0xa05f0003"),
+        ("core 0: FP_CTRL", "0x00000002"),
+        ("core 1: FP_CTRL", "0x00000002"),
+        ("core 0: FP_COMP0", "0x00000000"),
+        ("core 1: FP_COMP0", "0x00000000"),
+    ] {
+        let last = log.iter().rfind(|line| line.starts_with(register));
+        assert_eq!(last, Some(&format!("{register} = {value}")), "{log:#?}");
+    }
+    assert!(!log.iter().any(|line| line.contains("DEMCR")));
+}
+
+#[test]
+fn mistakes_are_named_with_what_to_do() {
+    for (option, words) in [
+        ("--break=dispach", "did you mean `dispatch`?"),
+        ("--break=debugee.rs:40", "did you mean `debuggee.rs`?"),
+        ("--break=debuggee.rs:9000", "its last is on line"),
+        ("--break=lib.rs:1", "fits several"),
+        ("--break=work on 2", "there is no core `2`"),
+        ("--break=Register::write", "hardware breakpoints in all, and it has 8"),
+        ("--watch=PROGRESS.sant", "did you mean `sent`?"),
+        ("--watch=PROGRES", "PROGRESS"),
+    ] {
+        failure(&mut run(&[option]), &[words]);
+    }
+    let misspelt = "--break-when=put and channel == \"job\"";
+    let (_, told) = Running::new(&mut run(&[misspelt, "--duration=50ms"])).wait(2);
+    assert!(told.contains("did you mean `jobs`?"), "{told}");
+}
+
+fn semihosted(how: u8) -> Command {
+    ipcscope(&["run", CHIP, &elf("semihosted"), &format!("--inject=how=hex:{how:02x}")])
+}
+
+#[test]
+fn a_semihosting_exit_ends_the_run_with_the_firmwares_status() {
+    for (status, code) in [(0, 0), (1, 1), (42, 1)] {
+        let recording = Recording::unmade();
+        let (report, told) =
+            Running::new(semihosted(status).args(["--record", &recording.path])).wait(code);
+        assert!(told.contains(&format!("The firmware exited with status {status},")), "{told}");
+        assert!(told.contains("before the agent\n") && told.contains("half a line\n"), "{told}");
+        assert_eq!(told.matches("Semihosting call 0x11").count(), 1, "{told}");
+        assert!(report.contains("numbers"), "{report}");
+        let events = recording.events();
+        assert_eq!(events.iter().filter(|event| event.is("get", "numbers")).count(), 20);
+        assert_eq!(events.iter().position(|event| event.kind == "halt"), Some(events.len() - 1));
+    }
+}
+
+#[test]
+fn any_other_bkpt_faults_as_it_would_with_no_probe() {
+    let (_, told) = success(semihosted(0xFF).arg("--until=trap"));
+    assert!(!told.contains("halted"), "{told}");
+}

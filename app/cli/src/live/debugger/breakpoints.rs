@@ -91,6 +91,14 @@ impl Breakpoints {
         Ok(())
     }
 
+    /// Frees the hardware breakpoints that agents need.
+    pub fn leave_to_host(&mut self, reason: &str) {
+        let messages = self.all.iter_mut().flat_map(|entry| &mut entry.message);
+        for message in messages.filter(|message| !message.cores.is_empty()) {
+            (message.slot, message.cores) = (Err(reason.to_owned()), Vec::new());
+        }
+    }
+
     pub fn get(&self, number: u32) -> Option<&Entry> {
         self.all.iter().find(|entry| entry.shown.number == number)
     }

@@ -79,7 +79,8 @@ impl Core {
             (self.id, self.armed) = (id, None);
         }
         self.is_debugged |= !wanted.is_empty();
-        let is_armed = !std::mem::take(&mut self.has_booted) && self.armed.as_ref() == Some(&wanted);
+        let is_armed =
+            !std::mem::take(&mut self.has_booted) && self.armed.as_ref() == Some(&wanted);
         if is_armed || !self.is_controlled() {
             return Ok(());
         }

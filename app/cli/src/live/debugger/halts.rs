@@ -60,7 +60,12 @@ impl Debugger {
         Ok(())
     }
 
-    pub(super) fn on_halt(&mut self, bench: &mut Bench<'_>, index: usize, halt: Halt) -> Result<()> {
+    pub(super) fn on_halt(
+        &mut self,
+        bench: &mut Bench<'_>,
+        index: usize,
+        halt: Halt,
+    ) -> Result<()> {
         let core = &mut self.cores[index];
         match halt {
             Halt::Instruction(SEMIHOSTING) => match semihosting::serve(core, bench)? {

@@ -57,7 +57,8 @@ pub fn register(registers: &[(String, u32)], name: &str) -> Option<u32> {
 fn is_plumbing(frame: &Frame) -> bool {
     let is_ours = |name: &str| {
         let mut paths = name.split([' ', '<', '&']);
-        name == BREAK_SYMBOL || paths.find(|it| !it.is_empty()).is_some_and(|it| it.starts_with("ipcscope_"))
+        name == BREAK_SYMBOL
+            || paths.find(|it| !it.is_empty()).is_some_and(|it| it.starts_with("ipcscope_"))
     };
     frame.is_library || frame.function.as_deref().is_some_and(is_ours)
 }

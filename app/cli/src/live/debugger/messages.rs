@@ -13,7 +13,7 @@ use ipcscope_trace::State;
 
 use super::breakpoints::{Breakpoints, Message};
 use crate::live::service::Bench;
-use crate::live::settings::Standing;
+use crate::live::settings::{Standing, explain};
 
 /// How long an agent has to get from recording an event to stopping its core.
 const GRACE: Duration = Duration::from_millis(200);
@@ -110,7 +110,7 @@ impl Messages {
             let is_its = |number| wanted.contains(&(number, failed.clone()));
             let entries = breakpoints.all.iter_mut().filter(|entry| is_its(entry.shown.number));
             for message in entries.flat_map(|entry| &mut entry.message) {
-                message.slot = Err(error.to_string());
+                message.slot = Err(explain(failed.request, &error));
             }
         }
         for (number, is_argument, mistake) in mistakes {

@@ -16,6 +16,8 @@ mod print;
 mod semihosting;
 mod source;
 mod step;
+#[cfg(all(test, unix))]
+mod tests;
 mod watches;
 
 use std::collections::VecDeque;
@@ -24,6 +26,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use ipcscope_dashboards::Request;
+use ipcscope_link::ControlError;
 use ipcscope_model::control::{MemoryWindow, Order, Trigger};
 use ipcscope_model::{Event, Kind, Round};
 use ipcscope_trace::State;
@@ -187,9 +190,19 @@ impl Service for Debugger {
             return Ok(());
         }
         self.messages.advance(&mut self.breakpoints, bench)?;
-        self.arm(bench)?;
+        if let Err(error) = self.arm(bench) {
+            self.breakpoints.leave_to_host(&format!("its agent cannot stop {error:#}"));
+            self.arm(bench)?;
+        }
         for core in 0..self.cores.len() {
-            self.attend(bench, core)?;
+            match self.attend(bench, core) {
+                // Only a link that has failed ends a trace that a user is looking at.
+                Err(error) if !bench.is_headless && is_refusal(&error) => {
+                    bench.notify(format!("{error:#}"), true);
+                    self.note_running(bench, core);
+                }
+                result => result?,
+            }
         }
         if !bench.is_headless && self.read.is_due(READ_PERIOD) {
             self.read_memory(bench);
@@ -227,6 +240,10 @@ impl Service for Debugger {
         }
         Ok(())
     }
+}
+
+fn is_refusal(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_some_and(|error| !matches!(error, ControlError::Probe(_)))
 }
 
 /// When something that repeats was last done.

@@ -61,7 +61,8 @@ impl Debugger {
         let mut cores = self.cores(bench, core.clone())?;
         for &index in &cores {
             let core = &mut self.cores[index];
-            if !core.is_controlled() && core.ask(bench, Link::why_halted).is_ok_and(|it| it.is_some())
+            if !core.is_controlled()
+                && core.ask(bench, Link::why_halted).is_ok_and(|it| it.is_some())
             {
                 core.is_debugged = true;
                 self.stop(bench, index, Cause::Other, Hide::Nothing)?;

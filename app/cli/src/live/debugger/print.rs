@@ -12,7 +12,9 @@ const CONTEXT: u32 = 3;
 pub fn halted(Halted { registers, backtrace, sources, .. }: &Halted) {
     tell("Registers:");
     for row in registers.chunks(REGISTERS_IN_A_ROW) {
-        tell(String::from_iter(row.iter().map(|(name, value)| format!("{name:>10} {value:#010x}"))));
+        tell(String::from_iter(
+            row.iter().map(|(name, value)| format!("{name:>10} {value:#010x}")),
+        ));
     }
     tell("Backtrace:");
     backtrace.lines().iter().for_each(|line| tell(format_args!("    {line}")));

@@ -61,7 +61,9 @@ pub fn serve(core: &mut Core, bench: &mut Bench<'_>) -> Result<Option<i32>> {
         None => {
             if !std::mem::replace(&mut core.console.has_warned, true) {
                 let (core, served) = (core.label(bench), "only exit and writes to the console");
-                let text = format!("Semihosting call {operation:#04x} of {core} fails: ipcscope serves {served}.");
+                let text = format!(
+                    "Semihosting call {operation:#04x} of {core} fails: ipcscope serves {served}."
+                );
                 bench.notify(text, true);
             }
             u32::MAX

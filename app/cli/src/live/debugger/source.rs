@@ -28,7 +28,8 @@ impl Sources {
     }
 
     pub fn around(&mut self, path: Option<&str>, line: u32) -> Source {
-        let without = |caveat: &str| Source { lines: vec![], line, caveat: Some(printable(caveat)) };
+        let without =
+            |caveat: &str| Source { lines: vec![], line, caveat: Some(printable(caveat)) };
         let Some(path) = path.filter(|_| line != 0) else {
             return without("the ELF names no source line here");
         };
@@ -60,7 +61,9 @@ fn read(path: &str, built_at: Option<SystemTime>) -> Result<(String, bool), Stri
         return Err("it is not a regular file of up to 8 MiB".into());
     }
     let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(facts.len()).read_to_end(&mut bytes)).map_err(cause)?;
+    File::open(path)
+        .and_then(|file| file.take(facts.len()).read_to_end(&mut bytes))
+        .map_err(cause)?;
     let is_newer = built_at.zip(facts.modified().ok()).is_some_and(|(built, edit)| edit > built);
     Ok((String::from_utf8_lossy(&bytes).into_owned(), is_newer))
 }

@@ -3,16 +3,16 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use ipcscope_link::{Halt, Link, Register};
+use ipcscope_link::{ControlError, Halt, Link, Register};
 use ipcscope_model::Place;
 use ipcscope_model::control::Cause;
 use ipcscope_symbols::Elf;
 
+use super::Debugger;
 use super::core::Phase;
 use super::images::elf;
 use super::inspect::{Hide, register};
 use super::ledger::Entry;
-use super::Debugger;
 use crate::live::service::Bench;
 
 /// How long it steps before the trace, and the user, get their turn.
@@ -45,7 +45,12 @@ impl Step {
 }
 
 impl Debugger {
-    pub(super) fn begin_step(&mut self, bench: &mut Bench<'_>, index: usize, is_line: bool) -> Result<()> {
+    pub(super) fn begin_step(
+        &mut self,
+        bench: &mut Bench<'_>,
+        index: usize,
+        is_line: bool,
+    ) -> Result<()> {
         let core = &mut self.cores[index];
         let Phase::Halted(halted) = &core.phase else { return Ok(()) };
         let (mut line, mut call) = (Vec::new(), None);
@@ -55,9 +60,12 @@ impl Debugger {
             line.extend(frames.take(physical + 1).map(|frame| frame.place()));
             line.reverse();
             // After a message breakpoint the core is deeper than the backtrace shows.
-            call = halted.backtrace.frames().next().zip(register(&halted.registers, "pc")).and_then(
-                |(shown, pc)| (shown.address != pc).then_some(((shown.address | 1).wrapping_add(1), 0)),
-            );
+            call =
+                halted.backtrace.frames().next().zip(register(&halted.registers, "pc")).and_then(
+                    |(shown, pc)| {
+                        (shown.address != pc).then_some(((shown.address | 1).wrapping_add(1), 0))
+                    },
+                );
         }
         core.is_debugged = true;
         core.phase = Phase::Stepping(Step { line, call: None });
@@ -130,7 +138,7 @@ impl Debugger {
     }
 }
 
-fn position(link: &mut Link, id: usize) -> Result<(u32, u32), ipcscope_link::ControlError> {
+fn position(link: &mut Link, id: usize) -> Result<(u32, u32), ControlError> {
     Ok((link.register(id, Register::PC)?, link.register(id, Register::SP)?))
 }
 

@@ -32,8 +32,9 @@ impl Watches {
         let cores = Vec::from_iter(0..firmware.elfs().count());
         for (core, found) in images.statics(firmware, &cores, name)? {
             let compile = |ty: &Type, part| {
-                Path::compile(ty, part)
-                    .map_err(|error| anyhow!("cannot watch `{shown}`: {}", printable(&error.message)))
+                Path::compile(ty, part).map_err(|error| {
+                    anyhow!("cannot watch `{shown}`: {}", printable(&error.message))
+                })
             };
             let (mut address, mut ty) = (found.address, found.ty);
             let mut path = compile(&ty, part)?;
@@ -93,5 +94,10 @@ pub fn bytes(
     let before = address % 4;
     let mut words = vec![0; (before + len).div_ceil(4) as usize];
     memory.read(core, address - before, &mut words)?;
-    Ok(words.into_iter().flat_map(u32::to_le_bytes).skip(before as usize).take(len as usize).collect())
+    Ok(words
+        .into_iter()
+        .flat_map(u32::to_le_bytes)
+        .skip(before as usize)
+        .take(len as usize)
+        .collect())
 }

@@ -1,0 +1,247 @@
+//! Orders as the prompt gives them, carried out on real firmware on the emulated board.
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::{Mutex, mpsc};
+use std::time::{Duration, Instant};
+
+use ipcscope_dashboards::{Mode, Request, Scene};
+use ipcscope_link::ProbeOptions;
+use ipcscope_model::control::{Cause, Evaluator, Halted};
+use ipcscope_model::{Kind, Message};
+use ipcscope_trace::Activity;
+
+use super::inspect::register;
+use super::{Debugger, Options};
+use crate::firmware::{Connection, Firmware};
+use crate::live::deadline::Deadline;
+use crate::live::probe::Probe;
+use crate::live::service::Bench;
+use crate::live::session::Session;
+use crate::screen::lock;
+use crate::stop::Stop;
+
+const SOURCE: &str =
+    include_str!("../../../../../target-agent/firmware/fixtures/src/bin/debuggee.rs");
+
+struct User<'a> {
+    scene: &'a Mutex<Scene>,
+    requests: mpsc::Sender<Request>,
+    go: Box<dyn Fn() + 'a>,
+}
+
+fn debuggee() -> Firmware {
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target-agent/firmware");
+    let build = ["build", "--release", "--target-dir=target", "--bin=debuggee"];
+    let built = Command::new(env!("CARGO")).args(build).current_dir(&workspace).output().unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    Firmware::open(&[workspace.join("target/thumbv8m.main-none-eabi/release/debuggee")]).unwrap()
+}
+
+/// Runs the firmware with a debugger, as for the terminal interface, until `script` returns.
+fn debug(script: impl FnOnce(&User<'_>)) {
+    let firmware = debuggee();
+    let options = Options { breaks: vec![], break_when: vec![], watch: vec![] };
+    let debugger = Debugger::new(options, &firmware).unwrap();
+    let Connection { link, drain, manifest } =
+        firmware.load(&ProbeOptions::for_chip("qemu-an521")).unwrap();
+    let (probe, owner) = Probe::new(link, drain);
+    let (scene, stop) = (&Mutex::new(Scene::new(manifest, Mode::Live(None))), &Stop::default());
+    let (conclusions, mailbox) = (&Mutex::default(), probe.mailbox());
+    let ((send_update, updates), (requests, heard)) = (mpsc::sync_channel(1024), mpsc::channel());
+    let (is_headless, is_overdue, is_paused) = (false, false, false);
+    let bench =
+        Bench { firmware, probe, scene, stop, is_headless, is_overdue, is_paused, conclusions };
+    let (services, deadline) = (vec![Box::new(debugger) as _], Deadline::new(None));
+    let session = Session { bench, services, recorder: None, deadline };
+    std::thread::scope(|scope| {
+        let _stop = stop.when_dropped();
+        scope.spawn(|| owner.run(send_update, stop));
+        scope.spawn(|| session.run(updates, heard).unwrap());
+        let go = Box::new(|| {
+            let message: Message = "go=hex:00".parse().unwrap();
+            mailbox.post(wait(scene, |scene| scene.trace().state().injection(&message).ok()));
+        });
+        script(&User { scene, requests, go });
+    });
+    let scene = lock(scene);
+    assert_eq!((scene.trace().state().lost(), &scene.trace().state().findings[..]), (0, &[][..]));
+}
+
+#[track_caller]
+fn wait<T>(scene: &Mutex<Scene>, mut condition: impl FnMut(&Scene) -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        let scene = lock(scene);
+        if let Some(result) = condition(&scene) {
+            return result;
+        }
+        assert!(began.elapsed().as_secs() < 120, "{:?} {:?}", scene.notice, scene.sight.halted);
+        drop(scene);
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+impl User<'_> {
+    fn types(&self, order: &str) {
+        self.requests.send(Request::Debug(order.parse().unwrap())).unwrap();
+    }
+
+    #[track_caller]
+    fn sees(&self, condition: impl Fn(&Scene) -> bool) {
+        wait(self.scene, |scene| condition(scene).then_some(()));
+    }
+
+    #[track_caller]
+    fn is_refused(&self, order: &str, words: &str) {
+        self.types(order);
+        self.sees(|scene| scene.notice.iter().any(|it| it.is_error && it.text.contains(words)));
+    }
+
+    /// Gives an order, and waits until `core` is halted somewhere new.
+    #[track_caller]
+    fn halts(&self, core: usize, order: &str) -> Halted {
+        let halted = |scene: &Scene| scene.sight.halted.iter().find(|it| it.core == core).cloned();
+        let before = halted(&lock(self.scene));
+        self.types(order);
+        wait(self.scene, |scene| halted(scene).filter(|now| Some(now) != before.as_ref()))
+    }
+}
+
+fn line(remark: &str) -> u32 {
+    SOURCE.lines().position(|line| line.ends_with(&format!("// {remark}"))).unwrap() as u32 + 1
+}
+
+/// The innermost function's own name and its line, which must be the one in the source view.
+fn place(halted: &Halted) -> (&str, u32) {
+    let (frame, source) = (halted.backtrace.frames().next().unwrap(), &halted.sources[0]);
+    let text = SOURCE.lines().nth(frame.line as usize - 1).unwrap_or_default();
+    assert!(source.lines.contains(&(source.line, text.to_owned())), "{halted:#?}");
+    (frame.function.as_deref().unwrap().trim_start_matches("debuggee::"), frame.line)
+}
+
+fn count(scene: &Scene, core: u8, kind: Kind) -> usize {
+    scene.log().iter().filter(|event| (event.core, event.kind) == (core, kind)).count()
+}
+
+#[test]
+fn one_core_halts_steps_and_resumes_while_the_other_is_traced() {
+    debug(|user| {
+        (user.go)();
+        user.types("watch PROGRESS.done");
+        user.sees(|scene| count(scene, 1, Kind::Get) > 0);
+        user.is_refused("step", "no core is halted");
+        user.is_refused("halt dsp", "choose from core 0 (boss), core 1 (worker)");
+
+        let halted = user.halts(1, "halt worker");
+        assert_eq!(halted.stop.cause, Cause::Asked);
+        user.sees(|scene| scene.trace().state().cores[1].activity() == Activity::Halted);
+        let events = |scene: &Scene| [0, 1].map(|core| scene.trace().state().cores[core].events);
+        let before = events(&lock(user.scene));
+        user.sees(|scene| events(scene)[0] > before[0] + 100);
+        assert_eq!(events(&lock(user.scene))[1], before[1]);
+
+        let stepped = user.halts(1, "step 1");
+        assert_eq!(stepped.stop.cause, Cause::Step);
+        assert_ne!(register(&stepped.registers, "pc"), register(&halted.registers, "pc"));
+
+        let done = |scene: &Scene| scene.sight.watches[0].value.clone().unwrap();
+        let stuck = done(&lock(user.scene));
+        user.types("resume");
+        user.sees(|scene| scene.sight.halted.is_empty() && done(scene) != stuck);
+        user.sees(|scene| [Kind::Halt, Kind::Continue].map(|kind| count(scene, 1, kind)) == [2, 1]);
+    });
+}
+
+#[test]
+fn next_goes_over_calls_inlined_code_and_recursion() {
+    debug(|user| {
+        (user.go)();
+        let first = user.halts(1, &format!("break debuggee.rs:{}", line("the first line") - 1));
+        assert_eq!(place(&first), ("work", line("the first line")));
+        for remark in ["the second line", "the third line", "the fourth line"] {
+            assert_eq!(place(&user.halts(1, "next")), ("work", line(remark)));
+        }
+        user.types(&format!("break debuggee.rs:{} on worker", line("the recursion")));
+        let outer = user.halts(1, "resume");
+        assert_eq!(place(&outer), ("triangle", line("the recursion")));
+        user.types("delete all");
+        let after = user.halts(1, "next");
+        assert_eq!(
+            after.stop.place.unwrap().rsplit(':').next().unwrap().parse(),
+            Ok(line("after the recursion"))
+        );
+        assert_eq!(register(&after.registers, "sp"), register(&outer.registers, "sp"));
+    });
+}
+
+#[test]
+fn every_copy_of_a_function_is_stopped_at_until_the_comparators_run_out() {
+    debug(|user| {
+        user.types("break widen");
+        user.types("break debuggee::note");
+        user.is_refused("break Register::write", "hardware breakpoints in all, and it has 8");
+        user.is_refused("break wrok", "did you mean `work`?");
+        (user.go)();
+        let mut stops = vec![wait(user.scene, |scene| scene.sight.halted.first().cloned())];
+        stops.extend((0..3).map(|_| user.halts(1, "resume")));
+        let stops = stops.iter().map(|it| (it.stop.cause.clone(), register(&it.registers, "pc")));
+        let (causes, mut addresses): (Vec<_>, Vec<_>) = stops.unzip();
+        assert_eq!(causes, [1, 1, 2, 2].map(Cause::Breakpoint));
+        addresses.dedup();
+        assert_eq!(addresses.len(), 4);
+        user.sees(|scene| scene.sight.breakpoints.iter().map(|it| it.hits).eq([2, 2]));
+    });
+}
+
+#[test]
+fn breakpoints_and_the_trace_outlast_a_reset() {
+    debug(|user| {
+        user.types("break when get and channel == \"jobs\" and payload[0] == 200");
+        user.is_refused("reset 1", "cannot reset one core alone");
+        for boots in 1..=2 {
+            user.sees(|scene| {
+                let is_armed = |it: &[_]| matches!(it, [it] if it == &Evaluator::Agent);
+                let evaluators =
+                    Vec::from_iter(scene.sight.breakpoints.iter().map(|it| it.evaluator));
+                count(scene, 1, Kind::Boot) == boots && is_armed(&evaluators)
+            });
+            user.sees(|scene| {
+                let mut since_boot =
+                    scene.log().iter().rev().take_while(|it| it.kind != Kind::Boot);
+                let channels = &scene.trace().state().channels;
+                since_boot.any(|it| it.channel.is_some_and(|id| channels[id.index()].name == "go"))
+            });
+            (user.go)();
+            let halted = wait(user.scene, |scene| scene.sight.halted.first().cloned());
+            assert!(matches!(halted.stop.cause, Cause::Message { late: None, .. }), "{halted:?}");
+            assert_eq!(place(&halted), ("serve", line("the get")));
+            if boots == 1 {
+                assert!(place(&user.halts(1, "next")).1 > line("the get"));
+                user.types("reset");
+            }
+        }
+    });
+}
+
+#[test]
+fn the_memory_window_marks_what_cannot_be_read() {
+    debug(|user| {
+        let window = |focus: u32| {
+            wait(user.scene, |scene| scene.sight.memory.clone().filter(|it| it.focus == focus))
+        };
+        user.types("memory 0x80ff_ffe4");
+        let edge = window(0x80FF_FFE4);
+        assert_eq!((edge.address, edge.bytes.len()), (0x80FF_FFE0, 256));
+        assert_eq!(edge.bytes.iter().position(Option::is_none), Some(32));
+        user.is_refused("memory 0xzz", "hex digits");
+        user.types("memory 0xffffffff 1");
+        assert!(window(u32::MAX).bytes.iter().all(Option::is_none));
+
+        user.types("watch PROGRESS");
+        let address = wait(user.scene, |scene| Some(scene.sight.watches.first()?.address));
+        user.types("memory PROGRESS");
+        window(address);
+        user.sees(|scene| scene.sight.names.functions.contains(&"debuggee::note".into()));
+    });
+}
