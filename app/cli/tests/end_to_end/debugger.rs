@@ -156,7 +156,7 @@ fn mistakes_are_named_with_what_to_do() {
         ("--break=work on 2", "there is no core `2`"),
         ("--break=Register::write", "hardware breakpoints in all, and it has 8"),
         ("--watch=PROGRESS.sant", "did you mean `sent`?"),
-        ("--watch=PROGRES", "PROGRESS"),
+        ("--watch=PROGRES", "did you mean `PROGRESS`?"),
     ] {
         failure(&mut run(&[option]), &[words]);
     }
@@ -180,7 +180,7 @@ fn a_semihosting_exit_ends_the_run_with_the_firmwares_status() {
         assert_eq!(told.matches("Semihosting call 0x11").count(), 1, "{told}");
         assert!(report.contains("numbers"), "{report}");
         let events = recording.events();
-        assert_eq!(events.iter().filter(|event| event.is("get", "numbers")).count(), 20);
+        assert_eq!(events.iter().filter(|event| event.is("get", "numbers")).count(), 10);
         assert_eq!(events.iter().position(|event| event.kind == "halt"), Some(events.len() - 1));
     }
 }

@@ -150,9 +150,12 @@ impl Breakpoints {
     pub fn conclude(&self, bench: &Bench<'_>) -> Result<()> {
         for Entry { shown, message, .. } in &self.all {
             let sieve = message.as_ref().map(|message| &message.sieve);
-            sieve.map_or(Ok(()), |sieve| sieve.filter.check(bench.scene().trace().state()))?;
-            let doubt = sieve.filter(|_| shown.evaluator == Evaluator::Host).and_then(Sieve::doubt);
-            let doubt = doubt.map(|doubt| format!("; {doubt}")).unwrap_or_default();
+            let scene = bench.scene();
+            let state = scene.trace().state();
+            sieve.map_or(Ok(()), |sieve| sieve.filter.check(state))?;
+            let doubted = sieve.filter(|_| shown.evaluator == Evaluator::Host);
+            let doubts = doubted.into_iter().flat_map(|sieve| sieve.doubts(state));
+            let doubt = String::from_iter(doubts.map(|doubt| format!("; {doubt}")));
             let Breakpoint { number, trigger, .. } = shown;
             bench.conclude(format!("Breakpoint {number} ({trigger}) was not hit{doubt}."));
         }

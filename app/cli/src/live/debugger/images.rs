@@ -115,10 +115,12 @@ impl Images {
                 Err(error) => _ = first_error.get_or_insert(error),
             }
         }
-        match first_error {
-            Some(error) if found.is_empty() => Err(anyhow!(printable(&error.to_string()))),
-            _ => Ok(found),
-        }
+        let Some(error) = first_error.filter(|_| found.is_empty()) else { return Ok(found) };
+        let names = Vec::from_iter(self.types.values().flat_map(Types::static_names));
+        let is_itself = |advice: &String| advice.contains(&format!("`{name}`"));
+        let advice = suggest(name, &Vec::from_iter(names.iter().map(|it| &**it)), "::");
+        let advice = advice.filter(|it| !is_itself(it)).map(|advice| format!("; {advice}"));
+        Err(anyhow!(printable(&format!("{error}{}", advice.unwrap_or_default()))))
     }
 }
 

@@ -6,11 +6,16 @@ use std::time::Duration;
 use ipcscope_model::control::Stop;
 use ipcscope_model::{Drained, Note, RunState};
 
+/// How many entries may wait for the trace to begin.
+const MAX_HELD: usize = 256;
+
 #[derive(Default)]
 pub struct Ledger {
     /// With the host's time by which each had happened.
     entries: VecDeque<(Duration, Entry)>,
     is_halted: bool,
+    /// The latest round has a stop, which the trace gives out only after the next.
+    is_unconfirmed: bool,
 }
 
 pub enum Entry {
@@ -25,18 +30,29 @@ impl Ledger {
         self.entries.push_back((now, entry));
     }
 
+    /// Whether the trace has every stop.
     pub fn is_written(&self) -> bool {
-        self.entries.is_empty()
+        !self.is_unconfirmed && !self.entries.iter().any(|it| matches!(it.1, Entry::Stop(_)))
+    }
+
+    pub fn is_crowded(&self) -> bool {
+        self.entries.len() > MAX_HELD
+    }
+
+    /// Takes the drain's word for a core that the debugger has left alone so far.
+    pub fn follow(&mut self, drained: &Drained) {
+        self.is_halted = drained.run == RunState::Halted;
     }
 
     /// Adds what had happened before the round at `host_time` began.
     pub fn annotate(&mut self, host_time: Duration, drained: &mut Drained) {
+        self.is_unconfirmed = false;
         let is_due = |(time, _): &mut (Duration, Entry)| *time <= host_time && !drained.behind;
         while let Some((_, entry)) = self.entries.pop_front_if(is_due) {
             let was_halted = self.is_halted;
             match entry {
                 Entry::Stop(stop) => {
-                    self.is_halted = true;
+                    (self.is_halted, self.is_unconfirmed) = (true, true);
                     drained.notes.push(Note::Stop(stop));
                 }
                 Entry::Resume => self.is_halted = false,

@@ -155,7 +155,9 @@ impl Service for Debugger {
             if let Phase::Settling(settling) = &mut core.phase {
                 settling.count(round.host_time, is_calm);
             }
-            if has_time && core.is_controlled() {
+            if !core.is_controlled() {
+                core.ledger.follow(drained);
+            } else if has_time || core.ledger.is_crowded() {
                 core.ledger.annotate(round.host_time, drained);
             }
         }
@@ -208,7 +210,8 @@ impl Service for Debugger {
             self.read_memory(bench);
         }
         self.publish(bench);
-        bench.is_paused = self.cores.iter().any(|core| !matches!(core.phase, Phase::Running));
+        let is_held = |core: &Core| !matches!(core.phase, Phase::Running);
+        bench.is_paused = !bench.is_headless && self.cores.iter().any(is_held);
         if self.is_ending && self.cores.iter().all(|core| core.ledger.is_written()) {
             bench.stop.set();
         }
@@ -220,7 +223,8 @@ impl Service for Debugger {
     }
 
     fn finish(&mut self, bench: &mut Bench<'_>) -> Result<()> {
-        if bench.is_headless {
+        let has_printed = self.is_ending && self.exit.is_none();
+        if bench.is_headless && !has_printed {
             self.read_memory(bench);
             print::watches("Watches at the end:", &self.watches.shown());
         }
@@ -235,7 +239,7 @@ impl Service for Debugger {
             }
             bench.conclude(text);
         }
-        if bench.is_headless && !self.is_ending {
+        if bench.is_headless && !has_printed {
             self.breakpoints.conclude(bench)?;
         }
         Ok(())

@@ -10,6 +10,7 @@ use super::core::{Phase, chosen};
 use super::halts::halt;
 use super::inspect::Hide;
 use super::ledger::Entry;
+use super::step::Step;
 use super::{Debugger, memory};
 use crate::firmware::Firmware;
 use crate::live::service::Bench;
@@ -89,15 +90,30 @@ impl Debugger {
         ensure!(!halts.is_empty(), "nothing is left to halt; `resume` lets a core run on");
         let mut result = Ok(());
         for (index, halt) in halts {
-            self.cores[index].phase = Phase::Running;
-            result = result.and(halt.and_then(|halt| match halt {
-                Some(halt @ Halt::Breakpoint(at)) if self.breakpoints.covers(index, at) => {
-                    self.on_halt(bench, index, halt)
-                }
-                _ => self.stop(bench, index, Cause::Asked, Hide::Nothing),
-            }));
+            result = result.and(halt.and_then(|halt| self.on_asked_halt(bench, index, halt)));
         }
         result
+    }
+
+    /// The core may have halted by itself a moment before.
+    fn on_asked_halt(
+        &mut self,
+        bench: &mut Bench<'_>,
+        index: usize,
+        halt: Option<Halt>,
+    ) -> Result<()> {
+        self.cores[index].phase = Phase::Stepping(Step::default());
+        match halt {
+            Some(halt @ Halt::Breakpoint(at)) if self.breakpoints.covers(index, at) => {
+                self.on_halt(bench, index, halt)?;
+            }
+            Some(halt @ Halt::Instruction(_)) => self.on_halt(bench, index, halt)?,
+            _ => {}
+        }
+        match self.cores[index].phase {
+            Phase::Stepping(_) => self.stop(bench, index, Cause::Asked, Hide::Nothing),
+            _ => Ok(()),
+        }
     }
 
     fn reset(&mut self, bench: &Bench<'_>, core: Option<String>) -> Result<()> {

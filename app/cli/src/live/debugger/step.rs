@@ -18,6 +18,7 @@ use crate::live::service::Bench;
 /// How long it steps before the trace, and the user, get their turn.
 const SLICE: Duration = Duration::from_millis(20);
 
+#[derive(Default)]
 pub struct Step {
     /// The line to get past, after those that it is inlined at. Empty for one instruction.
     line: Vec<Place>,
