@@ -7,7 +7,7 @@ use ipcscope_model::control::Names;
 use ipcscope_model::printable;
 use ipcscope_symbols::Elf;
 use ipcscope_symbols::locations::{Location, Locations, Miss};
-use ipcscope_symbols::types::{Static, Types};
+use ipcscope_symbols::types::{Error, Static, Types};
 use ipcscope_values::closest;
 
 use crate::firmware::Firmware;
@@ -117,9 +117,10 @@ impl Images {
         }
         let Some(error) = first_error.filter(|_| found.is_empty()) else { return Ok(found) };
         let names = Vec::from_iter(self.types.values().flat_map(Types::static_names));
-        let is_itself = |advice: &String| advice.contains(&format!("`{name}`"));
-        let advice = suggest(name, &Vec::from_iter(names.iter().map(|it| &**it)), "::");
-        let advice = advice.filter(|it| !is_itself(it)).map(|advice| format!("; {advice}"));
+        let names = Vec::from_iter(names.iter().map(|name| &**name));
+        let lacks_hint = matches!(&error, Error::Unknown { hint, .. } if hint.is_empty());
+        let advice = suggest(name, &names, "::").filter(|_| lacks_hint);
+        let advice = advice.map(|advice| format!("; {advice}"));
         Err(anyhow!(printable(&format!("{error}{}", advice.unwrap_or_default()))))
     }
 }
