@@ -6,6 +6,7 @@ use ipcscope_model::control::Cause;
 use ipcscope_model::{RunState, Target};
 
 use super::core::Phase;
+use super::images::elf;
 use super::inspect::{Hide, inspect};
 use super::ledger::Entry;
 use super::messages::Settling;
@@ -96,7 +97,7 @@ impl Debugger {
     fn on_breakpoint(&mut self, bench: &mut Bench<'_>, index: usize, address: u32) -> Result<()> {
         let core = &mut self.cores[index];
         if let Some((number, location)) = self.breakpoints.at(index, address) {
-            let frames = super::images::elf(&bench.firmware, index).frames(address);
+            let frames = elf(&bench.firmware, index).frames(address);
             let inlined = frames.iter().position(|frame| location.is_at(&frame.place));
             self.stop(bench, index, Cause::Breakpoint(number), Hide::Rows(inlined.unwrap_or(0)))
         } else if self.breakpoints.is_hook(index, address) {

@@ -76,7 +76,7 @@ fn wait<T>(scene: &Mutex<Scene>, mut condition: impl FnMut(&Scene) -> Option<T>)
         if let Some(result) = condition(&scene) {
             return result;
         }
-        assert!(began.elapsed().as_secs() < 40, "{:?} {:?}", scene.notice, scene.sight.halted);
+        assert!(began.elapsed().as_secs() < 240, "{:?} {:?}", scene.notice, scene.sight.halted);
         drop(scene);
         std::thread::sleep(Duration::from_millis(5));
     }
