@@ -1,6 +1,9 @@
 //! The ELF files of a system, and the two ways to a link that runs them.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 use ipcscope_drain::{Agent, Drain};
@@ -16,13 +19,29 @@ const MAX_ELF_BYTES: u64 = 1 << 30;
 /// How much code is compared when the agent already vouches for the build: 0.25 s on a slow probe.
 const SPOT_CHECK_BYTES: usize = 32 << 10;
 
-/// One ELF for all cores, or one for each.
-pub struct Firmware(Vec<File>);
+/// One ELF for all cores, one for each, or one with sections for each.
+#[derive(Default)]
+pub struct Firmware {
+    files: Vec<(PathBuf, Arc<[u8]>)>,
+    programs: Vec<Program>,
+    built_at: HashMap<PathBuf, SystemTime>,
+}
 
-struct File {
+/// One agent, and the cores that use it.
+struct Program {
     path: PathBuf,
-    bytes: Vec<u8>,
-    elf: Elf,
+    /// Each core's view of the ELF, or one for them all.
+    views: Vec<Elf>,
+}
+
+impl Program {
+    fn elf(&self) -> &Elf {
+        &self.views[0]
+    }
+
+    fn cores(&self) -> usize {
+        self.elf().layout.cores.len as usize
+    }
 }
 
 /// A target that runs some firmware, ready to be drained.
@@ -53,28 +72,35 @@ pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Vec<u8>>> {
 
 impl Firmware {
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        Self::parse(paths.iter().cloned().zip(read_all(paths)?))
+        let built_at =
+            |path: &PathBuf| Some((path.clone(), path.metadata().ok()?.modified().ok()?));
+        let built_at = paths.iter().filter_map(built_at).collect();
+        Ok(Self { built_at, ..Self::parse(paths.iter().cloned().zip(read_all(paths)?))? })
     }
 
     pub fn parse(files: impl IntoIterator<Item = (PathBuf, Vec<u8>)>) -> Result<Self> {
-        let mut parsed: Vec<File> = Vec::new();
+        let mut parsed = Self::default();
         for (path, bytes) in files {
-            let elf = Elf::parse(&bytes).with_context(|| unusable(&path))?;
-            if parsed.iter().any(|other| other.bytes == bytes) {
+            let agents = Elf::parse_all(&bytes).with_context(|| unusable(&path))?;
+            if parsed.files.iter().any(|(_, other)| **other == bytes) {
                 bail!(
                     "{} is given twice; pass an image that several cores run only once",
                     path.display()
                 );
             }
-            parsed.push(File { path, bytes, elf });
+            let program = |views| Program { path: path.clone(), views };
+            parsed.programs.extend(agents.into_iter().map(program));
+            parsed.files.push((path, bytes.into()));
         }
-        Ok(Self(parsed))
+        // Nothing else may rely on a layout before it has been checked.
+        parsed.drain()?;
+        Ok(parsed)
     }
 
     /// Loads it, and starts it from reset.
     pub fn load(&self, options: &ProbeOptions) -> Result<Connection> {
         let mut drain = self.drain()?;
-        let images: Vec<_> = self.0.iter().map(|file| &file.bytes[..]).collect();
+        let images: Vec<_> = self.files.iter().map(|(_, bytes)| &bytes[..]).collect();
         let link = Link::load(options, &images, |memory| drain.prepare_for_reset(memory))?;
         Ok(Connection { manifest: self.manifest(&link, true), link, drain })
     }
@@ -84,14 +110,14 @@ impl Firmware {
         let mut drain = self.drain()?;
         let mut link = Link::attach(options)?;
         let mut first_core = 0;
-        for (image, file) in self.0.iter().enumerate() {
+        for (image, program) in self.programs.iter().enumerate() {
             // The agent's word is not enough, as other firmware may have left its memory alone.
             // Nor is it needed, as the right firmware may not have started it yet.
             let is_right = drain.is_running(&mut link, image).and_then(|vouches| {
                 let most_bytes = if vouches { SPOT_CHECK_BYTES } else { usize::MAX };
-                file.elf.constants.are_in(&mut link, first_core, most_bytes)
+                program.elf().constants.are_in(&mut link, first_core, most_bytes)
             });
-            let shown = file.path.display();
+            let shown = program.path.display();
             if !is_right.with_context(|| {
                 format!("{shown} does not fit this chip; check --chip and the ELF")
             })? {
@@ -99,13 +125,14 @@ impl Firmware {
                     "the target is not running {shown}; pass the ELF that it does run, or load this one with `ipcscope run`"
                 );
             }
-            first_core += file.elf.layout.cores.len as usize;
+            first_core += program.cores();
         }
         Ok(Connection { manifest: self.manifest(&link, false), link, drain })
     }
 
     fn drain(&self) -> Result<Drain> {
-        let agent = |File { path, elf, .. }: &File| {
+        let agent = |program: &Program| {
+            let (path, elf) = (&program.path, program.elf());
             let (constants, mut verdict) = (elf.constants.clone(), None);
             // A core that has not started is asked about in every round.
             let is_build = move |identity: &_| match verdict {
@@ -114,42 +141,59 @@ impl Firmware {
             };
             Agent::new(elf.agent, elf.layout, is_build).with_context(|| unusable(path))
         };
-        Ok(Drain::new(self.0.iter().map(agent).collect::<Result<_>>()?)?)
+        Ok(Drain::new(self.programs.iter().map(agent).collect::<Result<_>>()?)?)
     }
 
     fn manifest(&self, link: &Link, from_reset: bool) -> Manifest {
-        let image = |file: &File| Image {
-            name: file_name(&file.path),
-            cores: file.elf.layout.cores.len as u8,
+        let image = |program: &Program| Image {
+            name: file_name(&program.path),
+            cores: program.cores() as u8,
         };
         let target = link.describe().clone();
         Manifest {
             chip: target.chip,
             probe: target.probe,
-            images: self.0.iter().map(image).collect(),
+            images: self.programs.iter().map(image).collect(),
             from_reset,
         }
     }
 
+    /// Each file's name and bytes.
+    pub fn files(&self) -> Vec<(String, Arc<[u8]>)> {
+        self.files.iter().map(|(path, bytes)| (file_name(path), bytes.clone())).collect()
+    }
+
     /// The image that each core runs, by the core's index.
     pub fn elfs(&self) -> impl Iterator<Item = &Elf> {
-        self.0
+        self.programs.iter().flat_map(|program| program.views.iter().cycle().take(program.cores()))
+    }
+
+    /// When the file that `core` runs was last changed, unless it is bundled.
+    pub fn built_at(&self, core: usize) -> Option<SystemTime> {
+        self.built_at.get(self.paths().nth(core)?).copied()
+    }
+
+    /// The file that each core's image is from.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.programs
             .iter()
-            .flat_map(|file| std::iter::repeat_n(&file.elf, file.elf.layout.cores.len as usize))
+            .flat_map(|program| std::iter::repeat_n(&*program.path, program.cores()))
     }
 
     /// Adds to a round's tables what they refer to in each core's own image.
     pub fn resolve(&mut self, round: &mut Round) {
         let mut cores = round.cores.iter_mut();
-        for File { elf, .. } in &mut self.0 {
-            let own = cores.by_ref().take(elf.layout.cores.len as usize);
-            for tables in own.filter_map(|drained| drained.tables.as_mut()) {
-                tables.symbols = elf.resolve(tables);
+        for program in &mut self.programs {
+            let views = (0..program.views.len()).cycle().take(program.cores());
+            for (view, drained) in views.zip(&mut cores) {
+                if let Some(tables) = &mut drained.tables {
+                    tables.symbols = program.views[view].resolve(tables);
+                }
             }
         }
     }
 }
 
-fn unusable(path: &std::path::Path) -> String {
+fn unusable(path: &Path) -> String {
     format!("cannot trace {}", path.display())
 }

@@ -16,7 +16,7 @@ pub struct Contents {
     pub file: String,
     /// The `n` of its `.CPUn.` sections.
     pub cpu: Option<u8>,
-    /// The indexes of the cores that run it.
+    /// The indexes of the cores that run it. None, if its core has no agent.
     pub cores: Vec<u8>,
     /// What it takes in all.
     pub size: Size,
@@ -89,7 +89,7 @@ pub struct SharedStatic {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Evidence {
-    /// Several cores have registered a channel or a pool whose key is an address inside it.
+    /// Several cores use a channel or a pool whose key is an address inside it.
     Traced,
     /// Another image links to it, or places the same static there outside its own data.
     Linked,

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::printable;
 
-/// The longest text of a line. A longer one is broken.
-pub const LINE_BYTES: usize = 1024;
+/// A longer line is broken.
+const LINE_BYTES: usize = 1024;
 
 /// One line, without its ending. It is noted on the first of the cores that run its image.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,6 +32,26 @@ pub struct Line {
     /// It is ipcscope's own remark on the channel, such as that a frame was damaged.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_remark: bool,
+    /// It was read as the trace ended, so it comes after every other event.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_last: bool,
+}
+
+/// A line that has not ended yet. It is kept as bytes, since a character may arrive in pieces.
+#[derive(Clone, Debug, Default)]
+pub struct Draft(pub Vec<u8>);
+
+impl Draft {
+    /// Whether `next` must go on a new line. A character has at most three bytes after its first.
+    pub fn is_full(&self, next: u8) -> bool {
+        let continues_character = next & 0xc0 == 0x80;
+        next != b'\n' && self.0.len() >= LINE_BYTES + if continues_character { 3 } else { 0 }
+    }
+
+    /// What it says so far, which may not be safe to print.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(self.0.strip_suffix(b"\r").unwrap_or(&self.0)).replace('\t', "    ")
+    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -42,7 +62,8 @@ impl Line {
     /// With every text safe to print, and no longer than a line.
     pub fn printable(self) -> Self {
         let safe = |text: String| {
-            printable(&text[..text.floor_char_boundary(LINE_BYTES)].replace('\t', "    "))
+            // A tab, or a byte that is no character, takes up to four bytes as text.
+            printable(&text[..text.floor_char_boundary(4 * (LINE_BYTES + 3))])
         };
         Self {
             text: safe(self.text),

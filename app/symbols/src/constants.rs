@@ -4,38 +4,36 @@ use std::sync::Arc;
 
 use ipcscope_model::{LinkError, Memory};
 use ipcscope_wire::layout::Identity;
-use object::elf::{SHF_ALLOC, SHF_WRITE};
-use object::{Object, ObjectSection, Section, SectionFlags};
 
-use crate::elf::Scope;
+use crate::elf::Area;
 
 /// The bytes compared in one transfer.
 const COMPARED_BYTES: usize = 1024;
 
-/// An image's read-only sections, by the address that they run at. Cheap to clone.
+/// An image's read-only sections. Cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Constants(Arc<[(u32, Vec<u8>)]>);
+pub struct Constants(Arc<[Section]>);
+
+#[derive(Debug)]
+struct Section {
+    start: u32,
+    /// Code that runs in a core's own RAM is there only once that core has copied it.
+    copied_from: Option<u32>,
+    bytes: Vec<u8>,
+}
 
 impl Constants {
-    pub(crate) fn of(file: &object::File<'_>, scope: &Scope) -> Self {
-        let is_constant = |section: &Section<'_, '_>| match section.flags() {
-            SectionFlags::Elf { sh_flags, .. } => {
-                sh_flags as u32 & (SHF_ALLOC | SHF_WRITE) == SHF_ALLOC
-            }
-            _ => false,
+    pub(crate) fn of(file: &object::File<'_>) -> Self {
+        let section = |area: Area<'_>| Section {
+            start: area.range.start,
+            copied_from: area.copied_from(),
+            bytes: area.bytes.to_vec(),
         };
-        let sections = file.sections().filter(is_constant).filter(|at| scope.has(at.index()));
-        Self(
-            sections
-                .filter_map(|section| {
-                    Some((section.address() as u32, section.data().ok()?.to_vec()))
-                })
-                .collect(),
-        )
+        Self(Area::all(file).into_iter().filter(|area| !area.is_writable).map(section).collect())
     }
 
     pub(crate) fn get(&self, address: u32, len: u32) -> Option<&[u8]> {
-        self.0.iter().find_map(|(start, bytes)| {
+        self.0.iter().find_map(|Section { start, bytes, .. }| {
             bytes.get(address.checked_sub(*start)? as usize..)?.get(..len as usize)
         })
     }
@@ -57,11 +55,13 @@ impl Constants {
         core: usize,
         most_bytes: usize,
     ) -> Result<bool, LinkError> {
-        let total: usize = self.0.iter().map(|(_, bytes)| bytes.len()).sum();
+        let total: usize = self.0.iter().map(|section| section.bytes.len()).sum();
         let stride = total.div_ceil(most_bytes).max(1);
         let (mut compared, mut failure) = (false, None);
-        for (start, bytes) in self.0.iter().filter(|(start, _)| start.is_multiple_of(4)) {
-            for (index, piece) in bytes.chunks(COMPARED_BYTES).enumerate().step_by(stride) {
+        for Section { start, copied_from, bytes } in self.0.iter() {
+            let start = copied_from.unwrap_or(*start);
+            let pieces = bytes.chunks(COMPARED_BYTES).enumerate().step_by(stride);
+            for (index, piece) in pieces.filter(|_| start.is_multiple_of(4)) {
                 let mut found = vec![0; piece.len() / 4];
                 match memory.read(
                     core,

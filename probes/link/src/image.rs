@@ -32,11 +32,14 @@ impl Images {
                 let range = address..address + data.len() as u64;
                 let overlaps = |other: &Range<u64>| other.start < range.end && address < other.end;
                 if let Some((first, other)) = taken.iter().find(|(_, other)| overlaps(other)) {
-                    return Err(Error::ImagesOverlap {
-                        first: *first,
-                        second: image,
-                        address: address.max(other.start),
-                    });
+                    let address = address.max(other.start);
+                    if *first == image {
+                        let cause = format!(
+                            "two of its sections are loaded at {address:#010x}; give each core's a load address of its own with AT"
+                        );
+                        return Err(Error::BadImage { image, cause });
+                    }
+                    return Err(Error::ImagesOverlap { first: *first, second: image, address });
                 }
                 if loader.add_data(address, data).is_err() {
                     let chip = target.name.clone();
@@ -84,5 +87,6 @@ fn segments(bytes: &[u8]) -> Result<Vec<(u64, &[u8])>, String> {
 
 fn vector_table(bytes: &[u8]) -> Option<u64> {
     let elf = ElfFile32::<Endianness>::parse(bytes).ok()?;
-    Some(elf.section_by_name(".vector_table")?.address())
+    let names = [".vector_table", ".CPU0.vector_table"];
+    Some(names.into_iter().find_map(|name| elf.section_by_name(name))?.address())
 }

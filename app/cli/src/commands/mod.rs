@@ -3,6 +3,7 @@
 pub mod demo;
 pub mod emulate;
 pub mod export;
+pub mod images;
 pub mod replay;
 pub mod report;
 pub mod target;

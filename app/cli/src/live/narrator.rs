@@ -1,6 +1,7 @@
 //! Tells standard error what the terminal interface would show as it happens.
 
 use anyhow::Result;
+use ipcscope_model::{Event, Kind};
 use ipcscope_trace::{ConsoleLine, State, Voice};
 
 use super::service::{Bench, Service};
@@ -11,10 +12,21 @@ use crate::output::tell;
 pub struct Narrator {
     findings: usize,
     lines: u64,
+    /// Logged and not yet told. One round can bring more than the state keeps.
+    logs: Vec<String>,
 }
 
 impl Service for Narrator {
+    fn overhear(&mut self, state: &State, event: &Event) {
+        if let (Kind::Log(_), Some(line)) = (event.kind, state.console.latest_log()) {
+            let writer =
+                if line.is_shared { "log" } else { &state.cores[usize::from(event.core)].name };
+            self.logs.push(format!("[{writer}] {line}"));
+        }
+    }
+
     fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        self.logs.drain(..).for_each(tell);
         let scene = bench.scene();
         let state = scene.trace().state();
         state.console.since(self.lines).for_each(|line| tell_line(state, line));

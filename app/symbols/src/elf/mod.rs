@@ -1,12 +1,18 @@
 //! One firmware image that has the agent in it.
 
-mod scope;
+mod area;
+mod cpus;
+mod overlap;
+mod placed;
+mod sequence;
 mod table;
+mod view;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use ipcscope_model::{Place, Symbols, Tables, zero_extended};
+use gimli::SectionId;
+use ipcscope_model::{Place, Symbols, Tables};
 use ipcscope_wire::VERSION;
 use ipcscope_wire::layout::{LAYOUT_SYMBOL, Layout, MEMORY_SYMBOL};
 use ipcscope_wire::tables::{Site, Text};
@@ -16,10 +22,14 @@ use crate::Constants;
 use crate::dwarf::{self, Bytes, Dwarf};
 pub use crate::lines::Frame;
 use crate::lines::{Lines, shorten};
-pub(crate) use scope::Scope;
+pub(crate) use area::Area;
+pub(crate) use cpus::{Owners, split_name};
+use overlap::{Overlap, Tombstones};
+pub(crate) use placed::{Placed, units};
 pub use table::Symbol;
-pub(crate) use table::Table;
-use table::is_called;
+pub(crate) use table::{Table, is_called};
+use view::View;
+pub(crate) use view::{is_exported, is_hidden};
 
 /// The longest name or path taken from an ELF. A damaged table must not copy code to a recording.
 const MAX_TEXT: u32 = 1024;
@@ -33,6 +43,9 @@ pub enum Error {
     /// It is for another processor.
     #[error("it is built for {0:?}, not Arm Cortex-M; build it for the chip's target")]
     WrongArchitecture(Architecture),
+    /// Its tables of sections or symbols are cut short.
+    #[error("it is damaged; build it again")]
+    Damaged,
     /// It has no symbol table.
     #[error(
         "it has been stripped of its symbols; build it with `strip = false` and `debug = true`"
@@ -58,8 +71,7 @@ pub struct Elf {
     pub layout: Layout,
     /// Its code and constants.
     pub constants: Constants,
-    bytes: Arc<[u8]>,
-    pub(crate) scope: Scope,
+    pub(crate) bytes: Arc<[u8]>,
     symbols: Arc<Table>,
     /// In it, and in `debug_frame`, what is another core's lies at no address of this one's.
     pub(crate) dwarf: Arc<Dwarf>,
@@ -69,42 +81,72 @@ pub struct Elf {
     trap: Option<(Site, Place)>,
 }
 
+/// Any ELF for the chip, with or without an agent.
+pub(crate) fn open(bytes: &[u8]) -> Result<object::File<'_>, Error> {
+    let file = object::File::parse(bytes)
+        .ok()
+        .filter(|file| file.format() == BinaryFormat::Elf)
+        .ok_or(Error::NotElf)?;
+    if file.architecture() != Architecture::Arm {
+        return Err(Error::WrongArchitecture(file.architecture()));
+    }
+    if file.symbols().next().is_none() {
+        return Err(Error::Stripped);
+    }
+    Ok(file)
+}
+
 impl Elf {
-    /// Finds the agent in `bytes`.
+    /// The view of the first core that has an agent in `bytes`.
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        let file = object::File::parse(bytes)
-            .ok()
-            .filter(|file| file.format() == BinaryFormat::Elf)
-            .ok_or(Error::NotElf)?;
-        if file.architecture() != Architecture::Arm {
-            return Err(Error::WrongArchitecture(file.architecture()));
+        Self::parse_all(bytes)?.into_iter().flatten().next().ok_or(Error::NoAgent)
+    }
+
+    /// For each agent in `bytes`, the view of each of its cores; or one view, if they all have it.
+    pub fn parse_all(bytes: &[u8]) -> Result<Vec<Vec<Self>>, Error> {
+        let file = open(bytes)?;
+        let owners = Owners::of(&file);
+        if owners.cpus().is_empty() {
+            return Ok(vec![vec![Self::new(bytes.into(), |_, _| Tombstones::default())?]]);
         }
-        if file.symbols().next().is_none() {
-            return Err(Error::Stripped);
+        let agents = owners.agents(&file);
+        let is_one_program = matches!(&agents[..], [cpus] if cpus.len() > 1);
+        let view = |&cpu: &u8| {
+            let view = View::new(&file, &owners, cpu, is_one_program).ok_or(Error::Damaged)?;
+            let overlap = Overlap::new(&file, &owners, cpu, &view.contested);
+            Self::new(view.bytes.into(), |dwarf, frames| overlap.tombstones(dwarf, frames))
+        };
+        if agents.is_empty() {
+            return Err(Error::NoAgent);
         }
-        let scope = Scope::whole(&file);
-        let symbols = Arc::new(Table::of(&file, &scope));
-        let constants = Constants::of(&file, &scope);
+        agents.iter().map(|cpus| cpus.iter().map(view).collect()).collect()
+    }
+
+    fn new(
+        bytes: Arc<[u8]>,
+        foreign: impl FnOnce(&Dwarf, &Bytes) -> Tombstones,
+    ) -> Result<Self, Error> {
+        let file = open(&bytes)?;
+        let symbols = Arc::new(Table::of(&file));
         let agent = symbols.named(MEMORY_SYMBOL).ok_or(Error::NoAgent)?.address;
-        let layout = symbols.named(LAYOUT_SYMBOL).and_then(|at| constants.get(at.address, at.size));
-        let layout: Layout = zero_extended(layout.ok_or(Error::NoAgent)?);
+        let layout = file.symbol_by_name(LAYOUT_SYMBOL).ok_or(Error::NoAgent)?;
+        let layout = cpus::read_layout(&file, &layout).ok_or(Error::NoAgent)?;
         if layout.version != u32::from(VERSION) {
             return Err(Error::Version(layout.version));
         }
-        let dwarf = Arc::new(dwarf::load(&file));
-        let debug_frame = dwarf::section(&file, gimli::SectionId::DebugFrame);
-        let lines = Lines::of(dwarf.clone(), symbols.clone());
-        let bytes = bytes.into();
+        let (mut dwarf, mut debug_frame) =
+            (dwarf::load(&file), dwarf::section(&file, SectionId::DebugFrame));
+        foreign(&dwarf, &debug_frame).apply(&mut dwarf, &mut debug_frame);
+        let dwarf = Arc::new(dwarf);
         Ok(Self {
             agent,
             layout,
-            constants,
-            bytes,
-            scope,
+            constants: Constants::of(&file),
+            debug_frame,
+            lines: Lines::of(dwarf.clone(), symbols.clone()),
+            bytes: bytes.clone(),
             symbols,
             dwarf,
-            debug_frame,
-            lines,
             trap: None,
         })
     }
@@ -137,9 +179,9 @@ impl Elf {
     /// Whether a function or static of the debug information is this core's, and not another
     /// core's or one that the linker has left out.
     pub fn owns(&self, linkage_name: &str, address: u32) -> bool {
-        self.symbols.starting_at(address).iter().any(|symbol| is_called(symbol, linkage_name))
-            // The optimiser merges statics, and functions that are alike, under one symbol.
-            || self.scope.cpu.is_none() && self.symbol_at(address).is_some()
+        // The optimiser merges statics, and functions that are alike, so any symbol there will do.
+        self.symbol_at(address).is_some()
+            || self.symbol(linkage_name).is_some_and(|at| at.address == address)
     }
 
     pub(crate) fn file(&self) -> object::File<'_> {

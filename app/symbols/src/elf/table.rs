@@ -5,8 +5,6 @@ use std::ops::Range;
 use object::elf::{STT_FUNC, STT_NOTYPE, STT_OBJECT};
 use object::{Object, ObjectSymbol, SymbolFlags};
 
-use super::Scope;
-
 /// A function, a static, or a label such as the linker's `_stack_start`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Symbol {
@@ -50,12 +48,8 @@ impl Symbol {
 pub(crate) struct Table(Vec<Symbol>);
 
 impl Table {
-    pub fn of(file: &object::File<'_>, scope: &Scope) -> Self {
-        let own = file.symbols().filter(|symbol| scope.has_symbol(symbol));
-        Self::new(own.filter_map(|symbol| Symbol::of(&symbol)).collect())
-    }
-
-    pub fn new(mut symbols: Vec<Symbol>) -> Self {
+    pub fn of(file: &object::File<'_>) -> Self {
+        let mut symbols: Vec<_> = file.symbols().filter_map(|raw| Symbol::of(&raw)).collect();
         symbols.sort_by_key(|symbol| symbol.address);
         Self(symbols)
     }
@@ -66,11 +60,6 @@ impl Table {
 
     pub fn named(&self, name: &str) -> Option<&Symbol> {
         self.0.iter().find(|symbol| symbol.name == name)
-    }
-
-    pub fn starting_at(&self, address: u32) -> &[Symbol] {
-        let from = &self.0[self.0.partition_point(|symbol| symbol.address < address)..];
-        &from[..from.partition_point(|symbol| symbol.address == address)]
     }
 
     pub fn covering(&self, address: u32) -> Option<&Symbol> {

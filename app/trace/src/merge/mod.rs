@@ -2,12 +2,13 @@
 
 mod alignment;
 mod backdate;
+mod logs;
 mod queue;
 mod skew;
 
 use std::time::Duration;
 
-use ipcscope_model::{Event, Manifest};
+use ipcscope_model::{Event, Manifest, Note};
 
 use crate::Decoded;
 use crate::state::{Need, State};
@@ -25,6 +26,7 @@ const BEFORE_ALL: i64 = i64::MIN / 2;
 /// A trace that grows by rounds, whether they come from a probe or from a recording.
 pub struct Trace {
     queues: Vec<Queue>,
+    logs: logs::Logs,
     alignment: Alignment,
     state: State,
     /// The latest time that was reached before the latest round.
@@ -43,6 +45,7 @@ impl Trace {
         let cores = manifest.cores();
         Self {
             queues: (0..cores).map(|_| Queue::default()).collect(),
+            logs: logs::Logs::default(),
             alignment: Alignment::new(cores),
             state: State::new(cores, manifest.from_reset),
             confirmed: None,
@@ -73,8 +76,14 @@ impl Trace {
         self.alignment.centre();
         // Whatever happened before an event of the previous round has been drained by now.
         self.confirmed = self.reached(|_| true).max();
+        let mut lines = Vec::new();
         for (index, core) in std::mem::take(&mut round.cores).into_iter().enumerate() {
-            core.notes.into_iter().for_each(|note| self.state.learn(index, note));
+            for note in core.notes {
+                match note {
+                    Note::Log(line) => lines.push((index, line)),
+                    note => self.state.learn(index, note),
+                }
+            }
             if let Some(tables) = &core.tables {
                 if self.state.contradicts(index, tables) {
                     // The agent started afresh, so what is queued must be read the old way first.
@@ -86,9 +95,10 @@ impl Trace {
             self.queues[index].behind = core.behind;
             self.queues[index].extend(core.items);
         }
+        self.hold_lines(lines, &mut sink);
         if self.has_settled(&round) {
             // A core that is behind may have more events even from its latest tick.
-            self.release(self.certain(1), &mut sink);
+            self.release_with_lines(self.certain(1), &mut sink);
         }
     }
 
@@ -98,7 +108,8 @@ impl Trace {
         if self.settling.is_some() {
             self.settle();
         }
-        self.release(self.certain(0), &mut sink);
+        self.release_with_lines(self.certain(0), &mut sink);
+        self.release_lines_beyond(0, &mut sink);
     }
 
     /// The time up to which nothing more can arrive, keeping `margin` short of cores that are behind.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use ipcscope_model::log::{LINE_BYTES, Line};
+use ipcscope_model::log::{self, Line};
 use ipcscope_model::printable;
 
 const KEPT_LINES: usize = 2000;
@@ -41,7 +41,6 @@ pub struct ConsoleLine {
 pub struct Console {
     lines: VecDeque<ConsoleLine>,
     count: u64,
-    /// Kept as bytes, since a character may be split between two requests.
     drafts: Vec<Draft>,
     file_requests: VecDeque<ConsoleLine>,
     logs: VecDeque<(u64, usize, Arc<Line>)>,
@@ -53,20 +52,13 @@ struct Draft {
     time_ns: u64,
     core: usize,
     voice: Voice,
-    bytes: Vec<u8>,
+    text: log::Draft,
 }
 
 impl Draft {
     fn line(&self) -> ConsoleLine {
-        let text = String::from_utf8_lossy(self.bytes.strip_suffix(b"\r").unwrap_or(&self.bytes));
         let Self { time_ns, core, voice, .. } = *self;
-        ConsoleLine { time_ns, core, voice, text: printable(&text.replace('\t', "    ")).into() }
-    }
-
-    /// Whether `next` must go on a new line. A character has at most three bytes after its first.
-    fn is_full(&self, next: u8) -> bool {
-        let continues_character = next & 0xc0 == 0x80;
-        self.bytes.len() >= LINE_BYTES + if continues_character { 3 } else { 0 }
+        ConsoleLine { time_ns, core, voice, text: printable(&self.text.text()).into() }
     }
 }
 
@@ -130,14 +122,14 @@ impl Console {
         }
         let is_it = |draft: &Draft| (draft.core, draft.voice) == (core, voice);
         for &byte in bytes {
-            self.finish(|draft| is_it(draft) && byte != b'\n' && draft.is_full(byte));
+            self.finish(|draft| is_it(draft) && draft.text.is_full(byte));
             let place = self.drafts.iter().position(is_it).unwrap_or_else(|| {
-                self.drafts.push(Draft { time_ns, core, voice, bytes: Vec::new() });
+                self.drafts.push(Draft { time_ns, core, voice, text: log::Draft::default() });
                 self.drafts.len() - 1
             });
             match byte {
                 b'\n' => self.finish(is_it),
-                _ => self.drafts[place].bytes.push(byte),
+                _ => self.drafts[place].text.0.push(byte),
             }
         }
     }

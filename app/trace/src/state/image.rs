@@ -1,5 +1,6 @@
 //! What each image holds.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ipcscope_model::image::Contents;
@@ -7,14 +8,14 @@ use ipcscope_wire::layout::MAX_CORES;
 
 use super::State;
 
-/// What each image holds. It is empty for the first moments of a trace.
+/// What each image holds, by its first core and its `.CPUn.` sections. It is empty for the first moments of a trace.
 #[derive(Clone, Debug, Default)]
-pub struct Images(Vec<Arc<Contents>>);
+pub struct Images(BTreeMap<(usize, Option<u8>), Arc<Contents>>);
 
 impl Images {
     /// In the order of their cores. What cores have in common comes before what is each one's own.
     pub fn iter(&self) -> impl Iterator<Item = &Contents> {
-        self.0.iter().map(|contents| &**contents)
+        self.0.values().map(|contents| &**contents)
     }
 
     /// Those that the core at `index` runs.
@@ -28,13 +29,6 @@ impl State {
     pub(super) fn learn_image(&mut self, core: usize, mut contents: Contents) {
         contents.cores.retain(|&index| usize::from(index) < self.cores.len());
         contents.cores.truncate(MAX_CORES);
-        if contents.cores.first() != Some(&(core as u8)) {
-            return;
-        }
-        let key = |contents: &Contents| (contents.cores[0], contents.cpu);
-        let images = &mut self.images.0;
-        images.retain(|known| key(known) != key(&contents));
-        images.push(Arc::new(contents.printable()));
-        images.sort_by_key(|known| key(known));
+        self.images.0.insert((core, contents.cpu), Arc::new(contents.printable()));
     }
 }

@@ -1,12 +1,22 @@
 //! The firmware's own logs.
 
 use ipcscope_model::log::Line;
-use ipcscope_model::{Event, Kind};
+use ipcscope_model::{Event, Kind, Place};
 
 use super::State;
 
+/// Sources are kept for good, so a recording cannot add more than defmt can have statements.
+const MAX_SOURCES: usize = 1 << 17;
+
 impl State {
-    pub(super) fn apply_log(&mut self, _: Line, _: &mut Event) -> Option<Kind> {
-        None
+    pub(super) fn apply_log(&mut self, line: Line, event: &mut Event) -> Option<Kind> {
+        let line = line.printable();
+        let source = line.source.clone().filter(|_| self.sources.len() < MAX_SOURCES);
+        event.source =
+            source.map(|(file, line)| self.intern(&Place { file, line, function: None }));
+        event.payload = Some(line.text.as_bytes().into());
+        let kind = Kind::Log(line.level);
+        self.console.log(self.now_ns, event.core.into(), line);
+        Some(kind)
     }
 }

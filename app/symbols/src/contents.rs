@@ -1,1 +1,0 @@
-//! An image's use of memory, and its symbols.

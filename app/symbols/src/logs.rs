@@ -1,1 +1,0 @@
-//! The firmware's own log channels.

@@ -1,0 +1,68 @@
+//! Places the firmware's log lines, which have no time on the trace's clock, among all cores' events.
+//!
+//! A line comes with a round that began after it was read. So it is put after all that this round
+//! holds, on whichever core, and is never shown before what led to it.
+
+use std::collections::VecDeque;
+
+use ipcscope_model::log::Line;
+use ipcscope_model::{Event, Note};
+
+use super::Trace;
+use crate::state::State;
+use crate::stream::{Item, Rare};
+
+/// More lines wait only while a ring stays behind, and then the oldest are given out early.
+const MAX_WAITING: usize = 1 << 16;
+
+/// The lines that wait for their turn, each with its time and its core.
+#[derive(Default)]
+pub(super) struct Logs(VecDeque<(i64, usize, Line)>);
+
+impl Trace {
+    /// Takes in a round's lines, after its items.
+    pub(super) fn hold_lines(
+        &mut self,
+        lines: Vec<(usize, Line)>,
+        sink: &mut impl FnMut(&State, &Event),
+    ) {
+        for (core, line) in lines {
+            match self.reached(|_| true).max() {
+                // No agent has started, and perhaps none will.
+                None if self.logs.0.is_empty() => self.give_line(core, line, sink),
+                now => {
+                    let time = now.filter(|_| !line.is_last).unwrap_or(i64::MAX);
+                    self.logs.0.push_back((time, core, line));
+                }
+            }
+            self.release_lines_beyond(MAX_WAITING, sink);
+        }
+    }
+
+    /// Gives out the items and the lines up to `until`.
+    pub(super) fn release_with_lines(&mut self, until: i64, sink: &mut impl FnMut(&State, &Event)) {
+        while let Some((time, core, line)) = self.logs.0.pop_front_if(|(time, ..)| *time <= until) {
+            self.release(time, sink);
+            self.give_line(core, line, sink);
+        }
+        self.release(until, sink);
+    }
+
+    /// Gives out lines at the present time, until only `kept` wait.
+    pub(super) fn release_lines_beyond(
+        &mut self,
+        kept: usize,
+        sink: &mut impl FnMut(&State, &Event),
+    ) {
+        while self.logs.0.len() > kept
+            && let Some((_, core, line)) = self.logs.0.pop_front()
+        {
+            self.give_line(core, line, sink);
+        }
+    }
+
+    fn give_line(&mut self, core: usize, line: Line, sink: &mut impl FnMut(&State, &Event)) {
+        let what = Item::rare(0, Rare::Note(Note::Log(line))).what;
+        self.state.apply(core, what, &mut self.alignment, sink);
+    }
+}
