@@ -124,6 +124,8 @@ fn items<'a>(file: &'a object::File<'a>, areas: &[&'a Area<'a>]) -> Vec<Item<'a>
         if raw.kind() == SymbolKind::File {
             source = raw.name().ok();
         } else if matches!(raw.kind(), SymbolKind::Text | SymbolKind::Data)
+            // The compiler's labels for literals.
+            && !raw.name().is_ok_and(|name| name.starts_with(".L"))
             && let Some(area) = areas.iter().find(|area| Some(area.index) == raw.section_index())
             && let Some(symbol) = Symbol::of(&raw).filter(|at| area.range.contains(&at.address))
         {

@@ -176,14 +176,6 @@ impl Elf {
         self.constants.get(address, len)
     }
 
-    /// Whether a function or static of the debug information is this core's, and not another
-    /// core's or one that the linker has left out.
-    pub fn owns(&self, linkage_name: &str, address: u32) -> bool {
-        // The optimiser merges statics, and functions that are alike, so any symbol there will do.
-        self.symbol_at(address).is_some()
-            || self.symbol(linkage_name).is_some_and(|at| at.address == address)
-    }
-
     pub(crate) fn file(&self) -> object::File<'_> {
         object::File::parse(&*self.bytes).expect("it has been parsed before")
     }
