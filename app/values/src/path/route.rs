@@ -1,31 +1,12 @@
-//! Field paths such as `a.b[3].0`, compiled once to offsets.
+//! Where each step of a path leads.
 
 use std::ops::Range;
 
 use ipcscope_model::types::{Bits, Field, MAX_SIZE, Shape, Tag, Type, Variant};
-use winnow::LocatingSlice;
-use winnow::ascii::digit1;
-use winnow::combinator::{alt, delimited, opt, preceded, repeat};
-use winnow::error::EmptyError;
-use winnow::prelude::*;
-use winnow::token::take_while;
 
+use super::{MAX_ROUTES, ScalarKind, Step, distinct};
 use crate::Error;
-use crate::parse::is_in_word;
-use crate::value::{Missing, Scalar, Value, are_positional, is_byte};
-
-/// The most places that one path may stand for.
-const MAX_ROUTES: usize = 1024;
-
-/// A part of the values of one type.
-///
-/// A field of an enum is found in every variant that has it, unless the path names one, as
-/// `SetGain.db` does. The `0` of a wrapper such as `Some` may be left out before a field's name.
-#[derive(Clone, Debug)]
-pub struct Path {
-    root: Type,
-    routes: Vec<Route>,
-}
+use crate::value::{are_positional, is_byte};
 
 /// One place where a path's part can be.
 #[derive(Clone, Debug)]
@@ -53,96 +34,11 @@ pub struct Guard {
     pub is_among: bool,
 }
 
-/// Which [`Scalar`] a path gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum ScalarKind {
-    Int,
-    F32,
-    F64,
-    Bool,
-    Char,
-    Name,
-    Text,
-}
-
-#[derive(Clone, Copy)]
-enum Step<'a> {
-    Name(&'a str),
-    Index(u32),
-}
-
-impl Path {
-    /// An empty `text` stands for the whole value. It may start with a dot.
-    pub fn compile(ty: &Type, text: &str) -> Result<Self, Error> {
-        let whole = Route { guards: vec![], offset: 0, bits: None, ty: ty.clone(), variant: None };
-        let mut routes = vec![whole];
-        for (step, span) in steps(text)? {
-            let found = routes.iter().flat_map(|route| route.follow(step)).take(MAX_ROUTES + 1);
-            routes = match found.collect::<Vec<_>>() {
-                found if found.is_empty() => return Err(routes[0].dead_end(step, span, &routes)),
-                found if found.len() > MAX_ROUTES => {
-                    return Err(Error::new(span, "too many variants have this; name one of them"));
-                }
-                found => found,
-            };
-        }
-        Ok(Self { root: ty.clone(), routes })
-    }
-
-    /// The part, out of the captured bytes of a whole value.
-    #[inline]
-    pub fn read<'a>(&'a self, bytes: &'a [u8]) -> Result<Scalar<'a>, Missing> {
-        self.select(Value::new(&self.root, bytes))?.scalar()
-    }
-
-    /// The part of `whole`, which must be of the type that the path was compiled for.
-    #[inline]
-    pub fn select<'a>(&'a self, whole: Value<'a>) -> Result<Value<'a>, Missing> {
-        'routes: for route in &self.routes {
-            for guard in &route.guards {
-                let tag = whole.tag(guard.tag).ok_or(Missing::Uncaptured)?;
-                if guard.values.contains(&tag) != guard.is_among {
-                    continue 'routes;
-                }
-            }
-            let part = whole.part(route.offset as usize, route.bits, &route.ty);
-            return if part.is_past_the_end() { Err(Missing::Absent) } else { Ok(part) };
-        }
-        Err(Missing::Absent)
-    }
-
-    /// What [`read`](Self::read) gives. `None` for a struct or the like, and if variants disagree.
-    pub fn kind(&self) -> Option<ScalarKind> {
-        let first = self.routes[0].kind();
-        first.filter(|_| self.routes.iter().all(|route| route.kind() == first))
-    }
-
-    /// The part's type, in the first variant that has it.
-    pub fn ty(&self) -> &Type {
-        &self.routes[0].ty
-    }
-
-    /// Every [`Scalar::Name`] that the part can be.
-    pub fn names(&self) -> Vec<&str> {
-        distinct(self.routes.iter().flat_map(|route| match &route.ty.shape {
-            Shape::Enum { names, .. } => names.iter().map(|(name, _)| &**name).collect(),
-            _ => route.variants().map(|(_, variant)| &*variant.name).collect::<Vec<_>>(),
-        }))
-    }
-
-    /// The names that can follow it after a dot.
-    pub fn members(&self) -> Vec<&str> {
-        distinct(self.routes.iter().flat_map(Route::members))
-    }
-
-    /// Where the part can be. There is at least one, and at most one has guards that hold.
-    pub fn routes(&self) -> &[Route] {
-        &self.routes
-    }
-}
-
 impl Route {
+    pub(super) fn whole(ty: &Type) -> Self {
+        Self { guards: Vec::new(), offset: 0, bits: None, ty: ty.clone(), variant: None }
+    }
+
     /// The guards that hold when this part is the variant or the enumerator `name`. `None` if it
     /// has no such name, or is a bit-field.
     pub fn guards_for(&self, name: &str) -> Option<Vec<Guard>> {
@@ -156,7 +52,7 @@ impl Route {
         Some(self.narrowed(index).guards)
     }
 
-    fn kind(&self) -> Option<ScalarKind> {
+    pub(super) fn kind(&self) -> Option<ScalarKind> {
         Some(match &self.ty.shape {
             Shape::Float if self.ty.size == 4 => ScalarKind::F32,
             Shape::Float => ScalarKind::F64,
@@ -169,7 +65,7 @@ impl Route {
     }
 
     /// Those that may be active.
-    fn variants(&self) -> impl Iterator<Item = (usize, &Variant)> {
+    pub(super) fn variants(&self) -> impl Iterator<Item = (usize, &Variant)> {
         let all = match &self.ty.shape {
             Shape::Variants { variants, .. } => &variants[..],
             _ => &[],
@@ -215,7 +111,7 @@ impl Route {
     }
 
     /// The routes that `step` leads to, looking into wrappers if it must.
-    fn follow(&self, step: Step<'_>) -> Vec<Self> {
+    pub(super) fn follow(&self, step: Step<'_>) -> Vec<Self> {
         let is_position = matches!(step, Step::Name(name) if name.parse::<u32>().is_ok());
         let mut found = Vec::new();
         let mut level = vec![self.clone()];
@@ -251,7 +147,7 @@ impl Route {
         }
     }
 
-    fn members(&self) -> Vec<&str> {
+    pub(super) fn members(&self) -> Vec<&str> {
         let fields = self.groups().into_iter().flat_map(|(_, fields)| {
             let inner = match wrapped(fields).map(|only| &only.ty.shape) {
                 Some(Shape::Struct(inner)) => &inner[..],
@@ -264,7 +160,7 @@ impl Route {
         fields.map(|field| &*field.name).chain(variants.map(|(_, it)| &*it.name)).collect()
     }
 
-    fn dead_end(&self, step: Step<'_>, span: Range<usize>, all: &[Self]) -> Error {
+    pub(super) fn dead_end(&self, step: Step<'_>, span: Range<usize>, all: &[Self]) -> Error {
         match (step, &self.ty.shape) {
             (Step::Name(name), _) => {
                 let known = distinct(all.iter().flat_map(Self::members));
@@ -283,18 +179,4 @@ impl Route {
 /// The only field of a wrapper.
 fn wrapped(fields: &[Field]) -> Option<&Field> {
     fields.first().filter(|_| fields.len() == 1 && are_positional(fields))
-}
-
-fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut seen = std::collections::HashSet::new();
-    names.filter(|name| seen.insert(*name)).collect()
-}
-
-fn steps(text: &str) -> Result<Vec<(Step<'_>, Range<usize>)>, Error> {
-    let name = take_while(1.., is_in_word).map(Step::Name);
-    let index = delimited('[', digit1::<_, EmptyError>.parse_to(), ']').map(Step::Index);
-    let step = alt((preceded(opt('.'), name.with_span()), index.with_span()));
-    repeat(0.., step)
-        .parse(LocatingSlice::new(text))
-        .map_err(|error| Error::new(error.offset()..text.len(), "expected `.field` or `[index]`"))
 }
