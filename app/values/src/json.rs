@@ -19,14 +19,10 @@ impl Serialize for Value<'_> {
             },
             View::Array(array) => {
                 // One `null` stands for all the items past the capture.
-                let known =
-                    array.captured().filter(|item| !matches!(item.view(), View::Uncaptured));
-                let is_cut = array.captured().len() < array.len
-                    || array
-                        .captured()
-                        .last()
-                        .is_some_and(|it| matches!(it.view(), View::Uncaptured));
-                to.collect_seq(known.map(Some).chain(is_cut.then_some(None)))
+                let last = array.captured().next_back().map(|last| last.view());
+                let is_cut =
+                    array.captured().len() < array.len && !matches!(last, Some(View::Uncaptured));
+                to.collect_seq(array.captured().map(Some).chain(is_cut.then_some(None)))
             }
             View::Fields(Some(variant), []) => to.serialize_str(&variant.name),
             View::Fields(Some(variant), fields) => {

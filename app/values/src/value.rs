@@ -212,7 +212,7 @@ impl<'a> Value<'a> {
 
 impl<'a> Array<'a> {
     /// The items of which something is known.
-    pub fn captured(self) -> impl ExactSizeIterator<Item = Value<'a>> {
+    pub fn captured(self) -> impl ExactSizeIterator<Item = Value<'a>> + DoubleEndedIterator {
         let size = self.item.size as usize;
         let count = if size == 0 { self.len } else { self.bytes().len().div_ceil(size) };
         (0..count).map(move |index| self.whole.part(index * size, None, self.item))
