@@ -80,7 +80,7 @@ impl Error {
         name: &str,
         known: impl IntoIterator<Item = &'a str>,
     ) -> Self {
-        let near = known.into_iter().find(|known| known.eq_ignore_ascii_case(name));
+        let near = ipcscope_values::closest(&super::convert::without_paths(name), known);
         let hint = near.map(|near| format!("; did you mean `{}`?", printable(near)));
         Self::Unknown { what, name: printable(name), hint: hint.unwrap_or_default() }
     }
