@@ -101,9 +101,11 @@ impl Backtrace {
         self.rows.iter().filter_map(|row| if let Row::Frame(it) = row { Some(it) } else { None })
     }
 
-    /// The innermost line of the firmware's own, leaving out any code that is at `except`.
+    /// The innermost frame in the firmware's own source, leaving out any code that is at `except`.
     pub fn own_frame(&self, except: Option<u32>) -> Option<&Frame> {
-        self.frames().find(|it| !it.is_library && it.line != 0 && Some(it.address) != except)
+        // Code that the compiler merged from several lines has a file, and no line.
+        let has_source = |frame: &Frame| frame.line != 0 || !frame.file.starts_with("0x");
+        self.frames().find(|it| !it.is_library && has_source(it) && Some(it.address) != except)
     }
 
     /// A line for each row and, unless it is complete, one that says why it ends.
