@@ -74,8 +74,8 @@ fn a_panic_behind_a_full_ring_is_found_by_attaching_afterwards() {
         let [finding] = &report.findings[..] else { panic!("{report:?}") };
         assert!(
             finding.core == 1
-                && finding.message.contains("stopped in ")
-                && finding.message.ends_with("panic: no route has index 7"),
+                && finding.message.contains("panicked in main() at")
+                && finding.message.ends_with(": no route has index 7"),
             "{finding:?}"
         );
         assert!(crate::demo::source_line(finding.source.as_ref().unwrap()).contains("panic!"));

@@ -117,7 +117,7 @@ fn a_fault_on_the_only_core_is_shown_and_ends_a_timed_trace() {
     let (report, notes) =
         success(&mut ipcscope(&["run", CHIP, &elf("lone-fault"), "--duration=2s"]));
     assert!(
-        report.contains("core 0 (alone) stopped") && report.ends_with("undefined instruction\n"),
+        report.contains("core 0 (alone) ran an undefined instruction in main() at"),
         "{report}"
     );
     assert!(notes.contains("time has stopped"), "{notes}");

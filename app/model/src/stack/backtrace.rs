@@ -144,7 +144,7 @@ impl fmt::Display for Row {
                 write!(f, "(the {rows} rows above, {times} more times)")
             }
             Self::Omitted(calls) => write!(f, "({calls} calls are left out)"),
-            Self::Lost => f.write_str("(the innermost calls are lost, as nothing was stacked)"),
+            Self::Lost => f.write_str("(the innermost calls were lost in the overflow)"),
         }
     }
 }

@@ -131,7 +131,11 @@ impl Fault {
             .or(find(core.hfsr, &HFSR));
         let [.., pc, xpsr] = core.frame;
         let inferred = instruction.map(|instruction| instruction.likely_fault(xpsr));
-        let cause = stated.or(inferred).unwrap_or(Cause::Unknown);
+        let cause = match stated.or(inferred) {
+            // QEMU's answer if the target is not a multiple of four. No instruction can have run.
+            Some(Cause::Unaligned) if xpsr & THUMB_STATE == 0 && pc != 0 => Cause::NotThumb,
+            cause => cause.unwrap_or(Cause::Unknown),
+        };
 
         let valid = |register: u32, bit: u32, address| (register & bit != 0).then_some(address);
         let latched = valid(core.cfsr, BFAR_VALID, core.bfar)
@@ -141,8 +145,9 @@ impl Fault {
             (Cause::Fetch(_) | Cause::NotThumb | Cause::SecureEntry | Cause::SecureExit, _) => {
                 Some(pc)
             }
-            (Cause::Access(_) | Cause::Unaligned, Some(Instruction::Access(access))) => {
-                latched.or(access.address)
+            (Cause::Access(_), Some(Instruction::Access(access))) => latched.or(access.address),
+            (Cause::Unaligned, Some(Instruction::Access(access))) => {
+                access.address.filter(|_| access.is_unaligned)
             }
             _ => latched,
         };

@@ -78,3 +78,34 @@ pub(super) fn restore(
     registers.general[SP] = Some(address.wrapping_add(BASIC_BYTES + fpu + padding));
     Registers { xpsr: Some(xpsr), ..registers }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each word holds its own address.
+    struct Addresses;
+
+    impl Stack for Addresses {
+        fn word(&mut self, address: u32) -> Result<u32, End> {
+            Ok(address)
+        }
+    }
+
+    #[test]
+    fn each_kind_of_frame_is_found_and_has_its_size() {
+        // A frame at 0x1200 has the bit for padding set in its xPSR.
+        let mut handler = Registers { psp: Some(0x1200), ..Registers::default() };
+        handler.general[SP] = Some(0x1000);
+        let unstack = |exc_return| {
+            let registers = Return::new(exc_return).unwrap().unstack(&handler, &mut Addresses)?;
+            Ok([PC, SP, 7].map(|register| registers.general[register].unwrap_or(0)))
+        };
+        assert_eq!(unstack(0xffff_fff9), Ok([0x1018, 0x1020, 0]));
+        assert_eq!(unstack(0xffff_ffe1), Ok([0x1018, 0x1068, 0]));
+        assert_eq!(unstack(0xffff_fffd), Ok([0x1218, 0x1224, 0]));
+        assert_eq!(unstack(0xffff_ffbc), Ok([0x1218, 0x1224, 0]));
+        assert_eq!(unstack(0xffff_ffd9), Ok([0x1040, 0x1048, 0x1014]));
+        assert_eq!(unstack(0xffff_fff8), Err(End::OtherSecurityState));
+    }
+}

@@ -81,7 +81,7 @@ impl Elf {
         let mut registers = Registers { psp: Some(fault.psp), ..Registers::default() };
         let mut exception = Exception {
             number: fault.ipsr as u16,
-            is_on_process_stack: fault.frame_address == fault.psp,
+            is_on_process_stack: fault.is_on_process_stack(),
             has_fpu_state: false,
         };
         // A handler that never returns need not keep any other register for its caller.
@@ -130,7 +130,7 @@ fn leave_handler(walker: &Walker<'_>, mut position: Position, stack: &mut impl S
 
 /// With no snapshot: a handler in Rust first pushes r7 and lr, next to a frame on the main stack.
 fn find_handlers_record(fault: &CortexMFault, stack: &mut impl Stack) -> Entry {
-    if fault.frame_address == fault.psp {
+    if fault.is_on_process_stack() {
         return Err(End::UnknownRegister);
     }
     let [r7, lr] = stack.words(fault.frame_address.wrapping_sub(8))?;

@@ -1,11 +1,10 @@
 //! The items that are not a point's events: boots, gaps, traps, the registry and the counters.
 
 use ipcscope_model::{Event, Kind, RunState};
-use ipcscope_wire::tables;
 use ipcscope_wire::vocabulary::Class;
 
 use super::message::Transfer;
-use super::{Finding, Point, Severity, State, Subject, Trap};
+use super::{Finding, Point, Severity, State, Subject};
 use crate::stream::{Census, Rare, Slot};
 
 impl State {
@@ -72,8 +71,7 @@ impl State {
                 return None;
             }
             Rare::Trap { trap, place, is_of_this_boot, unread } => {
-                event.source = place.map(|place| self.intern(&place));
-                (self.apply_trap(&trap, is_of_this_boot, unread, event), Subject::None)
+                (self.take_trap(&trap, place, is_of_this_boot, unread, event), Subject::None)
             }
             Rare::Note(note) => (self.apply_note(note, event)?, Subject::None),
             Rare::Run(run) => (self.apply_run(core, run)?, Subject::None),
@@ -160,48 +158,6 @@ impl State {
         });
     }
 
-    fn apply_trap(
-        &mut self,
-        raw: &tables::Trap,
-        is_of_this_boot: bool,
-        unread: u32,
-        event: &Event,
-    ) -> Kind {
-        let (core, index) = (usize::from(event.core), self.traps.len() as u32);
-        let trap = Trap::new(self.now_ns, core, raw, event.source);
-        let place = event.source.map(|source| &self.sources[source.index()]);
-        let function =
-            place.and_then(|place| place.function.as_ref()).map(|name| format!(" in {name}"));
-        let line = place.map(|place| format!(" at {place}"));
-        let earlier = match unread {
-            0 => String::new(),
-            1 => " (1 earlier trap was not read)".into(),
-            _ => format!(" ({unread} earlier traps were not read)"),
-        };
-        let message = format!(
-            "{} stopped{}{}: {}{earlier}",
-            self.core_label(core),
-            function.unwrap_or_default(),
-            line.unwrap_or_default(),
-            trap.cause
-        );
-        let (time_ns, source) = (self.now_ns, event.source);
-        self.findings.push(Finding {
-            kind: "trap",
-            severity: Severity::Error,
-            message,
-            time_ns,
-            core,
-            channel: None,
-            source,
-        });
-        self.traps.push(trap);
-        self.cores[core].account(self.now_ns);
-        // One from an earlier boot, whose events are gone, says nothing of the core now.
-        self.cores[core].trap = Some(index).filter(|_| is_of_this_boot);
-        Kind::Trap(index)
-    }
-
     /// What a core was in the middle of does not outlast a gap or a reset.
     fn forget_activity(&mut self, core: usize) {
         self.cores[core].account(self.now_ns);
@@ -223,6 +179,7 @@ impl State {
             // A note from the debugger has made the event already.
             (RunState::Halted, RunState::Halted) => None,
             (_, RunState::Halted) => Some(Kind::Halt),
+            (_, RunState::LockedUp) => Some(self.take_lock_up(core)),
             (RunState::Halted, _) => Some(Kind::Continue),
             _ => None,
         }

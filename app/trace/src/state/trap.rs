@@ -193,15 +193,23 @@ fn registers(core: &CortexMFault) -> Vec<(&'static str, u32)> {
         .collect()
 }
 
-impl Trap {
-    pub(crate) fn new(
-        time_ns: u64,
-        core: usize,
-        raw: &tables::Trap,
-        source: Option<SourceId>,
-    ) -> Self {
-        let (account, _, registers) = describe(raw, None, None);
-        let (sentence, backtrace, held) = (String::new(), None, Vec::new());
-        Self { time_ns, core, cause: account.cause, sentence, source, registers, backtrace, held }
+#[cfg(test)]
+mod tests {
+    use ipcscope_model::stack::TrapBacktrace;
+    use ipcscope_model::{Note, RunState};
+
+    use super::*;
+    use crate::stream::Rare;
+
+    #[test]
+    fn a_core_that_locks_up_gets_a_finding_with_the_cause_that_the_probe_read() {
+        let mut state = State::new(2, true);
+        let status = [0x8200, 1 << 30, 0, 0x7000_0000];
+        state.learn(1, Note::Backtrace(TrapBacktrace::LockUp { status }));
+        let mut event = Event::new(0, 1, Kind::Unknown);
+        let happened = state.apply_rare(Rare::Run(RunState::LockedUp), &mut event);
+        assert_eq!(happened, Some((Kind::Trap(0), Subject::None)));
+        let message = &state.findings[0].message;
+        assert!(message.starts_with("core 1 (core1) locked up: bus fault at address 0x70000000"));
     }
 }

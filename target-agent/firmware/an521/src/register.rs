@@ -59,7 +59,6 @@ pub(crate) const INTERRUPT_UNPEND: [Register; 2] = pair(0xe000_e280, 4);
 pub(crate) const INTERRUPTS_ACTIVE: [Register; 2] = pair(0xe000_e300, 4);
 pub(crate) const INTERRUPT_PRIORITIES: [Register; 2] = pair(0xe000_e400, 4);
 pub(crate) const VECTOR_TABLE: Register = Register(0xe000_ed08);
-pub(crate) const CONFIGURATION: Register = Register(0xe000_ed14);
 pub(crate) const SYSTEM_HANDLERS: Register = Register(0xe000_ed24);
 pub(crate) const FAULT_STATUS: [Register; 2] = pair(0xe000_ed28, 4);
 

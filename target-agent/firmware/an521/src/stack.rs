@@ -5,17 +5,13 @@ use cortex_m::register::{msp, msplim};
 use ipcscope_agent::Tracer;
 
 use crate::cores::{core_id, core1_stack_memory};
-use crate::register::CONFIGURATION;
 
 /// Below the limit, for the handler that reports an overflow. It is enough unoptimised too.
 const RESERVE: u32 = 4096;
-/// Without it the handler would fault as well, which locks the core up.
-const HARD_FAULT_IGNORES_LIMIT: u32 = 1 << 10;
 
 /// Sets the calling core's limit, and has the agent watch its stack.
 pub(crate) fn guard(tracer: Option<Tracer>) {
     let Some(stack) = own() else { return };
-    CONFIGURATION.write(CONFIGURATION.read() | HARD_FAULT_IGNORES_LIMIT);
     // SAFETY: all of it is this core's stack, and little of that is in use yet.
     unsafe {
         msplim::write(stack.cast::<u8>() as u32 + RESERVE);

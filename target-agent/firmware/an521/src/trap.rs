@@ -3,7 +3,6 @@
 
 use core::panic::PanicInfo;
 
-use cortex_m_rt::{ExceptionFrame, exception};
 use ipcscope_agent::Tracer;
 use ipcscope_runtime::loader::Ending;
 
@@ -19,11 +18,22 @@ fn panic(info: &PanicInfo<'_>) -> ! {
     park()
 }
 
-#[exception]
-unsafe fn HardFault(frame: &ExceptionFrame) -> ! {
+/// After an overflow the first push would fault again, and lock the core up. So this lifts the
+/// stack's limit first: QEMU has no STKOFHFNMIGN, which would do the same.
+#[unsafe(naked)]
+#[unsafe(export_name = "HardFault")]
+unsafe extern "C" fn enter_hard_fault() {
+    core::arch::naked_asm!(
+        "movs r0, #0", "msr MSPLIM, r0",
+        "tst lr, #4", "ite eq", "mrseq r0, MSP", "mrsne r0, PSP",
+        "b {}", sym hard_fault,
+    )
+}
+
+unsafe extern "C" fn hard_fault(frame: *const [u32; 8]) -> ! {
     if let Some(tracer) = Tracer::current() {
         // SAFETY: this core is in its fault handler, and has just stacked the frame.
-        unsafe { tracer.fault(core::ptr::from_ref(frame).cast()) };
+        unsafe { tracer.fault(frame) };
     }
     park()
 }

@@ -67,24 +67,29 @@ impl Snapshot {
 }
 
 impl CortexMFault {
-    /// Whether the core met its stack limit.
+    /// Whether the frame is on the process stack.
+    pub const fn is_on_process_stack(&self) -> bool {
+        self.frame_address == self.psp
+    }
+
+    /// The limit of the frame's stack, or 0 if there is none or the handler has lifted it.
+    pub const fn limit(&self) -> u32 {
+        if self.is_on_process_stack() { self.psplim } else { self.msplim }
+    }
+
+    /// Whether the core met that limit.
     pub const fn is_overflow(&self) -> bool {
         const STKOF: u32 = 1 << 20;
         // A baseline core has no CFSR.
-        self.cfsr & STKOF != 0 || self.cfsr | self.hfsr == 0 && self.is_at_limit()
+        let is_at_limit = self.limit() != 0 && self.limit() == self.frame_address;
+        self.cfsr & STKOF != 0 || self.cfsr | self.hfsr == 0 && is_at_limit
     }
 
-    /// Whether the core could not stack its frame, which then means nothing.
+    /// Whether the core may have failed to stack its frame, which then means nothing. One that would
+    /// cross the limit is not written, and the stack pointer is left at the limit.
     pub const fn is_frame_lost(&self) -> bool {
         const MSTKERR_AND_STKERR: u32 = 1 << 4 | 1 << 12;
-        let limits_are_unknown = self.msplim | self.psplim == 0;
         self.cfsr & MSTKERR_AND_STKERR != 0
-            || self.is_overflow() && (self.is_at_limit() || limits_are_unknown)
-    }
-
-    /// A core whose frame would cross the limit leaves its stack pointer there.
-    const fn is_at_limit(&self) -> bool {
-        let address = self.frame_address;
-        address != 0 && (address == self.msplim || address == self.psplim)
+            || self.is_overflow() && (self.limit() == 0 || self.limit() == self.frame_address)
     }
 }

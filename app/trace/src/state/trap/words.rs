@@ -112,9 +112,8 @@ fn deed(core: &CortexMFault, fault: &Fault, note: Option<&Explanation>) -> Optio
             format!("jumped without the Thumb bit to {target}")
         }
         (Cause::StackLimit, _) => {
-            let on_process_stack = core.frame_address == core.psp;
-            let stack = if on_process_stack { "process stack" } else { "stack" };
-            match if on_process_stack { core.psplim } else { core.msplim } {
+            let stack = if core.is_on_process_stack() { "process stack" } else { "stack" };
+            match core.limit() {
                 0 => format!("overflowed its {stack}"),
                 limit => format!("overflowed its {stack}, whose limit is {},", Address(limit)),
             }
