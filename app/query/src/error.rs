@@ -64,7 +64,7 @@ pub(crate) fn suggestion(written: &str, known: &[impl AsRef<str>]) -> String {
     names.dedup();
     match names.len() {
         0 => "there are none".into(),
-        ..=LISTED => format!("choose from {}", names.join(", ")),
+        1..=LISTED => format!("choose from {}", names.join(", ")),
         all => format!("choose from {} and {} more", names[..LISTED].join(", "), all - LISTED),
     }
 }

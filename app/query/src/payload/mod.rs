@@ -95,7 +95,7 @@ impl PayloadTest {
     pub fn test(&mut self, case: &Case<'_>) -> Truth {
         let Case { state, event, .. } = *case;
         // An ask through a port has a put of its own, which has the bytes.
-        if !has_body(event.kind) && !(is_call(event.kind) && event.context.is_some()) {
+        if !(has_body(event.kind) || is_call(event.kind) && event.context.is_some()) {
             return Truth::No;
         }
         let binding = match state.payload_type(event) {
