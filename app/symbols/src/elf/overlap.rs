@@ -72,6 +72,9 @@ impl<'a> Overlap<'a> {
     }
 
     pub fn tombstones(mut self, dwarf: &Dwarf, debug_frame: &Bytes) -> Tombstones {
+        if self.contested.is_empty() {
+            return self.tombstones;
+        }
         let mut sources = HashMap::<_, usize>::new();
         let source = |unit: &gimli::Unit<Bytes>| {
             [&unit.comp_dir, &unit.name].map(|text| text.as_ref().map(|text| text.bytes().to_vec()))
