@@ -34,6 +34,8 @@ enum Command {
     Report(commands::report::Args),
     /// Write a recording's events in another format
     Export(commands::export::Args),
+    /// Show what each image takes of flash and RAM, and what it shares, exports and hides
+    Images(commands::images::Args),
 }
 
 fn main() -> ExitCode {
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
         Command::Replay(args) => commands::replay::run(args),
         Command::Report(args) => commands::report::run(args),
         Command::Export(args) => commands::export::run(args),
+        Command::Images(args) => commands::images::run(args),
     };
     match &result {
         Err(error) if let Some(status) = failure::status(error) => {

@@ -86,18 +86,16 @@ pub struct Options {
 impl Options {
     /// The first option given that only a live target can serve.
     pub fn needs_target(&self) -> Option<&'static str> {
-        let record = self.record.as_ref().map(|_| "--record");
-        let host_dir = self.host_dir.as_ref().map(|_| "--host-dir");
-        [
-            record,
-            self.inject.any_given(),
-            host_dir,
+        let given = [
+            self.record.as_ref().map(|_| "--record"),
+            self.host_dir.as_ref().map(|_| "--host-dir"),
             self.until.any_given(),
+            self.logs.any_given(),
+            self.inject.any_given(),
             self.settings.any_given(),
-        ]
-        .into_iter()
-        .flatten()
-        .next()
+            self.debugger.any_given(),
+        ];
+        given.into_iter().flatten().next()
     }
 
     /// What ends a headless trace.
