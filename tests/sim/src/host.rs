@@ -1,9 +1,10 @@
 //! The host's side: the shipped drain, and the shipped trace over what it gave.
 
+use std::sync::mpsc;
 use std::time::Duration;
 
-use ipcscope_drain::{Agent, Drain};
-use ipcscope_model::{Event, Image, Manifest, Round};
+use ipcscope_drain::{Agent, Drain, Outcome};
+use ipcscope_model::{Command, Event, Image, Manifest, Round};
 use ipcscope_trace::{Decoder, State, Trace};
 
 use crate::{Board, Chip, Firmware};
@@ -46,6 +47,18 @@ impl Host {
             board.wait(pause);
         }
         self.collect();
+    }
+
+    /// Has an agent carry out `command`, and drains until it has.
+    pub fn command(&mut self, board: &mut Board<impl Firmware>, command: Command) -> Outcome {
+        let (send, outcome) = mpsc::channel();
+        self.drain.send(command, send);
+        loop {
+            self.drain_until(board, board.now() + Duration::from_millis(1));
+            if let Ok(outcome) = outcome.try_recv() {
+                return outcome;
+            }
+        }
     }
 
     /// Ends the trace as quitting does.

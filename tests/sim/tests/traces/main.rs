@@ -9,6 +9,7 @@ mod oracle;
 mod parts;
 mod remaking;
 mod script;
+mod settings;
 mod tour;
 mod traffic;
 

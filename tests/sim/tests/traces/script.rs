@@ -42,6 +42,11 @@ impl<F: FnMut(&mut Now<'_>)> Firmware for Script<F> {
     }
 }
 
+/// A board at time zero that runs `step`.
+pub fn board<F: FnMut(&mut Now<'_>)>(counters: [Counter; 2], step: F) -> Board<Script<F>> {
+    Board::new(Chip::new(counters), Script { next_ms: 0, step }, LinkSpeed::Slow)
+}
+
 /// Traces `step` from `attach_ms`, or from reset if that is 0, until `end_ms`.
 pub fn trace(
     counters: [Counter; 2],
@@ -49,7 +54,7 @@ pub fn trace(
     end_ms: u64,
     step: impl FnMut(&mut Now<'_>),
 ) -> (Vec<Event>, State) {
-    let mut board = Board::new(Chip::new(counters), Script { next_ms: 0, step }, LinkSpeed::Slow);
+    let mut board = board(counters, step);
     if attach_ms != 0 {
         board.wait(ms(attach_ms));
     }
