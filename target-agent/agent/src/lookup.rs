@@ -139,8 +139,11 @@ impl Tracer {
             while index < used && key_at(index) != spec.binding.key {
                 index += 1;
             }
+            if index < used {
+                Handle::new(slots.at(index)).into_iter().for_each(|it| Point(it).retire(spec));
+            }
             let found = self
-                .with(|state| state.point_at(index, spec).or_else(|| state.add_point(index, spec)));
+                .with(|state| state.rebind(index, spec).or_else(|| state.add_point(index, spec)));
             if let Some(point) = found {
                 hint.0.store(index, Ordering::Relaxed);
                 if index >= used {
@@ -176,9 +179,21 @@ impl State {
         self.ring.revise();
     }
 
-    /// The point at `index`, if it is in use and bound as `spec` asks.
+    /// As [`State::rebind`], but a filtered point's counters are left for a search to retire.
     #[inline(always)]
     fn point_at(&mut self, index: u16, spec: &Spec) -> Option<Point> {
+        self.bound(index, spec, |slot| slot.entry.filtered == 0)
+    }
+
+    /// The point at `index`, if it is in use and bound as `spec` asks.
+    #[inline(always)]
+    fn rebind(&mut self, index: u16, spec: &Spec) -> Option<Point> {
+        self.bound(index, spec, |_| true)
+    }
+
+    /// Its counters start again if `spec` is for a new instance, as long as they `may`.
+    #[inline(always)]
+    fn bound(&mut self, index: u16, spec: &Spec, may: impl Fn(&Slot) -> bool) -> Option<Point> {
         if index >= self.status.points {
             return None;
         }
@@ -190,6 +205,9 @@ impl State {
         }
         slot.capture = spec.capture;
         if slot.entry.instance != spec.instance {
+            if !may(slot) {
+                return None;
+            }
             slot.break_off();
             (slot.entry.instance, slot.entry.count, slot.entry.detail) = (spec.instance, 0, [0; 2]);
             self.ring.revise();

@@ -9,6 +9,7 @@ use crate::arch::masked;
 use crate::fast;
 use crate::handle::Handle;
 use crate::slot::Slot;
+use crate::spec::Spec;
 use crate::state::State;
 use crate::stream::Step;
 
@@ -77,6 +78,24 @@ impl Point {
             Step::Done
         });
         self.with(|_, slot| slot.settle_numbers());
+    }
+
+    /// States a filtered point's counters if `spec` is for another instance, and so may be about to
+    /// start them again. Nothing else would tell the host where they ended.
+    pub(crate) fn retire(self, spec: &Spec) {
+        let is_ending = self.with(|_, slot| {
+            let is_ending = slot.entry.filtered != 0 && slot.entry.instance != spec.instance;
+            if is_ending {
+                slot.disarm();
+            }
+            is_ending
+        });
+        if is_ending {
+            self.finish(|state, slot| match slot.b_limit {
+                Slot::MUTED => Step::Done,
+                _ => state.step_ready(slot),
+            });
+        }
     }
 
     #[inline(always)]

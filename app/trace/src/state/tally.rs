@@ -52,7 +52,7 @@ impl State {
             (Some(op @ (Op::Put | Op::Get)), Subject::Channel(id)) => {
                 let channel = &mut self.channels[id.index()];
                 channel.count(instance, flow(op), unseen, recent, now_ns);
-                channel.partial |= unseen != 0;
+                channel.partial |= unseen != 0 || filtered && !read;
                 // A numbered point also states its counters to skip ahead, some time before it does.
                 if channel.is_current(instance) && (unseen != 0 || read || !numbered) {
                     match (op, channel.lane(lane)) {

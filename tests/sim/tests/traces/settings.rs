@@ -212,6 +212,22 @@ fn a_tuning_holds_for_a_channel_made_anew_and_for_points_opened_later() {
 }
 
 #[test]
+fn a_muted_channel_that_is_made_anew_keeps_exact_totals() {
+    let mut board = stream(1, |now, channel| {
+        if (200..400).contains(&now.ms) && now.ms % 33 == 0 {
+            *channel = now.core(0, 0).create(audio());
+        }
+    });
+    let mut host = attach(&mut board);
+    tell(&mut host, &mut board, |state| state.tuning(AUDIO, None, true)).unwrap();
+    host.drain_until(&mut board, ms(450));
+    tell(&mut host, &mut board, |state| state.tuning(AUDIO, None, false)).unwrap();
+    let (events, state) = watch(&mut host, &mut board);
+    let last = events.iter().rfind(|event| event.kind == Kind::Get).unwrap();
+    assert_eq!(state.channels[0].received, u64::from(last.len.unwrap()) + 1);
+}
+
+#[test]
 fn settings_end_with_their_reader_or_a_reset_and_the_host_hears_of_it() {
     for end in ["quit", "killed", "replaced", "stalled", "reset"] {
         let mut board = stream(1, |now, channel| {
