@@ -57,8 +57,13 @@ impl Firmware {
 
     /// An image that calls only these `parts` of the agent; see `footprint.rs`.
     pub fn with_parts(core: Core, parts: &[&str]) -> Result<Self> {
+        Self::with_parts_and(core, parts, "")
+    }
+
+    /// The same, with the agent's `features`.
+    pub fn with_parts_and(core: Core, parts: &[&str], features: &str) -> Result<Self> {
         let flags: Vec<_> = parts.iter().map(|part| format!("--cfg=part=\"{part}\"")).collect();
-        Self::build(core, "footprint", "", &flags)
+        Self::build(core, "footprint", features, &flags)
     }
 
     /// Whether anything in the image can reach the panic handler.
@@ -70,7 +75,7 @@ impl Firmware {
     }
 
     /// The bytes of code and constants.
-    pub(crate) fn size(&self) -> Result<u64> {
+    pub fn size(&self) -> Result<u64> {
         let elf = self.parse()?;
         let sections =
             [".text", ".rodata"].into_iter().filter_map(|name| elf.section_by_name(name));

@@ -14,7 +14,7 @@ pub mod script;
 use anyhow::Result;
 
 pub use firmware::{Core, Firmware};
-pub use masked::longest_masked;
+pub use masked::{breaks, longest_masked};
 pub use messages::measure_messages;
 use peers::SystemView;
 use puts::Costs;
@@ -86,8 +86,11 @@ pub fn measure() -> Result<Vec<Measurement>> {
             let peer = added(systemview.with_functions(functions)?)?;
             add(&format!("code, {name} (bytes)"), size, Some(peer), goal);
         }
-        let whole = Firmware::with_parts(core, &["record", "tick", "setup", "rest"])?;
-        add("code, whole agent (bytes)", added(whole)?, None, None);
+        for (name, features) in [("whole agent", ""), ("whole agent with faults", "faults")] {
+            let whole =
+                Firmware::with_parts_and(core, &["record", "tick", "setup", "rest"], features)?;
+            add(&format!("code, {name} (bytes)"), added(whole)?, None, None);
+        }
 
         if core == Core::M4 {
             let put = agent.get("put")?;

@@ -6,13 +6,14 @@ use crate::puts::Costs;
 use crate::{Core, Firmware, Measurement};
 
 /// Each case of the firmware, how it is shown, and the peer's case.
-const CASES: [(&str, &str, &str); 8] = [
+const CASES: [(&str, &str, &str); 9] = [
     ("send-4", "4 bytes, copied in", "embassy-4"),
     ("send-64", "64 bytes, copied in", "embassy-64"),
     ("send-256", "256 bytes, copied in", "embassy-256"),
     ("in-place-64", "64 bytes, made in place", "embassy-64"),
     ("in-place-256", "256 bytes, made in place", "embassy-256"),
     ("doorbell-4", "4 bytes, with a doorbell", "embassy-4"),
+    ("captured-4", "4 bytes, captured", "embassy-4"),
     ("virtual-4", "4 bytes, on a virtual channel", "embassy-4"),
     ("adapter-4", "4 bytes, through the embassy adapter", "embassy-4"),
 ];

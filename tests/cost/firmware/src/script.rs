@@ -1,6 +1,7 @@
 //! What the host has the `player` firmware do. Both sides compile this file.
 
 use bytemuck::{CheckedBitPattern, NoUninit};
+use ipcscope_wire::command::{Head, Request};
 
 /// Where the emulator loads the script.
 pub const ADDRESS: usize = 0x2100_0000;
@@ -13,6 +14,17 @@ pub const OBJECTS: usize = 4;
 #[derive(Clone, Copy, Debug, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub struct Action(pub Verb, pub u32, pub u32, pub u32);
+
+impl Action {
+    /// Has the agent carry out a request about the channel `key`.
+    pub fn command(request: Request, key: u32, body: &[u8]) -> impl Iterator<Item = Self> {
+        let head = Head { id: 0, request: request as u8, len: body.len() as u16, key, instance: 0 };
+        let body = body.as_chunks().0.iter().copied().map(u32::from_le_bytes);
+        let words = (0..).zip(bytemuck::cast::<_, [u32; 3]>(head).into_iter().chain(body));
+        let spelling = words.map(|(index, word)| Self(Verb::Spell, 0, index, word));
+        spelling.chain([Verb::Command, Verb::Tick].map(|verb| Self(verb, 0, 0, 0)))
+    }
+}
 
 /// What an [`Action`] does.
 #[derive(Clone, Copy, Debug, NoUninit, CheckedBitPattern)]
@@ -28,7 +40,9 @@ pub enum Verb {
     Drain,
     /// Calls `tick`.
     Tick,
-    /// Sends the agent a command.
+    /// Writes `b` as word `a` of the next command.
+    Spell,
+    /// Sends the agent that command.
     Command,
     /// Creates the channel, so that its next point is for a new instance.
     Create,
@@ -40,6 +54,8 @@ pub enum Verb {
     OpenNumbered,
     /// Filters the channel out if `a` is 1, and back in if it is 0.
     Filter,
+    /// Shows the agent the value `a`, as the next message.
+    Show,
     /// Records `a` and `b`.
     Record,
     /// Records message number `a`, with its payload, as one from the host.

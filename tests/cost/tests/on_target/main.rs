@@ -1,5 +1,6 @@
 //! The agent as compiled for Cortex-M, run under QEMU.
 
+mod breakpoints;
 mod output;
 mod traffic;
 
@@ -159,9 +160,17 @@ fn interrupts_are_masked_for_at_most_150_instructions() {
 }
 
 #[test]
+fn a_put_reaches_at_most_2048_bytes_of_code() {
+    let size = |parts| Firmware::with_parts(Core::M4, parts).unwrap().size().unwrap();
+    let reached = size(&["record"]) - size(&[]);
+    assert!((1000..=2048).contains(&reached), "{reached}");
+}
+
+#[test]
 fn the_agent_links_in_no_panic() {
     for core in CORES {
-        let whole = Firmware::with_parts(core, &["record", "tick", "setup", "rest"]).unwrap();
+        let whole =
+            Firmware::with_parts_and(core, &["record", "tick", "setup", "rest"], "faults").unwrap();
         assert!(!whole.can_panic().unwrap(), "{core:?}");
         assert!(player(core, "").can_panic().unwrap(), "the player's own panics were missed");
     }

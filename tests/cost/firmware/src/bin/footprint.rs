@@ -5,7 +5,7 @@
 #![no_main]
 #![allow(unsafe_code)]
 
-use ipcscope_agent::{Agent, Point, Tracer};
+use ipcscope_agent::{Agent, Point, Tracer, faults};
 use ipcscope_cost_firmware::board;
 
 ipcscope_agent::agent!(static AGENT: Agent<1>);
@@ -44,6 +44,14 @@ fn rest(tracer: Tracer, point: Point) {
     unsafe { tracer.fault(any()) };
     point.record_numbered(any(), any(), any());
     point.capture(any());
+    point.capture_parts(any::<[&[u8]; 2]>().into_iter());
+    point.capture_value(any::<&(u8, u32)>());
+    point.capture_whole(any());
+    core::hint::black_box((
+        faults::at_put(any()),
+        faults::at_notify(any()),
+        faults::at_alloc(any()),
+    ));
     point.mark_injected();
     point.retract();
     point.during(|| point.notify());

@@ -55,9 +55,10 @@ impl Player {
                 up.read.store(write, Relaxed);
             }
             Verb::Tick => tracer().tick(|_, _| Ok(())),
+            Verb::Spell => word(LAYOUT.commands.offset + 4 * a).store(b, Relaxed),
             Verb::Command => {
                 down.read.store(0, Relaxed);
-                down.write.store(LAYOUT.commands.len / 2, Relaxed);
+                down.write.store(LAYOUT.commands.len - 4, Relaxed);
             }
             Verb::Create => *channel = tracer().create(Object::channel(key, NAME, 8, 64)),
             Verb::Delete => tracer().delete(*channel),
@@ -70,6 +71,7 @@ impl Player {
                 *point = Some(tracer().point(spec));
             }
             Verb::Filter => tracer().filter(*channel, a == 1),
+            Verb::Show => point.unwrap().capture_value(&a),
             Verb::Record => point.unwrap().record(a, b),
             Verb::RecordNumbered => {
                 point.unwrap().mark_injected();
