@@ -32,9 +32,12 @@ pub fn write_jsonl(out: &mut Vec<u8>, state: &State, event: &Event) {
         ",\"uncertainty_ns\":",
         event.latency.map(|latency| latency.uncertainty_ns).filter(|&ns| ns != 0),
     );
+    if event.injected {
+        line.raw(",\"injected\":true");
+    } else if matches!(event.kind, Kind::Put | Kind::Get) {
+        line.raw(",\"injected\":false");
+    }
     match event.kind {
-        Kind::Put | Kind::Get if event.injected => line.raw(",\"injected\":true"),
-        Kind::Put | Kind::Get => line.raw(",\"injected\":false"),
         Kind::Gap(lost) => line.number(",\"lost\":", Some(lost)),
         Kind::Mark(value) => line.number(",\"value\":", Some(value)),
         Kind::Refuse(why) => line.text(",\"cause\":", Some(refusal_text(why))),
