@@ -38,7 +38,7 @@ pub fn inspect(core: &Core, bench: &mut Bench<'_>, cause: Cause, hide: Hide) -> 
     };
     backtrace.rows.drain(..hidden);
 
-    let mut files = Sources::new(None);
+    let mut files = Sources::new(bench.firmware.built_at(core.index));
     let source = |row: &Row| match row {
         Row::Frame(frame) => files.around(path(elf, frame).as_deref(), frame.line),
         _ => Source::default(),

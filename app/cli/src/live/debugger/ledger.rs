@@ -35,19 +35,17 @@ impl Ledger {
         !self.is_unconfirmed && !self.entries.iter().any(|it| matches!(it.1, Entry::Stop(_)))
     }
 
-    pub fn is_crowded(&self) -> bool {
-        self.entries.len() > MAX_HELD
-    }
-
     /// Takes the drain's word for a core that the debugger has left alone so far.
     pub fn follow(&mut self, drained: &Drained) {
         self.is_halted = drained.run == RunState::Halted;
     }
 
-    /// Adds what had happened before the round at `host_time` began.
-    pub fn annotate(&mut self, host_time: Duration, drained: &mut Drained) {
+    /// Adds what had happened before the round at `host_time` began. That waits until the trace
+    /// `has_time`: a note takes the time of its core's latest event, so it must not be the first.
+    pub fn annotate(&mut self, host_time: Duration, has_time: bool, drained: &mut Drained) {
         self.is_unconfirmed = false;
-        let is_due = |(time, _): &mut (Duration, Entry)| *time <= host_time && !drained.behind;
+        let is_ready = !drained.behind && (has_time || self.entries.len() > MAX_HELD);
+        let is_due = |(time, _): &mut (Duration, Entry)| *time <= host_time && is_ready;
         while let Some((_, entry)) = self.entries.pop_front_if(is_due) {
             let was_halted = self.is_halted;
             match entry {

@@ -148,17 +148,16 @@ impl Service for Debugger {
     }
 
     fn annotate(&mut self, bench: &mut Bench<'_>, round: &mut Round) -> Result<()> {
-        // A note has the time of its core's latest event, and the trace has none before its first.
         let has_time = self.is_ending || bench.scene().trace().state().events() > 0;
         let is_calm = round.cores.iter().all(|drained| !drained.behind);
         for (core, drained) in self.cores.iter_mut().zip(&mut round.cores) {
             if let Phase::Settling(settling) = &mut core.phase {
                 settling.count(round.host_time, is_calm);
             }
-            if !core.is_controlled() {
+            if core.is_controlled() {
+                core.ledger.annotate(round.host_time, has_time, drained);
+            } else {
                 core.ledger.follow(drained);
-            } else if has_time || core.ledger.is_crowded() {
-                core.ledger.annotate(round.host_time, drained);
             }
         }
         Ok(())

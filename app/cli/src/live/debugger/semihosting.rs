@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use ipcscope_link::Register;
-use ipcscope_model::log::{LINE_BYTES, Line};
+use ipcscope_model::log::Line;
 use ipcscope_model::{Memory, Note};
 
 use super::core::Core;
@@ -27,6 +27,9 @@ const APPLICATION_EXIT: u32 = 0x2_0026;
 const CONSOLE: (&[u8], u32) = (b":tt", 1);
 /// The most that one call writes.
 const MAX_WRITE: u32 = 16 * 1024;
+
+/// A longer line is broken.
+const LINE_BYTES: usize = 1024;
 
 /// What a core has written.
 #[derive(Default)]
