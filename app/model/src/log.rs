@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::printable;
 
 /// A longer line is broken.
-const LINE_BYTES: usize = 1024;
+pub const LINE_BYTES: usize = 1024;
 
 /// One line, without its ending. It is noted on the first of the cores that run its image.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
