@@ -187,6 +187,6 @@ fn what_cannot_be_asked_or_is_not_answered_is_an_error() {
     let asked = elf("asked");
     let run = |message: &str| ipcscope(&["run", CHIP, &asked, "--inject", message]);
     failure(&mut run("sums=ask:[0, 0, 0]"), &["`sums`", "no answer"]);
-    failure(&mut run("not=hex:02"), &["`not`"]);
+    failure(&mut run("not=hex:02"), &["`not`", "not valid"]);
     failure(&mut run(&format!("wide=hex:{}", "00".repeat(200))), &["raise COMMANDS"]);
 }

@@ -1,10 +1,12 @@
 //! An end's one ask at a time, which is its owner's or the debugger's.
 //!
 //! The owner comes first. The debugger is refused while the owner asks, and the owner's ask ends
-//! the debugger's. Either takes only the answer that has its own ask's number.
+//! the debugger's once that has had a moment. Either takes only the answer that has its own ask's
+//! number.
 #![allow(unsafe_code)]
 
 use core::sync::atomic::Ordering::Relaxed;
+use core::time::Duration;
 
 use ipcscope_agent::{ENABLED, Phase, Point, PortLane, Refusal, Spec, masked};
 
@@ -16,6 +18,10 @@ use crate::trace::{self, Origin};
 use crate::wait::Timeout;
 use crate::{Board, Error};
 
+/// How long the debugger's ask is safe from the owner's. The tick that brings one often wakes the
+/// owner to make the other.
+const GRACE: Duration = Duration::from_millis(5);
+
 const NOBODY: u8 = 0;
 const OWNER: u8 = 1;
 /// Plus the end's core, which is how that core's interrupts find it.
@@ -26,8 +32,15 @@ const HOST: u8 = 2;
 #[cfg_attr(test, derive(Default))]
 pub(super) struct Asker {
     who: AtomicU8,
-    /// The number of the debugger's ask, and how long that may still take.
-    hosts: Published<(u32, Timeout)>,
+    hosts: Published<HostAsk>,
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct HostAsk {
+    number: u32,
+    grace: Timeout,
+    limit: Timeout,
 }
 
 impl Asker {
@@ -60,24 +73,36 @@ impl<B: Board> Side<B> {
             }
             trace::injected_ask(self.ask_point(), Phase::Asked, 0, bytemuck::bytes_of(&words));
             let number = self.write(Origin::Host, PortLane::Ask, 0, words);
+            let [grace, limit] = [GRACE, PATIENCE].map(Timeout::start::<B>);
             // SAFETY: only this core uses it, with interrupts masked.
-            unsafe { self.asker().hosts.set((number, Timeout::start::<B>(PATIENCE))) };
+            unsafe { self.asker().hosts.set(HostAsk { number, grace, limit }) };
             self.asker().who.store(HOST + B::core(), Relaxed);
             Ok(())
         })
     }
 
+    fn host_is_asking(&self) -> bool {
+        ENABLED && self.asker().who.load(Relaxed) == HOST + B::core()
+    }
+
+    /// Whether the owner need not wait for the debugger's ask.
+    pub(super) fn is_owners_turn(&self) -> bool {
+        self.follow_host(false);
+        let has_had_grace = |ask: &mut HostAsk| ask.grace.has_passed::<B>();
+        // SAFETY: as in `ask_for_host`, which has set it.
+        masked(|| !self.host_is_asking() || unsafe { self.asker().hosts.update(has_had_grace) })
+    }
+
     /// Ends the debugger's ask if this core has made one here, and it is over or `must_end`.
     fn follow_host(&self, must_end: bool) {
-        let is_waiting = || ENABLED && self.asker().who.load(Relaxed) == HOST + B::core();
-        if !is_waiting() {
+        if !self.host_is_asking() {
             return;
         }
         masked(|| {
-            if !is_waiting() {
+            if !self.host_is_asking() {
                 return;
             }
-            let look = |(number, limit): &mut (u32, Timeout)| (*number, limit.has_passed::<B>());
+            let look = |ask: &mut HostAsk| (ask.number, ask.limit.has_passed::<B>());
             // SAFETY: as in `ask_for_host`, which has set it.
             let (number, is_late) = unsafe { self.asker().hosts.update(look) };
             let (was_closed, answer) = (self.is_closed(), self.take_answer(number));

@@ -10,7 +10,7 @@ use core::time::Duration;
 
 use ipcscope_agent::{PortLane, Spec};
 
-use crate::wait::{Timeout, Wait, Waking, find_within};
+use crate::wait::{Timeout, Wait, Waking, find_within, sleep_until};
 use crate::{Board, Error, Runtime, trace};
 use asking::Asking;
 pub(crate) use asking::follow_injected_asks;
@@ -84,6 +84,9 @@ impl<B: Board> Port<B> {
     ///
     /// Fails with [`Error::TimedOut`] or [`Error::Closed`].
     pub fn ask(&mut self, words: Words, limit: Duration) -> Result<Words, Error> {
+        if !self.0.is_owners_turn() {
+            sleep_until::<B>(|| self.0.is_owners_turn());
+        }
         let mut asking = Asking::begin(&self.0, words)?;
         let mut timeout = Timeout::start::<B>(limit);
         waiting(asking.side).block::<B>(&mut timeout, || asking.is_over())?;
@@ -92,6 +95,10 @@ impl<B: Board> Port<B> {
 
     /// As [`Port::ask`], as a future.
     pub async fn ask_async(&mut self, words: Words, limit: Duration) -> Result<Words, Error> {
+        if !self.0.is_owners_turn() {
+            let wait = Wait::begin(None, Waking::ByDoorbellOrTick);
+            wait.until::<B>(Timeout::NEVER, || self.0.is_owners_turn()).await?;
+        }
         let mut asking = Asking::begin(&self.0, words)?;
         waiting(asking.side).until::<B>(Timeout::start::<B>(limit), || asking.is_over()).await?;
         asking.answer.ok_or(Error::Closed)

@@ -33,6 +33,12 @@ fn hardware() -> &'static Hardware {
     HARDWARE.get().expect("inside a model")
 }
 
+impl Model {
+    pub fn tick() {
+        hardware().ticks.update(|ticks| ticks.wrapping_add(1));
+    }
+}
+
 // SAFETY: each thread is a core with its own number, and has no interrupts.
 unsafe impl Board for Model {
     const TICK_HZ: u32 = 1000;
@@ -67,7 +73,7 @@ unsafe impl Board for Model {
 
     /// Each round of polling takes a tick.
     fn relax() {
-        hardware().ticks.update(|ticks| ticks.wrapping_add(1));
+        Self::tick();
         loom::thread::yield_now();
     }
 }

@@ -45,6 +45,8 @@ fn the_owner_gets_its_own_answer_wherever_an_injected_ask_has_got_to() {
         let peer = on_core(1, move || {
             let mut port = runtime.open_port("port", Duration::ZERO).unwrap();
             inject(runtime, PortLane::Ask, 1).unwrap();
+            // Until the owner no longer waits for it.
+            (0..5).for_each(|_| Model::tick());
             assert_eq!(port.ask([2; 3], Duration::MAX), Ok([2; 3]));
         });
         while let Ok(Incoming::Ask(ask)) = port.receive(Duration::MAX) {
@@ -52,6 +54,22 @@ fn the_owner_gets_its_own_answer_wherever_an_injected_ask_has_got_to() {
             port.answer(ask, words).unwrap();
         }
         peer.join().unwrap();
+    });
+}
+
+#[test]
+fn the_owner_gives_an_injected_ask_a_moment_to_be_seen() {
+    alone(|runtime| {
+        let mut server = runtime.serve_port("port").unwrap();
+        let mut peer = runtime.open_port("port", Duration::ZERO).unwrap();
+        let mut context = Context::from_waker(Waker::noop());
+        inject(runtime, PortLane::Ask, 1).unwrap();
+        let mut own = pin!(peer.ask_async([2; 3], Duration::MAX));
+        for word in [1, 2] {
+            assert!(own.as_mut().poll(&mut context).is_pending());
+            assert_eq!(echo(&mut server), word);
+        }
+        assert_eq!(own.poll(&mut context), Poll::Ready(Ok([2; 3])));
     });
 }
 
