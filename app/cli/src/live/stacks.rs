@@ -28,6 +28,8 @@ pub struct Stacks {
     cores: Vec<Core>,
     /// When the link can next be spared.
     due: Instant,
+    /// Whether the rings need the whole link.
+    is_behind: bool,
     has_looked_last: bool,
 }
 
@@ -42,7 +44,7 @@ struct Core {
 impl Stacks {
     pub fn new(firmware: &Firmware) -> Result<Self> {
         let cores = firmware.elfs().map(|_| Core::default()).collect();
-        Ok(Self { cores, due: Instant::now(), has_looked_last: false })
+        Ok(Self { cores, due: Instant::now(), is_behind: false, has_looked_last: false })
     }
 
     fn gauges(&mut self) -> impl Iterator<Item = &mut Gauge> {
@@ -56,9 +58,7 @@ impl Service for Stacks {
         for ((core, elf), drained) in cores.zip(&mut round.cores) {
             core.annotate(elf, &mut bench.probe, drained);
         }
-        if round.cores.iter().any(|core| core.behind) {
-            self.due = self.due.max(Instant::now() + REST);
-        }
+        self.is_behind = round.cores.iter().any(|core| core.behind);
         if bench.stop.is_set() && !std::mem::replace(&mut self.has_looked_last, true) {
             let end = Instant::now() + LAST_LOOK;
             self.gauges().for_each(|gauge| gauge.read_all(&mut bench.probe, end));
@@ -71,7 +71,7 @@ impl Service for Stacks {
 
     fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
         let began = Instant::now();
-        if began >= self.due {
+        if began >= self.due && !self.is_behind {
             self.gauges().for_each(|gauge| gauge.read_some(&mut bench.probe));
             self.due = began + REST.max(began.elapsed() * SHARE);
         }
