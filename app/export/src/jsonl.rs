@@ -21,7 +21,8 @@ pub fn write_jsonl(out: &mut Vec<u8>, state: &State, event: &Event) {
     line.text(",\"role\":", event.role.map(role_text));
     line.number(",\"message\":", event.message.map(u64::from));
     line.number(",\"len\":", event.len);
-    line.hex(",\"payload\":", event.payload.as_deref().filter(|_| log.is_none()));
+    let is_text = log.is_some() || event.kind == Kind::Halt;
+    line.hex(",\"payload\":", event.payload.as_deref().filter(|_| !is_text));
     line.json(",\"decoded\":", state.payload_value(event));
     line.hex(",\"checksum\":", event.checksum.map(|sum| sum.value.to_be_bytes()));
     line.text(",\"pool\":", event.pool.map(|id| &*state.pools[id.index()].name));
@@ -43,6 +44,8 @@ pub fn write_jsonl(out: &mut Vec<u8>, state: &State, event: &Event) {
         Kind::Refuse(why) => line.text(",\"cause\":", Some(refusal_text(why))),
         Kind::Trap(index) => line.text(",\"cause\":", Some(&state.traps[index as usize].cause)),
         Kind::Fault(strike) => line.text(",\"fault\":", Some(&fault_text(strike.fault()))),
+        Kind::Halt => line
+            .text(",\"cause\":", event.payload.as_deref().and_then(|it| str::from_utf8(it).ok())),
         Kind::Log(level) => line
             .text(",\"level\":", level.map(|level| level.name()))
             .text(",\"text\":", log.map(|log| &*log.text))

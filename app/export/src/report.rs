@@ -16,6 +16,9 @@ pub struct Report<'a> {
     #[serde(skip)]
     pub(crate) has_uncounted_events: bool,
     pub(crate) duration_ns: u64,
+    /// What the firmware gave to semihosting's exit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) exit_status: Option<i32>,
     pub(crate) chip: &'a str,
     pub(crate) firmware: Vec<&'a str>,
     pub(crate) cores: Vec<Core<'a>>,
@@ -235,6 +238,7 @@ impl<'a> Report<'a> {
             events: state.events(),
             lost: state.lost(),
             truncated,
+            exit_status: state.stops.exit().map(|(_, status)| status),
             has_uncounted_events: state.has_uncounted_events(),
             duration_ns: state.now_ns,
             chip: &manifest.chip,

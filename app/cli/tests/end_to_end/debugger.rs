@@ -182,6 +182,9 @@ fn a_semihosting_exit_ends_the_run_with_the_firmwares_status() {
         let events = recording.events();
         assert_eq!(events.iter().filter(|event| event.is("get", "numbers")).count(), 10);
         assert_eq!(events.iter().position(|event| event.kind == "halt"), Some(events.len() - 1));
+        let cause = events[events.len() - 1].cause.as_deref().unwrap();
+        assert!(cause.starts_with(&format!("exited with status {status}, in ")), "{cause}");
+        assert_eq!(recording.report().rest["exit_status"], status);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use ipcscope_link::Register;
-use ipcscope_model::log::Line;
+use ipcscope_model::log::{Draft, Line};
 use ipcscope_model::{Memory, Note};
 
 use super::core::Core;
@@ -28,14 +28,11 @@ const CONSOLE: (&[u8], u32) = (b":tt", 1);
 /// The most that one call writes.
 const MAX_WRITE: u32 = 16 * 1024;
 
-/// A longer line is broken.
-const LINE_BYTES: usize = 1024;
-
 /// What a core has written.
 #[derive(Default)]
 pub struct Console {
     /// Since its last line ended.
-    unfinished: Vec<u8>,
+    unfinished: Draft,
     has_warned: bool,
 }
 
@@ -52,7 +49,7 @@ pub fn serve(core: &mut Core, bench: &mut Bench<'_>) -> Result<Option<i32>> {
     })?;
     let result = match decode(&mut bench.probe, core.id, operation, parameter) {
         Some(Call::Exit(status)) => {
-            if !core.console.unfinished.is_empty() {
+            if !core.console.unfinished.0.is_empty() {
                 end_line(core, bench);
             }
             return Ok(Some(status));
@@ -108,15 +105,15 @@ fn decode(memory: &mut impl Memory, core: usize, operation: u32, parameter: u32)
 }
 
 fn write(core: &mut Core, bench: &Bench<'_>, text: &[u8]) {
-    for &byte in text.iter().filter(|&&byte| byte != b'\r') {
-        core.console.unfinished.extend((byte != b'\n').then_some(byte));
-        if byte == b'\n' || core.console.unfinished.len() == LINE_BYTES {
+    for &byte in text {
+        if byte == b'\n' || core.console.unfinished.is_full(byte) {
             end_line(core, bench);
         }
+        core.console.unfinished.0.extend((byte != b'\n').then_some(byte));
     }
 }
 
 fn end_line(core: &mut Core, bench: &Bench<'_>) {
-    let text = String::from_utf8_lossy(&std::mem::take(&mut core.console.unfinished)).into_owned();
+    let text = std::mem::take(&mut core.console.unfinished).text();
     core.ledger.push(bench.probe.now(), Entry::Note(Note::Log(Line { text, ..Line::default() })));
 }
