@@ -1,4 +1,5 @@
 //! What the two cores send each other.
+#![allow(clippy::enum_variant_names, reason = "each command is a verb")]
 
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
