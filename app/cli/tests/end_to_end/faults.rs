@@ -95,8 +95,9 @@ fn dropped_messages_never_arrive_and_their_sender_sees_success() {
 
 #[test]
 fn delayed_messages_arrive_late_and_in_order_while_their_sender_goes_on() {
-    let events = strike(&KINDS, "delay:20ms:2", 2);
+    // One at a time, since together they would be more than a core holds back.
     for name in KINDS {
+        let events = strike(&[name], "delay:20ms:2", 2);
         assert!(odd_steps(&events, name).is_empty(), "{name}");
         let (put, get) = struck(&events, name);
         assert!(get.latency_ns >= Some(20_000_000), "{get:?}");
