@@ -95,9 +95,9 @@ impl Faults {
         self.0.iter_mut().for_each(|armed| armed.arming.times = 0);
     }
 
-    /// Moves the fault at `place` up by one, if there is a gap before it.
+    /// Moves the next fault up to `place`, if that is a gap.
     fn close_gap(&mut self, place: usize) {
-        if let Some([gap, next]) = self.0.get_mut(place - 1..=place)
+        if let Some([gap, next]) = self.0.get_mut(place..place + 2)
             && gap.arming.times == 0
         {
             core::mem::swap(gap, next);
@@ -126,7 +126,7 @@ impl Tracer {
             return Ok(());
         }
         // One pass carries a gap to the end, if there is any.
-        (1..ROOM)
+        (0..ROOM)
             .for_each(|place| self.change_settings(|settings| settings.faults.close_gap(place)));
         EVER_ARMED.store(true, Ordering::Relaxed);
         self.change_settings(|settings| {
