@@ -148,6 +148,7 @@ fn a_swallowed_notification_leaves_its_reader_asleep() {
     let events =
         run("unrung", &["--fault=bell=swallow:2".into()], 2, |event| event.kind == "fault");
     assert_eq!(Vec::from_iter(noted(&events, "waiting").into_iter().filter(|&n| n != 1)), [3]);
+    assert!(events.iter().all(|event| event.payload.is_none()), "nobody asked for a capture");
 }
 
 /// The injected events of asks and calls, with their words.

@@ -139,6 +139,12 @@ fn calls_active_messages_and_names_reach_the_other_core() {
     ] {
         assert!(calls.as_array().unwrap().contains(&expected), "{expected} in {calls}");
     }
+    // Only `add` asks for that.
+    let captured = events.iter().filter(|event| event.payload.is_some() && event.channel.is_none());
+    assert_eq!(
+        Vec::from_iter(captured.map(|event| (&*event.kind, event.name.as_deref().unwrap()))),
+        [("ask", "add"), ("answer", "add")].repeat(3)
+    );
     let refusals = events.iter().filter(|event| event.kind == "refuse");
     let causes = refusals.filter_map(|event| event.name.as_deref().zip(event.cause.as_deref()));
     assert_eq!(

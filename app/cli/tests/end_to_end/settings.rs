@@ -2,9 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::support::{
-    Board, CHIP, Event, Recording, Report, Running, elf, ipcscope, success, wait_for,
-};
+use crate::support::{Board, CHIP, Event, Recording, Report, Running, elf, ipcscope, wait_for};
 
 /// What the demo asks to have captured of each frame on `audio`: its number.
 const OWN: usize = 4;

@@ -26,7 +26,7 @@ const SCRIPT_FRAMES: u32 = 500;
 pub(crate) fn run(runtime: Runtime) -> Result<Infallible, Error> {
     let polled = |name, pool| ChannelConfig::new(name, pool).notification(Notification::Polled);
     let mut playback = runtime.create_typed::<Frame>(polled("playback", "frames"))?;
-    let mut meter = runtime.create_typed::<Meter>(polled("meter", "messages"))?;
+    let mut meter = runtime.create_typed::<Meter>(polled("meter", "messages").capture(8))?;
     let mut echo_reply = runtime.create(polled("echo.reply", "messages").depth(8).capture(64))?;
     let audio = connect_typed::<Frame>(runtime, "audio");
     let control = connect_typed::<Control>(runtime, "control");

@@ -27,7 +27,7 @@ pub(crate) fn run(
         |name| ChannelConfig::new(name, "messages").depth(4).notification(Notification::Polled);
     let mut audio =
         runtime.create_typed::<Frame>(ChannelConfig::new("audio", "frames").capture(4))?;
-    let mut control = runtime.create_typed::<Control>(polled("control"))?;
+    let mut control = runtime.create_typed::<Control>(polled("control").capture(2))?;
     let mut echo = runtime.create(polled("echo").capture(64))?;
     let playback = connect_typed::<Frame>(runtime, "playback");
     let meter = connect_typed::<Meter>(runtime, "meter");

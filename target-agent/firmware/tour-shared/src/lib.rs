@@ -56,7 +56,7 @@ pub enum Mode {
 }
 
 /// The mean square of some samples.
-pub static POWER: Function<Block, u32> = Function::new("power");
+pub static POWER: Function<Block, u32> = Function::new("power").capture(32);
 
 /// The app's count of samples, which shows the DSP that it is alive.
-pub static HEARTBEAT: ActiveMessage<u32> = ActiveMessage::new("heartbeat");
+pub static HEARTBEAT: ActiveMessage<u32> = ActiveMessage::new("heartbeat").capture(4);

@@ -38,14 +38,14 @@ pub struct ChannelConfig<'a> {
     source: &'a str,
     kind: ChannelKind,
     depth: Option<u16>,
-    capture: Option<u16>,
+    capture: u16,
 }
 
 impl<'a> ChannelConfig<'a> {
     /// A channel that carries buffers from the pool named `pool`.
     pub const fn new(name: &'a str, pool: &'a str) -> Self {
         let (notification, kind) = (Notification::Doorbell, ChannelKind::Queue);
-        Self { name, notification, pool, source: pool, kind, depth: None, capture: None }
+        Self { name, notification, pool, source: pool, kind, depth: None, capture: 0 }
     }
 
     /// How many messages it holds from each core. The default is the most that
@@ -60,9 +60,9 @@ impl<'a> ChannelConfig<'a> {
     }
 
     /// Records the first `bytes` of each message in the trace, until the debugger says otherwise.
-    /// The default is all of a typed message of up to 32 bytes, and none of any other.
+    /// The default is none.
     pub const fn capture(self, bytes: u16) -> Self {
-        Self { capture: Some(bytes), ..self }
+        Self { capture: bytes, ..self }
     }
 
     /// Has the DMA engine copy each message into the channel's pool, so that a slow reader holds
@@ -98,18 +98,13 @@ impl<'a> ChannelConfig<'a> {
             message,
             depth,
             watermark,
-            capture: self.capture.unwrap_or(default_capture(message.size)),
+            capture: self.capture,
             pool: pool.shape().index,
             source: source.shape().index,
             accumulates: matches!(self.notification, Notification::Accumulated { .. }),
             ..Settings::named::<B>(Name::new(self.name)?, self.kind)
         })
     }
-}
-
-/// Small values are worth their room on the link. Larger ones would crowd out the events.
-pub(crate) fn default_capture(size: u32) -> u16 {
-    if size <= 32 { size as u16 } else { 0 }
 }
 
 pub(super) fn checked_depth<B: Board>(depth: Option<u16>) -> Result<u16, Error> {

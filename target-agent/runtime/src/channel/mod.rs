@@ -16,7 +16,6 @@ mod writer;
 pub use callback::Callback;
 pub(crate) use callback::{ring_callbacks, run_callbacks};
 pub use carrier::Queue;
-pub(crate) use config::default_capture;
 pub use config::{ChannelConfig, Notification};
 pub(crate) use faults::release_held;
 pub(crate) use inject::inject;

@@ -28,6 +28,11 @@ impl<T: Message> ActiveMessage<T> {
         Self(Function::of_kind(name, CallKind::Message))
     }
 
+    /// As [`Function::capture`].
+    pub const fn capture(self, bytes: u16) -> Self {
+        Self(self.0.capture(bytes))
+    }
+
     /// Registers `body`, which is given the sending core and the message, for [`Router::server`].
     pub fn handler<B: Board>(&'static self, mut body: impl FnMut(u8, T)) -> impl Handler<B> {
         handler(&self.0, move |sender, message| {

@@ -9,7 +9,6 @@ use ipcscope_agent::{CallKind, Class, Id, Object, Tracer, TypeAnchor};
 use super::frame::signature;
 use super::router::{Request, Router};
 use super::server::{Handler, handler};
-use crate::channel::default_capture;
 use crate::trace::Label;
 use crate::wait::Timeout;
 use crate::{Board, Error, Message};
@@ -21,6 +20,7 @@ pub struct Function<A, R> {
     call: Label,
     pub(super) handler: Label,
     kind: CallKind,
+    capture: u16,
     /// Of its types, once it has been worked out, which stable Rust cannot do in a constant.
     signature: AtomicU32,
     types: PhantomData<fn(A) -> R>,
@@ -34,7 +34,14 @@ impl<A: Message, R: Message> Function<A, R> {
 
     pub(super) const fn of_kind(name: &'static str, kind: CallKind) -> Self {
         let (call, handler) = (Label::new(name), Label::new(name));
-        Self { call, handler, kind, signature: AtomicU32::new(0), types: PhantomData }
+        Self { call, handler, kind, capture: 0, signature: AtomicU32::new(0), types: PhantomData }
+    }
+
+    /// Has the calling image record the first `bytes` of the arguments and of the result, until the
+    /// debugger says otherwise. The default is none.
+    pub const fn capture(mut self, bytes: u16) -> Self {
+        self.capture = bytes;
+        self
     }
 
     /// Registers `body` as the function, for [`Router::server`].
@@ -49,10 +56,6 @@ impl<A: Message, R: Message> Function<A, R> {
         self.call.id::<B>(tracer, Class::Call, object)
     }
 
-    fn capture() -> u16 {
-        default_capture(size_of::<A>().max(size_of::<R>()) as u32)
-    }
-
     pub(super) fn start<'r, B: Board>(
         &'static self,
         router: &'r Router<B>,
@@ -63,7 +66,7 @@ impl<A: Message, R: Message> Function<A, R> {
             self.signature.store(signature::<A, R>(), Relaxed);
         }
         let function = (self.call.digest, self.signature.load(Relaxed));
-        let traced = Tracer::current().map(|tracer| (self.id::<B>(tracer), Self::capture()));
+        let traced = Tracer::current().map(|tracer| (self.id::<B>(tracer), self.capture));
         router.start(core, function, traced, bytemuck::bytes_of(arguments))
     }
 }

@@ -47,7 +47,7 @@ fn read_taps(runtime: Runtime, is_tested: bool) -> Result<Taps, io::Error> {
 
 fn run(runtime: Runtime, taps: Taps) -> Result<Infallible, Error> {
     let mut proxy: Proxy<_, _> = Proxy::new(runtime, "proxy", Loopback::default());
-    proxy.export_typed::<Level>(ChannelConfig::new("uplink", "small"), "downlink")?;
+    proxy.export_typed::<Level>(ChannelConfig::new("uplink", "small").capture(4), "downlink")?;
     proxy.import("downlink")?;
     let (latest, port) = (Cell::new(0), RefCell::new(runtime.serve_port("status")?));
     let tell = |level: Level| {
@@ -96,7 +96,7 @@ struct Analyser<F> {
 
 impl<F: FnMut(Level)> Analyser<F> {
     fn new(runtime: Runtime, taps: Taps, on_level: F) -> Result<Self, Error> {
-        let small = |name| ChannelConfig::new(name, "small");
+        let small = |name| ChannelConfig::new(name, "small").capture(4);
         let (bus, find) = (runtime.create_queue("bus", 4)?, |name| runtime.find_typed(name, LIMIT));
         Ok(Self {
             runtime,
@@ -104,7 +104,7 @@ impl<F: FnMut(Level)> Analyser<F> {
                 .create(ChannelConfig::new("blocks", "copies").depth(4).dma("small").capture(2))?,
             modes: bus.create_typed(small("mode"))?,
             limits: bus.create_typed(small("limit"))?,
-            downlink: runtime.create_typed(ChannelConfig::new("downlink", "copies"))?,
+            downlink: runtime.create_typed(ChannelConfig::new("downlink", "copies").capture(4))?,
             outputs: [find("levels")?, find("alarm")?, find("uplink")?],
             taps,
             mode: Mode::Raw,

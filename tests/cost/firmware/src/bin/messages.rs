@@ -60,9 +60,8 @@ fn main() -> ! {
     of_size::<16>(runtime, host, ["embassy-64", "send-64", "in-place-64"]);
     of_size::<64>(runtime, host, ["embassy-256", "send-256", "in-place-256"]);
 
-    let mut rung = runtime
-        .create_typed::<[u32; 1]>(ChannelConfig::new("doorbell-4", "pool").capture(0))
-        .unwrap();
+    let mut rung =
+        runtime.create_typed::<[u32; 1]>(ChannelConfig::new("doorbell-4", "pool")).unwrap();
     // A reader that has waited as a future is rung even by its own core.
     _ = core::pin::pin!(rung.get_async())
         .poll(&mut core::task::Context::from_waker(core::task::Waker::noop()));
@@ -90,7 +89,7 @@ fn main() -> ! {
 }
 
 fn polled(name: &str) -> ChannelConfig<'_> {
-    ChannelConfig::new(name, "pool").notification(Notification::Polled).capture(0)
+    ChannelConfig::new(name, "pool").notification(Notification::Polled)
 }
 
 fn of_size<const WORDS: usize>(runtime: Runtime<Chip>, host: &mut Reader, names: [&str; 3]) {

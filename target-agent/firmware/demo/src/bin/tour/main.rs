@@ -52,7 +52,7 @@ fn main() -> ! {
 
 fn run(runtime: Runtime) -> Result<Infallible, Error> {
     let batches = Notification::Accumulated { watermark: 6, timeout: Duration::from_millis(200) };
-    let small = |name| ChannelConfig::new(name, "small");
+    let small = |name| ChannelConfig::new(name, "small").capture(4);
     let levels = runtime.create_typed(small("levels").notification(batches))?;
     ON_LEVEL
         .attach(levels)
