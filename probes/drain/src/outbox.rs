@@ -22,8 +22,12 @@ pub type Outcome = Result<(), CommandError>;
 pub(crate) struct Outbox {
     /// With whoever wants the outcome of each.
     queue: VecDeque<(Command, Option<Sender<Outcome>>)>,
-    /// How far the first in the queue has got, and since when.
-    stage: Option<(Stage, Duration)>,
+    /// How far the first in the queue has got.
+    stage: Option<Stage>,
+    /// Since when it has waited there.
+    since: Option<Duration>,
+    /// The id of one that was withdrawn with no answer. The core may have stopped in the middle of it.
+    withdrawn: Option<u8>,
 }
 
 #[derive(Clone, Copy)]
@@ -52,6 +56,11 @@ impl Outbox {
         self.queue.is_empty()
     }
 
+    /// Gives the core its full time to answer again.
+    pub fn be_patient(&mut self) {
+        self.since = None;
+    }
+
     /// Takes the first command one step further.
     pub fn advance(
         &mut self,
@@ -65,29 +74,40 @@ impl Outbox {
             None if command.body.len() > most => self.conclude(Err(CommandError::TooLong(most))),
             None => {
                 map.write(memory, map.down + WRITE, 0)?;
-                self.stage = Some((Stage::Rewinding, now));
+                self.enter(Some(Stage::Rewinding));
             }
-            Some((_, since)) if now > since + PATIENCE => return self.withdraw(memory, map),
-            Some((Stage::Rewinding, _)) if map.read::<u32>(memory, map.down + READ)? == 0 => {
-                let id = answer(memory, map)?.id.wrapping_add(1);
+            Some(Stage::Rewinding) if map.read::<u32>(memory, map.down + READ)? == 0 => {
+                let next = answer(memory, map)?.id.wrapping_add(1);
+                let id = next.wrapping_add((Some(next) == self.withdrawn).into());
                 send(memory, map, id, command)?;
-                self.stage = Some((Stage::Sent(id), now));
+                self.enter(Some(Stage::Sent(id)));
             }
-            Some((Stage::Sent(_), _)) if map.read::<u32>(memory, map.down + READ)? != 0 => {
-                return self.withdraw(memory, map);
+            Some(Stage::Sent(_)) if map.read::<u32>(memory, map.down + READ)? != 0 => {
+                match self.withdrawn.take() {
+                    // The core has only now finished that one, and so never saw this one.
+                    Some(id) if id == answer(memory, map)?.id => self.enter(None),
+                    _ => self.withdraw(memory, map)?,
+                }
+            }
+            Some(_) if now > *self.since.get_or_insert(now) + PATIENCE => {
+                self.withdraw(memory, map)?
             }
             Some(_) => {}
         }
         Ok(())
     }
 
-    /// Takes the first command out of the target, so that it cannot be carried out later.
+    fn enter(&mut self, stage: Option<Stage>) {
+        (self.stage, self.since) = (stage, None);
+    }
+
+    /// Takes the first command out of the target, so that the core cannot begin it later.
     pub fn withdraw(&mut self, memory: &mut impl Memory, map: &CoreMap) -> Result<(), LinkError> {
         let mut result = Err(CommandError::NoAnswer);
-        if let Some((Stage::Sent(id), _)) = self.stage {
+        if let Some(Stage::Sent(id)) = self.stage {
             map.write(memory, map.down + WRITE, 0)?;
             match answer(memory, map)? {
-                answer if answer.id != id => {}
+                answer if answer.id != id => _ = self.withdrawn.get_or_insert(id),
                 Answer { refusal: 0, .. } => result = Ok(()),
                 Answer { refusal, .. } => {
                     result = Err(CommandError::Refused(Refusal::from_code(refusal)))
@@ -100,7 +120,7 @@ impl Outbox {
 
     /// Ends the first command, whatever the target is doing.
     pub fn conclude(&mut self, result: Outcome) {
-        self.stage = None;
+        self.enter(None);
         if let Some((_, Some(outcome))) = self.queue.pop_front() {
             _ = outcome.send(result);
         }
@@ -127,4 +147,101 @@ fn send(
     let words: Vec<u32> = bytemuck::pod_collect_to_vec(&[bytemuck::bytes_of(&head), body].concat());
     memory.write(map.via, map.commands.offset, &words)?;
     map.write(memory, map.down + WRITE, 4 * words.len() as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::{self, Receiver};
+
+    use ipcscope_wire::command::Request;
+    use ipcscope_wire::layout::Array;
+
+    use super::*;
+
+    const NONE: Array = Array { offset: 0, stride: 1, len: 0 };
+    const MAP: CoreMap = CoreMap {
+        via: 0,
+        up: 0,
+        down: 0,
+        lease: 0,
+        status: 128,
+        seal: 0,
+        trap: 0,
+        points: NONE,
+        objects: NONE,
+        ring: NONE,
+        commands: Array { offset: 64, stride: 1, len: 64 },
+    };
+
+    /// The memory of a core that does only what its test does for it.
+    struct Ram([u32; 256]);
+
+    impl Memory for Ram {
+        fn read(&mut self, _: usize, address: u32, words: &mut [u32]) -> Result<(), LinkError> {
+            words.copy_from_slice(&self.0[address as usize / 4..][..words.len()]);
+            Ok(())
+        }
+
+        fn write(&mut self, _: usize, address: u32, words: &[u32]) -> Result<(), LinkError> {
+            self.0[address as usize / 4..][..words.len()].copy_from_slice(words);
+            Ok(())
+        }
+    }
+
+    impl Ram {
+        fn head(&mut self) -> Head {
+            MAP.read(self, MAP.commands.offset).unwrap()
+        }
+
+        fn finish(&mut self, Head { id, .. }: Head) {
+            let answer = bytemuck::cast(Answer { id, refusal: 0, spare: 0 });
+            MAP.write(self, MAP.status + offset_of!(Status, answer) as u32, answer).unwrap();
+            MAP.write(self, MAP.down + READ, 4).unwrap();
+        }
+    }
+
+    fn push(outbox: &mut Outbox) -> Receiver<Outcome> {
+        let (send, outcome) = mpsc::channel();
+        let request = Request::Inject;
+        outbox.push(Command { core: 0, request, key: 1, instance: 0, body: vec![7] }, send);
+        outcome
+    }
+
+    fn visit(outbox: &mut Outbox, ram: &mut Ram, second: u64) {
+        (0..3).for_each(|_| outbox.advance(ram, &MAP, Duration::from_secs(second)).unwrap());
+    }
+
+    #[test]
+    fn a_command_waits_out_a_halt() {
+        let (outbox, ram) = (&mut Outbox::default(), &mut Ram([0; _]));
+        let outcome = push(outbox);
+        for second in 0..20 {
+            outbox.be_patient();
+            visit(outbox, ram, second);
+        }
+        let head = ram.head();
+        ram.finish(head);
+        visit(outbox, ram, 20);
+        assert_eq!(outcome.try_recv(), Ok(Ok(())));
+    }
+
+    #[test]
+    fn a_late_answer_is_not_taken_for_that_of_the_next_command() {
+        let (outbox, ram) = (&mut Outbox::default(), &mut Ram([0; _]));
+        let (first, second) = (push(outbox), push(outbox));
+        visit(outbox, ram, 0);
+        let begun = ram.head();
+        visit(outbox, ram, 6);
+        assert_eq!(first.try_recv(), Ok(Err(CommandError::NoAnswer)));
+        ram.finish(begun);
+        visit(outbox, ram, 6);
+        assert!(second.try_recv().is_err());
+
+        MAP.write(ram, MAP.down + READ, 0).unwrap();
+        visit(outbox, ram, 6);
+        let head = ram.head();
+        ram.finish(head);
+        visit(outbox, ram, 6);
+        assert_eq!(second.try_recv(), Ok(Ok(())));
+    }
 }
