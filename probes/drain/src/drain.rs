@@ -296,6 +296,11 @@ impl Drain {
         self.cores[command.core].outbox.post(command);
     }
 
+    /// Gives each command under way its full time again, as is due while a core is halted.
+    pub fn be_patient(&mut self) {
+        self.cores.iter_mut().for_each(|core| core.outbox.be_patient());
+    }
+
     /// The longest message that each core's agent takes.
     pub fn largest_messages(&self) -> Vec<usize> {
         self.cores.iter().map(|core| largest_message(&core.map)).collect()

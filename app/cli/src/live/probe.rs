@@ -69,6 +69,11 @@ impl Probe {
         progress
     }
 
+    /// Keeps the commands under way from timing out for now.
+    pub fn be_patient(&self) {
+        _ = self.jobs.send(Box::new(|_, drain| drain.be_patient()));
+    }
+
     pub fn mailbox(&self) -> Mailbox {
         Mailbox(Arc::downgrade(&self.jobs))
     }

@@ -1,6 +1,7 @@
 //! What the parts of a live trace have in common.
 
 use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
 
 use anyhow::Result;
 use ipcscope_dashboards::{Notice, Request, Scene};
@@ -12,6 +13,9 @@ use crate::firmware::Firmware;
 use crate::output::tell;
 use crate::screen::lock;
 use crate::stop::Stop;
+
+/// How much of the target's time an option waits for what it names to be made.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 /// One job of a live trace. An error from any of these ends the trace.
 #[allow(unused_variables)]
@@ -69,6 +73,11 @@ impl<'a> Bench<'a> {
     /// Nothing is drawn while it is held, so it is not held across a use of the probe.
     pub fn scene(&self) -> MutexGuard<'a, Scene> {
         lock(self.scene)
+    }
+
+    /// Whether an option should wait for what it names. It locks the scene.
+    pub fn may_wait(&self) -> bool {
+        !self.is_overdue && self.scene().trace().watched() < PATIENCE
     }
 
     /// Keeps a line to tell after the report, or after the screen has gone.

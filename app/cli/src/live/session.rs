@@ -85,6 +85,9 @@ impl Session<'_> {
         if self.bench.stop.is_set() {
             return Ok(());
         }
+        if self.bench.is_paused {
+            self.bench.probe.be_patient();
+        }
         for request in requests.try_iter() {
             let mut services = self.services.iter_mut();
             services.try_for_each(|service| service.request(&mut self.bench, &request))?;
