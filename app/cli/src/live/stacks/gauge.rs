@@ -1,6 +1,6 @@
 //! Finds the lowest word of a stack that no longer holds the agent's paint.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use ipcscope_model::Memory;
 use ipcscope_model::stack::StackUse;
@@ -9,6 +9,9 @@ use ipcscope_wire::layout::Stack;
 
 /// About 2 ms on a slow probe, in which no ring fills.
 const BLOCK_BYTES: u32 = 256;
+
+/// A mark seldom moves, and a quiet trace should leave the link and the host idle.
+const BETWEEN_SWEEPS: Duration = Duration::from_secs(2);
 
 /// Sweeps down from the mark, again and again: a stack grows there first, but may skip any words.
 pub struct Gauge {
@@ -19,19 +22,24 @@ pub struct Gauge {
     mark: u32,
     /// The sweep goes on below this.
     cursor: u32,
+    swept_at: Option<Instant>,
     noted: Option<StackUse>,
 }
 
 impl Gauge {
     pub fn new(agent: CoreMemory, boot: u32) -> Self {
-        Self { agent, boot, stack: Stack::default(), mark: 0, cursor: 0, noted: None }
+        Self { agent, boot, stack: Stack::default(), mark: 0, cursor: 0, swept_at: None, noted: None }
     }
 
-    /// Makes one short transfer, or two if the mark has moved.
+    /// Makes at most one short transfer, or two if the mark has moved.
     pub fn read_some(&mut self, memory: &mut impl Memory) {
         if self.cursor <= self.stack.bottom {
-            return self.begin_sweep(memory);
+            if self.swept_at.is_none_or(|at| at.elapsed() >= BETWEEN_SWEEPS) {
+                self.begin_sweep(memory);
+            }
+            return;
         }
+        self.swept_at = Some(Instant::now());
         let start = self.cursor.saturating_sub(BLOCK_BYTES).max(self.stack.bottom);
         let mut words = vec![0; (self.cursor - start) as usize / 4];
         let is_read = memory.read(self.agent.core, start, &mut words).is_ok();
