@@ -42,7 +42,7 @@ struct Checked {
 }
 
 /// How a type lies in little-endian memory. `T` refers to other types.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Layout<T = Type> {
     /// As the source has it, without modules: `Option<Control>`.
     pub name: String,
@@ -56,7 +56,7 @@ pub struct Layout<T = Type> {
 }
 
 /// What a type is made of.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs)]
 pub enum Shape<T = Type> {
@@ -94,7 +94,7 @@ pub enum Shape<T = Type> {
 }
 
 /// A member of a struct, a union, a tuple or a variant.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field<T = Type> {
     /// Its name, or its position in a tuple.
     pub name: String,
@@ -112,7 +112,7 @@ pub struct Field<T = Type> {
 }
 
 /// Where a bit-field is, from its first byte on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Bits {
     /// Its lowest bit, below 8.
     pub shift: u8,
@@ -121,7 +121,7 @@ pub struct Bits {
 }
 
 /// The bytes that say which variant is active. In a niche, they are also part of a field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tag {
     /// From the start of the enum.
     pub offset: u32,
@@ -130,7 +130,7 @@ pub struct Tag {
 }
 
 /// One case of an enum with data.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant<T = Type> {
     /// Its name, without the enum's.
     pub name: String,
@@ -145,6 +145,12 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Type {
+    /// Whether a value of it can have `len` bytes.
+    #[inline]
+    pub fn can_be(&self, len: usize) -> bool {
+        len == self.size as usize || len > self.size as usize && self.is_flexible()
+    }
+
     /// Whether it ends in a flexible array, so that a value may be longer than its size.
     pub fn is_flexible(&self) -> bool {
         match &self.shape {

@@ -1,5 +1,6 @@
 //! Mistakes in what a user typed.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// The most names that a message lists.
@@ -43,6 +44,15 @@ pub fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     let distance = |known: &str| strsim::osa_distance(&name, &known.to_lowercase());
     let near = known.into_iter().map(|known| (distance(known), known));
     near.min().filter(|&(distance, _)| distance <= (name.len() + 1) / 3).map(|(_, known)| known)
+}
+
+/// A clause that helps with a `name` which is not among `known`, unless there are none.
+pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let known = Vec::from_iter(BTreeSet::from_iter(known));
+    match closest(name, known.iter().copied()) {
+        Some(near) => Some(format!("did you mean `{near}`?")),
+        None => (!known.is_empty()).then(|| format!("choose from {}", listed(&known))),
+    }
 }
 
 pub(crate) fn listed(names: &[&str]) -> String {

@@ -13,7 +13,7 @@ mod rows;
 mod template;
 mod value;
 
-pub use error::{Error, closest};
+pub use error::{Error, closest, suggestion};
 pub use ipcscope_model::types::Type;
 pub use parse::{Candidate, Completion, complete, parse};
 pub use path::{Guard, Path, Route, ScalarKind};

@@ -12,26 +12,33 @@ use super::{Checked, Field, Layout, Shape, Type, Variant};
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Table(Vec<Layout<usize>>);
 
-impl Table {
-    fn add(&mut self, ty: &Type, seen: &mut HashMap<*const Checked, usize>) -> usize {
-        if let Some(&index) = seen.get(&Arc::as_ptr(&ty.0)) {
+#[derive(Default)]
+struct Builder {
+    seen: HashMap<*const Checked, usize>,
+    /// Each with its place in the table.
+    layouts: HashMap<Layout<usize>, usize>,
+}
+
+impl Builder {
+    fn add(&mut self, ty: &Type) -> usize {
+        if let Some(&index) = self.seen.get(&Arc::as_ptr(&ty.0)) {
             return index;
         }
-        let Ok(layout) = ty.map(|inner| Ok::<_, Infallible>(self.add(inner, seen)));
-        let index = self.0.iter().position(|known| *known == layout).unwrap_or_else(|| {
-            self.0.push(layout);
-            self.0.len() - 1
-        });
-        seen.insert(Arc::as_ptr(&ty.0), index);
+        let Ok(layout) = ty.map(|inner| Ok::<_, Infallible>(self.add(inner)));
+        let next = self.layouts.len();
+        let index = *self.layouts.entry(layout).or_insert(next);
+        self.seen.insert(Arc::as_ptr(&ty.0), index);
         index
     }
 }
 
 impl From<Type> for Table {
     fn from(ty: Type) -> Self {
-        let mut table = Self(Vec::new());
-        table.add(&ty, &mut HashMap::new());
-        table
+        let mut builder = Builder::default();
+        builder.add(&ty);
+        let mut layouts = Vec::from_iter(builder.layouts);
+        layouts.sort_unstable_by_key(|&(_, index)| index);
+        Self(layouts.into_iter().map(|(layout, _)| layout).collect())
     }
 }
 

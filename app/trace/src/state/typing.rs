@@ -92,7 +92,7 @@ impl State {
         };
         let captured = event.payload.as_ref().map_or(0, |payload| payload.len());
         let fits = match event.len {
-            Some(len) => len == ty.size || len > ty.size && ty.is_flexible(),
+            Some(len) => ty.can_be(len as usize),
             None => captured <= ty.size as usize && !ty.is_flexible(),
         };
         fits.then_some(ty)

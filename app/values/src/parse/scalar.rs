@@ -145,7 +145,8 @@ impl<'a> Reader<'a> {
             _ => None,
         };
         let count = count.and_then(|(_, magnitude)| u32::try_from(magnitude?).ok());
-        let count = count.ok_or_else(|| self.expected("a count"))?;
+        let count =
+            count.filter(|&count| count != 0).ok_or_else(|| self.expected("a count from 1"))?;
         self.next += 1;
         Ok(count as usize)
     }

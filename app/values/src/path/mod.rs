@@ -76,9 +76,11 @@ impl Path {
     #[inline]
     pub fn select<'a>(&'a self, whole: Value<'a>) -> Result<Value<'a>, Missing> {
         'routes: for route in &self.routes {
-            for guard in &route.guards {
+            for (guard, (offset, ty)) in route.guards.iter().zip(&route.enums) {
                 let tag = whole.tag(guard.tag).ok_or(Missing::Uncaptured)?;
                 if guard.values.contains(&tag) != guard.is_among {
+                    // Only a valid tag says that another variant is active.
+                    whole.part(*offset as usize, None, ty).scalar()?;
                     continue 'routes;
                 }
             }

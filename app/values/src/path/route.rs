@@ -21,6 +21,8 @@ pub struct Route {
     pub ty: Type,
     /// The variant of `ty` that the path has just named.
     variant: Option<usize>,
+    /// For each guard, the enum whose tag it tests, and where that starts.
+    pub(super) enums: Vec<(u32, Type)>,
 }
 
 /// A test of an enum's tag.
@@ -36,7 +38,8 @@ pub struct Guard {
 
 impl Route {
     pub(super) fn whole(ty: &Type) -> Self {
-        Self { guards: Vec::new(), offset: 0, bits: None, ty: ty.clone(), variant: None }
+        let (guards, enums) = Default::default();
+        Self { guards, offset: 0, bits: None, ty: ty.clone(), variant: None, enums }
     }
 
     /// The guards that hold when this part is the variant or the enumerator `name`. `None` if it
@@ -84,6 +87,7 @@ impl Route {
                 values: own.map_or_else(others, |own| vec![own]),
                 is_among: own.is_some(),
             });
+            route.enums.push((self.offset, self.ty.clone()));
         }
         route
     }

@@ -72,6 +72,7 @@ fn paths_go_through_whichever_variant_is_active() {
     assert_eq!(path("next.db").read(&[0, 0, 0, 0, 4]), Err(Missing::Absent));
     assert_eq!(path("next.db").read(&FRAME[..6]), Err(Missing::Uncaptured));
     assert_eq!(path("next.0").read(&[0, 0, 0, 0, 9]), Err(Missing::Invalid));
+    assert_eq!(path("next.db").read(&[0, 0, 0, 0, 9]), Err(Missing::Invalid));
     assert_eq!(path("next.0").read(&fade), Ok(Scalar::Name("Fade")));
     assert_eq!(path("name").read(&FRAME), Ok(Scalar::Text(b"hi")));
     assert_eq!(path("name[1]").read(&FRAME), Ok(Scalar::Int(105)));
@@ -191,4 +192,19 @@ fn the_recorded_form_of_a_type_stays_as_it_is() {
         }}},
     ]);
     assert_eq!(json!(option(&array(&byte(), 2), 4)), recorded);
+}
+
+#[test]
+fn a_type_of_very_many_layouts_is_compared_in_good_time() {
+    let wide = || {
+        let part = |index| field("x", index, &make(&format!("T{index}"), 1, Shape::Unsigned));
+        make("Wide", 100_000, Shape::Struct((0..100_000).map(part).collect()))
+    };
+    assert_eq!(wide(), wide());
+}
+
+#[test]
+fn an_item_that_is_repeated_no_times_is_not_sent_once() {
+    let bytes = make("[u8]", 0, Shape::Array { item: byte(), len: None });
+    assert_eq!(parse(&bytes, "[7; 0]").unwrap_err().span, 4..5);
 }
