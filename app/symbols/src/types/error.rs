@@ -19,8 +19,10 @@ pub enum Error {
         "the ELF has no debug information on this type; build the code that names it with `debug = true`, or with `-g`"
     )]
     NoAnchor,
-    /// Anchors of several types are at one address.
-    #[error("the linker has merged this type's anchor with another's; link without `--icf=all`")]
+    /// An anchor shares its address with another function.
+    #[error(
+        "this type's anchor was merged with another function; link without `--icf=all`, or use --type"
+    )]
     MergedAnchors,
     /// Nothing has the name.
     #[error("the ELF has no {what} called `{name}`{hint}")]

@@ -10,7 +10,7 @@ mod units;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use ipcscope_model::types::Type;
+use ipcscope_model::types::{MAX_DEPTH, Type};
 
 use self::convert::{Converter, array_of, without_paths};
 use self::outline::{Storage, is_compound};
@@ -36,7 +36,7 @@ impl Types {
 
     /// The type parameter of the function at `anchor`, or what the variable there points to.
     pub fn of_anchor(&self, anchor: u32) -> Result<Type, Error> {
-        let mut found = self.type_parameters(u64::from(anchor & !1));
+        let mut found = self.type_parameters(u64::from(anchor & !1))?;
         if found.is_empty() {
             let variables = self.statics().iter().filter(|it| it.storage == Storage::At(anchor));
             found.extend(variables.filter_map(|it| pointee(&self.units.entry(it.id)?)));
@@ -51,23 +51,34 @@ impl Types {
         })
     }
 
-    fn type_parameters(&self, address: u64) -> Vec<Entry<'_>> {
+    fn type_parameters(&self, address: u64) -> Result<Vec<Entry<'_>>, Error> {
         let functions =
             self.units.all().filter(|unit| unit.has_code_at(address)).flat_map(|unit| {
                 let here =
                     unit.outline().functions.iter().filter(move |(start, _)| *start == address);
                 here.filter_map(move |&(_, offset)| unit.entry(offset))
             });
-        let tag = gimli::DW_TAG_template_type_parameter;
-        functions
-            .filter_map(|it| it.origins().flat_map(|it| it.children_tagged(tag)).next()?.ty())
-            .collect()
+        let mut found = Vec::new();
+        for function in functions {
+            // Any other empty function that an anchor was merged with has a type of its own.
+            let name = function.origins().find_map(|it| it.name());
+            if name.is_some_and(|name| name.split('<').next() != Some("anchor")) {
+                return Err(Error::MergedAnchors);
+            }
+            let tag = gimli::DW_TAG_template_type_parameter;
+            let parameter = function.origins().flat_map(|it| it.children_tagged(tag)).next();
+            found.extend(parameter.and_then(|it| it.ty()));
+        }
+        Ok(found)
     }
 
     /// The type called `name`, which may have some or all of its modules before it. `[T; 4]` is an
     /// array of such a type, and `[T]` one of any length.
     pub fn named(&self, name: &str) -> Result<Type, Error> {
         let name = name.trim();
+        if name.matches('[').count() > MAX_DEPTH as usize {
+            return Err(Error::Endless);
+        }
         if let Some(inner) = name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             let counted =
                 inner.rsplit_once(';').and_then(|(it, len)| Some((it, len.trim().parse().ok()?)));

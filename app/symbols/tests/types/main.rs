@@ -22,6 +22,9 @@ fn check_rust(options: &str) {
         anchors.map(|anchor| types.of_anchor(anchor.address | 1).unwrap().to_string()).collect();
     anchored.sort();
     assert_eq!(anchored, ["([u32; 3], ())", "Mode", "Option<Control>", "i32", "u32"]);
+    let bystander = elf.symbols().iter().find(|it| it.demangled().contains("bystander")).unwrap();
+    assert_eq!(types.of_anchor(bystander.address), Err(Error::MergedAnchors));
+    assert_eq!(types.named(&("[".repeat(50_000) + &"]".repeat(50_000))), Err(Error::Endless));
 
     let sizes = ["Control", "library::Mode", "Option<Control>", "right::Twin", "[Reordered; 3]"];
     assert_eq!(sizes.map(|name| types.named(name).unwrap().size), [8, 1, 8, 2, 24]);

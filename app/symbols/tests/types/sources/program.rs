@@ -67,6 +67,11 @@ fn _start() {
         TypeAnchor::of::<([u32; 3], ())>(),
         anchor_of_mode(),
     ]);
+    core::hint::black_box(bystander::<Mode> as fn());
+}
+
+fn bystander<T>() {
+    core::hint::black_box(size_of::<T>());
 }
 
 #[panic_handler]
