@@ -181,7 +181,11 @@ fn limit(field: Field, literal: &Spanned<Literal>) -> Result<Number, Error> {
         (Some((number, Dimension::Plain)), Dimension::Time) if number != Number::Integer(0) => {
             ("has no unit".into(), format!("write `{text}ns`, `{text}us`, `{text}ms` or `{text}s`"))
         }
-        (Some((Number::Float(_), Dimension::Plain)), _) => ("is not whole".into(), field.usage()),
+        (Some((Number::Float(_), Dimension::Plain)), _)
+            if field != Field::Measure(Measure::Value) =>
+        {
+            ("is not whole".into(), field.usage())
+        }
         (Some((number, found)), _) if found == wanted || found == Dimension::Plain => {
             return Ok(number);
         }

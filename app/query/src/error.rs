@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use ipcscope_model::printable;
-use ipcscope_values::closest;
 
 /// A stretch of the text, in bytes.
 pub type Span = Range<usize>;
@@ -55,16 +54,6 @@ impl std::error::Error for Error {}
 
 /// Help for a name that is not among `known`.
 pub(crate) fn suggestion(written: &str, known: &[impl AsRef<str>]) -> String {
-    const LISTED: usize = 12;
-    if let Some(name) = closest(written, known.iter().map(AsRef::as_ref)) {
-        return format!("did you mean `{name}`?");
-    }
-    let mut names = Vec::from_iter(known.iter().map(|name| format!("`{}`", name.as_ref())));
-    names.sort();
-    names.dedup();
-    match names.len() {
-        0 => "there are none".into(),
-        1..=LISTED => format!("choose from {}", names.join(", ")),
-        all => format!("choose from {} and {} more", names[..LISTED].join(", "), all - LISTED),
-    }
+    let help = ipcscope_values::suggestion(written, known.iter().map(AsRef::as_ref));
+    help.unwrap_or("there are none".into())
 }

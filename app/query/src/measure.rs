@@ -1,5 +1,8 @@
 //! The fields that are numbers.
 
+use std::cmp::Ordering;
+
+use ipcscope_model::types::Shape;
 use ipcscope_model::{Kind, Latency};
 
 use crate::error::Span;
@@ -41,7 +44,9 @@ impl Measure {
         let Case { state, event, .. } = *case;
         let kind = event.kind;
         match self {
-            Self::CoreId => Reading::Known(state.cores[usize::from(event.core)].id.into()),
+            Self::CoreId => {
+                case.core().and_then(|core| Reading::Known(state.cores[core].id.into()))
+            }
             Self::Time => Reading::Known(event.time_ns.into()),
             Self::Len => Reading::new(event.len.map(Into::into), has_body(kind)),
             Self::Value => Reading::new(value(kind).map(Into::into), false),
@@ -77,6 +82,11 @@ pub struct MeasureTest {
 impl MeasureTest {
     #[inline]
     pub fn test(&self, case: &Case<'_>) -> Truth {
+        if self.measure == Measure::Value
+            && let Some(order) = self.typed_order(case)
+        {
+            return self.operator.holds(order).into();
+        }
         let order = |value| Number::Integer(value).partial_cmp(&self.limit);
         self.measure.read(case).test(|value| match (self.measure, case.event.latency) {
             (Measure::Latency, Some(Latency { uncertainty_ns: doubt @ 1.., .. })) => {
@@ -89,5 +99,17 @@ impl MeasureTest {
             }
             _ => self.operator.holds(order(value)).into(),
         })
+    }
+
+    /// How a variable's value compares, if its type makes a number of it.
+    fn typed_order(&self, case: &Case<'_>) -> Option<Option<Ordering>> {
+        let (Kind::Read(word, _) | Kind::Write(word, _)) = &case.event.kind else { return None };
+        let mut value = case.state.variable_value(case.event.context?, word)?;
+        while let Shape::Struct(fields) | Shape::Tuple(fields) = &value.ty().shape
+            && let [only] = &fields[..]
+        {
+            value = value.field(only);
+        }
+        self.limit.order_of(value.scalar().ok()?, value.ty())
     }
 }

@@ -27,7 +27,7 @@ impl Named {
         match self {
             Self::Channel => case.channel().and_then(|id| Reading::Known(id.index())),
             Self::Context => Reading::new(event.context.map(|id| id.index()), false),
-            Self::Core => Reading::Known(event.core.into()),
+            Self::Core => case.core(),
             Self::Pool => Reading::new(event.pool.map(|id| id.index()), case.lacks_put()),
             Self::Source => {
                 let applies = matches!(event.kind, Kind::Put | Kind::Get | Kind::Trap(_));

@@ -26,6 +26,16 @@ impl Case<'_> {
         Reading::new(self.event.channel, is_hidden)
     }
 
+    /// The index of its core. A log line of an image that several cores run may be from any.
+    #[inline]
+    pub fn core(&self) -> Reading<usize> {
+        let core = self.event.core.into();
+        let latest = || self.state.console.logs_since(0).rfind(|log| log.1 == core);
+        let is_shared =
+            matches!(self.event.kind, Kind::Log(_)) && latest().is_some_and(|log| log.2.is_shared);
+        if is_shared { Reading::Unknown } else { Reading::Known(core) }
+    }
+
     /// Whether it is a get whose put was not seen, so that nothing is known of its message.
     #[inline]
     pub fn lacks_put(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use ipcscope_values::closest;
+use ipcscope_values::{Scalar, Type, closest};
 use winnow::Parser;
 use winnow::ascii::{Caseless, digit1, hex_digit1};
 use winnow::combinator::{alt, opt, preceded};
@@ -45,6 +45,29 @@ impl Number {
             Self::Integer(value) => value as f64,
             Self::Float(value) => value,
         }
+    }
+
+    /// The number that `scalar` is. A `bool` and a character are numbers too.
+    #[inline]
+    pub fn of(scalar: Scalar<'_>) -> Option<Self> {
+        Some(match scalar {
+            Scalar::Int(value) => Self::Integer(value),
+            Scalar::Huge(value) => Self::Float(value as f64),
+            Scalar::Float(value) => Self::Float(value),
+            Scalar::Bool(value) => Self::Integer(value.into()),
+            Scalar::Char(value) => Self::Integer(u32::from(value).into()),
+            Scalar::Name(_) | Scalar::Text(_) => return None,
+        })
+    }
+
+    /// How `scalar` compares with this at the precision of `ty`, if it is a number.
+    #[inline]
+    pub fn order_of(self, scalar: Scalar<'_>, ty: &Type) -> Option<Option<Ordering>> {
+        let limit = match scalar {
+            Scalar::Float(_) if ty.size == 4 => Self::Float((self.to_f64() as f32).into()),
+            _ => self,
+        };
+        Some(Self::of(scalar)?.partial_cmp(&limit))
     }
 }
 

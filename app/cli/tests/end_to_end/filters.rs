@@ -118,3 +118,33 @@ fn other_events_from_before_an_attach_are_passed_over() {
         (!stderr.contains(&format!("matched event {} at", first + 1))).then_some(())
     });
 }
+
+fn count(recording: &Recording, filter: &str) -> usize {
+    let export = &mut ipcscope(&["export", "--format=jsonl", "--filter", filter, &recording.path]);
+    success(export).0.lines().count()
+}
+
+#[test]
+fn a_variable_is_compared_as_its_type() {
+    let recording = Recording::unmade();
+    let mut run = run("relaid", "write and name == tenths");
+    success(run.args(["--inject=readings={ value: -3, .. }", "--record", &recording.path]));
+    let filters = ["value == -3", "value == -0.3", "write and value < 0", "write and value > 0"];
+    assert_eq!(filters.map(|filter| count(&recording, filter)), [1, 1, 2, 0]);
+}
+
+#[test]
+fn a_calls_arguments_and_its_result_each_have_their_type() {
+    let recording = Recording::unmade();
+    let mut run = run("asked", "answer and name == count_from");
+    success(run.args(["--inject=not=true", "--inject=count_from=5", "--record", &recording.path]));
+    for (filter, expected) in [
+        ("ask and name == \"not\" and payload == true", 1),
+        ("answer and name == \"not\" and payload == false", 1),
+        ("answer and name == \"not\" and payload == true", 0),
+        ("ask and name == count_from and payload == 5", 1),
+        ("answer and name == count_from and payload[1] == 6", 1),
+    ] {
+        assert_eq!(count(&recording, filter), expected, "{filter}");
+    }
+}

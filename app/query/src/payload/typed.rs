@@ -1,5 +1,7 @@
 //! Comparisons of a part of a value.
 
+use std::collections::HashSet;
+
 use ipcscope_model::types::{Shape, Type};
 use ipcscope_values::{Missing, Path, Route, Scalar, ScalarKind, Value};
 
@@ -53,7 +55,6 @@ impl Typed {
     #[inline]
     pub fn test(&self, operator: Operator, captured: &[u8], len: Option<usize>) -> Truth {
         let whole = Value::new(&self.ty, captured).with_len(len.unwrap_or(u32::MAX as usize));
-        let compare = |value: Number, limit| operator.holds(value.partial_cmp(limit));
         let holds = self.path.select(whole).and_then(|part| {
             let scalar = match &self.against {
                 Against::Hex(bytes) => {
@@ -66,7 +67,7 @@ impl Typed {
             Ok(Truth::from(match (&self.against, scalar) {
                 (Against::Names(names, _), Scalar::Name(name)) => names.contains(&address(name)),
                 (Against::Number(limit) | Against::Names(_, Some(limit)), scalar) => {
-                    number(scalar).is_some_and(|value| compare(value, limit))
+                    limit.order_of(scalar, part.ty()).is_some_and(|order| operator.holds(order))
                 }
                 (Against::Text(pattern), Scalar::Text(text)) => {
                     pattern.matches(&String::from_utf8_lossy(text)) != operator.is_negative()
@@ -90,18 +91,6 @@ fn placed(error: ipcscope_values::Error, path: &Spanned<String>) -> Error {
     let parts = parts.find(|(message, _)| message.matches('`').count() % 2 == 0);
     let (message, help) = parts.unwrap_or((text, "check the path against the type"));
     Error::new(&(start + error.span.start..start + error.span.end), message, help)
-}
-
-#[inline]
-fn number(scalar: Scalar<'_>) -> Option<Number> {
-    Some(match scalar {
-        Scalar::Int(value) => Number::Integer(value),
-        Scalar::Huge(value) => Number::Float(value as f64),
-        Scalar::Float(value) => Number::Float(value),
-        Scalar::Bool(value) => Number::Integer(value.into()),
-        Scalar::Char(value) => Number::Integer(u32::from(value).into()),
-        Scalar::Name(_) | Scalar::Text(_) => return None,
-    })
 }
 
 #[inline]
@@ -140,10 +129,10 @@ fn against(path: &Path, operator: Operator, operand: &Spanned<Operand>) -> Resul
     };
     let is_numeric = |it: &Route| it.ty.is_integral() || it.ty.shape == Shape::Float;
     let found = match (&operand.value, path.kind()) {
-        (Operand::Hex(bytes), _) => (routes.len() == 1 && bytes.len() == ty.size as usize)
-            .then(|| Against::Hex(Bytes::Exact(bytes.clone()))),
-        (Operand::Number(limit), Some(ScalarKind::F32)) => {
-            Some(Against::Number(Number::Float((limit.to_f64() as f32).into())))
+        (Operand::Hex(bytes), _) => {
+            let fits =
+                matches!(routes, [Route { bits: None, .. }]) && bytes.len() == ty.size as usize;
+            fits.then(|| Against::Hex(Bytes::Exact(bytes.clone())))
         }
         (Operand::Number(limit), Some(ScalarKind::Name)) if routes.iter().all(is_numeric) => {
             let holds = |value| operator.holds(Number::Integer(value).partial_cmp(limit));
@@ -162,7 +151,7 @@ fn against(path: &Path, operator: Operator, operand: &Spanned<Operand>) -> Resul
             word.text.parse::<bool>().ok().map(|it| Against::Number(Number::Integer(it.into())))
         }
         (Operand::Word(word), Some(ScalarKind::Char)) if !operator.is_glob() => {
-            word.text.parse().ok().and_then(|it| number(Scalar::Char(it))).map(Against::Number)
+            word.text.parse().ok().and_then(|it| Number::of(Scalar::Char(it))).map(Against::Number)
         }
         (Operand::Word(word), _) if all_names().next().is_some() => {
             let name = word.text.rsplit("::").next().unwrap_or_default();
@@ -171,7 +160,14 @@ fn against(path: &Path, operator: Operator, operand: &Spanned<Operand>) -> Resul
                 let message = format!("`{ty}` has no variant `{name}`");
                 return Err(Error::new(&operand.span, message, suggestion(name, &path.names())));
             }
-            let holds = |name: &str, _| pattern.matches(name) != operator.is_negative();
+            // In C, several names may stand for one value, which is shown by the first.
+            let matching = all_names().filter(|(name, _)| pattern.matches(name));
+            let values = HashSet::<_>::from_iter(matching.filter_map(|(_, value)| value));
+            let is_one_type = routes.iter().all(|route| route.ty.name == ty.name);
+            let holds = |name: &str, value: Option<i128>| {
+                let is_alias = is_one_type && value.is_some_and(|it| values.contains(&it));
+                (pattern.matches(name) || is_alias) != operator.is_negative()
+            };
             Some(Against::Names(addresses(&holds), None))
         }
         (Operand::Word(_), _) => None,

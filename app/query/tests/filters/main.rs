@@ -1,6 +1,7 @@
 //! The language on recordings of real firmware.
 
 mod completion;
+mod logs;
 mod mistakes;
 mod naive;
 mod payloads;

@@ -17,10 +17,10 @@ const CASES: [(&str, &[u8], &str, &str); 4] = [
          .samples[0] == -2; .samples[1] >= 300; .label == ab; .label ~ 'a?'; .label[1] == 98; \
          .label == hex:6162007a; .urgent == true; .urgent != 0; .mode == Off; .mode == -1; \
          .mode < 0; .mode != Mode::Fast; .mode ~ O*; .retry == Some; .retry == 3; .retry.0 > 2; \
-         .lane == 0b101; [0] == 7",
+         .lane == 0b101; [0] == 7; .mode == Idle",
         ".id != 7; .ratio < 0.1; .samples[0] > 0; .label == a; .label !~ a*; .urgent == false; \
          .label == hex:61620000; .mode == Slow; .mode >= 0; .retry == None; .lane > 5; \
-         [20] != 0; .db != 1; == hex:07",
+         [20] != 0; .db != 1; == hex:07; .mode != Idle; .lane == hex:f7",
     ),
     (
         "control",
@@ -75,6 +75,7 @@ fn the_first_bytes_decide_what_they_can() {
     assert_eq!(test("payload == 'jello'", "echo", b"hello", 1), No);
     assert_eq!(test("payload.id == 7", "echo", REPORT, 20), Unknown);
     assert_eq!(test("payload == SetGain", "control", &[9, 0], 2), Unknown);
+    assert_eq!(test("not payload.db < 0", "control", &[9, 0xfa], 2), Unknown);
 }
 
 #[test]

@@ -10,11 +10,16 @@ use ipcscope_recording::Reader;
 use ipcscope_trace::{Decoder, State, Trace};
 
 /// Plays a recording, with `types` given to its channels, and gives its last state.
-pub fn play(name: &str, types: Vec<(String, Type)>, mut sink: impl FnMut(&State, &Event)) -> State {
+pub fn play(name: &str, types: Vec<(String, Type)>, sink: impl FnMut(&State, &Event)) -> State {
+    play_noted(name, Note::Types(Declared { channels: types, ..Declared::default() }), sink)
+}
+
+/// The same, with any note in its first round.
+pub fn play_noted(name: &str, note: Note, mut sink: impl FnMut(&State, &Event)) -> State {
     let path = format!("{}/../../tests/recordings/v1/{name}.mcap", env!("CARGO_MANIFEST_DIR"));
     let mut reader = Reader::new(File::open(path).unwrap()).unwrap();
     let (mut decoder, mut trace) = (Decoder::new(reader.manifest()), Trace::new(reader.manifest()));
-    let mut note = Some(Note::Types(Declared { channels: types, ..Declared::default() }));
+    let mut note = Some(note);
     while let Some(mut round) = reader.next_round().unwrap() {
         round.cores[0].notes.extend(note.take());
         trace.push(decoder.decode(round), &mut sink);
@@ -77,7 +82,8 @@ fn control() -> Type {
 fn report() -> Type {
     let array =
         |name, item: Type, len| ty(name, item.size * len, Shape::Array { item, len: Some(len) });
-    let names = vec![("Off".into(), 0xff), ("Slow".into(), 0), ("Fast".into(), 1)];
+    let names = [("Off", 0xff), ("Slow", 0), ("Fast", 1), ("Idle", 0xff)];
+    let names = names.map(|(name, bits)| (name.into(), bits)).into();
     let some = vec![field("0", 0, ty("NonZero<u8>", 1, Shape::NonZero { signed: false }))];
     let variants = vec![variant("None", Some(0), vec![]), variant("Some", None, some)];
     let option = Shape::Variants { tag: Some(Tag { offset: 0, size: 1 }), variants };
