@@ -2,10 +2,13 @@
 //!
 //! Keys are written as literals, which is several times faster than a serialiser that escapes them.
 
+use std::io::{self, Write};
+
 use ipcscope_model::setting::fault_text;
 use ipcscope_model::{Event, Kind, refusal_text, role_text};
 use ipcscope_trace::{Accessor, State};
 use serde::Serialize;
+use serde_json::ser::{CompactFormatter, Formatter};
 
 /// Appends `event`, with the names that it has in `state`.
 pub fn write_jsonl(out: &mut Vec<u8>, state: &State, event: &Event) {
@@ -23,7 +26,7 @@ pub fn write_jsonl(out: &mut Vec<u8>, state: &State, event: &Event) {
     line.number(",\"len\":", event.len);
     let is_text = log.is_some() || event.kind == Kind::Halt;
     line.hex(",\"payload\":", event.payload.as_deref().filter(|_| !is_text));
-    line.json(",\"decoded\":", state.payload_value(event));
+    line.json(",\"decoded\":", state.payload_value(event), Ascii);
     line.hex(",\"checksum\":", event.checksum.map(|sum| sum.value.to_be_bytes()));
     line.text(",\"pool\":", event.pool.map(|id| &*state.pools[id.index()].name));
     line.number(",\"descriptor\":", event.descriptor);
@@ -102,14 +105,36 @@ impl Line<'_> {
 
     #[inline]
     fn text(&mut self, key: &str, value: Option<&str>) -> &mut Self {
-        self.json(key, value)
+        self.json(key, value, CompactFormatter)
     }
 
     #[inline]
-    fn json(&mut self, key: &str, value: Option<impl Serialize>) -> &mut Self {
+    fn json(
+        &mut self,
+        key: &str,
+        value: Option<impl Serialize>,
+        style: impl Formatter,
+    ) -> &mut Self {
         if let Some(value) = value {
-            serde_json::to_writer(&mut *self.raw(key).0, &value).expect("a vector takes any bytes");
+            let mut to = serde_json::Serializer::with_formatter(&mut *self.raw(key).0, style);
+            value.serialize(&mut to).expect("a vector takes any bytes");
         }
         self
+    }
+}
+
+/// Escapes all but printable ASCII, since a message's characters may be ones that steer a terminal.
+struct Ascii;
+
+impl Formatter for Ascii {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        to: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        text.encode_utf16().try_for_each(|unit| match unit {
+            ..0x7f => to.write_all(&[unit as u8]),
+            _ => write!(to, "\\u{unit:04x}"),
+        })
     }
 }

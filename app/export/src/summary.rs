@@ -111,7 +111,11 @@ impl Report<'_> {
                 "  A deleted channel's totals may lack them too, and so may its carrier's.",
             ),
             (
-                any(|it| it.depth.is_none()),
+                any(|it| it.depth.is_none() && it.muted),
+                "  A muted channel's totals are as its cores last stated them.",
+            ),
+            (
+                any(|it| it.depth.is_none() && !it.muted),
                 "  The trace ends in a gap, so each total is as its core last stated it.",
             ),
         ];

@@ -110,6 +110,8 @@ fn exports_have_types_and_values_beside_the_bytes() {
     assert!(put["payload"].as_str().unwrap().contains("fa"), "{put}");
     let text = puts(&recording, "witness").pop().unwrap();
     assert_eq!(text["decoded"], json!(b"SetGain { db: -6 }"));
+    let (lines, _) = success(&mut ipcscope(&["export", "--format=jsonl", &recording.path]));
+    assert!(lines.is_ascii() && lines.contains("\\u"), "random characters are escaped");
     assert_eq!(channel(&recording, "crowded")["type"], "Option<Option<Crowded>>");
 }
 
