@@ -92,6 +92,7 @@ impl Options {
             self.until.any_given(),
             self.logs.any_given(),
             self.inject.any_given(),
+            self.typing.any_given(),
             self.settings.any_given(),
             self.debugger.any_given(),
         ];

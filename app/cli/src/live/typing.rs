@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use ipcscope_model::types::{Declared, Type};
 use ipcscope_model::{ChannelId, Note, Round, printable};
 use ipcscope_symbols::types::{Error, Types};
+use ipcscope_values::suggestion;
 
 use crate::firmware::Firmware;
 use crate::live::service::{Bench, Service};
@@ -19,9 +20,15 @@ pub struct Options {
     types: Vec<(String, String)>,
 }
 
+impl Options {
+    pub fn any_given(&self) -> Option<&'static str> {
+        self.types.first().map(|_| "--type")
+    }
+}
+
 fn channel_and_type(text: &str) -> Result<(String, String)> {
     let (channel, ty) = text.split_once('=').context("write a channel, `=` and a type")?;
-    Ok((channel.into(), ty.into()))
+    Ok((channel.trim().into(), ty.into()))
 }
 
 pub struct Typist {
@@ -114,11 +121,10 @@ impl Service for Typist {
         for name in &self.awaited {
             let scene = bench.scene();
             let names = scene.trace().state().channels.iter().map(|channel| &*channel.name);
-            let near = ipcscope_values::closest(name, names);
-            let hint = near.map(|near| format!(" Did you mean `{near}`?")).unwrap_or_default();
+            let hint = suggestion(name, names).unwrap_or("the firmware made none".into());
             drop(scene);
             bench.notify(
-                format!("--type had no effect: no channel was called `{name}`.{hint}"),
+                format!("--type had no effect: no channel was called `{name}`; {hint}"),
                 true,
             );
         }
