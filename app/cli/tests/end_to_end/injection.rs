@@ -114,3 +114,46 @@ fn a_channel_whose_reader_has_trapped_takes_nothing() {
     assert!(told.contains("core 1 (dsp) has trapped, so nothing would get the message"), "{told}");
     success(&mut inject("echo.reply=text:x"));
 }
+
+#[test]
+fn a_stimulus_from_another_build_is_converted_by_name_or_refused() {
+    let record = |firmware, values: &[&str]| {
+        let mut run = ipcscope(&["run", CHIP, &elf(firmware)]);
+        run.args(values.iter().map(|value| format!("--inject=readings={value}")));
+        Recording::until(&mut run, |report| report.has_received("readings", values.len() as u64))
+    };
+    let old = record("stimulated", &["{ sensor: 1, value: -2 }", "{ sensor: 3, value: 4 }"]);
+    let mut replay = ipcscope(&["run", CHIP, &elf("relaid"), "--stimulus-channel=readings"]);
+    replay.args(["--stimulus", &old.path]);
+    let bench = Recording::until(&mut replay, |report| report.has_received("readings", 2));
+    assert_eq!(payloads(&puts(&bench, "readings")), ["feffffff01000000", "0400000003000000"]);
+
+    let new = record("relaid", &["{ sensor: 1, value: 2 }", "{ sensor: 1, value: 40000 }"]);
+    let mut replay = run(&["--stimulus-channel=readings", "--stimulus", &new.path]);
+    failure(&mut replay, &["message 2 of the stimulus", "40000 is out of range for `i16`"]);
+}
+
+#[test]
+fn each_repeat_of_a_call_is_answered_and_answers_are_never_mixed_up() {
+    let asked = |options: &[&str]| {
+        let mut run = ipcscope(&["run", CHIP, &elf("asked")]);
+        run.args(options);
+        run
+    };
+    let until = "--until=answer and injected and name == count_from";
+    let calls = ["--inject=not=times:3 true", "--inject=sums=times:2 ask:[1, 2, 3]"];
+    let (_, told) = success(asked(&calls).args(["--inject=count_from=5", until]));
+    let answers = ["`not` answered false", "`sums` answered [6, 0, 0]", "answered [5, 6, 7,"];
+    assert_eq!(answers.map(|answer| told.matches(answer).count()), [3, 2, 1], "{told}");
+
+    let mut both = asked(&["--inject=not=every:1h true", "--inject=not=false", "--duration=60s"]);
+    let (_, told) = crate::support::Running::new(&mut both).wait(2);
+    assert!(told.contains("could not be told apart") && !told.contains("answered true"), "{told}");
+}
+
+#[test]
+fn what_the_trace_ends_before_is_not_passed_over_in_silence() {
+    let endless = ["--inject=readings=times:1000000 ..", "--inject=unread=1", "--until=put"];
+    let (_, told) = success(&mut run(&endless));
+    assert!(told.contains("messages for `unread` still unsent"), "{told}");
+}

@@ -1,7 +1,7 @@
 //! Finds what a user's message or the host's reply is for, and a core that can send it.
 
 use ipcscope_model::{Body, ChannelId, Command, ContextId, Message, printable};
-use ipcscope_values::Type;
+use ipcscope_values::{Type, closest, suggestion};
 use ipcscope_wire::command::Request;
 use ipcscope_wire::vocabulary::{ChannelKind, PortLane};
 
@@ -85,13 +85,14 @@ impl State {
     pub fn recipient(&self, message: &Message) -> Result<Recipient, Unsendable> {
         let name = printable(&message.channel);
         let is_call = message.role.is_none() && self.served_calls().any(|(_, it)| it.name == name);
-        match self.channel_named(&message.channel) {
-            Ok((id, _)) if !is_call || message.to.is_none() => Ok(Recipient::Channel(id)),
-            _ if is_call => {
-                Ok(Recipient::Call(self.served_call(&message.channel, self.to(message)?)?))
-            }
-            Err(Unsendable::NoChannel { .. }) => Err(no_channel(name, self.recipient_names())),
-            other => other.map(|(id, _)| Recipient::Channel(id)),
+        let channel = self.channel_named(&message.channel);
+        let is_unknown = matches!(channel, Err(Unsendable::NoChannel { .. }));
+        if is_call && (is_unknown || message.to.is_some()) {
+            Ok(Recipient::Call(self.served_call(&message.channel, self.to(message)?)?))
+        } else if is_unknown {
+            Err(no_channel(name, self.recipient_names()))
+        } else {
+            Ok(Recipient::Channel(channel?.0))
         }
     }
 
@@ -231,9 +232,8 @@ fn all_of(cores: impl Iterator<Item = usize>, test: impl Fn(usize) -> bool) -> O
 }
 
 fn no_channel<'a>(name: String, known: impl Iterator<Item = &'a str>) -> Unsendable {
-    let nearest = known.min_by_key(|other| strsim::levenshtein(other, &name));
-    let hint = nearest.map_or("the firmware has made none".into(), |nearest| {
-        format!("the nearest is `{nearest}`")
-    });
+    let known = Vec::from_iter(known);
+    let nearest = closest(&name, known.iter().copied()).map(|it| format!("the nearest is `{it}`"));
+    let hint = nearest.or(suggestion(&name, known)).unwrap_or("the firmware has made none".into());
     Unsendable::NoChannel { name, hint }
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use ipcscope_dashboards::Request;
-use ipcscope_model::{Body, Event, Message};
+use ipcscope_model::{Body, Event, Message, printable};
 use ipcscope_trace::State;
 use sending::Sending;
 use stimulus::Stimulus;
@@ -81,7 +81,8 @@ impl Injector {
         let may_wait = !bench.is_overdue && scene.trace().watched() < PATIENCE;
         let (name, origin, started) = match (self.waiting.front(), &mut self.stimulus) {
             (Some((message, origin)), _) => {
-                (message.channel.clone(), *origin, Sending::message(message, state, probe))
+                let others = self.under_way.iter().map(|(sending, _)| sending);
+                (message.channel.clone(), *origin, Sending::message(message, state, probe, others))
             }
             (None, Some(stimulus)) => {
                 (stimulus.channels(), Origin::CommandLine, stimulus.start(state, probe))
@@ -152,19 +153,32 @@ impl Service for Injector {
     }
 
     fn finish(&mut self, bench: &mut Bench<'_>) -> Result<()> {
-        self.under_way.drain(..).for_each(|(sending, _)| bench.conclude(sending.so_far()));
+        for words in self.under_way.drain(..).flat_map(|(sending, _)| sending.last_words()) {
+            bench.conclude(words.unwrap_or_else(sentence));
+        }
+        let unsent = self.waiting.iter().map(|(message, _)| printable(&message.channel));
+        let mut unsent = Vec::from_iter(unsent.chain(self.stimulus.iter().map(Stimulus::channels)));
+        unsent.dedup();
+        if !unsent.is_empty() {
+            let names = unsent.join("`, `");
+            bench.conclude(format!("The trace ended with messages for `{names}` still unsent."));
+        }
         Ok(())
     }
 }
 
-/// `cause` is a sentence without its capital and its full stop.
-fn fail(bench: &Bench<'_>, origin: Origin, mut cause: String) -> Result<()> {
+fn fail(bench: &Bench<'_>, origin: Origin, cause: String) -> Result<()> {
     if origin == Origin::CommandLine {
         bail!(cause);
     }
-    cause[..1].make_ascii_uppercase();
-    bench.notify(cause + ".", true);
+    bench.notify(sentence(cause), true);
     Ok(())
+}
+
+/// Gives an error its capital and its full stop.
+fn sentence(mut cause: String) -> String {
+    cause.get_mut(..1).map(str::make_ascii_uppercase);
+    if cause.ends_with('?') { cause } else { cause + "." }
 }
 
 fn with_file_read(message: Message) -> Result<Message> {

@@ -1,5 +1,6 @@
 //! One message, its repeats, or a stimulus, from the first command to the last answer.
 
+use std::fmt::Display;
 use std::iter::repeat_n;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -44,7 +45,12 @@ struct Asking {
 }
 
 impl Sending {
-    pub fn message(message: &Message, state: &State, probe: &Probe) -> Result<Self, Unsendable> {
+    pub fn message<'a>(
+        message: &Message,
+        state: &State,
+        probe: &Probe,
+        others: impl Iterator<Item = &'a Self>,
+    ) -> Result<Self, Unsendable> {
         let (recipient, command) = (state.recipient(message)?, state.injection(message)?);
         let is_call = matches!(recipient, Recipient::Call(_));
         let asking = (is_call || message.role == Some(PortLane::Ask)).then(|| Asking {
@@ -52,11 +58,18 @@ impl Sending {
             heard: Vec::new(),
             due_since: None,
         });
+        let mut asked = others.filter_map(|other| Some(&other.asking.as_ref()?.command));
+        if asking.is_some() && asked.any(|it| (it.core, it.key) == (command.core, command.key)) {
+            return Err(Unsendable::Options(
+                "it is still being asked at a pace, and the answers could not be told apart; ask before that begins",
+            ));
+        }
         // The body of a call, an ask or a tell starts with where it goes.
         let bytes = &command.body[usize::from(is_call || message.role.is_some())..];
-        let shown = match state.recipient_type(recipient).map(|ty| Value::new(ty, bytes)) {
-            Some(value) if value.is_whole() => value.line(SHOWN_WIDTH),
-            _ => counted(bytes.len() as u64, "byte"),
+        let ty = state.recipient_type(recipient).filter(|ty| ty.can_be(bytes.len()));
+        let shown = match ty {
+            Some(ty) => Value::new(ty, bytes).line(SHOWN_WIDTH),
+            None => counted(bytes.len() as u64, "byte"),
         };
         let (core, period) = (command.core, message.period);
         let commands = repeat_n(command, message.times.unwrap_or(u32::MAX) as usize);
@@ -122,13 +135,23 @@ impl Sending {
                 is_stuck.then(|| state.stopped(self.core))?
             }
         };
-        let after = Some(progress.sent).filter(|&sent| sent != 0);
-        let after = after.map(|sent| format!(" after {}", counted(sent, "message")));
-        Some(Err(format!(
-            "cannot inject into `{}`{}: {cause}",
-            self.name,
-            after.unwrap_or_default()
-        )))
+        Some(Err(self.failure(progress.sent, cause)))
+    }
+
+    fn failure(&self, sent: u64, cause: impl Display) -> String {
+        let after = (sent != 0).then(|| format!(" after {}", counted(sent, "message")));
+        format!("cannot inject into `{}`{}: {cause}", self.name, after.unwrap_or_default())
+    }
+
+    /// All that is left to tell as the trace ends. A failure lacks its capital and its full stop.
+    pub fn last_words(mut self) -> Vec<Result<String, String>> {
+        let mut words = self.asking.take().map(|asking| asking.heard).unwrap_or_default();
+        let Progress { sent, end, .. } = lock(&self.progress).clone();
+        words.push(match end {
+            Some(Err(error)) => Err(self.failure(sent, error)),
+            _ => Ok(self.so_far()),
+        });
+        words
     }
 
     fn follow_answers(&mut self, bench: &Bench<'_>, sent: u64) -> Result<(), String> {
@@ -159,6 +182,7 @@ impl Sending {
             Some(message) if self.total == Some(1) && sent == 1 => {
                 format!("Injected {message} into `{name}`")
             }
+            Some(message) if sent == 0 => format!("Did not get to inject {message} into `{name}`"),
             Some(message) => format!("Injected {message} into `{name}` {sent}{of} times"),
             None => format!("Replayed {sent}{of} messages into `{name}`"),
         };

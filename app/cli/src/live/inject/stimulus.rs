@@ -1,13 +1,13 @@
 //! The messages of a recording, to be sent again at their own pace.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use ipcscope_model::{ChannelId, Event, Kind, Payload, counted, printable};
+use ipcscope_model::{ChannelId, Event, Kind, MessageId, Payload, counted, printable};
 use ipcscope_trace::{State, Unsendable};
-use ipcscope_values::{Type, Value};
+use ipcscope_values::{Type, Value, parse, suggestion};
 use ipcscope_wire::vocabulary::ChannelKind;
 
 use super::sending::Sending;
@@ -28,7 +28,7 @@ pub struct Options {
 
 pub struct Stimulus {
     /// Each channel's name and type in the recording.
-    channels: HashMap<ChannelId, (String, Option<Type>)>,
+    channels: BTreeMap<ChannelId, (String, Option<Type>)>,
     names: Vec<String>,
     /// Not empty.
     puts: Vec<Put>,
@@ -39,7 +39,7 @@ pub struct Stimulus {
 struct Put {
     time_ns: u64,
     channel: ChannelId,
-    core: u8,
+    message: Option<MessageId>,
     /// `None` if it was not captured whole.
     bytes: Option<Payload>,
 }
@@ -49,7 +49,11 @@ impl Stimulus {
         let Some(path) = stimulus else { return Ok(None) };
         let names = Vec::from_iter(names.iter().map(|name| printable(name)));
         let mut puts = Vec::new();
-        let keep = |puts: &mut _, state: &State, event: &Event| keep(puts, &names, state, event);
+        let keep = |puts: &mut _, state: &State, event: &Event| {
+            let wanted =
+                event.channel.filter(|id| names.contains(&state.channels[id.index()].name));
+            wanted.into_iter().for_each(|channel| keep(puts, channel, event));
+        };
         let trace = Recording::open(&path)?.analyse(&mut puts, keep, |_| Ok(()))?;
         let state = trace.state();
         for name in &names {
@@ -79,38 +83,56 @@ impl Stimulus {
 
     /// Every message is checked before the first is sent.
     pub fn start(&self, state: &State, probe: &Probe) -> Result<Sending, Unsendable> {
-        self.names.iter().try_for_each(|name| state.channel_named(name).map(drop))?;
-        let command = |put: &Put| {
-            let (name, recorded) = &self.channels[&put.channel];
-            let ((id, _), bytes) =
-                (state.channel_named(name)?, put.bytes.as_deref().unwrap_or(&[]));
-            let body = match (recorded, state.channel_type(id)) {
-                // Another build may lay the type out anew.
-                (Some(old), Some(new)) if old != new => {
-                    ipcscope_values::parse(new, &Value::new(old, bytes).to_string())?
-                }
-                _ => bytes.to_vec(),
+        let mut routes = BTreeMap::new();
+        for (recorded, (name, old)) in &self.channels {
+            let (id, _) = state.channel_named(name)?;
+            // Another build may lay the type out anew.
+            let types = old.as_ref().zip(state.channel_type(id)).filter(|(old, new)| old != new);
+            routes.insert(*recorded, (id, types));
+        }
+        let command = |(put, number): (&Put, u64)| {
+            let ((id, types), bytes) = (routes[&put.channel], put.bytes.as_deref().unwrap_or(&[]));
+            let body = match types {
+                Some((old, new)) => convert(bytes, old, new).map_err(|why| {
+                    let message = format!(
+                        "message {number} of the stimulus does not fit this build's `{new}` ({why}); replay it on the build that it was recorded with"
+                    );
+                    ipcscope_values::Error { span: 0..0, message }
+                })?,
+                None => bytes.to_vec(),
             };
             let due = Duration::from_nanos(put.time_ns - self.puts[0].time_ns);
             Ok((due, state.put_injection(id, body)?))
         };
-        let schedule = self.puts.iter().map(command).collect::<Result<_, Unsendable>>()?;
+        let schedule = self.puts.iter().zip(1..).map(command).collect::<Result<_, Unsendable>>()?;
         Ok(Sending::stimulus(self.channels(), schedule, probe))
     }
 }
 
-fn keep(puts: &mut Vec<Put>, names: &[String], state: &State, event: &Event) {
-    let is_wanted = |id: &ChannelId| names.contains(&state.channels[id.index()].name);
-    let Event { time_ns, core, len, .. } = *event;
-    match (event.kind, event.channel) {
-        (Kind::Put, Some(channel)) if is_wanted(&channel) => {
+/// The same value in another layout, by the names of its fields and variants.
+fn convert(bytes: &[u8], old: &Type, new: &Type) -> Result<Vec<u8>, String> {
+    let value = Value::new(old, bytes);
+    if !old.can_be(bytes.len()) || !value.is_valid() {
+        return Err(format!("it is no valid `{old}` in the recording"));
+    }
+    // The advice after the semicolon is for typed values.
+    let cause =
+        |error: ipcscope_values::Error| error.message.replace("; end with `..` for zeros", "");
+    parse(new, &value.to_string()).map_err(cause)
+}
+
+fn keep(puts: &mut Vec<Put>, channel: ChannelId, event: &Event) {
+    let Event { time_ns, message, len, .. } = *event;
+    match event.kind {
+        Kind::Put => {
             let bytes = event.payload.clone().unwrap_or_default();
             let bytes = Some(bytes).filter(|bytes| Some(bytes.len() as u32) == len);
-            puts.push(Put { time_ns, channel, core, bytes });
+            puts.push(Put { time_ns, channel, message, bytes });
         }
-        (Kind::Retract, Some(channel)) if is_wanted(&channel) => {
-            let latest = puts.iter().rposition(|put| (put.channel, put.core) == (channel, core));
-            latest.map(|latest| puts.remove(latest));
+        // Its put need not be the latest, and may be in a gap.
+        Kind::Retract if message.is_some() => {
+            let failed = puts.iter().rposition(|put| put.message == message);
+            failed.map(|failed| puts.remove(failed));
         }
         _ => {}
     }
@@ -120,10 +142,7 @@ fn check(name: &str, state: &State, puts: &[Put]) -> Result<()> {
     let mut namesakes = state.channels.iter().filter(|channel| channel.name == name);
     let Some(channel) = namesakes.next() else {
         let names = state.channels.iter().map(|channel| &*channel.name);
-        match ipcscope_values::closest(name, names) {
-            Some(nearest) => bail!("it has no such channel; the nearest is `{nearest}`"),
-            None => bail!("it has no such channel; `ipcscope report` lists those that it has"),
-        }
+        bail!("it has no such channel; {}", suggestion(name, names).unwrap_or("it has none".into()))
     };
     ensure!(namesakes.next().is_none(), "several of its channels have that name");
     ensure!(
@@ -138,4 +157,19 @@ fn check(name: &str, state: &State, puts: &[Put]) -> Result<()> {
         "{cut} of its {all} messages were not captured whole; record again with --capture {name}=all"
     );
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_put_that_failed_is_left_out() {
+        let (put, retract, mut puts) = (Kind::Put, Kind::Retract, Vec::new());
+        for (kind, number) in [(put, 1), (put, 2), (put, 3), (retract, 2), (retract, 0)] {
+            let event = Event { message: MessageId::new(number), ..Event::new(number, 0, kind) };
+            keep(&mut puts, ChannelId(0), &event);
+        }
+        assert_eq!(Vec::from_iter(puts.iter().map(|put| put.time_ns)), [1, 3]);
+    }
 }
