@@ -7,7 +7,7 @@ use ipcscope_wire::command::Request;
 use ipcscope_wire::setting::{Arming, Breakpoint, MAX_TUNINGS, Tuning};
 use ipcscope_wire::vocabulary::{ChannelKind, Class, Op};
 
-use super::{Channel, State, Subject};
+use super::{Channel, Context, State, Subject};
 use crate::stream::Identity;
 
 /// What one core holds.
@@ -59,8 +59,16 @@ impl State {
 
     fn tunings(&self, subject: Subject) -> impl Iterator<Item = Tuning> {
         let wanted = self.identity(subject).map(|it| (it.class as u8, it.key));
-        let all = self.settings.iter().flat_map(|held| &held.tunings);
+        let cores = (0..self.settings.len()).filter(move |&core| self.shares_key(core, subject));
+        let all = cores.flat_map(|core| &self.settings[core].tunings);
         all.filter(move |(key, tuning)| Some((tuning.class, *key)) == wanted).map(|it| it.1)
+    }
+
+    /// On another core than its own, the key of a task or a call means something else.
+    fn shares_key(&self, core: usize, subject: Subject) -> bool {
+        let Subject::Context(id) = subject else { return true };
+        let Context { class, creator, .. } = self.contexts[id.index()];
+        class == Class::Variable || creator.is_none_or(|creator| creator == core)
     }
 
     pub(super) fn count_fault(&mut self, identity: Identity) -> Subject {
@@ -109,13 +117,8 @@ impl State {
             | flag(capture.is_some(), Tuning::CAPTURES)
             | flag(capture == Some(Capture::Checksum), Tuning::CHECKSUMS);
         let tuning = Tuning { class: class as u8, flags, bytes: capture.map_or(0, Capture::bytes) };
-        // On another core, the key of a task or a call means something else.
-        let owner = match subject {
-            Subject::Context(id) if class != Class::Variable => self.contexts[id.index()].creator,
-            _ => None,
-        };
         let mut commands = self.for_each_core(Request::Tune, key, bytes_of(&tuning));
-        commands.retain(|command| owner.is_none_or(|owner| owner == command.core));
+        commands.retain(|command| self.shares_key(command.core, subject));
         commands
     }
 
@@ -146,12 +149,12 @@ impl State {
         commands.into_iter().map(|command| Command { instance, ..command }).collect()
     }
 
-    /// The running core that has made most of the puts on a channel, or of the allocs from a pool.
-    pub fn busiest_user(&self, subject: Subject) -> Option<usize> {
+    /// The running core that has done `op` to `subject` most often.
+    pub fn busiest_user(&self, subject: Subject, op: Op) -> Option<usize> {
         let uses = |core: usize| {
-            let points = self.points[core].iter().filter(|point| {
-                point.subject == Some(subject) && matches!(point.op, Some(Op::Put | Op::Alloc))
-            });
+            let points = self.points[core]
+                .iter()
+                .filter(|point| point.subject == Some(subject) && point.op == Some(op));
             Some((points.map(|point| u64::from(point.count)).reduce(|a, b| a + b)?, core))
         };
         let running = (0..self.cores.len()).filter(|&core| self.can_answer(core));

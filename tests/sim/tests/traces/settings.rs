@@ -3,7 +3,7 @@
 use ipcscope_agent::{Id, Name, Object, Refusal, Spec};
 use ipcscope_drain::Outcome;
 use ipcscope_model::setting::{Capture, Comparison, Fault, MessageBreak, Test};
-use ipcscope_model::{ChannelId, Command, CommandError, Event, Kind, PoolId};
+use ipcscope_model::{ChannelId, Command, CommandError, ContextId, Event, Kind, PoolId};
 use ipcscope_sim::{Board, Counter, Firmware, Host, replay};
 use ipcscope_trace::{State, Subject};
 use ipcscope_wire::setting::{Checksum, MAX_TUNINGS};
@@ -171,6 +171,23 @@ fn totals_stay_exact_while_muted_and_messages_are_followed_again_afterwards() {
         assert_eq!([audio.sent, pool.allocs], [u64::from(sent); 2]);
         assert!(!state.is_muted(subject) && state.lost() == 0 && audio.sent - audio.received <= 1);
     }
+}
+
+#[test]
+fn muting_a_task_says_nothing_of_another_cores_task_with_its_key() {
+    let mut board = board(Counter::shared(1_000_000), |now| {
+        for (core, name) in [(0, "first"), (1, "second")] {
+            if now.ms == 0 {
+                now.boot(core).create(Object::task(1, Name::Copied(name), 0));
+            }
+            now.tick(core);
+        }
+    });
+    let mut host = attach(&mut board);
+    let tasks = [0, 1].map(|id| Subject::Context(ContextId(id)));
+    tell(&mut host, &mut board, |state| state.tuning(tasks[0], None, true)).unwrap();
+    let (_, state) = watch(&mut host, &mut board);
+    assert_eq!(tasks.map(|task| state.is_muted(task)), [true, false]);
 }
 
 #[test]
