@@ -48,6 +48,12 @@ pub fn may_be_due() -> bool {
     ENABLED && EVER_ARMED.load(Ordering::Relaxed)
 }
 
+/// Whether the host that armed the calling core's faults has gone. What they delay is then due.
+#[inline]
+pub fn are_lifted() -> bool {
+    Tracer::current().is_none_or(|tracer| tracer.with(|state| !state.inbox.settings.is_in_use))
+}
+
 #[inline(always)]
 fn ask(object: Id, fits: fn(Fault) -> bool) -> Option<Fault> {
     if may_be_due() { strike(object, fits) } else { None }

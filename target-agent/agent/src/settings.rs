@@ -23,7 +23,7 @@ pub(crate) struct Settings {
     /// Where an event goes if something is due at it.
     pub(crate) diversion: Option<Diversion>,
     /// Whether any were given since they were last forgotten.
-    is_in_use: bool,
+    pub(crate) is_in_use: bool,
     /// The reader that gave them.
     reader: Option<u8>,
     /// They were forgotten, and no reader has been told.

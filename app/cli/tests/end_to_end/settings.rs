@@ -113,12 +113,27 @@ fn faults_strike_in_their_order_and_exactly_as_often_as_was_asked() {
 }
 
 #[test]
+fn a_delayed_message_arrives_once_its_debugger_has_gone() {
+    let pipeline = elf("pipeline");
+    let board = Board::new(&[&pipeline]);
+    let audio = |report: &Report| {
+        let audio = report.channels.iter().find(|channel| channel.name == "audio");
+        audio.map_or((0, 0), |audio| (audio.depth.unwrap_or(0), audio.received))
+    };
+    let mut delaying = board.attach(&[&pipeline]);
+    let held = Recording::until(delaying.arg("--fault=audio=delay:260s"), |it| audio(it).0 > 10);
+    let (waiting, received) = audio(&held.report());
+    Recording::until(&mut board.attach(&[&pipeline]), |it| audio(it).1 > received + waiting);
+}
+
+#[test]
 fn what_cannot_be_set_is_an_error_that_says_why() {
     let nine = ["--fault=echo=drop:core0"; 9];
-    let cases: [(&str, &[&str], &[&str]); 6] = [
+    let cases: [(&str, &[&str], &[&str]); 7] = [
         ("pipeline", &["--capture=adio=all"], &["`adio`", "the nearest is `audio`"]),
         ("pipeline", &["--fault=frame=starve"], &["no pool", "the nearest is `frames`"]),
         ("pipeline", &["--fault=echo=drop"], &["no running core has put to `echo`", ":core0"]),
+        ("pipeline", &["--fault=meter=swallow"], &["no running core has signalled", "polled"]),
         ("pipeline", &nine, &["at most 8 faults"]),
         ("crowd", &["--mute=*"], &["at most 32"]),
         ("unheard", &["--capture=hasty=off"], &["`hasty`", "whole messages"]),

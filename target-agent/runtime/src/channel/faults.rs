@@ -1,7 +1,8 @@
 //! Puts that go wrong because the debugger has said so.
 //!
 //! A delayed message is traced as put at once, and takes up its room from then. Only its push waits,
-//! in a list of its writer's core. Later messages of that channel wait behind it.
+//! in a list of its writer's core. Later messages of that channel wait behind it. The wait
+//! ends early if the debugger goes.
 #![allow(unsafe_code)]
 
 use core::cell::Cell;
@@ -128,7 +129,7 @@ fn release<B: Board>(core: Core, place: usize) -> Option<bool> {
     let (Held { channel, descriptor, .. }, is_due) = HELD.with(core, |all| {
         let (earlier, [held, ..]) = all.split_at_mut_checked(place)? else { return None };
         let is_first = earlier.iter().all(|other| other.channel != held.channel);
-        Some((*held, held.delay.has_passed::<B>() && is_first))
+        Some((*held, (held.delay.has_passed::<B>() || faults::are_lifted()) && is_first))
     })?;
     if !is_due {
         return Some(false);
