@@ -67,8 +67,11 @@ fn every_kind_notification_and_mode_delivers_in_order() {
                     }
                     (_, "try") => assert_eq!(rings, 0, "{name}"),
                     _ => {
-                        // A batch that fills while the reader takes the last needs no ring.
+                        // A reader that its tick has woken may take a batch before the writer counts
+                        // that. But no full batch may wait for a tick.
                         assert!((4..=5).contains(&rings), "{name}: {rings}");
+                        let is_late = |get: &&Event| get.latency_ns >= Some(300_000);
+                        assert!(of("get").into_iter().filter(is_late).count() < 4, "{name}");
                         assert_eq!(of("expire").len(), 1, "{name}");
                         assert_eq!(channel.accumulator.as_ref().unwrap()["watermark"], 4);
                         assert!(slowest >= 3_000_000, "{name}: {slowest}");
