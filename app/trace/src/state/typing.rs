@@ -75,7 +75,8 @@ impl State {
 
     /// The types of a call's arguments and of its result.
     pub fn call_types(&self, id: ContextId) -> Option<(&Type, &Type)> {
-        match &self.context_type(id, Class::Call)?.shape {
+        let ty = [Class::Call, Class::Handler].iter().find_map(|&it| self.context_type(id, it))?;
+        match &ty.shape {
             Shape::Tuple(pair) if pair.len() == 2 => Some((&pair[0].ty, &pair[1].ty)),
             _ => None,
         }
