@@ -118,10 +118,11 @@ fn hex_bytes(digits: &str) -> Result<Vec<u8>, &'static str> {
     Ok(bytes.map_err(|_| "hex needs two digits, 0-9 or a-f, for each byte")?.concat())
 }
 
-/// From `50`, `50Hz` or `50/s`.
+/// From `50`, `50Hz`, `50/s` or `1kHz`.
 fn period_of(rate: &str) -> Option<Duration> {
     let rate = rate.to_ascii_lowercase();
-    let each_second: f64 = rate.trim_end_matches("hz").trim_end_matches("/s").parse().ok()?;
+    let digits = rate.replace("khz", "e3");
+    let each_second: f64 = digits.trim_end_matches("hz").trim_end_matches("/s").parse().ok()?;
     Duration::try_from_secs_f64(each_second.recip()).ok().filter(is_period)
 }
 
@@ -167,6 +168,7 @@ mod tests {
         assert_eq!(parsed("a=Rate::Fast { to: 1 }"), (typed("Rate::Fast { to: 1 }"), Some(1), 0));
         assert_eq!(parsed("a=times:1_000 7"), (typed("7"), Some(1000), 0));
         assert_eq!(parsed("a= rate: 50Hz times:2 7"), (typed("7"), Some(2), 20));
+        assert_eq!(parsed("a=rate:0.25kHz 7"), (typed("7"), None, 4));
         assert_eq!(parsed("a=every:5ms file: x y"), (Body::File("x y".into()), None, 5));
         let ask: Message = "p=to:1 ask:[1, 2, 3]".parse().unwrap();
         assert_eq!(

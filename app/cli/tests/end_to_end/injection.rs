@@ -157,3 +157,10 @@ fn what_the_trace_ends_before_is_not_passed_over_in_silence() {
     let (_, told) = success(&mut run(&endless));
     assert!(told.contains("messages for `unread` still unsent"), "{told}");
 }
+
+#[test]
+fn the_trap_that_stops_the_repeats_still_meets_until() {
+    let mut run = ipcscope(&["run", CHIP, &elf("trap"), "--until=trap"]);
+    let (_, told) = success(run.arg("--inject=control=every:20ms SetGain { db: 1 }"));
+    assert!(told.contains("`trap` matched"), "{told}");
+}

@@ -7,7 +7,6 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use ipcscope_dashboards::Request;
@@ -17,9 +16,6 @@ use sending::Sending;
 use stimulus::Stimulus;
 
 use super::service::{Bench, Service};
-
-/// How much of the target's time an option waits for its channel to be made.
-const PATIENCE: Duration = Duration::from_secs(5);
 
 /// No agent takes a longer message.
 const MAX_FILE_BYTES: u64 = 32 << 10;
@@ -48,7 +44,7 @@ impl Options {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Origin {
-    /// Its failure ends the trace.
+    /// The trace ends if it cannot begin.
     CommandLine,
     Prompt,
 }
@@ -58,7 +54,9 @@ pub struct Injector {
     waiting: VecDeque<(Message, Origin)>,
     /// It follows the messages.
     stimulus: Option<Stimulus>,
-    under_way: Vec<(Sending, Origin)>,
+    under_way: Vec<Sending>,
+    /// It ends a headless trace a turn later, since its cause may be what `--until` waits for.
+    failure: Option<String>,
 }
 
 impl Injector {
@@ -68,20 +66,20 @@ impl Injector {
             waiting: options.inject.into_iter().map(argument).collect::<Result<_>>()?,
             stimulus: Stimulus::read(options.stimulus)?,
             under_way: Vec::new(),
+            failure: None,
         })
     }
 
     fn is_held_up(&self) -> bool {
-        self.under_way.iter().any(|(sending, _)| sending.holds_others_up())
+        self.failure.is_some() || self.under_way.iter().any(Sending::holds_others_up)
     }
 
     fn start_next(&mut self, bench: &Bench<'_>) -> Result<()> {
         let scene = bench.scene();
         let (state, probe) = (scene.trace().state(), &bench.probe);
-        let may_wait = !bench.is_overdue && scene.trace().watched() < PATIENCE;
         let (name, origin, started) = match (self.waiting.front(), &mut self.stimulus) {
             (Some((message, origin)), _) => {
-                let others = self.under_way.iter().map(|(sending, _)| sending);
+                let others = &self.under_way;
                 (message.channel.clone(), *origin, Sending::message(message, state, probe, others))
             }
             (None, Some(stimulus)) => {
@@ -90,15 +88,15 @@ impl Injector {
             (None, None) => return Ok(()),
         };
         drop(scene);
-        let may_wait = may_wait && origin == Origin::CommandLine;
-        if may_wait && started.as_ref().is_err_and(|why| why.may_pass()) {
+        let may_pass = started.as_ref().is_err_and(|why| why.may_pass());
+        if may_pass && origin == Origin::CommandLine && bench.may_wait() {
             return Ok(());
         }
         if self.waiting.pop_front().is_none() {
             self.stimulus = None;
         }
         match started {
-            Ok(sending) => self.under_way.push((sending, origin)),
+            Ok(sending) => self.under_way.push(sending),
             Err(cause) => fail(bench, origin, format!("cannot inject into `{name}`: {cause}"))?,
         }
         Ok(())
@@ -113,7 +111,7 @@ impl Service for Injector {
 
     fn overhear(&mut self, state: &State, event: &Event) {
         if event.injected {
-            self.under_way.iter_mut().for_each(|(sending, _)| sending.overhear(state, event));
+            self.under_way.iter_mut().for_each(|sending| sending.overhear(state, event));
         }
     }
 
@@ -125,7 +123,7 @@ impl Service for Injector {
             },
             Request::StopInjecting => {
                 (self.waiting, self.stimulus) = Default::default();
-                let stopped = Vec::from_iter(self.under_way.drain(..).map(|(it, _)| it.so_far()));
+                let stopped = Vec::from_iter(self.under_way.drain(..).map(|it| it.so_far()));
                 let text = stopped.join(" ");
                 bench.notify(
                     if text.is_empty() { "Nothing was being injected." } else { &text },
@@ -138,11 +136,16 @@ impl Service for Injector {
     }
 
     fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
-        for (mut sending, origin) in std::mem::take(&mut self.under_way) {
+        if let Some(cause) = self.failure.take() {
+            bail!(cause);
+        }
+        for mut sending in std::mem::take(&mut self.under_way) {
             match sending.advance(bench) {
-                None => self.under_way.push((sending, origin)),
+                None => self.under_way.push(sending),
                 Some(Ok(())) => {}
-                Some(Err(cause)) => fail(bench, origin, cause)?,
+                Some(Err(cause)) if bench.is_headless => _ = self.failure.get_or_insert(cause),
+                // The screen stays, since this may be the very fault that was to be reproduced.
+                Some(Err(cause)) => bench.notify(sentence(cause), true),
             }
         }
         if self.is_held_up() { Ok(()) } else { self.start_next(bench) }
@@ -153,7 +156,8 @@ impl Service for Injector {
     }
 
     fn finish(&mut self, bench: &mut Bench<'_>) -> Result<()> {
-        for words in self.under_way.drain(..).flat_map(|(sending, _)| sending.last_words()) {
+        let under_way = self.under_way.drain(..).flat_map(Sending::last_words);
+        for words in under_way.chain(self.failure.take().map(Err)) {
             bench.conclude(words.unwrap_or_else(sentence));
         }
         let unsent = self.waiting.iter().map(|(message, _)| printable(&message.channel));

@@ -45,11 +45,11 @@ struct Asking {
 }
 
 impl Sending {
-    pub fn message<'a>(
+    pub fn message(
         message: &Message,
         state: &State,
         probe: &Probe,
-        others: impl Iterator<Item = &'a Self>,
+        others: &[Self],
     ) -> Result<Self, Unsendable> {
         let (recipient, command) = (state.recipient(message)?, state.injection(message)?);
         let is_call = matches!(recipient, Recipient::Call(_));
@@ -58,7 +58,7 @@ impl Sending {
             heard: Vec::new(),
             due_since: None,
         });
-        let mut asked = others.filter_map(|other| Some(&other.asking.as_ref()?.command));
+        let mut asked = others.iter().filter_map(|other| Some(&other.asking.as_ref()?.command));
         if asking.is_some() && asked.any(|it| (it.core, it.key) == (command.core, command.key)) {
             return Err(Unsendable::Options(
                 "it is still being asked at a pace, and the answers could not be told apart; ask before that begins",
@@ -179,7 +179,7 @@ impl Sending {
         let of = self.total.filter(|&total| total != sent).map(|total| format!(" of {total}"));
         let (name, of) = (&self.name, of.unwrap_or_default());
         let what = match &self.message {
-            Some(message) if self.total == Some(1) && sent == 1 => {
+            Some(message) if of.is_empty() && sent == 1 => {
                 format!("Injected {message} into `{name}`")
             }
             Some(message) if sent == 0 => format!("Did not get to inject {message} into `{name}`"),

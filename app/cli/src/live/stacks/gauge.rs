@@ -28,7 +28,15 @@ pub struct Gauge {
 
 impl Gauge {
     pub fn new(agent: CoreMemory, boot: u32) -> Self {
-        Self { agent, boot, stack: Stack::default(), mark: 0, cursor: 0, swept_at: None, noted: None }
+        Self {
+            agent,
+            boot,
+            stack: Stack::default(),
+            mark: 0,
+            cursor: 0,
+            swept_at: None,
+            noted: None,
+        }
     }
 
     /// Makes at most one short transfer, or two if the mark has moved.
