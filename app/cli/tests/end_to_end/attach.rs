@@ -133,7 +133,7 @@ fn a_board_that_goes_away_is_an_error_and_the_recording_is_kept() {
 fn the_agent_is_standard_rtt_and_leaves_defmts_alone() {
     let firmware = elf("with-defmt");
     let board = Board::new(&[&firmware]);
-    let mut run = ipcscope(&["run", CHIP, "--probe", &board.probe, &firmware]);
+    let mut run = ipcscope(&["run", CHIP, "--no-logs", "--probe", &board.probe, &firmware]);
     let events = Recording::until(&mut run, |report| report.has_received("numbers", 100)).events();
     let numbers: Vec<_> = events
         .iter()
