@@ -3,7 +3,7 @@
 use crate::{Request, View};
 
 /// The rows that a page key moves by.
-const PAGE: usize = 16;
+const PAGE: isize = 16;
 
 /// Something that the user does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,8 +14,14 @@ pub enum Action {
     NextView,
     /// Go to the view on the left.
     PreviousView,
+    /// Give the arrow keys to the view's next panel.
+    NextPanel,
+    /// Give them to its previous one.
+    PreviousPanel,
     /// Move the selection.
     Move(Step),
+    /// Move through the selected row's value, backtrace or source.
+    Scroll(Step),
     /// Give the screen to the selected row's detail, or take it back. At the console, type.
     Detail,
     /// Undo the innermost thing that is open or held.
@@ -26,12 +32,39 @@ pub enum Action {
     ToggleSleep,
     /// Open the injection prompt.
     Inject,
+    /// Open it with the selected message.
+    Resend,
+    /// Open the prompt for a command, which begins so.
+    Command(&'static str),
+    /// Open it for a filter to search the log by.
+    Search,
+    /// Select the match before the selected event.
+    OlderMatch,
+    /// Select the one after it.
+    NewerMatch,
+    /// Show only the matches, or every event.
+    ToggleMatches,
+    /// Give the debugger an order.
+    Debug(Control),
     /// Play the rest of a recording at once.
     SkipToEnd,
     /// Open or close the help.
     Help,
     /// Leave.
     Quit,
+}
+
+/// An order to the debugger that has a key of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Control {
+    /// Resume the halted cores, or if there are none, halt them all.
+    HaltOrResume,
+    /// Have the selected core execute one instruction.
+    Step,
+    /// Have it run to its next source line.
+    Next,
+    /// Remove the selected breakpoint or watch.
+    Remove,
 }
 
 /// A move in a list.
@@ -52,18 +85,22 @@ pub enum Step {
 }
 
 impl Step {
+    /// How many rows down it goes, unless it goes to an end.
+    pub(crate) fn rows(self) -> Option<isize> {
+        match self {
+            Self::Up => Some(-1),
+            Self::Down => Some(1),
+            Self::PageUp => Some(-PAGE),
+            Self::PageDown => Some(PAGE),
+            Self::First | Self::Last => None,
+        }
+    }
+
     /// Where it leads from `row`, in a list of `len` rows.
     pub(crate) fn from(self, row: usize, len: usize) -> usize {
         let last = len.saturating_sub(1);
-        let row = row.min(last);
-        match self {
-            Self::Up => row.saturating_sub(1),
-            Self::Down => last.min(row + 1),
-            Self::PageUp => row.saturating_sub(PAGE),
-            Self::PageDown => last.min(row + PAGE),
-            Self::First => 0,
-            Self::Last => last,
-        }
+        let end = if self == Self::First { 0 } else { last };
+        self.rows().map_or(end, |rows| row.min(last).saturating_add_signed(rows).min(last))
     }
 }
 

@@ -2,20 +2,21 @@
 
 use std::rc::Rc;
 
-use ipcscope_model::ChannelId;
-use ipcscope_trace::{Channel, State};
+use ipcscope_trace::State;
 
 use crate::log::{LogCursor, LogRows};
 use crate::moment::{Change, Moment};
-use crate::prompt::Prompt;
-use crate::slot::{self, Slot};
+use crate::prompt::{History, Prompt};
+use crate::selection::Selection;
+use crate::widgets::scroll::Scroll;
 use crate::{Notice, Scene, View};
 
 /// The whole screen. A reference to it is a ratatui widget.
 pub struct Dashboard {
     /// Whether to set no colour at all, as `NO_COLOR` asks.
     pub is_monochrome: bool,
-    /// The header shows this even while the view is frozen, so that no loss or trap is hidden.
+    /// The header shows this even while the view is frozen, so that no loss or trap is hidden. So
+    /// does the Debug view, whose orders act on the present.
     pub(crate) latest: Rc<Moment>,
     pub(crate) frozen: Option<Rc<Moment>>,
     pub(crate) view: View,
@@ -23,26 +24,12 @@ pub struct Dashboard {
     pub(crate) log: LogCursor,
     /// Whether the selected row's detail has the screen.
     pub(crate) is_expanded: bool,
-    pub(crate) shows_help: bool,
+    pub(crate) help: Option<Scroll>,
     pub(crate) prompt: Option<Prompt>,
+    pub(crate) history: History,
     pub(crate) notice: Option<Notice>,
     /// The scene's notice as last seen, so that one that was dismissed stays away.
     pub(crate) scene_notice: Option<Notice>,
-}
-
-/// The selected row of each list. Every view that lists channels shares the one channel.
-#[derive(Default)]
-pub(crate) struct Selection {
-    pub core: usize,
-    pub channel: usize,
-    /// Among the channel's waiting messages, while they have the screen.
-    pub waiting: usize,
-    pub descriptor: usize,
-    pub trap: usize,
-    /// By view, counting through all its lists.
-    pub listed: [usize; View::ALL.len()],
-    /// The number of the console's last line in sight, unless it follows the newest.
-    pub console: Option<u64>,
 }
 
 impl Dashboard {
@@ -56,8 +43,9 @@ impl Dashboard {
             selection: Selection::default(),
             log: LogCursor::default(),
             is_expanded: false,
-            shows_help: false,
+            help: None,
             prompt: None,
+            history: History::default(),
             notice: scene.notice.clone(),
             scene_notice: scene.notice.clone(),
         }
@@ -65,11 +53,12 @@ impl Dashboard {
 
     /// Catches up with `scene`.
     pub fn observe(&mut self, scene: &Scene) {
-        self.latest = Rc::new(Moment::of(scene));
+        let before = std::mem::replace(&mut self.latest, Rc::new(Moment::of(scene)));
         if self.scene_notice != scene.notice {
             self.scene_notice.clone_from(&scene.notice);
             self.notice.clone_from(&scene.notice);
         }
+        self.attend_to_halts(&before.sight);
     }
 
     pub(crate) fn change(&self, scene: &Scene) -> Change {
@@ -87,15 +76,5 @@ impl Dashboard {
 
     pub(crate) fn log_rows(&self) -> LogRows<'_> {
         self.log.rows(self.moment())
-    }
-
-    pub(crate) fn channel(&self) -> Option<(ChannelId, &Channel)> {
-        let index = self.selection.channel;
-        self.state().channels.get(index).map(|channel| (ChannelId(index as u32), channel))
-    }
-
-    /// The selected descriptor, or the last if its pool has gone.
-    pub(crate) fn slot(&self) -> Option<Slot> {
-        slot::listed(self.state()).into_iter().take(self.selection.descriptor + 1).next_back()
     }
 }

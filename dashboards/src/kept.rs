@@ -4,6 +4,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use ipcscope_model::{ChannelId, Event, Kind};
+use ipcscope_trace::Custody;
+
+use crate::slot::Slot;
 
 const LOG_LEN: usize = 20_000;
 /// How many of each channel's events outlast the log.
@@ -14,27 +17,34 @@ const LANDMARKS: usize = 400;
 const LEAD_UP_LEN: usize = 500;
 const LEAD_UPS: usize = 16;
 
+/// Events, each with its place in the trace, counting from 1.
+type Numbered = VecDeque<(u64, Event)>;
+
 /// The newest events, and older ones that busy traffic would otherwise soon push out of sight.
 #[derive(Clone, Default)]
 pub struct Kept {
     /// Oldest first.
     pub log: VecDeque<Event>,
+    /// How many there have been.
+    pub count: u64,
     /// By channel, the last to have left the log. A copy shares those that do not change.
-    older: Vec<Arc<VecDeque<Event>>>,
+    older: Vec<Arc<Numbered>>,
     /// The last landmarks to have left it.
-    landmarks: Arc<VecDeque<Event>>,
+    landmarks: Arc<Numbered>,
     /// A trap's index, and the events up to it.
     lead_ups: VecDeque<(usize, Arc<[Event]>)>,
 }
 
 impl Kept {
     pub fn push(&mut self, event: &Event) {
+        self.count += 1;
         if let Some(oldest) = keep_newest(&mut self.log, LOG_LEN, event.clone()) {
-            if let Some(channel) = oldest.channel {
+            let oldest = (self.count - LOG_LEN as u64, oldest);
+            if let Some(channel) = oldest.1.channel {
                 let channels = self.older.len().max(channel.index() + 1);
                 self.older.resize_with(channels, Arc::default);
                 keep_newest(Arc::make_mut(&mut self.older[channel.index()]), CHANNEL_LEN, oldest);
-            } else if is_landmark(&oldest) {
+            } else if is_landmark(&oldest.1) {
                 keep_newest(Arc::make_mut(&mut self.landmarks), LANDMARKS, oldest);
             }
         }
@@ -44,15 +54,37 @@ impl Kept {
         }
     }
 
+    /// The log, with each event's place in the trace.
+    pub fn numbered(&self) -> impl Iterator<Item = (u64, &Event)> {
+        (self.count + 1 - self.log.len() as u64..).zip(&self.log)
+    }
+
+    /// The same for those that have outlasted it, in no order.
+    pub fn older(&self) -> impl Iterator<Item = (u64, &Event)> {
+        let all = self.older.iter().chain([&self.landmarks]).flat_map(|events| events.iter());
+        all.map(|(number, event)| (*number, event))
+    }
+
+    /// The newest event that has the bytes of the message in `slot`.
+    pub fn message_in(&self, slot: Slot) -> Option<&Event> {
+        let (Custody::Queued(id) | Custody::Received(_, id)) = slot.known.custody else {
+            return None;
+        };
+        let message = Some(slot.known.message?);
+        self.of_channel(id).rfind(|event| event.message == message && event.payload.is_some())
+    }
+
     /// A channel's events, oldest first, with those gaps among them that are still in the log.
     pub fn of_channel(&self, id: ChannelId) -> impl DoubleEndedIterator<Item = &Event> {
         let older = self.older.get(id.index()).into_iter().flat_map(|events| events.iter());
-        older.chain(self.log.iter().filter(move |event| event.channel == Some(id) || is_gap(event)))
+        older
+            .map(|(_, event)| event)
+            .chain(self.log.iter().filter(move |event| event.channel == Some(id) || is_gap(event)))
     }
 
-    /// The log, after the older events that started, ended, made or deleted something.
+    /// The log, after the older events that started, stopped, made or deleted something.
     pub fn with_landmarks(&self) -> impl DoubleEndedIterator<Item = &Event> {
-        self.landmarks.iter().chain(&self.log)
+        self.landmarks.iter().map(|(_, event)| event).chain(&self.log)
     }
 
     /// The events up to a trap, or none if too many traps have come since.
@@ -66,10 +98,19 @@ pub fn is_gap(event: &Event) -> bool {
 }
 
 fn is_landmark(event: &Event) -> bool {
-    use Kind::{Alarm, Boot, Create, Delete, Finish, Launch, Main, Trap};
+    use Kind::{Alarm, Boot, Continue, Create, Delete, Finish, Halt, Launch, Main, Trap};
     matches!(
         event.kind,
-        Launch(_) | Boot | Main | Trap(_) | Alarm(_) | Finish(..) | Create | Delete
+        Launch(_)
+            | Boot
+            | Main
+            | Trap(_)
+            | Alarm(_)
+            | Finish(..)
+            | Create
+            | Delete
+            | Halt
+            | Continue
     )
 }
 

@@ -3,7 +3,8 @@
 use crossterm::event::KeyCode::{self, Char};
 use crossterm::event::{KeyEvent, KeyModifiers};
 
-use crate::{Action, Dashboard, Step, View};
+use crate::log::Search;
+use crate::{Action, Control, Dashboard, Step, View};
 
 /// Keys that belong together, and what they do.
 pub struct Binding {
@@ -43,10 +44,110 @@ pub const BINDINGS: &[Binding] = &[
         keys: &[(KeyCode::Esc, Action::Back)],
     },
     Binding {
+        label: "p F5",
+        help: "Halt every core, or resume the halted ones (live only)",
+        hint: Some(Hint {
+            key: "p",
+            meaning: |now| match now.latest.sight.halted.len() {
+                0 => is_debugging(now).then_some("halt"),
+                _ => Some("resume"),
+            },
+        }),
+        keys: &[
+            (Char('p'), Action::Debug(Control::HaltOrResume)),
+            (KeyCode::F(5), Action::Debug(Control::HaltOrResume)),
+        ],
+    },
+    Binding {
+        label: "o F10",
+        help: "Run the halted core to its next source line, over calls",
+        hint: Some(Hint { key: "o", meaning: |now| can_step(now).then_some("next line") }),
+        keys: &[
+            (Char('o'), Action::Debug(Control::Next)),
+            (KeyCode::F(10), Action::Debug(Control::Next)),
+        ],
+    },
+    Binding {
+        label: "t F11",
+        help: "Step the halted core by one instruction",
+        hint: Some(Hint { key: "t", meaning: |now| can_step(now).then_some("step") }),
+        keys: &[
+            (Char('t'), Action::Debug(Control::Step)),
+            (KeyCode::F(11), Action::Debug(Control::Step)),
+        ],
+    },
+    Binding {
+        label: "[ ]",
+        help: "Previous or next panel, in Debug and Images",
+        hint: Some(Hint {
+            key: "[ ]",
+            meaning: |now| (is_debugging(now) || now.view == View::Images).then_some("panel"),
+        }),
+        keys: &[(Char('['), Action::PreviousPanel), (Char(']'), Action::NextPanel)],
+    },
+    Binding {
+        label: "x",
+        help: "Remove the selected breakpoint or watch",
+        hint: Some(Hint { key: "x", meaning: |now| now.removal().map(|_| "remove") }),
+        keys: &[(Char('x'), Action::Debug(Control::Remove))],
+    },
+    Binding {
+        label: "b w",
+        help: "Set a breakpoint, or watch a static (live only)",
+        hint: Some(Hint { key: "b w", meaning: |now| is_debugging(now).then_some("break, watch") }),
+        keys: &[(Char('b'), Action::Command("break ")), (Char('w'), Action::Command("watch "))],
+    },
+    Binding {
+        label: "n N",
+        help: "Select the next older or newer match",
+        hint: Some(Hint { key: "n N", meaning: |now| search(now).map(|_| "older, newer") }),
+        keys: &[(Char('n'), Action::OlderMatch), (Char('N'), Action::NewerMatch)],
+    },
+    Binding {
+        label: "f",
+        help: "Show only the matches, or every event",
+        hint: Some(Hint {
+            key: "f",
+            meaning: |now| {
+                search(now)
+                    .map(|it| if it.shows_only_matches { "show all" } else { "only matches" })
+            },
+        }),
+        keys: &[(Char('f'), Action::ToggleMatches)],
+    },
+    Binding {
+        label: "r",
+        help: "Edit and resend the selected message (live only)",
+        hint: Some(Hint {
+            key: "r",
+            meaning: |now| {
+                let lists_messages =
+                    now.view == View::Events || now.view == View::Queues && now.is_expanded;
+                (lists_messages && now.latest.is_live()).then_some("resend")
+            },
+        }),
+        keys: &[(Char('r'), Action::Resend)],
+    },
+    Binding {
         label: "i",
-        help: "Inject a message into a channel (live only)",
-        hint: Some(Hint { key: "i", meaning: |now| now.latest.is_live().then_some("inject") }),
+        help: "Inject a message, an ask or a call (live only)",
+        hint: Some(Hint {
+            key: "i",
+            meaning: |now| (now.latest.is_live() && !is_debugging(now)).then_some("inject"),
+        }),
         keys: &[(Char('i'), Action::Inject)],
+    },
+    Binding {
+        label: ":",
+        help: "Give a command (live only)",
+        hint: Some(Hint { key: ":", meaning: |now| now.latest.is_live().then_some("command") }),
+        keys: &[(Char(':'), Action::Command(""))],
+    },
+    Binding {
+        label: "/",
+        help: "Search the events with a filter",
+        hint: Some(Hint { key: "/", meaning: |_| Some("search") }),
+        keys: &[(Char('/'), Action::Search)],
     },
     Binding {
         label: "e",
@@ -59,7 +160,7 @@ pub const BINDINGS: &[Binding] = &[
         help: "Freeze or resume the view; capture goes on",
         hint: Some(Hint {
             key: "Space",
-            meaning: |now| Some(if now.frozen.is_some() { "resume" } else { "freeze" }),
+            meaning: |now| Some(if now.frozen.is_some() { "unfreeze" } else { "freeze" }),
         }),
         keys: &[(Char(' '), Action::Freeze)],
     },
@@ -108,7 +209,7 @@ pub const BINDINGS: &[Binding] = &[
         ],
     },
     Binding {
-        label: "1-9 0 c",
+        label: "1-9 0 c d m",
         help: "Go to that view",
         hint: None,
         keys: &{
@@ -152,7 +253,25 @@ pub const BINDINGS: &[Binding] = &[
             (KeyCode::End, Action::Move(Step::Last)),
         ],
     },
+    Binding {
+        label: "J K",
+        help: "Scroll the selected row's payload, backtrace or source",
+        hint: None,
+        keys: &[(Char('J'), Action::Scroll(Step::Down)), (Char('K'), Action::Scroll(Step::Up))],
+    },
 ];
+
+fn is_debugging(now: &Dashboard) -> bool {
+    now.view == View::Debug && now.latest.is_live()
+}
+
+fn can_step(now: &Dashboard) -> bool {
+    is_debugging(now) && !now.latest.sight.halted.is_empty()
+}
+
+fn search(now: &Dashboard) -> Option<&Search> {
+    now.log.search.as_ref().filter(|_| now.view == View::Events)
+}
 
 /// Whether `key` is Ctrl-C, which quits even from the prompt.
 pub(crate) fn is_interrupt(key: KeyEvent) -> bool {

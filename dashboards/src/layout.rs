@@ -4,11 +4,11 @@ use ratatui::layout::Constraint::{self, Fill, Length};
 use ratatui::layout::Rect;
 
 use crate::panels::{
-    accumulators, channel, channels, charts, console, core, cores, descriptor, descriptors, event,
-    events, findings, latency, pools, queues, trap, traps, waiting,
+    accumulators, backtrace, channel, channels, charts, console, contents, core, cores, descriptor,
+    descriptors, event, events, findings, latency, pools, queues, trap, traps, waiting,
 };
 use crate::tile::{Tile, beside, panel, stack};
-use crate::{Dashboard, View, list_layout, slot};
+use crate::{Dashboard, View, list_layout, part_layout, slot};
 
 /// A body at least this large has room for charts beside the tables.
 const ROOMY: (u16, u16) = (120, 30);
@@ -34,6 +34,10 @@ pub fn of(dashboard: &Dashboard, area: Rect) -> Tile {
         View::Descriptors if slot::pools(state).next().is_none() => Tile::Panel(pools::draw),
         View::Tasks | View::Calls | View::System => list_layout::of(dashboard, area),
         View::Console => console(dashboard, area),
+        View::Debug => part_layout::debug(dashboard, area),
+        View::Images => part_layout::images(dashboard, area),
+        View::Traps if state.traps.is_empty() => no_traps(dashboard, area),
+        View::Traps => traps(dashboard, area),
         view if dashboard.is_expanded => detail(view, is_roomy),
         View::Overview if is_roomy => roomy_overview(dashboard, area),
         View::Overview => small_overview(dashboard, area),
@@ -51,17 +55,6 @@ pub fn of(dashboard: &Dashboard, area: Rect) -> Tile {
                 (Fill(1), queue(dashboard, area)),
             ])
         }
-        View::Traps if state.traps.is_empty() => no_traps(dashboard, area),
-        // Findings that are no traps have no other place on a small screen.
-        View::Traps if !is_roomy && state.findings.len() > state.traps.len() => stack([
-            panel(table_height(state.traps.len(), area.height / 4), traps::draw),
-            panel(Length(8), trap::draw),
-            panel(Fill(1), findings::draw),
-        ]),
-        View::Traps => {
-            let traps = panel(table_height(state.traps.len(), area.height / 4), traps::draw);
-            above_detail(traps, View::Traps, is_roomy)
-        }
         View::Descriptors => {
             let map = |width| Length(pools::height(state, width).min(area.height / 2));
             if is_roomy {
@@ -75,16 +68,23 @@ pub fn of(dashboard: &Dashboard, area: Rect) -> Tile {
             }
         }
         View::Events if is_roomy => {
-            stack([panel(Fill(1), events::log), (Length(11), detail(View::Events, true))])
+            let own = [panel(Fill(3), event::draw), panel(Fill(4), contents::draw)];
+            let related =
+                panel(if area.width >= 160 { Fill(6) } else { Length(0) }, events::related);
+            let below = beside(Vec::from_iter(own.into_iter().chain([related])));
+            stack([panel(Fill(1), events::log), (Length(12), below)])
         }
-        View::Events => stack([panel(Fill(1), events::log), panel(Length(6), event::draw)]),
+        View::Events => {
+            let below = beside([panel(Fill(1), event::draw), panel(Length(44), contents::draw)]);
+            stack([panel(Fill(1), events::log), (Length(7), below)])
+        }
     }
 }
 
 fn above_detail(list: (Constraint, Tile), view: View, is_roomy: bool) -> Tile {
     let below = match view {
         View::Cores if !is_roomy => {
-            stack([panel(Length(6), core::draw), panel(Fill(1), events::of_core)])
+            stack([panel(Length(7), core::draw), panel(Fill(1), events::of_core)])
         }
         _ => detail(view, is_roomy),
     };
@@ -97,11 +97,11 @@ fn detail(view: View, is_roomy: bool) -> Tile {
     match (view, is_roomy) {
         (View::Cores, true) => {
             let charts = [panel(Fill(1), charts::load), panel(Fill(1), charts::core_events)];
-            let left = stack([panel(Length(10), core::draw), (Fill(1), stack(charts))]);
+            let left = stack([panel(Length(11), core::draw), (Fill(1), stack(charts))]);
             columns(left, events::of_core)
         }
         (View::Cores, false) => stack([
-            panel(Length(6), core::draw),
+            panel(Length(7), core::draw),
             panel(Fill(1), charts::load),
             panel(Fill(1), charts::core_events),
         ]),
@@ -109,36 +109,63 @@ fn detail(view: View, is_roomy: bool) -> Tile {
             let figures = [panel(Fill(3), channel::draw), panel(Fill(2), latency::draw)];
             let charts = [panel(Fill(1), charts::traffic), panel(Fill(1), charts::latency)];
             stack([
-                (Length(9), beside(figures)),
+                (Length(channel::HEIGHT), beside(figures)),
                 (Fill(1), columns(stack(charts), events::of_channel)),
             ])
         }
         (View::Overview | View::Channels, false) => stack([
-            panel(Length(8), channel::draw),
-            (Fill(1), beside([panel(Fill(1), latency::draw), panel(Fill(1), charts::traffic)])),
+            panel(Length(channel::HEIGHT), channel::draw),
+            (Fill(1), beside([panel(Fill(1), latency::draw), panel(Length(44), contents::draw)])),
         ]),
-        (View::Tasks | View::Calls | View::System, _) => Tile::Panel(events::of_row),
-        (View::Console, _) => Tile::Panel(console::draw),
-        (View::Queues, _) => Tile::Panel(waiting::draw),
-        (View::Descriptors, _) => {
-            stack([panel(Length(8), descriptor::draw), panel(Fill(1), events::of_descriptor)])
+        (View::Queues, _) => stack([panel(Fill(1), waiting::draw), panel(Fill(1), contents::draw)]),
+        (View::Descriptors, _) => stack([
+            panel(Length(8), descriptor::draw),
+            panel(Fill(1), contents::draw),
+            panel(Fill(1), events::of_descriptor),
+        ]),
+        (View::Events, true) => {
+            let own = stack([panel(Length(10), event::draw), panel(Fill(1), contents::draw)]);
+            columns(own, events::related)
         }
-        (View::Traps, true) => {
-            let left = stack([
-                panel(Length(11), trap::draw),
-                panel(Length(8), findings::draw),
-                panel(Fill(1), charts::all_traffic),
-            ]);
-            columns(left, events::before_trap)
-        }
-        (View::Traps, false) => {
-            stack([panel(Length(8), trap::draw), panel(Fill(1), events::before_trap)])
-        }
-        (View::Events, true) => columns(Tile::Panel(event::draw), events::related),
-        (View::Events, false) => {
-            stack([panel(Fill(1), event::draw), panel(Fill(1), events::related)])
-        }
+        (View::Events, false) => stack([
+            panel(Length(6), event::draw),
+            panel(Fill(4), contents::draw),
+            panel(Fill(3), events::related),
+        ]),
+        // The others lay out their own.
+        _ => Tile::Panel(events::of_row),
     }
+}
+
+fn traps(dashboard: &Dashboard, area: Rect) -> Tile {
+    let state = dashboard.state();
+    let rows = state.traps.get(dashboard.selection.trap).and_then(|trap| trap.backtrace.as_ref());
+    let rows = rows.map(|backtrace| backtrace.lines().len() as u16);
+    let story =
+        |width| panel(Length(trap::height(dashboard, width).min(area.height * 2 / 3)), trap::draw);
+    let lead_up = |size| panel(size, events::before_trap);
+    let detail = if is_roomy(area) {
+        let calls =
+            panel(Length(rows.map_or(0, |it| (it + 2).min(area.height / 2))), backtrace::of_trap);
+        let left = stack([story(area.width / 2), calls, panel(Fill(1), findings::draw)]);
+        beside([(Fill(1), left), lead_up(Fill(1))])
+    } else {
+        let calls = panel(Fill(1), backtrace::of_trap);
+        match (rows, dashboard.is_expanded) {
+            (Some(_), true) => stack([story(area.width), calls, lead_up(Fill(1))]),
+            // Findings that are no traps have no other place on a small screen.
+            (_, false) if state.findings.len() > state.traps.len() => {
+                stack([story(area.width), panel(Fill(1), findings::draw)])
+            }
+            (Some(_), false) => stack([story(area.width), calls]),
+            (None, _) => stack([story(area.width), lead_up(Fill(1))]),
+        }
+    };
+    let list = table_height(state.traps.len(), area.height / 4);
+    stack([
+        panel(if dashboard.is_expanded { Length(0) } else { list }, traps::draw),
+        (Fill(1), detail),
+    ])
 }
 
 fn console(dashboard: &Dashboard, area: Rect) -> Tile {
@@ -182,7 +209,7 @@ fn no_traps(dashboard: &Dashboard, area: Rect) -> Tile {
 
 fn small_channels(dashboard: &Dashboard, area: Rect) -> Tile {
     let count = dashboard.state().channels.len();
-    let height = if area.height >= 16 { 8 } else { 0 };
+    let height = if area.height >= 16 { channel::HEIGHT } else { 0 };
     let facts = panel(Length(height), channel::draw);
     // Three rows frame and head the table, and a chart needs four.
     if count + 3 + 4 > usize::from(area.height - height) {

@@ -5,6 +5,7 @@
 //! Panels read a `Moment`, which is a copy of the [`Scene`], so they hold up nothing that feeds it.
 
 mod action;
+mod armed;
 mod chrome;
 #[cfg(test)]
 mod crowd_tests;
@@ -17,19 +18,25 @@ mod list_layout;
 mod log;
 mod moment;
 mod panels;
+mod part;
+mod part_layout;
+mod payload;
 mod prompt;
 mod scene;
+mod selection;
 mod show;
 mod slot;
 mod terminal;
 mod theme;
 mod tile;
+mod transcript;
 mod update;
 mod view;
 mod widgets;
 mod words;
 
-pub use action::{Action, Effect, Step};
+pub use action::{Action, Control, Effect, Step};
+pub use armed::Armed;
 pub use dashboard::Dashboard;
 pub use keymap::{BINDINGS, Binding};
 pub use scene::{Mode, Notice, Request, Scene};

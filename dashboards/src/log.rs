@@ -1,8 +1,11 @@
 //! Which events the log shows, and where the user is among them.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use ipcscope_model::{Event, Kind};
+use ipcscope_query::{Filter, Truth};
+use ipcscope_trace::State;
 
 use crate::Step;
 use crate::moment::Moment;
@@ -15,18 +18,32 @@ pub(crate) fn is_sleep(event: &Event) -> bool {
 #[derive(Default)]
 pub(crate) struct LogCursor {
     pub shows_sleep: bool,
-    /// The moment at which the user scrolled, and the selected event's index in its log. A busy
-    /// target replaces the whole log within a second, so an index alone would not last.
-    held: Option<(Rc<Moment>, usize)>,
+    pub search: Option<Search>,
+    /// The moment at which the user scrolled, and the selected event's number. A busy target
+    /// replaces the whole log within a second, so a number alone would not last.
+    held: Option<(Rc<Moment>, u64)>,
+}
+
+pub(crate) struct Search {
+    /// It caches what it learns of each channel.
+    pub filter: RefCell<Filter>,
+    pub shows_only_matches: bool,
 }
 
 /// The log as it is shown.
 pub(crate) struct LogRows<'a> {
     pub moment: &'a Rc<Moment>,
-    /// Indexes in the moment's log.
-    pub indexes: Vec<usize>,
+    pub rows: Vec<LogRow<'a>>,
     /// The selected one of those.
     pub row: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct LogRow<'a> {
+    /// Its place in the trace, counting from 1.
+    pub number: u64,
+    pub event: &'a Event,
+    pub is_match: bool,
 }
 
 impl LogCursor {
@@ -42,28 +59,54 @@ impl LogCursor {
         self.held = None;
     }
 
-    /// The rows that are held, or else those of `current`.
+    fn matches(&self, state: &State, event: &Event) -> bool {
+        let test = |search: &Search| search.filter.borrow_mut().test_kept(state, event);
+        self.search.as_ref().map(test) == Some(Truth::Yes)
+    }
+
+    /// The rows that are held, or else those of `current`. A search adds its matches among the
+    /// events that have outlasted the log.
     pub fn rows<'a>(&'a self, current: &'a Rc<Moment>) -> LogRows<'a> {
         let (moment, selected) =
-            self.held.as_ref().map_or((current, usize::MAX), |(moment, index)| (moment, *index));
-        let admitted = moment.kept.log.iter().enumerate().filter(|(_, event)| self.admits(event));
-        let indexes: Vec<_> = admitted.map(|(index, _)| index).collect();
-        let row = indexes.partition_point(|&index| index <= selected).saturating_sub(1);
-        LogRows { moment, indexes, row }
+            self.held.as_ref().map_or((current, u64::MAX), |(moment, number)| (moment, *number));
+        let row = |(number, event): (u64, &'a Event)| {
+            let is_match = self.matches(&moment.state, event);
+            self.admits(event).then_some(LogRow { number, event, is_match })
+        };
+        let older = self.search.iter().flat_map(|_| moment.kept.older());
+        let mut rows: Vec<_> = older.filter_map(row).filter(|row| row.is_match).collect();
+        rows.sort_unstable_by_key(|row| row.number);
+        let shows_all = self.search.as_ref().is_none_or(|search| !search.shows_only_matches);
+        rows.extend(moment.kept.numbered().filter_map(row).filter(|it| shows_all || it.is_match));
+        let row = rows.partition_point(|row| row.number <= selected).saturating_sub(1);
+        LogRows { moment, rows, row }
     }
 
     /// Moves the selection. Reaching the last row follows the newest event again.
     pub fn step(&mut self, step: Step, current: &Rc<Moment>) {
-        let LogRows { moment, indexes, row } = self.rows(current);
-        let row = step.from(row, indexes.len());
-        self.held = (row + 1 < indexes.len()).then(|| (Rc::clone(moment), indexes[row]));
+        let LogRows { moment, rows, row } = self.rows(current);
+        let row = step.from(row, rows.len());
+        self.held = (row + 1 < rows.len()).then(|| (Rc::clone(moment), rows[row].number));
+    }
+
+    /// Selects the nearest match that way, going round at the ends, and says whether there is one.
+    /// While the log follows, the older way begins with the newest event.
+    pub fn seek(&mut self, is_older: bool, current: &Rc<Moment>) -> bool {
+        let LogRows { moment, rows, row } = self.rows(current);
+        let start = row + usize::from(!is_older || !self.is_held());
+        let (above, below) = rows.split_at(start.min(rows.len()));
+        let mut matches = below.iter().chain(above).filter(|row| row.is_match);
+        let Some(found) = (if is_older { matches.next_back() } else { matches.next() }) else {
+            return false;
+        };
+        self.held = Some((Rc::clone(moment), found.number));
+        true
     }
 }
 
 impl<'a> LogRows<'a> {
     /// The selected event, and its number in the trace.
     pub fn selected(&self) -> Option<(u64, &'a Event)> {
-        let &index = self.indexes.get(self.row)?;
-        Some((self.moment.event_number(index), &self.moment.kept.log[index]))
+        self.rows.get(self.row).map(|row| (row.number, row.event))
     }
 }

@@ -1,16 +1,19 @@
 //! A copy of the scene at one time, which is all that panels read.
 
-use ipcscope_model::Manifest;
-use ipcscope_trace::State;
+use ipcscope_model::control::{Sight, Stop};
+use ipcscope_model::{Event, Kind, Manifest};
+use ipcscope_trace::{Activity, State};
 
 use crate::kept::Kept;
-use crate::{Mode, Scene, log};
+use crate::{Armed, Mode, Scene, log};
 
 pub(crate) struct Moment {
     pub manifest: Manifest,
     pub mode: Mode,
     pub state: State,
     pub kept: Kept,
+    pub sight: Sight,
+    pub armed: Armed,
 }
 
 /// How far a scene has moved on from a moment.
@@ -29,14 +32,17 @@ impl Moment {
             mode: scene.mode.clone(),
             state: scene.trace().state().clone(),
             kept: scene.kept().clone(),
+            sight: scene.sight.clone(),
+            armed: scene.armed.clone(),
         }
     }
 
     pub fn change(&self, scene: &Scene) -> Change {
         let state = scene.trace().state();
         let clocks = |state: &State| (state.now_ns, state.link.host_time, state.events());
-        let new = state.events().saturating_sub(self.state.events());
-        if scene.log().iter().rev().take(new as usize).any(|event| !log::is_sleep(event)) {
+        let mut new =
+            scene.log().iter().rev().take((scene.kept().count - self.kept.count) as usize);
+        if new.any(|event| !log::is_sleep(event)) || scene.sight != self.sight {
             Change::Events
         } else if clocks(state) != clocks(&self.state) || scene.mode != self.mode {
             Change::Time
@@ -54,8 +60,21 @@ impl Moment {
         matches!(self.mode, Mode::Replay(_, played) if played < 1.0)
     }
 
-    /// The number in the trace, counting from 1, of the event at `index` in the log.
-    pub fn event_number(&self, index: usize) -> u64 {
-        self.state.events().saturating_sub((self.kept.log.len() - 1 - index) as u64)
+    /// Why the core at `index` is halted, if it is and that is known.
+    pub fn stop(&self, index: usize) -> Option<&Stop> {
+        if self.is_live() {
+            return self.sight.halted.iter().find(|it| it.core == index).map(|it| &it.stop);
+        }
+        let is_halted = self.state.cores[index].activity() == Activity::Halted;
+        self.state.stops.latest(index).filter(|_| is_halted)
+    }
+
+    /// The index of the core that `event` happened on. A log line may be from any that runs its image.
+    pub fn core_of(&self, event: &Event) -> Option<usize> {
+        let core = usize::from(event.core);
+        let mut sharers =
+            self.manifest.images.iter().flat_map(|it| (0..it.cores).map(|_| it.cores));
+        let is_shared = matches!(event.kind, Kind::Log(_)) && sharers.nth(core) > Some(1);
+        (!is_shared).then_some(core)
     }
 }

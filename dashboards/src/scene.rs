@@ -7,6 +7,7 @@ use ipcscope_model::setting::Setting;
 use ipcscope_model::{Event, Manifest, Message, Round};
 use ipcscope_trace::{Decoder, State, Trace};
 
+use crate::Armed;
 use crate::kept::Kept;
 
 /// A trace, its newest events, and how it is going.
@@ -19,6 +20,8 @@ pub struct Scene {
     pub notice: Option<Notice>,
     /// What the debugger has to show.
     pub sight: Sight,
+    /// The faults that wait to strike.
+    pub armed: Armed,
     decoder: Decoder,
     trace: Trace,
     kept: Kept,
@@ -69,6 +72,7 @@ impl Scene {
             mode,
             notice: None,
             sight: Sight::default(),
+            armed: Armed::default(),
             kept: Kept::default(),
         }
     }
@@ -78,7 +82,7 @@ impl Scene {
         &self.trace
     }
 
-    /// Its newest events, oldest first. The last is number `state().events()`, counting from 1.
+    /// Its newest events, oldest first.
     pub fn log(&self) -> &VecDeque<Event> {
         &self.kept.log
     }
@@ -96,6 +100,7 @@ impl Scene {
     pub fn push_watched(&mut self, round: Round, mut watcher: impl FnMut(&State, &Event)) {
         self.trace.push(self.decoder.decode(round), |state, event| {
             watcher(state, event);
+            self.armed.overhear(state, event);
             self.kept.push(event);
         });
     }

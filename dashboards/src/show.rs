@@ -43,20 +43,18 @@ pub fn show(
             && has_input_within(left)?
         {
             is_stale = true;
-            let effect = match event::read()? {
-                Event::Key(key) if !key.is_release() => dashboard.press(key),
-                _ => None,
+            let effects = match event::read()? {
+                Event::Key(key) if !key.is_release() => Vec::from_iter(dashboard.press(key)),
+                Event::Paste(text) => dashboard.paste(&text),
+                _ => Vec::new(),
             };
-            match effect {
-                Some(Effect::Quit) => return Ok(()),
-                Some(Effect::Request(asked)) => {
-                    if matches!(asked, Request::Inject(_)) {
-                        // Its result may read the same as the last one's, and must still be news.
-                        lock().notice = None;
-                    }
-                    request(asked);
+            for effect in effects {
+                let Effect::Request(asked) = effect else { return Ok(()) };
+                if !matches!(asked, Request::Type(_) | Request::SkipToEnd) {
+                    // Its result may read the same as the last one's, and must still be news.
+                    lock().notice = None;
                 }
-                None => {}
+                request(asked);
             }
         }
     }

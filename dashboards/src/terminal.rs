@@ -6,6 +6,7 @@ use std::panic;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
 use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
 use ratatui::Terminal;
@@ -34,6 +35,8 @@ impl Screen {
         IS_TAKEN.store(true, Ordering::Relaxed);
         terminal::enable_raw_mode()?;
         execute!(stdout, EnterAlternateScreen, terminal::Clear(terminal::ClearType::All))?;
+        // An old Windows console cannot, and there a paste comes as keys.
+        let _ = execute!(stdout, EnableBracketedPaste);
         Ok(screen)
     }
 
@@ -61,7 +64,7 @@ fn give_back() {
     if IS_TAKEN.swap(false, Ordering::Relaxed) {
         // These fail only if the terminal is gone, and then there is nothing to restore.
         let _ = terminal::disable_raw_mode();
-        let _ = execute!(stdout, LeaveAlternateScreen, cursor::Show);
+        let _ = execute!(stdout, LeaveAlternateScreen, cursor::Show, DisableBracketedPaste);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Every style. They use the terminal's own palette and background, to suit dark and light alike,
 //! and what must stand out is bold or reversed too, so that it still does with no colour.
 
+use ipcscope_model::log::Level;
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Style};
 
@@ -14,6 +15,8 @@ pub const GOOD: Style = Style::new().green();
 pub const WARNING: Style = Style::new().yellow().bold();
 pub const ERROR: Style = Style::new().red().bold();
 pub const ALARM: Style = ERROR.reversed();
+pub const MISTAKE: Style = ERROR.underlined();
+pub const MATCH: Style = WARNING.reversed();
 pub const INJECTED: Style = Style::new().magenta().bold();
 
 /// Messages sent, and their rates.
@@ -27,6 +30,15 @@ pub const LATENCY: Style = Style::new().blue();
 pub fn core(index: usize) -> Style {
     const COLOURS: [Color; 4] = [Color::Cyan, Color::Magenta, Color::Blue, Color::Green];
     Style::new().fg(COLOURS[index % COLOURS.len()])
+}
+
+pub fn level(level: Option<Level>) -> Style {
+    match level {
+        Some(Level::Error) => ERROR,
+        Some(Level::Warn) => WARNING,
+        Some(Level::Info) | None => PLAIN,
+        Some(Level::Debug | Level::Trace) => MUTED,
+    }
 }
 
 /// How alarming it is for something to be this full, from 0 to 1.

@@ -23,13 +23,17 @@ pub enum View {
     Calls,
     /// How the cores started, the resource table and the name databases.
     System,
-    /// What the firmware prints and reads.
+    /// What the firmware prints, logs and reads.
     Console,
+    /// Halted cores, breakpoints, watches and memory.
+    Debug,
+    /// What each image takes, shares and exports.
+    Images,
 }
 
 impl View {
     /// All of them, in the order of their tabs.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::Overview,
         Self::Cores,
         Self::Channels,
@@ -41,6 +45,8 @@ impl View {
         Self::Calls,
         Self::System,
         Self::Console,
+        Self::Debug,
+        Self::Images,
     ];
 
     /// The name on its tab.
@@ -57,22 +63,25 @@ impl View {
             Self::Calls => "Calls",
             Self::System => "System",
             Self::Console => "Console",
+            Self::Debug => "Debug",
+            Self::Images => "Images",
         }
     }
 
     /// The name on its tab where the titles do not all fit.
     pub(crate) fn short_title(self) -> &'static str {
-        let letters = match self {
-            Self::System | Self::Console => 3,
-            Self::Queues | Self::Events => 5,
-            _ => 4,
-        };
-        &self.title()[..letters]
+        match self {
+            Self::Events => "Evt",
+            Self::Debug => "Dbg",
+            Self::Images => "Img",
+            Self::Queues | Self::System | Self::Console => &self.title()[..3],
+            _ => &self.title()[..4],
+        }
     }
 
     /// The key that goes to it.
     pub const fn key(self) -> char {
-        b"1234567890c"[self as usize] as char
+        b"1234567890cdm"[self as usize] as char
     }
 
     /// The view `tabs` to the right, or to the left if negative, going round at the ends.

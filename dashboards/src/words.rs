@@ -126,14 +126,37 @@ pub fn cores(state: &State, set: CoreSet, width: usize) -> Line<'static> {
 /// `file:line`, less as many leading folders as it takes to fit `width`.
 pub fn source(state: &State, source: Option<SourceId>, width: usize) -> Span<'static> {
     let Some(source) = source else { return Span::raw("") };
-    let place = state.sources[source.index()].to_string();
-    let mut rest = place.as_str();
-    while Span::raw(rest).width() > width
-        && let Some((_, below)) = rest.split_once(['/', '\\'])
+    Span::raw(shortened(&state.sources[source.index()].to_string(), width).to_owned())
+}
+
+/// `path`, less as many leading folders as it takes to fit `width`.
+pub fn shortened(mut path: &str, width: usize) -> &str {
+    while Span::raw(path).width() > width
+        && let Some((_, below)) = path.split_once(['/', '\\'])
     {
-        rest = below;
+        path = below;
     }
-    Span::raw(rest.to_owned())
+    path
+}
+
+/// As much of the end of a qualified name as fits `width`.
+pub fn end_of(name: &str, width: usize) -> String {
+    if Span::raw(name).width() <= width {
+        return name.into();
+    }
+    let starts = name.char_indices().rev().map(|(at, _)| at);
+    let start = starts.take_while(|&at| Span::raw(&name[at..]).width() < width).last();
+    format!("…{}", &name[start.unwrap_or(name.len())..])
+}
+
+/// `text`, and spaces up to `width`.
+pub fn padded(text: &str, width: usize) -> String {
+    text.to_owned() + &" ".repeat(width.saturating_sub(Span::raw(text).width()))
+}
+
+/// A byte as it is shown beside its hex.
+pub fn ascii(byte: u8) -> char {
+    if byte.is_ascii_graphic() { char::from(byte) } else { '.' }
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
-//! The target, the health of the trace, the tabs, and the banner of a trap.
+//! The target, the health of the trace, the tabs, and the banners of a trap and a halt.
 
+use ipcscope_model::control::{Cause, Stop};
 use ipcscope_model::printable;
 use ipcscope_trace::{Severity, State};
 use ratatui::text::{Line, Span};
@@ -20,11 +21,12 @@ pub fn lines(dashboard: &Dashboard, width: u16) -> Vec<Line<'static>> {
     });
     let frozen = Line::from_iter(frozen);
     let mut lines = if width >= ONE_LINE_WIDTH {
-        vec![spread(target, figures, width), spread(tabs(dashboard, width), frozen, width)]
+        let tabs = tabs(dashboard, width - frozen.width() as u16);
+        vec![spread(target, figures, width), spread(tabs, frozen, width)]
     } else {
         vec![spread(target, frozen, width), figures, tabs(dashboard, width)]
     };
-    lines.extend(trap_banner(dashboard));
+    lines.extend(trap_banner(dashboard).into_iter().chain(halt_banner(latest)));
     lines
 }
 
@@ -105,23 +107,54 @@ fn figures(state: &State, width: u16) -> Line<'static> {
 }
 
 fn tabs(dashboard: &Dashboard, width: u16) -> Line<'static> {
-    let needed: usize = View::ALL.iter().map(|view| view.title().len() + 4).sum();
-    let is_tight = usize::from(width) < needed;
-    let tab = |view: View| {
-        let has_traps = view == View::Traps && !dashboard.latest.state.traps.is_empty();
-        let (digit, title) = match (view == dashboard.view, has_traps) {
-            (true, _) => (theme::SELECTED, theme::SELECTED),
-            (false, true) => (theme::ERROR, theme::ERROR),
-            (false, false) => (theme::ACCENT, theme::PLAIN),
-        };
-        let (name, space) = if is_tight { (view.short_title(), "") } else { (view.title(), " ") };
-        [
-            Span::raw(if is_tight { " " } else { "" }),
-            Span::styled(format!("{space}{} ", view.key()), digit),
-            Span::styled(format!("{name}{space}"), title),
-        ]
+    let all = |title: fn(View) -> &'static str, space| {
+        Line::from_iter(View::ALL.into_iter().flat_map(|it| tab(dashboard, it, title(it), space)))
     };
-    View::ALL.into_iter().flat_map(tab).collect()
+    let full = [" ", ""].into_iter().map(|space| all(View::title, space));
+    let mut fitting = full.filter(|tabs| tabs.width() <= width.into());
+    fitting.next().unwrap_or_else(|| all(View::short_title, ""))
+}
+
+/// `space` is what it has on each side, within its highlight.
+fn tab(dashboard: &Dashboard, view: View, name: &'static str, space: &str) -> Vec<Span<'static>> {
+    let (key_style, style) = match view {
+        _ if view == dashboard.view => (theme::SELECTED, theme::SELECTED),
+        View::Traps if !dashboard.latest.state.traps.is_empty() => (theme::ERROR, theme::ERROR),
+        View::Debug if !dashboard.latest.sight.halted.is_empty() => {
+            (theme::WARNING, theme::WARNING)
+        }
+        _ => (theme::ACCENT, theme::PLAIN),
+    };
+    let gap = Span::raw(if space.is_empty() { " " } else { "" });
+    // A short name has no room for a key before it, if the key is one of its letters.
+    match name.to_lowercase().find(view.key()).filter(|_| name != view.title()) {
+        Some(at) => vec![
+            gap,
+            Span::styled(&name[..at], style),
+            Span::styled(&name[at..=at], key_style.underlined()),
+            Span::styled(&name[at + 1..], style),
+        ],
+        None => vec![
+            gap,
+            Span::styled(format!("{space}{} ", view.key()), key_style),
+            Span::styled(format!("{name}{space}"), style),
+        ],
+    }
+}
+
+/// Names the halted cores, and gives the reason that says most.
+fn halt_banner(moment: &Moment) -> Option<Line<'static>> {
+    let state = &moment.state;
+    let stopped = (0..state.cores.len()).filter_map(|core| Some((core, moment.stop(core)?)));
+    let stopped: Vec<_> = stopped.collect();
+    let is_plain = |stop: &Stop| matches!(stop.cause, Cause::Asked | Cause::Other);
+    let (core, stop) = stopped.iter().min_by_key(|(_, stop)| is_plain(stop))?;
+    let which = match stopped.len() {
+        1 => String::new(),
+        count => format!(" {count} of {} cores", state.cores.len()),
+    };
+    let text = format!(" ■ HALTED{which}: {} {stop}", state.core_label(*core));
+    Some(Line::styled(text, theme::WARNING.reversed()))
 }
 
 fn trap_banner(dashboard: &Dashboard) -> Option<Line<'static>> {

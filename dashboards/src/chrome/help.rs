@@ -5,15 +5,16 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Widget};
 
 use crate::widgets::pane::Pane;
+use crate::widgets::scroll::Scroll;
 use crate::{BINDINGS, theme};
 
-const WIDTH: u16 = 70;
+const WIDTH: u16 = 78;
 
 /// The marks that say what the trace does not know.
 const MARKS: [(&str, &str); 3] = [
     ("*", "Partial: some of its events are missing"),
     ("±", "How far off a latency between two clocks may be"),
-    ("? unknown", "Not known since a gap, or not seen yet"),
+    ("? unknown", "Not known since a gap, not seen yet, or not captured"),
 ];
 
 pub fn place(screen: Rect) -> Rect {
@@ -21,11 +22,12 @@ pub fn place(screen: Rect) -> Rect {
     screen.centered(Constraint::Length(WIDTH), Constraint::Length(height))
 }
 
-pub fn draw(pane: &mut Pane) {
+pub fn draw(scroll: &Scroll, pane: &mut Pane) {
     let entry = |(label, help): (&str, &'static str)| {
         Line::from(vec![Span::styled(format!("{label:<15}"), theme::TITLE), Span::raw(help)])
     };
     let keys = BINDINGS.iter().map(|binding| (binding.label, binding.help));
     Clear.render(pane.area, pane.buffer);
-    pane.title("Help").lines(keys.chain([("", "")]).chain(MARKS).map(entry));
+    let lines = keys.chain([("", "")]).chain(MARKS).map(entry);
+    scroll.draw(pane.title("Help"), lines.collect(), 0, "↑↓");
 }

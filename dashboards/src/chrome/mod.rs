@@ -3,6 +3,7 @@
 mod footer;
 mod header;
 mod help;
+mod prompt;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -23,8 +24,11 @@ impl Widget for &Dashboard {
             write(buffer, row, line);
         }
         layout::of(self, body).draw(self, body, buffer);
-        if self.shows_help {
-            help::draw(&mut Pane { area: help::place(area), buffer });
+        if let Some(prompt) = &self.prompt {
+            prompt::menu(prompt, body, buffer);
+        }
+        if let Some(scroll) = &self.help {
+            help::draw(scroll, &mut Pane { area: help::place(area), buffer });
         }
         if self.is_monochrome {
             theme::strip_colour(buffer);

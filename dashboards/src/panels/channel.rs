@@ -1,18 +1,24 @@
 //! The selected channel.
 
-use ratatui::text::Line;
+use ipcscope_model::ChannelId;
+use ipcscope_model::setting::{Capture, fault_text};
+use ipcscope_trace::{State, Subject};
+use ratatui::text::{Line, Span};
 
 use super::{channels, queues};
 use crate::widgets::facts::Facts;
 use crate::widgets::pane::Pane;
-use crate::{Dashboard, words};
+use crate::{Dashboard, theme, words};
 
 /// The room that a list of cores or a source line may take.
 const VALUE_WIDTH: usize = 26;
 
+/// The height that shows all of it, in two columns.
+pub const HEIGHT: u16 = 9;
+
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let state = dashboard.state();
-    let Some((_, channel)) = dashboard.channel() else {
+    let Some((id, channel)) = dashboard.channel() else {
         return pane.title("Channel").explain(channels::NO_CHANNELS);
     };
     let mut kind = Line::raw(channels::kind(channel));
@@ -30,12 +36,21 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         latency.push_span(format!(" {}", channels::uncertainty(channel)));
         latency
     };
+    let mut created = Line::from(words::source(state, channel.source, VALUE_WIDTH / 2));
+    if let Some(core) = channel.creator {
+        created.extend([
+            if channel.source.is_some() { " by " } else { "by " }.into(),
+            words::core(state, core),
+        ]);
+    }
     Facts::default()
         .add("kind", kind)
+        .add("type", message_type(state, id))
+        .add("capture", capture(state, id))
+        .add("faults", faults(dashboard, id))
         .add("writers", words::cores(state, channel.writers, VALUE_WIDTH))
         .add("reader", words::cores(state, channel.readers, VALUE_WIDTH))
-        .add("created by", channel.creator.map(|core| words::core(state, core)).unwrap_or_default())
-        .add("created at", words::source(state, channel.source, VALUE_WIDTH))
+        .add("created", created)
         .add("depth", depth)
         .add("sent", words::grouped(channel.sent))
         .add("received", words::grouped(channel.received))
@@ -44,4 +59,37 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         .add("latency p99", latency(99.0))
         .add("latency max", latency(100.0))
         .draw(pane.title(&channel.name));
+    if let Some(why) = state.why_untyped(id) {
+        pane.legend(Line::styled(why, theme::MUTED));
+    }
+}
+
+fn message_type(state: &State, id: ChannelId) -> Span<'static> {
+    state.channel_type(id).map_or_else(words::unknown, |ty| ty.to_string().into())
+}
+
+fn capture(state: &State, id: ChannelId) -> Span<'static> {
+    match state.capture(Subject::Channel(id)) {
+        _ if state.is_muted(Subject::Channel(id)) => {
+            Span::styled("MUTED: only counted", theme::WARNING)
+        }
+        None => "as the firmware asks".into(),
+        Some(Capture::First(bytes)) => {
+            format!("first {}", words::counted(bytes.into(), "byte")).into()
+        }
+        Some(capture) => capture.to_string().into(),
+    }
+}
+
+/// Those that wait to strike it, and how many have.
+fn faults(dashboard: &Dashboard, id: ChannelId) -> Span<'static> {
+    let channel = &dashboard.state().channels[id.index()];
+    let armed = dashboard.moment().armed.of(&channel.name);
+    let armed = armed.map(|rule| format!("{} ×{} armed", fault_text(rule.fault), rule.times));
+    let struck =
+        (channel.faults != 0).then(|| format!("{} struck", words::grouped(channel.faults)));
+    match Vec::from_iter(armed.chain(struck)).join(", ") {
+        none if none.is_empty() => Span::styled("none", theme::MUTED),
+        some => Span::styled(some, theme::WARNING),
+    }
 }

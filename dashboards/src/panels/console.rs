@@ -1,70 +1,70 @@
-//! What the firmware has printed and read, and its other file requests.
+//! What the firmware has printed, logged and read, and its other file requests.
 
-use ipcscope_trace::{ConsoleLine, State, Voice};
+use ipcscope_trace::{State, Voice};
 use ratatui::text::{Line, Span};
 
+use crate::transcript::{self, Entry};
 use crate::widgets::pane::Pane;
+use crate::widgets::wrap;
 use crate::{Dashboard, theme, words};
 
 const SILENT: &str = "Nothing has been printed. Text appears here once a core writes to its \
-    console, whether another core serves that or ipcscope does.";
+    console, whether another core serves that or ipcscope does, or logs through RTT or defmt.";
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
-    let (state, area) = (dashboard.state(), pane.inner());
-    let mut lines: Vec<_> = state.console.lines().collect();
+    let (held, area) = (dashboard.selection.console.as_ref(), pane.inner());
+    let state = held.map_or(dashboard.state(), |(moment, _)| &moment.state);
+    let mut entries = transcript::entries(&state.console);
     pane.title("Console");
-    if lines.is_empty() {
+    if entries.is_empty() {
         return pane.explain(SILENT);
     }
-    if let Some(last) = dashboard.selection.console {
-        let newer = state.console.since(last + 1).count();
-        lines.truncate((state.console.since(0).count() - newer).max(1));
-        let status = format!("held, {} newer; G follows", words::grouped(newer as u64));
+    if let Some(&(_, last)) = held {
+        entries.truncate(last + 1);
+        let since =
+            transcript::count(&dashboard.latest.state.console) - transcript::count(&state.console);
+        let newer = since + (transcript::kept(&state.console) - entries.len()) as u64;
+        let status = format!("held, {} newer; G follows", words::grouped(newer));
         pane.status(Line::styled(status, theme::WARNING));
     }
-    let height = usize::from(area.height);
-    let newest =
-        lines.iter().rev().flat_map(|line| wrap(state, line, area.width).into_iter().rev());
-    pane.lines(Vec::from_iter(newest.take(height)).into_iter().rev());
+    let newest = entries.iter().rev().flat_map(|it| rows(state, it, area.width).into_iter().rev());
+    pane.lines(Vec::from_iter(newest.take(area.height.into())).into_iter().rev());
 }
 
 pub fn file_requests(dashboard: &Dashboard, pane: &mut Pane) {
     let (state, height) = (dashboard.state(), pane.inner().height.into());
     let newest = state.console.file_requests().iter().rev().take(height).rev();
     pane.title("Files").lines(newest.map(|request| {
-        let mut line = margin(state, request);
+        let mut line = margin(state, request.time_ns, Some(request.core));
         line.push_span(&*request.text);
         line
     }));
 }
 
-fn margin(state: &State, line: &ConsoleLine) -> Line<'static> {
-    let time = Span::styled(format!("{:>10} ", words::instant(line.time_ns)), theme::MUTED);
-    let core = Span::styled(format!("{} ", state.cores[line.core].id), theme::core(line.core));
-    Line::from(vec![time, core])
+fn margin(state: &State, time_ns: u64, core: Option<usize>) -> Line<'static> {
+    let time = Span::styled(format!("{:>10} ", words::instant(time_ns)), theme::MUTED);
+    let id = |core: usize| Span::styled(state.cores[core].id.to_string(), theme::core(core));
+    Line::from(vec![time, core.map_or_else(words::nothing, id), " ".into()])
 }
 
-/// A line's rows on the screen, each indented to where its text starts.
-fn wrap(state: &State, line: &ConsoleLine, width: u16) -> Vec<Line<'static>> {
-    let (mark, style) = match line.voice {
-        Voice::Input => ("> ", theme::INJECTED),
-        Voice::Output => ("  ", theme::PLAIN),
-        Voice::Errors => ("! ", theme::ERROR),
-        Voice::Remark => ("  ", theme::WARNING),
-    };
-    let mut row = margin(state, line);
-    row.push_span(Span::styled(mark, style));
-    let (indent, mut rows) = (row.width(), Vec::new());
-    let mut used = indent;
-    for character in Span::raw(&*line.text).styled_graphemes(style) {
-        let character = Span::styled(character.symbol.to_owned(), style);
-        if used + character.width() > width.into() && used > indent {
-            rows.push(std::mem::replace(&mut row, Line::raw(" ".repeat(indent))));
-            used = indent;
+/// An entry's rows on the screen, each indented to where its text starts.
+fn rows(state: &State, entry: &Entry, width: u16) -> Vec<Line<'static>> {
+    let (mut margin, text, (mark, style)) = match *entry {
+        Entry::Console(ref line) => {
+            let look = match line.voice {
+                Voice::Input => ("> ", theme::INJECTED),
+                Voice::Output => ("  ", theme::PLAIN),
+                Voice::Errors => ("! ", theme::ERROR),
+                Voice::Remark => ("  ", theme::WARNING),
+            };
+            (margin(state, line.time_ns, Some(line.core)), line.text.to_string(), look)
         }
-        used += character.width();
-        row.push_span(character);
-    }
-    rows.push(row);
-    rows
+        Entry::Log(time_ns, core, line) => {
+            let style = if line.is_remark { theme::WARNING } else { theme::level(line.level) };
+            let margin = margin(state, time_ns, (!line.is_shared).then_some(core));
+            (margin, line.to_string(), ("· ", style))
+        }
+    };
+    margin.push_span(Span::styled(mark, style));
+    wrap::hanging(margin, &text, style, width)
 }

@@ -1,6 +1,7 @@
 //! Each core's state, load and last event.
 
 use ipcscope_model::Kind;
+use ipcscope_model::stack::StackUse;
 use ipcscope_trace::{Activity, Core, State, Subject};
 use ratatui::text::{Line, Span};
 
@@ -21,7 +22,8 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         } else {
             ("event history", series::events)
         };
-    let columns = [
+    let has_stacks = rows.iter().any(|row| state.stacks.usage(row.0).is_some());
+    let mut columns = vec![
         core_column("core", state, |row: &Row| row.0),
         Column::text("state", 20, |row: &Row| activity(state, row.1)).up_to(24),
         Column::figure("load", 7, |row: &Row| load(state, row.1)),
@@ -33,13 +35,20 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("events", 7, |row: &Row| words::rate(row.1.rate(state.now_ns))).optional(1),
         Column::figure("total", 7, |row: &Row| words::total(row.1.events)).optional(4),
         Column::figure("lost", 7, |row: &Row| words::failures(row.1.lost)).optional(2),
-        Column::text("last event", 28, |row: &Row| last_event(dashboard, row.0)).up_to(34),
+        Column::text("last event", if has_stacks { 23 } else { 28 }, |row: &Row| {
+            last_event(dashboard, row.0)
+        })
+        .up_to(34),
         Column::fitted(history_title, 16, |&(index, core): &Row, width| {
             chart::spark(&history(state, core), 1.0, width, theme::core(index))
         })
         .filling()
         .optional(3),
     ];
+    if has_stacks {
+        let share = |row: &Row| stack(state, row.0, |_, share| words::percent(share));
+        columns.insert(4, Column::figure("stack", 5, share).optional(1));
+    }
     let selected = (dashboard.view == View::Cores).then_some(dashboard.selection.core);
     Table::new(columns).select(selected).draw(pane.title("Cores"), &rows);
 }
@@ -72,11 +81,24 @@ pub(super) fn load(state: &State, core: &Core) -> Span<'static> {
     core.load(state.now_ns).map_or_else(words::unknown, |load| words::percent(load).into())
 }
 
+/// Its stack's high-water mark, as `text` puts that and the share of the stack that it is.
+pub(super) fn stack(
+    state: &State,
+    index: usize,
+    text: fn(StackUse, f64) -> String,
+) -> Span<'static> {
+    let Some(usage) = state.stacks.usage(index) else { return words::unknown() };
+    let share = f64::from(usage.used) / f64::from(usage.size.max(1));
+    Span::styled(text(usage, share), theme::fullness(share))
+}
+
 /// What the core last did, and how long ago. Its state already says whether it went to sleep.
 pub(super) fn last_event(dashboard: &Dashboard, index: usize) -> Line<'static> {
     let state = dashboard.state();
     let mut log = dashboard.moment().kept.log.iter().rev();
-    let logged = log.find(|event| usize::from(event.core) == index && dashboard.log.admits(event));
+    let logged = log.find(|event| {
+        dashboard.latest.core_of(event) == Some(index) && dashboard.log.admits(event)
+    });
     let logged = logged.map(|event| (event.time_ns, event.kind, event::subject(state, event)));
     let latest = state.cores[index].last_event.map(|(at, kind, of)| (at, kind, state.name(of)));
     let Some((time_ns, kind, name)) = logged.or(latest) else { return words::nothing().into() };

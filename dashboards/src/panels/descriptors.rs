@@ -7,7 +7,7 @@ use super::{event, pools, source_column};
 use crate::slot::{self, Slot};
 use crate::widgets::pane::Pane;
 use crate::widgets::table::{Column, Table};
-use crate::{Dashboard, theme, words};
+use crate::{Dashboard, payload, theme, words};
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let state = dashboard.state();
@@ -24,6 +24,12 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("message", 8, |&slot: &Slot| words::message(slot.known.message)).optional(1),
         Column::figure("age", 7, |&slot: &Slot| age(state, slot)),
         source_column("allocated at", state, |&slot: &Slot| slot.known.source),
+        Column::fitted("payload", 24, |&slot: &Slot, width| {
+            let event = dashboard.moment().kept.message_in(slot);
+            event.and_then(|event| payload::line(state, event, width)).unwrap_or_default()
+        })
+        .up_to(60)
+        .optional(2),
     ];
     pane.status(Line::styled("in use first, by age", theme::MUTED));
     Table::new(columns).select(Some(dashboard.selection.descriptor)).draw(pane, &rows);

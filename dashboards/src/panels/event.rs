@@ -7,10 +7,7 @@ use ratatui::text::Span;
 
 use crate::widgets::facts::Facts;
 use crate::widgets::pane::Pane;
-use crate::{Dashboard, theme, words};
-
-/// The bytes on each line of a payload.
-const BYTES_A_LINE: usize = 8;
+use crate::{Dashboard, payload, theme, words};
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let rows = dashboard.log_rows();
@@ -19,29 +16,24 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     };
     let state = &rows.moment.state;
     let what = [kind(event.kind), format!(" {}", subject(state, event)).into()];
-    let origin = if event.injected { ", injected by the host" } else { "" };
+    let origin = if event.injected { ", injected" } else { "" };
+    let place = [event.len.map(size), buffer(state, event)];
+    let width = usize::from(pane.inner().width).saturating_sub(10).min(28);
+    // The panel beside this one has all of a trap's story.
+    let is_told = matches!(event.kind, Kind::Trap(_));
     let mut facts = Facts::default();
     facts
         .add("event", what.to_vec())
-        .add("", remark(state, event).unwrap_or_default())
-        .add("core", words::core(state, event.core.into()))
-        .add("source", words::source(state, event.source, usize::from(pane.inner().width / 3)))
+        .add("", remark(state, event, width).filter(|_| !is_told).unwrap_or_default())
+        .add(
+            "core",
+            rows.moment.core_of(event).map(|it| words::core(state, it)).unwrap_or_default(),
+        )
+        .add("source", words::source(state, event.source, width))
         .add("message", words::message(event.message) + origin)
         .add("latency", event.latency.map(words::latency).unwrap_or_default())
-        .add(
-            "buffer",
-            [event.len.map(size), buffer(state, event)]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join(" in "),
-        );
-    for (line, bytes) in event.payload.iter().flat_map(|all| all.chunks(BYTES_A_LINE)).enumerate() {
-        let shown = |&byte: &u8| if byte.is_ascii_graphic() { char::from(byte) } else { '.' };
-        let text = Span::styled(bytes.iter().map(shown).collect::<String>(), theme::MUTED);
-        let hex = format!("{:1$}", words::hex(bytes), BYTES_A_LINE * 3 + 1);
-        facts.add(if line == 0 { "payload" } else { "" }, vec![hex.into(), text]);
-    }
+        .add("buffer", Vec::from_iter(place.into_iter().flatten()).join(" in "))
+        .add("checksum", event.checksum.map(|it| format!("{:08x}", it.value)).unwrap_or_default());
     let time = words::instant(event.time_ns);
     facts.draw(pane.title(format!("Event {} at {time} s", words::grouped(number))));
 }
@@ -56,7 +48,7 @@ pub(super) fn kind(kind: Kind) -> Span<'static> {
         Kind::Call(Stage::Ask | Stage::Send, _) => theme::TRAFFIC,
         Kind::Call(Stage::Answer | Stage::Done, _) => theme::LATENCY,
         Kind::Call(Stage::Abandon | Stage::Fail, _) | Kind::Alarm(_) => theme::WARNING,
-        Kind::Log(_) => theme::MUTED,
+        Kind::Log(level) => theme::level(level),
         Kind::Launch(_) | Kind::Main | Kind::Finish(..) => theme::STRONG,
         Kind::Copy(..) | Kind::Chain(..) | Kind::Split => theme::PLAIN,
         Kind::Post | Kind::Read(..) | Kind::Write(..) => theme::PLAIN,
@@ -71,32 +63,53 @@ pub(super) fn kind(kind: Kind) -> Span<'static> {
 }
 
 /// The name of what it is about.
-pub(super) fn subject<'a>(state: &'a State, event: &Event) -> &'a str {
+pub fn subject<'a>(state: &'a State, event: &Event) -> &'a str {
     let (channel, pool) = (event.channel.map(Subject::Channel), event.pool.map(Subject::Pool));
     let first = if event.kind == Kind::Free { pool } else { channel.or(pool) };
     state.name(first.or(event.context.map(Subject::Context)).unwrap_or(Subject::None))
 }
 
-/// Everything else about it, in one line.
-pub(super) fn summary(state: &State, event: &Event) -> String {
-    if let Kind::Copy(..) | Kind::Chain(..) = event.kind {
-        return [buffer(state, event), remark(state, event)]
-            .map(Option::unwrap_or_default)
-            .join(" ");
+/// The words of a log line or a halt, which is about nothing else.
+pub(super) fn prose(event: &Event) -> Option<String> {
+    let text = payload::text(event)?;
+    Some(match event.kind {
+        Kind::Log(Some(level)) => format!("{} {text}", level.name().to_uppercase()),
+        _ => text.into(),
+    })
+}
+
+/// Everything else about it, for a line of `width`.
+pub(super) fn summary(state: &State, event: &Event, width: usize) -> String {
+    let remark = remark(state, event, width);
+    match event.kind {
+        Kind::Copy(..) | Kind::Chain(..) => {
+            return [buffer(state, event), remark].map(Option::unwrap_or_default).join(" ");
+        }
+        Kind::Log(_) | Kind::Halt | Kind::Read(..) | Kind::Write(..) => {
+            return remark.unwrap_or_default();
+        }
+        _ => {}
     }
-    let parts = [
-        event.injected.then(|| "INJECTED".to_owned()),
-        remark(state, event),
-        event.latency.map(|latency| format!("after {}", words::latency(latency))),
-        event.len.map(size),
-        buffer(state, event),
-        event.payload.as_deref().map(words::hex),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join("  ")
+    let mut parts: Vec<_> = event.injected.then(|| "INJECTED".to_owned()).into_iter().collect();
+    parts.extend(remark);
+    let latency = event.latency.map(|latency| format!("after {}", words::latency(latency)));
+    let checksum = event.checksum.map(|it| format!("sum {:08x}", it.value));
+    let rest = [latency, checksum, event.len.map(size), buffer(state, event)].into_iter().flatten();
+    if state.payload_value(event).is_none() {
+        parts.extend(rest.chain(payload::line(state, event, width)));
+        return parts.join("  ");
+    }
+    // A value says more than the rest, which has only the room that is left.
+    let used = |parts: &[String]| parts.iter().map(|it| it.chars().count() + 2).sum::<usize>();
+    parts.extend(payload::line(state, event, width.saturating_sub(used(&parts))));
+    for part in rest {
+        parts.extend((used(&parts) + part.chars().count() <= width).then_some(part));
+    }
+    parts.join("  ")
 }
 
 /// What its kind carries.
-fn remark(state: &State, event: &Event) -> Option<String> {
+fn remark(state: &State, event: &Event, width: usize) -> Option<String> {
     let core = |id: u8| format!("core {id}");
     match event.kind {
         Kind::Gap(lost) => Some(format!("{} lost", words::counted(lost.into(), "event"))),
@@ -113,7 +126,8 @@ fn remark(state: &State, event: &Event) -> Option<String> {
         Kind::Call(_, peer) => Some(format!("to {}", core(peer?))),
         Kind::Read(value, _) | Kind::Write(value, _) => {
             let from = state.accessor(event).map(|from| format!(" in {}", accessor(state, from)));
-            Some(words::value(value) + &from.unwrap_or_default())
+            let typed = state.payload_value(event).map(|value| value.line(width));
+            Some(typed.unwrap_or_else(|| words::value(value)) + &from.unwrap_or_default())
         }
         Kind::Launch(peer) => Some(core(peer)),
         Kind::Finish(peer, code) => Some(format!("{} exited {code}", core(peer))),

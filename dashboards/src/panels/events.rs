@@ -1,13 +1,14 @@
 //! The event log, and the parts of it that concern the selected row.
 
 use ipcscope_model::{Event, Kind};
-use ipcscope_trace::State;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::{core_column, event, source_column, time_column};
+use super::{event, source_column, time_column};
 use crate::kept::is_gap;
 use crate::list::Topic;
+use crate::log::{LogRow, LogRows, Search};
+use crate::moment::Moment;
 use crate::widgets::pane::Pane;
 use crate::widgets::table::{Column, Table};
 use crate::{Dashboard, theme, words};
@@ -20,22 +21,40 @@ pub fn log(dashboard: &Dashboard, pane: &mut Pane) {
     let rows = dashboard.log_rows();
     let moment = rows.moment;
     pane.title("Events");
-    if !dashboard.log.shows_sleep {
+    if let Some(search) = &dashboard.log.search {
+        let legend = matches(search, &rows, usize::from(pane.inner().width).saturating_sub(22));
+        pane.legend(legend);
+    } else if !dashboard.log.shows_sleep {
         pane.legend(Line::styled("idle and wake are hidden", theme::MUTED));
     }
     if dashboard.log.is_held() {
-        let newer = dashboard.latest.state.events().saturating_sub(moment.state.events());
+        let newer = dashboard.latest.kept.count - moment.kept.count;
         let status = format!("held, {} newer; G follows", words::grouped(newer));
         pane.status(Line::styled(status, theme::WARNING));
     } else if dashboard.frozen.is_none() {
         pane.status(Line::styled("following", theme::GOOD));
     }
-    if rows.indexes.is_empty() {
-        let only_sleep = "The cores only sleep and wake. Press s to see that.";
-        return pane.explain(if moment.kept.log.is_empty() { NO_EVENTS } else { only_sleep });
+    if rows.rows.is_empty() {
+        return pane.explain(match dashboard.log.search {
+            _ if moment.kept.log.is_empty() => NO_EVENTS,
+            Some(_) => "No event matches. Press f to see the others, or / to search anew.",
+            None => "The cores only sleep and wake. Press s to see that.",
+        });
     }
-    let events: Vec<_> = rows.indexes.iter().map(|&index| &moment.kept.log[index]).collect();
-    table(&moment.state).select(Some(rows.row)).draw(pane, &events);
+    table(moment).select(Some(rows.row)).draw(pane, &rows.rows);
+}
+
+/// How many rows match, which of those is selected, and as much of the filter as fits `width`.
+fn matches(search: &Search, rows: &LogRows, width: usize) -> Line<'static> {
+    let count = |rows: &[LogRow]| rows.iter().filter(|row| row.is_match).count() as u64;
+    let all = words::grouped(count(&rows.rows));
+    let place = match rows.rows.get(rows.row).is_some_and(|row| row.is_match) {
+        true => format!("match {} of {all}", words::grouped(count(&rows.rows[..=rows.row]))),
+        false => format!("{all} matching"),
+    };
+    let room = width.saturating_sub(place.len() + 2);
+    let filter = words::end_of(&search.filter.borrow().to_string(), room);
+    Line::from(vec![Span::styled(place, theme::WARNING), format!(": {filter}").into()])
 }
 
 pub fn newest(dashboard: &Dashboard, pane: &mut Pane) {
@@ -46,7 +65,7 @@ pub fn of_core(dashboard: &Dashboard, pane: &mut Pane) {
     let index = dashboard.selection.core;
     let Some(core) = dashboard.state().cores.get(index) else { return };
     pane.title(format!("Events of {}", core.name));
-    recent(dashboard, pane, |event| usize::from(event.core) == index);
+    recent(dashboard, pane, |event| dashboard.latest.core_of(event) == Some(index));
 }
 
 pub fn of_channel(dashboard: &Dashboard, pane: &mut Pane) {
@@ -68,17 +87,20 @@ pub fn of_descriptor(dashboard: &Dashboard, pane: &mut Pane) {
 /// Those of the selected event's message, or if it has none, those like it on its core.
 pub fn related(dashboard: &Dashboard, pane: &mut Pane) {
     let rows = dashboard.log_rows();
-    let Some((_, selected)) = rows.selected() else {
+    let Some((number, selected)) = rows.selected() else {
         return pane.title("Related events").explain(NONE_RECENT);
     };
-    let log = rows.moment.kept.log.iter();
+    let kept = &rows.moment.kept;
     if selected.message.is_some() {
         pane.title(format!("Message {}", words::message(selected.message)));
-        let events = log.filter(|event| event.message == selected.message);
-        return tail(dashboard, pane, events, NONE_RECENT);
+        let older = kept.older().filter(|_| number + (kept.log.len() as u64) <= kept.count);
+        let all = older.chain(kept.numbered());
+        let mut events: Vec<_> = all.filter(|(_, it)| it.message == selected.message).collect();
+        events.sort_by_key(|(number, _)| *number);
+        return tail(dashboard, pane, events.into_iter().map(|(_, event)| event), NONE_RECENT);
     }
     let likeness = |event: &Event| (event.core, event.channel, event.pool, event.context);
-    let earlier = log.take(rows.indexes[rows.row] + 1);
+    let earlier = kept.log.iter().rev().skip((kept.count - number) as usize).rev();
     let events = earlier.filter(|event| likeness(event) == likeness(selected));
     tail(dashboard, pane.title("Same core and subject, up to it"), events, NONE_RECENT);
 }
@@ -108,45 +130,56 @@ fn recent(dashboard: &Dashboard, pane: &mut Pane, is_wanted: impl Fn(&Event) -> 
 }
 
 /// As many of the last of `events` as fit, or `otherwise` if there are none.
-fn tail<'a>(
+pub(super) fn tail<'a>(
     dashboard: &'a Dashboard,
     pane: &mut Pane,
     events: impl DoubleEndedIterator<Item = &'a Event>,
     otherwise: &str,
 ) {
     let room = pane.inner().height.saturating_sub(1).into();
+    let shown = events.rev().filter(|event| dashboard.log.admits(event)).take(room);
     let mut rows: Vec<_> =
-        events.rev().filter(|event| dashboard.log.admits(event)).take(room).collect();
+        shown.map(|event| LogRow { number: 0, event, is_match: false }).collect();
     rows.reverse();
     if !rows.is_empty() {
         // Names are only ever added, so the latest state has them for events of any moment.
-        table(&dashboard.latest.state).draw(pane, &rows);
+        table(&dashboard.latest).draw(pane, &rows);
     } else if room > 0 {
         pane.explain(otherwise);
     }
 }
 
-fn table<'a>(state: &'a State) -> Table<'a, &'a Event> {
+fn table<'a>(moment: &'a Moment) -> Table<'a, LogRow<'a>> {
+    let state = &moment.state;
+    let cores = (0..state.cores.len()).map(|index| words::core(state, index));
     let channels = state.channels.iter().map(|channel| &channel.name);
     let pools = state.pools.iter().map(|pool| &pool.name);
     let names = channels.chain(pools).chain(state.contexts.iter().map(|context| &context.name));
     Table::new([
-        time_column(|row: &&Event| row.time_ns),
-        core_column("core", state, |row: &&Event| row.core.into()),
-        Column::text("event", 7, |row: &&Event| event::kind(row.kind)).up_to(8),
-        Column::text("of", 12, |row: &&Event| event::subject(state, row).to_owned())
+        time_column(|row: &LogRow| row.event.time_ns),
+        Column::text("core", 11, |row: &LogRow| {
+            moment.core_of(row.event).map_or_else(words::nothing, |core| words::core(state, core))
+        })
+        .holding(cores),
+        Column::text("event", 7, |row: &LogRow| event::kind(row.event.kind)).up_to(8),
+        Column::text("of", 12, |row: &LogRow| event::subject(state, row.event).to_owned())
             .holding(names.map(Span::raw)),
-        Column::figure("message", 8, |row: &&Event| words::message(row.message)).optional(1),
-        Column::text("detail", 24, |row: &&Event| event::summary(state, row)).up_to(90),
-        source_column("source", state, |row: &&Event| row.source).optional(2),
+        Column::figure("message", 8, |row: &LogRow| words::message(row.event.message)).optional(1),
+        Column::fitted("detail", 24, |row: &LogRow, width| event::summary(state, row.event, width))
+            .up_to(90),
+        source_column("source", state, |row: &LogRow| row.event.source).optional(2),
     ])
-    .emphasise(|row| emphasis(row))
+    .emphasise(|row| emphasis(row.event))
+    .across(["of", "detail"], |row| event::prose(row.event))
+    .mark(|row| row.is_match)
 }
 
 fn emphasis(event: &Event) -> Option<Style> {
     match event.kind {
         Kind::Trap(_) => Some(theme::ALARM),
         Kind::Gap(_) => Some(theme::ERROR),
+        Kind::Halt | Kind::Fault(_) => Some(theme::WARNING),
+        Kind::Log(level) => Some(theme::level(level)),
         _ => event.injected.then_some(theme::INJECTED),
     }
 }

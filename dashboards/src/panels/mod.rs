@@ -1,11 +1,14 @@
 //! The panels, one file each. A plural name lists things, and its singular details the selected one.
 
 pub mod accumulators;
+pub mod backtrace;
+pub mod breakpoints;
 pub mod calls;
 pub mod channel;
 pub mod channels;
 pub mod charts;
 pub mod console;
+pub mod contents;
 pub mod core;
 pub mod cores;
 pub mod descriptor;
@@ -13,29 +16,36 @@ pub mod descriptors;
 pub mod event;
 pub mod events;
 pub mod findings;
+pub mod halts;
+pub mod images;
 pub mod latency;
+pub mod memory;
 pub mod names;
 pub mod pools;
 pub mod ports;
 pub mod queues;
+pub mod registers;
 pub mod resources;
 pub mod sections;
 mod series;
+pub mod source;
 pub mod starts;
+pub mod symbols;
 pub mod task_queue;
 pub mod time;
 pub mod trap;
 pub mod traps;
 pub mod variables;
 pub mod waiting;
+pub mod watches;
 
 use ipcscope_model::SourceId;
 use ipcscope_trace::State;
-use ratatui::text::Span;
+use ratatui::text::{Line, Span};
 
 use crate::widgets::pane::Pane;
 use crate::widgets::table::Column;
-use crate::{Dashboard, words};
+use crate::{Dashboard, theme, words};
 
 /// Draws one panel, in whatever room it is given.
 pub type Panel = fn(&Dashboard, &mut Pane);
@@ -61,6 +71,23 @@ fn core_column<'a, T>(
 ) -> Column<'a, T> {
     let names = (0..state.cores.len()).map(|index| words::core(state, index));
     Column::text(title, 11, move |row| words::core(state, index(row))).holding(names)
+}
+
+fn address_column<'a, T>(
+    title: &'a str,
+    address: impl Fn(&T) -> Option<u32> + 'a,
+) -> Column<'a, T> {
+    Column::text(title, 10, move |row| {
+        address(row).map_or(String::new(), |it| format!("{it:#010x}"))
+    })
+}
+
+/// Says that a list of an image's is not whole.
+fn note_omitted(pane: &mut Pane, count: usize) {
+    if count != 0 {
+        let text = format!("{} more: ipcscope images --all", words::grouped(count as u64));
+        pane.legend(Line::styled(text, theme::MUTED));
+    }
 }
 
 fn source_column<'a, T>(

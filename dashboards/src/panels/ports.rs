@@ -2,6 +2,7 @@
 
 use ipcscope_model::{ChannelId, Event};
 use ipcscope_trace::{Port, PortEnd, State, Subject};
+use ipcscope_values::Value;
 use ratatui::text::{Line, Span};
 
 use super::calls::{failures, note_partial, pending, round_trip};
@@ -10,6 +11,8 @@ use crate::list::{List, Topic};
 use crate::widgets::pane::Pane;
 use crate::widgets::table::{Column, Table};
 use crate::{Dashboard, theme, words};
+
+const TELL_WIDTH: usize = 40;
 
 pub struct Row {
     port: ChannelId,
@@ -43,7 +46,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     // A small screen has no room for this column.
     if let Some(row) = selected.map(|row| &rows[row]).filter(|row| row.end.tells != 0) {
         let mut status = Line::raw("newest tell: ");
-        status.extend(newest_tell(state, &row.end));
+        status.extend(newest_tell(state, row));
         pane.status(status);
     }
     let end_name = |row: &Row| if row.is_serving { "server" } else { "client" };
@@ -69,18 +72,17 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("trip p99", 7, |row: &Row| round_trip(&row.end.asks, 99.0)).optional(4),
         Column::figure("tells", 6, |row: &Row| words::total(row.end.tells)).up_to(7),
         Column::figure("overwr.", 7, |row: &Row| overwritten(row, row.end.overwritten_tells)),
-        Column::text("newest tell", 30, |row: &Row| newest_tell(state, &row.end))
-            .filling()
-            .optional(2),
+        Column::text("newest tell", 30, |row: &Row| newest_tell(state, row)).filling().optional(2),
     ];
     Table::new(columns).select(selected).draw(pane, &rows);
 }
 
-fn newest_tell(state: &State, end: &PortEnd) -> Line<'static> {
+fn newest_tell(state: &State, Row { port, end, .. }: &Row) -> Line<'static> {
     let Some((since_ns, bytes)) = &end.newest_tell else {
         return if end.tells == 0 { words::nothing() } else { words::unknown() }.into();
     };
     let values = bytes.as_chunks().0.iter().map(|&word| words::value(u32::from_le_bytes(word)));
     let age = Span::styled(format!(", {} ago", words::age(state, *since_ns)), theme::MUTED);
-    Line::from(vec![Vec::from_iter(values).join(" ").into(), age])
+    let typed = state.channel_type(*port).map(|ty| Value::new(ty, bytes).line(TELL_WIDTH));
+    Line::from(vec![typed.unwrap_or_else(|| Vec::from_iter(values).join(" ")).into(), age])
 }

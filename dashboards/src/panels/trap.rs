@@ -1,10 +1,11 @@
-//! The selected trap.
+//! The selected trap: what happened, and the registers that show it.
 
+use ipcscope_trace::{State, Trap};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Paragraph, Widget, Wrap};
 
-use super::traps;
+use super::{registers, traps};
 use crate::widgets::pane::Pane;
+use crate::widgets::wrap;
 use crate::{Dashboard, theme, words};
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
@@ -12,18 +13,26 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let Some(trap) = state.traps.get(dashboard.selection.trap) else {
         return pane.title("Trap").explain(traps::NO_TRAPS);
     };
+    let lines = lines(state, trap, pane.inner().width);
     pane.title(format!("{} at {} s", state.core_label(trap.core), words::instant(trap.time_ns)));
-    let label = |text: &str| Span::styled(format!("{text:<4} "), theme::MUTED);
-    let source =
-        trap.source.map_or_else(words::unknown, |_| words::source(state, trap.source, usize::MAX));
-    let mut lines = vec![
-        Line::styled(trap.cause.as_str(), theme::ERROR),
-        Line::from(vec![label("in"), traps::function(state, trap)]),
-        Line::from(vec![label("at"), source.style(theme::STRONG)]),
-    ];
-    let register = |&(name, value): &(&str, u32)| [label(name), format!("{value:#010x}   ").into()];
-    let per_row =
-        (usize::from(pane.inner().width) / Line::from_iter(register(&("", 0))).width()).max(1);
-    lines.extend(trap.registers.chunks(per_row).map(|row| row.iter().flat_map(register).collect()));
-    Paragraph::new(lines).wrap(Wrap { trim: false }).render(pane.inner(), pane.buffer);
+    pane.lines(lines);
+}
+
+/// The height that shows all of it.
+pub fn height(dashboard: &Dashboard, width: u16) -> u16 {
+    let state = dashboard.state();
+    let trap = state.traps.get(dashboard.selection.trap);
+    trap.map_or(0, |trap| lines(state, trap, width.saturating_sub(4)).len() as u16) + 2
+}
+
+fn lines(state: &State, trap: &Trap, width: u16) -> Vec<Line<'static>> {
+    let mut lines = wrap::paragraph(&trap.sentence, theme::ERROR, width);
+    // The sentence has only the end of its name, and a backtrace has it whole.
+    let function = traps::function(state, trap).content;
+    if trap.backtrace.is_none() && trap.source.is_some() && !trap.sentence.contains(&*function) {
+        let label = Span::styled("in ", theme::MUTED);
+        lines.extend(wrap::hanging(label, &function, theme::PLAIN, width));
+    }
+    lines.extend(registers::grid(&trap.registers, width));
+    lines
 }

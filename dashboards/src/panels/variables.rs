@@ -1,6 +1,6 @@
 //! Traced variables, and the contexts that touch each.
 
-use ipcscope_model::Event;
+use ipcscope_model::{ContextId, Event};
 use ipcscope_trace::{Context, State};
 use ratatui::text::{Line, Span};
 
@@ -10,7 +10,9 @@ use crate::widgets::pane::Pane;
 use crate::widgets::table::{Column, Table};
 use crate::{Dashboard, theme, words};
 
-type Row<'a> = &'a Context;
+const VALUE_WIDTH: usize = 40;
+
+type Row<'a> = (ContextId, &'a Context);
 
 pub fn topic(state: &State, row: usize) -> Option<Topic<'_>> {
     let (id, variable) = state.variables().nth(row)?;
@@ -19,23 +21,28 @@ pub fn topic(state: &State, row: usize) -> Option<Topic<'_>> {
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let state = dashboard.state();
-    let rows: Vec<Row> = state.variables().map(|(_, variable)| variable).collect();
+    let rows: Vec<Row> = state.variables().collect();
     pane.title("Variables");
     if rows.is_empty() {
         return pane
             .explain("None is traced. Each appears once the firmware names it to the agent.");
     }
     let columns = [
-        name_column("name", &rows, |row: &Row| row.name.clone()),
-        Column::text("sharing", 9, |row: &Row| row.sharing_name()).optional(1),
-        Column::figure("value", 10, |row: &Row| {
-            row.variable.value.map_or_else(words::unknown, |value| words::value(value).into())
-        }),
-        Column::figure("reads", 7, |row: &Row| words::total(row.variable.reads)),
-        Column::figure("writes", 7, |row: &Row| words::total(row.variable.writes)),
-        Column::text("touched by", 28, |row: &Row| accessors(state, row)).filling(),
+        name_column("name", &rows, |row: &Row| row.1.name.clone()),
+        Column::text("sharing", 9, |row: &Row| row.1.sharing_name()).optional(1),
+        Column::figure("value", 10, |row: &Row| value(state, row))
+            .holding(rows.iter().map(|row| value(state, row)).chain([" ".repeat(10).into()])),
+        Column::figure("reads", 7, |row: &Row| words::total(row.1.variable.reads)),
+        Column::figure("writes", 7, |row: &Row| words::total(row.1.variable.writes)),
+        Column::text("touched by", 28, |row: &Row| accessors(state, row.1)).filling(),
     ];
     Table::new(columns).select(dashboard.row_in(List::Variables)).draw(pane, &rows);
+}
+
+fn value(state: &State, &(id, context): &Row) -> Span<'static> {
+    let Some(word) = context.variable.value else { return words::unknown() };
+    let typed = state.variable_value(id, &word).map(|value| value.line(VALUE_WIDTH));
+    typed.unwrap_or_else(|| words::value(word)).into()
 }
 
 fn accessors(state: &State, context: &Context) -> Line<'static> {

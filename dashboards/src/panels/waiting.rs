@@ -6,11 +6,11 @@ use ratatui::text::Line;
 use super::{channels, core_column, event};
 use crate::widgets::pane::Pane;
 use crate::widgets::table::{Column, Table};
-use crate::{Dashboard, theme, words};
+use crate::{Dashboard, payload, theme, words};
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let state = dashboard.state();
-    let Some((_, channel)) = dashboard.channel() else {
+    let Some((id, channel)) = dashboard.channel() else {
         return pane.title("Waiting").explain(channels::NO_CHANNELS);
     };
     pane.title(format!("Waiting in {}", channel.name));
@@ -32,16 +32,18 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let columns = [
         Column::figure("message", 8, |row: &&Waiting| words::message(Some(row.message))),
         Column::figure("age", 7, |row: &&Waiting| words::age(state, row.since_ns)),
-        core_column("from", state, |row: &&Waiting| row.writer.into()).optional(1),
-        Column::figure("size", 6, |row: &&Waiting| row.len.map(event::size).unwrap_or_default()),
+        core_column("from", state, |row: &&Waiting| row.writer.into()).optional(2),
+        Column::figure("size", 6, |row: &&Waiting| row.len.map(event::size).unwrap_or_default())
+            .optional(1),
         Column::text("descriptor", 13, |row: &&Waiting| {
             row.descriptor.map(|(pool, at)| event::descriptor(state, pool, at)).unwrap_or_default()
         })
         .up_to(16)
-        .optional(2),
-        Column::text("payload", 8, |row: &&Waiting| {
+        .optional(3),
+        Column::fitted("payload", 16, |row: &&Waiting, width| {
             let mark = if row.injected { "INJECTED  " } else { "" };
-            format!("{mark}{}", words::hex(row.payload.as_deref().unwrap_or_default()))
+            let (put, room) = (payload::put_of(state, id, row), width.saturating_sub(mark.len()));
+            mark.to_owned() + &payload::line(state, &put, room).unwrap_or_default()
         })
         .filling(),
     ];

@@ -1,6 +1,9 @@
 //! The parts that panels are made of. They know nothing of traces.
 
 pub mod chart;
+pub mod entries;
 pub mod facts;
 pub mod pane;
+pub mod scroll;
 pub mod table;
+pub mod wrap;

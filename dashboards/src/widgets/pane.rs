@@ -2,6 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Alignment, Rect};
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Widget, Wrap};
 
@@ -21,9 +22,20 @@ impl Pane<'_> {
 
     /// Draws the frame.
     pub fn title(&mut self, title: impl AsRef<str>) -> &mut Self {
+        self.heading(Line::styled(format!(" {} ", title.as_ref()), theme::TITLE.not_dim()))
+    }
+
+    /// The same, with a title that has its own styles.
+    pub fn heading(&mut self, title: Line) -> &mut Self {
         block().render(self.area, self.buffer);
-        let title = Line::styled(format!(" {} ", title.as_ref()), theme::TITLE.not_dim());
-        write(self.buffer, self.edge(self.area.top()), &title);
+        self.retitle(title)
+    }
+
+    /// Writes over the title.
+    pub fn retitle(&mut self, title: Line) -> &mut Self {
+        let edge = self.edge(self.area.top());
+        self.buffer.set_style(edge, Style::reset().patch(theme::MUTED));
+        write(self.buffer, edge, &title);
         self
     }
 

@@ -15,6 +15,9 @@ const GAP: usize = 2;
 /// Makes a row's cell, given the column's width.
 type Cell<'a, T> = Box<dyn Fn(&T, usize) -> Line<'static> + 'a>;
 
+/// Gives a row's text, if it has that in place of several cells.
+type Prose<T> = fn(&T) -> Option<String>;
+
 pub struct Column<'a, T> {
     title: &'a str,
     width: usize,
@@ -69,6 +72,11 @@ impl<'a, T> Column<'a, T> {
         Self { width: self.width.min(widest), widest, ..self }
     }
 
+    /// Keeps `width` of what it can grow to, even where another column is then dropped.
+    pub fn at_least(self, width: usize) -> Self {
+        Self { width: self.width.max(width.min(self.widest)), ..self }
+    }
+
     /// Lets it be dropped in a narrow table, before any column of a lower rank.
     pub fn optional(self, rank: u8) -> Self {
         Self { rank, ..self }
@@ -79,12 +87,16 @@ pub struct Table<'a, T> {
     columns: Vec<Column<'a, T>>,
     selected: Option<usize>,
     emphasis: fn(&T) -> Option<Style>,
+    is_marked: fn(&T) -> bool,
+    /// The titles of the first and last of the columns that it covers.
+    prose: Option<([&'a str; 2], Prose<T>)>,
 }
 
 impl<'a, T> Table<'a, T> {
     /// The first of `columns` is always shown, and carries the selection.
     pub fn new(columns: impl IntoIterator<Item = Column<'a, T>>) -> Self {
-        Self { columns: columns.into_iter().collect(), selected: None, emphasis: |_| None }
+        let columns = columns.into_iter().collect();
+        Self { columns, selected: None, emphasis: |_| None, is_marked: |_| false, prose: None }
     }
 
     /// Marks a row, and keeps it in sight.
@@ -95,6 +107,16 @@ impl<'a, T> Table<'a, T> {
     /// Gives some rows one style from end to end.
     pub fn emphasise(self, emphasis: fn(&T) -> Option<Style>) -> Self {
         Self { emphasis, ..self }
+    }
+
+    /// Marks some rows at their start.
+    pub fn mark(self, is_marked: fn(&T) -> bool) -> Self {
+        Self { is_marked, ..self }
+    }
+
+    /// Lets some rows have one text across the columns between two titles.
+    pub fn across(self, titles: [&'a str; 2], prose: Prose<T>) -> Self {
+        Self { prose: Some((titles, prose)), ..self }
     }
 
     pub fn draw(mut self, pane: &mut Pane, rows: &[impl Borrow<T>]) {
@@ -108,14 +130,19 @@ impl<'a, T> Table<'a, T> {
         for (index, line) in visible.clone().zip(lines) {
             let row = rows[index].borrow();
             self.draw_row(pane, line, |column| (column.cell)(row, column.width));
+            self.draw_prose(pane, line, row);
             if let Some(style) = (self.emphasis)(row) {
                 pane.buffer.set_style(line, style);
             }
+            let first = Rect { width: line.width.min(self.columns[0].width as u16), ..line };
+            let margin = Rect { x: line.x - 1, width: 1, ..line };
+            if (self.is_marked)(row) {
+                pane.buffer.set_style(first, theme::MATCH);
+                write(pane.buffer, margin, &Line::styled("•", theme::WARNING));
+            }
             if selected == Some(index) {
-                let first = Rect { width: line.width.min(self.columns[0].width as u16), ..line };
                 pane.buffer.set_style(line, theme::STRONG);
                 pane.buffer.set_style(first, theme::SELECTED);
-                let margin = Rect { x: line.x - 1, width: 1, ..line };
                 write(pane.buffer, margin, &Line::styled("▸", theme::TITLE));
             }
         }
@@ -126,13 +153,27 @@ impl<'a, T> Table<'a, T> {
         }
     }
 
+    /// Each column, and its part of `line`.
+    fn cells(&self, line: Rect) -> impl Iterator<Item = (&Column<'a, T>, Rect)> {
+        self.columns.iter().scan(line.x, move |x, column| {
+            let area = Rect { x: *x, width: column.width as u16, ..line }.intersection(line);
+            *x = x.saturating_add((column.width + GAP) as u16);
+            Some((column, area))
+        })
+    }
+
     fn draw_row(&self, pane: &mut Pane, line: Rect, cell: impl Fn(&Column<'a, T>) -> Line<'a>) {
-        let mut x = line.x;
-        for column in &self.columns {
-            let area = Rect { x, width: column.width as u16, ..line }.intersection(line);
+        for (column, area) in self.cells(line) {
             write(pane.buffer, area, &cell(column).alignment(column.alignment));
-            x = x.saturating_add((column.width + GAP) as u16);
         }
+    }
+
+    fn draw_prose(&self, pane: &mut Pane, line: Rect, row: &T) {
+        let Some((titles, prose)) = self.prose else { return };
+        let Some(text) = prose(row) else { return };
+        let ends = self.cells(line).filter(|(column, _)| titles.contains(&column.title));
+        let area = ends.map(|(_, area)| area).reduce(Rect::union).unwrap_or_default();
+        write(pane.buffer, area, &words::padded(&text, area.width.into()).into());
     }
 
     /// Keeps the columns that fit, by rank, and shares out what is left over.

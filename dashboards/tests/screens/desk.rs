@@ -2,12 +2,12 @@
 
 use std::fs::File;
 
-use crossterm::event::{KeyCode, KeyEvent};
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ipcscope_dashboards::{Dashboard, Effect, Mode, Scene};
 use ipcscope_model::{Manifest, Round};
 use ipcscope_recording::Reader;
 use ipcscope_sim::Tour;
-use ipcscope_trace::Channel;
+use ipcscope_trace::{Channel, State};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::widgets::Widget;
@@ -15,6 +15,9 @@ use ratatui::widgets::Widget;
 pub const SMALL: (u16, u16) = (80, 24);
 pub const LARGE: (u16, u16) = (200, 60);
 pub const ESC: &str = "\x1b";
+
+/// Ctrl-U.
+pub const CLEAR: &str = "\x15";
 
 pub struct Desk {
     pub scene: Scene,
@@ -25,8 +28,10 @@ pub struct Desk {
 impl Desk {
     /// Before the first round of the recording `name`, as if it were live.
     pub fn live(name: &str) -> Self {
-        let path = format!("{}/../tests/recordings/v1/{name}.mcap", env!("CARGO_MANIFEST_DIR"));
-        let mut reader = Reader::new(File::open(path).unwrap()).unwrap();
+        let root = env!("CARGO_MANIFEST_DIR");
+        let open = |folder| File::open(format!("{root}/{folder}/{name}.mcap"));
+        let file = open("tests/recordings").or_else(|_| open("../tests/recordings/v1"));
+        let mut reader = Reader::new(file.unwrap()).unwrap();
         let rounds: Vec<_> = std::iter::from_fn(|| reader.next_round().unwrap()).collect();
         assert!(!reader.is_truncated(), "{name}.mcap is damaged or cut short");
         Self::before(reader.manifest().clone(), rounds)
@@ -61,14 +66,26 @@ impl Desk {
         self
     }
 
+    pub fn play_until(&mut self, is_met: impl Fn(&State) -> bool) {
+        while !is_met(self.scene.trace().state()) {
+            self.scene.push(self.unplayed.next().unwrap());
+        }
+        self.dashboard.observe(&self.scene);
+    }
+
     pub fn press(&mut self, keys: &str) -> Vec<Effect> {
-        let code = |key| match key {
-            '\n' => KeyCode::Enter,
-            '\t' => KeyCode::Tab,
-            '\x1b' => KeyCode::Esc,
-            _ => KeyCode::Char(key),
+        let event = |key| match key {
+            '\n' => KeyCode::Enter.into(),
+            '\t' => KeyCode::Tab.into(),
+            '\x1b' => KeyCode::Esc.into(),
+            '\x15' => KeyEvent::new(KeyCode::Char('u'), KeyModifiers::CONTROL),
+            _ => KeyCode::Char(key).into(),
         };
-        keys.chars().filter_map(|key| self.dashboard.press(KeyEvent::from(code(key)))).collect()
+        keys.chars().filter_map(|key| self.dashboard.press(event(key))).collect()
+    }
+
+    pub fn key(&mut self, code: KeyCode) {
+        assert_eq!(self.dashboard.press(code.into()), None);
     }
 
     pub fn select_channel(&mut self, name: &str) -> &Channel {

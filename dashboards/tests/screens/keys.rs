@@ -44,7 +44,7 @@ fn a_mistyped_channel_stays_in_the_prompt() {
 #[test]
 fn the_prompt_takes_q_as_text_and_scrolls_to_its_cursor() {
     let mut desk = half_played();
-    assert_eq!(desk.press(&format!("i{}end", "q".repeat(200))), []);
+    assert_eq!(desk.press(&format!("i{}end", "q".repeat(2000))), []);
     desk.assert_shows("qqend");
     let interrupt = KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL);
     assert_eq!(desk.dashboard.press(interrupt), Some(Effect::Quit));
@@ -75,7 +75,7 @@ fn tab_goes_round() {
     let mut desk = half_played();
     let overview = desk.screen(SMALL);
     desk.press("h");
-    desk.assert_shows("╭ Console");
+    desk.assert_shows("╭ Images");
     desk.press("\t");
     assert_eq!(desk.screen(SMALL), overview);
 }

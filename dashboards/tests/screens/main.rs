@@ -1,8 +1,11 @@
 //! Whole screens, drawn from real recordings.
 
+mod debug;
 mod desk;
 mod keys;
+mod prompt;
 mod tour;
+mod values;
 
 use desk::{Desk, LARGE, SMALL};
 use insta::assert_snapshot;
@@ -57,10 +60,12 @@ fn before_the_first_event() {
 }
 
 #[test]
-fn the_help_fits_a_small_screen() {
+fn the_help_scrolls_on_a_small_screen() {
     let mut desk = Desk::live("pipeline");
     desk.press("?");
     assert_snapshot!("help_80x24", desk.screen(SMALL));
+    desk.press("G");
+    desk.assert_shows("? unknown");
 }
 
 #[test]
@@ -87,10 +92,15 @@ fn lost_events_stand_out() {
 fn no_size_is_too_small() {
     let lengths = [1, 2, 3, 4, 5, 7, 12, 24, 36];
     let sizes = lengths.iter().chain(&[80, 120, 150]).flat_map(|&x| lengths.map(|y| (x, y)));
-    let mut desks = Vec::from(RECORDINGS.map(Desk::replayed));
-    desks.extend([Desk::live("trap"), Desk::toured(Default::default())]);
-    for mut desk in desks {
-        let keys = "1 \n 2 \n 3 \n 4 \n 5 \n 6 \n 7k \n 8G \n 9G \n 0G \n c k ? i音声=hex:zz\n";
+    let views = "1 \n 2 \n 3 \n 4 \n 5 \n 6 \n 7k \n 8G \n 9G \n 0G \n c k ? i音声=hex:zz\n";
+    let mut desks = Vec::from(RECORDINGS.map(|name| (Desk::replayed(name), views)));
+    desks.extend([
+        (Desk::live("trap"), views),
+        (Desk::toured(Default::default()), views),
+        (Desk::replayed("explained"), "6 \n d"),
+        (debug::halted(), "d ] ] ] ] \n m ] ] ] ] /put\n \n r \x1b:"),
+    ]);
+    for (mut desk, keys) in desks {
         for keys in keys.split(' ') {
             desk.press(keys);
             for size in sizes.clone() {

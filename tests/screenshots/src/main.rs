@@ -3,7 +3,7 @@
 mod svg;
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ipcscope_dashboards::{Action, Dashboard, Mode, Scene, Step, View};
@@ -18,7 +18,7 @@ use resvg::usvg::{FontdbResolver, Options, Resolvers, Tree, fontdb};
 const SCREEN: Rect = Rect::new(0, 0, 132, 40);
 
 /// Each view's recording, and how many rows its selection is moved from where it starts.
-const PICTURES: [(View, &str, Step, usize); 11] = [
+const PICTURES: [(View, &str, Step, usize); 13] = [
     (View::Overview, "pipeline", Step::Down, 4),
     (View::Cores, "pipeline", Step::Down, 1),
     (View::Channels, "tour", Step::Down, 0),
@@ -30,13 +30,19 @@ const PICTURES: [(View, &str, Step, usize); 11] = [
     (View::Calls, "tour", Step::Down, 2),
     (View::System, "tour", Step::Down, 1),
     (View::Console, "tour", Step::Down, 0),
+    (View::Debug, "typed", Step::Down, 0),
+    (View::Images, "tour", Step::Down, 0),
 ];
 
 fn main() -> Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let fonts = fonts()?;
+    // Only the screen tests have a recording of a halt.
+    let folders = [newest_recordings(&root)?, root.join("dashboards/tests/recordings")];
     for (view, recording, step, rows) in PICTURES {
-        let scene = play(&root.join("tests/recordings/v1"), &format!("{recording}.mcap"))?;
+        let name = format!("{recording}.mcap");
+        let folder = folders.iter().find(|folder| folder.join(&name).exists());
+        let scene = play(folder.unwrap_or(&folders[0]), &name)?;
         let mut dashboard = Dashboard::new(&scene);
         dashboard.update(Action::Show(view));
         for _ in 0..rows {
@@ -47,6 +53,11 @@ fn main() -> Result<()> {
         println!("{path}");
     }
     Ok(())
+}
+
+fn newest_recordings(root: &Path) -> Result<PathBuf> {
+    let versions = (1..).map(|version| root.join(format!("tests/recordings/v{version}")));
+    versions.take_while(|folder| folder.is_dir()).last().context("tests/recordings/v1 is missing")
 }
 
 fn fonts() -> Result<FontdbResolver> {

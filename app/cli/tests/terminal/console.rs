@@ -3,13 +3,8 @@
 use portable_pty::CommandBuilder;
 
 use crate::pty::Terminal;
+use crate::support::{CHIP, elf};
 use crate::{CTRL_C, ESC, ipcscope};
-
-#[path = "../end_to_end/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "only its firmware builds are needed here")]
-mod support;
-
-use support::{CHIP, elf};
 
 #[test]
 fn a_line_typed_in_the_console_view_reaches_the_firmware() {

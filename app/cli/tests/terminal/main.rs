@@ -2,8 +2,12 @@
 #![cfg(unix)]
 
 mod console;
+mod debugging;
 mod panics;
 mod pty;
+#[path = "../end_to_end/support/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "only its firmware builds are needed here")]
+mod support;
 
 use nix::sys::signal::Signal;
 use portable_pty::CommandBuilder;
@@ -29,6 +33,14 @@ fn live_demo() -> Terminal {
     terminal.wait_for(&["echo.reply"]);
     terminal.wait_for(&["echo ", "dsp"]);
     terminal
+}
+
+/// Moves from the top of the Channels view's list to `name`.
+fn select_channel(terminal: &mut Terminal, name: &str) {
+    let channels = terminal.screen().contents();
+    let below_heading = channels.lines().skip_while(|row| !row.contains("│ name")).skip(1);
+    let row = below_heading.take_while(|row| !row.contains(&format!("{name} "))).count();
+    terminal.press(&"j".repeat(row));
 }
 
 #[test]
@@ -68,10 +80,7 @@ fn an_injected_message_comes_back() {
     terminal.resize(200, 60);
     terminal.press("3");
     terminal.wait_for(&["╭ Events of"]);
-    let channels = terminal.screen().contents();
-    let below_heading = channels.lines().skip_while(|row| !row.contains("│ name")).skip(1);
-    let row = below_heading.take_while(|row| !row.contains("echo.reply")).count();
-    terminal.press(&"j".repeat(row));
+    select_channel(&mut terminal, "echo.reply");
     terminal.wait_for(&["put", "echo.reply", "c0 ff ee"]);
 
     terminal.press(&format!("i{CTRL_U}ecoh=text:hi\r"));

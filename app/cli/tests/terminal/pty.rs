@@ -100,6 +100,7 @@ impl Terminal {
         self.wait_until("the first screen, with a cursor", |terminal| {
             !terminal.screen().alternate_screen() && !terminal.screen().hide_cursor()
         });
+        self.wait_until("plain pasting", |terminal| !terminal.screen().bracketed_paste());
         assert_eq!(modes(&self.pty), self.first_modes);
         self.child.wait().unwrap()
     }

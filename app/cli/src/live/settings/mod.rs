@@ -112,6 +112,10 @@ impl Settings {
         match commands {
             Ok(commands) => {
                 rule.filter(|_| !errand.is_argument).into_iter().for_each(|it| self.rules.add(it));
+                // Before it is sent, as it may strike before its answer is seen.
+                if let Setting::Fault(fault) = &errand.setting {
+                    bench.scene().armed.add(fault);
+                }
                 errand.awaited =
                     Some(commands.into_iter().map(|it| bench.probe.send(it)).collect());
             }
@@ -157,6 +161,9 @@ impl Settings {
 impl Errand {
     fn conclude(&self, bench: &Bench<'_>, result: Result<(), String>) -> Result<()> {
         let setting = printable(&self.setting.to_string());
+        if let (Setting::Fault(fault), Some(_), Err(_)) = (&self.setting, &self.awaited, &result) {
+            bench.scene().armed.withdraw(fault);
+        }
         match result {
             Ok(()) => bench.notify(format!("Set `{setting}`."), false),
             Err(cause) if self.is_argument => bail!("cannot set `{setting}`: {cause}"),

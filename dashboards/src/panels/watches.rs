@@ -1,0 +1,45 @@
+//! The statics that are read while the cores run.
+
+use ipcscope_model::stack::Address;
+use ratatui::text::{Line, Span};
+
+use crate::part::Part;
+use crate::widgets::pane::Pane;
+use crate::widgets::{entries, wrap};
+use crate::{Dashboard, theme, words};
+
+const NONE: &str = "Nothing is watched. Press w, and write the name of a static.";
+
+/// The selected one is shown whole, and the others have a line each.
+pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
+    let (latest, width) = (&dashboard.latest, pane.inner().width);
+    let (all, selected) = (&latest.sight.watches, dashboard.focused_row(Part::Watches));
+    Part::Watches.frame(dashboard, pane);
+    if all.is_empty() {
+        return pane.explain(NONE);
+    }
+    let names = all.iter().map(|watch| Span::raw(&watch.name).width());
+    let indent = names.max().unwrap_or(0).min(usize::from(width) / 2);
+    entries::draw(pane, all.len(), selected, |index| {
+        let watch = &all[index];
+        let name = words::padded(&words::end_of(&watch.name, indent), indent + 2);
+        let name = Span::styled(name, theme::core(watch.core));
+        let (value, style) = match &watch.value {
+            Ok(value) => (value, theme::PLAIN),
+            Err(why) => (why, theme::ERROR),
+        };
+        if selected != Some(index) {
+            return vec![Line::from(vec![name, Span::styled(value, style)])];
+        }
+        let (core, address) = (latest.state.core_label(watch.core), Address(watch.address));
+        let about = format!("{} at {address} on {core}", watch.type_name);
+        let mut lines = wrap::hanging(name, value, style, width);
+        lines.extend(wrap::hanging("  ", &about, theme::MUTED, width));
+        lines
+    });
+}
+
+/// The height that shows them all, with none selected.
+pub fn height(dashboard: &Dashboard) -> u16 {
+    dashboard.latest.sight.watches.len() as u16 + 2
+}

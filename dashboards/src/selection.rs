@@ -1,0 +1,109 @@
+//! The selected row of each list, and what that stands for.
+
+use std::rc::Rc;
+
+use ipcscope_model::control::Halted;
+use ipcscope_model::image::Contents;
+use ipcscope_model::{ChannelId, Event, Kind};
+use ipcscope_trace::Channel;
+
+use crate::moment::Moment;
+use crate::part::Part;
+use crate::slot::{self, Slot};
+use crate::widgets::scroll::Scroll;
+use crate::{Dashboard, View, payload};
+
+/// Every view that lists channels shares the one channel.
+#[derive(Default)]
+pub(crate) struct Selection {
+    pub core: usize,
+    pub channel: usize,
+    /// Among the channel's waiting messages, while they have the screen.
+    pub waiting: usize,
+    pub descriptor: usize,
+    pub trap: usize,
+    /// By view, counting through all its lists.
+    pub listed: [usize; View::ALL.len()],
+    /// By view, the part that has the arrow keys, once the user has chosen one.
+    pub parts: [Option<Part>; View::ALL.len()],
+    /// By part.
+    pub rows: [usize; Part::COUNT],
+    /// The moment at which the user scrolled the console, and its last line in sight.
+    pub console: Option<(Rc<Moment>, usize)>,
+    /// Through the selected row's value, backtrace or source.
+    pub detail: Scroll,
+    pub registers: Scroll,
+    /// Where the user has scrolled the memory window to, which the debugger has yet to follow.
+    pub address: Option<u32>,
+}
+
+impl Dashboard {
+    pub(crate) fn channel(&self) -> Option<(ChannelId, &Channel)> {
+        let index = self.selection.channel;
+        self.state().channels.get(index).map(|channel| (ChannelId(index as u32), channel))
+    }
+
+    /// The selected descriptor, or the last if its pool has gone.
+    pub(crate) fn slot(&self) -> Option<Slot> {
+        slot::listed(self.state()).into_iter().take(self.selection.descriptor + 1).next_back()
+    }
+
+    /// The part that has the arrow keys, in a view that has parts.
+    pub(crate) fn part(&self) -> Option<Part> {
+        let first = if self.view == View::Debug { 1 } else { 0 };
+        self.selection.parts[self.view as usize].or(self.view.parts().get(first).copied())
+    }
+
+    /// The selected row of `part`, or the last if rows have gone.
+    pub(crate) fn row(&self, part: Part) -> usize {
+        self.selection.rows[part as usize].min(part.len(self).saturating_sub(1))
+    }
+
+    /// The same, if `part` has the arrow keys.
+    pub(crate) fn focused_row(&self, part: Part) -> Option<usize> {
+        (self.part() == Some(part)).then(|| self.row(part))
+    }
+
+    /// The Debug view's core, if it is halted.
+    pub(crate) fn halted(&self) -> Option<&Halted> {
+        let core = self.row(Part::Cores);
+        self.latest.sight.halted.iter().find(|halted| halted.core == core)
+    }
+
+    pub(crate) fn image(&self) -> Option<&Contents> {
+        self.state().images.iter().take(self.selection.rows[Part::Images as usize] + 1).last()
+    }
+
+    /// The selected event, or one that has the message which the selected row stands for.
+    pub(crate) fn event(&self) -> Option<Event> {
+        let (state, kept) = (self.state(), &self.moment().kept);
+        match self.view {
+            View::Events => {
+                // An alloc or a free has none of its message's bytes.
+                let rows = self.log_rows();
+                let (_, event) = rows.selected()?;
+                let is_bare =
+                    matches!(event.kind, Kind::Alloc | Kind::Free) && event.message.is_some();
+                let mut others = rows.moment.kept.log.iter().filter(|_| is_bare);
+                let put = others.rfind(|it| it.kind == Kind::Put && it.message == event.message);
+                Some(put.unwrap_or(event).clone())
+            }
+            View::Queues => {
+                let (id, channel) = self.channel()?;
+                let row = if self.is_expanded { self.selection.waiting } else { 0 };
+                let waiting = state.waiting_in(channel).into_iter().take(row + 1).next_back()?;
+                Some(payload::put_of(state, id, waiting))
+            }
+            View::Descriptors => kept.message_in(self.slot()?).cloned(),
+            View::Overview | View::Channels => {
+                kept.of_channel(self.channel()?.0).rfind(|it| payload::is_sending(it)).cloned()
+            }
+            View::Calls => {
+                let (list, row) = self.focus()?;
+                let concerns = list.topic(state, row)?.concerns;
+                kept.log.iter().rfind(|it| payload::is_sending(it) && concerns(it)).cloned()
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! How keys and actions change the dashboard. Nothing here does I/O.
+
+mod debug;
+mod moves;
+mod search;
+mod typing;
+
+use std::rc::Rc;
+
+use crossterm::event::KeyEvent;
+
+use crate::prompt::Purpose;
+use crate::widgets::scroll::Scroll;
+use crate::{Action, Dashboard, Effect, Notice, Request, View, keymap};
+
+impl Dashboard {
+    /// Takes a key: as text while the prompt is open, and else by the keymap.
+    pub fn press(&mut self, key: KeyEvent) -> Option<Effect> {
+        match self.prompt {
+            _ if keymap::is_interrupt(key) => Some(Effect::Quit),
+            Some(_) => self.type_key(key),
+            None => self.update(keymap::action(key)?),
+        }
+    }
+
+    /// Carries out `action`.
+    pub fn update(&mut self, action: Action) -> Option<Effect> {
+        match (self.help.take(), action) {
+            (Some(help), Action::Move(step) | Action::Scroll(step)) => {
+                self.help.insert(help).step(step);
+            }
+            (Some(_), Action::Help | Action::Back | Action::Detail) => {}
+            (_, Action::Help) => self.help = Some(Scroll::default()),
+            (_, Action::Quit) => return Some(Effect::Quit),
+            (_, Action::Back) => self.go_back(),
+            (_, Action::Show(view)) => self.show(view),
+            (_, Action::NextView) => self.show(self.view.along(1)),
+            (_, Action::PreviousView) => self.show(self.view.along(-1)),
+            (_, Action::NextPanel) => self.focus_along(1),
+            (_, Action::PreviousPanel) => self.focus_along(-1),
+            (_, Action::Move(step)) => return self.step(step),
+            (_, Action::Scroll(step)) => self.selection.detail.step(step),
+            (_, Action::Detail) if self.view == View::Console => self.open(Purpose::Type, ""),
+            (_, Action::Detail) => {
+                (self.is_expanded, self.selection.waiting) = (!self.is_expanded, 0);
+            }
+            (_, Action::Freeze) if self.frozen.is_some() => self.frozen = None,
+            (_, Action::Freeze) => self.frozen = Some(Rc::clone(&self.latest)),
+            (_, Action::ToggleSleep) => self.log.shows_sleep = !self.log.shows_sleep,
+            (_, Action::Inject) => self.begin_injecting(),
+            (_, Action::Resend) => self.begin_resending(),
+            (_, Action::Command(start)) => self.open(Purpose::Command, start),
+            (_, Action::Search) => self.open(Purpose::Search, ""),
+            (_, Action::OlderMatch) => self.seek(true),
+            (_, Action::NewerMatch) => self.seek(false),
+            (_, Action::ToggleMatches) => self.toggle_matches(),
+            (_, Action::Debug(control)) => return self.control(control),
+            (_, Action::SkipToEnd) if self.latest.is_playing() => {
+                self.frozen = None;
+                return Some(Effect::Request(Request::SkipToEnd));
+            }
+            (_, Action::SkipToEnd) => {}
+        }
+        None
+    }
+
+    fn show(&mut self, view: View) {
+        (self.view, self.is_expanded) = (view, false);
+        self.selection.detail = Scroll::default();
+    }
+
+    fn go_back(&mut self) {
+        if self.is_expanded {
+            self.is_expanded = false;
+        } else if self.notice.is_some() {
+            self.notice = None;
+        } else if self.view == View::Events && self.log.is_held() {
+            self.log.follow();
+        } else if self.view == View::Events && self.log.search.is_some() {
+            self.log.search = None;
+        } else if self.view == View::Console && self.selection.console.is_some() {
+            self.selection.console = None;
+        } else if self.frozen.is_some() {
+            self.frozen = None;
+        } else {
+            self.show(View::Overview);
+        }
+    }
+
+    fn complain(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { text: text.into(), is_error: true });
+    }
+
+    /// Whether there is a target, which `what` needs. If there is none, it says so.
+    fn require_target(&mut self, what: &str) -> bool {
+        if !self.latest.is_live() {
+            let cause = "needs a live target, and this is a replay";
+            self.complain(format!("{what} {cause}. Use run or attach."));
+        }
+        self.latest.is_live()
+    }
+
+    /// Its result may read the same as the last one's, and must still be news.
+    fn ask(&mut self, request: Request) -> Option<Effect> {
+        (self.notice, self.scene_notice) = (None, None);
+        Some(Effect::Request(request))
+    }
+}

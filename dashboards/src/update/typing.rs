@@ -1,0 +1,106 @@
+//! Opening the prompt, and carrying out what is written there.
+
+use crossterm::event::{KeyCode, KeyEvent};
+use ipcscope_model::printable;
+use ipcscope_trace::Subject;
+
+use crate::list::List;
+use crate::panels::event;
+use crate::prompt::{Meaning, Prompt, Purpose, inject};
+use crate::{Dashboard, Effect, Notice, Request, View};
+
+impl Dashboard {
+    /// Takes pasted text, if the prompt is open. Only at the console does a line's end send it.
+    pub fn paste(&mut self, text: &str) -> Vec<Effect> {
+        let (text, mut effects) = (text.replace("\r\n", "\n"), Vec::new());
+        for (index, line) in text.split(['\r', '\n']).enumerate() {
+            let Some(prompt) = &self.prompt else { break };
+            let mut line = line.replace(char::is_control, " ");
+            if index != 0 && prompt.purpose == Purpose::Type {
+                effects.extend(self.submit());
+            } else if index != 0 && !line.is_empty() {
+                line = format!(" {}", line.trim_start());
+            }
+            self.prompt.iter_mut().for_each(|prompt| prompt.insert(&line, &self.latest));
+        }
+        effects
+    }
+
+    pub(super) fn type_key(&mut self, key: KeyEvent) -> Option<Effect> {
+        let (prompt, moment) = (self.prompt.as_mut()?, &self.latest);
+        match key.code {
+            KeyCode::Enter => return self.submit(),
+            KeyCode::Esc => self.prompt = None,
+            KeyCode::Tab => prompt.complete(1, moment),
+            KeyCode::BackTab => prompt.complete(-1, moment),
+            KeyCode::Up => prompt.recall(1, &self.history, moment),
+            KeyCode::Down => prompt.recall(-1, &self.history, moment),
+            _ => prompt.edit(key, moment),
+        }
+        None
+    }
+
+    pub(super) fn open(&mut self, purpose: Purpose, start: &str) {
+        let may_open = match purpose {
+            Purpose::Inject => self.require_target("Injection"),
+            Purpose::Command => self.require_target("A command"),
+            Purpose::Type => self.require_target("Typing"),
+            Purpose::Search => true,
+        };
+        if may_open {
+            self.selection.console.take_if(|_| purpose == Purpose::Type);
+            self.prompt = Some(Prompt::new(purpose, start, &self.latest));
+        }
+    }
+
+    pub(super) fn begin_injecting(&mut self) {
+        let state = &self.latest.state;
+        let in_log = self.event().filter(|_| self.view == View::Events);
+        let in_log = in_log.as_ref().map(|it| event::subject(state, it).to_owned());
+        let listed = self.focus().filter(|(list, _)| matches!(list, List::Calls | List::Ports));
+        let listed = listed.and_then(|(list, row)| Some(list.topic(self.state(), row)?.name));
+        let selected = self.channel().map(|(id, _)| state.name(Subject::Channel(id)).to_owned());
+        let mut names = in_log.into_iter().chain(listed).chain(selected);
+        let name = names.find(|name| state.recipient_names().any(|known| known == name));
+        let start = name.map(|name| inject::opening(state, &name)).unwrap_or_default();
+        self.open(Purpose::Inject, &start);
+    }
+
+    pub(super) fn begin_resending(&mut self) {
+        if !self.require_target("Resending") {
+            return;
+        }
+        let none = || "Select a message first: in Events, or after Enter in Queues.".to_owned();
+        match self.event().ok_or_else(none).and_then(|it| inject::again(&self.latest.state, &it)) {
+            Ok((text, caveat)) => {
+                let prompt = Prompt::new(Purpose::Inject, &text, &self.latest);
+                self.prompt.insert(prompt).caveat = caveat;
+            }
+            Err(why) => self.complain(why),
+        }
+    }
+
+    fn submit(&mut self) -> Option<Effect> {
+        let meaning = self.prompt.as_mut()?.submit(&self.latest)?;
+        let prompt = self.prompt.take()?;
+        self.history.add(prompt.purpose, prompt.input.value());
+        match meaning {
+            Meaning::Search(filter) => {
+                self.search(filter);
+                None
+            }
+            Meaning::Request(request @ Request::Type(_)) => {
+                self.open(Purpose::Type, "");
+                Some(Effect::Request(request))
+            }
+            Meaning::Request(Request::Debug(order)) => self.order(order),
+            Meaning::Request(Request::Inject(message)) => {
+                let text = format!("Sending to {}…", printable(&message.channel));
+                let effect = self.ask(Request::Inject(message));
+                self.notice = Some(Notice { text, is_error: false });
+                effect
+            }
+            Meaning::Request(request) => self.ask(request),
+        }
+    }
+}
