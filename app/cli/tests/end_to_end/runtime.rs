@@ -195,9 +195,12 @@ fn tasks_run_in_turn_under_interrupts_and_a_trap_is_heard() {
         ),
         [(1, "sampler"), (2, "sampler"), (3, "sampler")]
     );
+    // They are listed as they are first heard of, which may be from either core's table.
+    let mut variables = report.table("variables", &["name", "sharing", "value"]);
+    variables.as_array_mut().unwrap().sort_by_key(|variable| variable[0].to_string());
     assert_eq!(
-        report.table("variables", &["name", "sharing", "value"]),
-        json!([["step", "racy", 11], ["samples", "guarded", 3], ["runs", "local", 1]])
+        variables,
+        json!([["runs", "local", 1], ["samples", "guarded", 3], ["step", "racy", 11]])
     );
 
     assert!(report.findings[0].message.contains("`samples` belongs to core 0"));
