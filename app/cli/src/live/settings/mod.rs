@@ -5,7 +5,6 @@ mod rules;
 mod standing;
 
 use std::sync::mpsc::Receiver;
-use std::time::Duration;
 
 use anyhow::{Result, bail};
 use ipcscope_dashboards::Request;
@@ -20,9 +19,6 @@ use crate::firmware::Firmware;
 use crate::live::service::{Bench, Service};
 use rules::{Rule, Rules};
 pub use standing::Standing;
-
-/// How much of the target's time an option waits for what it names to be made.
-const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -101,14 +97,13 @@ impl Settings {
     /// Leaves `errand` unsent if it has to wait.
     fn send(&mut self, bench: &Bench<'_>, errand: &mut Errand) -> Result<(), String> {
         let scene = bench.scene();
-        let (state, watched) = (scene.trace().state(), scene.trace().watched());
+        let state = scene.trace().state();
         let rule = Rule::of(&errand.setting);
         let commands = match &errand.setting {
             Setting::Fault(fault) => faults::commands(state, fault),
             _ => rule.iter().try_for_each(|rule| rule.check(state)).map(|()| Vec::new()),
         };
         drop(scene);
-        let may_wait = errand.is_argument && !bench.is_overdue;
         match commands {
             Ok(commands) => {
                 rule.filter(|_| !errand.is_argument).into_iter().for_each(|it| self.rules.add(it));
@@ -119,8 +114,8 @@ impl Settings {
                 errand.awaited =
                     Some(commands.into_iter().map(|it| bench.probe.send(it)).collect());
             }
-            Err(Obstacle::Missing(_)) if may_wait && watched < PATIENCE => {}
-            Err(Obstacle::Unused(_)) if may_wait => {}
+            Err(Obstacle::Missing(_)) if errand.is_argument && bench.may_wait() => {}
+            Err(Obstacle::Unused(_)) if errand.is_argument && !bench.is_overdue => {}
             Err(Obstacle::Missing(cause) | Obstacle::Unused(cause) | Obstacle::Lasting(cause)) => {
                 return Err(cause);
             }
