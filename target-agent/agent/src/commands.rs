@@ -59,7 +59,9 @@ impl Tracer {
         let channel = Id { class: Class::Channel, key: head.key, instance: head.instance };
         let result = match (Request::from_code(head.request), body.get(..head.len.into())) {
             (Some(Request::Inject), Some(message)) => inject(channel, message),
-            (Some(Request::Call), Some(call)) => inject(Id { class: Class::Call, ..channel }, call),
+            (Some(Request::Call), Some(call)) => {
+                inject(Id { class: Class::Handler, ..channel }, call)
+            }
             (Some(Request::Tune), Some(body)) => self.tune(head.key, body),
             (Some(Request::Break), Some(body)) => self.set_breakpoint(head.key, body),
             (Some(Request::Arm), Some(body)) => self.arm_fault(head.key, head.instance, body),

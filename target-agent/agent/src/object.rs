@@ -84,6 +84,11 @@ impl<'a> Object<'a> {
         Self { kind: kind as u8, ..Self::named(Class::Call, key, name) }
     }
 
+    /// The handler of such a call, which the host may call too.
+    pub const fn served(key: u32, name: Name<'a>, kind: CallKind) -> Self {
+        Self { class: Class::Handler, capacity: 1, ..Self::call(key, name, kind) }
+    }
+
     /// A variable of `size` bytes.
     pub const fn variable(key: u32, name: Name<'a>, size: u32, sharing: Sharing) -> Self {
         Self { kind: sharing as u8, item_size: size, ..Self::named(Class::Variable, key, name) }

@@ -18,7 +18,7 @@ impl<B: Board> Runtime<B> {
     pub fn inject(self, to: Id, body: &[u8]) -> Result<(), Refusal> {
         if !ENABLED {
             return Err(Refusal::Unsupported);
-        } else if to.class == Class::Call {
+        } else if to.class == Class::Handler {
             return remote::inject::<B>(to, body);
         }
         let user = User::<B>::find(|candidate| candidate.id() == to).map_err(refusal)?;

@@ -143,13 +143,10 @@ impl Label {
         Id { class, key, instance }
     }
 
-    pub(crate) fn handler_id<B: Board>(&self, tracer: Tracer) -> Id {
-        self.id::<B>(tracer, Class::Handler, |key, name| Object::named(Class::Handler, key, name))
-    }
-
     /// The point for running the handler of this name.
     pub(crate) fn handler<B: Board>(&self) -> Option<Point> {
-        point::<B>(|tracer| Spec::run(self.handler_id::<B>(tracer)))
+        let object = |key, name| Object::named(Class::Handler, key, name);
+        point::<B>(|tracer| Spec::run(self.id::<B>(tracer, Class::Handler, object)))
     }
 }
 

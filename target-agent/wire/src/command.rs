@@ -53,7 +53,7 @@ codes! {
     Request {
         /// Put the body on the channel, through the firmware's own put.
         Inject = 1,
-        /// Make the call that the key names, with the body's first byte as the id of the core that
+        /// Call the handler that the key names, with the body's first byte as the id of the core that
         /// it goes to, and the rest as its arguments.
         Call = 2,
         /// Trace every object with the key as the [`Tuning`](crate::setting::Tuning) in the body says.

@@ -182,6 +182,9 @@ fn what_no_core_calls_can_be_called_and_gives_its_whole_answer() {
         [("ask", vec![5]), ("answer", (5..15).collect()), ("send", vec![9]), ("done", vec![])]
     );
     assert_eq!(noted(&events, "noted"), [9]);
+    let entries =
+        events.iter().filter(|it| it.kind == "create" && it.name.as_deref() == Some("not"));
+    assert_eq!(entries.count(), 1, "a handler takes one of the agent's objects");
 }
 
 #[test]
@@ -189,6 +192,7 @@ fn what_cannot_be_asked_or_is_not_answered_is_an_error() {
     let asked = elf("asked");
     let run = |message: &str| ipcscope(&["run", CHIP, &asked, "--inject", message]);
     failure(&mut run("sums=ask:[0, 0, 0]"), &["`sums`", "no answer"]);
+    failure(&mut run("stall=1500"), &["`stall`", "no answer came within a second"]);
     failure(&mut run("not=hex:02"), &["`not`", "not valid"]);
     failure(&mut run(&format!("wide=hex:{}", "00".repeat(200))), &["raise COMMANDS"]);
 }

@@ -49,11 +49,18 @@ impl<A: Message, R: Message> Function<A, R> {
         handler(self, move |_, arguments| Ok(body(arguments)))
     }
 
-    /// What the debugger knows it by on the calling core, which calls or serves it.
-    pub(super) fn id<B: Board>(&self, tracer: Tracer) -> Id {
-        let object =
-            |key, name| Object::call(key, name, self.kind).of_type(TypeAnchor::of::<(A, R)>());
+    fn call_id<B: Board>(&self, tracer: Tracer) -> Id {
+        let object = |key, name| Object::call(key, name, self.kind).of_type(Self::anchor());
         self.call.id::<B>(tracer, Class::Call, object)
+    }
+
+    pub(super) fn handler_id<B: Board>(&self, tracer: Tracer) -> Id {
+        let object = |key, name| Object::served(key, name, self.kind).of_type(Self::anchor());
+        self.handler.id::<B>(tracer, Class::Handler, object)
+    }
+
+    fn anchor() -> TypeAnchor {
+        TypeAnchor::of::<(A, R)>()
     }
 
     pub(super) fn start<'r, B: Board>(
@@ -66,7 +73,7 @@ impl<A: Message, R: Message> Function<A, R> {
             self.signature.store(signature::<A, R>(), Relaxed);
         }
         let function = (self.call.digest, self.signature.load(Relaxed));
-        let traced = Tracer::current().map(|tracer| (self.id::<B>(tracer), self.capture));
+        let traced = Tracer::current().map(|tracer| (self.call_id::<B>(tracer), self.capture));
         router.start(core, function, traced, bytemuck::bytes_of(arguments))
     }
 }

@@ -26,7 +26,7 @@ struct Call {
     limit: Timeout,
 }
 
-/// `body` is the id of the core that serves `call`, and then the arguments.
+/// `call` is the id of its handler. `body` is that handler's core, and then the arguments.
 pub(crate) fn inject<B: Board>(call: Id, body: &[u8]) -> Result<(), Refusal> {
     let (core, (&callee, arguments)) =
         (Core::current::<B>(), body.split_first().ok_or(Refusal::WrongSize)?);
@@ -74,9 +74,12 @@ pub(super) fn finish<B: Board>(ticket: u16, result: Result<&[u8], Error>) {
 pub(crate) fn follow_injected_call<B: Board>() {
     let overdue =
         |(_, call): &mut (u16, Option<Call>)| call.take_if(|it| it.limit.has_passed::<B>());
-    if let Some(Call { id, .. }) = LATEST.with(Core::current::<B>(), overdue) {
-        trace::injected_ask(point::<B>(id), Phase::Abandoned, WHICH, &[]);
-    }
+    // Or a tick could begin the next call in between, and this would seem to end that one.
+    masked(|| {
+        if let Some(Call { id, .. }) = LATEST.with(Core::current::<B>(), overdue) {
+            trace::injected_ask(point::<B>(id), Phase::Abandoned, WHICH, &[]);
+        }
+    });
 }
 
 fn point<B: Board>(call: Id) -> Option<Point> {

@@ -1,6 +1,6 @@
 //! The task that runs a core's handlers.
 
-use ipcscope_agent::{ENABLED, Tracer};
+use ipcscope_agent::{ENABLED, Spec, Tracer};
 
 use super::frame::{self, Head};
 use super::inject;
@@ -54,16 +54,15 @@ where
     }
 
     fn register(&self, tracer: Tracer) {
-        self.function.id::<B>(tracer);
-        self.function.handler.handler_id::<B>(tracer);
+        self.function.handler_id::<B>(tracer);
     }
 
     fn handle(&mut self, caller: u8, frame: &mut Buffer<B>) -> Result<(), Error> {
         let arguments = frame::body(frame)?;
         // First, so that it does not run if its result cannot go back.
         frame.resize(Head::SIZE + size_of::<R>())?;
-        let result =
-            trace::during(self.function.handler.handler::<B>(), || (self.body)(caller, arguments))?;
+        let run = trace::point::<B>(|tracer| Spec::run(self.function.handler_id::<B>(tracer)));
+        let result = trace::during(run, || (self.body)(caller, arguments))?;
         frame[Head::SIZE..].copy_from_slice(bytemuck::bytes_of(&result));
         Ok(())
     }

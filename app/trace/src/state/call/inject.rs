@@ -58,14 +58,9 @@ pub enum Unanswered {
 
 impl State {
     /// Each function and active message that can be called, once for every core that serves it.
-    ///
-    /// A server registers it as a call and as a handler, with one key.
     pub fn served_calls(&self) -> impl Iterator<Item = (ContextId, &Context)> {
-        let live = |class| self.contexts_of(class).filter(|(_, context)| !context.deleted);
-        live(Class::Call).filter(move |(_, call)| {
-            let seat = |context: &Context| (context.identity.key, context.creator);
-            live(Class::Handler).any(|(_, handler)| seat(handler) == seat(call))
-        })
+        // A callback's handler has no capacity.
+        self.contexts_of(Class::Handler).filter(|(_, it)| !it.deleted && it.capacity != 0)
     }
 
     /// The function or active message `name`, as the core at `index` or else its only server has it.
