@@ -122,6 +122,17 @@ fn a_bkpt_halts_a_core_whose_debug_is_on() {
 }
 
 #[test]
+fn firmware_that_was_loaded_and_never_started_is_not_left_halted() {
+    let (_emulator, options) = emulate();
+    let mut link = Link::load(&options, &images(), |_| Ok(())).unwrap();
+    link.set_breakpoints(0, &[tick(0)]).unwrap();
+    drop(link);
+    let mut link = Link::attach(&options).unwrap();
+    assert_eq!([0, 1].map(|core| link.why_halted(core).unwrap()), [None, None]);
+    assert_advances(|| word(&mut link, 0, TICKS[0]));
+}
+
+#[test]
 fn dropping_the_link_leaves_the_cores_as_they_were_found() {
     let (emulator, options) = emulate();
     let mut earlier = Link::attach(&options).unwrap();

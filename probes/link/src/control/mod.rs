@@ -34,6 +34,7 @@ type Result<T = (), E = ControlError> = std::result::Result<T, E>;
 pub(crate) type Taken = BTreeMap<usize, Found>;
 
 /// What a core is given back with.
+#[derive(Clone)]
 pub(crate) struct Found {
     was_enabled: bool,
     /// Until it is resumed on request.
@@ -141,20 +142,22 @@ impl Link {
     /// Gives a core back as it was found: without this link's breakpoints, and running unless it
     /// was found halted. A `bkpt` that it stands at then does what it would without a probe.
     pub fn give_back(&mut self, core: usize) -> Result {
-        let Some(found) = self.taken.remove(&core) else { return Ok(()) };
+        let Some(found) = self.taken.get(&core).cloned() else { return Ok(()) };
         if let Some(comparators) = found.comparators {
             comparators.restore(self, core)?;
         }
-        if found.stays_halted {
-            return Ok(());
+        if !found.stays_halted {
+            self.set_word(core, DFSR, DFSR_ALL)?;
+            self.set_mode(core, if found.was_enabled { Mode::Running } else { Mode::Free })?;
         }
-        self.set_word(core, DFSR, DFSR_ALL)?;
-        self.set_mode(core, if found.was_enabled { Mode::Running } else { Mode::Free })
+        // Only now, so that dropping the link tries again after a failure.
+        self.taken.remove(&core);
+        Ok(())
     }
 
-    /// Gives every core back, as dropping the link does.
+    /// Gives every core back, as dropping the link does. One that has been powered off needs nothing.
     pub fn give_all_back(&mut self) -> Result {
-        (0..self.core_count()).rev().map(|core| self.give_back(core)).fold(Ok(()), Result::and)
+        self.each_reachable(Self::give_back)
     }
 
     /// Lets a core go that has been held since its firmware was loaded.
@@ -197,5 +200,7 @@ impl Link {
 impl Drop for Link {
     fn drop(&mut self) {
         _ = self.give_all_back();
+        // A trace that fails as it begins must not leave the chip held at reset.
+        _ = self.start();
     }
 }

@@ -13,6 +13,7 @@ use crate::map::Visibility;
 const AIRCR: u32 = Aircr::ADDRESS_OFFSET as u32;
 const DEMCR: u32 = Demcr::ADDRESS_OFFSET as u32;
 const VTOR: u32 = 0xE000_ED08;
+const XPSR_THUMB: u32 = 1 << 24;
 
 impl Link {
     /// Resets the chip, in the way that probe-rs knows for it. Every core is then let go.
@@ -59,6 +60,8 @@ impl Link {
             self.set_word(core, VTOR, vectors)?;
             self.set_register(core, Register::SP, stack)?;
             self.set_register(core, Register::PC, entry & !1)?;
+            // The reset took this bit from whatever the flash holds.
+            self.set_register(core, Register::XPSR, XPSR_THUMB)?;
         }
         Ok(())
     }
@@ -68,12 +71,14 @@ impl Link {
         self.run(core)
     }
 
-    /// The first core goes last, so that it finds the others free to be started.
+    /// The first core goes last, so that it finds the others free to be started. A failure on one
+    /// core does not keep `job` from the others.
     pub(crate) fn each_reachable(&mut self, job: fn(&mut Self, usize) -> Result) -> Result {
-        (0..self.core_count()).rev().try_for_each(|core| match job(self, core) {
+        let results = (0..self.core_count()).rev().map(|core| match job(self, core) {
             Err(ControlError::Unreachable) if core != 0 => Ok(()),
             result => result,
-        })
+        });
+        results.fold(Ok(()), Result::and)
     }
 
     fn with_memory(
