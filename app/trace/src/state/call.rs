@@ -104,11 +104,19 @@ impl Route {
         }
     }
 
-    /// Gives how long the ask took, if this ends one whose start was seen.
-    fn step(&mut self, phase: Phase, which: u8, now_ns: i64) -> Option<Latency> {
+    /// Gives how long the ask took, if this ends one whose start was seen and is not before
+    /// `held_until_ns`, when a halt ended.
+    fn step(
+        &mut self,
+        phase: Phase,
+        which: u8,
+        now_ns: i64,
+        held_until_ns: u64,
+    ) -> Option<Latency> {
         let find = |which| self.under_way.iter().position(|ask| ask.which == which);
         let place = find(Some(which)).or_else(|| find(None).filter(|_| phase != Phase::Asked));
         let began = place.map(|place| self.under_way.remove(place)).filter(|ask| ask.is_seen);
+        let began = began.filter(|ask| ask.since_ns as u64 >= held_until_ns);
         let took =
             began.map(|ask| Latency { ns: (now_ns - ask.since_ns) as u64, uncertainty_ns: 0 });
         match phase {
@@ -170,7 +178,8 @@ impl State {
         let Some(phase) = u8::try_from(phase).ok().and_then(Phase::from_code) else {
             return Kind::Unknown;
         };
-        event.latency = self.routes[route].step(phase, which, self.now_ns as i64);
+        let held_until_ns = self.held_until_ns(event.core.into(), 0..self.cores.len());
+        event.latency = self.routes[route].step(phase, which, self.now_ns as i64, held_until_ns);
         let Route { subject, caller, lane, .. } = self.routes[route];
         let (peer, is_message) = match subject {
             Subject::Channel(id) => {

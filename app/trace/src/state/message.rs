@@ -157,14 +157,24 @@ impl State {
             channel.partial = true;
             return;
         };
-        let ns = event.time_ns - message.since_ns;
-        let writer = (message.writer.into(), message.offset_ns);
-        let uncertainty_ns = match alignment.tolerance_ns {
-            0 => 0,
-            _ => alignment.uncertainty_ns(writer, event.core.into(), ns, event.time_ns),
-        };
-        event.latency = Some(Latency { ns, uncertainty_ns });
-        channel.latencies.record(Latency { ns, uncertainty_ns });
+        let (since_ns, writer, reader) =
+            (message.since_ns, message.writer.into(), event.core.into());
+        let may_be_held = |core: usize| since_ns < self.cores[core].held_until_ns;
+        // A halt is not the firmware's doing, so what has waited for one has no latency.
+        let was_held = (may_be_held(writer) || may_be_held(reader))
+            && since_ns < self.held_until_ns(reader, [writer]);
+        if !was_held {
+            let ns = event.time_ns - since_ns;
+            let writer = (writer, message.offset_ns);
+            let uncertainty_ns = match alignment.tolerance_ns {
+                0 => 0,
+                _ => alignment.uncertainty_ns(writer, reader, ns, event.time_ns),
+            };
+            event.latency = Some(Latency { ns, uncertainty_ns });
+            self.channels[transfer.channel.index()]
+                .latencies
+                .record(Latency { ns, uncertainty_ns });
+        }
         self.hand_over(message, Custody::Received(event.core, transfer.channel), event);
     }
 

@@ -1,6 +1,6 @@
 //! The items that are not a point's events: boots, gaps, traps, the registry and the counters.
 
-use ipcscope_model::{Event, Kind, RunState};
+use ipcscope_model::{Event, Kind};
 use ipcscope_wire::vocabulary::Class;
 
 use super::message::Transfer;
@@ -171,17 +171,5 @@ impl State {
         self.cores[core].schedule.unsure.clear();
         self.end_asks(core);
         self.end_requests(core);
-    }
-
-    fn apply_run(&mut self, core: usize, run: RunState) -> Option<Kind> {
-        self.cores[core].account(self.now_ns);
-        match (std::mem::replace(&mut self.cores[core].run, run), run) {
-            // A note from the debugger has made the event already.
-            (RunState::Halted, RunState::Halted) => None,
-            (_, RunState::Halted) => Some(Kind::Halt),
-            (_, RunState::LockedUp) => Some(self.take_lock_up(core)),
-            (RunState::Halted, _) => Some(Kind::Continue),
-            _ => None,
-        }
     }
 }

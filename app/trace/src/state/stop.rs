@@ -1,4 +1,4 @@
-//! Why the debugger stopped each core.
+//! Halts: why each core was stopped, and what has waited for it.
 
 use std::collections::BTreeMap;
 
@@ -9,6 +9,10 @@ use super::State;
 
 /// The most that is kept of a text from a recording.
 const MAX_TEXT: usize = 2048;
+
+/// A resume has no time on the target's clock, so a halt is taken to last until the first latency
+/// that it could be part of.
+const UNTIL_IT_MATTERS: u64 = u64::MAX;
 
 /// Why the debugger stopped each core.
 #[derive(Clone, Debug, Default)]
@@ -43,8 +47,43 @@ impl State {
         }
         event.payload = Some(stop.to_string().into_bytes().into());
         self.stops.latest.insert(core, stop);
-        self.cores[core].account(self.now_ns);
-        self.cores[core].run = RunState::Halted;
+        self.apply_run(core, RunState::Halted);
         Some(Kind::Halt)
+    }
+
+    pub(super) fn apply_run(&mut self, core: usize, run: RunState) -> Option<Kind> {
+        self.cores[core].account(self.now_ns);
+        match (std::mem::replace(&mut self.cores[core].run, run), run) {
+            // A note from the debugger has made the event already.
+            (RunState::Halted, RunState::Halted) => None,
+            (_, RunState::Halted) => {
+                self.cores[core].held_until_ns = UNTIL_IT_MATTERS;
+                Some(Kind::Halt)
+            }
+            (_, RunState::LockedUp) => Some(self.take_lock_up(core)),
+            (RunState::Halted, _) => Some(Kind::Continue),
+            _ => None,
+        }
+    }
+
+    /// What ends now on core `own` has waited for a halt if it began before this time. `others`
+    /// are the cores that it may have needed too. It did not need one that is still halted.
+    #[inline(never)]
+    pub(super) fn held_until_ns(
+        &mut self,
+        own: usize,
+        others: impl IntoIterator<Item = usize>,
+    ) -> u64 {
+        let mut latest = 0;
+        for index in others.into_iter().chain([own]) {
+            let core = &mut self.cores[index];
+            if core.run != RunState::Halted {
+                core.held_until_ns = core.held_until_ns.min(self.now_ns + 1);
+            } else if index != own {
+                continue;
+            }
+            latest = latest.max(core.held_until_ns);
+        }
+        latest
     }
 }

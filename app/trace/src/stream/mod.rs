@@ -53,6 +53,10 @@ impl Stream {
         self.status.is_none() || self.caught_up && self.pending.is_empty()
     }
 
+    pub fn is_halted(&self) -> bool {
+        self.run == RunState::Halted
+    }
+
     /// The low byte of the boot count that the latest item belongs to.
     pub fn boot(&self) -> Option<u8> {
         self.parser.boot
@@ -78,6 +82,7 @@ impl Stream {
                 self.traps = tables.status.traps;
             }
         }
+        let before = self.parser.time;
         self.parser.feed(&mut self.block, position, &bytes, &mut items);
         self.place_pending(&mut items, 0);
         if let Some(tables) = tables {
@@ -89,8 +94,13 @@ impl Stream {
             self.place_pending(&mut items, from);
         }
         items.extend(notes.into_iter().map(|note| Item::rare(self.parser.time, Rare::Note(note))));
-        // It says what the core does now, so it comes after all that the core has written.
-        if run != self.run && !behind && self.parser.boot.is_some() {
+        if (self.run, run) == (RunState::Halted, RunState::Running) {
+            // It wrote nothing while it was halted. A boot's time is on another scale.
+            let time = items.first().filter(|it| !it.is_boot()).map_or(before, |it| it.time);
+            self.run = run;
+            items.insert(0, Item::rare(time, Rare::Run(run)));
+        } else if run != self.run && !behind && self.parser.boot.is_some() {
+            // It says what the core does now, so it comes after all that the core has written.
             self.run = run;
             items.push(Item::rare(self.parser.time, Rare::Run(run)));
         }

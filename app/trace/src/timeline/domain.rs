@@ -7,10 +7,10 @@ use ipcscope_wire::tables::Status;
 use super::LONGEST_ROUND;
 
 /// Ticks and nanoseconds are held within this, so that no sum of them overflows.
-pub(super) const LIMIT: i64 = 1 << 58;
+const LIMIT: i64 = 1 << 58;
 
 /// How far the host's idea of the target's time may be out.
-const SLACK: Duration = Duration::from_secs(1);
+pub(super) const SLACK: Duration = Duration::from_secs(1);
 
 /// Some of a core's items, all from one boot. Times are in the core's own ticks.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ pub(super) struct Domain {
     /// Nanoseconds a tick, with 32 bits of fraction.
     scale: i64,
     /// What aligns it with the domains that were seen before it.
-    pub offset_ns: i64,
+    offset_ns: i64,
     /// How often the counter has restarted, and what makes it carry on instead.
     restarts: u32,
     shift: i64,
@@ -97,25 +97,31 @@ impl Domain {
         self.latest.0 + self.ticks(host_time) - self.ticks(self.latest.1)
     }
 
+    /// Takes the counter to read `ticks` at `host_time`, when it is `now_ns` in the other domains.
+    pub fn align(&mut self, ticks: i64, host_time: Duration, now_ns: i64) {
+        self.offset_ns += now_ns.clamp(-LIMIT, LIMIT) - self.nanos(ticks);
+        self.latest = (ticks, host_time);
+    }
+
     /// The whole wraps that bring `ticks` nearest to `target`.
     fn wraps_towards(&self, ticks: i64, target: i64) -> i64 {
         (target - ticks + self.wrap / 2).div_euclid(self.wrap) * self.wrap
     }
 
-    /// Places a core's next stretch. `silence` is how long its ring was seen to stay empty.
+    /// Places a core's next stretch. For `unticked` before it, its agent may not have ticked.
     pub fn place(
         &mut self,
         previous: Option<Placed>,
         stretch: Stretch,
         host_time: Duration,
-        silence: Duration,
+        unticked: Duration,
     ) -> Placed {
         let now = self.now(host_time);
         let shift = match previous {
             None => self.first_shift(stretch),
             Some(previous) if stretch.boots => self.shift_after_boot(previous, stretch, now),
             // With no ticks, the agent cannot have counted the wraps.
-            Some(previous) if silence > SLACK && self.ticks(silence) > self.wrap / 2 => {
+            Some(previous) if self.ticks(unticked) > self.wrap / 2 => {
                 previous.shift + self.wraps_towards(stretch.last + previous.shift, now).max(0)
             }
             Some(previous) => previous.shift,

@@ -5,16 +5,20 @@
 
 mod domain;
 
+use std::mem::take;
 use std::time::Duration;
 
 use ipcscope_wire::tables::Status;
 
 use crate::decoder::DecodedCore;
 use crate::stream::{Item, Stream};
-use domain::{Domain, LIMIT, Placed, Stretch};
+use domain::{Domain, Placed, SLACK, Stretch};
 
 /// Between rounds that are further apart, the host was not watching.
 const LONGEST_ROUND: Duration = Duration::from_millis(200);
+
+/// A counter that lags the others by more than this after a halt has stood still during it.
+const HALT_LAG_NS: i64 = 20_000_000;
 
 pub(crate) struct Timeline {
     domains: Vec<Domain>,
@@ -35,6 +39,8 @@ struct CoreClock {
     placed: Option<Placed>,
     /// For how long the core's time has been seen to stand still.
     silence: Duration,
+    /// The core has been halted since its time last moved.
+    was_halted: bool,
 }
 
 impl Timeline {
@@ -79,9 +85,10 @@ impl Timeline {
             self.place_stretch(core, &status, stretch, items, host_time);
         }
         let watched = host_time.saturating_sub(self.previous_round).min(LONGEST_ROUND);
-        for (clock, decoded) in self.cores.iter_mut().zip(cores) {
-            if let Some(CoreClock { domain, silence, .. }) = clock {
+        for ((clock, decoded), stream) in self.cores.iter_mut().zip(cores).zip(streams) {
+            if let Some(CoreClock { domain, silence, was_halted, .. }) = clock {
                 *silence += watched;
+                *was_halted |= stream.is_halted();
                 decoded.clock =
                     Some(Clock { domain: *domain, tick_ns: self.domains[*domain].tick_ns() });
             }
@@ -101,11 +108,25 @@ impl Timeline {
             domain: self.join(status, stretch.now),
             placed: None,
             silence: Duration::ZERO,
+            was_halted: false,
         });
-        let domain = &mut self.domains[clock.domain];
         let has_moved = clock.placed.is_none_or(|placed| placed.is_passed_by(stretch));
-        let silence = if has_moved { std::mem::take(&mut clock.silence) } else { Duration::ZERO };
-        let placed = domain.place(clock.placed, stretch, host_time, silence);
+        let silence = if has_moved { take(&mut clock.silence) } else { Duration::ZERO };
+        let resumes = has_moved && take(&mut clock.was_halted);
+        // A core's own counter, such as of its cycles, may stand still while the core is halted.
+        let has_own_counter = resumes && status.clock_shared == 0;
+        let others =
+            self.domains.iter().enumerate().filter(|it| has_own_counter && it.0 != clock.domain);
+        let others_ns = others.map(|(_, other)| other.nanos(other.now(host_time))).max();
+        // In a short silence, a core that runs has surely ticked.
+        let is_unticked = others_ns.is_none() && (resumes || silence > SLACK);
+        let unticked = if is_unticked { silence } else { Duration::ZERO };
+        let domain = &mut self.domains[clock.domain];
+        let placed = domain.place(clock.placed, stretch, host_time, unticked);
+        let last = stretch.last + placed.shift;
+        if let Some(now_ns) = others_ns.filter(|now_ns| now_ns - domain.nanos(last) > HALT_LAG_NS) {
+            domain.align(last, host_time, now_ns);
+        }
         // What the tables add has times of its own, which what follows must not come before.
         let mut latest = i64::MIN;
         for item in items {
@@ -120,9 +141,9 @@ impl Timeline {
     fn join(&mut self, status: &Status, (now, host_time): (i64, Duration)) -> usize {
         self.domains.iter().position(|domain| domain.is_shared_by(status)).unwrap_or_else(|| {
             let mut domain = Domain::new(status, now, host_time);
-            domain.offset_ns = self
-                .now_ns(host_time)
-                .map_or(0, |others| others.clamp(-LIMIT, LIMIT) - domain.nanos(now));
+            if let Some(others_ns) = self.now_ns(host_time) {
+                domain.align(now, host_time, others_ns);
+            }
             self.domains.push(domain);
             self.domains.len() - 1
         })

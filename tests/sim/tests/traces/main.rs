@@ -4,6 +4,7 @@ mod clocks;
 mod console;
 mod damage;
 mod flight_recorder;
+mod halts;
 mod loss;
 mod oracle;
 mod parts;
