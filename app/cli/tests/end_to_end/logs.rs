@@ -97,6 +97,10 @@ fn a_line_follows_its_causes_and_names_no_core_of_a_shared_image() {
     let (events, _) = success(&mut ipcscope(&["export", "--format=jsonl", &recording.path]));
     let (before, _) = events.split_once("received 100").unwrap();
     assert_eq!(before.matches(r#""kind":"get""#).count(), 100);
+    let (report, _) = success(&mut ipcscope(&["report", "--json", &recording.path]));
+    let report: Value = serde_json::from_str(&report).unwrap();
+    let events = |of: &Value| of["events"].as_u64().unwrap();
+    assert_eq!(events(&report["cores"][0]) + events(&report["cores"][1]) + 2, events(&report));
 
     let mut quiet = ipcscope(&["run", CHIP, &firmware, "--no-logs"]);
     let quiet = Recording::until(&mut quiet, |report| report.has_received("numbers", 100));

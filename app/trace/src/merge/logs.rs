@@ -5,12 +5,11 @@
 
 use std::collections::VecDeque;
 
+use ipcscope_model::Event;
 use ipcscope_model::log::Line;
-use ipcscope_model::{Event, Note};
 
 use super::Trace;
 use crate::state::State;
-use crate::stream::{Item, Rare};
 
 /// More lines wait only while a ring stays behind, and then the oldest are given out early.
 const MAX_WAITING: usize = 1 << 16;
@@ -62,7 +61,7 @@ impl Trace {
     }
 
     fn give_line(&mut self, core: usize, line: Line, sink: &mut impl FnMut(&State, &Event)) {
-        let what = Item::rare(0, Rare::Note(Note::Log(line))).what;
-        self.state.apply(core, what, &mut self.alignment, sink);
+        let event = self.state.log(core, line);
+        sink(&self.state, &event);
     }
 }

@@ -3,12 +3,24 @@
 use ipcscope_model::log::Line;
 use ipcscope_model::{Event, Kind, Place};
 
-use super::State;
+use super::{State, Subject};
 
 /// Sources are kept for good, so a recording cannot add more than defmt can have statements.
 const MAX_SOURCES: usize = 1 << 17;
 
 impl State {
+    /// Takes in a line, and gives its event.
+    pub(crate) fn log(&mut self, core: usize, line: Line) -> Event {
+        let mut event = Event::new(self.now_ns, core as u8, Kind::Log(line.level));
+        if line.is_shared {
+            self.coreless_events += 1;
+        } else {
+            self.cores[core].count(self.now_ns, event.kind, Subject::None, 1);
+        }
+        self.apply_log(line, &mut event);
+        event
+    }
+
     pub(super) fn apply_log(&mut self, line: Line, event: &mut Event) -> Option<Kind> {
         let line = line.printable();
         let source = line.source.clone().filter(|_| self.sources.len() < MAX_SOURCES);

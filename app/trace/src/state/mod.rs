@@ -118,6 +118,8 @@ pub struct State {
     settings: Vec<setting::Held>,
     /// The tables that each core has said are full.
     overflows: Vec<u8>,
+    /// Log lines that any of several cores may have written.
+    coreless_events: u64,
     next_message: MessageId,
     /// Rises at each end of each gap, on any core.
     era: u32,
@@ -170,6 +172,7 @@ impl State {
             points: vec![Vec::new(); cores],
             settings: vec![setting::Held::default(); cores],
             overflows: vec![0; cores],
+            coreless_events: 0,
             next_message: MessageId::MIN,
             era: 0,
             open_gaps: 0,
@@ -180,7 +183,7 @@ impl State {
 
     /// The events in the trace.
     pub fn events(&self) -> u64 {
-        self.cores.iter().map(|core| core.events).sum()
+        self.cores.iter().map(|core| core.events).sum::<u64>() + self.coreless_events
     }
 
     /// The events that are missing from it.
