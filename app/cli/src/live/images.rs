@@ -57,7 +57,10 @@ impl Service for Surveyor {
             drained.tables.iter().for_each(|tables| self.follow(core, tables));
         }
         let mut note = |(core, contents): (usize, &Contents)| {
-            round.cores[core].notes.push(Note::Image(contents.clone()));
+            // A damaged ELF can state two different numbers of cores.
+            if let Some(drained) = round.cores.get_mut(core) {
+                drained.notes.push(Note::Image(contents.clone()));
+            }
         };
         if let Some(making) =
             self.making.take_if(|making| making.is_finished() || bench.stop.is_set())

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use ipcscope_symbols::Elf;
+use ipcscope_symbols::types::Types;
 use serde_json::{Value, json};
 
 use crate::logs::{line_of, logs, texts};
@@ -76,6 +77,12 @@ fn each_core_of_an_overlapping_elf_sees_what_it_would_if_linked_alone() {
                 assert_eq!(view.bytes_at(address, 1), alone.bytes_at(address, 1));
                 assert_eq!(view.symbol_at(address), alone.symbol_at(address));
             }
+        }
+        for name in ["count", "steps", "mailbox"] {
+            let found = |elf: &Elf| Types::new(elf).find_static(name).ok().map(|it| it.address);
+            let [in_view, by_itself] = [&views[..], &alone].map(|it| [0, 1].map(|n| found(&it[n])));
+            assert_eq!(in_view, by_itself, "{flags} {name}");
+            assert_eq!(in_view[1].is_some(), flags != "-g0", "{flags} {name}");
         }
         // Both begin with a function of one name and size, which only its unit tells apart.
         let [first, second] = [0, 1].map(|core| views[core].frames(0x1000).remove(0).place);
