@@ -1,17 +1,21 @@
 //! Asking every thread to wind up, as a signal does.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use signal_hook::consts::TERM_SIGNALS;
-use signal_hook::flag;
+use signal_hook::consts::{SIGINT, SIGTERM, TERM_SIGNALS};
+use signal_hook::{SigId, flag, low_level};
+
+use crate::screen::lock;
 
 /// Set once the program should end.
 #[derive(Clone, Default)]
 pub struct Stop {
     asked: Arc<AtomicBool>,
     signalled: Arc<AtomicBool>,
+    /// What makes a second Ctrl-C or `kill` end the program at once.
+    shortcuts: Arc<Mutex<Vec<SigId>>>,
 }
 
 impl Stop {
@@ -19,13 +23,19 @@ impl Stop {
     pub fn on_signal() -> Result<Self> {
         let stop = Self::default();
         for &signal in TERM_SIGNALS {
-            flag::register_conditional_default(signal, stop.signalled.clone())?;
+            let shortcut = flag::register_conditional_default(signal, stop.signalled.clone())?;
+            lock(&stop.shortcuts).extend(matches!(signal, SIGINT | SIGTERM).then_some(shortcut));
             flag::register(signal, stop.signalled.clone())?;
         }
         // A terminal that closes may send this more than once.
         #[cfg(unix)]
         flag::register(signal_hook::consts::SIGHUP, stop.asked.clone())?;
         Ok(stop)
+    }
+
+    /// From now on there is something to undo on the target, so only SIGQUIT cuts winding up short.
+    pub fn insist_on_winding_up(&self) {
+        lock(&self.shortcuts).drain(..).for_each(|shortcut| _ = low_level::unregister(shortcut));
     }
 
     pub fn set(&self) {

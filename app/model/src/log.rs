@@ -48,6 +48,18 @@ impl Draft {
         next != b'\n' && self.0.len() >= LINE_BYTES + if continues_character { 3 } else { 0 }
     }
 
+    /// Adds a byte, and gives the line that this ends or breaks.
+    pub fn push(&mut self, byte: u8) -> Option<String> {
+        let ended = (byte == b'\n' || self.is_full(byte)).then(|| self.take());
+        self.0.extend((byte != b'\n').then_some(byte));
+        ended
+    }
+
+    /// Ends it where it is.
+    pub fn take(&mut self) -> String {
+        std::mem::take(self).text()
+    }
+
     /// What it says so far, which may not be safe to print.
     pub fn text(&self) -> String {
         String::from_utf8_lossy(self.0.strip_suffix(b"\r").unwrap_or(&self.0)).replace('\t', "    ")

@@ -1,9 +1,12 @@
 //! Breakpoints, watches and semihosting, from the command line.
 
-use std::process::Command;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 
 use ipcscope_link::{Link, ProbeOptions};
 use ipcscope_model::{RunState, Target};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 
 use crate::support::{Board, CHIP, Recording, Running, elf, failure, ipcscope, success};
 
@@ -109,15 +112,50 @@ fn a_watch_touches_no_core() {
     assert_eq!(board.log(), [""; 0]);
 }
 
+/// As another debugger would.
+fn halt_core_1(board: &Board) -> Link {
+    let probe = Some(board.probe.parse().unwrap());
+    let mut other =
+        Link::attach(&ProbeOptions { probe, ..ProbeOptions::for_chip("qemu-an521") }).unwrap();
+    other.halt(1).unwrap();
+    other
+}
+
+#[test]
+fn a_second_signal_does_not_leave_a_breakpoint_behind() {
+    let elf = elf("debuggee");
+    let board = Board::new(&[&elf]);
+    let _other = halt_core_1(&board);
+    let mut attach = board.attach(&[&elf]);
+    attach.arg("--break=work").stdout(Stdio::null()).stderr(Stdio::piped());
+    let mut child = attach.spawn().unwrap();
+    let mut told = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(told.any(|line| line.unwrap().contains("was found halted")));
+    for signal in [Signal::SIGINT, Signal::SIGTERM] {
+        kill(Pid::from_raw(child.id() as i32), signal).unwrap();
+    }
+    assert_eq!(child.wait().unwrap().code(), Some(0));
+    let log = board.log();
+    assert_eq!(log.last().unwrap(), "core 0: DHCSR = 0xa05f0000", "{log:#?}");
+}
+
+#[test]
+fn a_breakpoint_in_the_second_cores_image_never_touches_the_first() {
+    let (first, second) = (elf("split-core0"), elf("split-core1"));
+    let board = Board::new(&[&first, &second]);
+    success(board.attach(&[&first, &second]).arg("--until=core == 1"));
+    let (_, told) = success(board.attach(&[&second]).args(["--break=main", "--duration=20ms"]));
+    assert!(told.contains("was not hit"), "{told}");
+    let log = board.log();
+    assert!(!log.is_empty() && log.iter().all(|line| line.starts_with("core 1")), "{log:#?}");
+}
+
 #[test]
 fn quitting_removes_breakpoints_and_resumes_only_the_cores_that_the_tool_halted() {
     let elf = elf("debuggee");
     let board = Board::new(&[&elf]);
     success(board.attach(&[&elf]).args([GO, "--until=get and channel == \"jobs\""]));
-    let probe = Some(board.probe.parse().unwrap());
-    let mut other =
-        Link::attach(&ProbeOptions { probe, ..ProbeOptions::for_chip("qemu-an521") }).unwrap();
-    other.halt(1).unwrap();
+    let mut other = halt_core_1(&board);
 
     let put = format!("--break=debuggee.rs:{}", line("the put"));
     let (_, told) = success(board.attach(&[&elf]).arg(put));
@@ -186,6 +224,12 @@ fn a_semihosting_exit_ends_the_run_with_the_firmwares_status() {
         assert!(cause.starts_with(&format!("exited with status {status}, in ")), "{cause}");
         assert_eq!(recording.report().rest["exit_status"], status);
     }
+}
+
+#[test]
+fn a_line_that_semihosting_has_begun_is_shown_at_the_end() {
+    let (_, told) = success(semihosted(0).arg("--break=Agent::start"));
+    assert!(told.contains("] before the agent\n") && told.contains("] half a \n"), "{told}");
 }
 
 #[test]

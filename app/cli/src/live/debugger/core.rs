@@ -64,6 +64,7 @@ impl Core {
         bench: &Bench<'_>,
         job: impl FnOnce(&mut Link, usize) -> Result<R, ControlError> + Send + 'static,
     ) -> Result<R> {
+        bench.stop.insist_on_winding_up();
         let id = self.id;
         bench.probe.with(move |link| job(link, id)).with_context(|| self.label(bench))
     }
@@ -75,8 +76,10 @@ impl Core {
     fn arm(&mut self, bench: &Bench<'_>, wanted: BTreeSet<u32>) -> Result<()> {
         let id = usize::from(bench.scene().trace().state().cores[self.index].id);
         if id != self.id {
-            self.ask(bench, Link::give_back)?;
-            (self.id, self.armed) = (id, None);
+            if self.armed.take().is_some() {
+                self.ask(bench, Link::give_back)?;
+            }
+            self.id = id;
         }
         self.is_debugged |= !wanted.is_empty();
         let is_armed =

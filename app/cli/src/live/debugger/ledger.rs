@@ -21,8 +21,6 @@ pub struct Ledger {
 pub enum Entry {
     Stop(Stop),
     Resume,
-    /// Anything else that belongs among the core's events.
-    Note(Note),
 }
 
 impl Ledger {
@@ -40,21 +38,20 @@ impl Ledger {
         self.is_halted = drained.run == RunState::Halted;
     }
 
-    /// Adds what had happened before the round at `host_time` began. That waits until the trace
-    /// `has_time`: a note takes the time of its core's latest event, so it must not be the first.
+    /// Adds what had happened before the round at `host_time` began. A stop waits until the trace
+    /// `has_time`: it takes the time of its core's latest event, so it must not be the first.
     pub fn annotate(&mut self, host_time: Duration, has_time: bool, drained: &mut Drained) {
         self.is_unconfirmed = false;
-        let is_ready = !drained.behind && (has_time || self.entries.len() > MAX_HELD);
-        let is_due = |(time, _): &mut (Duration, Entry)| *time <= host_time && is_ready;
+        let may_stop = !drained.behind && (has_time || self.entries.len() > MAX_HELD);
+        let is_due = |(time, entry): &mut (Duration, Entry)| {
+            *time <= host_time && (may_stop || matches!(entry, Entry::Resume))
+        };
         while let Some((_, entry)) = self.entries.pop_front_if(is_due) {
             let was_halted = self.is_halted;
-            match entry {
-                Entry::Stop(stop) => {
-                    (self.is_halted, self.is_unconfirmed) = (true, true);
-                    drained.notes.push(Note::Stop(stop));
-                }
-                Entry::Resume => self.is_halted = false,
-                Entry::Note(note) => drained.notes.push(note),
+            self.is_halted = matches!(entry, Entry::Stop(_));
+            if let Entry::Stop(stop) = entry {
+                self.is_unconfirmed = true;
+                drained.notes.push(Note::Stop(stop));
             }
             // A round says only how the core is at its end.
             if self.is_halted != was_halted {

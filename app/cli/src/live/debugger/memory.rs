@@ -30,9 +30,10 @@ pub fn window(
     Ok(MemoryWindow { core, address, focus, bytes: Vec::new() })
 }
 
-pub fn read(window: &mut MemoryWindow, probe: &Probe) {
-    let (core, start) = (window.core, window.address);
-    window.bytes = probe.with(move |link| read_parts(link, core, start, BYTES));
+/// `id` is its core's number on the chip.
+pub fn read(window: &mut MemoryWindow, id: usize, probe: &Probe) {
+    let start = window.address;
+    window.bytes = probe.with(move |link| read_parts(link, id, start, BYTES));
 }
 
 /// What cannot be read whole is read in halves, down to single words.

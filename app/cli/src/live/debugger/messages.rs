@@ -70,7 +70,12 @@ impl Messages {
         }
         let core = usize::from(event.core);
         if let Some(first) = self.matches.get_mut(&core) {
-            first.late.events += if let Kind::Gap(lost) = event.kind { lost.into() } else { 1 };
+            first.late.events += match event.kind {
+                Kind::Gap(lost) => lost.into(),
+                // A line has the time at which it was read, and may be another core's.
+                Kind::Log(_) => return,
+                _ => 1,
+            };
             first.late.ns = event.time_ns - first.time_ns;
             first.is_followed |= matches!(event.kind, Kind::Put | Kind::Get | Kind::Gap(_));
         } else if self.is_present {

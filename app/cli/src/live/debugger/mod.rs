@@ -29,7 +29,7 @@ use ipcscope_dashboards::Request;
 use ipcscope_link::ControlError;
 use ipcscope_model::control::{MemoryWindow, Order, Trigger};
 use ipcscope_model::{Event, Kind, Round};
-use ipcscope_trace::State;
+use ipcscope_trace::{Activity, State};
 
 use self::core::{Core, Phase};
 use crate::failure::Failure;
@@ -42,6 +42,8 @@ use watches::Watches;
 
 /// How often the cores are asked whether they have halted. Each costs one read.
 const POLL_PERIOD: Duration = Duration::from_millis(10);
+/// The same while a ring is behind, if only semihosting is looked out for.
+const PRESSED_POLL_PERIOD: Duration = Duration::from_millis(100);
 /// How often watches and the memory window are read.
 const READ_PERIOD: Duration = Duration::from_millis(250);
 
@@ -82,6 +84,10 @@ pub struct Debugger {
     is_ending: bool,
     /// The index of the first core that exited, and its status.
     exit: Option<(usize, i32)>,
+    /// After an attach, only the first round says which of the chip's cores each agent is on.
+    knows_cores: bool,
+    /// The latest round left nothing in any ring.
+    is_calm: bool,
     poll: Timer,
     read: Timer,
 }
@@ -99,6 +105,8 @@ impl Debugger {
             orders: VecDeque::new(),
             is_ending: false,
             exit: None,
+            knows_cores: false,
+            is_calm: true,
             poll: Timer::default(),
             read: Timer::default(),
         };
@@ -127,8 +135,15 @@ impl Debugger {
     }
 
     fn read_memory(&mut self, bench: &mut Bench<'_>) {
-        self.watches.read(&mut bench.probe);
-        self.memory.iter_mut().for_each(|window| memory::read(window, &bench.probe));
+        let id = |index: usize| self.cores[index].id;
+        self.watches.read(&mut bench.probe, id);
+        self.memory.iter_mut().for_each(|it| memory::read(it, id(it.core), &bench.probe));
+    }
+
+    fn poll_period(&self) -> Duration {
+        let is_wanted =
+            !self.breakpoints.all.is_empty() || self.cores.iter().any(|core| core.is_debugged);
+        if self.is_calm || is_wanted { POLL_PERIOD } else { PRESSED_POLL_PERIOD }
     }
 }
 
@@ -138,8 +153,9 @@ impl Service for Debugger {
             for (core, elf) in self.cores.iter_mut().zip(bench.firmware.elfs()) {
                 core.is_semihosted = elf.calls_semihosting();
             }
+            self.knows_cores = true;
+            self.arm(bench).context("cannot set the breakpoints")?;
         }
-        self.arm(bench).context("cannot set the breakpoints")?;
         if !bench.is_headless {
             let names = Arc::new(self.images.names(&bench.firmware));
             bench.scene().sight.names = names;
@@ -148,12 +164,16 @@ impl Service for Debugger {
     }
 
     fn annotate(&mut self, bench: &mut Bench<'_>, round: &mut Round) -> Result<()> {
-        let has_time = self.is_ending || bench.scene().trace().state().events() > 0;
-        let is_calm = round.cores.iter().all(|drained| !drained.behind);
+        let has_started = |core: &ipcscope_trace::Core| core.activity() != Activity::NotStarted;
+        let has_time =
+            self.is_ending || bench.scene().trace().state().cores.iter().any(has_started);
+        self.is_calm = round.cores.iter().all(|drained| !drained.behind);
+        self.knows_cores = true;
         for (core, drained) in self.cores.iter_mut().zip(&mut round.cores) {
             if let Phase::Settling(settling) = &mut core.phase {
-                settling.count(round.host_time, is_calm);
+                settling.count(round.host_time, self.is_calm);
             }
+            core.console.annotate(round.host_time, bench.stop.is_set(), drained);
             if core.is_controlled() {
                 core.ledger.annotate(round.host_time, has_time, drained);
             } else {
@@ -178,6 +198,9 @@ impl Service for Debugger {
     }
 
     fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        if !self.knows_cores {
+            return Ok(());
+        }
         // What is asked of a core must wait until it is known why it has halted.
         while !self.cores.iter().any(|core| matches!(core.phase, Phase::Settling(_)))
             && let Some(order) = self.orders.pop_front()
@@ -187,13 +210,13 @@ impl Service for Debugger {
             }
             (self.poll, self.read) = Default::default();
         }
-        if !self.poll.is_due(POLL_PERIOD) {
+        if !self.poll.is_due(self.poll_period()) {
             return Ok(());
         }
         self.messages.advance(&mut self.breakpoints, bench)?;
         if let Err(error) = self.arm(bench) {
             self.breakpoints.leave_to_host(&format!("its agent cannot stop {error:#}"));
-            self.arm(bench)?;
+            self.arm(bench).context("cannot set the breakpoints")?;
         }
         for core in 0..self.cores.len() {
             match self.attend(bench, core) {

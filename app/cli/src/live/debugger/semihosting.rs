@@ -1,12 +1,14 @@
 //! Arm semihosting: the firmware's exit, and its writes to the console. Other calls fail.
 
+use std::collections::VecDeque;
+use std::time::Duration;
+
 use anyhow::Result;
 use ipcscope_link::Register;
 use ipcscope_model::log::{Draft, Line};
-use ipcscope_model::{Memory, Note};
+use ipcscope_model::{Drained, Memory, Note};
 
 use super::core::Core;
-use super::ledger::Entry;
 use super::watches::bytes;
 use crate::live::service::Bench;
 
@@ -27,13 +29,38 @@ const APPLICATION_EXIT: u32 = 0x2_0026;
 const CONSOLE: (&[u8], u32) = (b":tt", 1);
 /// The most that one call writes.
 const MAX_WRITE: u32 = 16 * 1024;
+/// A text of unknown length may end where memory does, so it is read in aligned pieces of this size.
+const PIECE: u32 = 32;
 
 /// What a core has written.
 #[derive(Default)]
 pub struct Console {
     /// Since its last line ended.
     unfinished: Draft,
+    /// Lines that wait for a round that began after they ended, each with the host's time then.
+    ended: VecDeque<(Duration, String)>,
     has_warned: bool,
+}
+
+impl Console {
+    /// Adds the lines that belong to the round at `host_time`, or all if it `may_be_last`.
+    pub fn annotate(&mut self, host_time: Duration, may_be_last: bool, drained: &mut Drained) {
+        if may_be_last {
+            self.flush(host_time);
+        }
+        while let Some((_, text)) = self.ended.pop_front_if(|it| may_be_last || it.0 <= host_time) {
+            drained.notes.push(Note::Log(Line { text, ..Line::default() }));
+        }
+    }
+
+    fn write(&mut self, now: Duration, text: &[u8]) {
+        self.ended.extend(text.iter().filter_map(|&byte| Some((now, self.unfinished.push(byte)?))));
+    }
+
+    fn flush(&mut self, now: Duration) {
+        let text = self.unfinished.take();
+        self.ended.extend((!text.is_empty()).then_some((now, text)));
+    }
 }
 
 enum Call {
@@ -49,13 +76,11 @@ pub fn serve(core: &mut Core, bench: &mut Bench<'_>) -> Result<Option<i32>> {
     })?;
     let result = match decode(&mut bench.probe, core.id, operation, parameter) {
         Some(Call::Exit(status)) => {
-            if !core.console.unfinished.0.is_empty() {
-                end_line(core, bench);
-            }
+            core.console.flush(bench.probe.now());
             return Ok(Some(status));
         }
         Some(Call::Write(text, result)) => {
-            write(core, bench, &text);
+            core.console.write(bench.probe.now(), &text);
             result
         }
         None => {
@@ -91,9 +116,10 @@ fn decode(memory: &mut impl Memory, core: usize, operation: u32, parameter: u32)
         (SYS_CLOSE, &[handle]) if handle == CONSOLE.1 => Call::Write(vec![], 0),
         (SYS_WRITEC, _) => Call::Write(read(parameter, 1)?, 0),
         (SYS_WRITE0, _) => {
-            // Word by word, since the text may end where memory does.
-            let words = (parameter & !3..=u32::MAX).step_by(4).map_while(|at| read(at, 4));
-            let text = words.flatten().skip(parameter as usize % 4).take(MAX_WRITE as usize);
+            let skipped = parameter % PIECE;
+            let starts = (parameter - skipped..=u32::MAX).step_by(PIECE as usize);
+            let text = starts.map_while(|at| read(at, PIECE)).flatten();
+            let text = text.skip(skipped as usize).take(MAX_WRITE as usize);
             Call::Write(text.take_while(|&byte| byte != 0).collect(), 0)
         }
         // It returns how much is left.
@@ -102,18 +128,4 @@ fn decode(memory: &mut impl Memory, core: usize, operation: u32, parameter: u32)
         }
         _ => return None,
     })
-}
-
-fn write(core: &mut Core, bench: &Bench<'_>, text: &[u8]) {
-    for &byte in text {
-        if byte == b'\n' || core.console.unfinished.is_full(byte) {
-            end_line(core, bench);
-        }
-        core.console.unfinished.0.extend((byte != b'\n').then_some(byte));
-    }
-}
-
-fn end_line(core: &mut Core, bench: &Bench<'_>) {
-    let text = std::mem::take(&mut core.console.unfinished).text();
-    core.ledger.push(bench.probe.now(), Entry::Note(Note::Log(Line { text, ..Line::default() })));
 }

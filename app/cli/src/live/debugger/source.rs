@@ -14,6 +14,11 @@ const CONTEXT: u32 = 30;
 const MAX_LINE_BYTES: usize = 400;
 /// A deep backtrace must not keep every file of a project in memory.
 const MAX_FILES: usize = 32;
+/// An ELF can name any file, and what is shown may end up in a CI log.
+const SOURCES: [&str; 16] = [
+    "rs", "c", "h", "cc", "hh", "cpp", "hpp", "cxx", "hxx", "inc", "inl", "ino", "s", "asm", "zig",
+    "adb",
+];
 
 /// The files that one backtrace needs, read afresh so that edits are noticed.
 pub struct Sources {
@@ -53,10 +58,14 @@ impl Sources {
     }
 }
 
-/// An ELF may name anything, such as a pipe or a device that would never stop giving.
 fn read(path: &str, built_at: Option<SystemTime>) -> Result<(String, bool), String> {
+    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    if !SOURCES.iter().any(|known| known.eq_ignore_ascii_case(extension)) {
+        return Err("its name is not that of a source file".into());
+    }
     let cause = |error: std::io::Error| error.kind().to_string();
     let facts = fs::metadata(path).map_err(cause)?;
+    // A pipe or a device might never stop giving.
     if !facts.is_file() || facts.len() > MAX_FILE_BYTES {
         return Err("it is not a regular file of up to 8 MiB".into());
     }
@@ -85,10 +94,13 @@ mod tests {
         let fresh = around(None, &path, 2);
         assert_eq!(fresh.lines, [(1, "    one".into()), (2, r"\u{1b}[2Jtwo".into())]);
         assert_eq!(fresh.caveat, None);
+        let (key, device) = (folder.path().join("id.key"), folder.path().join("folder.c"));
+        fs::write(&key, "secret").and(fs::create_dir(&device)).unwrap();
         for (source, words) in [
             (around(Some(UNIX_EPOCH), &path, 2), "has changed since"),
             (around(None, &path, 3), "has changed since"),
-            (around(None, folder.path(), 1), "not a regular file"),
+            (around(None, &device, 1), "not a regular file"),
+            (around(None, &key, 1), "not that of a source file"),
             (around(None, &folder.path().join("gone.c"), 1), "not found"),
         ] {
             assert!(source.caveat.as_ref().is_some_and(|it| it.contains(words)), "{source:?}");

@@ -66,9 +66,10 @@ impl Watches {
         Ok(())
     }
 
-    pub fn read(&mut self, memory: &mut impl Memory) {
+    /// `id` gives a core's number on the chip.
+    pub fn read(&mut self, memory: &mut impl Memory, id: impl Fn(usize) -> usize) {
         for Watched { shown, ty, path } in &mut self.0 {
-            let bytes = bytes(memory, shown.core, shown.address, ty.size.min(MAX_BYTES));
+            let bytes = bytes(memory, id(shown.core), shown.address, ty.size.min(MAX_BYTES));
             let bytes = bytes.map_err(|error| format!("{error}: {}", error.source));
             shown.value = bytes.and_then(|bytes| match path.select(Value::new(ty, &bytes)) {
                 Ok(value) => Ok(printable(&value.line(WIDTH))),

@@ -68,7 +68,7 @@ impl Channel {
     /// Gives the line that has not ended.
     pub fn flush(&mut self, lines: &mut Vec<Line>) {
         if let Self::Text(draft) = self {
-            lines.push(end_line(draft, &Line::default()));
+            lines.push(line(&draft.take(), &Line::default()));
             // Such as the end of a colour, after the line's own.
             lines.pop_if(|line| line.text.is_empty());
         }
@@ -120,20 +120,16 @@ fn remark(text: &str) -> Line {
 /// Each line that `bytes` complete is `like` but for its text.
 fn break_lines(draft: &mut Draft, bytes: &[u8], like: &Line, lines: &mut Vec<Line>) {
     for &byte in bytes {
-        if byte == b'\n' || draft.is_full(byte) {
-            lines.push(end_line(draft, like));
-        }
         match (draft.0.last(), byte) {
-            (_, b'\n') => {}
             // SEGGER's code switches between its virtual terminals so.
             (Some(0xff), b'0'..=b'9' | b'A'..=b'F') => _ = draft.0.pop(),
-            _ => draft.0.push(byte),
+            _ => lines.extend(draft.push(byte).map(|text| line(&text, like))),
         }
     }
 }
 
-fn end_line(draft: &mut Draft, like: &Line) -> Line {
-    Line { text: uncoloured(&take(draft).text()), ..like.clone() }
+fn line(text: &str, like: &Line) -> Line {
+    Line { text: uncoloured(text), ..like.clone() }
 }
 
 /// Many loggers colour their lines. Any other escape is shown as text.

@@ -156,7 +156,7 @@ impl Service for Logs {
         }
         // Any round from here on may be the last.
         self.has_ended = bench.stop.is_set();
-        if self.has_ended || bench.probe.now() >= self.next_poll {
+        if self.has_ended {
             self.poll(bench);
         }
         let is_due = |read_at: Duration| read_at <= round.host_time;
@@ -164,6 +164,14 @@ impl Service for Logs {
             self.held.pop_front_if(|(read_at, ..)| self.has_ended || is_due(*read_at))
         {
             round.cores[core].notes.push(Note::Log(Line { is_last: !is_due(read_at), ..line }));
+        }
+        Ok(())
+    }
+
+    /// Rounds are too rare to poll by while the rings are quiet.
+    fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        if !self.readers.is_empty() && bench.probe.now() >= self.next_poll {
+            self.poll(bench);
         }
         Ok(())
     }
