@@ -69,6 +69,11 @@ impl Backlog {
         }
     }
 
+    /// Has the next round come out even if it is empty, since the last notes need one to go with.
+    pub fn pass_on_next(&mut self) {
+        self.idle = None;
+    }
+
     /// The next round that waits for nothing. Runs of empty rounds come out as one.
     pub fn pop(&mut self) -> Option<Round> {
         loop {

@@ -327,6 +327,7 @@ impl Drain {
             }
         }
         self.cores.iter_mut().flat_map(|core| &mut core.started).for_each(Started::ask_for_tables);
+        self.backlog.pass_on_next();
         // The last visit confirms the one before.
         for _ in 0..2 {
             self.visit(target, &clock)?;

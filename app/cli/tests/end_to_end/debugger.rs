@@ -84,6 +84,12 @@ fn the_agent_stops_a_core_at_the_very_put_or_get() {
 }
 
 #[test]
+fn the_agent_has_its_breakpoint_before_the_first_injected_message() {
+    let (_, told) = success(&mut run(&[GO, "--break-when=put and channel == \"go\""]));
+    assert!(told.contains("halted by breakpoint 1 at the put of message"), "{told}");
+}
+
+#[test]
 fn the_host_halts_for_other_filters_and_says_how_late() {
     let (recording, filter) =
         (Recording::unmade(), "put and (payload[0] == 9 or payload[0] == 10)");

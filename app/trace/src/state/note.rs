@@ -19,9 +19,12 @@ impl State {
     /// Takes in a timed note. `None` if it is no event.
     pub(super) fn apply_note(&mut self, note: Note, event: &mut Event) -> Option<Kind> {
         match note {
-            Note::Log(line) => self.apply_log(line, event),
             Note::Stop(stop) => self.apply_stop(stop, event),
-            Note::Types(_) | Note::Image(_) | Note::Backtrace(_) | Note::Stack(_) => None,
+            Note::Types(_)
+            | Note::Image(_)
+            | Note::Backtrace(_)
+            | Note::Stack(_)
+            | Note::Log(_) => None,
         }
     }
 }

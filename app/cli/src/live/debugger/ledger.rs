@@ -23,6 +23,12 @@ pub enum Entry {
     Resume,
 }
 
+impl Entry {
+    fn is_stop(&self) -> bool {
+        matches!(self, Self::Stop(_))
+    }
+}
+
 impl Ledger {
     pub fn push(&mut self, now: Duration, entry: Entry) {
         self.entries.push_back((now, entry));
@@ -30,7 +36,7 @@ impl Ledger {
 
     /// Whether the trace has every stop.
     pub fn is_written(&self) -> bool {
-        !self.is_unconfirmed && !self.entries.iter().any(|it| matches!(it.1, Entry::Stop(_)))
+        !self.is_unconfirmed && !self.entries.iter().any(|it| it.1.is_stop())
     }
 
     /// Takes the drain's word for a core that the debugger has left alone so far.
@@ -43,20 +49,16 @@ impl Ledger {
     pub fn annotate(&mut self, host_time: Duration, has_time: bool, drained: &mut Drained) {
         self.is_unconfirmed = false;
         let may_stop = !drained.behind && (has_time || self.entries.len() > MAX_HELD);
-        let is_due = |(time, entry): &mut (Duration, Entry)| {
-            *time <= host_time && (may_stop || matches!(entry, Entry::Resume))
-        };
-        while let Some((_, entry)) = self.entries.pop_front_if(is_due) {
-            let was_halted = self.is_halted;
-            self.is_halted = matches!(entry, Entry::Stop(_));
-            if let Entry::Stop(stop) = entry {
-                self.is_unconfirmed = true;
-                drained.notes.push(Note::Stop(stop));
-            }
-            // A round says only how the core is at its end.
-            if self.is_halted != was_halted {
-                break;
-            }
+        // A round has stops, which end it, or a resume, which begins it.
+        while let Some((_, Entry::Stop(stop))) =
+            self.entries.pop_front_if(|it| it.0 <= host_time && may_stop && it.1.is_stop())
+        {
+            (self.is_halted, self.is_unconfirmed) = (true, true);
+            drained.notes.push(Note::Stop(stop));
+        }
+        let resumes = |it: &mut (Duration, Entry)| it.0 <= host_time && !it.1.is_stop();
+        if !self.is_unconfirmed && self.entries.pop_front_if(resumes).is_some() {
+            self.is_halted = false;
         }
         // The drain looks seldom, and may catch a halt that is only passing.
         drained.run = match drained.run {

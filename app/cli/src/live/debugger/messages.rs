@@ -11,7 +11,7 @@ use ipcscope_model::{Command, Event, Kind};
 use ipcscope_query::NotSimple;
 use ipcscope_trace::State;
 
-use super::breakpoints::{Breakpoints, Message};
+use super::breakpoints::{Breakpoints, Entry, Message};
 use crate::live::service::Bench;
 use crate::live::settings::{Standing, explain};
 
@@ -99,11 +99,8 @@ impl Messages {
                 mistakes.push((entry.shown.number, message.is_argument, mistake));
             }
             let commands = commands(message, scene.trace().state(), |core| hooks.contains(&core));
-            let cores = commands.iter().flatten().map(|command| command.core).collect();
-            let were_told = std::mem::replace(&mut message.cores, cores) == message.cores;
-            let is_held = entry.shown.evaluator == Evaluator::Agent || self.standing.is_settled();
+            message.cores = commands.iter().flatten().map(|command| command.core).collect();
             (entry.shown.evaluator, entry.shown.detail) = match &commands {
-                Ok(_) if were_told && is_held => (Evaluator::Agent, "at that very message".into()),
                 Ok(_) => (Evaluator::Host, "late, until the agents have answered".into()),
                 Err(reason) => (Evaluator::Host, format!("late, because {reason}")),
             };
@@ -116,6 +113,14 @@ impl Messages {
             let entries = breakpoints.all.iter_mut().filter(|entry| is_its(entry.shown.number));
             for message in entries.flat_map(|entry| &mut entry.message) {
                 message.slot = Err(explain(failed.request, &error));
+            }
+        }
+        // Only now, since an agent that has been reset has just been told again.
+        for Entry { shown, message, .. } in &mut breakpoints.all {
+            let is_told =
+                message.as_ref().is_some_and(|it| it.slot.is_ok() && !it.cores.is_empty());
+            if is_told && self.standing.is_settled() {
+                (shown.evaluator, shown.detail) = (Evaluator::Agent, "at that very message".into());
             }
         }
         for (number, is_argument, mistake) in mistakes {

@@ -140,6 +140,14 @@ impl Debugger {
         self.memory.iter_mut().for_each(|it| memory::read(it, id(it.core), &bench.probe));
     }
 
+    fn renew_breakpoints(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        self.messages.advance(&mut self.breakpoints, bench)?;
+        self.arm(bench).or_else(|error| {
+            self.breakpoints.leave_to_host(&format!("its agent cannot stop {error:#}"));
+            self.arm(bench).context("cannot set the breakpoints")
+        })
+    }
+
     fn poll_period(&self) -> Duration {
         let is_wanted =
             !self.breakpoints.all.is_empty() || self.cores.iter().any(|core| core.is_debugged);
@@ -210,13 +218,13 @@ impl Service for Debugger {
             }
             (self.poll, self.read) = Default::default();
         }
-        if !self.poll.is_due(self.poll_period()) {
-            return Ok(());
+        let is_due = self.poll.is_due(self.poll_period());
+        // At once, so that an agent gets a breakpoint before any message that is injected.
+        if is_due || !self.breakpoints.all.is_empty() {
+            self.renew_breakpoints(bench)?;
         }
-        self.messages.advance(&mut self.breakpoints, bench)?;
-        if let Err(error) = self.arm(bench) {
-            self.breakpoints.leave_to_host(&format!("its agent cannot stop {error:#}"));
-            self.arm(bench).context("cannot set the breakpoints")?;
+        if !is_due {
+            return Ok(());
         }
         for core in 0..self.cores.len() {
             match self.attend(bench, core) {

@@ -200,21 +200,28 @@ fn breakpoints_and_the_trace_outlast_a_reset() {
         user.types("break when get and channel == \"jobs\" and payload[0] == 200");
         user.is_refused("reset 1", "cannot reset one core alone");
         for boots in 1..=2 {
+            user.sees(|scene| count(scene, 1, Kind::Boot) == boots);
+            for name in ["go", "jobs"] {
+                user.sees(|scene| {
+                    let creates = scene.log().iter().filter(|it| it.kind == Kind::Create);
+                    let channels = creates.filter_map(|it| it.channel);
+                    let channels = channels.map(|id| &scene.trace().state().channels[id.index()]);
+                    channels.filter(|it| it.name == name).count() == boots
+                });
+            }
+            // Once this shows, so does what the debugger has made of that boot.
+            user.types(["watch PROGRESS.sent", "watch PROGRESS.done"][boots - 1]);
             user.sees(|scene| {
-                let is_armed = |it: &[_]| matches!(it, [it] if it == &Evaluator::Agent);
-                let evaluators =
-                    Vec::from_iter(scene.sight.breakpoints.iter().map(|it| it.evaluator));
-                count(scene, 1, Kind::Boot) == boots && is_armed(&evaluators)
-            });
-            user.sees(|scene| {
-                let mut since_boot =
-                    scene.log().iter().rev().take_while(|it| it.kind != Kind::Boot);
-                let channels = &scene.trace().state().channels;
-                since_boot.any(|it| it.channel.is_some_and(|id| channels[id.index()].name == "go"))
+                let evaluators = scene.sight.breakpoints.iter().map(|it| it.evaluator);
+                scene.sight.watches.len() == boots && evaluators.eq([Evaluator::Agent])
             });
             (user.go)();
             let halted = wait(user.scene, |scene| scene.sight.halted.first().cloned());
-            assert!(matches!(halted.stop.cause, Cause::Message { late: None, .. }), "{halted:?}");
+            assert!(
+                matches!(halted.stop.cause, Cause::Message { late: None, .. }),
+                "{}",
+                halted.stop
+            );
             assert_eq!(place(&halted), ("serve", line("the get")));
             if boots == 1 {
                 assert!(place(&user.halts(1, "next")).1 > line("the get"));
