@@ -3,7 +3,6 @@
 use ipcscope_model::stack::Row;
 use ratatui::text::{Line, Span};
 
-use super::halts;
 use crate::part::Part;
 use crate::widgets::pane::Pane;
 use crate::widgets::table::window;
@@ -11,7 +10,7 @@ use crate::{Dashboard, theme, words};
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let Some(halted) = dashboard.halted() else {
-        return pane.title("Source").explain(halts::why_empty(dashboard));
+        return pane.title("Source").explain("The lines around a halted core's place appear here.");
     };
     let row = dashboard.row(Part::Backtrace);
     let (Some(Row::Frame(frame)), Some(source)) =

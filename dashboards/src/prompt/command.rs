@@ -59,7 +59,7 @@ pub fn read(text: &str, state: &State) -> Result<Request, Problem> {
     if VERBS.iter().any(|verb| verb.word == word) {
         let order = text.parse().map_err(whole)?;
         if let Order::Break(Trigger::When(filter)) = &order {
-            let checked = filter.parse().and_then(|filter: Filter| filter.check_certain(state));
+            let checked = filter.parse().and_then(|filter: Filter| filter.check(state));
             let start = text.trim_end().len() - filter.len();
             checked.map_err(|error| Problem::from(error).after(start))?;
         }

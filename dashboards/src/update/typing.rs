@@ -60,8 +60,8 @@ impl Dashboard {
         let listed = self.focus().filter(|(list, _)| matches!(list, List::Calls | List::Ports));
         let listed = listed.and_then(|(list, row)| Some(list.topic(self.state(), row)?.name));
         let selected = self.channel().map(|(id, _)| state.name(Subject::Channel(id)).to_owned());
-        let mut names = in_log.into_iter().chain(listed).chain(selected);
-        let name = names.find(|name| state.recipient_names().any(|known| known == name));
+        let in_log = in_log.filter(|name| state.recipient_names().any(|known| known == name));
+        let name = in_log.or(listed).or(selected);
         let start = name.map(|name| inject::opening(state, &name)).unwrap_or_default();
         self.open(Purpose::Inject, &start);
     }

@@ -47,6 +47,7 @@ fn a_mistake_is_underlined_where_it_is() {
         ("/put and channel == audoi\n", "audoi", "did you mean `audio`"),
         ("/depth > 1\n", "1", "is known only as events happen"),
         (":break  when latency > 5 \n", "5", "has no unit"),
+        (":break when channel == audoi\n", "audoi", "did you mean `audio`"),
         (": hlat 1", "hlat", "did you mean `halt`"),
     ] {
         assert_eq!(desk.press(keys), []);
