@@ -3,11 +3,15 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::packages::{self, SHELLCHECK};
+use crate::packages::{self, ARM_GCC, CPPCHECK, SHELLCHECK};
 use crate::targets::ALL_TARGETS;
 use crate::{FIRMWARE, assets};
 
 const COST_FIRMWARE: &str = "tests/cost/firmware";
+
+/// Programs that tests compile for themselves, to read their debug information.
+const TYPES_SOURCES: &str = "app/symbols/tests/types/sources";
+const IMAGES_SOURCES: &str = "app/cli/tests/end_to_end/images";
 
 /// The crates that must also work with tracing off, and on a core with no read-modify-write.
 const ON_CHIP: [&str; 3] = ["-pipcscope-agent", "-pipcscope-runtime", "-pipcscope-embassy"];
@@ -18,13 +22,16 @@ pub fn test(sh: &Shell) -> Result<()> {
 }
 
 pub fn lint(sh: &Shell) -> Result<()> {
-    packages::install(sh, &[SHELLCHECK])?;
+    packages::install(sh, &[SHELLCHECK, CPPCHECK, ARM_GCC])?;
     cmd!(sh, "shellcheck .ci/run").run()?;
+    lint_compiled_by_tests(sh)?;
     let deny = ["--", "-D", "warnings"];
     cmd!(sh, "cargo fmt --all --check").run()?;
     cmd!(sh, "cargo clippy --workspace --all-targets {deny...}").run()?;
     for target in ALL_TARGETS {
-        for features in ["--no-default-features", "--features=ipcscope-agent/portable"] {
+        for features in
+            ["--no-default-features", "--features=ipcscope-agent/portable,ipcscope-runtime/faults"]
+        {
             cmd!(sh, "cargo clippy {ON_CHIP...} --target {target} {features} {deny...}").run()?;
         }
     }
@@ -38,6 +45,29 @@ pub fn lint(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo fmt --all --check").run()?;
     for target in ALL_TARGETS {
         cmd!(sh, "cargo clippy --release --target {target} --features defmt,systemview {deny...}")
+            .run()?;
+    }
+    Ok(())
+}
+
+fn lint_compiled_by_tests(sh: &Shell) -> Result<()> {
+    let mut c = [sh.read_dir(TYPES_SOURCES)?, sh.read_dir(IMAGES_SOURCES)?].concat();
+    c.retain(|file| file.extension().is_some_and(|extension| extension == "c"));
+    let (c, define) = (&c, "-DWIRE_VERSION=1");
+    cmd!(sh, "arm-none-eabi-gcc -fsyntax-only -Wall -Wextra -Werror {define} {c...}").run()?;
+    cmd!(sh, "cppcheck --quiet --enable=warning,portability --error-exitcode=1 {define} {c...}")
+        .run()?;
+
+    let scratch = sh.create_temp_dir()?;
+    let out = scratch.path();
+    for (file, option) in [("library.rs", "--crate-type=rlib"), ("program.rs", "--extern=library")]
+    {
+        cmd!(sh, "rustfmt --check --edition=2024 {TYPES_SOURCES}/{file}").run()?;
+        let target = "--target=thumbv7em-none-eabi";
+        cmd!(sh, "clippy-driver --edition=2024 {target} --emit=metadata -Dwarnings {option}")
+            .args(["--out-dir".as_ref(), out, "-L".as_ref(), out])
+            .arg(format!("{TYPES_SOURCES}/{file}"))
+            .env("WIRE_VERSION", "1")
             .run()?;
     }
     Ok(())

@@ -79,7 +79,7 @@ fn run(task: Task) -> Result<()> {
             std::process::exit(std::process::Command::from(run).status()?.code().unwrap_or(2))
         }
         Task::Test => {
-            packages::install(&sh, &[QEMU, GDB])?;
+            packages::install(&sh, &[QEMU, GDB, ARM_GCC])?;
             targets::install(&sh, &ALL_TARGETS)?;
             checks::test(&sh)
         }

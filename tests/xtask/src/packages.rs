@@ -31,6 +31,7 @@ pub const GDB: Package = Package {
 };
 pub const BABELTRACE: Package =
     Package { proof: &["babeltrace2", "--version"], names: ["babeltrace2"; 4] };
+pub const CPPCHECK: Package = Package { proof: &["cppcheck", "--version"], names: ["cppcheck"; 4] };
 pub const SHELLCHECK: Package = Package {
     proof: &["shellcheck", "--version"],
     names: ["shellcheck", "ShellCheck", "shellcheck", "shellcheck"],

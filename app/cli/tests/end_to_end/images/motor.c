@@ -8,6 +8,7 @@ __attribute__((noinline)) static int scale(int level) { return level * count; }
 
 int turn(int level) {
     volatile int path[12];
+    path[3] = 0;
     for (int step = 0; step < level; step++) {
         path[step % 12] = scale(steps[step % 5]);
         steps[count++ % 5] = path[mailbox];

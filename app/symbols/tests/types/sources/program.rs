@@ -1,6 +1,9 @@
 //! Each static must be shown as it is initialised here, or as its comment says.
 #![no_std]
 #![no_main]
+// The test reads each static's value from its one line.
+#![cfg_attr(rustfmt, rustfmt::skip)]
+#![allow(clippy::type_complexity, reason = "complex types are what it is for")]
 
 use core::cell::{Cell, UnsafeCell};
 use core::convert::Infallible;
