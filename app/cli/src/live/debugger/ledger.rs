@@ -57,7 +57,7 @@ impl Ledger {
             drained.notes.push(Note::Stop(stop));
         }
         let resumes = |it: &mut (Duration, Entry)| it.0 <= host_time && !it.1.is_stop();
-        if !self.is_unconfirmed && self.entries.pop_front_if(resumes).is_some() {
+        while !self.is_unconfirmed && self.entries.pop_front_if(resumes).is_some() {
             self.is_halted = false;
         }
         // The drain looks seldom, and may catch a halt that is only passing.
