@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use ipcscope_model::Event;
 use ipcscope_trace::State;
 
 use crate::log::{LogCursor, LogRows};
@@ -76,5 +77,10 @@ impl Dashboard {
 
     pub(crate) fn log_rows(&self) -> LogRows<'_> {
         self.log.rows(self.moment())
+    }
+
+    /// The log's selected event, with its moment and its place in the trace.
+    pub(crate) fn logged(&self) -> Option<(&Moment, u64, &Event)> {
+        self.log.selected(self.moment())
     }
 }

@@ -11,8 +11,9 @@ use crate::slot::Slot;
 const LOG_LEN: usize = 20_000;
 /// How many of each channel's events outlast the log.
 const CHANNEL_LEN: usize = 400;
-/// How many landmarks do.
+/// How many landmarks do, and how many of the firmware's log lines.
 const LANDMARKS: usize = 400;
+const LINES: usize = 2000;
 /// How many events are kept from before a trap, and for how many of the newest traps.
 const LEAD_UP_LEN: usize = 500;
 const LEAD_UPS: usize = 16;
@@ -31,6 +32,8 @@ pub struct Kept {
     older: Vec<Arc<Numbered>>,
     /// The last landmarks to have left it.
     landmarks: Arc<Numbered>,
+    /// The last of the firmware's log lines to have left it.
+    lines: Arc<Numbered>,
     /// A trap's index, and the events up to it.
     lead_ups: VecDeque<(usize, Arc<[Event]>)>,
 }
@@ -46,6 +49,8 @@ impl Kept {
                 keep_newest(Arc::make_mut(&mut self.older[channel.index()]), CHANNEL_LEN, oldest);
             } else if is_landmark(&oldest.1) {
                 keep_newest(Arc::make_mut(&mut self.landmarks), LANDMARKS, oldest);
+            } else if matches!(oldest.1.kind, Kind::Log(_)) {
+                keep_newest(Arc::make_mut(&mut self.lines), LINES, oldest);
             }
         }
         if let Kind::Trap(trap) = event.kind {
@@ -55,13 +60,18 @@ impl Kept {
     }
 
     /// The log, with each event's place in the trace.
-    pub fn numbered(&self) -> impl Iterator<Item = (u64, &Event)> {
-        (self.count + 1 - self.log.len() as u64..).zip(&self.log)
+    pub fn numbered(&self) -> impl DoubleEndedIterator<Item = (u64, &Event)> {
+        let first = self.count + 1 - self.log.len() as u64;
+        self.log.iter().enumerate().map(move |(index, event)| (first + index as u64, event))
     }
 
     /// The same for those that have outlasted it, in no order.
     pub fn older(&self) -> impl Iterator<Item = (u64, &Event)> {
-        let all = self.older.iter().chain([&self.landmarks]).flat_map(|events| events.iter());
+        let all = self
+            .older
+            .iter()
+            .chain([&self.landmarks, &self.lines])
+            .flat_map(|events| events.iter());
         all.map(|(number, event)| (*number, event))
     }
 
@@ -119,4 +129,18 @@ fn keep_newest<T>(queue: &mut VecDeque<T>, most: usize, item: T) -> Option<T> {
     let oldest = (queue.len() == most).then(|| queue.pop_front()).flatten();
     queue.push_back(item);
     oldest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_line_outlasts_the_log() {
+        let mut kept = Kept::default();
+        kept.push(&Event::new(0, 0, Kind::Log(None)));
+        (0..2 * LOG_LEN).for_each(|_| kept.push(&Event::new(1, 0, Kind::Idle)));
+        let older = kept.older().map(|(number, event)| (number, event.kind));
+        assert_eq!(Vec::from_iter(older), [(1, Kind::Log(None))]);
+    }
 }

@@ -36,6 +36,8 @@ pub(crate) struct LogRows<'a> {
     pub rows: Vec<LogRow<'a>>,
     /// The selected one of those.
     pub row: usize,
+    /// How many events may match, as the search asks for something that was not captured.
+    pub undecided: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -59,32 +61,56 @@ impl LogCursor {
         self.held = None;
     }
 
-    fn matches(&self, state: &State, event: &Event) -> bool {
+    fn test(&self, state: &State, event: &Event) -> Truth {
         let test = |search: &Search| search.filter.borrow_mut().test_kept(state, event);
-        self.search.as_ref().map(test) == Some(Truth::Yes)
+        self.search.as_ref().map_or(Truth::No, test)
+    }
+
+    fn place<'a>(&'a self, current: &'a Rc<Moment>) -> (&'a Rc<Moment>, u64) {
+        self.held.as_ref().map_or((current, u64::MAX), |(moment, number)| (moment, *number))
+    }
+
+    fn shows_all(&self) -> bool {
+        self.search.as_ref().is_none_or(|search| !search.shows_only_matches)
+    }
+
+    /// The selected row and its moment. Several panels ask, so it avoids making every row.
+    pub fn selected<'a>(&'a self, current: &'a Rc<Moment>) -> Option<(&'a Moment, u64, &'a Event)> {
+        let (moment, selected) = self.place(current);
+        let is_shown = |event| {
+            self.admits(event)
+                && (self.shows_all() || self.test(&moment.state, event) == Truth::Yes)
+        };
+        let in_log = moment.kept.numbered().rfind(|&(at, event)| at <= selected && is_shown(event));
+        let (number, event) = in_log.or_else(|| {
+            let LogRows { rows, row, .. } = self.rows(current);
+            rows.get(row).map(|row| (row.number, row.event))
+        })?;
+        Some((moment, number, event))
     }
 
     /// The rows that are held, or else those of `current`. A search adds its matches among the
     /// events that have outlasted the log.
     pub fn rows<'a>(&'a self, current: &'a Rc<Moment>) -> LogRows<'a> {
-        let (moment, selected) =
-            self.held.as_ref().map_or((current, u64::MAX), |(moment, number)| (moment, *number));
-        let row = |(number, event): (u64, &'a Event)| {
-            let is_match = self.matches(&moment.state, event);
-            self.admits(event).then_some(LogRow { number, event, is_match })
+        let (moment, selected) = self.place(current);
+        let mut undecided = 0;
+        let mut row = |(number, event): (u64, &'a Event)| {
+            let truth = self.admits(event).then(|| self.test(&moment.state, event))?;
+            undecided += u64::from(truth == Truth::Unknown);
+            Some(LogRow { number, event, is_match: truth == Truth::Yes })
         };
         let older = self.search.iter().flat_map(|_| moment.kept.older());
-        let mut rows: Vec<_> = older.filter_map(row).filter(|row| row.is_match).collect();
+        let mut rows: Vec<_> = older.filter_map(&mut row).filter(|row| row.is_match).collect();
         rows.sort_unstable_by_key(|row| row.number);
-        let shows_all = self.search.as_ref().is_none_or(|search| !search.shows_only_matches);
+        let shows_all = self.shows_all();
         rows.extend(moment.kept.numbered().filter_map(row).filter(|it| shows_all || it.is_match));
         let row = rows.partition_point(|row| row.number <= selected).saturating_sub(1);
-        LogRows { moment, rows, row }
+        LogRows { moment, rows, row, undecided }
     }
 
     /// Moves the selection. Reaching the last row follows the newest event again.
     pub fn step(&mut self, step: Step, current: &Rc<Moment>) {
-        let LogRows { moment, rows, row } = self.rows(current);
+        let LogRows { moment, rows, row, .. } = self.rows(current);
         let row = step.from(row, rows.len());
         self.held = (row + 1 < rows.len()).then(|| (Rc::clone(moment), rows[row].number));
     }
@@ -92,7 +118,7 @@ impl LogCursor {
     /// Selects the nearest match that way, going round at the ends, and says whether there is one.
     /// While the log follows, the older way begins with the newest event.
     pub fn seek(&mut self, is_older: bool, current: &Rc<Moment>) -> bool {
-        let LogRows { moment, rows, row } = self.rows(current);
+        let LogRows { moment, rows, row, .. } = self.rows(current);
         let start = row + usize::from(!is_older || !self.is_held());
         let (above, below) = rows.split_at(start.min(rows.len()));
         let mut matches = below.iter().chain(above).filter(|row| row.is_match);
@@ -101,12 +127,5 @@ impl LogCursor {
         };
         self.held = Some((Rc::clone(moment), found.number));
         true
-    }
-}
-
-impl<'a> LogRows<'a> {
-    /// The selected event, and its number in the trace.
-    pub fn selected(&self) -> Option<(u64, &'a Event)> {
-        self.rows.get(self.row).map(|row| (row.number, row.event))
     }
 }

@@ -80,11 +80,10 @@ impl Dashboard {
         match self.view {
             View::Events => {
                 // An alloc or a free has none of its message's bytes.
-                let rows = self.log_rows();
-                let (_, event) = rows.selected()?;
+                let (moment, _, event) = self.logged()?;
                 let is_bare =
                     matches!(event.kind, Kind::Alloc | Kind::Free) && event.message.is_some();
-                let mut others = rows.moment.kept.log.iter().filter(|_| is_bare);
+                let mut others = is_bare.then_some(&moment.kept.log).into_iter().flatten();
                 let put = others.rfind(|it| it.kind == Kind::Put && it.message == event.message);
                 Some(put.unwrap_or(event).clone())
             }

@@ -1,7 +1,7 @@
 //! The selected channel.
 
 use ipcscope_model::ChannelId;
-use ipcscope_model::setting::{Capture, fault_text};
+use ipcscope_model::setting::Capture;
 use ipcscope_trace::{State, Subject};
 use ratatui::text::{Line, Span};
 
@@ -85,7 +85,6 @@ fn capture(state: &State, id: ChannelId) -> Span<'static> {
 fn faults(dashboard: &Dashboard, id: ChannelId) -> Span<'static> {
     let channel = &dashboard.state().channels[id.index()];
     let armed = dashboard.moment().armed.of(&channel.name);
-    let armed = armed.map(|rule| format!("{} ×{} armed", fault_text(rule.fault), rule.times));
     let struck =
         (channel.faults != 0).then(|| format!("{} struck", words::grouped(channel.faults)));
     match Vec::from_iter(armed.chain(struck)).join(", ") {

@@ -6,6 +6,7 @@ use ipcscope_values::Value;
 use ratatui::text::{Line, Span};
 
 use super::event;
+use crate::moment::Moment;
 use crate::widgets::pane::Pane;
 use crate::widgets::wrap;
 use crate::{Dashboard, View, payload, theme, words};
@@ -33,7 +34,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         );
     }
     if value.is_none() && event.payload.is_none() {
-        return pane.title(title).explain(&absence(state, &event));
+        return pane.title(title).explain(&absence(&dashboard.latest, &event));
     }
     let mut lines = value.map(|value| tree(value, width)).unwrap_or_default();
     lines.extend(dump(event.payload.as_deref().unwrap_or_default(), width));
@@ -54,14 +55,15 @@ fn story<'a>(state: &'a State, event: &'a Event) -> Option<&'a str> {
     }
 }
 
-fn absence(state: &State, event: &Event) -> String {
-    let (name, is_message) =
-        (event::subject(state, event), matches!(event.kind, Kind::Put | Kind::Get));
+fn absence(latest: &Moment, event: &Event) -> String {
+    let name = event::subject(&latest.state, event);
+    let is_message = matches!(event.kind, Kind::Put | Kind::Get);
     match event.checksum {
         Some(sum) => format!("Only its checksum was captured: {:08x}.", sum.value),
-        None if is_message && event.len != Some(0) => {
-            format!("None was captured. `:capture {name}=all` asks for it.")
-        }
+        None if is_message && event.len != Some(0) => match latest.is_live() {
+            true => format!("None was captured. `:capture {name}=all` asks for it."),
+            false => format!("None was captured. Record with `--capture {name}=all`."),
+        },
         None => "It has none.".into(),
     }
 }

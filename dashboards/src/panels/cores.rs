@@ -23,6 +23,8 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
             ("event history", series::events)
         };
     let has_stacks = rows.iter().any(|row| state.stacks.usage(row.0).is_some());
+    let lacks_one = rows.iter().any(|row| state.stacks.usage(row.0).is_none());
+    let stack_width = if has_stacks && lacks_one { words::unknown().width() } else { 5 };
     let mut columns = vec![
         core_column("core", state, |row: &Row| row.0),
         Column::text("state", 20, |row: &Row| activity(state, row.1)).up_to(24),
@@ -35,7 +37,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("events", 7, |row: &Row| words::rate(row.1.rate(state.now_ns))).optional(1),
         Column::figure("total", 7, |row: &Row| words::total(row.1.events)).optional(4),
         Column::figure("lost", 7, |row: &Row| words::failures(row.1.lost)).optional(2),
-        Column::text("last event", if has_stacks { 23 } else { 28 }, |row: &Row| {
+        Column::text("last event", if has_stacks { 28 - stack_width } else { 28 }, |row: &Row| {
             last_event(dashboard, row.0)
         })
         .up_to(34),
@@ -47,7 +49,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     ];
     if has_stacks {
         let share = |row: &Row| stack(state, row.0, |_, share| words::percent(share));
-        columns.insert(4, Column::figure("stack", 5, share).optional(1));
+        columns.insert(4, Column::figure("stack", stack_width, share).optional(1));
     }
     let selected = (dashboard.view == View::Cores).then_some(dashboard.selection.core);
     Table::new(columns).select(selected).draw(pane.title("Cores"), &rows);

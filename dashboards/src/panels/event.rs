@@ -10,11 +10,10 @@ use crate::widgets::pane::Pane;
 use crate::{Dashboard, payload, theme, words};
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
-    let rows = dashboard.log_rows();
-    let Some((number, event)) = rows.selected() else {
+    let Some((moment, number, event)) = dashboard.logged() else {
         return pane.title("Event").explain("No event is selected.");
     };
-    let state = &rows.moment.state;
+    let state = &moment.state;
     let what = [kind(event.kind), format!(" {}", subject(state, event)).into()];
     let origin = if event.injected { ", injected" } else { "" };
     let place = [event.len.map(size), buffer(state, event)];
@@ -25,10 +24,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     facts
         .add("event", what.to_vec())
         .add("", remark(state, event, width).filter(|_| !is_told).unwrap_or_default())
-        .add(
-            "core",
-            rows.moment.core_of(event).map(|it| words::core(state, it)).unwrap_or_default(),
-        )
+        .add("core", moment.core_of(event).map(|it| words::core(state, it)).unwrap_or_default())
         .add("source", words::source(state, event.source, width))
         .add("message", words::message(event.message) + origin)
         .add("latency", event.latency.map(words::latency).unwrap_or_default())

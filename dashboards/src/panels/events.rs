@@ -48,10 +48,13 @@ pub fn log(dashboard: &Dashboard, pane: &mut Pane) {
 fn matches(search: &Search, rows: &LogRows, width: usize) -> Line<'static> {
     let count = |rows: &[LogRow]| rows.iter().filter(|row| row.is_match).count() as u64;
     let all = words::grouped(count(&rows.rows));
-    let place = match rows.rows.get(rows.row).is_some_and(|row| row.is_match) {
+    let mut place = match rows.rows.get(rows.row).is_some_and(|row| row.is_match) {
         true => format!("match {} of {all}", words::grouped(count(&rows.rows[..=rows.row]))),
         false => format!("{all} matching"),
     };
+    if rows.undecided != 0 {
+        place += &format!(", {} unknown", words::grouped(rows.undecided));
+    }
     let room = width.saturating_sub(place.len() + 2);
     let filter = words::end_of(&search.filter.borrow().to_string(), room);
     Line::from(vec![Span::styled(place, theme::WARNING), format!(": {filter}").into()])
@@ -86,11 +89,9 @@ pub fn of_descriptor(dashboard: &Dashboard, pane: &mut Pane) {
 
 /// Those of the selected event's message, or if it has none, those like it on its core.
 pub fn related(dashboard: &Dashboard, pane: &mut Pane) {
-    let rows = dashboard.log_rows();
-    let Some((number, selected)) = rows.selected() else {
+    let Some((Moment { kept, .. }, number, selected)) = dashboard.logged() else {
         return pane.title("Related events").explain(NONE_RECENT);
     };
-    let kept = &rows.moment.kept;
     if selected.message.is_some() {
         pane.title(format!("Message {}", words::message(selected.message)));
         let older = kept.older().filter(|_| number + (kept.log.len() as u64) <= kept.count);

@@ -8,7 +8,7 @@ use crate::slot::{self, Slot};
 use crate::widgets::chart;
 use crate::widgets::pane::Pane;
 use crate::widgets::table::window;
-use crate::{Dashboard, View, theme, words};
+use crate::{Armed, Dashboard, View, theme, words};
 
 pub(super) const NO_POOLS: &str =
     "No pools yet. Each appears once the firmware creates it through the agent.";
@@ -45,7 +45,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let focus = rows.iter().position(|&row| Some(row) == focus).unwrap_or(0);
     let line = |&(id, first): &(PoolId, Option<usize>)| {
         let pool = &state.pools[id.index()];
-        let Some(first) = first else { return heading(pool) };
+        let Some(first) = first else { return heading(pool, &dashboard.moment().armed) };
         let mut line = Line::from(Span::styled(format!("{first:>4}"), theme::MUTED));
         let mut edge = " ";
         for (index, slot) in slot::of_pool(state, id).enumerate().skip(first).take(per_row) {
@@ -73,7 +73,7 @@ fn tiles_a_row(width: u16) -> usize {
     (room - room % 4).max(4)
 }
 
-fn heading(pool: &Pool) -> Line<'static> {
+fn heading(pool: &Pool, armed: &Armed) -> Line<'static> {
     let mut line = Line::from(Span::styled(format!("{}  ", pool.name), theme::STRONG));
     if let Some(in_use) = pool.in_use() {
         let share = in_use as f64 / pool.capacity().max(1) as f64;
@@ -88,6 +88,7 @@ fn heading(pool: &Pool) -> Line<'static> {
             theme::ERROR,
         ));
     }
+    line.extend(armed.of(&pool.name).map(|it| Span::styled(format!("  {it}"), theme::WARNING)));
     let size = format!("  {} B each", pool.buffer_size);
     line.push_span(Span::styled(size, theme::MUTED));
     line

@@ -22,8 +22,11 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         time_column(|trap: &Trap| trap.time_ns).optional(1),
         Column::text("cause", 32, |trap: &Trap| Span::styled(trap.cause.clone(), theme::ERROR))
             .holding(state.traps.iter().map(|trap| Span::raw(&trap.cause))),
-        Column::text("function", 16, |trap: &Trap| function(state, trap))
-            .holding(state.traps.iter().map(|trap| function(state, trap))),
+        Column::fitted("function", 16, |trap: &Trap, width| {
+            let name = function(state, trap);
+            Span::styled(words::end_of(&name.content, width), name.style)
+        })
+        .holding(state.traps.iter().map(|trap| function(state, trap))),
         source_column("source", state, |trap: &Trap| trap.source),
     ];
     Table::new(columns).select(Some(dashboard.selection.trap)).draw(pane, &state.traps);

@@ -1,5 +1,6 @@
 //! The statics that are read while the cores run.
 
+use ipcscope_model::control::Watch;
 use ipcscope_model::stack::Address;
 use ratatui::text::{Line, Span};
 
@@ -18,11 +19,16 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     if all.is_empty() {
         return pane.explain(NONE);
     }
-    let names = all.iter().map(|watch| Span::raw(&watch.name).width());
-    let indent = names.max().unwrap_or(0).min(usize::from(width) / 2);
+    // A static that several images have is watched in each.
+    let name = |watch: &Watch| match all.iter().filter(|it| it.name == watch.name).count() {
+        1 => watch.name.clone(),
+        _ => format!("{} on {}", watch.name, latest.state.cores[watch.core].name),
+    };
+    let widths = all.iter().map(|watch| Span::raw(name(watch)).width());
+    let indent = widths.max().unwrap_or(0).min(usize::from(width) / 2);
     entries::draw(pane, all.len(), selected, |index| {
         let watch = &all[index];
-        let name = words::padded(&words::end_of(&watch.name, indent), indent + 2);
+        let name = words::padded(&words::end_of(&name(watch), indent), indent + 2);
         let name = Span::styled(name, theme::core(watch.core));
         let (value, style) = match &watch.value {
             Ok(value) => (value, theme::PLAIN),

@@ -102,7 +102,10 @@ pub fn again(state: &State, event: &Event) -> Result<(String, Option<String>), S
     let name = subject(state, event);
     let options = match (event.kind, event.role.map(role_text)) {
         (Kind::Put | Kind::Get, None) => String::new(),
-        (Kind::Put | Kind::Get, Some(role @ ("ask" | "tell"))) => format!("{role}:"),
+        (Kind::Put | Kind::Get, Some(role @ ("ask" | "tell"))) => {
+            let to = receiving_peer(state, event).map(|id| format!("to:{id} "));
+            format!("{}{role}:", to.unwrap_or_default())
+        }
         (Kind::Call(Stage::Ask | Stage::Send, to), _) if event.channel.is_none() => {
             to.map(|core| format!("to:{core} ")).unwrap_or_default()
         }
@@ -123,6 +126,15 @@ pub fn again(state: &State, event: &Event) -> Result<(String, Option<String>), S
     let caveat =
         payload::shortfall(event).map(|it| format!("Only {it}, so {consequence}; {advice}."));
     Ok((format!("{name}={options}{value}"), caveat))
+}
+
+/// The id of a port's peer, if the message of `event` went to that and not to the server.
+fn receiving_peer(state: &State, event: &Event) -> Option<u8> {
+    let ports = state.ports();
+    let [server, peer] = &ports.iter().find(|port| Some(port.channel) == event.channel)?.ends;
+    let is_on_server = server.core == Some(event.core.into());
+    let peer = peer.core.filter(|_| is_on_server == (event.kind == Kind::Put))?;
+    Some(state.cores[peer].id)
 }
 
 fn recipient(state: &State, written: &str) -> Option<Recipient> {

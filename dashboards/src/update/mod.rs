@@ -40,7 +40,11 @@ impl Dashboard {
             (_, Action::PreviousPanel) => self.focus_along(-1),
             (_, Action::Move(step)) => return self.step(step),
             (_, Action::Scroll(step)) => self.selection.detail.step(step),
-            (_, Action::Detail) if self.view == View::Console => self.open(Purpose::Type, ""),
+            (_, Action::Detail) if self.view == View::Console => {
+                // It would stay above the line, and seem to be about what is typed.
+                self.notice = None;
+                self.open(Purpose::Type, "");
+            }
             (_, Action::Detail) => {
                 (self.is_expanded, self.selection.waiting) = (!self.is_expanded, 0);
             }

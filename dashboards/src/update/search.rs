@@ -5,7 +5,7 @@ use std::rc::Rc;
 use ipcscope_query::Filter;
 
 use crate::log::Search;
-use crate::{Dashboard, Notice, View};
+use crate::{Dashboard, Notice, View, words};
 
 const NO_SEARCH: &str = "Nothing is searched for yet. Press / and write a filter.";
 
@@ -28,7 +28,14 @@ impl Dashboard {
         if !self.show_search() || self.log.seek(is_older, &Rc::clone(self.moment())) {
             return;
         }
-        let mut text = "None of the events that are kept matches.".to_owned();
+        let mut text = match self.log_rows().undecided {
+            0 => "None of the events that are kept matches.".to_owned(),
+            count => format!(
+                "None of the events that are kept is known to match. The trace lacks what would \
+                decide {}, such as a payload that was not captured.",
+                words::grouped(count)
+            ),
+        };
         if self.latest.is_live() || self.latest.is_playing() {
             text += " New ones that do will be marked.";
         }

@@ -9,7 +9,7 @@ use ipcscope_model::control::{
 };
 use ipcscope_model::stack::Row;
 
-use crate::desk::{Desk, ESC, SMALL};
+use crate::desk::{Desk, ESC, LARGE, SMALL};
 use crate::{assert_screens, digit};
 
 pub fn sight() -> Sight {
@@ -158,5 +158,28 @@ fn a_replay_shows_its_halts_and_takes_no_orders() {
         assert_eq!(desk.press(key), []);
         desk.assert_shows("needs a live target");
         desk.press(ESC);
+    }
+}
+
+#[test]
+fn a_static_of_two_images_is_told_apart_by_its_core() {
+    let mut desk = halted();
+    let watches = &mut desk.scene.sight.watches;
+    watches[1] = Watch { core: 0, ..watches[0].clone() };
+    desk.play(0.0).press("]]]");
+    desk.assert_shows("GAIN_DB on dsp");
+    desk.assert_shows("GAIN_DB on app");
+}
+
+#[test]
+fn every_key_is_safe_once_what_was_selected_has_gone() {
+    for turns in 0..6 {
+        let mut desk = halted();
+        desk.press(&format!("{}G", "]".repeat(turns)));
+        desk.scene.sight = Sight::default();
+        for key in "jGxJto\nkg".chars() {
+            assert_eq!(desk.play(0.0).press(&key.to_string()), []);
+            assert!([SMALL, LARGE].iter().all(|&size| !desk.screen(size).contains("HALTED")));
+        }
     }
 }

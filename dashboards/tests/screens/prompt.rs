@@ -146,3 +146,60 @@ fn a_long_notice_keeps_its_start_and_its_advice() {
     desk.assert_shows("this.");
     desk.assert_shows("╭ Channels");
 }
+
+#[test]
+fn a_port_message_is_resent_the_way_that_it_went() {
+    let mut desk = live("calls");
+    for (filter, start) in [
+        ("put and core == 1 and role == tell", "status=to:0 tell:["),
+        ("get and core == 0 and role == tell", "status=to:0 tell:["),
+        ("put and core == 0 and role == ask", "status=ask:["),
+        ("get and core == 1 and role == ask", "status=ask:["),
+    ] {
+        desk.press(&format!("/{filter}\nr"));
+        desk.assert_shows(&format!("Inject  {start}"));
+        assert_eq!(desk.press("\n").len(), 1, "{}", desk.screen(SMALL));
+    }
+}
+
+#[test]
+fn a_search_says_how_many_events_it_cannot_decide() {
+    let mut desk = Desk::replayed("typed");
+    desk.press("/channel == playback and payload.number == 5\n");
+    desk.assert_shows("is known to match");
+    desk.assert_shows(" unknown: ");
+}
+
+#[test]
+fn an_earlier_error_is_not_shown_over_the_console_line() {
+    let mut desk = live("calls");
+    desk.press("nc\n");
+    assert!(!desk.screen(SMALL).contains('✖'));
+}
+
+/// Each piece goes in at every place of each line, and is then completed, drawn and entered.
+#[test]
+fn no_text_upsets_the_prompt() {
+    let mut desk = crate::debug::halted();
+    for line in [
+        "icontrol=times:2 SetGain { db: 1 }",
+        "/put and channel == \"audio\" and payload.db<1",
+        ": break when  payload.db < 0 ",
+        ":break mix on dsp",
+        ":fault audio=corrupt:4^0x80",
+        ":memory GAIN_DB 1",
+    ] {
+        for (back, piece) in (0..line.len()).flat_map(|at| PIECES.map(|piece| (at, piece))) {
+            let (key, text) = line.split_at(1);
+            desk.press(&format!("{ESC}{key}{CLEAR}"));
+            desk.dashboard.paste(text);
+            (0..back).for_each(|_| desk.key(KeyCode::Left));
+            for keys in [piece, "\t", "\t\n"] {
+                desk.press(keys);
+                desk.screen((12, 9));
+            }
+        }
+    }
+}
+
+const PIECES: [&str; 5] = ["音", "İ", "e\u{301}", "\u{3000}", "“"];

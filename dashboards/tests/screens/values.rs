@@ -1,6 +1,7 @@
 //! Typed payloads, logs, traps and images, as recordings have them.
 
 use insta::assert_snapshot;
+use ipcscope_dashboards::Mode;
 use ipcscope_model::setting::FaultRule;
 
 use crate::assert_screens;
@@ -31,7 +32,9 @@ fn what_is_no_value_says_why() {
     }
     let mut desk = Desk::replayed("explained");
     desk.press("/put and channel == playback\n\n");
-    desk.assert_shows("`:capture playback=all` asks for it");
+    desk.assert_shows("Record with `--capture playback=all`");
+    desk.scene.mode = Mode::Live(None);
+    desk.play(0.0).assert_shows("`:capture playback=all` asks for it");
 }
 
 #[test]
@@ -109,4 +112,26 @@ fn each_image_has_its_crates_and_symbols() {
     let mut desk = Desk::replayed("pipeline");
     desk.press("m");
     desk.assert_shows("says nothing of its images");
+}
+
+#[test]
+fn an_armed_count_is_a_bound_after_a_gap_and_ends_with_its_channel() {
+    let mut desk = Desk::live("flood");
+    desk.play_until(|state| state.cores.iter().all(|core| core.events > 20));
+    for rule in ["flood=drop:2", "packets=starve:3"] {
+        desk.scene.armed.add(&rule.parse().unwrap());
+    }
+    desk.play(1.0).press("3");
+    desk.select_channel("flood");
+    desk.assert_shows("drop up to ×2 armed");
+    desk.press("5");
+    desk.assert_shows("starve up to ×3 armed");
+
+    let mut desk = Desk::live("calls");
+    desk.play_until(|state| state.channel_named("io.reply").is_ok());
+    // One that names a core outlasts the other's boot.
+    desk.scene.armed.add(&"io.reply=drop:1:core0".parse().unwrap());
+    assert_ne!(desk.scene.armed, Default::default());
+    desk.play(1.0);
+    assert_eq!(desk.scene.armed, Default::default());
 }
