@@ -45,8 +45,8 @@ impl Dashboard {
     pub(super) fn order(&mut self, order: Order) -> Option<Effect> {
         match order {
             Order::Step(_) | Order::Next(_) if self.view != View::Debug => self.show(View::Debug),
-            Order::Break(_) if self.view == View::Debug => self.show_part(Part::Breakpoints),
-            Order::Watch(_) => self.show_part(Part::Watches),
+            Order::Break(_) if self.view == View::Debug => self.show_last(Part::Breakpoints),
+            Order::Watch(_) => self.show_last(Part::Watches),
             Order::Memory { .. } => {
                 self.selection.address = None;
                 self.show_part(Part::Memory);
@@ -117,6 +117,12 @@ impl Dashboard {
     fn show_part(&mut self, part: Part) {
         self.show(View::Debug);
         self.selection.parts[View::Debug as usize] = Some(part);
+    }
+
+    /// Selects the row that is about to be added, so that it is in sight and `x` takes it back.
+    fn show_last(&mut self, part: Part) {
+        self.show_part(part);
+        self.selection.rows[part as usize] = usize::MAX;
     }
 
     fn core_id(&self, index: usize) -> String {

@@ -95,7 +95,8 @@ impl Dashboard {
             }
             Meaning::Request(Request::Debug(order)) => self.order(order),
             Meaning::Request(Request::Inject(message)) => {
-                let text = format!("Sending to {}…", printable(&message.channel));
+                let advice = if message.times == Some(1) { "" } else { " `:stop` ends it." };
+                let text = format!("Sending to {}…{advice}", printable(&message.channel));
                 let effect = self.ask(Request::Inject(message));
                 self.notice = Some(Notice { text, is_error: false });
                 effect

@@ -36,6 +36,7 @@ fn tab_goes_through_the_variants_of_the_selected_channel() {
     assert_eq!(sent, injection("meter=Meter { received: 0, peak: 0, band: 0 }"));
     let sent = desk.press("iti\t3 ev\t5ms setr\t\n");
     assert_eq!(sent, injection("control=times:3 every:5ms Control::SetReverb { percent: 0 }"));
+    desk.assert_shows("`:stop` ends it");
 }
 
 #[test]
