@@ -4,11 +4,28 @@ use crate::support::{Recording, Running, ipcscope, repository, success};
 
 #[test]
 fn recordings_of_each_released_format_give_the_same_report() {
-    for name in ["pipeline", "flood", "trap", "tour"] {
-        let file = repository().join(format!("tests/recordings/v1/{name}.mcap"));
+    let v1 = ["pipeline", "flood", "trap", "tour"].map(|name| ("v1", name));
+    let v2 = ["pipeline", "debugged", "trap", "tour"].map(|name| ("v2", name));
+    for (version, name) in v1.into_iter().chain(v2) {
+        let file = repository().join(format!("tests/recordings/{version}/{name}.mcap"));
         insta::assert_snapshot!(
-            format!("v1-{name}"),
+            format!("{version}-{name}"),
             success(ipcscope(&["report", "--json"]).arg(file)).0
+        );
+    }
+}
+
+/// A note that no longer parses is skipped, and a report does not show what all of them say.
+#[test]
+fn the_notes_of_format_2_give_the_same_events() {
+    for (name, filter) in [
+        ("debugged", "halt or fault or injected or put and time < 30ms"),
+        ("tour", "log or (ask or answer) and time < 300ms"),
+    ] {
+        let file = repository().join(format!("tests/recordings/v2/{name}.mcap"));
+        insta::assert_snapshot!(
+            format!("v2-{name}-events"),
+            success(ipcscope(&["export", "--format=jsonl", "--filter", filter]).arg(file)).0
         );
     }
 }

@@ -232,8 +232,13 @@ fn all_of(cores: impl Iterator<Item = usize>, test: impl Fn(usize) -> bool) -> O
 }
 
 fn no_channel<'a>(name: String, known: impl Iterator<Item = &'a str>) -> Unsendable {
-    let known = Vec::from_iter(known);
-    let nearest = closest(&name, known.iter().copied()).map(|it| format!("the nearest is `{it}`"));
-    let hint = nearest.or(suggestion(&name, known)).unwrap_or("the firmware has made none".into());
+    let hint = name_hint(&name, known);
     Unsendable::NoChannel { name, hint }
+}
+
+/// What to try in place of a `name` that the firmware has not given to anything.
+pub fn name_hint<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let known = Vec::from_iter(known);
+    let nearest = closest(name, known.iter().copied()).map(|it| format!("the nearest is `{it}`"));
+    nearest.or(suggestion(name, known)).unwrap_or("the firmware has made none".into())
 }

@@ -58,7 +58,7 @@ pub use grant::Grant;
 use history::History;
 pub use history::SAMPLE_NS;
 pub use image::Images;
-pub use inject::*;
+pub use inject::{Recipient, Unsendable, name_hint};
 pub use lane::Waiting;
 pub use latencies::Latencies;
 pub use link::Link;

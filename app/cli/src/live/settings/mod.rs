@@ -11,6 +11,7 @@ use ipcscope_dashboards::Request;
 use ipcscope_drain::Outcome;
 use ipcscope_model::setting::{CaptureRule, FaultRule, Setting};
 use ipcscope_model::{CommandError, printable};
+use ipcscope_trace::name_hint;
 use ipcscope_wire::command::Request as Wire;
 use ipcscope_wire::setting::{MAX_BREAKPOINTS, MAX_FAULTS, MAX_TESTS, MAX_TUNINGS};
 use ipcscope_wire::vocabulary::Refusal;
@@ -56,10 +57,7 @@ enum Obstacle {
 
 impl Obstacle {
     fn unknown<'a>(noun: &str, name: &str, names: impl Iterator<Item = &'a str>) -> Self {
-        let hint = match names.min_by_key(|other| strsim::levenshtein(other, name)) {
-            Some(nearest) => format!("the nearest is `{nearest}`"),
-            None => "the firmware has made none".into(),
-        };
+        let hint = name_hint(name, names);
         Self::Missing(format!("no {noun} is called `{name}`; {hint}"))
     }
 }

@@ -4,7 +4,7 @@ use ipcscope_model::{ChannelId, Command, ContextId, Event, Kind, Stage, printabl
 use ipcscope_wire::command::Request;
 use ipcscope_wire::vocabulary::{Class, PortLane, Refusal};
 
-use crate::state::{Context, State};
+use crate::state::{Context, State, name_hint};
 
 /// The length of a port's three words.
 const WORDS: usize = 12;
@@ -69,11 +69,7 @@ impl State {
         let named = Vec::from_iter(self.served_calls().filter(|(_, call)| call.name == name));
         match (&named[..], index) {
             ([], _) => {
-                let names = self.served_calls().map(|(_, call)| &call.name);
-                let nearest = names.min_by_key(|other| strsim::levenshtein(other, &name));
-                let hint = nearest.map_or("the firmware serves none".into(), |nearest| {
-                    format!("the nearest is `{nearest}`")
-                });
+                let hint = name_hint(&name, self.served_calls().map(|(_, call)| &*call.name));
                 Err(Unaskable::NoFunction { name, hint })
             }
             ([(id, _)], None) => Ok(*id),
