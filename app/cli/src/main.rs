@@ -9,6 +9,7 @@ mod playback;
 mod scenarios;
 mod screen;
 mod stop;
+mod usage;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -39,7 +40,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = match Command::parse() {
+    let command = Command::try_parse().unwrap_or_else(|error| usage::with_tip(error).exit());
+    let result = match command {
         Command::Demo(args) => commands::demo::run(args),
         Command::Run(args) => commands::target::run(args),
         Command::Attach(args) => commands::target::attach(args),

@@ -68,7 +68,7 @@ pub fn measure(quick: bool) -> Result<Vec<Measurement>> {
 fn build(name: &str) -> Result<PathBuf> {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target-agent/firmware");
     run(Command::new(env!("CARGO"))
-        .args(["build", "--release", "--target-dir=target"])
+        .args(["build", "--release", "--target-dir=target", "--bin", name])
         .current_dir(&workspace))?;
     Ok(workspace.join("target/thumbv8m.main-none-eabi/release").join(name))
 }
