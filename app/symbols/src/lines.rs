@@ -1,5 +1,6 @@
 //! Code addresses to functions and source lines.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use addr2line::Context;
@@ -23,11 +24,13 @@ pub struct Frame {
 pub(crate) struct Lines {
     dwarf: Option<Context<Bytes>>,
     symbols: Arc<Table>,
+    /// The executable sections.
+    code: Vec<Range<u32>>,
 }
 
 impl Lines {
-    pub fn of(dwarf: Arc<Dwarf>, symbols: Arc<Table>) -> Self {
-        Self { dwarf: Context::from_arc_dwarf(dwarf).ok(), symbols }
+    pub fn of(dwarf: Arc<Dwarf>, symbols: Arc<Table>, code: Vec<Range<u32>>) -> Self {
+        Self { dwarf: Context::from_arc_dwarf(dwarf).ok(), symbols, code }
     }
 
     /// `None` if the debug information is damaged.
@@ -56,6 +59,10 @@ impl Lines {
 
     /// The frames at `address`, innermost first.
     pub fn frames(&self, address: u32) -> Vec<Frame> {
+        // The debug information also describes discarded code, as if it were at address 0.
+        if !self.code.iter().any(|section| section.contains(&address)) {
+            return Vec::new();
+        }
         let mut frames = self.in_dwarf(address).unwrap_or_default();
         if frames.last().is_some_and(|outermost| outermost.place.function.is_some()) {
             return frames;

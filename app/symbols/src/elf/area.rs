@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use object::elf::{PT_LOAD, SHF_ALLOC, SHF_WRITE};
+use object::elf::{PT_LOAD, SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE};
 use object::read::elf::ProgramHeader;
 use object::{Object, ObjectSection, SectionFlags, SectionIndex};
 
@@ -16,6 +16,7 @@ pub(crate) struct Area<'a> {
     pub load_address: Option<u32>,
     pub bytes: &'a [u8],
     pub is_writable: bool,
+    pub is_code: bool,
 }
 
 impl<'a> Area<'a> {
@@ -30,6 +31,7 @@ impl<'a> Area<'a> {
                 load_address: section.file_range().map(|(at, _)| loaded(file, at).unwrap_or(start)),
                 bytes: section.data().unwrap_or_default(),
                 is_writable: flags & SHF_WRITE != 0,
+                is_code: flags & SHF_EXECINSTR != 0,
             })
         };
         file.sections().filter_map(area).collect()

@@ -2,6 +2,7 @@
 
 mod area;
 mod cpus;
+mod discarded;
 mod overlap;
 mod placed;
 mod sequence;
@@ -137,13 +138,16 @@ impl Elf {
         let (mut dwarf, mut debug_frame) =
             (dwarf::load(&file), dwarf::section(&file, SectionId::DebugFrame));
         foreign(&dwarf, &debug_frame).apply(&mut dwarf, &mut debug_frame);
+        let code = Area::all(&file).into_iter().filter(|area| area.is_code);
+        let code = Vec::from_iter(code.map(|area| area.range));
+        discarded::tombstones(&dwarf, &symbols, &code).apply(&mut dwarf, &mut debug_frame);
         let dwarf = Arc::new(dwarf);
         Ok(Self {
             agent,
             layout,
             constants: Constants::of(&file),
             debug_frame,
-            lines: Lines::of(dwarf.clone(), symbols.clone()),
+            lines: Lines::of(dwarf.clone(), symbols.clone(), code),
             bytes: bytes.clone(),
             symbols,
             dwarf,

@@ -17,9 +17,9 @@ use super::sequence::{Sequence, sequences};
 use super::table::{Symbol, is_called};
 use crate::dwarf::{Bytes, Dwarf};
 
-/// The places in debug sections that hold another core's addresses.
+/// The places in debug sections that hold the addresses of another core's or discarded code.
 #[derive(Default)]
-pub(super) struct Tombstones(Vec<(SectionId, usize)>);
+pub(super) struct Tombstones(pub Vec<(SectionId, usize)>);
 
 impl Tombstones {
     pub fn apply(&self, dwarf: &mut Dwarf, debug_frame: &mut Bytes) {
