@@ -139,7 +139,8 @@ impl Firmware {
                 Some((judged, is_build)) if judged == *identity => is_build,
                 _ => verdict.insert((*identity, constants.have_identity(identity))).1,
             };
-            Agent::new(elf.agent, elf.layout, is_build).with_context(|| unusable(path))
+            let agent = Agent::new(elf.agent, elf.layout, is_build);
+            agent.map(|it| it.named(path.display().to_string())).with_context(|| unusable(path))
         };
         Ok(Drain::new(self.programs.iter().map(agent).collect::<Result<_>>()?)?)
     }

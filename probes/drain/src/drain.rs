@@ -26,6 +26,8 @@ const COMMAND_PAUSE: Duration = Duration::from_micros(200);
 /// The agent in one image.
 pub struct Agent {
     maps: Vec<CoreMap>,
+    /// What errors call its ELF.
+    name: String,
     is_build: Box<dyn FnMut(&Identity) -> bool + Send>,
 }
 
@@ -37,7 +39,13 @@ impl Agent {
         layout: Layout,
         is_build: impl FnMut(&Identity) -> bool + Send + 'static,
     ) -> Result<Self, LayoutError> {
-        Ok(Self { maps: CoreMap::all(address, &layout)?, is_build: Box::new(is_build) })
+        let maps = CoreMap::all(address, &layout)?;
+        Ok(Self { maps, name: "its ELF".into(), is_build: Box::new(is_build) })
+    }
+
+    /// Has errors call its ELF by this name.
+    pub fn named(self, name: String) -> Self {
+        Self { name, ..self }
     }
 }
 
@@ -50,6 +58,16 @@ pub enum Error {
     /// A core restarted with another build.
     #[error("the target now runs other firmware; attach again with its ELF")]
     OtherFirmware,
+    /// A core's agent is alive, but not that of the ELF which was given for it.
+    #[error(
+        "core {core} runs another build than {elf}; pass the ELF that it does run, which is the copy inside the firmware that loads it, if any does"
+    )]
+    WrongElf {
+        /// The core's index.
+        core: usize,
+        /// The name of the ELF.
+        elf: String,
+    },
     /// The images have too many cores between them.
     #[error("the images have more than {MAX_CORES} cores between them; pass each ELF once")]
     TooManyCores,
@@ -59,6 +77,8 @@ struct Core {
     map: CoreMap,
     image: usize,
     started: Option<Started>,
+    /// The time that another build's agent stated here, when it was last looked at.
+    foreign_time: Option<[u32; 2]>,
     outbox: Outbox,
 }
 
@@ -83,6 +103,7 @@ impl Drain {
                 map: CoreMap { via: first, ..map },
                 image,
                 started: None,
+                foreign_time: None,
                 outbox: Outbox::default(),
             }));
             images.push((agent, first..cores.len()));
@@ -111,24 +132,42 @@ impl Drain {
         image: usize,
     ) -> Result<bool, LinkError> {
         for core in self.images[image].1.clone() {
-            if self.own_status(memory, core)?.is_some() {
+            let status = self.status(memory, core)?;
+            if status.is_some_and(|it| (self.images[image].0.is_build)(&it.identity)) {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    fn own_status(
-        &mut self,
-        memory: &mut impl Memory,
-        core: usize,
-    ) -> Result<Option<Status>, LinkError> {
-        let Core { map, image, .. } = &self.cores[core];
+    /// That of whichever build has started its agent there.
+    fn status(&self, memory: &mut impl Memory, core: usize) -> Result<Option<Status>, LinkError> {
+        let map = &self.cores[core].map;
         if map.read::<u32>(memory, map.seal)? != Status::SEAL {
             return Ok(None);
         }
         let status: Status = map.read(memory, map.status)?;
-        Ok((self.images[*image].0.is_build)(&status.identity).then_some(status))
+        Ok((status.seal == Status::SEAL).then_some(status))
+    }
+
+    /// What another build has merely left behind is ignored, but one that runs is an error.
+    fn own_status(
+        &mut self,
+        memory: &mut impl Memory,
+        core: usize,
+    ) -> Result<Option<Status>, Error> {
+        let Some(status) = self.status(memory, core)? else { return Ok(None) };
+        let Core { image, foreign_time, .. } = &mut self.cores[core];
+        let agent = &mut self.images[*image].0;
+        if (agent.is_build)(&status.identity) {
+            return Ok(Some(status));
+        }
+        let has_ticked = foreign_time.replace(status.time).is_some_and(|it| it != status.time);
+        // Before a start from reset, every seal was cleared.
+        if has_ticked || self.from_reset {
+            return Err(Error::WrongElf { core, elf: agent.name.clone() });
+        }
+        Ok(None)
     }
 
     /// Visits every ring once, and gives how long to pause before the next visit. `clock` gives
@@ -174,7 +213,7 @@ impl Drain {
         target: &mut impl Target,
         index: usize,
         now: Duration,
-    ) -> Result<Drained, LinkError> {
+    ) -> Result<Drained, Error> {
         let Core { map, image, .. } = self.cores[index];
         if self.cores[index].started.is_none() {
             self.just_polled = None;
