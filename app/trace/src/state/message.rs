@@ -162,7 +162,7 @@ impl State {
         let may_be_held = |core: usize| since_ns < self.cores[core].held_until_ns;
         // A halt is not the firmware's doing, so what has waited for one has no latency.
         let was_held = (may_be_held(writer) || may_be_held(reader))
-            && since_ns < self.held_until_ns(reader, [writer]);
+            && self.has_waited_for_halt(since_ns, writer, reader);
         if !was_held {
             let ns = event.time_ns - since_ns;
             let writer = (writer, message.offset_ns);

@@ -18,6 +18,8 @@ const UNTIL_IT_MATTERS: u64 = u64::MAX;
 #[derive(Clone, Debug, Default)]
 pub struct Stops {
     latest: BTreeMap<usize, Stop>,
+    /// By core, when the halt before its latest stop ended. A step is such an end.
+    earlier_until_ns: BTreeMap<usize, u64>,
     exit: Option<(usize, i32)>,
 }
 
@@ -47,6 +49,8 @@ impl State {
         }
         event.payload = Some(stop.to_string().into_bytes().into());
         self.stops.latest.insert(core, stop);
+        let earlier_until_ns = self.cores[core].held_until_ns.min(self.now_ns + 1);
+        self.stops.earlier_until_ns.insert(core, earlier_until_ns);
         self.apply_run(core, RunState::Halted);
         Some(Kind::Halt)
     }
@@ -66,8 +70,21 @@ impl State {
         }
     }
 
+    /// Whether a message that was put at `since_ns` may have waited for a halt. A writer that is
+    /// still halted counts: it may have stopped inside the put, and been stepped through the rest.
+    #[inline(never)]
+    pub(super) fn has_waited_for_halt(
+        &mut self,
+        since_ns: u64,
+        writer: usize,
+        reader: usize,
+    ) -> bool {
+        since_ns < self.held_until_ns(writer, []).max(self.held_until_ns(reader, []))
+    }
+
     /// What ends now on core `own` has waited for a halt if it began before this time. `others`
-    /// are the cores that it may have needed too. It did not need one that is still halted.
+    /// are the cores that it may have needed too. Of one that is still halted, only the earlier
+    /// halts count.
     #[inline(never)]
     pub(super) fn held_until_ns(
         &mut self,
@@ -80,10 +97,32 @@ impl State {
             if core.run != RunState::Halted {
                 core.held_until_ns = core.held_until_ns.min(self.now_ns + 1);
             } else if index != own {
+                latest = latest.max(self.stops.earlier_until_ns.get(&index).map_or(0, |ns| *ns));
                 continue;
             }
             latest = latest.max(core.held_until_ns);
         }
         latest
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_step_lets_through_has_waited_for_the_halt_before_it() {
+        let mut state = State::new(2, true);
+        let stop = |state: &mut State, cause| {
+            state.apply_stop(Stop { cause, place: None }, &mut Event::new(0, 0, Kind::Unknown));
+        };
+        state.advance(100);
+        stop(&mut state, Cause::Breakpoint(1));
+        state.advance(5000);
+        assert!(state.has_waited_for_halt(100, 0, 1));
+        assert!(!state.has_waited_for_halt(100, 1, 1));
+        assert_eq!(state.held_until_ns(1, [0]), 0, "a call that ends now did not need core 0");
+        stop(&mut state, Cause::Step);
+        assert_eq!(state.held_until_ns(1, [0]), 5001);
     }
 }
