@@ -107,7 +107,7 @@ fn a_hit_interrupts_no_typing_but_shows_in_every_view() {
     desk.play(0.0).assert_shows("╭ Channels");
     for view in View::ALL {
         desk.press(&digit(view));
-        desk.assert_shows("■ HALTED: core 1 (dsp) halted by breakpoint 2, 12 events");
+        desk.assert_shows("■ HALTED: core 1 (dsp) halted by breakpoint 2 after the get");
     }
     // Round a loop, to the very same state.
     desk.scene.sight.breakpoints[1].hits += 1;

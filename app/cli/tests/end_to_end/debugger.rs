@@ -47,6 +47,13 @@ fn a_function_breakpoint_is_set_before_the_first_instruction() {
 }
 
 #[test]
+fn panic_names_the_panic_handler() {
+    let options = ["--inject=trap=hex:702d", "--break=panic"];
+    let (_, told) = success(ipcscope(&["run", CHIP, &elf("traps")]).args(options));
+    assert!(section(&told, "Backtrace:")[0].contains("rust_begin_unwind"), "{told}");
+}
+
+#[test]
 fn a_line_breakpoint_shows_the_calls_the_source_and_the_watches() {
     let (recording, at) = (Recording::unmade(), format!("debuggee.rs:{}", line("the third line")));
     let options = [GO, "--break", &at, "--watch=PROGRESS.done", "--record", &recording.path];
@@ -99,8 +106,14 @@ fn the_host_halts_for_other_filters_and_says_how_late() {
     let since = Vec::from_iter(own.skip_while(|it| !(it.is("put", "jobs") && it.words() == [9])));
     let [put, between @ .., halt] = &since[..] else { panic!("{told}") };
     assert_eq!(halt.kind, "halt");
-    let late = format!("core 0 (boss) halted by breakpoint 1, {} event", between.len());
-    let named = format!("after the put of message {} on `jobs`", put.message.unwrap());
+    let late = match between.len() {
+        0 => "(with no event in between)".into(),
+        events => format!("`jobs` ({events} event"),
+    };
+    let named = format!(
+        "halted by breakpoint 1 after the put of message {} on `jobs`",
+        put.message.unwrap()
+    );
     assert!(told.contains(&late) && told.contains(&named), "{told}");
 }
 

@@ -65,7 +65,7 @@ impl fmt::Display for Stop {
                 write!(f, "halted by breakpoint {number} at {event}")
             }
             Cause::Message { number, event, late: Some(late) } => {
-                write!(f, "halted by breakpoint {number}, {late} after {event}")
+                write!(f, "halted by breakpoint {number} after {event} ({late})")
             }
             Cause::Instruction => write!(f, "halted at a bkpt instruction"),
             Cause::Exit(status) => write!(f, "exited with status {status}"),
@@ -75,10 +75,16 @@ impl fmt::Display for Stop {
     }
 }
 
-/// `12 events and at least 3.10 ms`.
+/// `12 events and at least 3.10 ms later`.
 impl fmt::Display for Lateness {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let plural = if self.events == 1 { "" } else { "s" };
-        write!(f, "{} event{plural} and at least {}", self.events, Nanos(self.ns))
+        match *self {
+            Self { events: 0, .. } => write!(f, "with no event in between"),
+            Self { events, ns: 0 } => write!(f, "{events} event{plural} later"),
+            Self { events, ns } => {
+                write!(f, "{events} event{plural} and at least {} later", Nanos(ns))
+            }
+        }
     }
 }

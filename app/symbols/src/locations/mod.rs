@@ -13,6 +13,9 @@ use crate::lines::shorten;
 use functions::Instance;
 use statements::{Statement, Statements};
 
+/// What the linker calls the `#[panic_handler]`, whatever the source does.
+const PANIC_HANDLER: &str = "rust_begin_unwind";
+
 /// Where the functions and lines of one core's image are.
 pub struct Locations {
     instances: Vec<Instance>,
@@ -86,8 +89,12 @@ impl Locations {
 
     fn function(&self, wanted: &str) -> Result<Location, Miss> {
         let named = |wanted: &str| the_one(self.functions(), wanted, "::").transpose();
+        // `core::panicking::panic` would fit too, but most panics do not pass through it.
+        let means_handler = wanted == "panic" && self.functions().all(|name| name != wanted);
+        let handler = means_handler.then(|| named(PANIC_HANDLER)).flatten();
         // The body of an async function is a closure, and often all that is left of it.
-        let name = named(wanted).or_else(|| named(&format!("{wanted}::{}", name::CLOSURE)));
+        let name = handler.or_else(|| named(wanted));
+        let name = name.or_else(|| named(&format!("{wanted}::{}", name::CLOSURE)));
         let name = name.ok_or(Miss::NoFunction)?.map_err(Miss::Ambiguous)?;
         let instances = self.instances.iter().filter(|instance| instance.name == name);
         let addresses = instances.map(|instance| match instance.caller {

@@ -46,7 +46,7 @@ impl Images {
         for core in 0..firmware.elfs().count() {
             all[0].extend(self.locations(firmware, core).functions().map(printable));
             all[1].extend(self.locations(firmware, core).files().map(|file| printable(&file)));
-            all[2].extend(self.types(firmware, core).static_names().iter().map(|it| printable(it)));
+            all[2].extend(watchable(self.types(firmware, core)).map(printable));
         }
         let [functions, files, statics] = all.map(Vec::from_iter);
         Names { functions, files, statics }
@@ -116,13 +116,17 @@ impl Images {
             }
         }
         let Some(error) = first_error.filter(|_| found.is_empty()) else { return Ok(found) };
-        let names = Vec::from_iter(self.types.values().flat_map(Types::static_names));
-        let names = Vec::from_iter(names.iter().map(|name| &**name));
+        let names = Vec::from_iter(self.types.values().flat_map(watchable));
         let lacks_hint = matches!(&error, Error::Unknown { hint, .. } if hint.is_empty());
         let advice = suggest(name, &names, "::").filter(|_| lacks_hint);
         let advice = advice.map(|advice| format!("; {advice}"));
         Err(anyhow!(printable(&format!("{error}{}", advice.unwrap_or_default()))))
     }
+}
+
+/// The statics to offer. defmt makes one for each log statement, which has a name but no memory.
+fn watchable(types: &Types) -> impl Iterator<Item = &str> {
+    types.static_names().into_iter().filter(|name| !name.ends_with("DEFMT_LOG_STATEMENT"))
 }
 
 /// Compares `wanted` with as many of the last parts of each name as it has itself.

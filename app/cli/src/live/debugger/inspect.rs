@@ -38,9 +38,12 @@ pub fn inspect(core: &Core, bench: &mut Bench<'_>, cause: Cause, hide: Hide) -> 
     };
     backtrace.rows.drain(..hidden);
 
-    let mut files = Sources::new(bench.firmware.built_at(core.index));
+    let mut files =
+        Sources::new(bench.firmware.paths().nth(core.index), bench.firmware.built_at(core.index));
     let source = |row: &Row| match row {
-        Row::Frame(frame) => files.around(path(elf, frame).as_deref(), frame.line),
+        Row::Frame(frame) => {
+            files.around(path(elf, frame).as_deref(), frame.line, frame.is_library)
+        }
         _ => Source::default(),
     };
     let sources = backtrace.rows.iter().map(source).collect();

@@ -13,6 +13,7 @@ mod memory;
 mod messages;
 mod orders;
 mod print;
+mod relocate;
 mod semihosting;
 mod source;
 mod step;
@@ -115,7 +116,8 @@ impl Debugger {
             debugger.add_breakpoint(firmware, None, trigger, true)?;
         }
         for name in &options.watch {
-            debugger.watches.add(name, &mut debugger.images, firmware)?;
+            let added = debugger.watches.add(name, &mut debugger.images, firmware);
+            added.with_context(|| format!("--watch {name}"))?;
         }
         Ok(debugger)
     }

@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use ipcscope_model::control::Source;
 use ipcscope_model::printable;
+
+use super::relocate;
 
 const MAX_FILE_BYTES: u64 = 8 << 20;
 /// How many lines are given on each side.
@@ -22,17 +25,24 @@ const SOURCES: [&str; 16] = [
 
 /// The files that one backtrace needs, read afresh so that edits are noticed.
 pub struct Sources {
+    /// `None` for bundled firmware.
     built_at: Option<SystemTime>,
+    /// Where a file is looked for that is not at its path.
+    roots: Vec<PathBuf>,
     /// Each file's text and whether it is newer than the ELF, or why it cannot be shown.
     files: HashMap<String, Result<(String, bool), String>>,
 }
 
 impl Sources {
-    pub fn new(built_at: Option<SystemTime>) -> Self {
-        Self { built_at, files: HashMap::new() }
+    pub fn new(elf: Option<&Path>, built_at: Option<SystemTime>) -> Self {
+        Self {
+            built_at,
+            roots: relocate::roots(elf.filter(|_| built_at.is_some())),
+            files: HashMap::new(),
+        }
     }
 
-    pub fn around(&mut self, path: Option<&str>, line: u32) -> Source {
+    pub fn around(&mut self, path: Option<&str>, line: u32, is_library: bool) -> Source {
         let without =
             |caveat: &str| Source { lines: vec![], line, caveat: Some(printable(caveat)) };
         let Some(path) = path.filter(|_| line != 0) else {
@@ -41,11 +51,18 @@ impl Sources {
         if self.files.len() >= MAX_FILES && !self.files.contains_key(path) {
             self.files.clear();
         }
-        let (text, is_newer) =
-            match self.files.entry(path.into()).or_insert_with(|| read(path, self.built_at)) {
-                Ok(file) => file,
-                Err(cause) => return without(&format!("{path} cannot be shown: {cause}")),
-            };
+        let load = || {
+            let found = Some(PathBuf::from(path)).filter(|path| path.exists());
+            let is_own = !is_library && self.built_at.is_some();
+            let found = found.or_else(|| relocate::find(path, &self.roots, is_own));
+            let advice = if is_library { "" } else { "; run ipcscope from the project's folder" };
+            let found = found.ok_or_else(|| format!("the source {path} is not here{advice}"))?;
+            read(&found, self.built_at).map_err(|cause| format!("{path} cannot be shown: {cause}"))
+        };
+        let (text, is_newer) = match self.files.entry(path.into()).or_insert_with(load) {
+            Ok(file) => file,
+            Err(caveat) => return without(caveat),
+        };
         let shown = |text: &str| {
             printable(&text[..text.floor_char_boundary(MAX_LINE_BYTES)].replace('\t', "    "))
         };
@@ -58,9 +75,9 @@ impl Sources {
     }
 }
 
-fn read(path: &str, built_at: Option<SystemTime>) -> Result<(String, bool), String> {
-    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    if !SOURCES.iter().any(|known| known.eq_ignore_ascii_case(extension)) {
+fn read(path: &Path, built_at: Option<SystemTime>) -> Result<(String, bool), String> {
+    let extension = path.extension().unwrap_or_default();
+    if !SOURCES.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
         return Err("its name is not that of a source file".into());
     }
     let cause = |error: std::io::Error| error.kind().to_string();
@@ -88,8 +105,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("main.c");
         fs::write(&path, "\tone\n\x1b[2Jtwo\n").unwrap();
-        let around = |built_at, path: &std::path::Path, line| {
-            Sources::new(built_at).around(path.to_str(), line)
+        let around = |built_at, path: &Path, line| {
+            Sources::new(None, built_at).around(path.to_str(), line, false)
         };
         let fresh = around(None, &path, 2);
         assert_eq!(fresh.lines, [(1, "    one".into()), (2, r"\u{1b}[2Jtwo".into())]);
@@ -101,7 +118,7 @@ mod tests {
             (around(None, &path, 3), "has changed since"),
             (around(None, &device, 1), "not a regular file"),
             (around(None, &key, 1), "not that of a source file"),
-            (around(None, &folder.path().join("gone.c"), 1), "not found"),
+            (around(None, &folder.path().join("gone.c"), 1), "is not here; run ipcscope from"),
         ] {
             assert!(source.caveat.as_ref().is_some_and(|it| it.contains(words)), "{source:?}");
         }
