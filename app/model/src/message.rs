@@ -94,6 +94,11 @@ impl FromStr for Message {
         let body = match keyword(value) {
             Some(("text", text)) => Body::Bytes(text.into()),
             Some(("file", path)) => Body::File(path.trim().into()),
+            _ if let Some(word) = late_option(value) => {
+                return Err(format!(
+                    "options go before the value; move `{word}:` to just after the `=`"
+                ));
+            }
             Some((_, digits)) => Body::Bytes(hex_bytes(digits)?),
             None if value.trim().is_empty() => return Err(FORMS.into()),
             None => Body::Typed(value.trim_start().into()),
@@ -109,6 +114,14 @@ fn keyword(text: &str) -> Option<(&'static str, &str)> {
     // `Rate::Fast` is a value, and `text::-)` is not.
     let is_path = rest.starts_with(':') && !text.trim_start().starts_with(word);
     (!is_path).then_some((word, rest))
+}
+
+/// An option that follows a whole value. Among fields, it is the name of one.
+fn late_option(value: &str) -> Option<&'static str> {
+    let tail = value.rsplit([')', ']', '}', '"', '\'']).next()?;
+    let words = tail.split_whitespace().filter_map(|word| Some(keyword(word)?.0));
+    let mut options = words.filter(|word| ["times", "every", "rate", "to"].contains(word));
+    options.next().filter(|_| !tail.contains(['{', ',']))
 }
 
 fn hex_bytes(digits: &str) -> Result<Vec<u8>, &'static str> {
@@ -170,6 +183,10 @@ mod tests {
         assert_eq!(parsed("a= rate: 50Hz times:2 7"), (typed("7"), Some(2), 20));
         assert_eq!(parsed("a=rate:0.25kHz 7"), (typed("7"), None, 4));
         assert_eq!(parsed("a=every:5ms file: x y"), (Body::File("x y".into()), None, 5));
+        for late in ["a=SetGain(1) times:3", "a=hex:ff every: 1ms", "a=7 rate:5"] {
+            assert!(body(late).unwrap_err().contains("options go before"), "{late}");
+        }
+        assert_eq!(body(r#"a="up to:3""#), Ok(typed(r#""up to:3""#)));
         let ask: Message = "p=to:1 ask:[1, 2, 3]".parse().unwrap();
         assert_eq!(
             (ask.role, ask.to, ask.body),

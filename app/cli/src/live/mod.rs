@@ -18,7 +18,7 @@ mod typing;
 mod until;
 
 use std::path::PathBuf;
-use std::sync::{Mutex, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -133,14 +133,15 @@ pub fn trace(
         .transpose()?;
     let in_use = inputs.iter().chain(&options.record).cloned().collect();
     let folder = options.host_dir.as_ref().map(|path| Folder::open(path, in_use)).transpose()?;
+    let prelude = Arc::default();
     let mut services: Vec<Box<dyn Service + Send>> = vec![
         Box::new(typing::Typist::new(options.typing, &firmware)?),
         Box::new(images::Surveyor::new(&firmware)?),
         Box::new(stacks::Stacks::new(&firmware)?),
         Box::new(logs::Logs::new(options.logs, &firmware)?),
-        Box::new(settings::Settings::new(options.settings, &firmware)?),
+        Box::new(settings::Settings::new(options.settings, Arc::clone(&prelude))),
         Box::new(debugger::Debugger::new(options.debugger, &firmware)?),
-        Box::new(Injector::new(options.inject)?),
+        Box::new(Injector::new(options.inject, prelude)?),
         Box::new(until::Until::new(options.until, options.duration)?),
     ];
     let stop = Stop::on_signal()?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use ipcscope_dashboards::{Notice, Request, Scene};
 use ipcscope_model::{Event, Round, printable};
-use ipcscope_trace::State;
+use ipcscope_trace::{Activity, State};
 
 use super::probe::Probe;
 use crate::firmware::Firmware;
@@ -62,7 +62,7 @@ pub struct Bench<'a> {
     /// Setting it ends the trace.
     pub stop: &'a Stop,
     pub is_headless: bool,
-    /// `--duration` is over, so nothing that may never come should be waited for.
+    /// `--duration` is over or `--until` is met, so nothing that may never come should be waited for.
     pub is_overdue: bool,
     /// The debugger holds a core, so the target's time may stand still.
     pub is_paused: bool,
@@ -78,6 +78,16 @@ impl<'a> Bench<'a> {
     /// Whether an option should wait for what it names. It locks the scene.
     pub fn may_wait(&self) -> bool {
         !self.is_overdue && self.scene().trace().watched() < PATIENCE
+    }
+
+    /// Whether the trace ended as planned, and not by the user or after a trap. A name that has not
+    /// appeared by then is an error. It locks the scene.
+    pub fn has_run_its_course(&self) -> bool {
+        let scene = self.scene();
+        let state = scene.trace().state();
+        let has_exited = state.cores.iter().any(|it| matches!(it.activity(), Activity::Exited(_)));
+        (self.is_overdue || self.is_headless && has_exited)
+            && !(0..state.cores.len()).any(|core| state.is_dead(core))
     }
 
     /// Keeps a line to tell after the report, or after the screen has gone.

@@ -123,6 +123,9 @@ impl Service for Typist {
             let names = scene.trace().state().channels.iter().map(|channel| &*channel.name);
             let hint = suggestion(name, names).unwrap_or("the firmware made none".into());
             drop(scene);
+            if bench.has_run_its_course() {
+                bail!("cannot use --type: no channel was called `{name}`; {hint}");
+            }
             bench.notify(
                 format!("--type had no effect: no channel was called `{name}`; {hint}"),
                 true,

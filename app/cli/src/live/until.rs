@@ -80,6 +80,7 @@ impl Service for Until {
         let Some(watch) = &mut self.0 else { return Ok(()) };
         watch.sort(bench);
         if watch.met.is_some() {
+            bench.is_overdue = true;
             bench.stop.set();
             return Ok(());
         }

@@ -55,7 +55,7 @@ fn the_guides_minimal_firmware_traces_its_own_queue() {
     );
     failure(
         &mut ipcscope(&["run", CHIP, &elf("minimal"), "--inject=samples=hex:00"]),
-        &["takes no injected messages"],
+        &["size is wrong", "`u32` has 4"],
     );
 }
 

@@ -87,8 +87,8 @@ fn what_cannot_be_sent_is_an_error_and_none_of_it_arrives() {
     Recording::until(&mut board.attach(&[&firmware]), is_ready);
     for (message, words) in [
         ("readings={ sensor: 1, value: 40000 }", &["40000", "i16"][..]),
-        ("readings={ sensor: 1, valve: 0 }", &["`valve`", "`value`"]),
-        ("readings=hex:0102", &["size is wrong"]),
+        ("readings={ sensor: 1, valve: 0 }", &["column 14", "`valve`", "`value`"]),
+        ("readings=hex:0102", &["size is wrong", "has 2 bytes", "`Reading` has 4"]),
         ("readings=ask:hex:01020304", &["are for ports and calls"]),
         ("readings=file:absent.bin", &["absent.bin", "check the path"]),
         ("reading=1", &["no channel is called `reading`", "`readings`"]),
@@ -163,4 +163,30 @@ fn the_trap_that_stops_the_repeats_still_meets_until() {
     let mut run = ipcscope(&["run", CHIP, &elf("trap"), "--until=trap"]);
     let (_, told) = success(run.arg("--inject=control=every:20ms SetGain { db: 1 }"));
     assert!(told.contains("`trap` matched"), "{told}");
+}
+
+#[test]
+fn a_name_that_never_appeared_fails_a_trace_that_until_ends() {
+    for option in ["--inject=readngs=..", "--fault=readngs=drop", "--type=readngs=[f64]"] {
+        failure(&mut run(&[option, "--until=time > 100ms"]), &["`readngs`", "`readings`"]);
+    }
+}
+
+#[test]
+fn settings_come_first_and_a_fault_strikes_the_injected_message() {
+    let mut run = ipcscope(&["run", CHIP, &elf("pipeline"), "--capture=echo=1"]);
+    run.args(["--fault=echo=duplicate", "--fault=echo=drop", "--inject=echo=hex:c0ffee"]);
+    let (recording, recorder) = Recording::start(&mut run, |it| it.has_received("echo", 2));
+    let (_, told) = recorder.interrupt();
+    assert_eq!(payloads(&puts(&recording, "echo"))[0], "c0");
+    assert!(
+        told.contains("echo=drop:1` never struck") && !told.contains("duplicate:1` never"),
+        "{told}"
+    );
+}
+
+#[test]
+fn the_guides_minimal_firmware_takes_a_typed_value() {
+    let mut run = ipcscope(&["run", CHIP, &elf("minimal"), "--inject=samples=4000000000"]);
+    success(run.arg("--until=get and injected and payload == 4000000000"));
 }

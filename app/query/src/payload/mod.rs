@@ -161,24 +161,29 @@ impl PayloadTest {
         subjects: impl Iterator<Item = Result<&'a Type, ChannelId>>,
         is_ripe: bool,
     ) -> Result<(), Error> {
-        let (mut lacking, mut untyped) = (Vec::new(), None);
+        let (mut lacking, mut untyped) = (Vec::new(), Vec::new());
         for subject in subjects {
             match self.bind(subject.ok()) {
                 Binding::Bytes(_) | Binding::Typed(_) => return Ok(()),
                 Binding::Lacking(error) => lacking.push(*error),
-                Binding::Untyped => untyped = untyped.or(subject.err()),
+                Binding::Untyped => untyped.extend(subject.err()),
             }
         }
         // The type that the user most likely meant is the one that gets furthest, or nearly fits.
         let promise = |error: &Error| (error.span.start, error.help.starts_with("did you mean"));
-        match (lacking.into_iter().rev().max_by_key(promise), untyped) {
+        // One that should have a type says most about what is wrong.
+        let telling = untyped.iter().min_by_key(|&&id| state.why_untyped(id).is_none());
+        match (lacking.into_iter().rev().max_by_key(promise), telling) {
             (_, Some(_)) if !is_ripe => Ok(()),
             (Some(error), _) => Err(error),
-            (None, Some(channel)) => {
+            (None, Some(&channel)) => {
                 let name = &state.channels[channel.index()].name;
-                let why = state.why_untyped(channel).map(|why| format!(": {why}"));
-                let message = format!("`{name}` has no known type{}", why.unwrap_or_default());
-                let help = "compare its bytes, as in `payload[0] == 1`, `payload == hex:01ff` or `payload == \"text\"`";
+                let fix = state.how_to_type(channel);
+                let message = match untyped.len() {
+                    1 => format!("`{name}` has no known type: {fix}"),
+                    _ => format!("the channel that this is about has no known type: {fix}"),
+                };
+                let help = "or compare bytes, as in `payload[0] == 1`, `payload == hex:01ff` or `payload == \"text\"`";
                 Err(Error::new(&self.field_span, message, help))
             }
             (None, None) => Ok(()),

@@ -10,7 +10,7 @@ mod units;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use ipcscope_model::types::{MAX_DEPTH, Type};
+use ipcscope_model::types::{Layout, MAX_DEPTH, Shape, Type};
 
 use self::convert::{Converter, array_of, without_paths};
 use self::outline::{Storage, is_compound};
@@ -97,6 +97,9 @@ impl Types {
         if found.iter().any(|(full, _)| full == name) {
             found.retain(|(full, _)| full == name);
         }
+        if let Some(layout) = primitive(name).filter(|_| found.is_empty()) {
+            return Ok(Type::new(layout)?);
+        }
         match self.index() {
             _ if !found.is_empty() => Converter::new(self).only_one(name, found),
             index if index.is_empty() => Err(Error::NoTypes),
@@ -128,6 +131,29 @@ impl Types {
             index
         })
     }
+}
+
+/// One of Rust's own types, which an ELF describes only if its code uses it.
+fn primitive(name: &str) -> Option<Layout> {
+    let (shape, bits) = match name {
+        "bool" => (Shape::Bool, "8"),
+        "char" => (Shape::Char, "32"),
+        "f32" | "f64" => (Shape::Float, &name[1..]),
+        _ => match name.split_at_checked(1)? {
+            ("u", bits) => (Shape::Unsigned, bits),
+            ("i", bits) => (Shape::Signed, bits),
+            _ => return None,
+        },
+    };
+    let size = match bits {
+        "8" => 1,
+        "16" => 2,
+        "32" | "size" => 4,
+        "64" => 8,
+        "128" => 16,
+        _ => return None,
+    };
+    Some(Layout { name: name.into(), size, is_c: false, shape })
 }
 
 /// What `variable` points to, past any qualifiers and typedefs of the pointer.

@@ -1,12 +1,23 @@
 //! Finds what a user's message or the host's reply is for, and a core that can send it.
 
+use std::sync::LazyLock;
+
+use ipcscope_model::types::{Layout, Shape};
 use ipcscope_model::{Body, ChannelId, Command, ContextId, Message, printable};
 use ipcscope_values::{Type, closest, suggestion};
 use ipcscope_wire::command::Request;
 use ipcscope_wire::vocabulary::{ChannelKind, PortLane};
 
-use super::call::inject::Unaskable;
+use super::call::inject::{NAMES_UPDATE, Unaskable};
 use super::{Activity, Channel, State};
+
+/// What every port takes, whatever the ELF says.
+static PORT_WORDS: LazyLock<Option<Type>> = LazyLock::new(|| {
+    let make = |name: &str, size, shape| {
+        Type::new(Layout { name: name.into(), size, is_c: false, shape }).ok()
+    };
+    make("[u32; 3]", 12, Shape::Array { item: make("u32", 4, Shape::Unsigned)?, len: Some(3) })
+});
 
 /// What a message is sent to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +49,7 @@ pub enum Unsendable {
     #[error("`{0}` takes at most {1} bytes")]
     TooLong(String, u32),
     /// It is a typed value, and there is no type for this reason.
-    #[error("{0}; write hex:c0ffee, text:hello or file:PATH")]
+    #[error("{0}, or write hex:c0ffee, text:hello or file:PATH")]
     Untyped(String),
     /// It is no value of the type.
     #[error(transparent)]
@@ -52,6 +63,12 @@ pub enum Unsendable {
 }
 
 impl Unsendable {
+    /// `name` is not among those that are `known`.
+    pub fn no_channel<'a>(name: String, known: impl Iterator<Item = &'a str>) -> Self {
+        let hint = name_hint(&name, known);
+        Self::NoChannel { name, hint }
+    }
+
     /// Whether firmware that is still starting may yet make it sendable.
     pub fn may_pass(&self) -> bool {
         use Unaskable::{NoFunction, NoPeer, WrongCore};
@@ -69,7 +86,7 @@ impl State {
         let existing = || (0..).map(ChannelId).zip(&self.channels).filter(|(_, it)| !it.deleted);
         match existing().filter(|(_, channel)| channel.name == name).collect::<Vec<_>>()[..] {
             [channel] => Ok(channel),
-            [] => Err(no_channel(name, existing().map(|(_, channel)| &*channel.name))),
+            [] => Err(Unsendable::no_channel(name, existing().map(|(_, channel)| &*channel.name))),
             _ => Err(Unsendable::Ambiguous(name)),
         }
     }
@@ -89,8 +106,12 @@ impl State {
         let is_unknown = matches!(channel, Err(Unsendable::NoChannel { .. }));
         if is_call && (is_unknown || message.to.is_some()) {
             Ok(Recipient::Call(self.served_call(&message.channel, self.to(message)?)?))
+        } else if is_unknown && name == NAMES_UPDATE {
+            Err(Unsendable::Options(
+                "it is the runtime's own, and takes calls only from other cores",
+            ))
         } else if is_unknown {
-            Err(no_channel(name, self.recipient_names()))
+            Err(Unsendable::no_channel(name, self.recipient_names()))
         } else {
             Ok(Recipient::Channel(channel?.0))
         }
@@ -99,6 +120,9 @@ impl State {
     /// The type of what is sent to `recipient`.
     pub fn recipient_type(&self, recipient: Recipient) -> Option<&Type> {
         match recipient {
+            Recipient::Channel(id) if self.channels[id.index()].kind == Some(ChannelKind::Port) => {
+                self.channel_type(id).or(PORT_WORDS.as_ref())
+            }
             Recipient::Channel(id) => self.channel_type(id),
             Recipient::Call(id) => self.call_types(id).map(|(arguments, _)| arguments),
         }
@@ -214,10 +238,10 @@ impl State {
 
     fn untyped(&self, recipient: Recipient, name: &str) -> Unsendable {
         let why = match recipient {
-            Recipient::Channel(id) => self.why_untyped(id).map(|why| format!(" ({why})")),
-            Recipient::Call(_) => None,
+            Recipient::Channel(id) => self.how_to_type(id),
+            Recipient::Call(_) => "build with `debug = true`",
         };
-        Unsendable::Untyped(format!("`{}` has no type{}", printable(name), why.unwrap_or_default()))
+        Unsendable::Untyped(format!("`{}` has no type: {why}", printable(name)))
     }
 }
 
@@ -229,11 +253,6 @@ fn users(channel: &Channel) -> impl Iterator<Item = usize> {
 fn all_of(cores: impl Iterator<Item = usize>, test: impl Fn(usize) -> bool) -> Option<usize> {
     let cores: Vec<_> = cores.collect();
     cores.first().copied().filter(|_| cores.iter().all(|&core| test(core)))
-}
-
-fn no_channel<'a>(name: String, known: impl Iterator<Item = &'a str>) -> Unsendable {
-    let hint = name_hint(&name, known);
-    Unsendable::NoChannel { name, hint }
 }
 
 /// What to try in place of a `name` that the firmware has not given to anything.

@@ -62,6 +62,11 @@ impl State {
         found.as_ref().err().map(|why| &**why)
     }
 
+    /// What to do about a channel that has no type.
+    pub fn how_to_type(&self, id: ChannelId) -> &str {
+        self.why_untyped(id).unwrap_or("give it one with --type or a `TypeAnchor`")
+    }
+
     /// The type of a variable, if the word that is recorded holds all of it.
     pub fn variable_type(&self, id: ContextId) -> Option<&Type> {
         let ty = self.context_type(id, Class::Variable)?;

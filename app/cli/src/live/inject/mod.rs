@@ -7,15 +7,18 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail, ensure};
 use ipcscope_dashboards::Request;
 use ipcscope_model::{Body, Event, Message, printable};
-use ipcscope_trace::State;
+use ipcscope_trace::{State, Unsendable};
 use sending::Sending;
 use stimulus::Stimulus;
 
 use super::service::{Bench, Service};
+use super::settings::Prelude;
+use crate::screen::lock;
 
 /// No agent takes a longer message.
 const MAX_FILE_BYTES: u64 = 32 << 10;
@@ -57,17 +60,41 @@ pub struct Injector {
     under_way: Vec<Sending>,
     /// It ends a headless trace a turn later, since its cause may be what `--until` waits for.
     failure: Option<String>,
+    prelude: Arc<Mutex<Prelude>>,
 }
 
 impl Injector {
-    pub fn new(options: Options) -> Result<Self> {
+    pub fn new(options: Options, prelude: Arc<Mutex<Prelude>>) -> Result<Self> {
         let argument = |message| Ok((with_file_read(message)?, Origin::CommandLine));
-        Ok(Self {
+        let injector = Self {
             waiting: options.inject.into_iter().map(argument).collect::<Result<_>>()?,
             stimulus: Stimulus::read(options.stimulus)?,
             under_way: Vec::new(),
             failure: None,
-        })
+            prelude,
+        };
+        lock(&injector.prelude).expect(injector.unsent().cloned());
+        Ok(injector)
+    }
+
+    /// The names that the command line has yet to send to, in order.
+    fn unsent(&self) -> impl Iterator<Item = &String> {
+        let arguments = self.waiting.iter().filter(|(_, origin)| *origin == Origin::CommandLine);
+        let replayed = self.stimulus.iter().flat_map(|stimulus| &stimulus.names);
+        arguments.map(|(message, _)| &message.channel).chain(replayed)
+    }
+
+    /// Fails if one of those has never been the name of anything.
+    fn check_names(&self, state: &State) -> Result<()> {
+        let channels = state.channels.iter().map(|channel| &*channel.name);
+        let known = Vec::from_iter(channels.chain(state.recipient_names()));
+        for name in self.unsent().map(|name| printable(name)) {
+            if !known.contains(&&*name) {
+                let cause = Unsendable::no_channel(name.clone(), state.recipient_names());
+                bail!("cannot inject into `{name}`: {cause}");
+            }
+        }
+        Ok(())
     }
 
     fn is_held_up(&self) -> bool {
@@ -77,27 +104,41 @@ impl Injector {
     fn start_next(&mut self, bench: &Bench<'_>) -> Result<()> {
         let scene = bench.scene();
         let (state, probe) = (scene.trace().state(), &bench.probe);
-        let (name, origin, started) = match (self.waiting.front(), &mut self.stimulus) {
+        let prelude = lock(&self.prelude);
+        let (name, origin, started) = match (self.waiting.front(), &self.stimulus) {
             (Some((message, origin)), _) => {
-                let others = &self.under_way;
-                (message.channel.clone(), *origin, Sending::message(message, state, probe, others))
+                let (name, is_argument) = (&message.channel, *origin == Origin::CommandLine);
+                if is_argument && prelude.holds_up(name) && state.injection(message).is_ok() {
+                    return Ok(());
+                }
+                let from = prelude.core(name).filter(|_| is_argument);
+                (
+                    name.clone(),
+                    *origin,
+                    Sending::message(message, from, state, probe, &self.under_way),
+                )
             }
+            (None, Some(it)) if it.names.iter().any(|name| prelude.holds_up(name)) => return Ok(()),
             (None, Some(stimulus)) => {
-                (stimulus.channels(), Origin::CommandLine, stimulus.start(state, probe))
+                (stimulus.channels(), Origin::CommandLine, stimulus.start(state, probe, &prelude))
             }
             (None, None) => return Ok(()),
         };
-        drop(scene);
+        drop((prelude, scene));
         let may_pass = started.as_ref().is_err_and(|why| why.may_pass());
         if may_pass && origin == Origin::CommandLine && bench.may_wait() {
             return Ok(());
         }
-        if self.waiting.pop_front().is_none() {
+        let message = self.waiting.pop_front().map(|(message, _)| message);
+        if message.is_none() {
             self.stimulus = None;
         }
         match started {
             Ok(sending) => self.under_way.push(sending),
-            Err(cause) => fail(bench, origin, format!("cannot inject into `{name}`: {cause}"))?,
+            Err(cause) => {
+                let place = message.and_then(|it| place(&it, &cause)).unwrap_or_default();
+                fail(bench, origin, format!("cannot inject into `{name}`: {place}{cause}"))?;
+            }
         }
         Ok(())
     }
@@ -156,6 +197,9 @@ impl Service for Injector {
     }
 
     fn finish(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        if bench.has_run_its_course() {
+            self.check_names(bench.scene().trace().state())?;
+        }
         let under_way = self.under_way.drain(..).flat_map(Sending::last_words);
         for words in under_way.chain(self.failure.take().map(Err)) {
             bench.conclude(words.unwrap_or_else(sentence));
@@ -169,6 +213,13 @@ impl Service for Injector {
         }
         Ok(())
     }
+}
+
+/// Where in a typed value the mistake is, as the start of a clause.
+fn place(message: &Message, cause: &Unsendable) -> Option<String> {
+    let (Body::Typed(text), Unsendable::Value(error)) = (&message.body, cause) else { return None };
+    let column = text.get(..error.span.start)?.chars().count() + 1;
+    Some(format!("at column {column} of `{}`, ", printable(text)))
 }
 
 fn fail(bench: &Bench<'_>, origin: Origin, cause: String) -> Result<()> {

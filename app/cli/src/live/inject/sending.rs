@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use ipcscope_drain::Progress;
-use ipcscope_model::{Command, Event, Message, Nanos, counted};
+use ipcscope_model::{Command, CommandError, Event, Message, Nanos, counted};
 use ipcscope_trace::{Recipient, State, Unsendable};
 use ipcscope_values::Value;
-use ipcscope_wire::vocabulary::PortLane;
+use ipcscope_wire::vocabulary::{PortLane, Refusal};
 
 use crate::live::probe::Probe;
 use crate::live::service::Bench;
@@ -33,6 +33,8 @@ pub struct Sending {
     core: usize,
     progress: Arc<Mutex<Progress>>,
     asking: Option<Asking>,
+    /// What there is to add if the firmware refuses it for one of these reasons.
+    advice: Vec<(Refusal, String)>,
 }
 
 /// An ask or a call is answered before it is sent again.
@@ -45,14 +47,18 @@ struct Asking {
 }
 
 impl Sending {
+    /// `from` is the core to put it on a channel, if that matters.
     pub fn message(
         message: &Message,
+        from: Option<usize>,
         state: &State,
         probe: &Probe,
         others: &[Self],
     ) -> Result<Self, Unsendable> {
         let (recipient, command) = (state.recipient(message)?, state.injection(message)?);
         let is_call = matches!(recipient, Recipient::Call(_));
+        let is_put = !is_call && message.role.is_none();
+        let command = sent_from(command, from.filter(|_| is_put), state);
         let asking = (is_call || message.role == Some(PortLane::Ask)).then(|| Asking {
             command: command.clone(),
             heard: Vec::new(),
@@ -65,12 +71,13 @@ impl Sending {
             ));
         }
         // The body of a call, an ask or a tell starts with where it goes.
-        let bytes = &command.body[usize::from(is_call || message.role.is_some())..];
+        let bytes = &command.body[usize::from(!is_put)..];
         let ty = state.recipient_type(recipient).filter(|ty| ty.can_be(bytes.len()));
         let shown = match ty {
             Some(ty) => Value::new(ty, bytes).line(SHOWN_WIDTH),
             None => counted(bytes.len() as u64, "byte"),
         };
+        let advice = advice(state, recipient, message, bytes.len());
         let (core, period) = (command.core, message.period);
         let commands = repeat_n(command, message.times.unwrap_or(u32::MAX) as usize);
         let schedule = commands.zip(0..).map(move |(command, index)| (period * index, command));
@@ -82,6 +89,7 @@ impl Sending {
             core,
             progress: probe.feed(Box::new(schedule), asking.is_some()),
             asking,
+            advice,
         })
     }
 
@@ -89,7 +97,16 @@ impl Sending {
     pub fn stimulus(name: String, schedule: Vec<(Duration, Command)>, probe: &Probe) -> Self {
         let (total, core) = (Some(schedule.len() as u64), schedule[0].1.core);
         let progress = probe.feed(Box::new(schedule.into_iter()), false);
-        Self { name, message: None, total, is_paced: true, core, progress, asking: None }
+        Self {
+            name,
+            message: None,
+            total,
+            is_paced: true,
+            core,
+            progress,
+            asking: None,
+            advice: Vec::new(),
+        }
     }
 
     /// What has a pace goes on beside later messages, once it has begun.
@@ -126,7 +143,7 @@ impl Sending {
                 }
                 return Some(Ok(()));
             }
-            Some(Err(error)) => error.to_string(),
+            Some(Err(error)) => self.explain(&error),
             None => {
                 let scene = bench.scene();
                 let state = scene.trace().state();
@@ -136,6 +153,13 @@ impl Sending {
             }
         };
         Some(Err(self.failure(progress.sent, cause)))
+    }
+
+    fn explain(&self, error: &CommandError) -> String {
+        match self.advice.iter().find(|(why, _)| *error == CommandError::Refused(Some(*why))) {
+            Some((_, advice)) => format!("{error}; {advice}"),
+            None => error.to_string(),
+        }
     }
 
     fn failure(&self, sent: u64, cause: impl Display) -> String {
@@ -148,7 +172,7 @@ impl Sending {
         let mut words = self.asking.take().map(|asking| asking.heard).unwrap_or_default();
         let Progress { sent, end, .. } = lock(&self.progress).clone();
         words.push(match end {
-            Some(Err(error)) => Err(self.failure(sent, error)),
+            Some(Err(error)) => Err(self.failure(sent, self.explain(&error))),
             _ => Ok(self.so_far()),
         });
         words
@@ -191,4 +215,25 @@ impl Sending {
             false => what + ".",
         }
     }
+}
+
+/// Has the core `from` carry out a put, if it can.
+pub fn sent_from(put: Command, from: Option<usize>, state: &State) -> Command {
+    Command { core: from.filter(|&core| state.can_answer(core)).unwrap_or(put.core), ..put }
+}
+
+fn advice(state: &State, to: Recipient, message: &Message, len: usize) -> Vec<(Refusal, String)> {
+    if message.role.is_some() {
+        // Three words are never the wrong size for a runtime that knows of asks and tells.
+        let rebuild = "if its runtime is older than this ipcscope, rebuild the firmware";
+        return [Refusal::Unsupported, Refusal::WrongSize].map(|why| (why, rebuild.into())).into();
+    }
+    let wanted = match (state.recipient_type(to), to) {
+        (Some(ty), _) => format!("`{ty}` has {}", ty.size),
+        (None, Recipient::Channel(id)) if state.channels[id.index()].item_size != 0 => {
+            format!("the channel's messages have {}", state.channels[id.index()].item_size)
+        }
+        (None, _) => return Vec::new(),
+    };
+    vec![(Refusal::WrongSize, format!("this has {}, and {wanted}", counted(len as u64, "byte")))]
 }

@@ -10,8 +10,9 @@ use ipcscope_trace::{State, Unsendable};
 use ipcscope_values::{Type, Value, parse, suggestion};
 use ipcscope_wire::vocabulary::ChannelKind;
 
-use super::sending::Sending;
+use super::sending::{Sending, sent_from};
 use crate::live::probe::Probe;
+use crate::live::settings::Prelude;
 use crate::playback::Recording;
 
 #[derive(clap::Args)]
@@ -29,7 +30,7 @@ pub struct Options {
 pub struct Stimulus {
     /// Each channel's name and type in the recording.
     channels: BTreeMap<ChannelId, (String, Option<Type>)>,
-    names: Vec<String>,
+    pub names: Vec<String>,
     /// Not empty.
     puts: Vec<Put>,
     /// How many more the channels carried, in a gap or before the recording began.
@@ -82,16 +83,22 @@ impl Stimulus {
     }
 
     /// Every message is checked before the first is sent.
-    pub fn start(&self, state: &State, probe: &Probe) -> Result<Sending, Unsendable> {
+    pub fn start(
+        &self,
+        state: &State,
+        probe: &Probe,
+        prelude: &Prelude,
+    ) -> Result<Sending, Unsendable> {
         let mut routes = BTreeMap::new();
         for (recorded, (name, old)) in &self.channels {
             let (id, _) = state.channel_named(name)?;
             // Another build may lay the type out anew.
             let types = old.as_ref().zip(state.channel_type(id)).filter(|(old, new)| old != new);
-            routes.insert(*recorded, (id, types));
+            routes.insert(*recorded, (id, types, prelude.core(name)));
         }
         let command = |(put, number): (&Put, u64)| {
-            let ((id, types), bytes) = (routes[&put.channel], put.bytes.as_deref().unwrap_or(&[]));
+            let ((id, types, from), bytes) =
+                (routes[&put.channel], put.bytes.as_deref().unwrap_or(&[]));
             let body = match types {
                 Some((old, new)) => convert(bytes, old, new).map_err(|why| {
                     let message = format!(
@@ -102,7 +109,7 @@ impl Stimulus {
                 None => bytes.to_vec(),
             };
             let due = Duration::from_nanos(put.time_ns - self.puts[0].time_ns);
-            Ok((due, state.put_injection(id, body)?))
+            Ok((due, sent_from(state.put_injection(id, body)?, from, state)))
         };
         let schedule = self.puts.iter().zip(1..).map(command).collect::<Result<_, Unsendable>>()?;
         Ok(Sending::stimulus(self.channels(), schedule, probe))

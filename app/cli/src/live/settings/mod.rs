@@ -1,23 +1,26 @@
 //! Tells the agents how to trace and disturb each channel.
 
 mod faults;
+mod prelude;
 mod rules;
 mod standing;
 
 use std::sync::mpsc::Receiver;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail};
 use ipcscope_dashboards::Request;
 use ipcscope_drain::Outcome;
 use ipcscope_model::setting::{CaptureRule, FaultRule, Setting};
-use ipcscope_model::{CommandError, printable};
-use ipcscope_trace::name_hint;
+use ipcscope_model::{Command, CommandError, Event, Kind, printable};
+use ipcscope_trace::{State, Subject, name_hint};
 use ipcscope_wire::command::Request as Wire;
 use ipcscope_wire::setting::{MAX_BREAKPOINTS, MAX_FAULTS, MAX_TESTS, MAX_TUNINGS};
 use ipcscope_wire::vocabulary::Refusal;
 
-use crate::firmware::Firmware;
 use crate::live::service::{Bench, Service};
+use crate::screen::lock;
+pub use prelude::Prelude;
 use rules::{Rule, Rules};
 pub use standing::Standing;
 
@@ -69,6 +72,9 @@ pub struct Settings {
     errands: Vec<Errand>,
     /// Whether the user has typed any, after which an agent's refusal no longer ends the trace.
     is_interactive: bool,
+    prelude: Arc<Mutex<Prelude>>,
+    /// The command line's faults that were sent, each with how often it has been seen to strike.
+    strikes: Vec<(FaultRule, u32)>,
 }
 
 struct Errand {
@@ -80,7 +86,7 @@ struct Errand {
 }
 
 impl Settings {
-    pub fn new(options: Options, _: &Firmware) -> Result<Self> {
+    pub fn new(options: Options, prelude: Arc<Mutex<Prelude>>) -> Self {
         let captures = options.capture.into_iter().map(Setting::Capture);
         let mutes = options.mute.into_iter().map(Setting::Mute);
         let all = captures.chain(mutes).chain(options.fault.into_iter().map(Setting::Fault));
@@ -89,25 +95,39 @@ impl Settings {
         // They hold in the order that they were given, whichever channel is made first.
         let mut rules = Rules::default();
         errands.iter().filter_map(|it| Rule::of(&it.setting)).for_each(|rule| rules.add(rule));
-        Ok(Self { rules, tunings: Standing::default(), errands, is_interactive: false })
+        let (tunings, strikes) = Default::default();
+        Self { rules, tunings, errands, is_interactive: false, prelude, strikes }
+    }
+
+    /// Its fault, if that is for the command line's messages.
+    fn aimed<'a>(&self, errand: &'a Errand) -> Option<&'a FaultRule> {
+        let Setting::Fault(fault) = &errand.setting else { return None };
+        (errand.is_argument && lock(&self.prelude).is_aimed(fault)).then_some(fault)
+    }
+
+    /// Capture and muting have none of their own, as they are sent with all the rest.
+    fn commands(&self, bench: &Bench<'_>, errand: &Errand) -> Result<Vec<Command>, Obstacle> {
+        let scene = bench.scene();
+        let state = scene.trace().state();
+        match &errand.setting {
+            Setting::Fault(fault) => faults::commands(state, fault, self.aimed(errand).is_some()),
+            other => Rule::of(other).map_or(Ok(()), |rule| rule.check(state)).map(|()| Vec::new()),
+        }
     }
 
     /// Leaves `errand` unsent if it has to wait.
     fn send(&mut self, bench: &Bench<'_>, errand: &mut Errand) -> Result<(), String> {
-        let scene = bench.scene();
-        let state = scene.trace().state();
         let rule = Rule::of(&errand.setting);
-        let commands = match &errand.setting {
-            Setting::Fault(fault) => faults::commands(state, fault),
-            _ => rule.iter().try_for_each(|rule| rule.check(state)).map(|()| Vec::new()),
-        };
-        drop(scene);
-        match commands {
+        match self.commands(bench, errand) {
             Ok(commands) => {
                 rule.filter(|_| !errand.is_argument).into_iter().for_each(|it| self.rules.add(it));
                 // Before it is sent, as it may strike before its answer is seen.
                 if let Setting::Fault(fault) = &errand.setting {
                     bench.scene().armed.add(fault);
+                    self.strikes.extend(errand.is_argument.then(|| (fault.clone(), 0)));
+                }
+                if let Some((fault, command)) = self.aimed(errand).zip(commands.first()) {
+                    lock(&self.prelude).agree_on(&fault.name, command.core);
                 }
                 errand.awaited =
                     Some(commands.into_iter().map(|it| bench.probe.send(it)).collect());
@@ -167,6 +187,16 @@ impl Errand {
 }
 
 impl Service for Settings {
+    fn overhear(&mut self, state: &State, event: &Event) {
+        let Kind::Fault(strike) = event.kind else { return };
+        let subject = event.channel.map(Subject::Channel).or(event.pool.map(Subject::Pool));
+        let struck = (state.name(subject.unwrap_or(Subject::None)), strike.fault());
+        let mut waiting = self.strikes.iter_mut().filter(|(rule, seen)| *seen < rule.times);
+        if let Some((_, seen)) = waiting.find(|(rule, _)| (&*rule.name, rule.fault) == struck) {
+            *seen += 1;
+        }
+    }
+
     fn request(&mut self, _: &mut Bench<'_>, request: &Request) -> Result<()> {
         if let Request::Set(setting) = request {
             self.is_interactive = true;
@@ -190,7 +220,11 @@ impl Service for Settings {
                 None => self.errands.push(errand),
             }
         }
-        self.keep_tunings(bench)
+        self.keep_tunings(bench)?;
+        let unarmed = self.errands.iter().filter_map(|it| Some(self.aimed(it)?.name.clone()));
+        let (unarmed, mut prelude) = (unarmed.collect(), lock(&self.prelude));
+        (prelude.unarmed, prelude.is_tuning) = (unarmed, !self.tunings.is_settled());
+        Ok(())
     }
 
     fn is_busy(&self) -> bool {
@@ -199,8 +233,22 @@ impl Service for Settings {
 
     fn finish(&mut self, bench: &mut Bench<'_>) -> Result<()> {
         for errand in self.errands.iter().filter(|errand| errand.awaited.is_none()) {
+            if errand.is_argument
+                && bench.has_run_its_course()
+                && let Err(Obstacle::Missing(cause) | Obstacle::Lasting(cause)) =
+                    self.commands(bench, errand)
+            {
+                errand.conclude(bench, Err(cause))?;
+            }
             bench
                 .notify(format!("The trace ended before `{}` could be set.", errand.setting), true);
+        }
+        let is_whole = bench.scene().trace().state().lost() == 0;
+        let how =
+            if is_whole { "never struck" } else { "never struck, unless among the lost events" };
+        for (rule, _) in self.strikes.drain(..).filter(|(rule, seen)| rule.times != 0 && *seen == 0)
+        {
+            bench.conclude(printable(&format!("`{}` {how}.", Setting::Fault(rule))));
         }
         Ok(())
     }

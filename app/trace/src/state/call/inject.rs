@@ -9,6 +9,9 @@ use crate::state::{Context, State, name_hint};
 /// The length of a port's three words.
 const WORDS: usize = 12;
 
+/// The runtime's name service refuses a call from its own core, as an injected one is.
+pub(crate) const NAMES_UPDATE: &str = "names.update";
+
 /// Why an ask, a tell or a call cannot be sent.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unaskable {
@@ -60,7 +63,8 @@ impl State {
     /// Each function and active message that can be called, once for every core that serves it.
     pub fn served_calls(&self) -> impl Iterator<Item = (ContextId, &Context)> {
         // A callback's handler has no capacity.
-        self.contexts_of(Class::Handler).filter(|(_, it)| !it.deleted && it.capacity != 0)
+        let served = self.contexts_of(Class::Handler).filter(|(_, it)| it.capacity != 0);
+        served.filter(|(_, it)| !it.deleted && it.name != NAMES_UPDATE)
     }
 
     /// The function or active message `name`, as the core at `index` or else its only server has it.
