@@ -102,8 +102,7 @@ impl Options {
     /// What ends a headless trace.
     fn end(&self) -> String {
         let event = self.until.text().map(|filter| format!("`{filter}` matches"));
-        let time =
-            self.duration.map(|it| format!("{} have passed", humantime::format_duration(it)));
+        let time = self.duration.map(|it| format!("{} has passed", humantime::format_duration(it)));
         match (event, time) {
             (Some(event), Some(time)) => format!("{event} or {time}"),
             (event, time) => event.or(time).unwrap_or("Ctrl-C".into()),

@@ -128,3 +128,10 @@ fn an_existing_file_is_replaced_only_by_force_and_only_once_there_is_something_t
     success(&mut ipcscope(&["demo", "--duration=100ms", "--record", &kept.path, "--force"]));
     assert!(kept.report().events > 0);
 }
+
+#[test]
+fn a_misplaced_option_and_an_unquoted_value_each_get_their_tip() {
+    let tip = |arguments| crate::support::Running::new(&mut ipcscope(arguments)).wait(2).1;
+    assert!(tip(&["replay", "t.mcap", "--until", "trap"]).contains("`export` takes --filter"));
+    assert!(tip(&["demo", "--inject", "control=SetGain", "{", "db:", "6", "}"]).contains("quotes"));
+}

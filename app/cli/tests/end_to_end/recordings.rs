@@ -31,13 +31,6 @@ fn the_notes_of_format_2_give_the_same_events() {
 }
 
 #[test]
-fn a_misplaced_option_and_an_unquoted_value_each_get_their_tip() {
-    let tip = |arguments| Running::new(&mut ipcscope(arguments)).wait(2).1;
-    assert!(tip(&["replay", "t.mcap", "--until", "trap"]).contains("`export` takes --filter"));
-    assert!(tip(&["demo", "--inject", "control=SetGain", "{", "db:", "6", "}"]).contains("quotes"));
-}
-
-#[test]
 fn a_killed_recorder_leaves_a_file_that_opens_and_no_emulator() {
     let scratch = tempfile::tempdir().unwrap();
     let mut seen = 0;
