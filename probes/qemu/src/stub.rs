@@ -13,6 +13,9 @@ use crate::{BoardOptions, Error, Machine};
 const PATIENCE: Duration = Duration::from_secs(20);
 /// How long a step may take before the instruction is taken to be a `wfi`, which never reports.
 const STEP_TIME: Duration = Duration::from_millis(200);
+/// When two cores reach breakpoints at once, the stop of one can end the next step before it has
+/// begun. Only a branch to itself leaves pc where it was each time.
+const STEP_TRIES: usize = 3;
 
 /// The stub answers only while every core is paused. So each request pauses them, and they stay
 /// so until [`Stub::run`]. Guest time stands still meanwhile, and a sleeping core is not woken.
@@ -121,7 +124,13 @@ impl Stub {
         self.break_at(&self.breakpoints - &[pc].into())?;
         // An interrupted step is cancelled only on the thread that is selected.
         self.ask(&format!("Hc{thread}"))?;
-        self.run_briefly(&format!("vCont;s:{thread}")).map(drop)
+        for _ in 0..STEP_TRIES {
+            self.run_briefly(&format!("vCont;s:{thread}"))?;
+            if self.pc(core)? != pc {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Says whether the core stopped by itself.
