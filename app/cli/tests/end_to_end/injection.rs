@@ -73,6 +73,23 @@ fn a_stimulus_reproduces_the_recorded_replies_and_never_runs_ahead() {
 }
 
 #[test]
+fn a_stimulus_starts_where_the_hosts_capture_began() {
+    let firmware = elf("pipeline");
+    let (board, field) = (Board::new(&[&firmware]), Recording::unmade());
+    Recording::until(&mut board.attach(&[&firmware]), |report| report.has_received("audio", 5));
+    let is_whole = "--until=put and channel == audio and payload.samples[191] >= -32768";
+    success(board.attach(&[&firmware]).args([
+        "--capture=audio=all",
+        is_whole,
+        "--record",
+        &field.path,
+    ]));
+    let mut replay = ipcscope(&["run", CHIP, &firmware, "--stimulus-channel=audio"]);
+    let (_, told) = success(replay.args(["--stimulus", &field.path, "--until=get and injected"]));
+    assert!(told.contains("from before the capture began"), "{told}");
+}
+
+#[test]
 fn a_stimulus_of_cut_messages_is_refused_before_anything_is_sent() {
     let old = crate::support::repository().join("tests/recordings/v1/pipeline.mcap");
     let mut replay = run(&["--stimulus-channel=audio", "--stimulus", old.to_str().unwrap()]);

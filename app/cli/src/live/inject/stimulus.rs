@@ -33,7 +33,7 @@ pub struct Stimulus {
     pub names: Vec<String>,
     /// Not empty.
     puts: Vec<Put>,
-    /// How many more the channels carried, in a gap or before the recording began.
+    /// How many more the channels carried, in a gap or before the capture began.
     missing: u64,
 }
 
@@ -61,6 +61,8 @@ impl Stimulus {
             check(name, state, &puts)
                 .with_context(|| format!("cannot replay `{name}` from {}", path.display()))?;
         }
+        // The host's capture begins only some time after a channel does.
+        puts.drain(..puts.iter().rposition(|put| put.bytes.is_none()).map_or(0, |last| last + 1));
         let named =
             (0..).map(ChannelId).zip(&state.channels).filter(|it| names.contains(&it.1.name));
         let sent: u64 = named.clone().map(|(_, channel)| channel.sent).sum();
@@ -78,7 +80,7 @@ impl Stimulus {
     /// What the replay cannot have.
     pub fn shortfall(&self) -> Option<String> {
         let (missing, name) = (counted(self.missing, "message"), self.channels());
-        let when = "from before it began or from its gaps";
+        let when = "from before the capture began or from gaps";
         (self.missing != 0).then(|| format!("The stimulus lacks {missing} of `{name}`, {when}."))
     }
 
@@ -159,8 +161,9 @@ fn check(name: &str, state: &State, puts: &[Put]) -> Result<()> {
     let own = || puts.iter().filter(|put| state.channels[put.channel.index()].name == name);
     let (all, cut) = (own().count(), own().filter(|put| put.bytes.is_none()).count());
     ensure!(all != 0, "it has no message on that channel");
+    let mut captured = own().skip_while(|put| put.bytes.is_none());
     ensure!(
-        cut == 0,
+        cut < all && captured.all(|put| put.bytes.is_some()),
         "{cut} of its {all} messages were not captured whole; record again with --capture {name}=all"
     );
     Ok(())
