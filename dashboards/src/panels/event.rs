@@ -88,9 +88,9 @@ pub(super) fn summary(state: &State, event: &Event, width: usize) -> String {
     }
     let mut parts: Vec<_> = event.injected.then(|| "INJECTED".to_owned()).into_iter().collect();
     parts.extend(remark);
-    let latency = event.latency.map(|latency| format!("after {}", words::latency(latency)));
+    parts.extend(event.latency.map(|latency| format!("after {}", words::latency(latency))));
     let checksum = event.checksum.map(|it| format!("sum {:08x}", it.value));
-    let rest = [latency, checksum, event.len.map(size), buffer(state, event)].into_iter().flatten();
+    let rest = [checksum, event.len.map(size), buffer(state, event)].into_iter().flatten();
     if state.payload_value(event).is_none() {
         parts.extend(rest.chain(payload::line(state, event, width)));
         return parts.join("  ");

@@ -25,7 +25,7 @@ const PICTURES: [(View, &str, Step, usize); 13] = [
     (View::Queues, "trap", Step::Down, 3),
     (View::Descriptors, "trap", Step::Down, 0),
     (View::Traps, "trap", Step::Down, 0),
-    (View::Events, "pipeline", Step::Up, 4),
+    (View::Events, "pipeline", Step::Up, 2),
     (View::Tasks, "tour", Step::Down, 2),
     (View::Calls, "tour", Step::Down, 2),
     (View::System, "tour", Step::Down, 1),

@@ -156,19 +156,19 @@ impl Recording {
         assert_eq!(events.len() as u64, report.events);
         assert_eq!(events.iter().filter_map(|event| event.lost).sum::<u64>(), report.lost);
         assert!(events.is_sorted_by_key(|event| event.time_ns));
-        let (mut puts, mut has_resumed) = (HashMap::new(), false);
+        let (mut puts, mut has_halted) = (HashMap::new(), false);
         for event in &events {
             match (&*event.kind, event.message) {
                 ("put", message) => assert!(puts.insert(message.unwrap(), event).is_none()),
                 ("get", Some(message)) => {
                     let put = puts.remove(&message).expect("a get came before its put");
                     assert_eq!(put.channel, event.channel);
-                    let may_have_waited = has_resumed && event.latency_ns.is_none();
+                    let may_have_waited = has_halted && event.latency_ns.is_none();
                     if !may_have_waited {
                         assert_eq!(event.latency_ns, Some(event.time_ns - put.time_ns));
                     }
                 }
-                ("continue", _) => has_resumed = true,
+                ("halt", _) => has_halted = true,
                 _ => {}
             }
         }
