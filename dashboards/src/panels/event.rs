@@ -88,16 +88,18 @@ pub(super) fn summary(state: &State, event: &Event, width: usize) -> String {
     }
     let mut parts: Vec<_> = event.injected.then(|| "INJECTED".to_owned()).into_iter().collect();
     parts.extend(remark);
-    parts.extend(event.latency.map(|latency| format!("after {}", words::latency(latency))));
+    let latency = event.latency.map(|latency| format!("after {}", words::latency(latency)));
+    // On a wide line a value leaves room for the latency.
+    let kept = latency.as_ref().filter(|_| width >= 48).map_or(0, |it| it.chars().count() + 4);
     let checksum = event.checksum.map(|it| format!("sum {:08x}", it.value));
-    let rest = [checksum, event.len.map(size), buffer(state, event)].into_iter().flatten();
+    let rest = [latency, checksum, event.len.map(size), buffer(state, event)].into_iter().flatten();
     if state.payload_value(event).is_none() {
         parts.extend(rest.chain(payload::line(state, event, width)));
         return parts.join("  ");
     }
     // A value says more than the rest, which has only the room that is left.
     let used = |parts: &[String]| parts.iter().map(|it| it.chars().count() + 2).sum::<usize>();
-    parts.extend(payload::line(state, event, width.saturating_sub(used(&parts))));
+    parts.extend(payload::line(state, event, width.saturating_sub(used(&parts) + kept)));
     for part in rest {
         parts.extend((used(&parts) + part.chars().count() <= width).then_some(part));
     }
