@@ -90,7 +90,7 @@ pub(super) fn summary(state: &State, event: &Event, width: usize) -> String {
     parts.extend(remark);
     let latency = event.latency.map(|latency| format!("after {}", words::latency(latency)));
     // On a wide line a value leaves room for the latency.
-    let kept = latency.as_ref().filter(|_| width >= 48).map_or(0, |it| it.chars().count() + 4);
+    let kept = latency.as_ref().filter(|_| width >= 40).map_or(0, |it| it.chars().count() + 4);
     let checksum = event.checksum.map(|it| format!("sum {:08x}", it.value));
     let rest = [latency, checksum, event.len.map(size), buffer(state, event)].into_iter().flatten();
     if state.payload_value(event).is_none() {
