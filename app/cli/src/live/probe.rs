@@ -13,6 +13,9 @@ use crate::stop::Stop;
 /// How long to serve jobs before offering a round again to a session that has no room.
 const RETRY: Duration = Duration::from_millis(1);
 
+/// A job that comes during a pause this short can wait for its end.
+const SHORT_PAUSE: Duration = Duration::from_micros(1100);
+
 /// A round, or the error after which none follows.
 pub type Update = Result<Round, Error>;
 
@@ -143,6 +146,14 @@ impl Owner {
     /// Runs the jobs that wait, and those that come within `pause`.
     fn serve(&mut self, pause: Duration) {
         let end = Instant::now() + pause;
+        // Waiting on a channel spins at first, which would be most of a quiet trace's cost.
+        if pause <= SHORT_PAUSE {
+            let Ok(job) = self.jobs.try_recv() else { return std::thread::sleep(pause) };
+            job(&mut self.link, &mut self.drain);
+            if Instant::now() >= end {
+                return;
+            }
+        }
         while let Ok(job) = self.jobs.recv_timeout(end.saturating_duration_since(Instant::now())) {
             job(&mut self.link, &mut self.drain);
             if Instant::now() >= end {
