@@ -146,19 +146,15 @@ impl Owner {
     /// Runs the jobs that wait, and those that come within `pause`.
     fn serve(&mut self, pause: Duration) {
         let end = Instant::now() + pause;
-        // Waiting on a channel spins at first, which would be most of a quiet trace's cost.
-        if pause <= SHORT_PAUSE {
-            let Ok(job) = self.jobs.try_recv() else { return std::thread::sleep(pause) };
+        let wait = || self.jobs.recv_timeout(end.saturating_duration_since(Instant::now())).ok();
+        // Waiting on a channel spins at first, which adds up over a quiet trace's short pauses.
+        let mut next = match pause <= SHORT_PAUSE {
+            true => self.jobs.try_recv().inspect_err(|_| std::thread::sleep(pause)).ok(),
+            false => wait(),
+        };
+        while let Some(job) = next {
             job(&mut self.link, &mut self.drain);
-            if Instant::now() >= end {
-                return;
-            }
-        }
-        while let Ok(job) = self.jobs.recv_timeout(end.saturating_duration_since(Instant::now())) {
-            job(&mut self.link, &mut self.drain);
-            if Instant::now() >= end {
-                return;
-            }
+            next = if Instant::now() < end { wait() } else { None };
         }
     }
 }
