@@ -3,9 +3,11 @@
 mod commands;
 mod failure;
 mod firmware;
+mod input;
 mod live;
 mod output;
 mod playback;
+mod results;
 mod scenarios;
 mod screen;
 mod stop;

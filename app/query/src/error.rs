@@ -1,46 +1,47 @@
-//! A mistake in a filter, and where it is.
+//! A mistake in what a user wrote, and where it is.
 
 use std::fmt;
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use ipcscope_model::printable;
+use ipcscope_verdict::Source;
 
 /// A stretch of the text, in bytes.
 pub type Span = Range<usize>;
 
-/// A mistake in a filter. It is shown on one line, unless it is [`drawn`](Self::drawn).
+/// A mistake in a filter or a file. It is shown on one line, unless it is [`drawn`](Self::drawn).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     /// What is wrong. Safe to print.
     pub message: String,
     /// What to write instead. Safe to print.
     pub help: String,
-    /// The part of `text` that is wrong.
+    /// The part of `source` that is wrong.
     pub span: Span,
     /// All that was written.
-    pub text: String,
+    pub source: Source,
 }
 
 impl Error {
-    pub(crate) fn new(span: &Span, message: impl AsRef<str>, help: impl AsRef<str>) -> Self {
+    /// One that has yet to be given its text, by [`in_file`](Self::in_file).
+    pub fn new(span: &Span, message: impl AsRef<str>, help: impl AsRef<str>) -> Self {
         let (message, help) = (printable(message.as_ref()), printable(help.as_ref()));
-        Self { message, help, span: span.clone(), text: String::new() }
+        Self { message, help, span: span.clone(), source: Source::new("", "") }
+    }
+
+    /// Says what its span is of.
+    pub fn in_file(self, source: &Source) -> Self {
+        Self { source: source.clone(), ..self }
     }
 
     pub(crate) fn within(self, text: &str) -> Self {
-        Self { text: text.to_owned(), ..self }
+        self.in_file(&Source::new("", text))
     }
 
     /// Several lines, safe to print, that begin with `error: ` and point at the mistake.
     pub fn drawn(&self) -> String {
-        let snippet =
-            Snippet::source(&self.text).annotation(AnnotationKind::Primary.span(self.span.clone()));
-        let report = Level::ERROR
-            .primary_title(&self.message)
-            .element(snippet)
-            .element(Level::HELP.message(&self.help));
-        Renderer::plain().render(&[report]).lines().map(printable).collect::<Vec<_>>().join("\n")
+        let help = [("help", self.help.clone())];
+        self.source.quote(self.span.clone()).drawn("error", &self.message, &help)
     }
 }
 

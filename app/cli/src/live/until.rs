@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use ipcscope_model::{Event, Kind, Nanos, SourceId};
+use ipcscope_model::{Event, Kind};
 use ipcscope_query::{Sieve, Truth};
 use ipcscope_trace::{State, Trace};
+use ipcscope_verdict::Evidence;
 
 use crate::failure::{Failure, Inconclusive};
 use crate::live::service::{Bench, Service};
@@ -136,7 +137,8 @@ impl Watch {
         });
         self.findings_seen = state.findings.len();
         let event = event.filter(|(_, event)| is_in_time(event.time_ns));
-        let event = event.map(|(number, event)| describe(state, number, &event));
+        let event =
+            event.map(|(number, event)| format!("{}.", Evidence::of_event(state, number, &event)));
         let finding = finding.map(|finding| format!("a finding: {}", finding.message));
         self.met = self.met.take().or(event).or(finding);
     }
@@ -163,20 +165,4 @@ impl Watch {
 /// The trace's time when the host began to watch, or its present time until that is reached.
 fn began_ns(trace: &Trace) -> u64 {
     trace.state().now_ns - trace.watched().as_nanos() as u64
-}
-
-fn describe(state: &State, number: u64, event: &Event) -> String {
-    let channel = event.channel.map(|id| &state.channels[id.index()].name);
-    let pool = event.pool.map(|id| &state.pools[id.index()].name);
-    let context = event.context.map(|id| &state.contexts[id.index()].name);
-    let place = |id: SourceId| state.sources[id.index()].to_string();
-    let facts = [
-        Some(format!("{} by {}", event.kind.name(), state.core_label(event.core.into()))),
-        channel.or(pool).or(context).map(|name| format!("`{name}`")),
-        event.message.map(|message| format!("message {message}")),
-        event.latency.map(|latency| format!("latency {}", Nanos(latency.ns))),
-        event.source.map(place),
-    ];
-    let facts = Vec::from_iter(facts.into_iter().flatten()).join(", ");
-    format!("event {number} at {}: {facts}.", Nanos(event.time_ns))
 }

@@ -1,0 +1,61 @@
+//! Delivers the verdicts of rules, diffs and scripts.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use ipcscope_verdict::{Suite, Verdict};
+
+use crate::failure::{Failure, Inconclusive};
+use crate::output::{Closed, Destination, emit};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Also write the results to this file, as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    /// Write the results as JSON instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+impl Options {
+    pub fn any_given(&self) -> Option<&'static str> {
+        self.junit.as_ref().map(|_| "--junit").or(self.json.then_some("--json"))
+    }
+
+    /// Finds out before the work begins whether its results can be written.
+    pub fn prepare(&self, force: bool, inputs: &[PathBuf]) -> Result<Delivery> {
+        let junit = self.junit.as_ref().map(|path| Destination::check(path, force, inputs));
+        Ok(Delivery { junit: junit.transpose()?, is_json: self.json })
+    }
+}
+
+pub struct Delivery {
+    junit: Option<Destination>,
+    pub is_json: bool,
+}
+
+impl Delivery {
+    /// Writes `suites`. It gives a [`Failure`] or [`Inconclusive`] unless all passed.
+    pub fn deliver(&self, suites: &[Suite]) -> Result<()> {
+        if let Some(to) = &self.junit {
+            let xml = ipcscope_verdict::junit(suites)?;
+            to.create()?.write_all(xml.as_bytes()).with_context(|| to.failure())?;
+        }
+        let text = if self.is_json {
+            ipcscope_verdict::json(suites)?
+        } else {
+            ipcscope_verdict::text(suites)
+        };
+        // Piping the results to `head` must not make a failure pass.
+        emit(text).or_else(|error| if error.is::<Closed>() { Ok(()) } else { Err(error) })?;
+        match Suite::verdict_of(suites) {
+            Verdict::Pass => Ok(()),
+            Verdict::Inconclusive => bail!(Inconclusive("The trace cannot tell.".into())),
+            Verdict::Fail => bail!(Failure("The check failed.".into())),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Compares the behaviour of two ipcscope recordings, and suggests rules from one.

@@ -1,0 +1,1 @@
+//! Runs Rhai scripts over ipcscope's traces.
