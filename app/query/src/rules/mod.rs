@@ -3,7 +3,7 @@
 #![allow(unused_variables)]
 
 use ipcscope_model::Event;
-use ipcscope_trace::{State, Trace};
+use ipcscope_trace::State;
 use ipcscope_verdict::{Outcome, Source};
 
 use crate::Error;
@@ -31,9 +31,9 @@ impl Rules {
     #[inline]
     pub fn observe(&mut self, state: &State, event: &Event) {}
 
-    /// Must be called after each round, for what comes with no event, such as a deadline's passing.
+    /// A live trace calls it after each round, for what comes with no event, such as a deadline's passing.
     /// An error is a mistake in a rule that no later event can put right.
-    pub fn catch_up(&mut self, trace: &Trace) -> Result<(), Error> {
+    pub fn catch_up(&mut self, state: &State) -> Result<(), Error> {
         todo!()
     }
 
@@ -43,12 +43,12 @@ impl Rules {
     }
 
     /// How each rule stands. It is meant to be called a few times a second.
-    pub fn standings(&self, trace: &Trace) -> Vec<Standing> {
+    pub fn standings(&self, state: &State) -> Vec<Standing> {
         todo!()
     }
 
     /// The verdicts on a finished trace. An error is a name that never appeared.
-    pub fn finish(&mut self, trace: &Trace, is_truncated: bool) -> Result<Vec<Outcome>, Error> {
+    pub fn finish(&mut self, state: &State, is_truncated: bool) -> Result<Vec<Outcome>, Error> {
         todo!()
     }
 }
