@@ -8,8 +8,8 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, bail};
 use ipcscope_drain::{Agent, Drain};
 use ipcscope_link::{Link, ProbeOptions};
-use ipcscope_model::{Image, Manifest, Round};
-use ipcscope_symbols::Elf;
+use ipcscope_model::{Image, LinkSpeed, Manifest, Round};
+use ipcscope_symbols::{Elf, build_identity};
 
 use crate::output::file_name;
 
@@ -30,6 +30,7 @@ pub struct Firmware {
 /// One agent, and the cores that use it.
 struct Program {
     path: PathBuf,
+    build: Option<String>,
     /// Each core's view of the ELF, or one for them all.
     views: Vec<Elf>,
 }
@@ -88,7 +89,8 @@ impl Firmware {
                     path.display()
                 );
             }
-            let program = |views| Program { path: path.clone(), views };
+            let build = build_identity(&bytes);
+            let program = |views| Program { path: path.clone(), build: build.clone(), views };
             parsed.programs.extend(agents.into_iter().map(program));
             parsed.files.push((path, bytes.into()));
         }
@@ -102,7 +104,7 @@ impl Firmware {
         let mut drain = self.drain()?;
         let images: Vec<_> = self.files.iter().map(|(_, bytes)| &bytes[..]).collect();
         let link = Link::load(options, &images, |memory| drain.prepare_for_reset(memory))?;
-        Ok(Connection { manifest: self.manifest(&link, true), link, drain })
+        Ok(Connection { manifest: self.manifest(&link, options, true), link, drain })
     }
 
     /// Connects to a target that is running it.
@@ -127,7 +129,7 @@ impl Firmware {
             }
             first_core += program.cores();
         }
-        Ok(Connection { manifest: self.manifest(&link, false), link, drain })
+        Ok(Connection { manifest: self.manifest(&link, options, false), link, drain })
     }
 
     fn drain(&self) -> Result<Drain> {
@@ -145,17 +147,19 @@ impl Firmware {
         Ok(Drain::new(self.programs.iter().map(agent).collect::<Result<_>>()?)?)
     }
 
-    fn manifest(&self, link: &Link, from_reset: bool) -> Manifest {
+    fn manifest(&self, link: &Link, options: &ProbeOptions, from_reset: bool) -> Manifest {
         let image = |program: &Program| Image {
             name: file_name(&program.path),
             cores: program.cores() as u8,
+            build: program.build.clone(),
         };
         let target = link.describe().clone();
         Manifest {
             chip: target.chip,
-            probe: target.probe,
+            probe: described(target.probe, options),
             images: self.programs.iter().map(image).collect(),
             from_reset,
+            ..Manifest::default()
         }
     }
 
@@ -193,6 +197,23 @@ impl Firmware {
             }
         }
     }
+}
+
+/// A probe's name, with the options that bear on a trace. `--probe` is left out, as it holds a
+/// serial number or a path.
+fn described(probe: String, options: &ProbeOptions) -> String {
+    let link = options.emulation.link.map(|link| match link {
+        LinkSpeed::Slow => "slow link".into(),
+        LinkSpeed::Fast => "fast link".into(),
+    });
+    let facts = [
+        Some(probe),
+        options.protocol.map(|protocol| protocol.to_string()),
+        options.speed.map(|khz| format!("{khz} kHz")),
+        link,
+        options.emulation.parallel.then(|| "parallel".into()),
+    ];
+    Vec::from_iter(facts.into_iter().flatten()).join(", ")
 }
 
 fn unusable(path: &Path) -> String {

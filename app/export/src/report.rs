@@ -1,7 +1,9 @@
 //! What a whole trace came to. Serialised, it is `report --json`; displayed, it is `report`.
 
+use std::collections::BTreeMap;
+
 use ipcscope_model::stack::StackUse;
-use ipcscope_model::{ChannelId, Manifest, SourceId};
+use ipcscope_model::{ChannelId, Manifest, SourceId, printable};
 use ipcscope_trace::{CoreSet, Latencies, State, Subject};
 use serde::Serialize;
 
@@ -21,6 +23,12 @@ pub struct Report<'a> {
     pub(crate) exit_status: Option<i32>,
     pub(crate) chip: &'a str,
     pub(crate) firmware: Vec<&'a str>,
+    /// In the order of `firmware`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) builds: Vec<String>,
+    pub(crate) probe: String,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) labels: BTreeMap<String, String>,
     pub(crate) cores: Vec<Core<'a>>,
     pub(crate) channels: Vec<Channel<'a>>,
     pub(crate) pools: Vec<Pool<'a>>,
@@ -234,6 +242,8 @@ impl<'a> Report<'a> {
             source: finding.source.map(source),
             backtrace: finding.backtrace(state),
         });
+        let builds = manifest.images.iter().filter_map(|image| image.build.as_deref());
+        let labels = manifest.labels.iter().map(|(key, value)| (printable(key), printable(value)));
         Self {
             events: state.events(),
             lost: state.lost(),
@@ -243,6 +253,9 @@ impl<'a> Report<'a> {
             duration_ns: state.now_ns,
             chip: &manifest.chip,
             firmware: manifest.images.iter().map(|image| &*image.name).collect(),
+            builds: builds.map(printable).collect(),
+            probe: printable(&manifest.probe),
+            labels: labels.collect(),
             cores: cores.collect(),
             channels: channels.collect(),
             pools: pools.collect(),

@@ -20,6 +20,10 @@ impl Display for Report<'_> {
             Nanos(self.duration_ns),
             self.lost
         )?;
+        if !self.builds.is_empty() {
+            writeln!(f, "Build {}, through {}", self.builds.join(" + "), self.probe)?;
+        }
+        self.labels.iter().try_for_each(|(key, value)| writeln!(f, "Label {key}={value}"))?;
         if self.truncated {
             writeln!(f, "{TRUNCATED}")?;
         }

@@ -1,5 +1,6 @@
 //! What is copied out of a target. A live trace and a replay are both made from this alone.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -9,26 +10,31 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Note, RunState};
 
-/// What was traced, and how.
+/// What was traced, and how. Its text may be from a file, so it is not safe to print.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
     /// The chip's name in probe-rs.
     pub chip: String,
-    /// What kind of probe it was.
+    /// What kind of probe it was, and how it was set up.
     pub probe: String,
     /// The firmware. Cores are indexed in this order.
     pub images: Vec<Image>,
     /// Whether the trace began with a reset, so that whatever precedes a ring's contents is loss.
     pub from_reset: bool,
+    /// What the user said of the run.
+    #[serde(default)]
+    pub labels: BTreeMap<String, String>,
 }
 
 /// One ELF file of the firmware.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Image {
     /// Its file name, without the folder.
     pub name: String,
     /// How many cores run it.
     pub cores: u8,
+    /// A digest of all that its file loads, in hex. Early recordings have none.
+    pub build: Option<String>,
 }
 
 impl Manifest {

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter};
 use std::time::Duration;
 
 use ipcscope_model::{Manifest, Round};
-use mcap::records::MessageHeader;
+use mcap::records::{MessageHeader, Metadata};
 use mcap::{McapError, WriteOptions};
 
 use crate::batch::Encoder;
@@ -57,6 +57,7 @@ impl Writer {
             .create(BufWriter::new(file.try_clone().map_err(WriteError)?))?;
         mcap.add_channel_with_id(MANIFEST_CHANNEL, 0, "manifest", "json", &BTreeMap::new())?;
         mcap.add_channel_with_id(BATCH_CHANNEL, 0, "batches", "postcard", &BTreeMap::new())?;
+        metadata(manifest).iter().try_for_each(|record| mcap.write_metadata(record))?;
         let encoder = Encoder::new(manifest.cores());
         let mut writer = Self {
             mcap,
@@ -120,4 +121,18 @@ impl Writer {
             _ => Ok(()),
         }
     }
+}
+
+/// The manifest again, where other MCAP tools show it.
+fn metadata(manifest: &Manifest) -> [Metadata; 2] {
+    let mut target = BTreeMap::from([
+        ("chip".into(), manifest.chip.clone()),
+        ("probe".into(), manifest.probe.clone()),
+    ]);
+    for (index, image) in manifest.images.iter().enumerate() {
+        target.insert(format!("image.{index}"), image.name.clone());
+        target.extend(image.build.clone().map(|build| (format!("build.{index}"), build)));
+    }
+    [("target", target), ("labels", manifest.labels.clone())]
+        .map(|(name, metadata)| Metadata { name: name.into(), metadata })
 }

@@ -1,5 +1,6 @@
 //! Finds the agent, names and source lines in firmware ELF files.
 
+mod build;
 mod constants;
 pub mod contents;
 mod dwarf;
@@ -10,5 +11,6 @@ pub mod logs;
 pub mod types;
 pub mod unwind;
 
+pub use build::build_identity;
 pub use constants::Constants;
 pub use elf::{Elf, Error, Frame, Symbol};

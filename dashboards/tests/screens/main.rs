@@ -115,7 +115,7 @@ fn names_from_a_file_stay_text() {
     let mut desk = Desk::live("pipeline");
     desk.scene.mode = Mode::Live(Some("a\x1b[2J".into()));
     desk.scene.manifest.chip = "b\x07".into();
-    desk.scene.manifest.images = vec![Image { name: "c\n".into(), cores: 2 }];
+    desk.scene.manifest.images = vec![Image { name: "c\n".into(), cores: 2, build: None }];
     desk.play(0.0).assert_shows(r"REC a\u{1b}[2J  c\n on b\u{7}");
 }
 

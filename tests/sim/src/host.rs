@@ -29,7 +29,7 @@ impl Host {
         if from_reset {
             drain.prepare_for_reset(&mut board.at_reset()).expect("the link never fails");
         }
-        let images = vec![Image { name: "simulated".into(), cores: 2 }];
+        let images = vec![Image { name: "simulated".into(), cores: 2, build: None }];
         Self {
             manifest: Manifest { images, from_reset, ..Manifest::default() },
             rounds: Vec::new(),

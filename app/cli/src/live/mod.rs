@@ -4,9 +4,11 @@
 
 mod deadline;
 mod debugger;
+mod ending;
 mod host;
 mod images;
 mod inject;
+mod labels;
 mod logs;
 mod narrator;
 mod probe;
@@ -18,24 +20,24 @@ mod typing;
 mod until;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ipcscope_dashboards::{Mode, Request, Scene};
 use ipcscope_recording::Writer;
 
-use crate::failure;
 use crate::firmware::{Connection, Firmware};
 use crate::output::{Destination, file_name, tell};
-use crate::screen::{self, lock};
+use crate::screen;
 use crate::stop::Stop;
 use deadline::Deadline;
+pub use ending::Ending;
 use host::{Folder, Host, Keyboard};
 use inject::Injector;
 use narrator::Narrator;
 use probe::Probe;
-use service::{Bench, Service};
+pub use service::{Bench, Service};
 use session::Session;
 
 /// How many rounds may wait for the session. Beyond that the rings fill, and the loss is counted.
@@ -46,15 +48,15 @@ const QUEUED_ROUNDS: usize = 16_384;
 pub struct Options {
     /// Record the trace to this .mcap file
     #[arg(long, value_name = "FILE")]
-    record: Option<PathBuf>,
+    pub record: Option<PathBuf>,
 
-    /// Replace the recording if it exists
+    /// Replace the files to be written if they exist
     #[arg(long)]
-    force: bool,
+    pub force: bool,
 
     /// Print a report at the end instead of showing the terminal interface
     #[arg(long)]
-    headless: bool,
+    pub headless: bool,
 
     /// Stop after this much of the target's time, such as 500ms or 5s
     #[arg(long, value_parser = humantime::parse_duration)]
@@ -63,6 +65,9 @@ pub struct Options {
     /// Let the firmware read and write the files inside this folder
     #[arg(long, value_name = "DIR")]
     host_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    labels: labels::Options,
 
     #[command(flatten)]
     until: until::Options,
@@ -89,6 +94,7 @@ impl Options {
         let given = [
             self.record.as_ref().map(|_| "--record"),
             self.host_dir.as_ref().map(|_| "--host-dir"),
+            self.labels.any_given(),
             self.until.any_given(),
             self.logs.any_given(),
             self.inject.any_given(),
@@ -99,30 +105,34 @@ impl Options {
         given.into_iter().flatten().next()
     }
 
-    /// What ends a headless trace.
-    fn end(&self) -> String {
-        let event = self.until.text().map(|filter| format!("`{filter}` matches"));
-        let time = self.duration.map(|it| format!("{} has passed", humantime::format_duration(it)));
-        match (event, time) {
-            (Some(event), Some(time)) => format!("{event} or {time}"),
-            (event, time) => event.or(time).unwrap_or("Ctrl-C".into()),
-        }
-    }
-
     pub fn is_headless(&self) -> bool {
         self.headless || !screen::is_available()
     }
 }
 
-/// Traces `firmware`, which was read from `inputs`, on the target that `connect` reaches.
+/// Traces `firmware`, which was read from `inputs`, on the target that `connect` reaches, and
+/// tells how that went.
 pub fn trace(
     options: Options,
     inputs: &[PathBuf],
     firmware: Firmware,
     connect: impl FnOnce(&Firmware) -> Result<Connection>,
 ) -> Result<()> {
+    let ending = run(options, inputs, firmware, connect, None)?;
+    ending.sum_up(true).and(ending.result)
+}
+
+/// The same with a service of the caller's, which comes after the others, and with nothing told at
+/// the end. An error is from before the trace began.
+pub fn run(
+    options: Options,
+    inputs: &[PathBuf],
+    firmware: Firmware,
+    connect: impl FnOnce(&Firmware) -> Result<Connection>,
+    guest: Option<&mut (dyn Service + Send)>,
+) -> Result<Ending> {
     let headless = options.is_headless();
-    let end = options.end();
+    let labels = options.labels.parse()?;
     let stimulus = options.inject.stimulus().map(PathBuf::from);
     let inputs = &Vec::from_iter(inputs.iter().cloned().chain(stimulus));
     let destination = options
@@ -144,7 +154,8 @@ pub fn trace(
         Box::new(until::Until::new(options.until, options.duration)?),
     ];
     let stop = Stop::on_signal()?;
-    let Connection { link, drain, manifest } = connect(&firmware)?;
+    let Connection { link, drain, mut manifest } = connect(&firmware)?;
+    manifest.labels = labels;
 
     let (send_update, updates) = mpsc::sync_channel(QUEUED_ROUNDS);
     let (send_request, requests) = mpsc::channel();
@@ -156,6 +167,9 @@ pub fn trace(
     if headless {
         services.push(Box::<Narrator>::default());
     }
+    let own = services.iter_mut().map(|service| &mut **service as &mut (dyn Service + Send));
+    let services = Vec::from_iter(own.chain(guest.map(|guest| guest as _)));
+    let end = end(&services, options.duration);
     let mode = Mode::Live(destination.as_ref().map(|to| file_name(to.path())));
     let scene = Mutex::new(Scene::new(manifest.clone(), mode));
     let conclusions = Mutex::default();
@@ -170,6 +184,7 @@ pub fn trace(
             is_headless: headless,
             is_overdue: false,
             is_paused: false,
+            asked: Vec::new(),
             conclusions: &conclusions,
         };
         // First, since the rings may be filling already.
@@ -190,20 +205,18 @@ pub fn trace(
         };
         screen::show_while(scene, stop, request, || session.run(updates, requests))
     });
-    if result.as_ref().is_err_and(|error| failure::status(error).is_none()) {
-        return result;
-    }
-    let scene = lock(&scene);
-    if headless {
-        screen::print_report(&scene, false)?;
-    } else {
-        // The screen has gone, and these should outlast it.
-        scene.trace().state().findings.iter().for_each(|finding| tell(&finding.message));
-        options
-            .record
-            .iter()
-            .for_each(|path| tell(format_args!("Recorded to {}.", path.display())));
-    }
-    lock(&conclusions).iter().for_each(tell);
-    result
+    Ok(Ending {
+        scene: scene.into_inner().unwrap_or_else(PoisonError::into_inner),
+        result,
+        record: options.record,
+        is_headless: headless,
+        conclusions: conclusions.into_inner().unwrap_or_else(PoisonError::into_inner),
+    })
+}
+
+/// What ends a headless trace.
+fn end(services: &[&mut (dyn Service + Send)], duration: Option<Duration>) -> String {
+    let time = duration.map(|it| format!("{} has passed", humantime::format_duration(it)));
+    let ends = Vec::from_iter(services.iter().filter_map(|service| service.end()).chain(time));
+    if ends.is_empty() { "Ctrl-C".into() } else { ends.join(" or ") }
 }

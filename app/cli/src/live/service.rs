@@ -20,6 +20,11 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// One job of a live trace. An error from any of these ends the trace.
 #[allow(unused_variables)]
 pub trait Service {
+    /// When it ends a headless trace, as a clause that follows "until".
+    fn end(&self) -> Option<String> {
+        None
+    }
+
     /// Runs before loaded firmware does.
     fn begin(&mut self, bench: &mut Bench<'_>) -> Result<()> {
         Ok(())
@@ -33,7 +38,7 @@ pub trait Service {
     /// Sees each event with the state after it, while the scene is locked.
     fn overhear(&mut self, state: &State, event: &Event) {}
 
-    /// Sees each request of the user's.
+    /// Sees each request of the user's, or of a service's.
     fn request(&mut self, bench: &mut Bench<'_>, request: &Request) -> Result<()> {
         Ok(())
     }
@@ -66,6 +71,8 @@ pub struct Bench<'a> {
     pub is_overdue: bool,
     /// The debugger holds a core, so the target's time may stand still.
     pub is_paused: bool,
+    /// What services ask of each other. All see it before they next advance.
+    pub asked: Vec<Request>,
     pub conclusions: &'a Mutex<Vec<String>>,
 }
 

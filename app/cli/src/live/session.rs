@@ -17,14 +17,14 @@ use crate::output::{Destination, tell};
 /// How long a request may wait while no round comes.
 const NAP: Duration = Duration::from_millis(20);
 
-pub struct Session<'a> {
+pub struct Session<'a, 'b> {
     pub bench: Bench<'a>,
-    pub services: Vec<Box<dyn Service + Send>>,
+    pub services: Vec<&'b mut (dyn Service + Send)>,
     pub recorder: Option<(Writer, Destination)>,
     pub deadline: Deadline,
 }
 
-impl Session<'_> {
+impl Session<'_, '_> {
     /// Runs until the rounds end. The recording is closed properly whatever went wrong.
     pub fn run(mut self, updates: Receiver<Update>, requests: Receiver<Request>) -> Result<()> {
         let mut result = self.begin();
@@ -88,7 +88,7 @@ impl Session<'_> {
         if self.bench.is_paused {
             self.bench.probe.be_patient();
         }
-        for request in requests.try_iter() {
+        for request in requests.try_iter().chain(std::mem::take(&mut self.bench.asked)) {
             let mut services = self.services.iter_mut();
             services.try_for_each(|service| service.request(&mut self.bench, &request))?;
         }

@@ -27,10 +27,6 @@ impl Options {
     pub fn any_given(&self) -> Option<&'static str> {
         self.until.as_ref().map(|_| "--until")
     }
-
-    pub fn text(&self) -> Option<&str> {
-        self.until.as_deref()
-    }
 }
 
 pub struct Until(Option<Watch>);
@@ -67,6 +63,10 @@ impl Until {
 }
 
 impl Service for Until {
+    fn end(&self) -> Option<String> {
+        self.0.as_ref().map(|watch| format!("`{}` matches", watch.sieve.filter))
+    }
+
     fn overhear(&mut self, state: &State, event: &Event) {
         if let Some(watch) = &mut self.0
             && watch.met.is_none()

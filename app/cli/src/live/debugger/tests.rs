@@ -42,7 +42,7 @@ fn debuggee() -> Firmware {
 fn debug(script: impl FnOnce(&User<'_>)) {
     let firmware = debuggee();
     let options = Options { breaks: vec![], break_when: vec![], watch: vec![] };
-    let debugger = Debugger::new(options, &firmware).unwrap();
+    let mut debugger = Debugger::new(options, &firmware).unwrap();
     let Connection { link, drain, manifest } =
         firmware.load(&ProbeOptions::for_chip("qemu-an521")).unwrap();
     let (probe, owner) = Probe::new(link, drain);
@@ -50,9 +50,18 @@ fn debug(script: impl FnOnce(&User<'_>)) {
     let (conclusions, mailbox) = (&Mutex::default(), probe.mailbox());
     let ((send_update, updates), (requests, heard)) = (mpsc::sync_channel(1024), mpsc::channel());
     let (is_headless, is_overdue, is_paused) = (false, false, false);
-    let bench =
-        Bench { firmware, probe, scene, stop, is_headless, is_overdue, is_paused, conclusions };
-    let (services, deadline) = (vec![Box::new(debugger) as _], Deadline::new(None));
+    let bench = Bench {
+        firmware,
+        probe,
+        scene,
+        stop,
+        is_headless,
+        is_overdue,
+        is_paused,
+        asked: vec![],
+        conclusions,
+    };
+    let (services, deadline) = (vec![&mut debugger as _], Deadline::new(None));
     let session = Session { bench, services, recorder: None, deadline };
     std::thread::scope(|scope| {
         let _stop = stop.when_dropped();
