@@ -1,1 +1,5 @@
 //! Runs Rhai scripts over ipcscope's traces.
+
+mod action;
+
+pub use action::{Action, Static};

@@ -12,6 +12,7 @@ mod labels;
 mod logs;
 mod narrator;
 mod probe;
+pub mod script;
 mod service;
 mod session;
 mod settings;

@@ -1,0 +1,5 @@
+//! Runs a script against the target.
+
+mod desk;
+
+pub use desk::Desk;
