@@ -5,6 +5,7 @@
 
 mod breakpoints;
 mod core;
+mod errands;
 mod halts;
 mod images;
 mod inspect;
