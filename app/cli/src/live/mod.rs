@@ -186,6 +186,7 @@ pub fn run(
             is_overdue: false,
             is_paused: false,
             asked: Vec::new(),
+            desk: Default::default(),
             conclusions: &conclusions,
         };
         // First, since the rings may be filling already.

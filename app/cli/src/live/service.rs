@@ -9,6 +9,7 @@ use ipcscope_model::{Event, Round, printable};
 use ipcscope_trace::{Activity, State};
 
 use super::probe::Probe;
+use super::script::Desk;
 use crate::firmware::Firmware;
 use crate::output::tell;
 use crate::screen::lock;
@@ -73,6 +74,8 @@ pub struct Bench<'a> {
     pub is_paused: bool,
     /// What services ask of each other. All see it before they next advance.
     pub asked: Vec<Request>,
+    /// What a script asks of the services.
+    pub desk: Desk,
     pub conclusions: &'a Mutex<Vec<String>>,
 }
 

@@ -133,7 +133,8 @@ impl Debugger {
             self.is_ending = true;
         } else {
             bench.notify(format!("{} {}.", core.label(bench), halted.stop), false);
-            if bench.is_headless && cause != Cause::Other {
+            let is_scripted = bench.desk.is_staffed && cause == Cause::Asked;
+            if bench.is_headless && cause != Cause::Other && !is_scripted {
                 self.read_memory(bench);
                 print::halted(&halted);
                 print::watches("Watches:", &self.watches.shown());

@@ -221,6 +221,7 @@ impl Service for Debugger {
             }
             (self.poll, self.read) = Default::default();
         }
+        self.run_errand(bench);
         let is_due = self.poll.is_due(self.poll_period());
         // At once, so that an agent gets a breakpoint before any message that is injected.
         if is_due || !self.breakpoints.all.is_empty() {
@@ -244,7 +245,8 @@ impl Service for Debugger {
         }
         self.publish(bench);
         let is_held = |core: &Core| !matches!(core.phase, Phase::Running);
-        bench.is_paused = !bench.is_headless && self.cores.iter().any(is_held);
+        bench.is_paused =
+            (!bench.is_headless || bench.desk.is_staffed) && self.cores.iter().any(is_held);
         if self.is_ending && self.cores.iter().all(|core| core.ledger.is_written()) {
             bench.stop.set();
         }

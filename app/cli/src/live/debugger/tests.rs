@@ -59,6 +59,7 @@ fn debug(script: impl FnOnce(&User<'_>)) {
         is_overdue,
         is_paused,
         asked: vec![],
+        desk: Default::default(),
         conclusions,
     };
     let (services, deadline) = (vec![&mut debugger as _], Deadline::new(None));
