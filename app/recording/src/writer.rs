@@ -55,9 +55,10 @@ impl Writer {
             .compression_level(1)
             .compression_threads(0)
             .create(BufWriter::new(file.try_clone().map_err(WriteError)?))?;
+        // First, as it ends any open chunk, and each chunk must have a message.
+        metadata(manifest).iter().try_for_each(|record| mcap.write_metadata(record))?;
         mcap.add_channel_with_id(MANIFEST_CHANNEL, 0, "manifest", "json", &BTreeMap::new())?;
         mcap.add_channel_with_id(BATCH_CHANNEL, 0, "batches", "postcard", &BTreeMap::new())?;
-        metadata(manifest).iter().try_for_each(|record| mcap.write_metadata(record))?;
         let encoder = Encoder::new(manifest.cores());
         let mut writer = Self {
             mcap,
