@@ -35,6 +35,8 @@ enum Command {
     Replay(commands::replay::Args),
     /// Sum up a recording: totals, latencies and findings
     Report(commands::report::Args),
+    /// Test recordings against rules
+    Check(commands::check::Args),
     /// Write a recording's events in another format
     Export(commands::export::Args),
     /// Show what each image takes of flash and RAM, and what it shares, exports and hides
@@ -50,6 +52,7 @@ fn main() -> ExitCode {
         Command::Emulate(args) => commands::emulate::run(args),
         Command::Replay(args) => commands::replay::run(args),
         Command::Report(args) => commands::report::run(args),
+        Command::Check(args) => commands::check::run(args),
         Command::Export(args) => commands::export::run(args),
         Command::Images(args) => commands::images::run(args),
     };

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use ipcscope_verdict::{Suite, Verdict};
+use ipcscope_verdict::{Suite, Verdict, json, junit, text};
 
 use crate::failure::{Failure, Inconclusive};
 use crate::output::{Closed, Destination, emit};
@@ -41,17 +41,16 @@ pub struct Delivery {
 impl Delivery {
     /// Writes `suites`. It gives a [`Failure`] or [`Inconclusive`] unless all passed.
     pub fn deliver(&self, suites: &[Suite]) -> Result<()> {
+        self.deliver_as(suites, if self.is_json { json(suites)? } else { text(suites) })
+    }
+
+    /// The same, with `shown` on standard output.
+    pub fn deliver_as(&self, suites: &[Suite], shown: String) -> Result<()> {
         if let Some(to) = &self.junit {
-            let xml = ipcscope_verdict::junit(suites)?;
-            to.create()?.write_all(xml.as_bytes()).with_context(|| to.failure())?;
+            to.create()?.write_all(junit(suites)?.as_bytes()).with_context(|| to.failure())?;
         }
-        let text = if self.is_json {
-            ipcscope_verdict::json(suites)?
-        } else {
-            ipcscope_verdict::text(suites)
-        };
         // Piping the results to `head` must not make a failure pass.
-        emit(text).or_else(|error| if error.is::<Closed>() { Ok(()) } else { Err(error) })?;
+        emit(shown).or_else(|error| if error.is::<Closed>() { Ok(()) } else { Err(error) })?;
         match Suite::verdict_of(suites) {
             Verdict::Pass => Ok(()),
             Verdict::Inconclusive => bail!(Inconclusive("The trace cannot tell.".into())),

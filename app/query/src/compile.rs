@@ -169,9 +169,44 @@ fn compile_measure(
     Ok(Node::Measure(MeasureTest { measure, operator, limit, span: literal.span.clone() }))
 }
 
+/// A time as a filter would have it, such as `1.5ms` or `200 us`, in nanoseconds.
+pub fn parse_time(text: &str) -> Result<u64, Error> {
+    let value = Literal { text: text.trim().into(), is_quoted: false };
+    time("this", &Spanned { value, span: 0..text.len() }).map_err(|error| error.within(text))
+}
+
+/// `literal` in whole nanoseconds. `name` is what it is for.
+pub fn time(name: &str, literal: &Spanned<Literal>) -> Result<u64, Error> {
+    let ns = number(name, Dimension::Time, "write it as in `1.5ms` or `200us`", literal)?;
+    let whole = match ns {
+        Number::Integer(ns) => ns,
+        fraction => fraction.to_f64().round() as i128,
+    };
+    let refusal =
+        |_| Error::new(&literal.span, "this time is out of range", "write one from `0` up");
+    u64::try_from(whole).map_err(refusal)
+}
+
 /// `literal` as a number that `field` can be compared with.
 fn limit(field: Field, literal: &Spanned<Literal>) -> Result<Number, Error> {
-    let (name, text, wanted) = (field.name(), &literal.value.text, field.dimension());
+    let name = format!("`{}`", field.name());
+    match number(&name, field.dimension(), &field.usage(), literal)? {
+        Number::Float(_) if field.is_whole() => {
+            let message = format!("{name} is whole, but `{}` is not", literal.value.text);
+            Err(Error::new(&literal.span, message, field.usage()))
+        }
+        number => Ok(number),
+    }
+}
+
+/// `literal` as a number of the `wanted` sort. `name` is what it is for, and `usage` shows how.
+pub fn number(
+    name: &str,
+    wanted: Dimension,
+    usage: &str,
+    literal: &Spanned<Literal>,
+) -> Result<Number, Error> {
+    let text = &literal.value.text;
     let noun = |dimension| match dimension {
         Dimension::Plain => "a plain number",
         Dimension::Time => "a time",
@@ -181,18 +216,13 @@ fn limit(field: Field, literal: &Spanned<Literal>) -> Result<Number, Error> {
         (Some((number, Dimension::Plain)), Dimension::Time) if number != Number::Integer(0) => {
             ("has no unit".into(), format!("write `{text}ns`, `{text}us`, `{text}ms` or `{text}s`"))
         }
-        (Some((Number::Float(_), Dimension::Plain)), _)
-            if field != Field::Measure(Measure::Value) =>
-        {
-            ("is not whole".into(), field.usage())
-        }
         (Some((number, found)), _) if found == wanted || found == Dimension::Plain => {
             return Ok(number);
         }
-        (Some((_, found)), _) => (format!("is {}", noun(found)), field.usage()),
-        (None, _) if literal.value.is_quoted => ("is in quotes".into(), field.usage()),
-        (None, _) => ("is not".into(), field.usage()),
+        (Some((_, found)), _) => (format!("is {}", noun(found)), usage.into()),
+        (None, _) if literal.value.is_quoted => ("is in quotes".into(), usage.into()),
+        (None, _) => ("is not".into(), usage.into()),
     };
-    let message = format!("`{name}` is {}, but `{text}` {found}", noun(wanted));
+    let message = format!("{name} is {}, but `{text}` {found}", noun(wanted));
     Err(Error::new(&literal.span, message, help))
 }

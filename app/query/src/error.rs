@@ -34,6 +34,11 @@ impl Error {
         Self { source: source.clone(), ..self }
     }
 
+    /// Says which recording showed it.
+    pub fn about(self, recording: &str) -> Self {
+        Self { message: format!("{} in {}", self.message, printable(recording)), ..self }
+    }
+
     pub(crate) fn within(self, text: &str) -> Self {
         self.in_file(&Source::new("", text))
     }

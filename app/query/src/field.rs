@@ -75,6 +75,11 @@ impl Field {
         }
     }
 
+    /// Whether a fraction of it is a mistake.
+    pub fn is_whole(self) -> bool {
+        self.dimension() != Dimension::Time && self != Self::Measure(Measure::Value)
+    }
+
     /// The kinds of event that may have it.
     pub fn kinds(self) -> Kinds {
         Kinds::matching(match self {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use ipcscope_model::{ChannelId, Event, Kind};
-use ipcscope_trace::{Finding, State};
+use ipcscope_trace::{BlindSpot, Finding, State};
 
 use crate::check::{Ripeness, check, on_channel};
 use crate::compile::compile;
@@ -12,6 +12,7 @@ use crate::error::Error;
 use crate::kinds::Kinds;
 use crate::measure::{Measure, MeasureTest};
 use crate::node::{Case, Node};
+use crate::outline::Outline;
 use crate::parse::parse;
 use crate::truth::Truth;
 
@@ -82,6 +83,15 @@ impl Filter {
         let has_messages = self.possible.meets(Kinds::one(Kind::Put) | Kinds::one(Kind::Get));
         let all = (0..state.channels.len() as u32).map(ChannelId);
         all.filter(move |&id| has_messages && on_channel(&self.root, state, Some(id)) != Truth::No)
+    }
+
+    /// Whether any of the events that `spot` hides could match.
+    pub fn may_hide(&self, state: &State, spot: &BlindSpot) -> bool {
+        self.test_outline(state, &Outline::of_hidden(spot)) != Truth::No
+    }
+
+    pub(crate) fn test_outline(&self, state: &State, outline: &Outline) -> Truth {
+        if self.possible.meets(outline.kinds) { outline.test(&self.root, state) } else { Truth::No }
     }
 
     /// Finds a name or a payload's field that nothing in `state` has, and so is likely misspelt.

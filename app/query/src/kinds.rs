@@ -4,6 +4,7 @@ use std::ops::{BitAnd, BitOr, Not};
 
 use ipcscope_model::setting::Fault;
 use ipcscope_model::{Kind, PoolId, Stage};
+use ipcscope_wire::vocabulary::Op;
 
 const STAGES: [Stage; 6] =
     [Stage::Ask, Stage::Answer, Stage::Send, Stage::Done, Stage::Abandon, Stage::Fail];
@@ -56,6 +57,19 @@ impl Kinds {
 
     pub fn matching(test: impl Fn(Kind) -> bool) -> Self {
         all().filter(|&kind| test(kind)).map(Self::one).fold(Self::NONE, BitOr::bitor)
+    }
+
+    /// What the events of a trace point become.
+    pub fn of_op(op: Op) -> Self {
+        let name = format!("{op:?}");
+        Self::matching(|kind| match (op, kind) {
+            (Op::Put, Kind::Retract)
+            | (Op::Wait, Kind::Resume)
+            | (Op::Run, Kind::Enter | Kind::Exit)
+            | (Op::Idle, Kind::Wake)
+            | (Op::Ask, Kind::Call(..)) => true,
+            _ => kind.name().eq_ignore_ascii_case(&name),
+        })
     }
 
     #[inline]

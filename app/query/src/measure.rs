@@ -91,11 +91,7 @@ impl MeasureTest {
         self.measure.read(case).test(|value| match (self.measure, case.event.latency) {
             (Measure::Latency, Some(Latency { uncertainty_ns: doubt @ 1.., .. })) => {
                 let ends = [(value - i128::from(doubt)).max(0), value + i128::from(doubt)];
-                let [least, most] = ends.map(order);
-                let holds = self.operator.holds(least);
-                let is_sure = least == most
-                    || self.operator.is_ordering() && holds == self.operator.holds(most);
-                if is_sure { holds.into() } else { Truth::Unknown }
+                self.operator.holds_between(ends.map(order))
             }
             _ => self.operator.holds(order(value)).into(),
         })

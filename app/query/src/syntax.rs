@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::error::Span;
+use crate::truth::Truth;
 
 #[derive(Clone, Debug)]
 pub struct Spanned<T> {
@@ -89,5 +90,13 @@ impl Operator {
             Self::Greater => order.is_gt(),
             Self::AtLeast => order.is_ge(),
         })
+    }
+
+    /// Whether it holds of something whose order is anywhere from the one to the other.
+    #[inline]
+    pub fn holds_between(self, [least, most]: [Option<Ordering>; 2]) -> Truth {
+        let holds = self.holds(least);
+        let is_sure = least == most || self.is_ordering() && holds == self.holds(most);
+        if is_sure { holds.into() } else { Truth::Unknown }
     }
 }

@@ -14,8 +14,9 @@ mod timeline;
 pub use decoder::{Decoded, Decoder};
 pub use merge::Trace;
 pub use state::{
-    Accessor, Accumulator, Activity, Asks, Call, Channel, Console, ConsoleLine, Context, Core,
-    CoreSet, Custody, Descriptor, Finding, Grant, Images, Latencies, Link, Load, Name, Pool, Port,
-    PortEnd, Queued, Recipient, SAMPLE_NS, Severity, Share, Stacks, Start, State, Stops, Subject,
-    Traffic, Trap, Typing, Unsendable, Usage, Variable, Voice, Waiting, Work, name_hint,
+    Accessor, Accumulator, Activity, Asks, BlindSpot, BlindSpots, Blindness, Call, Channel,
+    Console, ConsoleLine, Context, Core, CoreSet, Custody, Descriptor, Finding, Grant, Images,
+    Latencies, Link, Load, Name, Pool, Port, PortEnd, Queued, Recipient, SAMPLE_NS, Severity,
+    Share, Stacks, Start, State, Stops, Subject, Traffic, Trap, Typing, Unsendable, Usage,
+    Variable, Voice, Waiting, Work, name_hint,
 };

@@ -12,4 +12,4 @@ pub use json::json;
 pub use junit::junit;
 pub use outcome::{Outcome, Suite, Verdict};
 pub use source::{Quote, Source};
-pub use text::text;
+pub use text::{story, text};

@@ -28,7 +28,7 @@ pub fn text(suites: &[Suite]) -> String {
 }
 
 /// What was checked, what was measured, the events to blame, and how to see them.
-pub(crate) fn story(suite: &Suite, outcome: &Outcome) -> String {
+pub fn story(suite: &Suite, outcome: &Outcome) -> String {
     let label = outcome.verdict.name();
     let mut notes = vec![("found", outcome.detail.clone())];
     notes.extend(outcome.evidence.iter().map(|evidence| ("see", evidence.to_string())));

@@ -37,6 +37,11 @@ impl Rules {
         todo!()
     }
 
+    /// A mistake in a rule that the trace has shown, and that no later event can put right.
+    pub fn check(&self) -> Result<(), Error> {
+        todo!()
+    }
+
     /// Whether a rule has failed for good. It costs little.
     pub fn is_violated(&self) -> bool {
         todo!()

@@ -86,14 +86,33 @@ impl Alignment {
         now_ns: u64,
     ) -> u32 {
         let moved = self.offsets[reader] - offset_ns;
-        let error = self.separate(writer, reader).map_or(moved, |(from, to)| {
+        let error_ns = self.separate(writer, reader).map_or(moved, |(from, to)| {
             let lead = latency_ns as i64 - moved + to.tick_ns as i64;
             let rounding = from.tick_ns.max(to.tick_ns) as i64;
             match self.skew.observe(from.domain, to.domain, lead, now_ns) {
-                Some([least, most]) => (most + moved).max(-(least + moved)) + rounding,
+                Some(bounds) => error(bounds, moved) + rounding,
                 None => FIRST_ALIGNMENT_NS + self.offsets[writer] - offset_ns + 2 * rounding,
             }
         });
-        u32::try_from(error).unwrap_or(u32::MAX)
+        u32::try_from(error_ns).unwrap_or(u32::MAX)
     }
+
+    /// How far off the time between any two cores' events may be at `now_ns`.
+    pub fn skew_ns(&self, now_ns: u64) -> u64 {
+        let cores = if self.tolerance_ns == 0 { 0 } else { self.clocks.len() };
+        let pairs = (0..cores).flat_map(|first| (0..first).map(move |second| (first, second)));
+        let errors = pairs.filter_map(|(first, second)| {
+            let (from, to) = self.separate(first, second)?;
+            let moved = self.offsets[second] - self.offsets[first];
+            let bounds = self.skew.bounds(from.domain, to.domain, now_ns);
+            let rounding = from.tick_ns.max(to.tick_ns) as i64;
+            Some(bounds.map_or(FIRST_ALIGNMENT_NS, |bounds| error(bounds, moved)) + rounding)
+        });
+        errors.fold(0, i64::max) as u64
+    }
+}
+
+/// How far off two clocks may be, of which one has been moved by `moved_ns` more than the other.
+fn error([least, most]: [i64; 2], moved_ns: i64) -> i64 {
+    (most + moved_ns).max(-(least + moved_ns))
 }

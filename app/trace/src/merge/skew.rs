@@ -47,8 +47,12 @@ impl Skew {
         self.quickest[from * self.domains + to].map(|[latest, before]| latest.better(before))
     }
 
-    /// Takes in a message's lead, rounded up. Once messages have gone both ways, gives the least
-    /// and the most that `to` is ahead of `from`.
+    /// The least and the most that `to` is ahead of `from`, once messages have gone both ways.
+    pub fn bounds(&self, from: usize, to: usize, now_ns: u64) -> Option<[i64; 2]> {
+        Some([-self.best(to, from)?.bound(now_ns), self.best(from, to)?.bound(now_ns)])
+    }
+
+    /// Takes in a message's lead, rounded up, and gives the [`bounds`](Self::bounds).
     pub fn observe(
         &mut self,
         from: usize,
@@ -64,8 +68,7 @@ impl Skew {
             1 => [new, latest],
             _ => [new; 2],
         };
-        let (least, most) =
-            (-self.best(to, from)?.bound(now_ns), self.best(from, to)?.bound(now_ns));
+        let [least, most] = self.bounds(from, to, now_ns)?;
         if least > most {
             // A clock has jumped since the messages back.
             self.quickest[to * self.domains + from] = None;

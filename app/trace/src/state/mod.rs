@@ -2,6 +2,7 @@
 
 mod apply;
 mod balance;
+mod blind;
 mod breakdown;
 mod call;
 mod carrier;
@@ -47,6 +48,7 @@ use std::collections::{BTreeMap, HashMap};
 use ipcscope_model::{ChannelId, ContextId, MessageId, Place, PoolId, Tables, printable};
 
 pub use self::core::{Activity, Core, Load};
+pub use blind::{BlindSpot, BlindSpots, Blindness};
 pub use breakdown::{Share, Usage};
 pub use call::{Asks, Call};
 pub(crate) use causality::Need;
@@ -80,6 +82,8 @@ pub use variable::{Accessor, Variable};
 pub struct State {
     /// The target's time since the trace began.
     pub now_ns: u64,
+    /// When the host began to watch. Before that, there is only what the rings still held.
+    pub attached_ns: u64,
     /// By index, which is the order of the images.
     pub cores: Vec<Core>,
     /// By [`ChannelId`], in the order that they were first seen.
@@ -106,6 +110,10 @@ pub struct State {
     pub stacks: Stacks,
     /// Why the debugger stopped each core.
     pub stops: Stops,
+    /// What the trace does not show.
+    pub blind_spots: BlindSpots,
+    /// How far off the time between two cores' events may be by now. 0 if all share a clock.
+    pub skew_ns: u64,
     registry: Registry,
     routes: Vec<call::Route>,
     chains: HashMap<chain::Buffer, chain::Links>,
@@ -149,8 +157,9 @@ impl State {
             (core.id, core.name) = (id, format!("core{id}"));
             core
         };
-        Self {
+        let mut state = Self {
             now_ns: 0,
+            attached_ns: 0,
             cores: (0..cores as u8).map(core).collect(),
             channels: Vec::new(),
             pools: Vec::new(),
@@ -164,6 +173,8 @@ impl State {
             images: Images::default(),
             stacks: Stacks::default(),
             stops: Stops::default(),
+            blind_spots: BlindSpots::default(),
+            skew_ns: 0,
             registry: Registry::default(),
             routes: Vec::new(),
             chains: HashMap::new(),
@@ -178,7 +189,11 @@ impl State {
             open_gaps: 0,
             unread: CoreSet::default(),
             from_reset,
+        };
+        if !from_reset {
+            state.begin_unwatched();
         }
+        state
     }
 
     /// The events in the trace.

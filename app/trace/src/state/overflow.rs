@@ -42,6 +42,7 @@ impl State {
             }
         }
         if new & Status::POINTS_FULL != 0 {
+            self.begin_uncounted(core);
             let channels = (0..self.channels.len() as u32).map(ChannelId).map(Subject::Channel);
             let pools = (0..self.pools.len() as u32).map(PoolId).map(Subject::Pool);
             channels.chain(pools).for_each(|subject| self.doubt_uncounted(subject));

@@ -1,6 +1,6 @@
 //! The items that are not a point's events: boots, gaps, traps, the registry and the counters.
 
-use ipcscope_model::{Event, Kind};
+use ipcscope_model::{Event, Kind, Note};
 use ipcscope_wire::vocabulary::Class;
 
 use super::message::Transfer;
@@ -43,6 +43,7 @@ impl State {
             Rare::GapStart { lost, forgotten } => {
                 (self.era, self.open_gaps) = (self.era.wrapping_add(1), self.open_gaps + 1);
                 self.unread.insert(core);
+                self.begin_gap(core, lost, forgotten);
                 self.doubt_all(core, forgotten);
                 self.forget_activity(core);
                 self.doubt_schedule(core);
@@ -53,6 +54,7 @@ impl State {
             Rare::GapEnd => {
                 (self.era, self.open_gaps) =
                     (self.era.wrapping_add(1), self.open_gaps.saturating_sub(1));
+                self.end_gap(core);
                 self.set_started(core);
                 // It may have booted inside the gap.
                 self.cores[core].is_watched = false;
@@ -73,8 +75,19 @@ impl State {
             Rare::Trap { trap, place, is_of_this_boot, unread } => {
                 (self.take_trap(&trap, place, is_of_this_boot, unread, event), Subject::None)
             }
-            Rare::Note(note) => (self.apply_note(note, event)?, Subject::None),
-            Rare::Run(run) => (self.apply_run(core, run)?, Subject::None),
+            Rare::Note(note) => {
+                if let Note::Stop(stop) = &note {
+                    self.begin_halt(core, Some(&stop.cause));
+                }
+                (self.apply_note(note, event)?, Subject::None)
+            }
+            Rare::Run(run) => {
+                let kind = self.apply_run(core, run)?;
+                if kind == Kind::Halt {
+                    self.begin_halt(core, None);
+                }
+                (kind, Subject::None)
+            }
         })
     }
 
@@ -100,6 +113,7 @@ impl State {
     /// Brings in what was made or deleted, and the waits that began, without the stream showing it.
     fn apply_reading(&mut self, core: usize, census: Census) {
         self.check_clock(core);
+        self.end_spots_at_reading(core);
         for &identity in &census.live {
             self.subject(identity);
         }

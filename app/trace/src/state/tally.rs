@@ -46,6 +46,7 @@ impl State {
         } else {
             self.trust(core, slot);
         }
+        self.note_muting(core, &statement, unseen);
         self.count_uncommon(core, slot, unseen, skipped);
         self.note_unseen(core, slot, unseen);
         match (op, subject) {

@@ -1,0 +1,47 @@
+//! `ipcscope check`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use ipcscope_query::{Error, Rules};
+use ipcscope_verdict::Suite;
+
+use crate::input::read_source;
+use crate::playback::Recording;
+use crate::results;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The recordings
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// The rules that each must follow
+    #[arg(long, value_name = "RULES")]
+    rules: PathBuf,
+
+    #[command(flatten)]
+    results: results::Options,
+
+    /// Replace the output if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let rules = Rules::parse(&read_source(&args.rules)?)?;
+    let inputs = Vec::from_iter(args.files.iter().chain([&args.rules]).cloned());
+    let delivery = args.results.prepare(args.force, &inputs)?;
+    let suites = args.files.iter().map(|path| check(path, rules.clone()));
+    delivery.deliver(&suites.collect::<Result<Vec<_>>>()?)
+}
+
+fn check(path: &Path, mut rules: Rules) -> Result<Suite> {
+    let file = path.display().to_string();
+    let in_recording = |error: Error| error.about(&file);
+    let mut recording = Recording::open(path)?;
+    let trace = recording
+        .analyse(&mut rules, Rules::observe, |rules| Ok(rules.check().map_err(in_recording)?))?;
+    let outcomes = rules.finish(trace.state(), recording.is_truncated()).map_err(in_recording)?;
+    Ok(Suite { file: Some(file), outcomes })
+}

@@ -1,0 +1,185 @@
+//! Where and when the trace does not show what the firmware did, or would have done.
+
+use std::collections::BTreeMap;
+
+use ipcscope_model::control::Cause;
+use ipcscope_model::{Nanos, RunState, counted};
+use ipcscope_wire::vocabulary::Op;
+
+use super::{State, Subject};
+use crate::stream::{Slot, Statement};
+
+/// A stretch of one core's time. It may be noticed some time after it began.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BlindSpot {
+    /// The index of the core.
+    pub core: usize,
+    /// What is missing, and why.
+    pub cause: Blindness,
+    /// When it began.
+    pub since_ns: u64,
+    /// When it ended, or `u64::MAX` while it lasts.
+    pub until_ns: u64,
+}
+
+/// Why something is missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blindness {
+    /// Events were lost: this many, if that is known.
+    Gap(Option<u32>),
+    /// The host attached late, and the core's ring held nothing so old.
+    Unattached,
+    /// No host was reading, so sleep was not recorded.
+    Unwatched,
+    /// The host or the firmware had these events counted but left out.
+    Muted(Op, Subject),
+    /// The core ran out of trace points.
+    Uncounted,
+    /// A debugger held the core. No event is missing, but all may be late.
+    Halt,
+}
+
+/// What can have one spot open at a time on a core.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    Stream,
+    Sleep,
+    Table,
+    Debugger,
+    Point(Slot),
+}
+
+/// The spots that still last, and those that have just ended.
+#[derive(Clone, Debug, Default)]
+pub struct BlindSpots {
+    open: BTreeMap<(usize, Origin), BlindSpot>,
+    /// All that ended after the same count of events.
+    latest: (u64, Vec<BlindSpot>),
+    ended: u64,
+    has_halted: bool,
+}
+
+impl BlindSpots {
+    /// Those that still last.
+    pub fn open(&self) -> impl Iterator<Item = &BlindSpot> {
+        self.open.values()
+    }
+
+    /// How many have ended.
+    #[inline]
+    pub fn ended(&self) -> u64 {
+        self.ended
+    }
+
+    /// Those that have ended since [`ended`](Self::ended) was `count`. Only one who looks at every
+    /// event sees them all.
+    pub fn ended_since(&self, count: u64) -> &[BlindSpot] {
+        let latest = &self.latest.1;
+        &latest[latest.len().saturating_sub((self.ended - count) as usize)..]
+    }
+
+    /// Whether a debugger has held any core, so that queues may have filled for that reason.
+    #[inline]
+    pub fn has_halted(&self) -> bool {
+        self.has_halted
+    }
+}
+
+impl BlindSpot {
+    /// A clause that says what happened.
+    pub fn words(&self, state: &State) -> String {
+        let (core, since) = (state.core_label(self.core), Nanos(self.since_ns));
+        match self.cause {
+            Blindness::Gap(Some(lost)) => {
+                format!("{core} lost {} at {since}", counted(lost.into(), "event"))
+            }
+            Blindness::Gap(None) => format!("{core} lost events at {since}"),
+            Blindness::Unattached => format!("{core} ran before the trace began"),
+            Blindness::Unwatched => format!("the sleep of {core} is known only from the attach"),
+            Blindness::Muted(_, Subject::None) => format!("{core} muted some events at {since}"),
+            Blindness::Muted(_, subject) => {
+                format!("`{}` was muted at {since}", state.name(subject))
+            }
+            Blindness::Uncounted => format!("{core} ran out of trace points"),
+            Blindness::Halt => format!("a debugger halted {core} at {since}"),
+        }
+    }
+}
+
+impl State {
+    fn go_blind(&mut self, core: usize, origin: Origin, cause: Blindness, since_ns: u64) {
+        self.regain_sight(core, origin);
+        let spot = BlindSpot { core, cause, since_ns, until_ns: u64::MAX };
+        self.blind_spots.open.insert((core, origin), spot);
+    }
+
+    fn regain_sight(&mut self, core: usize, origin: Origin) {
+        let Some(spot) = self.blind_spots.open.remove(&(core, origin)) else { return };
+        let (events, until_ns) = (self.events(), self.now_ns);
+        let BlindSpots { latest, ended, .. } = &mut self.blind_spots;
+        if std::mem::replace(&mut latest.0, events) != events {
+            latest.1.clear();
+        }
+        latest.1.push(BlindSpot { until_ns, ..spot });
+        *ended += 1;
+    }
+
+    /// `lost` may be short if the stream is `forgotten`.
+    pub(super) fn begin_gap(&mut self, core: usize, lost: u32, forgotten: bool) {
+        if self.from_reset || self.cores[core].started {
+            let cause = Blindness::Gap(Some(lost).filter(|_| !forgotten));
+            self.go_blind(core, Origin::Stream, cause, self.now_ns);
+        } else {
+            self.go_blind(core, Origin::Stream, Blindness::Unattached, 0);
+        }
+    }
+
+    pub(super) fn end_gap(&mut self, core: usize) {
+        self.regain_sight(core, Origin::Stream);
+    }
+
+    pub(super) fn begin_unwatched(&mut self) {
+        for core in 0..self.cores.len() {
+            self.go_blind(core, Origin::Sleep, Blindness::Unwatched, 0);
+        }
+    }
+
+    pub(super) fn begin_uncounted(&mut self, core: usize) {
+        self.go_blind(core, Origin::Table, Blindness::Uncounted, 0);
+    }
+
+    /// A core that stops at its own `bkpt`, trap or exit has only itself to blame.
+    pub(super) fn begin_halt(&mut self, core: usize, cause: Option<&Cause>) {
+        let is_own = matches!(cause, Some(Cause::Instruction | Cause::Exit(_)));
+        if is_own || self.cores[core].trap.is_some() {
+            return;
+        }
+        self.blind_spots.has_halted = true;
+        if !self.blind_spots.open.contains_key(&(core, Origin::Debugger)) {
+            self.go_blind(core, Origin::Debugger, Blindness::Halt, self.now_ns);
+        }
+    }
+
+    /// Neither a resume nor an attach has a time on the target's clock, but a reading follows it.
+    pub(super) fn end_spots_at_reading(&mut self, core: usize) {
+        self.regain_sight(core, Origin::Sleep);
+        if self.cores[core].run != RunState::Halted {
+            self.regain_sight(core, Origin::Debugger);
+        }
+    }
+
+    /// `unseen` is how far a point's counter is ahead of its events.
+    pub(super) fn note_muting(&mut self, core: usize, statement: &Statement, unseen: i64) {
+        let (point, origin) =
+            (&self.points[core][usize::from(statement.slot)], Origin::Point(statement.slot));
+        let Some((op, subject)) = point.op.zip(point.subject).filter(|_| statement.filtered) else {
+            return self.regain_sight(core, origin);
+        };
+        let cause = Blindness::Muted(op, subject);
+        if self.blind_spots.open.get(&(core, origin)).is_none_or(|spot| spot.cause != cause) {
+            // The stream's own word of it is missing, so there is no telling when it began.
+            let since_ns = if statement.read && unseen > 0 { 0 } else { self.now_ns };
+            self.go_blind(core, origin, cause, since_ns);
+        }
+    }
+}
