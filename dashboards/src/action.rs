@@ -26,7 +26,7 @@ pub enum Action {
     Detail,
     /// Undo the innermost thing that is open or held.
     Back,
-    /// Stop or resume updating the view.
+    /// Stop or resume updating the view, or play a paused replay on.
     Freeze,
     /// Show or hide idle and wake events.
     ToggleSleep,
@@ -44,6 +44,8 @@ pub enum Action {
     NewerMatch,
     /// Show only the matches, or every event.
     ToggleMatches,
+    /// Go to the event that the selected rule blames.
+    ShowBlamed,
     /// Give the debugger an order.
     Debug(Control),
     /// Play the rest of a recording at once.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use ipcscope_model::Event;
 use ipcscope_trace::State;
 
-use crate::log::{LogCursor, LogRows};
+use crate::log::{LogCursor, LogRows, is_sleep};
 use crate::moment::{Change, Moment};
 use crate::prompt::{History, Prompt};
 use crate::selection::Selection;
@@ -20,6 +20,8 @@ pub struct Dashboard {
     /// does the Debug view, whose orders act on the present.
     pub(crate) latest: Rc<Moment>,
     pub(crate) frozen: Option<Rc<Moment>>,
+    /// Earlier moments, whose logs have the events that rules blame.
+    pub(crate) witnesses: Vec<Rc<Moment>>,
     pub(crate) view: View,
     pub(crate) selection: Selection,
     pub(crate) log: LogCursor,
@@ -34,15 +36,18 @@ pub struct Dashboard {
 }
 
 impl Dashboard {
-    /// The overview of `scene`.
+    /// The overview of `scene`, or the event that it is paused at.
     pub fn new(scene: &Scene) -> Self {
+        let mut log = LogCursor::default();
+        log.shows_sleep = scene.is_paused() && scene.log().back().is_some_and(is_sleep);
         Self {
             is_monochrome: false,
             latest: Rc::new(Moment::of(scene)),
             frozen: None,
-            view: View::Overview,
+            witnesses: Vec::new(),
+            view: if scene.is_paused() { View::Events } else { View::Overview },
             selection: Selection::default(),
-            log: LogCursor::default(),
+            log,
             is_expanded: false,
             help: None,
             prompt: None,
@@ -60,6 +65,7 @@ impl Dashboard {
             self.notice.clone_from(&scene.notice);
         }
         self.attend_to_halts(&before.sight);
+        self.attend_to_rules(&before);
     }
 
     pub(crate) fn change(&self, scene: &Scene) -> Change {

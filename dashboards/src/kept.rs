@@ -65,7 +65,12 @@ impl Kept {
         self.log.iter().enumerate().map(move |(index, event)| (first + index as u64, event))
     }
 
-    /// The same for those that have outlasted it, in no order.
+    /// The event with this number, if it is still in the log.
+    pub fn get(&self, number: u64) -> Option<&Event> {
+        self.log.iter().nth_back(usize::try_from(self.count.checked_sub(number)?).ok()?)
+    }
+
+    /// Those that have outlasted it, with their places, in no order.
     pub fn older(&self) -> impl Iterator<Item = (u64, &Event)> {
         let all = self
             .older

@@ -59,6 +59,12 @@ pub const BINDINGS: &[Binding] = &[
         ],
     },
     Binding {
+        label: "v",
+        help: "View the event that the selected rule blames",
+        hint: Some(Hint { key: "v", meaning: |now| now.blamed().map(|_| "view event") }),
+        keys: &[(Char('v'), Action::ShowBlamed)],
+    },
+    Binding {
         label: "o F10",
         help: "Run the halted core to its next source line, over calls",
         hint: Some(Hint { key: "o", meaning: |now| can_step(now).then_some("next line") }),
@@ -157,10 +163,14 @@ pub const BINDINGS: &[Binding] = &[
     },
     Binding {
         label: "Space",
-        help: "Freeze or resume the view; capture goes on",
+        help: "Freeze or resume the view; play a paused replay on",
         hint: Some(Hint {
             key: "Space",
-            meaning: |now| Some(if now.frozen.is_some() { "unfreeze" } else { "freeze" }),
+            meaning: |now| match now.frozen {
+                _ if now.latest.is_paused => Some("play on"),
+                Some(_) => Some("unfreeze"),
+                None => Some("freeze"),
+            },
         }),
         keys: &[(Char(' '), Action::Freeze)],
     },
@@ -209,7 +219,7 @@ pub const BINDINGS: &[Binding] = &[
         ],
     },
     Binding {
-        label: "1-9 0 c d m",
+        label: "1-9 0 c d m u",
         help: "Go to that view",
         hint: None,
         keys: &{

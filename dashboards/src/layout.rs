@@ -5,7 +5,8 @@ use ratatui::layout::Rect;
 
 use crate::panels::{
     accumulators, backtrace, channel, channels, charts, console, contents, core, cores, descriptor,
-    descriptors, event, events, findings, latency, pools, queues, trap, traps, waiting,
+    descriptors, event, events, findings, latency, pools, queues, rule, rules, trap, traps,
+    waiting,
 };
 use crate::tile::{Tile, beside, panel, stack};
 use crate::{Dashboard, View, list_layout, part_layout, slot};
@@ -36,6 +37,7 @@ pub fn of(dashboard: &Dashboard, area: Rect) -> Tile {
         View::Console => console(dashboard, area),
         View::Debug => part_layout::debug(dashboard, area),
         View::Images => part_layout::images(dashboard, area),
+        View::Rules => rules(dashboard, area),
         View::Traps if state.traps.is_empty() => no_traps(dashboard, area),
         View::Traps => traps(dashboard, area),
         view if dashboard.is_expanded => detail(view, is_roomy),
@@ -166,6 +168,19 @@ fn traps(dashboard: &Dashboard, area: Rect) -> Tile {
         panel(if dashboard.is_expanded { Length(0) } else { list }, traps::draw),
         (Fill(1), detail),
     ])
+}
+
+fn rules(dashboard: &Dashboard, area: Rect) -> Tile {
+    let list = match dashboard.moment().standings.len() {
+        0 => return Tile::Panel(rules::draw),
+        _ if dashboard.is_expanded => return Tile::Panel(rule::draw),
+        count => panel(table_height(count, area.height * 11 / 20), rules::draw),
+    };
+    if !is_roomy(area) {
+        return stack([list, panel(Fill(1), rule::draw)]);
+    }
+    let height = Length(rule::height(dashboard, area.width).max(8).min(area.height / 3));
+    stack([list, panel(height, rule::draw), panel(Fill(1), events::before_blamed)])
 }
 
 fn console(dashboard: &Dashboard, area: Rect) -> Tile {

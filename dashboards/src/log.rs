@@ -61,6 +61,12 @@ impl LogCursor {
         self.held = None;
     }
 
+    /// Holds the log of `moment` at the event with this number, and lets nothing hide that.
+    pub fn hold(&mut self, moment: Rc<Moment>, number: u64) {
+        self.shows_sleep |= moment.kept.get(number).is_some_and(is_sleep);
+        (self.search, self.held) = (None, Some((moment, number)));
+    }
+
     fn test(&self, state: &State, event: &Event) -> Truth {
         let test = |search: &Search| search.filter.borrow_mut().test_kept(state, event);
         self.search.as_ref().map_or(Truth::No, test)

@@ -1,7 +1,10 @@
 //! A copy of the scene at one time, which is all that panels read.
 
+use std::sync::Arc;
+
 use ipcscope_model::control::{Sight, Stop};
 use ipcscope_model::{Event, Kind, Manifest};
+use ipcscope_query::Standing;
 use ipcscope_trace::{Activity, State};
 
 use crate::kept::Kept;
@@ -14,6 +17,8 @@ pub(crate) struct Moment {
     pub kept: Kept,
     pub sight: Sight,
     pub armed: Armed,
+    pub standings: Arc<[Standing]>,
+    pub is_paused: bool,
 }
 
 /// How far a scene has moved on from a moment.
@@ -30,21 +35,29 @@ impl Moment {
         Self {
             manifest: scene.manifest.clone(),
             mode: scene.mode.clone(),
-            state: scene.trace().state().clone(),
+            state: scene.state().clone(),
             kept: scene.kept().clone(),
             sight: scene.sight.clone(),
             armed: scene.armed.clone(),
+            standings: scene.standings(),
+            is_paused: scene.is_paused(),
         }
     }
 
     pub fn change(&self, scene: &Scene) -> Change {
-        let state = scene.trace().state();
+        let state = scene.state();
         let clocks = |state: &State| (state.now_ns, state.link.host_time, state.events());
         let mut new =
             scene.log().iter().rev().take((scene.kept().count - self.kept.count) as usize);
-        if new.any(|event| !log::is_sleep(event)) || scene.sight != self.sight {
+        if new.any(|event| !log::is_sleep(event))
+            || scene.sight != self.sight
+            || scene.is_paused() != self.is_paused
+        {
             Change::Events
-        } else if clocks(state) != clocks(&self.state) || scene.mode != self.mode {
+        } else if clocks(state) != clocks(&self.state)
+            || scene.mode != self.mode
+            || scene.standings() != self.standings
+        {
             Change::Time
         } else {
             Change::None

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use ipcscope_model::control::Halted;
 use ipcscope_model::image::Contents;
 use ipcscope_model::{ChannelId, Event, Kind};
+use ipcscope_query::Standing;
 use ipcscope_trace::Channel;
 
 use crate::moment::Moment;
@@ -22,6 +23,7 @@ pub(crate) struct Selection {
     pub waiting: usize,
     pub descriptor: usize,
     pub trap: usize,
+    pub rule: usize,
     /// By view, counting through all its lists.
     pub listed: [usize; View::ALL.len()],
     /// By view, the part that has the arrow keys, once the user has chosen one.
@@ -68,6 +70,10 @@ impl Dashboard {
     pub(crate) fn halted(&self) -> Option<&Halted> {
         let core = self.row(Part::Cores);
         self.latest.sight.halted.iter().find(|halted| halted.core == core)
+    }
+
+    pub(crate) fn standing(&self) -> Option<&Standing> {
+        self.moment().standings.get(self.selection.rule)
     }
 
     pub(crate) fn image(&self) -> Option<&Contents> {

@@ -50,7 +50,7 @@ pub fn show(
             };
             for effect in effects {
                 let Effect::Request(asked) = effect else { return Ok(()) };
-                if !matches!(asked, Request::Type(_) | Request::SkipToEnd) {
+                if !matches!(asked, Request::Type(_) | Request::PlayOn | Request::SkipToEnd) {
                     // Its result may read the same as the last one's, and must still be news.
                     lock().notice = None;
                 }

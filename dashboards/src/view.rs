@@ -29,11 +29,13 @@ pub enum View {
     Debug,
     /// What each image takes, shares and exports.
     Images,
+    /// How each rule stands.
+    Rules,
 }
 
 impl View {
     /// All of them, in the order of their tabs.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 14] = [
         Self::Overview,
         Self::Cores,
         Self::Channels,
@@ -47,6 +49,7 @@ impl View {
         Self::Console,
         Self::Debug,
         Self::Images,
+        Self::Rules,
     ];
 
     /// The name on its tab.
@@ -65,23 +68,27 @@ impl View {
             Self::Console => "Console",
             Self::Debug => "Debug",
             Self::Images => "Images",
+            Self::Rules => "Rules",
         }
     }
 
     /// The name on its tab where the titles do not all fit.
     pub(crate) fn short_title(self) -> &'static str {
         match self {
+            Self::Overview => "Ovw",
+            Self::Descriptors => "Dsc",
             Self::Events => "Evt",
+            Self::Tasks => "Tsk",
             Self::Debug => "Dbg",
             Self::Images => "Img",
-            Self::Queues | Self::System | Self::Console => &self.title()[..3],
+            Self::Queues | Self::System | Self::Console | Self::Rules => &self.title()[..3],
             _ => &self.title()[..4],
         }
     }
 
     /// The key that goes to it.
     pub const fn key(self) -> char {
-        b"1234567890cdm"[self as usize] as char
+        b"1234567890cdmu"[self as usize] as char
     }
 
     /// The view `tabs` to the right, or to the left if negative, going round at the ends.

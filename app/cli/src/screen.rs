@@ -41,7 +41,7 @@ pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Prints what a scene came to.
-pub fn print_report(scene: &Scene, truncated: bool) -> Result<()> {
-    emit(Report::new(&scene.manifest, scene.trace().state(), truncated).to_string())
+/// Prints what a scene shows.
+pub fn print_report(scene: &Scene) -> Result<()> {
+    emit(Report::new(&scene.manifest, scene.state(), scene.is_truncated).to_string())
 }

@@ -18,6 +18,9 @@ const VERSION: u32 = 2;
 /// The first version whose rounds have notes.
 const NOTES_SINCE: u32 = 2;
 
+/// The name of the metadata record that says that an error ended the trace.
+const CUT_SHORT: &str = "cut short";
+
 /// The MCAP channels, which have fixed ids so that any chunk can be read alone.
 const MANIFEST_CHANNEL: u16 = 1;
 const BATCH_CHANNEL: u16 = 2;

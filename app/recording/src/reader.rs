@@ -9,7 +9,7 @@ use mcap::sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions};
 use mcap::{McapError, parse_record};
 
 use crate::batch::Decoder;
-use crate::{BATCH_CHANNEL, MANIFEST_CHANNEL, NOTES_SINCE, PROFILE, VERSION};
+use crate::{BATCH_CHANNEL, CUT_SHORT, MANIFEST_CHANNEL, NOTES_SINCE, PROFILE, VERSION};
 
 /// The largest chunk, compressed or not. The writer's are about 1 MiB at most.
 const MAX_CHUNK: usize = 16 << 20;
@@ -58,6 +58,7 @@ struct Chunks<R> {
     parser: LinearReader,
     bytes_read: u64,
     has_footer: bool,
+    is_cut_short: bool,
 }
 
 impl<R: Read> Reader<R> {
@@ -67,7 +68,8 @@ impl<R: Read> Reader<R> {
             .with_emit_chunks(true)
             .with_record_length_limit(MAX_CHUNK);
         let parser = LinearReader::new_with_options(options);
-        let mut chunks = Chunks { source, parser, bytes_read: 0, has_footer: false };
+        let mut chunks =
+            Chunks { source, parser, bytes_read: 0, has_footer: false, is_cut_short: false };
         let Some(Part::Header(profile)) = chunks.next()? else {
             return Err(ReadError::NotARecording);
         };
@@ -101,9 +103,9 @@ impl<R: Read> Reader<R> {
         self.chunks.bytes_read
     }
 
-    /// Once all rounds have been read: whether the end of the recording is missing.
+    /// Once all rounds have been read: whether the end of the trace is missing.
     pub fn is_truncated(&self) -> bool {
-        self.damaged || !self.chunks.has_footer
+        self.damaged || !self.chunks.has_footer || self.chunks.is_cut_short
     }
 
     /// The next round. A damaged batch is left out, which the trace then shows as a gap.
@@ -152,6 +154,9 @@ impl<R: Read> Chunks<R> {
                         }
                         Ok(Record::Chunk { header, data }) => {
                             return Ok(Some(unpack(&header, &data).unwrap_or(Part::Damaged)));
+                        }
+                        Ok(Record::Metadata(record)) => {
+                            self.is_cut_short |= record.name == CUT_SHORT
                         }
                         Ok(Record::Footer(_)) => self.has_footer = true,
                         Ok(Record::Unknown { .. }) | Err(_) => return Ok(Some(Part::Damaged)),

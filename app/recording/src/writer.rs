@@ -10,7 +10,7 @@ use mcap::records::{MessageHeader, Metadata};
 use mcap::{McapError, WriteOptions};
 
 use crate::batch::Encoder;
-use crate::{BATCH_CHANNEL, MANIFEST_CHANNEL, PROFILE, VERSION};
+use crate::{BATCH_CHANNEL, CUT_SHORT, MANIFEST_CHANNEL, PROFILE, VERSION};
 
 /// A batch ends after this long, or at this size.
 const FLUSH_PERIOD: Duration = Duration::from_millis(500);
@@ -83,6 +83,12 @@ impl Writer {
             self.flush()?;
         }
         Ok(())
+    }
+
+    /// Says that an error ended the trace, so that it reads as truncated.
+    pub fn cut_short(&mut self) -> Result<(), WriteError> {
+        let record = Metadata { name: CUT_SHORT.into(), metadata: BTreeMap::new() };
+        Ok(self.mcap.write_metadata(&record)?)
     }
 
     /// Writes the last batch and the index.

@@ -7,19 +7,23 @@ use ratatui::text::{Line, Span};
 
 use crate::moment::Moment;
 use crate::widgets::chart;
-use crate::{Dashboard, Mode, View, theme, words};
+use crate::{Dashboard, Mode, View, is_violated, theme, words};
 
 /// From this width on, the target and the figures share a line.
 const ONE_LINE_WIDTH: u16 = 150;
 
 pub fn lines(dashboard: &Dashboard, width: u16) -> Vec<Line<'static>> {
     let latest = &dashboard.latest;
-    let (target, figures) = (target(latest), figures(&latest.state, width));
+    let (target, figures) = (target(latest), figures(latest, width));
     let frozen = dashboard.frozen.as_ref().map(|moment| {
         let badge = format!(" FROZEN at {} ", seconds(&moment.state));
         Span::styled(badge, theme::WARNING.reversed())
     });
-    let frozen = Line::from_iter(frozen);
+    let paused = latest.is_paused.then(|| {
+        let badge = format!(" PAUSED at event {} ", words::grouped(latest.kept.count));
+        Span::styled(badge, theme::WARNING.reversed())
+    });
+    let frozen = Line::from_iter(frozen.or(paused));
     let mut lines = if width >= ONE_LINE_WIDTH {
         let tabs = tabs(dashboard, width - frozen.width() as u16);
         vec![spread(target, figures, width), spread(tabs, frozen, width)]
@@ -80,7 +84,12 @@ fn seconds(state: &State) -> String {
     format!("{:.2} s", state.now_ns as f64 / 1e9)
 }
 
-fn figures(state: &State, width: u16) -> Line<'static> {
+fn violations(moment: &Moment) -> u64 {
+    moment.standings.iter().filter(|standing| is_violated(standing)).count() as u64
+}
+
+fn figures(moment: &Moment, width: u16) -> Line<'static> {
+    let state = &moment.state;
     let rate: f64 = state.cores.iter().map(|core| core.rate(state.now_ns)).sum();
     let (busy, lost) = (state.link.busy(), state.lost());
     let label = |text| Span::styled(text, theme::MUTED);
@@ -102,6 +111,10 @@ fn figures(state: &State, width: u16) -> Line<'static> {
         let count = words::counted(state.findings.len() as u64, "finding");
         alerts.push_span(Span::styled(format!(" ▲ {count} "), style));
     }
+    if let count @ 1.. = violations(moment) {
+        let text = format!(" ✖ {} failed ", words::counted(count, "rule"));
+        alerts.push_span(Span::styled(text, theme::ALARM));
+    }
     let width = width.min((rates.width() + alerts.width()) as u16);
     spread(rates, alerts, width)
 }
@@ -120,6 +133,7 @@ fn tab(dashboard: &Dashboard, view: View, name: &'static str, space: &str) -> Ve
     let (key_style, style) = match view {
         _ if view == dashboard.view => (theme::SELECTED, theme::SELECTED),
         View::Traps if !dashboard.latest.state.traps.is_empty() => (theme::ERROR, theme::ERROR),
+        View::Rules if violations(&dashboard.latest) != 0 => (theme::ERROR, theme::ERROR),
         View::Debug if !dashboard.latest.sight.halted.is_empty() => {
             (theme::WARNING, theme::WARNING)
         }

@@ -31,7 +31,7 @@ pub fn log(dashboard: &Dashboard, pane: &mut Pane) {
         let newer = dashboard.latest.kept.count - moment.kept.count;
         let status = format!("held, {} newer; G follows", words::grouped(newer));
         pane.status(Line::styled(status, theme::WARNING));
-    } else if dashboard.frozen.is_none() {
+    } else if dashboard.frozen.is_none() && !moment.is_paused {
         pane.status(Line::styled("following", theme::GOOD));
     }
     if rows.rows.is_empty() {
@@ -123,6 +123,15 @@ pub fn of_trouble(dashboard: &Dashboard, pane: &mut Pane) {
 pub fn before_trap(dashboard: &Dashboard, pane: &mut Pane) {
     let events = dashboard.moment().kept.before_trap(dashboard.selection.trap).iter();
     tail(dashboard, pane.title("What led to it"), events, "Kept only for the newest traps.");
+}
+
+/// Those up to the one that the selected rule blames, or else the newest.
+pub fn before_blamed(dashboard: &Dashboard, pane: &mut Pane) {
+    let Some(number) = dashboard.blamed() else { return newest(dashboard, pane) };
+    let kept = dashboard.witness(number).into_iter().flat_map(|moment| moment.kept.numbered());
+    let events = kept.filter(|(at, _)| *at <= number).map(|(_, event)| event);
+    pane.title(format!("Up to event {}", words::grouped(number)));
+    tail(dashboard, pane, events, "They are no longer kept.");
 }
 
 fn recent(dashboard: &Dashboard, pane: &mut Pane, is_wanted: impl Fn(&Event) -> bool) {

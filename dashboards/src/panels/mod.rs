@@ -26,6 +26,8 @@ pub mod ports;
 pub mod queues;
 pub mod registers;
 pub mod resources;
+pub mod rule;
+pub mod rules;
 pub mod sections;
 mod series;
 pub mod source;

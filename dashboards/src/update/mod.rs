@@ -2,6 +2,7 @@
 
 mod debug;
 mod moves;
+mod rules;
 mod search;
 mod typing;
 
@@ -48,6 +49,9 @@ impl Dashboard {
             (_, Action::Detail) => {
                 (self.is_expanded, self.selection.waiting) = (!self.is_expanded, 0);
             }
+            (_, Action::Freeze) if self.latest.is_paused => {
+                return Some(Effect::Request(Request::PlayOn));
+            }
             (_, Action::Freeze) if self.frozen.is_some() => self.frozen = None,
             (_, Action::Freeze) => self.frozen = Some(Rc::clone(&self.latest)),
             (_, Action::ToggleSleep) => self.log.shows_sleep = !self.log.shows_sleep,
@@ -58,6 +62,7 @@ impl Dashboard {
             (_, Action::OlderMatch) => self.seek(true),
             (_, Action::NewerMatch) => self.seek(false),
             (_, Action::ToggleMatches) => self.toggle_matches(),
+            (_, Action::ShowBlamed) => self.show_blamed(),
             (_, Action::Debug(control)) => return self.control(control),
             (_, Action::SkipToEnd) if self.latest.is_playing() => {
                 self.frozen = None;

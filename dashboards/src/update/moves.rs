@@ -46,6 +46,7 @@ impl Dashboard {
             View::Cores => (&mut self.selection.core, state.cores.len()),
             View::Descriptors => (&mut self.selection.descriptor, slot::listed(state).len()),
             View::Traps => (&mut self.selection.trap, state.traps.len()),
+            View::Rules => (&mut self.selection.rule, moment.standings.len()),
             view => {
                 let rows = view.lists().map(|list| list.len(state)).sum();
                 (&mut self.selection.listed[view as usize], rows)

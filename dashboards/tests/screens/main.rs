@@ -4,6 +4,7 @@ mod debug;
 mod desk;
 mod keys;
 mod prompt;
+mod rules;
 mod tour;
 mod values;
 
@@ -97,7 +98,8 @@ fn no_size_is_too_small() {
     desks.extend([
         (Desk::live("trap"), views),
         (Desk::toured(Default::default()), views),
-        (Desk::replayed("explained"), "6 \n d"),
+        (Desk::replayed("explained"), "6 \n d u"),
+        (rules::judged(), "u \n v"),
         (debug::halted(), "d ] ] ] ] \n m ] ] ] ] /put\n \n r \x1b:"),
     ]);
     for (mut desk, keys) in desks {

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ipcscope_dashboards::{Action, Dashboard, Mode, Scene, Step, View};
+use ipcscope_query::Rules;
 use ipcscope_recording::Reader;
+use ipcscope_verdict::Source;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::widgets::Widget;
@@ -17,8 +19,10 @@ use resvg::usvg::{FontdbResolver, Options, Resolvers, Tree, fontdb};
 /// Large enough for the charts, and small enough to read on a web page.
 const SCREEN: Rect = Rect::new(0, 0, 132, 40);
 
+const RULES: &str = include_str!("../../../dashboards/tests/recordings/audio.rules");
+
 /// Each view's recording, and how many rows its selection is moved from where it starts.
-const PICTURES: [(View, &str, Step, usize); 13] = [
+const PICTURES: [(View, &str, Step, usize); 14] = [
     (View::Overview, "pipeline", Step::Down, 4),
     (View::Cores, "pipeline", Step::Down, 1),
     (View::Channels, "tour", Step::Down, 0),
@@ -32,6 +36,7 @@ const PICTURES: [(View, &str, Step, usize); 13] = [
     (View::Console, "tour", Step::Down, 0),
     (View::Debug, "typed", Step::Down, 0),
     (View::Images, "tour", Step::Down, 0),
+    (View::Rules, "trap", Step::Down, 4),
 ];
 
 fn main() -> Result<()> {
@@ -42,7 +47,8 @@ fn main() -> Result<()> {
     for (view, recording, step, rows) in PICTURES {
         let name = format!("{recording}.mcap");
         let folder = folders.iter().find(|folder| folder.join(&name).exists());
-        let scene = play(folder.unwrap_or(&folders[0]), &name)?;
+        let rules = (view == View::Rules).then(|| Rules::parse(&Source::new("audio.rules", RULES)));
+        let scene = play(folder.unwrap_or(&folders[0]), &name, rules.transpose()?)?;
         let mut dashboard = Dashboard::new(&scene);
         dashboard.update(Action::Show(view));
         for _ in 0..rows {
@@ -68,15 +74,17 @@ fn fonts() -> Result<FontdbResolver> {
     Ok(FontdbResolver::new(|| fonts))
 }
 
-fn play(folder: &Path, name: &str) -> Result<Scene> {
+fn play(folder: &Path, name: &str, rules: Option<Rules>) -> Result<Scene> {
     let file = File::open(folder.join(name)).with_context(|| format!("cannot open {name}"))?;
     let mut reader = Reader::new(file)?;
     let mut scene = Scene::new(reader.manifest().clone(), Mode::Replay(name.into(), 1.0));
+    rules.into_iter().for_each(|rules| scene.judge_by(rules));
     while let Some(round) = reader.next_round()? {
         scene.push(round);
     }
     ensure!(!reader.is_truncated(), "{name} is damaged or cut short");
     scene.finish();
+    scene.verdicts()?;
     Ok(scene)
 }
 

@@ -5,8 +5,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ipcscope_dashboards::Notice;
 use ipcscope_link::{Emulation, EmulatorError, Machine, ProbeOptions};
 
-use super::report;
-use crate::live;
+use crate::live::{self, Ending};
 use crate::output::{emit, tell};
 use crate::playback::Recording;
 use crate::scenarios::{ALL, Scenario};
@@ -28,7 +27,10 @@ pub struct Args {
     #[command(flatten)]
     live: live::Options,
 
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Rules")]
+    rules: live::rules::Options,
+
+    #[command(flatten, next_help_heading = "Probe")]
     emulation: Emulation,
 }
 
@@ -55,20 +57,30 @@ pub fn run(args: Args) -> Result<()> {
     }
     let probe =
         ProbeOptions { emulation: args.emulation, ..ProbeOptions::for_chip(Machine::AN521.chip) };
-    live::trace(args.live, &[], scenario.firmware()?, |firmware| firmware.load(&probe))
+    live::trace(args.live, args.rules, &[], scenario.firmware()?, |firmware| firmware.load(&probe))
 }
 
 /// Plays the scenario's recording, unless the options ask for what only a live target can do.
 fn replay(scenario: &Scenario, args: Args, absent: EmulatorError) -> Result<()> {
-    if let Some(option) = args.live.needs_target().or(args.emulation.any_given()) {
+    let given = args.live.needs_target().or(args.rules.needs_target());
+    if let Some(option) = given.or(args.emulation.any_given()) {
         return Err(absent).context(format!("{option} needs a live target"));
     }
-    let recording = Recording::bundled(scenario.name, scenario.recording, args.live.duration)?;
-    let text = format!("This is a replay, since {absent}");
-    if args.live.is_headless() {
+    let referee = args.rules.prepare(&args.live, args.rules.rules.as_slice())?;
+    let mut recording = Recording::bundled(scenario.name, scenario.recording, args.live.duration)?;
+    let mut scene = recording.scene(referee.as_ref().map(|referee| referee.rules.clone()));
+    let (text, is_headless) =
+        (format!("This is a replay, since {absent}"), args.live.is_headless());
+    if is_headless {
         tell(text);
-        report::print(recording, false)
+        while recording.feed(&mut scene)? {}
     } else {
-        recording.show(Some(Notice { text, is_error: false }))
+        scene.notice = Some(Notice { text, is_error: false });
+        scene = recording.show(scene)?;
+    }
+    let ending = Ending::of_replay(scene, is_headless);
+    match referee {
+        Some(referee) => referee.conclude(ending),
+        None => ending.sum_up(true),
     }
 }

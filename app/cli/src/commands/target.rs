@@ -17,6 +17,9 @@ pub struct Args {
     #[command(flatten)]
     live: live::Options,
 
+    #[command(flatten, next_help_heading = "Rules")]
+    rules: live::rules::Options,
+
     #[command(flatten, next_help_heading = "Probe")]
     probe: ProbeOptions,
 }
@@ -30,7 +33,7 @@ pub fn attach(args: Args) -> Result<()> {
 }
 
 fn trace(args: Args, connect: fn(&Firmware, &ProbeOptions) -> Result<Connection>) -> Result<()> {
-    live::trace(args.live, &args.elfs, Firmware::open(&args.elfs)?, |firmware| {
+    live::trace(args.live, args.rules, &args.elfs, Firmware::open(&args.elfs)?, |firmware| {
         connect(firmware, &args.probe)
     })
 }

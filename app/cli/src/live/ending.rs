@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ipcscope_dashboards::Scene;
+use ipcscope_verdict::{Outcome, Suite};
 
 use crate::failure;
-use crate::output::tell;
+use crate::output::{Closed, tell};
+use crate::results::Delivery;
 use crate::screen;
 
 pub struct Ending {
@@ -20,6 +22,11 @@ pub struct Ending {
 }
 
 impl Ending {
+    /// That of a recording that was played in place of a live trace.
+    pub fn of_replay(scene: Scene, is_headless: bool) -> Self {
+        Self { scene, result: Ok(()), record: None, is_headless, conclusions: Vec::new() }
+    }
+
     /// Whether an error cut it short, such as a probe that went away.
     pub fn is_broken(&self) -> bool {
         self.result.as_ref().is_err_and(|error| failure::status(error).is_none())
@@ -37,9 +44,34 @@ impl Ending {
                 .iter()
                 .for_each(|path| tell(format_args!("Recorded to {}.", path.display())));
         } else if wants_report {
-            screen::print_report(&self.scene, false)?;
+            // Piping the report to `head` must not make a failure pass.
+            screen::print_report(&self.scene).or_else(|error| error.downcast().map(|Closed| ()))?;
         }
         self.conclusions.iter().for_each(tell);
         Ok(())
     }
+
+    /// Delivers the verdicts on it. It gives whichever is graver, their result or its own, and
+    /// tells the other.
+    pub fn deliver(self, delivery: &Delivery, outcomes: Result<Vec<Outcome>>) -> Result<()> {
+        let file = self.record.map(|path| path.display().to_string());
+        let delivered = outcomes.and_then(|outcomes| delivery.deliver(&[Suite { file, outcomes }]));
+        match (self.result, delivered) {
+            (Err(own), Err(other)) => {
+                let is_graver = gravity(&other) > gravity(&own);
+                let (graver, lesser) = if is_graver { (other, own) } else { (own, other) };
+                // A second error is a consequence of the first.
+                if failure::status(&lesser).is_some() {
+                    tell(lesser);
+                }
+                Err(graver)
+            }
+            (own, delivered) => own.and(delivered),
+        }
+    }
+}
+
+/// An error is graver than a failure, and that than a doubt.
+fn gravity(error: &anyhow::Error) -> (bool, bool) {
+    (failure::status(error).is_none(), error.is::<failure::Failure>())
 }

@@ -12,6 +12,7 @@ mod labels;
 mod logs;
 mod narrator;
 mod probe;
+pub mod rules;
 pub mod script;
 mod service;
 mod session;
@@ -115,12 +116,18 @@ impl Options {
 /// tells how that went.
 pub fn trace(
     options: Options,
+    rules: rules::Options,
     inputs: &[PathBuf],
     firmware: Firmware,
     connect: impl FnOnce(&Firmware) -> Result<Connection>,
 ) -> Result<()> {
-    let ending = run(options, inputs, firmware, connect, None)?;
-    ending.sum_up(true).and(ending.result)
+    let inputs = &Vec::from_iter(inputs.iter().chain(&rules.rules).cloned());
+    let mut referee = rules.prepare(&options, inputs)?;
+    let ending = run(options, inputs, firmware, connect, referee.as_mut().map(|it| it as _))?;
+    match referee {
+        Some(referee) => referee.conclude(ending),
+        None => ending.sum_up(true).and(ending.result),
+    }
 }
 
 /// The same with a service of the caller's, which comes after the others, and with nothing told at
@@ -199,14 +206,14 @@ pub fn run(
             Session { bench, services, recorder, deadline: Deadline::new(options.duration) };
         if headless {
             tell(format_args!("Tracing {} until {end}.", manifest.chip));
-            return session.run(updates, requests);
+            return Ok(session.run(updates, requests));
         }
         let request = |request| match request {
             Request::Type(line) => _ = send_line.send(line),
             request => _ = send_request.send(request),
         };
-        screen::show_while(scene, stop, request, || session.run(updates, requests))
-    });
+        anyhow::Ok(screen::show_while(scene, stop, request, || session.run(updates, requests)))
+    })?;
     Ok(Ending {
         scene: scene.into_inner().unwrap_or_else(PoisonError::into_inner),
         result,

@@ -12,6 +12,7 @@ use ipcscope_trace::Activity;
 use super::deadline::{Deadline, Verdict};
 use super::probe::Update;
 use super::service::{Bench, Service};
+use crate::failure;
 use crate::output::{Destination, tell};
 
 /// How long a request may wait while no round comes.
@@ -39,15 +40,18 @@ impl Session<'_, '_> {
             };
             result = result.and(taken).and_then(|()| self.advance(&requests));
         }
+        let is_truncated = result.as_ref().is_err_and(|error| failure::status(error).is_none());
+        self.bench.scene().is_truncated = is_truncated;
         self.bench.scene().finish_watched(|state, event| {
             self.services.iter_mut().for_each(|service| service.overhear(state, event));
         });
         for service in &mut self.services {
             result = result.and(service.finish(&mut self.bench));
         }
-        let closed = self
-            .recorder
-            .map_or(Ok(()), |(writer, to)| writer.finish().with_context(|| to.failure()));
+        let closed = self.recorder.map_or(Ok(()), |(mut writer, to)| {
+            let marked = if is_truncated { writer.cut_short() } else { Ok(()) };
+            marked.and(writer.finish()).with_context(|| to.failure())
+        });
         closed.and(result)
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use ipcscope_model::{Event, Kind};
 use ipcscope_query::{Sieve, Truth};
-use ipcscope_trace::{State, Trace};
+use ipcscope_trace::State;
 use ipcscope_verdict::Evidence;
 
 use crate::failure::{Failure, Inconclusive};
@@ -122,7 +122,7 @@ impl Watch {
     fn sort(&mut self, bench: &Bench<'_>) {
         let scene = bench.scene();
         let (trace, from_reset) = (scene.trace(), scene.manifest.from_reset);
-        let (state, began_ns) = (trace.state(), began_ns(trace));
+        let (state, began_ns) = (trace.state(), trace.state().attached_ns);
         self.is_past_history = from_reset || !trace.watched().is_zero();
         let is_in_time = |time_ns: u64| {
             let watched = Duration::from_nanos(time_ns.saturating_sub(began_ns));
@@ -160,9 +160,4 @@ impl Watch {
         }
         Ok(())
     }
-}
-
-/// The trace's time when the host began to watch, or its present time until that is reached.
-fn began_ns(trace: &Trace) -> u64 {
-    trace.state().now_ns - trace.watched().as_nanos() as u64
 }

@@ -1,7 +1,7 @@
 //! Playing a recording at its own pace.
 
-use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -16,10 +16,8 @@ use crate::stop::Stop;
 const NAP: Duration = Duration::from_millis(50);
 
 impl Recording {
-    /// Plays it in the terminal interface, which opens with `notice`.
-    pub fn show(mut self, notice: Option<Notice>) -> Result<()> {
-        let mut scene = Scene::new(self.manifest().clone(), Mode::Replay(self.name.clone(), 0.0));
-        scene.notice = notice;
+    /// Plays it into `scene` in the terminal interface, and gives that back once the user quits.
+    pub fn show(mut self, scene: Scene) -> Result<Scene> {
         let (scene, stop, (send, requests)) =
             (Mutex::new(scene), Stop::on_signal()?, mpsc::channel());
         let (shown, stopped) = (&scene, &stop);
@@ -28,7 +26,8 @@ impl Recording {
             &stop,
             |request| _ = send.send(request),
             move || self.play(shown, stopped, &requests),
-        )
+        )?;
+        Ok(scene.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn play(
@@ -37,33 +36,43 @@ impl Recording {
         stop: &Stop,
         requests: &Receiver<Request>,
     ) -> Result<()> {
-        let (began, mut paced) = (Instant::now(), true);
+        let mut paced = true;
+        while !stop.is_set() && lock(scene).is_paused() {
+            if let Ok(request @ (Request::PlayOn | Request::SkipToEnd)) = requests.recv_timeout(NAP)
+            {
+                paced = request == Request::PlayOn;
+                lock(scene).pause_at(None);
+            }
+        }
+        let (began, skipped) = (Instant::now(), lock(scene).state().link.host_time);
         while !has_reached(lock(scene).trace(), self.limit) {
             let Some(round) = self.next_round()? else { break };
-            while paced && !stop.is_set() && began.elapsed() < round.host_time {
-                let wait = round.host_time.saturating_sub(began.elapsed()).min(NAP);
+            let due = round.host_time.saturating_sub(skipped);
+            while paced && !stop.is_set() && began.elapsed() < due {
+                let wait = due.saturating_sub(began.elapsed()).min(NAP);
                 paced = requests.recv_timeout(wait) != Ok(Request::SkipToEnd);
             }
             if stop.is_set() {
+                lock(scene).is_truncated = true;
                 return Ok(());
             }
-            let mut scene = lock(scene);
-            scene.push(round);
-            scene.mode = Mode::Replay(
-                self.name.clone(),
-                (self.reader.bytes_read() as f64 / self.size.max(1) as f64).min(0.99),
-            );
+            self.give(&mut lock(scene), Some(round))?;
         }
-        {
-            let mut scene = lock(scene);
-            scene.finish();
-            scene.mode = Mode::Replay(self.name.clone(), 1.0);
-            if self.is_truncated() {
-                scene.notice = Some(Notice { text: TRUNCATED.into(), is_error: true });
-            }
-        }
+        self.end(&mut lock(scene))?;
         while !stop.is_set() {
             std::thread::sleep(NAP);
+        }
+        Ok(())
+    }
+
+    /// Settles the rules, and tells what is amiss.
+    fn end(&self, scene: &mut Scene) -> Result<()> {
+        self.give(scene, None)?;
+        scene.mode = Mode::Replay(self.name.clone(), 1.0);
+        scene.is_truncated = self.is_truncated();
+        let mistake = scene.verdicts().err().map(|error| format!("In the rules: {error}"));
+        if let Some(text) = mistake.or(scene.is_truncated.then(|| TRUNCATED.into())) {
+            scene.notice = Some(Notice { text, is_error: true });
         }
         Ok(())
     }

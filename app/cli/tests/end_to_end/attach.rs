@@ -126,7 +126,7 @@ fn a_board_that_goes_away_is_an_error_and_the_recording_is_kept() {
         Recording::start(&mut board.attach(&[&pipeline]), |report| report.events > 0);
     drop(board);
     assert!(recorder.wait(2).1.contains("error: the trace ended early"));
-    assert!(!recording.report().truncated && !recording.events().is_empty());
+    assert!(recording.report().truncated && !recording.events().is_empty());
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod console;
 mod debugging;
 mod panics;
 mod pty;
+mod rules;
 #[path = "../end_to_end/support/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "only its firmware builds are needed here")]
 mod support;

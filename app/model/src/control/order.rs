@@ -10,6 +10,8 @@ use crate::printable;
 pub enum Order {
     /// Stop running.
     Halt(Option<String>),
+    /// Stop every core, since the rule with this name has failed. Nobody types this one.
+    HaltForRule(String),
     /// Run on.
     Resume(Option<String>),
     /// Execute one instruction.

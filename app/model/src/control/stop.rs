@@ -36,6 +36,8 @@ pub enum Cause {
         /// `None` if the agent stopped the core at that very event.
         late: Option<Lateness>,
     },
+    /// The rule with this name failed.
+    Rule(String),
     /// It executed a `bkpt` of the firmware's own.
     Instruction,
     /// The firmware asked to exit with this status, through semihosting.
@@ -67,6 +69,7 @@ impl fmt::Display for Stop {
             Cause::Message { number, event, late: Some(late) } => {
                 write!(f, "halted by breakpoint {number} after {event} ({late})")
             }
+            Cause::Rule(name) => write!(f, "halted after the rule \"{name}\" failed"),
             Cause::Instruction => write!(f, "halted at a bkpt instruction"),
             Cause::Exit(status) => write!(f, "exited with status {status}"),
             Cause::Other => write!(f, "was found halted"),

@@ -63,11 +63,15 @@ impl Trace {
     /// How much of the target's time has been watched. Unlike [`State::now_ns`], it leaves out
     /// what a flight recorder held from before.
     pub fn watched(&self) -> Duration {
-        let before = self
-            .attached_at
-            .zip(self.origin)
-            .map_or(0, |(attached, origin)| (attached - origin).max(0));
-        Duration::from_nanos(self.state.now_ns.saturating_sub(before as u64))
+        Duration::from_nanos(self.state.now_ns.saturating_sub(self.state.attached_ns))
+    }
+
+    /// Follows each setting of `origin` or `attached_at`, which may come in either order.
+    #[cold]
+    fn place_attach(&mut self) {
+        if let Some((attached, origin)) = self.attached_at.zip(self.origin) {
+            self.state.attached_ns = (attached - origin).max(0) as u64;
+        }
     }
 
     /// Takes in a round, and gives `sink` each event that is now certain, with the state after it.
@@ -95,6 +99,7 @@ impl Trace {
             self.queues[index].behind = core.behind;
             self.queues[index].extend(core.items);
         }
+        self.state.skew_ns = self.alignment.skew_ns(self.state.now_ns);
         self.hold_lines(lines, &mut sink);
         if self.has_settled(&round) {
             // A core that is behind may have more events even from its latest tick.
@@ -130,8 +135,9 @@ impl Trace {
     fn has_settled(&mut self, round: &Decoded) -> bool {
         let Some(since) = &mut self.settling else { return true };
         let Some(now_ns) = round.now_ns else { return false };
-        self.attached_at.get_or_insert(now_ns);
         let waited = round.host_time.saturating_sub(*since.get_or_insert(round.host_time));
+        self.attached_at.get_or_insert(now_ns);
+        self.place_attach();
         let settled = waited >= SETTLING.1 || waited >= SETTLING.0 && round.is_settled;
         if settled {
             self.settle();
@@ -219,15 +225,17 @@ impl Trace {
     /// Gives out a core's next item, and then its others up to `until`.
     #[inline(never)]
     fn release_run(&mut self, core: usize, until: i64, sink: &mut impl FnMut(&State, &Event)) {
-        let (queue, offset) = (&mut self.queues[core], self.alignment.offsets[core]);
-        if let Some(first) = queue.front().filter(|first| first.time != BEFORE_ALL) {
-            self.origin.get_or_insert(first.time + offset);
+        let offset = self.alignment.offsets[core];
+        if self.origin.is_none() {
+            let first = self.queues[core].front().filter(|first| first.time != BEFORE_ALL);
+            self.origin = first.map(|first| first.time + offset);
+            self.place_attach();
         }
         // Until there is an origin, the run is just an item that comes before all others.
         let (shift, until) = self
             .origin
             .map_or((0, i64::MIN), |origin| (offset - origin, until.saturating_sub(offset)));
-        queue.pop_run(until, |Item { time, what }| {
+        self.queues[core].pop_run(until, |Item { time, what }| {
             self.state.advance(time + shift);
             self.state.apply(core, what, &mut self.alignment, sink);
         });

@@ -43,7 +43,7 @@ impl State {
             |text: &mut String| *text = printable(&text[..text.floor_char_boundary(MAX_TEXT)]);
         stop.place.iter_mut().for_each(safe);
         match &mut stop.cause {
-            Cause::Message { event, .. } => safe(event),
+            Cause::Message { event: text, .. } | Cause::Rule(text) => safe(text),
             Cause::Exit(status) => _ = self.stops.exit.get_or_insert((core, *status)),
             _ => {}
         }

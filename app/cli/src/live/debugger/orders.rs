@@ -21,7 +21,14 @@ impl Debugger {
         match order {
             Order::Halt(core) => {
                 let cores = self.cores(bench, core)?;
-                self.halt(bench, &cores).context("cannot halt")
+                self.halt(bench, &cores, &Cause::Asked).context("cannot halt")
+            }
+            Order::HaltForRule(_) if self.is_ending => Ok(()),
+            Order::HaltForRule(name) => {
+                // Also if no core can be halted.
+                self.is_ending = bench.is_headless;
+                let cores = self.cores(bench, None)?;
+                self.halt(bench, &cores, &Cause::Rule(name)).context("cannot halt for the rule")
             }
             Order::Resume(core) => {
                 // The first core goes last, as at a start.
@@ -77,7 +84,7 @@ impl Debugger {
         }
     }
 
-    fn halt(&mut self, bench: &mut Bench<'_>, cores: &[usize]) -> Result<()> {
+    fn halt(&mut self, bench: &mut Bench<'_>, cores: &[usize], cause: &Cause) -> Result<()> {
         // All stop before any is looked into, so that they stop close together.
         let mut halts = Vec::new();
         for &index in cores {
@@ -90,7 +97,8 @@ impl Debugger {
         ensure!(!halts.is_empty(), "nothing is left to halt; `resume` lets a core run on");
         let mut result = Ok(());
         for (index, halt) in halts {
-            result = result.and(halt.and_then(|halt| self.on_asked_halt(bench, index, halt)));
+            result =
+                result.and(halt.and_then(|halt| self.on_asked_halt(bench, index, halt, cause)));
         }
         result
     }
@@ -101,6 +109,7 @@ impl Debugger {
         bench: &mut Bench<'_>,
         index: usize,
         halt: Option<Halt>,
+        cause: &Cause,
     ) -> Result<()> {
         self.cores[index].phase = Phase::Stepping(Step::default());
         match halt {
@@ -111,7 +120,7 @@ impl Debugger {
             _ => {}
         }
         match self.cores[index].phase {
-            Phase::Stepping(_) => self.stop(bench, index, Cause::Asked, Hide::Nothing),
+            Phase::Stepping(_) => self.stop(bench, index, cause.clone(), Hide::Nothing),
             _ => Ok(()),
         }
     }

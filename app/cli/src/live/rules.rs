@@ -1,0 +1,114 @@
+//! Holds a live trace to a rules file.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use ipcscope_dashboards::{Request, is_violated};
+use ipcscope_model::control::Order;
+use ipcscope_query::Rules;
+
+use super::Ending;
+use super::service::{Bench, Service};
+use crate::input::read_source;
+use crate::output::{emit, tell};
+use crate::results::{self, Delivery};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Check the trace against this rules file as it goes
+    #[arg(long, value_name = "RULES")]
+    pub rules: Option<PathBuf>,
+
+    /// Halt the cores when a rule first fails for good. A headless trace then ends
+    #[arg(long)]
+    halt_on_violation: bool,
+
+    #[command(flatten)]
+    results: results::Options,
+}
+
+impl Options {
+    /// The first option given that only a live target can serve.
+    pub fn needs_target(&self) -> Option<&'static str> {
+        self.halt_on_violation.then_some("--halt-on-violation")
+    }
+
+    /// Mistakes are found here, before the target is touched.
+    pub fn prepare(&self, live: &super::Options, inputs: &[PathBuf]) -> Result<Option<Referee>> {
+        let Some(path) = &self.rules else {
+            match self.needs_target().or(self.results.any_given()) {
+                Some(option) => {
+                    bail!("{option} is about rules, and none are given; add --rules FILE")
+                }
+                None => return Ok(None),
+            }
+        };
+        let rules = Rules::parse(&read_source(path)?)?;
+        let inputs = Vec::from_iter(inputs.iter().chain(&live.record).cloned());
+        Ok(Some(Referee {
+            rules,
+            delivery: self.results.prepare(live.force, &inputs)?,
+            may_halt: self.halt_on_violation,
+            violated: HashSet::new(),
+        }))
+    }
+}
+
+/// Acts on the standings, which the scene keeps.
+pub struct Referee {
+    pub rules: Rules,
+    delivery: Delivery,
+    may_halt: bool,
+    /// The indices of the rules whose violations it has seen.
+    violated: HashSet<usize>,
+}
+
+impl Referee {
+    /// Tells how the trace went, and then the verdicts.
+    pub fn conclude(self, mut ending: Ending) -> Result<()> {
+        let wants_report = !self.delivery.is_json;
+        ending.sum_up(wants_report)?;
+        if wants_report && !ending.is_broken() {
+            // A failure to write comes again with the results.
+            _ = emit("\n");
+        }
+        let outcomes = ending.scene.verdicts().map_err(Into::into);
+        ending.deliver(&self.delivery, outcomes)
+    }
+}
+
+impl Service for Referee {
+    fn end(&self) -> Option<String> {
+        self.may_halt.then(|| "a rule fails".into())
+    }
+
+    fn begin(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        bench.scene().judge_by(self.rules.clone());
+        Ok(())
+    }
+
+    fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        let standings = bench.scene().standings();
+        for (index, standing) in standings.iter().enumerate() {
+            if !is_violated(standing) || !self.violated.insert(index) {
+                continue;
+            }
+            let outcome = &standing.outcome;
+            if bench.is_headless {
+                let see =
+                    outcome.evidence.first().map(|it| format!("; see {it}")).unwrap_or_default();
+                tell(format_args!("The rule \"{}\" failed: {}{see}", outcome.rule, outcome.detail));
+            }
+            if std::mem::take(&mut self.may_halt) {
+                bench.asked.push(Request::Debug(Order::HaltForRule(outcome.rule.clone())));
+            }
+        }
+        Ok(bench.scene().check_rules()?)
+    }
+
+    fn finish(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        self.advance(bench)
+    }
+}

@@ -1,0 +1,47 @@
+//! Rules, and the moments that they blame.
+
+use tempfile::NamedTempFile;
+
+use crate::pty::Terminal;
+use crate::{TRAP_RECORDING, ipcscope};
+
+fn with_rules(arguments: &[&str], rules: &str) -> (Terminal, NamedTempFile) {
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, rules).unwrap();
+    let mut command = ipcscope(arguments);
+    command.arg("--rules");
+    command.arg(file.path());
+    (Terminal::run(command), file)
+}
+
+#[test]
+fn a_violation_halts_the_cores_shows_its_event_and_outlasts_the_screen() {
+    let rules =
+        "rule \"no traps\": never trap\nrule \"silence\": never put and channel == \"audio\"";
+    let (mut terminal, _file) = with_rules(&["demo", "--halt-on-violation"], rules);
+    terminal.wait_for(&["HALTED 2 of 2", "the rule \"silence\""]);
+    terminal.wait_for(&["1 rule failed"]);
+    terminal.wait_for(&["▸", "FAIL", "silence"]);
+    terminal.wait_for(&["pass so far", "no traps"]);
+    terminal.press("v");
+    terminal.wait_for(&["▸", "put", "audio"]);
+    terminal.press("p");
+    terminal.wait_until("the cores run", |now| !now.screen().contents().contains("HALTED"));
+    terminal.press("q");
+    assert_eq!(terminal.wait_until_restored().exit_code(), 1);
+    terminal.wait_for(&["1 passed, 1 failed"]);
+}
+
+#[test]
+fn a_replay_opens_paused_at_an_event_and_plays_on() {
+    let replay = ["replay", TRAP_RECORDING, "--at=1,000"];
+    let (mut terminal, _file) = with_rules(&replay, "rule \"no traps\": never trap");
+    terminal.wait_for(&["PAUSED at event 1,000"]);
+    terminal.wait_for(&["╭ Event 1,000 at"]);
+    terminal.press("u");
+    terminal.wait_for(&["pass so far", "no traps"]);
+    terminal.press(" ");
+    terminal.wait_for(&["FAIL", "no traps"]);
+    terminal.press("q");
+    assert!(terminal.wait_until_restored().success());
+}

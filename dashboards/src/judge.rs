@@ -1,0 +1,59 @@
+//! Rules, as they stand while a scene grows.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ipcscope_query::{Error, Rules, Standing};
+use ipcscope_trace::State;
+use ipcscope_verdict::{Outcome, Verdict};
+
+/// How often the standings are worked out, by the host's clock in the rounds.
+const REFRESH: Duration = Duration::from_millis(250);
+
+pub(crate) struct Judge {
+    pub rules: Rules,
+    pub standings: Arc<[Standing]>,
+    refreshed_at: Duration,
+    was_violated: bool,
+}
+
+impl Judge {
+    pub fn new(rules: Rules, state: &State) -> Self {
+        let standings = rules.standings(state).into();
+        Self { rules, standings, refreshed_at: Duration::ZERO, was_violated: false }
+    }
+
+    /// Follows each round. The first violation does not wait for its turn, as it may halt the cores.
+    pub fn catch_up(&mut self, state: &State) {
+        // The rules keep a mistake, for whoever asks.
+        _ = self.rules.catch_up(state);
+        let is_due = state.link.host_time.saturating_sub(self.refreshed_at) >= REFRESH;
+        if is_due || self.was_violated != self.rules.is_violated() {
+            self.refresh(state);
+        }
+    }
+
+    pub fn refresh(&mut self, state: &State) {
+        self.standings = self.rules.standings(state).into();
+        (self.refreshed_at, self.was_violated) = (state.link.host_time, self.rules.is_violated());
+    }
+
+    /// The verdicts on a finished trace, which settle the standings.
+    pub fn finish(&mut self, state: &State, is_truncated: bool) -> Result<Vec<Outcome>, Error> {
+        let outcomes = self.rules.finish(state, is_truncated)?;
+        let settled =
+            outcomes.iter().cloned().map(|outcome| Standing { outcome, is_settled: true });
+        self.standings = settled.collect();
+        Ok(outcomes)
+    }
+}
+
+/// Whether the rule has failed for good.
+pub fn is_violated(standing: &Standing) -> bool {
+    standing.is_settled && standing.outcome.verdict == Verdict::Fail
+}
+
+/// The number of the event that is most to blame.
+pub(crate) fn blamed(standing: &Standing) -> Option<u64> {
+    standing.outcome.evidence.iter().find_map(|evidence| evidence.event)
+}
