@@ -28,6 +28,8 @@ pub(crate) struct CoreMap {
     pub seal: u32,
     pub trap: u32,
     pub points: Array,
+    /// How much of each of those is its entry.
+    pub point_size: usize,
     pub objects: Array,
     pub ring: Array,
     pub commands: Array,
@@ -56,6 +58,7 @@ impl CoreMap {
                 seal: base + layout.status + offset_of!(Status, seal) as u32,
                 trap: base + layout.trap,
                 points: at(layout.points),
+                point_size: point_size(layout),
                 objects: at(layout.objects),
                 ring: at(layout.ring),
                 commands: at(layout.commands),
@@ -88,6 +91,11 @@ impl CoreMap {
     }
 }
 
+fn point_size(layout: &Layout) -> usize {
+    let has_lines = layout.point_size as usize >= size_of::<Point>();
+    if has_lines { size_of::<Point>() } else { offset_of!(Point, lines) }
+}
+
 /// Whether all sizes are in range, and every address is aligned and cannot overflow.
 fn is_sound(address: u32, layout: &Layout) -> bool {
     let Layout { cores, points, objects, ring, commands, .. } = *layout;
@@ -107,8 +115,8 @@ fn is_sound(address: u32, layout: &Layout) -> bool {
     (1..=MAX_CORES).contains(&(cores.len as usize))
         && cores.offset >= size_of::<Header>() as u32 + 2 * cores.len * CHANNEL
         && [address, cores.offset, cores.stride, commands.len].iter().all(|n| n.is_multiple_of(4))
-        && table(points, size_of::<Point>())
-        && table(objects, std::mem::offset_of!(Object, type_anchor))
+        && table(points, point_size(layout))
+        && table(objects, offset_of!(Object, type_anchor))
         && ring.len.is_power_of_two()
         && (RING_SIZES.0..=RING_SIZES.1).contains(&(ring.len as usize))
         && (ring.stride, commands.stride) == (1, 1)

@@ -168,6 +168,7 @@ mod tests {
         seal: 0,
         trap: 0,
         points: NONE,
+        point_size: 0,
         objects: NONE,
         ring: NONE,
         commands: Array { offset: 64, stride: 1, len: 64 },

@@ -18,6 +18,8 @@ pub(crate) struct Reading {
 
 struct Part {
     array: Array,
+    /// The bytes of each item that are its entry.
+    entry: usize,
     wanted: usize,
     words: Vec<u32>,
 }
@@ -27,9 +29,9 @@ impl Reading {
         let status: Status = map.read(memory, map.status)?;
         let trap = Array { offset: map.trap, stride: size_of::<Trap>() as u32, len: 1 };
         let parts = [
-            Part::new::<ipcscope_wire::tables::Point>(map.points, status.points.into()),
-            Part::new::<Object>(map.objects, status.objects.into()),
-            Part::new::<Trap>(trap, status.traps),
+            Part::new(map.points, map.point_size, status.points.into()),
+            Part::new(map.objects, size_of::<Object>(), status.objects.into()),
+            Part::new(trap, size_of::<Trap>(), status.traps),
         ];
         Ok(Self { traps: status.traps, parts })
     }
@@ -77,15 +79,15 @@ impl Reading {
 }
 
 impl Part {
-    fn new<T>(array: Array, used: u32) -> Self {
+    fn new(array: Array, entry: usize, used: u32) -> Self {
         let last = used.min(array.len).checked_sub(1);
-        let entry = size_of::<T>().min(array.stride as usize);
+        let entry = entry.min(array.stride as usize);
         let bytes = last.map_or(0, |last| (last * array.stride) as usize + entry);
-        Self { array, wanted: bytes / 4, words: Vec::new() }
+        Self { array, entry, wanted: bytes / 4, words: Vec::new() }
     }
 
     fn entries<T: Pod>(&self) -> impl Iterator<Item = T> {
         let entries = bytemuck::cast_slice::<_, u8>(&self.words).chunks(self.array.stride as usize);
-        entries.map(zero_extended)
+        entries.map(|item| zero_extended(&item[..self.entry]))
     }
 }

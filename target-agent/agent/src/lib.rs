@@ -4,7 +4,7 @@
 //! read-modify-write: each core has its own ring and tables, and masks its own interrupts.
 //!
 //! ```
-//! use ipcscope_agent::{Agent, Clock, Config, Image, Name, Object, Spec};
+//! use ipcscope_agent::{Agent, Clock, Config, Image, Line, Name, Object, Spec};
 //!
 //! ipcscope_agent::agent!(static AGENT: Agent<1>);
 //! # static COUNTER: u32 = 0;
@@ -17,7 +17,7 @@
 //! if let Some(tracer) = tracer {
 //!     let channel = tracer.create(Object::channel(0x2000_0000, Name::Static("audio"), 8, 64));
 //!     let put = tracer.point(Spec::put(channel).lengths(64));
-//!     put.record(0, 48);
+//!     put.at(Line::caller()).record(0, 48);
 //! }
 //! ```
 //!
@@ -35,6 +35,7 @@ mod fast;
 pub mod faults;
 mod handle;
 mod lease;
+mod line;
 mod lookup;
 mod memory;
 mod object;
@@ -60,6 +61,7 @@ pub use ipcscope_wire::layout::Layout;
 pub use ipcscope_wire::vocabulary::{
     CallKind, ChannelKind, Class, Phase, PortLane, Refusal, Resource, Sharing,
 };
+pub use line::Line;
 pub use lookup::{Hint, Hints, Kept};
 pub use memory::Agent;
 pub use object::{Id, Name, Object, Property};

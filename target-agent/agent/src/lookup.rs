@@ -175,6 +175,7 @@ impl State {
     /// Says whether the firmware, or the host, wants `slot`'s events left out.
     pub(crate) fn filter(&mut self, slot: &mut Slot, by: u8, filtered: bool) {
         slot.entry.filtered = slot.entry.filtered & !by | if filtered { by } else { 0 };
+        slot.line = Slot::NO_LINE_STATED;
         slot.disarm();
         self.ring.revise();
     }

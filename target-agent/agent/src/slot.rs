@@ -29,6 +29,9 @@ pub(crate) struct Slot {
     /// [`Slot::CUT`]. Unless this is 0 the slot is kept disarmed.
     pub(crate) due: u8,
     pub(crate) told: Told,
+    /// The address of the location that the stream last gave as its line, 0 if it gave none, or
+    /// [`Slot::NO_LINE_STATED`].
+    pub(crate) line: usize,
 }
 
 /// What the host's settings mean for one point.
@@ -48,6 +51,8 @@ impl Slot {
     pub(crate) const MUTED: u32 = 3;
     /// In [`Slot::due`]: a note about the event did not fit the ring.
     pub(crate) const CUT: u8 = 0x80;
+    /// Has the next line stated, whichever it is. No location has this address.
+    pub(crate) const NO_LINE_STATED: usize = 1;
 
     pub(crate) fn new(state: *mut State, counter: *const u32, binding: Binding) -> Self {
         let entry = tables::Point {
@@ -67,6 +72,7 @@ impl Slot {
             stated: false,
             due: 0,
             told: Told::zeroed(),
+            line: Self::NO_LINE_STATED,
         }
     }
 

@@ -267,7 +267,8 @@ impl Spec {
         self
     }
 
-    /// The source line that its events come from. Each line is a point of its own.
+    /// The source line that its events come from. Each line is a point of its own, so the puts and
+    /// gets of a lane, which one point must count, use [`Point::at`](crate::Point::at) instead.
     #[inline(always)]
     pub fn at(mut self, location: &Location<'_>) -> Self {
         self.binding.site = site(location);

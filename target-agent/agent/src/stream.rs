@@ -168,6 +168,7 @@ impl State {
             held.filter(|held| core::ptr::eq(next, *held)).unwrap_or_else(|| unsafe { &mut *next });
         slot.disarm();
         slot.stated &= !self.sweep_restates;
+        slot.line = Slot::NO_LINE_STATED;
         if self.sweep == 0 {
             self.sweep_restates = false;
             self.tag_bits = bits_for(u32::from(self.tags.saturating_sub(1)));

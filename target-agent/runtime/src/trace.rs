@@ -5,7 +5,7 @@ use core::panic::Location;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use ipcscope_agent::{
-    Class, ENABLED, Hints, Id, Kept, Name, Object, Phase, Point, Spec, Tracer, masked,
+    Class, ENABLED, Hints, Id, Kept, Line, Name, Object, Phase, Point, Spec, Tracer, masked,
 };
 
 use crate::board::Core;
@@ -26,6 +26,14 @@ pub(crate) fn record<B: Board>(spec: impl FnOnce(Tracer) -> Spec, a: u16, b: u32
     point::<B>(spec).into_iter().for_each(|point| point.record(a.into(), b));
 }
 
+/// As [`record`], for an event of a point that several lines may share.
+#[inline(always)]
+pub(crate) fn record_at<B: Board>(line: Line, spec: impl FnOnce(Tracer) -> Spec, a: u16, b: u32) {
+    if let Some(point) = point::<B>(spec) {
+        masked(|| point.at(line).record(a.into(), b));
+    }
+}
+
 #[inline(always)]
 pub(crate) fn during<R>(point: Option<Point>, body: impl FnOnce() -> R) -> R {
     point.into_iter().for_each(|point| point.record(1, 0));
@@ -35,25 +43,46 @@ pub(crate) fn during<R>(point: Option<Point>, body: impl FnOnce() -> R) -> R {
 }
 
 /// Who wants a message sent.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(crate) enum Origin {
-    Firmware,
+    Firmware(Line),
     Host,
+}
+
+impl Origin {
+    /// The runtime, of its own accord.
+    pub(crate) const RUNTIME: Self = Self::Firmware(Line::NONE);
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn caller() -> Self {
+        Self::Firmware(Line::caller())
+    }
+
+    #[inline(always)]
+    pub(crate) fn line(self) -> Line {
+        match self {
+            Self::Firmware(line) => line,
+            Self::Host => Line::NONE,
+        }
+    }
 }
 
 /// Says whose the next event's message is. Interrupts must be masked until then.
 #[inline(always)]
 pub(crate) fn mark(point: Point, origin: Origin) {
-    if origin == Origin::Host {
-        point.mark_injected();
+    match origin {
+        Origin::Firmware(line) => _ = point.at(line),
+        Origin::Host => point.mark_injected(),
     }
 }
 
-/// Records a phase of a call, and captures its arguments or its result.
+/// Records a phase of the ask or call that `line` made, and captures its arguments or its result.
 #[inline]
-pub(crate) fn ask(point: Option<Point>, phase: Phase, which: u8, payload: &[u8]) {
+pub(crate) fn ask(point: Option<Point>, line: Line, phase: Phase, which: u8, payload: &[u8]) {
     let Some(point) = point else { return };
     masked(|| {
+        point.at(line);
         if !payload.is_empty() {
             point.capture(payload);
         }

@@ -59,6 +59,9 @@ pub struct Layout {
     pub stack: u32,
     /// The [`Snapshot`], likewise.
     pub snapshot: u32,
+    /// The size of a point's entry, which the agent's own data follows. If the layout ends before
+    /// this, the entries end before their lines.
+    pub point_size: u32,
 }
 
 /// A digest of the firmware's code and constants, which the host repeats over the ELF.

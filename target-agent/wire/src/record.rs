@@ -44,6 +44,8 @@ codes! {
         Tuned = 40,
         /// All tunings, breakpoints and faults have ended with the lease that they were given under.
         Forgot = 41,
+        /// A [`LineNote`], which holds for the point's events from here on.
+        Line = 42,
     }
 }
 
@@ -110,4 +112,23 @@ pub struct Tally {
     pub count: u32,
     /// The message numbers that went to other points. The next is `count + skipped`, or later.
     pub skipped: u32,
+}
+
+/// A line in one of the files of a point's [`Lines`](crate::tables::Lines).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct LineNote {
+    /// 0 for no line.
+    pub line: u16,
+    /// Which of the files.
+    pub file: u8,
+    /// Zero, and left out of the record.
+    pub spare: u8,
+}
+
+impl LineNote {
+    /// Its size in a record.
+    pub const SIZE: usize = 3;
+    /// No line.
+    pub const NONE: Self = Self { line: 0, file: 0, spare: 0 };
 }

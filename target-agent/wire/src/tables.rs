@@ -2,11 +2,14 @@
 //!
 //! Recordings store each entry with its length, so fields may be appended.
 
+mod lines;
+
 use bytemuck::{Pod, Zeroable};
 
 use crate::command::Answer;
 use crate::layout::Identity;
 use crate::record::Tally;
+pub use lines::Lines;
 
 /// A time as two words, which need no eight-byte alignment.
 #[inline]
@@ -102,7 +105,7 @@ pub struct Binding {
     pub key: u32,
     /// The key of the pool that a put's descriptors, or a copy's or a chain's `b`, come from, or 0.
     pub pool: u32,
-    /// Where the events come from.
+    /// Where the events come from, unless the point's [`Lines`] say.
     pub site: Site,
     /// An [`Op`](crate::vocabulary::Op).
     pub op: u8,
@@ -156,6 +159,8 @@ pub struct Point {
     /// Unless 0, its events are counted but not recorded: [`Point::BY_FIRMWARE`], [`Point::BY_HOST`]
     /// or both.
     pub filtered: u8,
+    /// The lines that its events have come from. An agent's entries may end before this.
+    pub lines: Lines,
 }
 
 impl Point {

@@ -8,6 +8,7 @@ mod filters;
 mod images;
 mod injection;
 mod labels;
+mod lines;
 mod live_rules;
 mod logs;
 mod moments;

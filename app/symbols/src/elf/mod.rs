@@ -195,7 +195,8 @@ impl Elf {
             });
         }
         let mut seen = HashSet::new();
-        let sites = tables.sites().filter(|site| seen.insert(*site));
+        let files = tables.points.iter().flat_map(|point| point.lines.files()).flatten();
+        let sites = tables.sites().chain(files).filter(|site| seen.insert(*site));
         Symbols {
             texts: tables
                 .texts()

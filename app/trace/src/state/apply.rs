@@ -56,9 +56,14 @@ impl State {
                     (point.checksum, point.is_plain) = (Some(checksum), false);
                 }
             }
+            What::Line(slot, note) => {
+                cold_path();
+                self.state_line(core, slot, note);
+            }
             What::Tick => self.set_started(core),
             What::Rare(rare) => {
                 cold_path();
+                self.doubt_lines(core, &rare);
                 let mut event = new_event(self);
                 if let Some(happened) = self.apply_rare(*rare, &mut event) {
                     self.emit(core, happened, event, sink);
@@ -118,6 +123,7 @@ impl State {
         if point.payload.is_some() || point.injected {
             (event.payload, event.injected) =
                 (point.payload.take(), std::mem::take(&mut point.injected));
+            event.source = point.source.filter(|_| !event.injected);
         }
         let (lane, begins) = (point.binding.lane, a != 0);
         let kind = match point.op {

@@ -1,5 +1,7 @@
 //! Each trace point: what it traces, and its counters, which give totals and message numbers.
 
+mod lines;
+
 use ipcscope_model::setting::Checksum;
 use ipcscope_model::{Payload, PoolId, SourceId, Tables};
 use ipcscope_wire::layout::MAX_ENTRIES;
@@ -8,6 +10,7 @@ use ipcscope_wire::vocabulary::{Class, Op};
 
 use super::{State, Subject};
 use crate::stream::{Identity, Piece, Slot};
+use lines::Lines;
 
 /// The most bytes kept of one payload, which is all that an agent can capture.
 const MAX_PAYLOAD: usize = u16::MAX as usize;
@@ -17,7 +20,10 @@ pub(crate) struct Point {
     pub binding: Binding,
     /// `None` for one from a newer agent.
     pub op: Option<Op>,
+    /// The line of its next event.
     pub source: Option<SourceId>,
+    /// If it is told one for each event.
+    pub lines: Option<Box<Lines>>,
     /// What it traces. Looked up at its first use.
     pub subject: Option<Subject>,
     pub instance: u32,
@@ -115,6 +121,7 @@ impl State {
                     op: Op::from_code(entry.binding.op)
                         .filter(|_| Class::from_code(entry.binding.class).is_some()),
                     source: self.source_at(tables, entry.binding.site),
+                    lines: None,
                     subject: None,
                     instance: entry.instance,
                     pool: None,
@@ -135,6 +142,7 @@ impl State {
                 };
                 self.points[core].push(point);
             }
+            self.define_lines(core, slot, tables);
             let point = &mut self.points[core][slot];
             point.used |= entry.tag != tables::Point::UNTAGGED || entry.count != 0;
             self.cores[core].traces_idle |= point.op == Some(Op::Idle);

@@ -2,7 +2,7 @@
 
 use ipcscope_model::setting::{Checksum, Fault};
 use ipcscope_model::{Note, Place, RunState};
-use ipcscope_wire::record::Tally;
+use ipcscope_wire::record::{LineNote, Tally};
 use ipcscope_wire::setting::Tuning;
 use ipcscope_wire::tables::Trap;
 use ipcscope_wire::vocabulary::Class;
@@ -29,6 +29,8 @@ pub(crate) enum What {
     Injected(Slot),
     /// Of the message in the point's next event.
     Checksum(Slot, Checksum),
+    /// Of the point's events from here on.
+    Line(Slot, LineNote),
     /// Nothing but the time.
     Tick,
     Rare(Box<Rare>),

@@ -229,6 +229,10 @@ impl Parser {
                 let sum = Checksum { value, may_have_padding: padding != 0 };
                 items.push(Item { time: self.time, what: What::Checksum(self.slot(head)?, sum) })
             }
+            Some(Kind::Line) => {
+                let what = What::Line(self.slot(head)?, zero_extended(body));
+                items.push(Item { time: self.time, what })
+            }
             Some(Kind::Tuned) => {
                 let [key, tuning] = zero_extended::<[u32; 2]>(body);
                 items.push(Item::rare(self.time, Rare::Tuned(key, bytemuck::cast(tuning))))

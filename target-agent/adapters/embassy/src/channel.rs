@@ -4,6 +4,7 @@ use core::task::{Context, Poll};
 
 use embassy_sync::blocking_mutex::Mutex;
 use embassy_sync::blocking_mutex::raw::RawMutex;
+use ipcscope_agent::Line;
 
 use crate::ledger::{Ledger, Wait};
 use crate::unlocked::Unlocked;
@@ -27,16 +28,16 @@ impl<T, const N: usize> Locked<T, N> {
         self.ledger.iter_mut().for_each(event);
     }
 
-    fn push(&mut self, message: T) -> Result<(), TrySendError<T>> {
+    fn push(&mut self, line: Line, message: T) -> Result<(), TrySendError<T>> {
         // Under the lock, a send to a queue with room cannot fail.
         if !self.queue.is_full() {
-            self.trace(|ledger| ledger.put(&message));
+            self.trace(|ledger| ledger.put(line, &message));
         }
         self.queue.try_send(message)
     }
 
-    fn pop(&mut self) -> Result<T, TryReceiveError> {
-        self.queue.try_receive().inspect(|message| self.trace(|ledger| ledger.get(message)))
+    fn pop(&mut self, line: Line) -> Result<T, TryReceiveError> {
+        self.queue.try_receive().inspect(|message| self.trace(|ledger| ledger.get(line, message)))
     }
 
     fn follow<R>(&mut self, wait: Option<&mut Wait>, poll: Poll<R>) -> Poll<R> {
@@ -78,8 +79,12 @@ impl<M: RawMutex, T, const N: usize> Channel<M, T, N> {
     }
 
     /// Sends `message` now, or gives it back if the channel is full.
+    #[track_caller]
     pub fn try_send(&self, message: T) -> Result<(), TrySendError<T>> {
-        self.0.lock(|locked| locked.push(message).inspect_err(|_| locked.trace(Ledger::refuse)))
+        let line = Line::caller();
+        self.0.lock(|locked| {
+            locked.push(line, message).inspect_err(|_| locked.trace(|ledger| ledger.refuse(line)))
+        })
     }
 
     /// Ready if there is room for a message.
@@ -100,8 +105,10 @@ impl<M: RawMutex, T, const N: usize> Channel<M, T, N> {
     }
 
     /// Takes the next message, if there is one.
+    #[track_caller]
     pub fn try_receive(&self) -> Result<T, TryReceiveError> {
-        self.0.lock(Locked::pop)
+        let line = Line::caller();
+        self.0.lock(|locked| locked.pop(line))
     }
 
     /// Copies the next message, if there is one.
@@ -113,8 +120,9 @@ impl<M: RawMutex, T, const N: usize> Channel<M, T, N> {
     }
 
     /// Takes the next message, or has `cx` woken when there is one.
+    #[track_caller]
     pub fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<T> {
-        self.poll_take(cx, None)
+        self.poll_take(cx, Line::caller(), None)
     }
 
     /// Ready if there is a message.
@@ -123,8 +131,10 @@ impl<M: RawMutex, T, const N: usize> Channel<M, T, N> {
     }
 
     /// Drops every message. Each is traced as a get, which keeps the queue's depth right.
+    #[track_caller]
     pub fn clear(&self) {
-        self.0.lock(|locked| while locked.pop().is_ok() {});
+        let line = Line::caller();
+        self.0.lock(|locked| while locked.pop(line).is_ok() {});
     }
 
     /// The most messages that it holds.
@@ -163,18 +173,24 @@ impl<M: RawMutex, T, const N: usize> Channel<M, T, N> {
             let full = locked.queue.is_full();
             let room = if full { locked.queue.poll_ready_to_send(cx) } else { Poll::Ready(()) };
             locked.follow(Some(wait), room).map(|()| {
-                let sent = locked.push(message.take().expect("polled after it was ready"));
+                let sent =
+                    locked.push(wait.line(), message.take().expect("polled after it was ready"));
                 debug_assert!(sent.is_ok(), "there was room");
             })
         })
     }
 
-    pub(crate) fn poll_take(&self, cx: &mut Context<'_>, wait: Option<&mut Wait>) -> Poll<T> {
+    pub(crate) fn poll_take(
+        &self,
+        cx: &mut Context<'_>,
+        line: Line,
+        wait: Option<&mut Wait>,
+    ) -> Poll<T> {
         self.0.lock(|locked| {
             let poll = locked.queue.poll_receive(cx);
             let poll = locked.follow(wait, poll);
             if let Poll::Ready(message) = &poll {
-                locked.trace(|ledger| ledger.get(message));
+                locked.trace(|ledger| ledger.get(line, message));
             }
             poll
         })

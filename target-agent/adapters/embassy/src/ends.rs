@@ -30,6 +30,7 @@ macro_rules! end {
 
             forward! {
                 $($own)*
+                #[track_caller]
                 fn clear() -> ();
                 fn free_capacity() -> usize;
                 fn len() -> usize;
@@ -56,6 +57,7 @@ end! {
     Sender<'ch> {
         #[track_caller]
         fn send(message: T) -> SendFuture<'ch, M, T, N>;
+        #[track_caller]
         fn try_send(message: T) -> Result<(), TrySendError<T>>;
         fn poll_ready_to_send(cx: &mut Context<'_>) -> Poll<()>;
     }
@@ -68,8 +70,10 @@ end! {
         fn receive() -> ReceiveFuture<'ch, M, T, N>;
         #[track_caller]
         fn ready_to_receive() -> ReceiveReadyFuture<'ch, M, T, N>;
+        #[track_caller]
         fn try_receive() -> Result<T, TryReceiveError>;
         fn try_peek() -> Result<T, TryReceiveError> where T: Clone;
+        #[track_caller]
         fn poll_receive(cx: &mut Context<'_>) -> Poll<T>;
         fn poll_ready_to_receive(cx: &mut Context<'_>) -> Poll<()>;
     }

@@ -38,7 +38,7 @@ impl<M: RawMutex, T, const N: usize> Future for ReceiveFuture<'_, M, T, N> {
     type Output = T;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<T> {
-        self.channel.poll_take(cx, Some(&mut self.wait))
+        self.channel.poll_take(cx, self.wait.line(), Some(&mut self.wait))
     }
 }
 

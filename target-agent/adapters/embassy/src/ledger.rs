@@ -2,7 +2,7 @@
 
 use core::panic::Location;
 
-use ipcscope_agent::{Hint, Id, Name, Object, Point, Refusal, Spec, Tracer, TypeAnchor};
+use ipcscope_agent::{Hint, Id, Line, Name, Object, Point, Refusal, Spec, Tracer, TypeAnchor};
 
 use crate::IF_TRACED;
 
@@ -33,11 +33,12 @@ impl Numbering {
         &mut self,
         traced: Option<(Tracer, Id)>,
         spec: impl FnOnce(Id) -> Spec,
+        line: Line,
         message: &T,
     ) {
         if let Some((tracer, id)) = traced {
             let point = tracer.point_near(&self.hint, spec(id).numbered());
-            point.capture_value(message);
+            point.at(line).capture_value(message);
             point.record_numbered(self.next, 0, 0);
         }
         self.next = self.next.wrapping_add(1);
@@ -69,19 +70,19 @@ impl Ledger {
         Some((tracer, *self.id.get_or_insert_with(create)))
     }
 
-    pub(crate) fn put<T>(&mut self, message: &T) {
+    pub(crate) fn put<T>(&mut self, line: Line, message: &T) {
         let traced = self.traced();
-        self.puts.record(traced, Spec::put, message);
+        self.puts.record(traced, Spec::put, line, message);
     }
 
-    pub(crate) fn get<T>(&mut self, message: &T) {
+    pub(crate) fn get<T>(&mut self, line: Line, message: &T) {
         let traced = self.traced();
-        self.gets.record(traced, Spec::get, message);
+        self.gets.record(traced, Spec::get, line, message);
     }
 
-    pub(crate) fn refuse(&mut self) {
+    pub(crate) fn refuse(&mut self, line: Line) {
         if let Some((tracer, id)) = self.traced() {
-            tracer.point(Spec::refuse(id)).refuse(Refusal::Full);
+            tracer.point(Spec::refuse(id)).at(line).refuse(Refusal::Full);
         }
     }
 }
@@ -115,6 +116,11 @@ impl Wait {
     #[track_caller]
     pub(crate) fn here() -> Self {
         Self([Site { location: Location::caller(), waiting_on: None }; _])
+    }
+
+    /// The line that made the future.
+    pub(crate) fn line(&self) -> Line {
+        self.0.first().map_or(Line::NONE, |site| site.location.into())
     }
 
     pub(crate) fn begin(&mut self, ledger: &mut [Ledger; IF_TRACED]) {

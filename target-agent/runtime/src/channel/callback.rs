@@ -2,6 +2,8 @@
 
 use core::cell::Cell;
 
+use ipcscope_agent::Line;
+
 use crate::board::{Core, ring};
 use crate::trace::{self, Label};
 use crate::wait::PerCore;
@@ -25,6 +27,7 @@ trait Listener {
 /// polled channel, and an accumulator's timer, need [`Runtime::on_tick`](crate::Runtime::on_tick).
 pub struct Callback<B: Board, T: Payload + ?Sized = [u8]> {
     label: Label,
+    made_at: Line,
     function: fn(Buffer<B, T>),
     cores: PerCore<Node<B, T>>,
 }
@@ -43,10 +46,16 @@ enum State<B: Board, T: Payload + ?Sized> {
 }
 
 impl<B: Board, T: Payload + ?Sized> Callback<B, T> {
-    /// For a `static`. The debugger shows its time under `name`.
+    /// For a `static`. The debugger shows its time under `name`, and this line for its gets.
+    #[track_caller]
     pub const fn new(name: &'static str, function: fn(Buffer<B, T>)) -> Self {
         let cores = [const { Cell::new(Node { state: State::Detached, next: None }) }; MAX_CORES];
-        Self { label: Label::new(name), function, cores: PerCore::new(cores) }
+        Self {
+            label: Label::new(name),
+            made_at: Line::caller(),
+            function,
+            cores: PerCore::new(cores),
+        }
     }
 
     /// Hands it the messages of `reader`, including those that wait. If it already has a reader on
@@ -99,7 +108,7 @@ impl<B: Board, T: Payload + ?Sized> Listener for Callback<B, T> {
         let Some(mut reader) = self.take_reader(core, State::Running, is_due) else { return };
         // Only those that wait now, or a fast writer would keep all else on this line from running.
         for _ in 0..reader.len() {
-            let Some(message) = reader.try_get_ready() else { break };
+            let Some(message) = reader.try_get_ready(self.made_at) else { break };
             trace::during(self.label.handler::<B>(), || (self.function)(message));
         }
         let has_more = reader.is_ready();

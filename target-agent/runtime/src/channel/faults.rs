@@ -55,7 +55,7 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
         let fault = if is_full { None } else { faults::at_put(self.id()) };
         let twin = (fault == Some(Fault::Duplicate)).then(|| twin(&buffer)).flatten();
         let rings = self.put_struck(core, origin, buffer, fault);
-        let twin = twin.filter(|_| self.admit(core).is_ok());
+        let twin = twin.filter(|_| self.admit(core, origin.line()).is_ok());
         rings | twin.is_some_and(|twin| self.put_struck(core, origin, twin, None))
     }
 

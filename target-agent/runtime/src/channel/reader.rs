@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-use ipcscope_agent::{Id, Point, Property, Refusal, Spec, Tracer};
+use ipcscope_agent::{Id, Line, Point, Property, Refusal, Spec, Tracer};
 
 use super::accumulator::Accumulator;
 use super::directory::{POLLED, Settings};
@@ -119,27 +119,33 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
     /// The next message, if one is waiting, whatever the notification. A typed channel drops those
     /// that are not valid, which only a writer of bytes or a fault can cause.
     #[inline]
+    #[track_caller]
     pub fn try_get(&mut self) -> Option<Buffer<B, T>> {
+        self.try_get_at(Line::caller())
+    }
+
+    #[inline]
+    pub(crate) fn try_get_at(&mut self, line: Line) -> Option<Buffer<B, T>> {
         loop {
             let is_virtual = self.channel.settings().carrier != NONE;
-            let mut message = if is_virtual { self.take_sorted() } else { self.take() }?;
+            let mut message = if is_virtual { self.take_sorted(line) } else { self.take(line) }?;
             self.accumulator.iter().for_each(Accumulator::note_get);
             message.invalidate();
             match message.check() {
                 Ok(message) => return Some(message),
-                Err(_) => self.channel.refuse(Refusal::Invalid),
+                Err(_) => self.channel.refuse(line, Refusal::Invalid),
             }
         }
     }
 
     #[inline(always)]
-    fn take(&mut self) -> Option<Buffer<B>> {
+    fn take(&mut self, line: Line) -> Option<Buffer<B>> {
         let (cores, mut turn) = (usize::from(B::memory().cores), usize::from(self.turn));
         for _ in 0..cores {
             let core = (turn % cores) as u8;
             turn += 1;
             // SAFETY: the lane gives it only what this is taking.
-            let record = |index| unsafe { self.record_get(core, index) };
+            let record = |index| unsafe { self.record_get(line, core, index) };
             if let Some(index) = self.channel.lane(core).pop(record) {
                 self.turn = core + 1;
                 // SAFETY: its writer gave it up as it released the lane's count, and this is the
@@ -151,34 +157,35 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
     }
 
     #[inline(never)]
-    fn take_sorted(&mut self) -> Option<Buffer<B>> {
+    fn take_sorted(&mut self, line: Line) -> Option<Buffer<B>> {
         // SAFETY: this is the channel's reader, on its queue's core.
         unsafe {
             carrier::sort::<B>(self.channel.settings().carrier);
-            carrier::pop(self.channel.entry, |writer, index| self.record_get(writer, index))
+            carrier::pop(self.channel.entry, |writer, index| self.record_get(line, writer, index))
         }
     }
 
     /// # Safety
     /// This must just have taken the descriptor at `index`.
     #[inline(always)]
-    unsafe fn record_get(&self, writer: u8, index: u16) {
+    unsafe fn record_get(&self, line: Line, writer: u8, index: u16) {
         if let Some(point) = self.gets[usize::from(writer) % MAX_CORES] {
             // SAFETY: the caller's promise.
-            unsafe { Buffer::<B>::show_taken(index, point) };
+            unsafe { Buffer::<B>::show_taken(index, point.at(line)) };
             point.record(0, 0);
         }
     }
 
     /// The next message, unless an accumulator holds it back.
-    pub(crate) fn try_get_ready(&mut self) -> Option<Buffer<B, T>> {
-        (self.accumulator.is_none() || self.is_ready()).then(|| self.try_get())?
+    pub(crate) fn try_get_ready(&mut self, line: Line) -> Option<Buffer<B, T>> {
+        (self.accumulator.is_none() || self.is_ready()).then(|| self.try_get_at(line))?
     }
 
     /// Waits for the next message. Not for interrupt handlers.
+    #[track_caller]
     pub fn get(&mut self) -> Buffer<B, T> {
         loop {
-            if let Some(message) = self.try_get_ready() {
+            if let Some(message) = self.try_get_ready(Line::caller()) {
                 return message;
             }
             _ = self.waiting().block::<B>(&mut { Timeout::NEVER }, || self.is_ready());
@@ -187,27 +194,40 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
 
     /// As [`Reader::get`], for at most `timeout`. Then it gives what an accumulator held back, or
     /// fails with [`Error::TimedOut`].
+    #[track_caller]
     pub fn get_timeout(&mut self, timeout: Duration) -> Result<Buffer<B, T>, Error> {
+        self.get_timeout_at(Line::caller(), timeout)
+    }
+
+    pub(crate) fn get_timeout_at(
+        &mut self,
+        line: Line,
+        timeout: Duration,
+    ) -> Result<Buffer<B, T>, Error> {
         let mut timer = None;
         loop {
-            if let Some(message) = self.try_get_ready() {
+            if let Some(message) = self.try_get_ready(line) {
                 return Ok(message);
             }
             let timer = timer.get_or_insert_with(|| Timeout::start::<B>(timeout));
             if timeout.is_zero() || self.waiting().block::<B>(timer, || self.is_ready()).is_err() {
-                return self.try_get().ok_or(Error::TimedOut);
+                return self.try_get_at(line).ok_or(Error::TimedOut);
             }
         }
     }
 
     /// As [`Reader::get`], for any executor on this core. Dropping the future loses no message.
-    pub async fn get_async(&mut self) -> Buffer<B, T> {
-        self.listen();
-        loop {
-            if let Some(message) = self.try_get_ready() {
-                return message;
+    #[track_caller]
+    pub fn get_async(&mut self) -> impl Future<Output = Buffer<B, T>> {
+        let line = Line::caller();
+        async move {
+            self.listen();
+            loop {
+                if let Some(message) = self.try_get_ready(line) {
+                    return message;
+                }
+                _ = self.waiting().until::<B>(Timeout::NEVER, || self.is_ready()).await;
             }
-            _ = self.waiting().until::<B>(Timeout::NEVER, || self.is_ready()).await;
         }
     }
 

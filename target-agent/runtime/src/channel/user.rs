@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::ops::Range;
 
 use ipcscope_agent::{
-    ChannelKind, Id, Name as Label, Object, Refusal, Resource, Spec, Tracer, TypeAnchor,
+    ChannelKind, Id, Line, Name as Label, Object, Refusal, Resource, Spec, Tracer, TypeAnchor,
 };
 
 use super::carrier;
@@ -188,8 +188,8 @@ impl<B: Board> User<B> {
     }
 
     #[cold]
-    pub(crate) fn refuse(&self, why: Refusal) {
-        trace::record::<B>(|_| Spec::refuse(self.id()), why as u16, 0);
+    pub(crate) fn refuse(&self, line: Line, why: Refusal) {
+        trace::record_at::<B>(line, |_| Spec::refuse(self.id()), why as u16, 0);
     }
 }
 

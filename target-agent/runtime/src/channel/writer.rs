@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-use ipcscope_agent::{ChannelKind, Id, Point, Refusal, Spec, faults, masked};
+use ipcscope_agent::{ChannelKind, Id, Line, Point, Refusal, Spec, faults, masked};
 
 use super::directory::POLLED;
 use super::user::User;
@@ -107,8 +107,14 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
     /// Bytes of another length than the channel's type are [`Error::WrongType`]. A DMA channel's put
     /// lasts as long as the copy, and can also fail as an alloc from the reader's pool does.
     #[inline]
+    #[track_caller]
     pub fn put(&self, buffer: Buffer<B, T>) -> Result<(), PutError<B, T>> {
-        self.put_for(Origin::Firmware, buffer.into_bytes()).map_err(|failure| PutError {
+        self.put_at(Line::caller(), buffer)
+    }
+
+    #[inline]
+    pub(crate) fn put_at(&self, line: Line, buffer: Buffer<B, T>) -> Result<(), PutError<B, T>> {
+        self.put_for(Origin::Firmware(line), buffer.into_bytes()).map_err(|failure| PutError {
             error: failure.error,
             // SAFETY: it is the same buffer, unchanged.
             buffer: unsafe { failure.buffer.cast() },
@@ -116,6 +122,7 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
     }
 
     /// As [`Writer::put`], but polls for room for up to `timeout`. Not for interrupt handlers.
+    #[track_caller]
     pub fn put_timeout(
         &self,
         buffer: Buffer<B, T>,
@@ -128,11 +135,18 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
     }
 
     /// As [`Writer::put`], but yields until there is room. Dropping the future frees the buffer.
-    pub async fn put_async(&self, buffer: Buffer<B, T>) -> Result<(), PutError<B, T>> {
-        if !self.can_put() {
-            _ = self.waiting().until::<B>(Timeout::NEVER, || self.can_put()).await;
+    #[track_caller]
+    pub fn put_async(
+        &self,
+        buffer: Buffer<B, T>,
+    ) -> impl Future<Output = Result<(), PutError<B, T>>> {
+        let line = Line::caller();
+        async move {
+            if !self.can_put() {
+                _ = self.waiting().until::<B>(Timeout::NEVER, || self.can_put()).await;
+            }
+            self.put_at(line, buffer)
         }
-        self.put(buffer)
     }
 
     fn can_put(&self) -> bool {
@@ -147,12 +161,12 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
     #[inline]
     #[track_caller]
     pub fn send(&self, message: &T) -> Result<(), Error> {
-        self.send_for(Origin::Firmware, message)
+        self.send_for(Origin::caller(), message)
     }
 
     #[inline(always)]
     #[track_caller]
-    pub(super) fn send_for(&self, origin: Origin, message: &T) -> Result<(), Error> {
+    pub(crate) fn send_for(&self, origin: Origin, message: &T) -> Result<(), Error> {
         Ok(self.put_for(origin, self.pool.alloc_copy(message)?.into_bytes())?)
     }
 
@@ -173,13 +187,13 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
         }
         let is_typed = !settings.message.is_bytes();
         if is_typed && (buffer.len() != settings.message.size as usize || buffer.is_chained()) {
-            self.channel.refuse(Refusal::WrongSize);
+            self.channel.refuse(origin.line(), Refusal::WrongSize);
             return Err(PutError { error: Error::WrongType, buffer });
         }
         let point = self.put_point(core);
         // The mask makes this core's writers one producer, whose events are in the lane's order.
         let rings = masked(|| {
-            if let Err(error) = self.admit(core) {
+            if let Err(error) = self.admit(core, origin.line()) {
                 return Err(PutError { error, buffer });
             } else if faults::may_be_due() {
                 return Ok(self.put_with_faults(core, origin, buffer));
@@ -219,17 +233,17 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
     }
 
     #[inline(always)]
-    pub(super) fn admit(&self, core: Core) -> Result<(), Error> {
-        if !self.is_deleted() && self.has_room_for(core) { Ok(()) } else { Err(self.refuse()) }
+    pub(super) fn admit(&self, core: Core, line: Line) -> Result<(), Error> {
+        if !self.is_deleted() && self.has_room_for(core) { Ok(()) } else { Err(self.refuse(line)) }
     }
 
     #[cold]
-    fn refuse(&self) -> Error {
+    fn refuse(&self, line: Line) -> Error {
         let (why, error) = match self.is_deleted() {
             true => (Refusal::NoChannel, Error::Deleted),
             false => (Refusal::Full, Error::Full),
         };
-        self.channel.refuse(why);
+        self.channel.refuse(line, why);
         error
     }
 

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::panic::Location;
 use core::sync::atomic::Ordering::Relaxed;
 
-use ipcscope_agent::{Refusal, Spec, faults};
+use ipcscope_agent::{Line, Refusal, Spec, faults};
 
 use super::{Descriptor, PoolEntry, Shape};
 use crate::board::Core;
@@ -43,7 +43,7 @@ impl<B: Board> Pool<B> {
     #[track_caller]
     pub fn alloc(&self, len: usize) -> Result<Buffer<B>, Error> {
         let (core, shape) = (Core::current::<B>(), self.shape());
-        let buffer = self.take(core, len)?;
+        let buffer = self.take(core, Line::caller(), len)?;
         let spec = || Spec::alloc(shape.id(), shape.buffers);
         if let Some(point) = self.allocs.at(core, Location::caller(), spec) {
             point.record(buffer.descriptor().into(), 0);
@@ -82,10 +82,10 @@ impl<B: Board> Pool<B> {
 
     /// As [`Pool::alloc`], but the caller traces it. Each descriptor is tried once.
     #[inline(always)]
-    pub(crate) fn take(&self, core: Core, len: usize) -> Result<Buffer<B>, Error> {
+    pub(crate) fn take(&self, core: Core, line: Line, len: usize) -> Result<Buffer<B>, Error> {
         let Shape { first_descriptor: first, buffers, size, .. } = *self.shape();
         if len > size.into() {
-            return Err(self.refuse(Refusal::WrongSize, Error::TooLong));
+            return Err(self.refuse(line, Refusal::WrongSize, Error::TooLong));
         }
         let cursor = core.of(&self.entry.cursors);
         let mut index = cursor.load(Relaxed);
@@ -102,12 +102,12 @@ impl<B: Board> Pool<B> {
                 return Ok(unsafe { Buffer::new(descriptor, len as u16) });
             }
         }
-        Err(self.refuse(Refusal::Exhausted, Error::Exhausted))
+        Err(self.refuse(line, Refusal::Exhausted, Error::Exhausted))
     }
 
     #[cold]
-    fn refuse(&self, why: Refusal, error: Error) -> Error {
-        trace::record::<B>(|_| Spec::refuse(self.shape().id()), why as u16, 0);
+    fn refuse(&self, line: Line, why: Refusal, error: Error) -> Error {
+        trace::record_at::<B>(line, |_| Spec::refuse(self.shape().id()), why as u16, 0);
         error
     }
 }

@@ -3,7 +3,7 @@
 use core::cell::{Cell, RefCell};
 use core::time::Duration;
 
-use ipcscope_agent::{ChannelKind, Property};
+use ipcscope_agent::{ChannelKind, Line, Property};
 use ipcscope_wire::io::{Call, MAX_BODY, Reply, Request, split};
 
 use super::{Error, Failure, HEAD, captured, reply_name, requests};
@@ -127,9 +127,9 @@ impl<B: Board> Client<B> {
         let mut message = self.requests.alloc(HEAD + body.len())?;
         message[..HEAD].copy_from_slice(bytemuck::bytes_of(&request));
         message[HEAD..].copy_from_slice(body);
-        let sent = self.requests.put(message);
+        let sent = self.requests.put_at(Line::NONE, message);
         if let Some(own) = &self.own_requests {
-            while own.borrow_mut().try_get().is_some() {}
+            while own.borrow_mut().try_get_at(Line::NONE).is_some() {}
         }
         Ok(sent?)
     }
@@ -138,7 +138,7 @@ impl<B: Board> Client<B> {
     fn reply_to(&self, request: Request, limit: Duration) -> Option<Buffer<B>> {
         let mut timeout = Timeout::start::<B>(limit);
         loop {
-            let reply = self.replies.borrow_mut().get_timeout(limit).ok()?;
+            let reply = self.replies.borrow_mut().get_timeout_at(Line::NONE, limit).ok()?;
             self.is_alone.set(false);
             if reply.first() == Some(&request.sequence) {
                 return Some(reply);

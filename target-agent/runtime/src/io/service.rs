@@ -1,9 +1,10 @@
 //! Serving another core.
 
-use ipcscope_agent::ChannelKind;
+use ipcscope_agent::{ChannelKind, Line};
 use ipcscope_wire::io::Server;
 
 use super::{Files, reply_name, requests};
+use crate::trace::Origin;
 use crate::{Board, Error, MAX_NAME, Reader, Runtime, Writer};
 
 /// Serves one [`Client`](super::Client) at a time from the firmware's [`Files`].
@@ -50,11 +51,13 @@ impl<B: Board, F: Files> Service<B, F> {
         if self.replies.is_none() {
             self.replies = Writer::named(&self.reply_name).ok();
         }
-        if let (Some(request), Some(replies)) = (self.requests.try_get(), &self.replies) {
+        if let (Some(request), Some(replies)) =
+            (self.requests.try_get_at(Line::NONE), &self.replies)
+        {
             let reply = self.server.answer(&mut self.files, &request, replies.pool().buffer_size());
             drop(request);
             // If this fails, the client asks again.
-            _ = reply.map(|reply| replies.send(reply));
+            _ = reply.map(|reply| replies.send_for(Origin::RUNTIME, reply));
         }
     }
 }

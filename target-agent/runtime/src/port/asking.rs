@@ -8,7 +8,7 @@
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-use ipcscope_agent::{ENABLED, Phase, Point, PortLane, Refusal, Spec, masked};
+use ipcscope_agent::{ENABLED, Line, Phase, Point, PortLane, Refusal, Spec, masked};
 
 use super::Words;
 use super::side::Side;
@@ -105,7 +105,7 @@ impl<B: Board> Side<B> {
             let look = |ask: &mut HostAsk| (ask.number, ask.limit.has_passed::<B>());
             // SAFETY: as in `ask_for_host`, which has set it.
             let (number, is_late) = unsafe { self.asker().hosts.update(look) };
-            let (was_closed, answer) = (self.is_closed(), self.take_answer(number));
+            let (was_closed, answer) = (self.is_closed(), self.take_answer(Line::NONE, number));
             if answer.is_some() || was_closed || is_late || must_end {
                 let bytes = bytemuck::cast_slice(answer.as_slice());
                 trace::injected_ask(self.ask_point(), self.ending(answer), 0, bytes);
@@ -141,33 +141,36 @@ pub(crate) fn follow_injected_asks<B: Board>() {
 pub(super) struct Asking<'a, B: Board> {
     pub(super) side: &'a Side<B>,
     point: Option<Point>,
+    line: Line,
     number: u32,
     pub(super) answer: Option<Words>,
 }
 
 impl<'a, B: Board> Asking<'a, B> {
-    pub(super) fn begin(side: &'a Side<B>, words: Words) -> Result<Self, Error> {
+    pub(super) fn begin(side: &'a Side<B>, line: Line, words: Words) -> Result<Self, Error> {
         masked(|| {
             side.stop_asking();
             side.asker().who.store(OWNER, Relaxed);
         });
         let point = side.ask_point();
-        point.into_iter().for_each(|point| point.ask(Phase::Asked, 0));
-        let mut asking = Self { side, point, number: 0, answer: None };
-        asking.number = side.send(PortLane::Ask, 0, words)?;
+        trace::ask(point, line, Phase::Asked, 0, &[]);
+        let mut asking = Self { side, point, line, number: 0, answer: None };
+        asking.number = side.send(line, PortLane::Ask, 0, words)?;
         Ok(asking)
     }
 
     pub(super) fn is_over(&mut self) -> bool {
         let was_closed = self.side.is_closed();
-        self.answer = self.side.take_answer(self.number);
+        self.answer = self.side.take_answer(self.line, self.number);
         self.answer.is_some() || was_closed
     }
 }
 
 impl<B: Board> Drop for Asking<'_, B> {
     fn drop(&mut self) {
-        self.point.into_iter().for_each(|point| point.ask(self.side.ending(self.answer), 0));
+        if self.point.is_some() {
+            trace::ask(self.point, self.line, self.side.ending(self.answer), 0, &[]);
+        }
         // Under the mask, so that the compiler keeps it after all that this ask did.
         masked(|| self.side.asker().reset());
     }

@@ -8,7 +8,7 @@ mod side;
 
 use core::time::Duration;
 
-use ipcscope_agent::{PortLane, Spec};
+use ipcscope_agent::{Line, PortLane, Spec};
 
 use crate::wait::{Timeout, Wait, Waking, find_within, sleep_until};
 use crate::{Board, Error, Runtime, trace};
@@ -76,41 +76,54 @@ impl<B: Board> Runtime<B> {
 
 impl<B: Board> Port<B> {
     /// Replaces any tell that the other end has not looked at. Fails with [`Error::Closed`].
+    #[track_caller]
     pub fn tell(&mut self, words: Words) -> Result<(), Error> {
-        self.0.send(PortLane::Tell, 0, words).map(drop)
+        self.0.send(Line::caller(), PortLane::Tell, 0, words).map(drop)
     }
 
     /// Asks, and sleeps until that ask's own answer comes. Not for interrupt handlers.
     ///
     /// Fails with [`Error::TimedOut`] or [`Error::Closed`].
+    #[track_caller]
     pub fn ask(&mut self, words: Words, limit: Duration) -> Result<Words, Error> {
         if !self.0.is_owners_turn() {
             sleep_until::<B>(|| self.0.is_owners_turn());
         }
-        let mut asking = Asking::begin(&self.0, words)?;
+        let mut asking = Asking::begin(&self.0, Line::caller(), words)?;
         let mut timeout = Timeout::start::<B>(limit);
         waiting(asking.side).block::<B>(&mut timeout, || asking.is_over())?;
         asking.answer.ok_or(Error::Closed)
     }
 
     /// As [`Port::ask`], as a future.
-    pub async fn ask_async(&mut self, words: Words, limit: Duration) -> Result<Words, Error> {
-        if !self.0.is_owners_turn() {
-            let wait = Wait::begin(None, Waking::ByDoorbellOrTick);
-            wait.until::<B>(Timeout::NEVER, || self.0.is_owners_turn()).await?;
+    #[track_caller]
+    pub fn ask_async(
+        &mut self,
+        words: Words,
+        limit: Duration,
+    ) -> impl Future<Output = Result<Words, Error>> {
+        let line = Line::caller();
+        async move {
+            if !self.0.is_owners_turn() {
+                let wait = Wait::begin(None, Waking::ByDoorbellOrTick);
+                wait.until::<B>(Timeout::NEVER, || self.0.is_owners_turn()).await?;
+            }
+            let mut asking = Asking::begin(&self.0, line, words)?;
+            waiting(asking.side)
+                .until::<B>(Timeout::start::<B>(limit), || asking.is_over())
+                .await?;
+            asking.answer.ok_or(Error::Closed)
         }
-        let mut asking = Asking::begin(&self.0, words)?;
-        waiting(asking.side).until::<B>(Timeout::start::<B>(limit), || asking.is_over()).await?;
-        asking.answer.ok_or(Error::Closed)
     }
 
     /// Answers `ask`. Fails with [`Error::Closed`], or with [`Error::TimedOut`] if a later ask has
     /// been received, since the asker no longer waits for this one.
+    #[track_caller]
     pub fn answer(&mut self, ask: Ask, words: Words) -> Result<(), Error> {
         if ask.sequence != self.0.latest(PortLane::Ask) {
             return Err(Error::TimedOut);
         }
-        self.0.send(PortLane::Answer, ask.sequence, words).map(drop)
+        self.0.send(Line::caller(), PortLane::Answer, ask.sequence, words).map(drop)
     }
 
     /// Whether [`Port::receive`] would return now.
@@ -127,12 +140,17 @@ impl<B: Board> Port<B> {
 
     /// What is new from the other end, if anything. It fails with [`Error::Closed`] only once all
     /// that was sent before the close has been given.
+    #[track_caller]
     pub fn try_receive(&mut self) -> Result<Option<Incoming>, Error> {
+        self.try_receive_at(Line::caller())
+    }
+
+    fn try_receive_at(&mut self, line: Line) -> Result<Option<Incoming>, Error> {
         let was_closed = self.0.is_closed();
         let Some((lane, letter @ Letter { number: sequence, words, .. })) = self.peek() else {
             return if was_closed { Err(Error::Closed) } else { Ok(None) };
         };
-        self.0.accept(lane, letter);
+        self.0.accept(line, lane, letter);
         Ok(Some(match lane {
             PortLane::Ask => Incoming::Ask(Ask { sequence, words }),
             _ => Incoming::Tell { sequence, words },
@@ -140,6 +158,7 @@ impl<B: Board> Port<B> {
     }
 
     /// As [`Port::try_receive`], but sleeps until there is something or `timeout` has passed.
+    #[track_caller]
     pub fn receive(&mut self, timeout: Duration) -> Result<Incoming, Error> {
         let mut timeout = Timeout::start::<B>(timeout);
         loop {
@@ -151,11 +170,15 @@ impl<B: Board> Port<B> {
     }
 
     /// As [`Port::receive`], as a future with no limit.
-    pub async fn receive_async(&mut self) -> Result<Incoming, Error> {
-        loop {
-            match self.try_receive()? {
-                Some(incoming) => return Ok(incoming),
-                None => waiting(&self.0).until::<B>(Timeout::NEVER, || self.is_ready()).await?,
+    #[track_caller]
+    pub fn receive_async(&mut self) -> impl Future<Output = Result<Incoming, Error>> {
+        let line = Line::caller();
+        async move {
+            loop {
+                match self.try_receive_at(line)? {
+                    Some(incoming) => return Ok(incoming),
+                    None => waiting(&self.0).until::<B>(Timeout::NEVER, || self.is_ready()).await?,
+                }
             }
         }
     }

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 
 use ipcscope_agent::faults::{self, Fault};
-use ipcscope_agent::{Id, Point, PortLane, Spec, masked};
+use ipcscope_agent::{Id, Line, Point, PortLane, Spec, masked};
 
 use super::mailbox::{Letter, Mailbox};
 use super::{Mailboxes, Words};
@@ -46,11 +46,17 @@ impl<B: Board> Side<B> {
     }
 
     /// Gives the message's number.
-    pub(super) fn send(&self, lane: PortLane, answers: u32, words: Words) -> Result<u32, Error> {
+    pub(super) fn send(
+        &self,
+        line: Line,
+        lane: PortLane,
+        answers: u32,
+        words: Words,
+    ) -> Result<u32, Error> {
         if self.is_closed() {
             return Err(Error::Closed);
         }
-        Ok(self.write(Origin::Firmware, lane, answers, words))
+        Ok(self.write(Origin::Firmware(line), lane, answers, words))
     }
 
     pub(super) fn write(&self, origin: Origin, lane: PortLane, answers: u32, words: Words) -> u32 {
@@ -89,12 +95,12 @@ impl<B: Board> Side<B> {
     }
 
     /// Takes what [`Side::peek`] gave.
-    pub(super) fn accept(&self, lane: PortLane, letter: Letter) {
+    pub(super) fn accept(&self, line: Line, lane: PortLane, letter: Letter) {
         self.mailbox(lane, !self.serves).take(letter);
         let spec = |_| Spec::get(self.id()).lane(lane.lane(!self.serves)).newest();
         if let Some(point) = trace::point::<B>(spec) {
             let words = bytemuck::bytes_of(&letter.words);
-            point.capture(words);
+            point.at(line).capture(words);
             // The host would otherwise take it to be what was put.
             if letter.is_corrupted {
                 point.capture_whole(words);
@@ -104,9 +110,9 @@ impl<B: Board> Side<B> {
     }
 
     /// Takes the newest answer, and gives it if it is to the ask with this `number`.
-    pub(super) fn take_answer(&self, number: u32) -> Option<Words> {
+    pub(super) fn take_answer(&self, line: Line, number: u32) -> Option<Words> {
         let letter = self.peek(PortLane::Answer)?;
-        self.accept(PortLane::Answer, letter);
+        self.accept(line, PortLane::Answer, letter);
         (letter.answers == number).then_some(letter.words)
     }
 

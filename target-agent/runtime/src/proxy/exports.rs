@@ -3,7 +3,7 @@
 use core::time::Duration;
 
 use heapless::Vec;
-use ipcscope_agent::ChannelKind;
+use ipcscope_agent::{ChannelKind, Line};
 
 use super::Direction;
 use super::frame::{Envelope, Head, MessageId, Verdict};
@@ -117,7 +117,7 @@ impl<B: Board> Export<B> {
 
     fn load<const FRAME: usize>(&mut self, encoder: &mut Encoder<FRAME>, reporter: &Reporter<'_>) {
         let again = self.unanswered.take().map(|(message, _)| message);
-        let Some(message) = again.or_else(|| self.reader.try_get()) else { return };
+        let Some(message) = again.or_else(|| self.reader.try_get_at(Line::NONE)) else { return };
         if message.total_len() > const { max_payload(FRAME) } {
             return self.refuse(Error::TooLong, reporter);
         }

@@ -1,6 +1,7 @@
 //! The receiving half: which names the peer may write, delivering to them once, and answering.
 
 use heapless::{Deque, Vec};
+use ipcscope_agent::Line;
 
 use super::Direction;
 use super::frame::{Envelope, Head, MessageId, Verdict};
@@ -112,7 +113,7 @@ fn check<'a, B: Board>(
 fn put<B: Board>(writer: &Writer<B>, payload: &[u8]) -> Result<(), Error> {
     let mut message = writer.pool().alloc_chain(payload.len())?;
     message.parts_mut().flatten().zip(payload).for_each(|(place, byte)| *place = *byte);
-    Ok(writer.put(message)?)
+    Ok(writer.put_at(Line::NONE, message)?)
 }
 
 /// The trace shows it as the refusal of the proxy's task.

@@ -1,6 +1,6 @@
 //! Telling the debugger and the firmware of a message that is dropped.
 
-use ipcscope_agent::{Id, Refusal, Spec, Tracer};
+use ipcscope_agent::{Id, Line, Refusal, Spec, Tracer};
 
 use crate::{Board, Error, trace};
 
@@ -41,5 +41,5 @@ pub(super) fn trace_refusal<B: Board>(subject: impl FnOnce(Tracer) -> Id, error:
         Error::TooLong => Refusal::WrongSize,
         _ => Refusal::Invalid,
     };
-    trace::record::<B>(|tracer| Spec::refuse(subject(tracer)), why as u16, 0);
+    trace::record_at::<B>(Line::NONE, |tracer| Spec::refuse(subject(tracer)), why as u16, 0);
 }

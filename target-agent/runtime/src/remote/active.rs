@@ -3,7 +3,7 @@
 use core::cell::RefCell;
 use core::time::Duration;
 
-use ipcscope_agent::CallKind;
+use ipcscope_agent::{CallKind, Line};
 
 use super::router::{Request, Router};
 use super::server::{Handler, handler};
@@ -75,7 +75,9 @@ impl<B: Board, T: Message> Sender<'_, B, T> {
     ///
     /// Fails with [`Error::Busy`] until the previous send is done, and as [`Router::call`] does if
     /// it can be sent to no core.
+    #[track_caller]
     pub fn send(&self, to: Address, message: &T) -> Result<(), Error> {
+        let line = Line::caller();
         let mut sending = self.sending.borrow_mut();
         if sending.is_some() {
             return Err(Error::Busy);
@@ -86,7 +88,7 @@ impl<B: Board, T: Message> Sender<'_, B, T> {
                 Address::Core(wanted) => core == wanted,
                 Address::Broadcast => core != B::core() && core < B::memory().cores,
             };
-            let request = is_wanted.then(|| self.message.0.start(self.router, core, message));
+            let request = is_wanted.then(|| self.message.0.start(self.router, line, core, message));
             request.filter(|request| !matches!(request, Err(Error::NotFound)))
         });
         if !requests.iter().flatten().any(Result::is_ok) {

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use core::time::Duration;
 
-use ipcscope_agent::{CallKind, Class, Id, Object, Tracer, TypeAnchor};
+use ipcscope_agent::{CallKind, Class, Id, Line, Object, Tracer, TypeAnchor};
 
 use super::frame::signature;
 use super::router::{Request, Router};
@@ -66,6 +66,7 @@ impl<A: Message, R: Message> Function<A, R> {
     pub(super) fn start<'r, B: Board>(
         &'static self,
         router: &'r Router<B>,
+        line: Line,
         core: u8,
         arguments: &A,
     ) -> Result<Request<'r, B>, Error> {
@@ -74,7 +75,7 @@ impl<A: Message, R: Message> Function<A, R> {
         }
         let function = (self.call.digest, self.signature.load(Relaxed));
         let traced = Tracer::current().map(|tracer| (self.call_id::<B>(tracer), self.capture));
-        router.start(core, function, traced, bytemuck::bytes_of(arguments))
+        router.start(line, core, function, traced, bytemuck::bytes_of(arguments))
     }
 }
 
@@ -89,6 +90,7 @@ impl<B: Board> Router<B> {
     /// | [`Error::TimedOut`] | `limit` has passed. It may still run, and its result is then dropped. |
     /// | [`Error::Busy`] | This core has 8 requests under way, or as many as a channel's depth |
     /// | The errors of an alloc and a put | |
+    #[track_caller]
     pub fn call<A: Message, R: Message>(
         &self,
         core: u8,
@@ -96,21 +98,27 @@ impl<B: Board> Router<B> {
         arguments: &A,
         limit: Duration,
     ) -> Result<R, Error> {
-        let request = function.start(self, core, arguments)?;
+        let request = function.start(self, Line::caller(), core, arguments)?;
         self.waiting().block::<B>(&mut Timeout::start::<B>(limit), || request.has_returned())?;
         request.finish()
     }
 
     /// As [`Router::call`], as a future. Several may be under way.
-    pub async fn call_async<A: Message, R: Message>(
+    #[track_caller]
+    pub fn call_async<A: Message, R: Message>(
         &self,
         core: u8,
         function: &'static Function<A, R>,
         arguments: &A,
         limit: Duration,
-    ) -> Result<R, Error> {
-        let request = function.start(self, core, arguments)?;
-        self.waiting().until::<B>(Timeout::start::<B>(limit), || request.has_returned()).await?;
-        request.finish()
+    ) -> impl Future<Output = Result<R, Error>> {
+        let line = Line::caller();
+        async move {
+            let request = function.start(self, line, core, arguments)?;
+            self.waiting()
+                .until::<B>(Timeout::start::<B>(limit), || request.has_returned())
+                .await?;
+            request.finish()
+        }
     }
 }

@@ -4,7 +4,7 @@ use core::cell::{Cell, RefCell};
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-use ipcscope_agent::{Id, Phase, Point, Spec};
+use ipcscope_agent::{Id, Line, Phase, Point, Spec};
 
 use super::frame::{self, Head};
 use crate::board::Core;
@@ -63,6 +63,7 @@ impl<B: Board> Router<B> {
     /// and how much of it to capture.
     pub(super) fn start(
         &self,
+        line: Line,
         core: u8,
         (digest, signature): (u32, u32),
         traced: Option<(Id, u16)>,
@@ -82,14 +83,15 @@ impl<B: Board> Router<B> {
             let point = traced.and_then(|(call, capture)| {
                 trace::point::<B>(|_| Spec::ask(call, SLOTS as u16).lane(core).capture(capture))
             });
-            trace::ask(point, Phase::Asked, slot as u8, arguments);
+            trace::ask(point, line, Phase::Asked, slot as u8, arguments);
             let call = traced.map(|(call, _)| call);
-            let mut request = Request { router: self, slot, call, point, phase: Phase::Failed };
+            let mut request =
+                Request { router: self, slot, call, point, line, phase: Phase::Failed };
 
             let mut frame = callee.alloc(Head::SIZE + arguments.len())?;
             Head::new(digest, signature, ticket, B::core()).write(&mut frame);
             frame[Head::SIZE..].copy_from_slice(arguments);
-            callee.put(frame)?;
+            callee.put_at(line, frame)?;
             self.slots[slot].set(Slot::Waiting(ticket));
             request.phase = Phase::Abandoned;
             Ok(request)
@@ -98,7 +100,7 @@ impl<B: Board> Router<B> {
 
     /// Puts each return with its request, and drops those that nothing waits for.
     pub(super) fn collect(&self) {
-        while let Some(frame) = self.returns.borrow_mut().try_get() {
+        while let Some(frame) = self.returns.borrow_mut().try_get_at(Line::NONE) {
             let Some(Head { ticket, .. }) = Head::of(&frame) else { continue };
             let slot = &self.slots[usize::from(ticket) % SLOTS];
             if peek(slot, |it| matches!(it, Slot::Waiting(own) if *own == ticket)) {
@@ -126,6 +128,7 @@ pub(super) struct Request<'r, B: Board> {
     slot: usize,
     call: Option<Id>,
     point: Option<Point>,
+    line: Line,
     /// How it ends if it is dropped now.
     phase: Phase,
 }
@@ -151,16 +154,19 @@ impl<B: Board> Request<'_, B> {
         match (&result, self.call) {
             (Ok(result), _) => self.end(Phase::Answered, bytemuck::bytes_of(result)),
             // Only the callee knows the cause, so no pool or channel of this core has recorded it.
-            (&Err(error), Some(call)) => {
-                trace::record::<B>(|_| Spec::refuse(call), frame::cause(error) as u16, 0)
-            }
+            (&Err(error), Some(call)) => trace::record_at::<B>(
+                self.line,
+                |_| Spec::refuse(call),
+                frame::cause(error) as u16,
+                0,
+            ),
             (Err(_), None) => {}
         }
         result
     }
 
     fn end(&mut self, phase: Phase, result: &[u8]) {
-        trace::ask(self.point.take(), phase, self.slot as u8, result);
+        trace::ask(self.point.take(), self.line, phase, self.slot as u8, result);
     }
 }
 

@@ -1,12 +1,12 @@
 //! The task that runs a core's handlers.
 
-use ipcscope_agent::{ENABLED, Spec, Tracer};
+use ipcscope_agent::{ENABLED, Line, Spec, Tracer};
 
 use super::frame::{self, Head};
 use super::inject;
 use super::router::{Peers, RETURNS, Router};
 use crate::board::Core;
-use crate::trace::{self, own_key};
+use crate::trace::{self, Origin, own_key};
 use crate::{Board, Buffer, Error, Function, Message, PutError, Service, Task};
 
 /// What a core does for a [`Function`](crate::Function) or an
@@ -124,7 +124,7 @@ impl<B: Board> Service<B> for Server<'_, B> {
     }
 
     fn run(&mut self) {
-        let Some(mut frame) = self.router.calls.borrow_mut().try_get() else { return };
+        let Some(mut frame) = self.router.calls.borrow_mut().try_get_at(Line::NONE) else { return };
         let head = match Head::of(&frame) {
             Some(head) if head.caller < B::memory().cores => head,
             Some(head) if ENABLED && head.caller == Head::HOST => {
@@ -140,8 +140,10 @@ impl<B: Board> Service<B> for Server<'_, B> {
         };
         head.with_outcome(outcome).write(&mut frame);
         // A put fails only for a caller that has gone, or has given up on a laneful of requests.
-        _ = self.callers.with(head.caller, |caller| match caller.put(frame) {
-            Err(PutError { error: Error::WrongPool, buffer }) => caller.send(&buffer),
+        _ = self.callers.with(head.caller, |caller| match caller.put_at(Line::NONE, frame) {
+            Err(PutError { error: Error::WrongPool, buffer }) => {
+                caller.send_for(Origin::RUNTIME, &buffer)
+            }
             put => Ok(put?),
         });
     }

@@ -5,6 +5,7 @@ mod console;
 mod damage;
 mod flight_recorder;
 mod halts;
+mod lines;
 mod loss;
 mod oracle;
 mod parts;

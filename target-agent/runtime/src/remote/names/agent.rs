@@ -3,6 +3,7 @@
 use core::time::Duration;
 
 use bytemuck::{Pod, Zeroable};
+use ipcscope_agent::Line;
 
 use super::Names;
 use crate::remote::router::Request;
@@ -113,7 +114,7 @@ impl<'r, B: Board, const N: usize> Agent<'_, 'r, B, N> {
             self.note_heard(peer, topic);
         }
         let Some((topic, update)) = self.news_for(peer) else { return Ok(Peer::Idle) };
-        let request = UPDATE.start(self.names.router, peer, &update)?;
+        let request = UPDATE.start(self.names.router, Line::NONE, peer, &update)?;
         Ok(Peer::Told(request, Timeout::start::<B>(PATIENCE), topic))
     }
 

@@ -52,7 +52,7 @@ fn rest(tracer: Tracer, point: Point) {
         faults::at_notify(any()),
         faults::at_alloc(any()),
     ));
-    point.mark_injected();
+    point.at(any()).mark_injected();
     point.retract();
     point.during(|| point.notify());
     point.begin_wait();
