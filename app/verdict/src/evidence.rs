@@ -2,9 +2,13 @@
 
 use std::fmt;
 
-use ipcscope_model::{Event, Kind, Nanos, SourceId, counted};
+use ipcscope_model::setting::fault_text;
+use ipcscope_model::{Event, Kind, Nanos, SourceId, counted, printable, refusal_text, role_text};
 use ipcscope_trace::{Finding, State};
 use serde::Serialize;
+
+/// The most characters that are shown of a value, of bytes or of a text.
+const WIDTH: usize = 100;
 
 /// An event or a finding that a verdict rests on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -25,17 +29,15 @@ impl Evidence {
         let channel = event.channel.map(|id| &state.channels[id.index()].name);
         let pool = event.pool.map(|id| &state.pools[id.index()].name);
         let context = event.context.map(|id| &state.contexts[id.index()].name);
-        let particular = match event.kind {
-            Kind::Trap(index) => state.traps.get(index as usize).map(|it| it.sentence.clone()),
-            Kind::Gap(lost) => Some(format!("{} lost", counted(lost.into(), "event"))),
-            _ => None,
-        };
         let facts = [
             Some(format!("{} by {}", event.kind.name(), state.core_label(event.core.into()))),
             channel.or(pool).or(context).map(|name| format!("`{name}`")),
-            event.message.map(|message| format!("message {message}")),
+            event.message.map(|id| format!("{} {id}", event.role.map_or("message", role_text))),
+            event.injected.then(|| "injected by the host".into()),
+            event.len.map(|len| counted(len.into(), "byte")),
+            content(state, event),
             event.latency.map(|latency| format!("latency {}", Nanos(latency.ns))),
-            particular,
+            origin(state, event).filter(|_| event.source.is_none() && !event.injected),
         ];
         Self {
             event: Some(number),
@@ -50,6 +52,45 @@ impl Evidence {
         let (time_ns, text) = (finding.time_ns, finding.message.clone());
         Self { event: None, time_ns, text, source: place(state, finding.source) }
     }
+}
+
+/// What its message says, or what its kind carries.
+fn content(state: &State, event: &Event) -> Option<String> {
+    if let Some(value) = state.payload_value(event) {
+        return Some(format!("value {}", printable(&value.line(WIDTH))));
+    }
+    let bytes = event.payload.as_deref();
+    Some(match event.kind {
+        Kind::Trap(index) => state.traps.get(index as usize)?.sentence.clone(),
+        Kind::Gap(lost) => format!("{} lost", counted(lost.into(), "event")),
+        Kind::Refuse(why) => refusal_text(why).into(),
+        Kind::Fault(strike) => fault_text(strike.fault()),
+        Kind::Mark(word) | Kind::Read(word, _) | Kind::Write(word, _) => format!("value {word}"),
+        Kind::Finish(peer, code) => format!("core {peer} exited {code}"),
+        Kind::Log(level) => {
+            let level = level.map(|level| format!("{} ", level.name())).unwrap_or_default();
+            format!("{level}\"{}\"", shortened(str::from_utf8(bytes?).ok()?))
+        }
+        Kind::Halt => shortened(str::from_utf8(bytes?).ok()?),
+        _ => {
+            let bytes = bytes.filter(|bytes| !bytes.is_empty())?;
+            let is_part = event.len.is_some_and(|len| len as usize > bytes.len());
+            shortened(&format!("hex:{}{}", hex::encode(bytes), if is_part { "…" } else { "" }))
+        }
+    })
+}
+
+fn shortened(text: &str) -> String {
+    match text.char_indices().nth(WIDTH) {
+        Some((end, _)) => printable(&text[..end]) + "…",
+        None => printable(text),
+    }
+}
+
+/// The next best thing to the event's own line.
+fn origin(state: &State, event: &Event) -> Option<String> {
+    let made_at = place(state, state.channels[event.channel?.index()].source)?;
+    Some(format!("its channel was made at {made_at}"))
 }
 
 fn place(state: &State, source: Option<SourceId>) -> Option<String> {
