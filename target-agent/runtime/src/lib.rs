@@ -79,7 +79,7 @@ pub use runtime::Runtime;
 pub use shared::{Memory, Shared};
 pub use task::{Guarded, Local, Racy, Section, Service, Task, atomic};
 
-/// An agent with room for firmware that uses much of this crate, in about 23 KiB for each core.
+/// An agent with room for firmware that uses much of this crate, in about 26 KiB for each core.
 pub type Agent<const CORES: usize> = ipcscope_agent::Agent<CORES, 8192, 128, 64>;
 
 /// The most cores in a system.
