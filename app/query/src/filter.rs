@@ -13,13 +13,15 @@ use crate::kinds::Kinds;
 use crate::measure::{Measure, MeasureTest};
 use crate::node::{Case, Node};
 use crate::outline::Outline;
-use crate::parse::parse;
+use crate::parse::{check_len, parse};
+use crate::syntax::{Expr, Spanned};
 use crate::truth::Truth;
 
 /// A condition on events, made with [`str::parse`]. It remembers what it learns of channels and
 /// other things by their ids, so each trace needs its own.
 #[derive(Clone, Debug)]
 pub struct Filter {
+    /// Empty if it is part of a rule.
     text: String,
     pub(crate) root: Node,
     pub(crate) possible: Kinds,
@@ -29,8 +31,8 @@ impl FromStr for Filter {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let compiled = parse(text).and_then(|expr| compile(&expr)).map_err(|it| it.within(text))?;
-        Ok(Self { text: text.into(), root: compiled.node, possible: compiled.possible })
+        let filter = parse(text).and_then(|expr| Self::compiled(&expr, text));
+        Ok(Self { text: text.into(), ..filter.map_err(|error| error.within(text))? })
     }
 }
 
@@ -42,6 +44,22 @@ impl fmt::Display for Filter {
 }
 
 impl Filter {
+    /// `expr` is a part of `text`.
+    pub(crate) fn compiled(expr: &Spanned<Expr>, text: &str) -> Result<Self, Error> {
+        check_len(text, &expr.span)?;
+        let compiled = compile(expr)?;
+        Ok(Self { text: String::new(), root: compiled.node, possible: compiled.possible })
+    }
+
+    pub(crate) fn kinds(kinds: Kinds) -> Self {
+        Self { text: String::new(), root: Node::Kinds(kinds), possible: kinds }
+    }
+
+    /// The same, for events of `kinds` alone, if any can match.
+    pub(crate) fn of_kinds(self, kinds: Kinds) -> Option<Self> {
+        self.possible.meets(kinds).then_some(Self { possible: self.possible & kinds, ..self })
+    }
+
     /// Whether `event` is known to match. `state` is the one just after it.
     #[inline]
     pub fn matches(&mut self, state: &State, event: &Event) -> bool {
@@ -51,30 +69,25 @@ impl Filter {
     /// The same, with "cannot tell" as a third answer.
     #[inline]
     pub fn test(&mut self, state: &State, event: &Event) -> Truth {
-        self.test_case(&Case { state, event, kind: Kinds::one(event.kind), is_kept: false })
+        self.test_case(&Case::of(state, event))
     }
 
     /// The same for an earlier event than `state`. Only `depth` differs: it is not known.
     pub fn test_kept(&mut self, state: &State, event: &Event) -> Truth {
-        self.test_case(&Case { state, event, kind: Kinds::one(event.kind), is_kept: true })
+        self.test_case(&Case { is_kept: true, ..Case::of(state, event) })
     }
 
     /// Tests a finding by itself, since not all come with an event. It has a time, a core, and
     /// perhaps a channel and a source, and matches only a filter that says `finding`.
     pub fn test_finding(&mut self, state: &State, finding: &Finding) -> Truth {
-        if !self.root.leaves().iter().any(|leaf| matches!(leaf, Node::Finding)) {
+        if !self.root.has(|leaf| matches!(leaf, Node::Finding)) {
             return Truth::No;
         }
-        let Finding { time_ns, core, channel, source, .. } = *finding;
-        let event = &Event { channel, source, ..Event::new(time_ns, core as u8, Kind::Unknown) };
-        // A trap is tested as the event that it is.
-        let trap = Kinds::one(Kind::Trap(0));
-        let kind = if finding.kind == "trap" { trap } else { Kinds::FINDING };
-        self.test_case(&Case { state, event, kind, is_kept: true })
+        self.test_case(&Case::of_finding(state, finding, &Case::stand_in(finding)))
     }
 
     #[inline]
-    fn test_case(&mut self, case: &Case<'_>) -> Truth {
+    pub(crate) fn test_case(&mut self, case: &Case<'_>) -> Truth {
         if self.possible.meets(case.kind) { self.root.test(case) } else { Truth::No }
     }
 

@@ -47,6 +47,8 @@ pub struct Kinds(u64);
 impl Kinds {
     pub const NONE: Self = Self(0);
     pub const ALL: Self = Self(u64::MAX);
+    /// How many there can be.
+    pub const COUNT: usize = u64::BITS as usize;
     /// A finding that is tested by itself, which is of no kind.
     pub const FINDING: Self = Self(1 << 63);
 
@@ -75,6 +77,12 @@ impl Kinds {
     #[inline]
     pub fn meets(self, other: Self) -> bool {
         self & other != Self::NONE
+    }
+
+    /// The place of the first among all.
+    #[inline]
+    pub fn first(self) -> usize {
+        self.0.trailing_zeros() as usize
     }
 
     pub fn names(self) -> impl Iterator<Item = &'static str> {

@@ -1,4 +1,5 @@
-//! The filter language, for searches, breakpoints, `--until` and `--filter`.
+//! The filter language, for searches, breakpoints, `--until` and `--filter`, and the `rules` that
+//! are built on it.
 //!
 //! Text is `parse`d to `syntax` and `compile`d to `node`s, which needs no trace. What depends on the
 //! trace, such as which channels have a name and where a payload's field lies, is worked out once
@@ -7,6 +8,7 @@
 mod check;
 mod compile;
 mod complete;
+mod datum;
 mod error;
 mod field;
 mod filter;
@@ -32,7 +34,7 @@ pub use error::{Error, Span};
 pub use filter::Filter;
 pub use lookout::Lookout;
 pub use parse::{MAX_LEN, MAX_NESTING};
-pub use rules::{Rules, Standing};
+pub use rules::{MAX_RULES, Rules, Standing};
 pub use sieve::Sieve;
 pub use simple::{NotSimple, Simple};
 pub use token::quote;

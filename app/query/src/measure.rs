@@ -1,8 +1,5 @@
 //! The fields that are numbers.
 
-use std::cmp::Ordering;
-
-use ipcscope_model::types::Shape;
 use ipcscope_model::{Kind, Latency};
 
 use crate::error::Span;
@@ -83,7 +80,8 @@ impl MeasureTest {
     #[inline]
     pub fn test(&self, case: &Case<'_>) -> Truth {
         if self.measure == Measure::Value
-            && let Some(order) = self.typed_order(case)
+            && let Some((scalar, ty)) = case.variable()
+            && let Some(order) = self.limit.order_of(scalar, ty)
         {
             return self.operator.holds(order).into();
         }
@@ -95,17 +93,5 @@ impl MeasureTest {
             }
             _ => self.operator.holds(order(value)).into(),
         })
-    }
-
-    /// How a variable's value compares, if its type makes a number of it.
-    fn typed_order(&self, case: &Case<'_>) -> Option<Option<Ordering>> {
-        let (Kind::Read(word, _) | Kind::Write(word, _)) = &case.event.kind else { return None };
-        let mut value = case.state.variable_value(case.event.context?, word)?;
-        while let Shape::Struct(fields) | Shape::Tuple(fields) = &value.ty().shape
-            && let [only] = &fields[..]
-        {
-            value = value.field(only);
-        }
-        self.limit.order_of(value.scalar().ok()?, value.ty())
     }
 }

@@ -22,7 +22,7 @@ pub enum Named {
 impl Named {
     /// Which of the state's things the event is about.
     #[inline]
-    fn index(self, case: &Case<'_>) -> Reading<usize> {
+    pub fn index(self, case: &Case<'_>) -> Reading<usize> {
         let event = case.event;
         match self {
             Self::Channel => case.channel().and_then(|id| Reading::Known(id.index())),

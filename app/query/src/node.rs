@@ -1,7 +1,9 @@
 //! A compiled condition, and what it says of an event.
 
+use ipcscope_model::types::{Shape, Type};
 use ipcscope_model::{ChannelId, Event, Kind};
-use ipcscope_trace::State;
+use ipcscope_trace::{Finding, State};
+use ipcscope_values::Scalar;
 
 use crate::kinds::Kinds;
 use crate::measure::MeasureTest;
@@ -18,7 +20,24 @@ pub struct Case<'a> {
     pub is_kept: bool,
 }
 
-impl Case<'_> {
+impl<'a> Case<'a> {
+    /// `state` is the one just after `event`.
+    #[inline]
+    pub fn of(state: &'a State, event: &'a Event) -> Self {
+        Self { state, event, kind: Kinds::one(event.kind), is_kept: false }
+    }
+
+    /// What a finding has of an event.
+    pub fn stand_in(&Finding { time_ns, core, channel, source, .. }: &Finding) -> Event {
+        Event { channel, source, ..Event::new(time_ns, core as u8, Kind::Unknown) }
+    }
+
+    /// A trap is tested as the event that it is. Any other finding is of no kind.
+    pub fn of_finding(state: &'a State, finding: &Finding, stand_in: &'a Event) -> Self {
+        let kind = if finding.kind == "trap" { Kinds::one(Kind::Trap(0)) } else { Kinds::FINDING };
+        Self { state, event: stand_in, kind, is_kept: true }
+    }
+
     /// A free is about the channel that its message came from, which a gap can hide.
     #[inline]
     pub fn channel(&self) -> Reading<ChannelId> {
@@ -42,15 +61,33 @@ impl Case<'_> {
         matches!(self.event.kind, Kind::Get) && self.event.message.is_none()
     }
 
+    /// What was read from a variable or written to it, if its type makes a scalar of that.
+    pub fn variable(&self) -> Option<(Scalar<'a>, &'a Type)> {
+        let (Kind::Read(word, _) | Kind::Write(word, _)) = &self.event.kind else { return None };
+        let mut value = self.state.variable_value(self.event.context?, word)?;
+        while let Shape::Struct(fields) | Shape::Tuple(fields) = &value.ty().shape
+            && let [only] = &fields[..]
+        {
+            value = value.field(only);
+        }
+        Some((value.scalar().ok()?, value.ty()))
+    }
+
     /// Findings name no event, so one belongs to the event with its time, its core and its line.
-    fn is_finding(&self) -> bool {
+    pub fn has_raised(&self, finding: &Finding) -> bool {
         let Self { state, event, .. } = *self;
-        let latest = state.findings.iter().rev().take_while(|it| it.time_ns >= event.time_ns);
         let source = || event.source.or_else(|| state.contexts[event.context?.index()].source);
+        finding.kind != "trap"
+            && finding.source.is_some()
+            && (finding.time_ns, finding.core) == (event.time_ns, event.core.into())
+            && finding.source == source()
+    }
+
+    fn is_finding(&self) -> bool {
+        let findings = self.state.findings.iter().rev();
+        let mut latest = findings.take_while(|it| it.time_ns >= self.event.time_ns);
         self.kind.meets(Kinds::FINDING | Kinds::one(Kind::Trap(0)))
-            || latest.filter(|it| it.kind != "trap" && it.source.is_some()).any(|it| {
-                (it.time_ns, it.core, it.source) == (event.time_ns, event.core.into(), source())
-            })
+            || latest.any(|finding| self.has_raised(finding))
     }
 }
 
@@ -97,6 +134,10 @@ impl Node {
             Self::Not(inner) => std::slice::from_ref(inner),
             _ => &[],
         }
+    }
+
+    pub fn has(&self, is_wanted: impl Fn(&Self) -> bool) -> bool {
+        self.leaves().into_iter().any(is_wanted)
     }
 
     /// The tests that it is made of, from left to right.

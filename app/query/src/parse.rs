@@ -31,14 +31,21 @@ pub enum Wanted {
 }
 
 pub fn parse(text: &str) -> Parsed {
-    if text.len() > MAX_LEN {
-        let span = text.floor_char_boundary(MAX_LEN)..text.ceil_char_boundary(MAX_LEN + 1);
-        let message = format!("the filter is longer than {MAX_LEN} bytes");
-        return Err(Error::new(&span, message, "a glob, as in `channel ~ \"ctl.*\"`, is shorter"));
-    }
+    check_len(text, &(0..text.len()))?;
     let mut parser = Parser::new(text);
     let condition = parser.condition()?;
     if parser.input.is_empty() { Ok(condition) } else { Err(parser.leftover()) }
+}
+
+/// Refuses a filter that is too long, given its `span` in `text`.
+pub fn check_len(text: &str, span: &Span) -> Result<(), Error> {
+    if span.len() <= MAX_LEN {
+        return Ok(());
+    }
+    let end = span.start + MAX_LEN;
+    let span = text.floor_char_boundary(end)..text.ceil_char_boundary(end + 1);
+    let message = format!("the filter is longer than {MAX_LEN} bytes");
+    Err(Error::new(&span, message, "a glob, as in `channel ~ \"ctl.*\"`, is shorter"))
 }
 
 /// `None` if there is a mistake before the end.
@@ -48,19 +55,19 @@ pub fn wanted_after(text: &str) -> Option<Wanted> {
     parser.wanted
 }
 
-struct Parser<'a> {
-    input: Input<'a>,
+pub struct Parser<'a> {
+    pub input: Input<'a>,
     nesting: usize,
     wanted: Option<Wanted>,
 }
 
 impl<'a> Parser<'a> {
-    fn new(text: &'a str) -> Self {
+    pub fn new(text: &'a str) -> Self {
         Self { input: Input::new(text), nesting: 0, wanted: None }
     }
 
     /// Skips spaces, and takes `token` if it is next.
-    fn eat<T>(
+    pub fn eat<T>(
         &mut self,
         token: impl winnow::Parser<Input<'a>, T, EmptyError>,
     ) -> Option<Spanned<T>> {
@@ -86,12 +93,12 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn expected(&mut self, what: &str, help: &str) -> Error {
+    pub fn expected(&mut self, what: &str, help: &str) -> Error {
         let (found, span) = self.next();
         Error::new(&span, format!("expected {what}, but found {found}"), help)
     }
 
-    fn condition(&mut self) -> Parsed {
+    pub fn condition(&mut self) -> Parsed {
         let all = |parser: &mut Self| parser.series(("and", "&&"), Expr::All, Self::term);
         self.series(("or", "||"), Expr::Any, all)
     }
@@ -161,7 +168,7 @@ impl<'a> Parser<'a> {
         Ok(Spanned { value: Expr::Compare(Comparison { field, operator, literal }), span })
     }
 
-    fn literal(&mut self) -> Result<Spanned<Literal>, Error> {
+    pub fn literal(&mut self) -> Result<Spanned<Literal>, Error> {
         if let Some(Spanned { value: (text, is_closed), span }) = self.eat(token::quoted) {
             if !is_closed {
                 return Err(Error::new(&span, "this quote is never closed", "add one at its end"));
@@ -188,7 +195,9 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn operator(Spanned { value: symbols, span }: Spanned<&str>) -> Result<Spanned<Operator>, Error> {
+pub fn operator(
+    Spanned { value: symbols, span }: Spanned<&str>,
+) -> Result<Spanned<Operator>, Error> {
     let symbol = match symbols {
         "=" => "==",
         "≠" => "!=",

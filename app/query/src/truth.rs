@@ -87,6 +87,11 @@ impl<T> Reading<T> {
     }
 
     #[inline]
+    pub(crate) fn map<U>(self, change: impl FnOnce(T) -> U) -> Reading<U> {
+        self.and_then(|value| Reading::Known(change(value)))
+    }
+
+    #[inline]
     pub(crate) fn test(self, test: impl FnOnce(T) -> Truth) -> Truth {
         match self {
             Self::Absent => Truth::No,

@@ -1,9 +1,10 @@
 //! Comparisons that need no type.
 
+use crate::datum::Datum;
 use crate::name::Pattern;
 use crate::number::Number;
 use crate::syntax::Operator;
-use crate::truth::Truth;
+use crate::truth::{Reading, Truth};
 
 #[derive(Clone, Debug)]
 pub enum Bytes {
@@ -14,6 +15,8 @@ pub enum Bytes {
     Exact(Vec<u8>),
     /// With whether it ends in `*`, so that a message's first bytes can prove a match.
     Glob(Pattern, bool),
+    /// The whole message as a key: an integer if it can be one.
+    Whole,
 }
 
 impl Bytes {
@@ -22,20 +25,11 @@ impl Bytes {
     pub fn test(&self, operator: Operator, captured: &[u8], len: Option<usize>) -> Truth {
         let captured = &captured[..captured.len().min(len.unwrap_or(usize::MAX))];
         let is_whole = len == Some(captured.len());
-        let compare = |value: u64, limit| {
-            operator.holds(Number::Integer(value.into()).partial_cmp(limit)).into()
-        };
         let equal = |is_equal: bool| (is_equal != operator.is_negative()).into();
         match self {
-            Self::Byte(index, limit) => match captured.get(*index) {
-                Some(&byte) => compare(byte.into(), limit),
-                None if len.is_some_and(|len| *index >= len) => Truth::No,
-                None => Truth::Unknown,
-            },
-            Self::Integer(_) if len == Some(0) => Truth::No,
-            Self::Integer(limit) if is_whole && captured.len() <= size_of::<u64>() => {
-                compare(captured.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte)), limit)
-            }
+            Self::Byte(_, limit) | Self::Integer(limit) => self.read(captured, len).test(|datum| {
+                matches!(datum, Datum::Number(it) if operator.holds(it.partial_cmp(limit))).into()
+            }),
             Self::Exact(bytes)
                 if !bytes.starts_with(captured) || len.is_some_and(|len| len != bytes.len()) =>
             {
@@ -46,7 +40,26 @@ impl Bytes {
                 fits if is_whole || fits && *is_open => equal(fits),
                 _ => Truth::Unknown,
             },
-            Self::Integer(_) | Self::Exact(_) => Truth::Unknown,
+            Self::Exact(_) | Self::Whole => Truth::Unknown,
+        }
+    }
+
+    #[inline]
+    pub fn read<'a>(&self, captured: &'a [u8], len: Option<usize>) -> Reading<Datum<'a>> {
+        let captured = &captured[..captured.len().min(len.unwrap_or(usize::MAX))];
+        match self {
+            Self::Byte(index, _) => {
+                let byte = captured.get(*index).copied().map(Datum::integer);
+                Reading::new(byte, len.is_none_or(|len| *index < len))
+            }
+            Self::Integer(_) if len == Some(0) => Reading::Absent,
+            _ if len != Some(captured.len()) => Reading::Unknown,
+            _ if (1..=size_of::<u64>()).contains(&captured.len()) => {
+                let word = captured.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte));
+                Reading::Known(Datum::integer(word))
+            }
+            Self::Integer(_) => Reading::Unknown,
+            _ => Reading::Known(Datum::Bytes(captured)),
         }
     }
 }

@@ -12,13 +12,14 @@ use winnow::combinator::{alt, repeat};
 use winnow::error::EmptyError;
 use winnow::token::take_while;
 
+use crate::datum::Datum;
 use crate::error::{Error, Span};
 use crate::field::{Field, has_body, is_call};
 use crate::name::Pattern;
 use crate::node::Case;
 use crate::number::{Dimension, Number, quantity};
 use crate::syntax::{Comparison, Literal, Operator, Spanned};
-use crate::truth::Truth;
+use crate::truth::{Reading, Truth};
 pub use bytes::Bytes;
 pub use typed::{Against, Typed, address, names};
 
@@ -29,6 +30,8 @@ enum Operand {
     Hex(Vec<u8>),
     /// A variant, a `bool`, a character or text. Only in quotes can it stand for raw bytes.
     Word(Literal),
+    /// Another event's, so it may be any scalar.
+    Key,
 }
 
 /// The comparison as it is made on messages of one type.
@@ -74,6 +77,21 @@ impl PayloadTest {
             }
             _ => {}
         }
+        Self::with(field, path, *operator, Spanned { value: operand, span: literal.span.clone() })
+    }
+
+    /// One that is only [`read`](Self::read).
+    pub fn key(field: &Spanned<String>, path: &str) -> Result<Self, Error> {
+        let operand = Spanned { value: Operand::Key, span: field.span.clone() };
+        Self::with(field, path, Operator::Equal, operand)
+    }
+
+    fn with(
+        field: &Spanned<String>,
+        path: &str,
+        operator: Operator,
+        operand: Spanned<Operand>,
+    ) -> Result<Self, Error> {
         let span = field.span.end - path.len()..field.span.end;
         if !is_path(path) {
             let help = "write it as in `payload.header.id` or `payload.samples[3]`";
@@ -81,8 +99,8 @@ impl PayloadTest {
         }
         let mut test = Self {
             path: Spanned { value: path.into(), span },
-            operator: *operator,
-            operand: Spanned { value: operand, span: literal.span.clone() },
+            operator,
+            operand,
             field_span: field.span.clone(),
             untyped: Binding::Untyped,
             bindings: Vec::new(),
@@ -93,28 +111,40 @@ impl PayloadTest {
 
     #[inline]
     pub fn test(&mut self, case: &Case<'_>) -> Truth {
+        let (operator, (captured, len)) = (self.operator, body(case));
+        match self.binding(case) {
+            Some(Binding::Bytes(bytes)) => bytes.test(operator, captured, len),
+            Some(Binding::Typed(typed)) => typed.test(operator, captured, len),
+            Some(Binding::Untyped) => Truth::Unknown,
+            Some(Binding::Lacking(_)) | None => Truth::No,
+        }
+    }
+
+    /// The part that it would compare.
+    #[inline]
+    pub fn read<'a>(&'a mut self, case: &Case<'a>) -> Reading<Datum<'a>> {
+        let (captured, len) = body(case);
+        match self.binding(case) {
+            Some(Binding::Bytes(bytes)) => bytes.read(captured, len),
+            Some(Binding::Typed(typed)) => typed.read(captured, len),
+            Some(Binding::Untyped) => Reading::Unknown,
+            Some(Binding::Lacking(_)) | None => Reading::Absent,
+        }
+    }
+
+    /// `None` if such an event has no payload.
+    #[inline]
+    fn binding(&mut self, case: &Case<'_>) -> Option<&Binding> {
         let Case { state, event, .. } = *case;
         // An ask through a port has a put of its own, which has the bytes.
         if !(has_body(event.kind) || is_call(event.kind) && event.context.is_some()) {
-            return Truth::No;
+            return None;
         }
-        let binding = match state.payload_type(event) {
-            None => &self.untyped,
-            Some(ty) => {
-                let address = |ty: &Type| std::ptr::from_ref(&**ty);
-                let found = self.bindings.binary_search_by_key(&address(ty), |it| address(&it.0));
-                let index = found.unwrap_or_else(|index| self.remember(index, ty));
-                &self.bindings[index].1
-            }
-        };
-        let (captured, len) = (event.payload.as_deref().unwrap_or_default(), event.len);
-        let len = len.map(|len| len as usize);
-        match binding {
-            Binding::Bytes(bytes) => bytes.test(self.operator, captured, len),
-            Binding::Typed(typed) => typed.test(self.operator, captured, len),
-            Binding::Lacking(_) => Truth::No,
-            Binding::Untyped => Truth::Unknown,
-        }
+        let Some(ty) = state.payload_type(event) else { return Some(&self.untyped) };
+        let address = |ty: &Type| std::ptr::from_ref(&**ty);
+        let found = self.bindings.binary_search_by_key(&address(ty), |it| address(&it.0));
+        let index = found.unwrap_or_else(|index| self.remember(index, ty));
+        Some(&self.bindings[index].1)
     }
 
     #[cold]
@@ -134,7 +164,9 @@ impl PayloadTest {
             // These would hide an index past the end, a misspelt variant or a forgotten field.
             (Err(error), Shape::Array { .. }, _, false)
             | (Err(error), Shape::Enum { .. } | Shape::Variants { .. }, _, true)
-            | (Err(error), _, Operand::Number(_), true) => Binding::Lacking(error.into()),
+            | (Err(error), _, Operand::Number(_) | Operand::Key, true) => {
+                Binding::Lacking(error.into())
+            }
             (Err(error), ..) => raw.unwrap_or(Binding::Lacking(error.into())),
         }
     }
@@ -144,6 +176,8 @@ impl PayloadTest {
         Some(match (&self.operand.value, self.path.value.is_empty()) {
             (&Operand::Number(number), true) => Bytes::Integer(number),
             (&Operand::Number(number), false) => Bytes::Byte(index()?, number),
+            (Operand::Key, true) => Bytes::Whole,
+            (Operand::Key, false) => Bytes::Byte(index()?, Number::Integer(0)),
             (Operand::Hex(bytes), true) => Bytes::Exact(bytes.clone()),
             (Operand::Word(word), true) if self.operator.is_glob() => {
                 Bytes::Glob(Pattern::new(&word.text, true), word.text.ends_with('*'))
@@ -189,6 +223,12 @@ impl PayloadTest {
             (None, None) => Ok(()),
         }
     }
+}
+
+/// The bytes of the message that were captured, and its length.
+#[inline]
+fn body<'a>(case: &Case<'a>) -> (&'a [u8], Option<usize>) {
+    (case.event.payload.as_deref().unwrap_or_default(), case.event.len.map(|len| len as usize))
 }
 
 fn operand(literal: &Spanned<Literal>, operator: Operator) -> Result<Operand, Error> {

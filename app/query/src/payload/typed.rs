@@ -6,11 +6,12 @@ use ipcscope_model::types::{Shape, Type};
 use ipcscope_values::{Missing, Path, Route, Scalar, ScalarKind, Value};
 
 use super::{Bytes, Operand};
+use crate::datum::Datum;
 use crate::error::{Error, suggestion};
 use crate::name::Pattern;
 use crate::number::Number;
 use crate::syntax::{Operator, Spanned};
-use crate::truth::Truth;
+use crate::truth::{Reading, Truth};
 
 #[derive(Clone, Debug)]
 pub struct Typed {
@@ -29,6 +30,7 @@ pub enum Against {
     Text(Pattern),
     /// The bytes of a part that has one place.
     Hex(Bytes),
+    Key,
 }
 
 impl Typed {
@@ -54,8 +56,7 @@ impl Typed {
     /// `captured` are the first bytes of a message of `len`.
     #[inline]
     pub fn test(&self, operator: Operator, captured: &[u8], len: Option<usize>) -> Truth {
-        let whole = Value::new(&self.ty, captured).with_len(len.unwrap_or(u32::MAX as usize));
-        let holds = self.path.select(whole).and_then(|part| {
+        let holds = self.select(captured, len).and_then(|part| {
             let scalar = match &self.against {
                 Against::Hex(bytes) => {
                     let offset = self.path.routes()[0].offset as usize;
@@ -75,11 +76,33 @@ impl Typed {
                 _ => operator.is_negative(),
             }))
         });
-        match holds {
-            Ok(truth) => truth,
-            Err(Missing::Absent) => Truth::No,
-            Err(Missing::Uncaptured | Missing::Invalid) => Truth::Unknown,
-        }
+        reading(holds).test(|truth| truth)
+    }
+
+    #[inline]
+    pub fn read<'a>(&'a self, captured: &'a [u8], len: Option<usize>) -> Reading<Datum<'a>> {
+        reading(self.select(captured, len).and_then(|part| match part.scalar()? {
+            // As an id, an array of bytes goes on past a zero.
+            Scalar::Text(_) if let [Route { offset, ty, .. }] = self.path.routes() => {
+                let bytes = captured.get(*offset as usize..(offset + ty.size) as usize);
+                bytes.map(Datum::Bytes).ok_or(Missing::Uncaptured)
+            }
+            scalar => Ok(Datum::of(scalar, part.ty())),
+        }))
+    }
+
+    #[inline]
+    fn select<'a>(&'a self, captured: &'a [u8], len: Option<usize>) -> Result<Value<'a>, Missing> {
+        self.path.select(Value::new(&self.ty, captured).with_len(len.unwrap_or(u32::MAX as usize)))
+    }
+}
+
+#[inline]
+fn reading<T>(found: Result<T, Missing>) -> Reading<T> {
+    match found {
+        Ok(value) => Reading::Known(value),
+        Err(Missing::Absent) => Reading::Absent,
+        Err(Missing::Uncaptured | Missing::Invalid) => Reading::Unknown,
     }
 }
 
@@ -171,8 +194,12 @@ fn against(path: &Path, operator: Operator, operand: &Spanned<Operand>) -> Resul
             Some(Against::Names(addresses(&holds), None))
         }
         (Operand::Word(_), _) => None,
+        (Operand::Key, kind) => kind.filter(|_| !is_wrapper(ty)).map(|_| Against::Key),
     };
-    let message = format!("`{ty}` cannot be compared with this");
+    let message = match operand.value {
+        Operand::Key => format!("a whole `{ty}` cannot be a key"),
+        _ => format!("`{ty}` cannot be compared with this"),
+    };
     found.ok_or_else(|| Error::new(&operand.span, message, usage(path)))
 }
 

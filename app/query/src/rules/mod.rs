@@ -1,16 +1,48 @@
-//! Rules: what must hold of a whole trace.
+//! Rules: what must hold of a whole trace. All are judged in one pass, in bounded memory.
+//!
+//! Each rule keeps what it has seen for sure apart from what it may have missed, and its verdict is
+//! the one that holds however the latter turns out.
 
-#![allow(unused_variables)]
+mod after;
+mod before;
+mod dispatch;
+mod distribution;
+mod doubt;
+mod grammar;
+mod key;
+mod operands;
+mod pairs;
+mod rule;
+mod statistic;
+mod tally;
+mod terms;
+mod witness;
 
 use ipcscope_model::Event;
 use ipcscope_trace::State;
-use ipcscope_verdict::{Outcome, Source};
+use ipcscope_verdict::{Outcome, Source, Verdict};
 
 use crate::Error;
+use crate::check::Ripeness;
+use crate::node::Case;
+use dispatch::{Dispatch, UNTESTED};
+use doubt::End;
+pub use grammar::MAX_RULES;
+use rule::Rule;
+use witness::Sighting;
 
 /// The rules of one file, and what they have seen of one trace. Each trace needs its own clone.
 #[derive(Clone, Debug)]
-pub struct Rules {}
+pub struct Rules {
+    source: Source,
+    rules: Vec<Rule>,
+    dispatch: Dispatch,
+    events: u64,
+    findings: usize,
+    blind_spots: u64,
+    mistake: Option<Error>,
+    is_violated: bool,
+}
 
 /// How a rule stands while the trace still grows.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,36 +56,115 @@ pub struct Standing {
 impl Rules {
     /// Finds every mistake that can be found without a trace.
     pub fn parse(source: &Source) -> Result<Self, Error> {
-        todo!()
+        Ok(Self {
+            rules: grammar::parse(&source.text).map_err(|error| error.in_file(source))?,
+            source: source.clone(),
+            dispatch: Dispatch::default(),
+            events: 0,
+            findings: 0,
+            blind_spots: 0,
+            mistake: None,
+            is_violated: false,
+        })
     }
 
-    /// Sees each event with the state after it.
+    /// Sees each event of a trace, from its first, with the state after it.
     #[inline]
-    pub fn observe(&mut self, state: &State, event: &Event) {}
+    pub fn observe(&mut self, state: &State, event: &Event) {
+        self.events += 1;
+        let sighting =
+            Sighting { case: Case::of(state, event), number: self.events, finding: None };
+        // Often at first, when most channels are made, and at no cost to a long trace.
+        let is_due = self.events & (self.events - 1) == 0;
+        if is_due
+            || self.blind_spots != state.blind_spots.ended()
+            || self.findings != state.findings.len()
+        {
+            return self.observe_with_news(&sighting, is_due);
+        }
+        for concern in self.dispatch.concerns(&self.rules, &sighting.case) {
+            self.rules[concern.rule as usize].see(&sighting, concern.truths);
+        }
+    }
 
-    /// A live trace calls it after each round, for what comes with no event, such as a deadline's passing.
-    /// An error is a mistake in a rule that no later event can put right.
+    #[cold]
+    fn observe_with_news(&mut self, sighting: &Sighting<'_>, is_due: bool) {
+        let state = sighting.case.state;
+        if is_due {
+            self.mistake = self.first_mistake(state, Ripeness::Certain);
+        }
+        let has_findings = self.findings != state.findings.len();
+        self.take_news(state, Some(&sighting.case));
+        if has_findings {
+            return self.rules.iter_mut().for_each(|rule| rule.see(sighting, UNTESTED));
+        }
+        for concern in self.dispatch.concerns(&self.rules, &sighting.case) {
+            self.rules[concern.rule as usize].see(sighting, concern.truths);
+        }
+    }
+
+    /// Takes in the blind spots that have ended, and the findings that are not of `event`.
+    fn take_news(&mut self, state: &State, event: Option<&Case<'_>>) {
+        let spots = state.blind_spots.ended_since(self.blind_spots);
+        if !spots.is_empty() {
+            self.rules.iter_mut().for_each(|rule| rule.take_spots(state, spots));
+        }
+        for (index, finding) in state.findings.iter().enumerate().skip(self.findings) {
+            if !event.is_some_and(|event| event.has_raised(finding)) && finding.kind != "trap" {
+                let event = Case::stand_in(finding);
+                let case = Case::of_finding(state, finding, &event);
+                let sighting = Sighting { case, number: self.events, finding: Some(index) };
+                let concerned = self.rules.iter_mut().filter(|rule| rule.is_about_findings);
+                concerned.for_each(|rule| rule.see(&sighting, UNTESTED));
+            }
+        }
+        (self.blind_spots, self.findings) = (state.blind_spots.ended(), state.findings.len());
+    }
+
+    /// A live trace calls it after each round, for what comes with no event, such as a deadline's
+    /// passing. It then does as [`check`](Self::check) does.
     pub fn catch_up(&mut self, state: &State) -> Result<(), Error> {
-        todo!()
+        self.take_news(state, None);
+        self.rules.iter_mut().for_each(|rule| rule.expire(state, state.now_ns));
+        self.is_violated =
+            self.rules.iter().any(|rule| rule.verdict(state, End::Cut) == Verdict::Fail);
+        self.check()
     }
 
     /// A mistake in a rule that the trace has shown, and that no later event can put right.
     pub fn check(&self) -> Result<(), Error> {
-        todo!()
+        self.mistake.clone().map_or(Ok(()), Err)
     }
 
-    /// Whether a rule has failed for good. It costs little.
+    fn first_mistake(&self, state: &State, ripeness: Ripeness) -> Option<Error> {
+        let mistake = self.rules.iter().find_map(|rule| rule.check(state, ripeness).err());
+        mistake.map(|error| error.in_file(&self.source))
+    }
+
+    /// Whether a rule had failed for good at the latest [`catch_up`](Self::catch_up).
     pub fn is_violated(&self) -> bool {
-        todo!()
+        self.is_violated
     }
 
     /// How each rule stands. It is meant to be called a few times a second.
     pub fn standings(&self, state: &State) -> Vec<Standing> {
-        todo!()
+        let standing = |rule: &Rule| Standing {
+            outcome: rule.outcome(state, End::Clean, &self.source),
+            is_settled: rule.verdict(state, End::Cut) != Verdict::Inconclusive,
+        };
+        self.rules.iter().map(standing).collect()
     }
 
-    /// The verdicts on a finished trace. An error is a name that never appeared.
+    /// The verdicts on a finished trace. A name that never appeared is an error, unless the
+    /// firmware or the trace may have been stopped before it could. Its rule is then inconclusive.
     pub fn finish(&mut self, state: &State, is_truncated: bool) -> Result<Vec<Outcome>, Error> {
-        todo!()
+        self.catch_up(state)?;
+        let was_stopped = is_truncated
+            || state.blind_spots.has_halted()
+            || (0..state.cores.len()).any(|core| state.is_dead(core));
+        let ripeness = if was_stopped { Ripeness::Certain } else { Ripeness::SoFar };
+        self.first_mistake(state, ripeness).map_or(Ok(()), Err)?;
+        let end = if is_truncated { End::Cut } else { End::Clean };
+        Ok(self.rules.iter().map(|rule| rule.outcome(state, end, &self.source)).collect())
     }
 }

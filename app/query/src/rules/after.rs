@@ -1,0 +1,210 @@
+//! `after A expect B within T`. A B meets every A before it that has its key.
+
+use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
+
+use foldhash::HashMap;
+use ipcscope_model::Nanos;
+use ipcscope_trace::State;
+
+use super::key::{self, Key};
+use super::pairs::{MAX_KEPT, Pairs};
+use super::witness::{Sighting, Witness};
+use crate::truth::{Reading, Truth};
+
+#[derive(Clone, Debug)]
+pub struct After {
+    pub pairs: Pairs,
+    within_ns: u64,
+    /// Oldest first. Those that have been met leave in their own time.
+    queue: VecDeque<Waiter>,
+    groups: HashMap<Key, Group>,
+    /// How many have not been met.
+    pub open: u64,
+    /// The serial number of the next waiter.
+    serial: u64,
+    /// The waiters below these numbers have had a B of any key, and one of an unknown key.
+    had_any: u64,
+    had_vague: u64,
+    /// The latest B's time, core and key.
+    latest: Option<(u64, u8, Option<Key>)>,
+    slowest_ns: u64,
+    /// The first offender's key, and then the B that came too late for it.
+    overdue: Option<Key>,
+    late: Option<Witness>,
+}
+
+#[derive(Clone, Debug)]
+struct Waiter {
+    serial: u64,
+    key: Option<Key>,
+    deadline_ns: u64,
+    is_sure: bool,
+    witness: Witness,
+}
+
+/// The open waiters of one key.
+#[derive(Clone, Copy, Debug)]
+struct Group {
+    first: u64,
+    count: u64,
+    since_ns: u64,
+    /// `None` if they are of several.
+    core: Option<u8>,
+    skew_ns: u64,
+    /// Those below this number may have been met.
+    perhaps_met: u64,
+}
+
+impl After {
+    pub fn new(pairs: Pairs, within_ns: u64) -> Self {
+        let (queue, groups, latest, overdue, late) = Default::default();
+        let [open, serial, had_any, had_vague, slowest_ns] = [0; 5];
+        Self {
+            pairs,
+            within_ns,
+            queue,
+            groups,
+            open,
+            serial,
+            had_any,
+            had_vague,
+            latest,
+            slowest_ns,
+            overdue,
+            late,
+        }
+    }
+
+    #[inline]
+    pub fn see_trigger(&mut self, sighting: &Sighting<'_>, truth: Truth) {
+        let key = match key::read(&mut self.pairs.keys[0], &sighting.case) {
+            Reading::Absent => return self.pairs.keyless += 1,
+            Reading::Unknown => None,
+            Reading::Known(key) => Some(key),
+        };
+        let (state, core) = (sighting.case.state, sighting.case.event.core);
+        let (time_ns, skew_ns, serial) = (sighting.time_ns(), state.skew_ns, self.serial);
+        if self.queue.len() >= 2 * self.open as usize + 64 {
+            self.queue.retain(|waiter| is_open(&self.groups, waiter));
+        }
+        if self.open as usize == MAX_KEPT {
+            self.give_up_oldest(state);
+        }
+        if let Some(key) = &key {
+            let (first, since_ns) = (serial, time_ns);
+            let new =
+                Group { first, count: 0, since_ns, core: Some(core), skew_ns, perhaps_met: 0 };
+            let group = self.groups.entry(Key::from_slice(key)).or_insert(new);
+            (group.count, group.core) = (group.count + 1, group.core.filter(|&it| it == core));
+        }
+        // Another core's B that is shown just before it may have come just after.
+        let may_be_met = self.latest.as_ref().is_some_and(|(then_ns, other, its_key)| {
+            then_ns + skew_ns >= time_ns
+                && *other != core
+                && key.as_ref().zip(its_key.as_ref()).is_none_or(|(ours, its)| ours == its)
+        });
+        self.queue.push_back(Waiter {
+            serial,
+            key,
+            deadline_ns: time_ns.saturating_add(self.within_ns).saturating_add(skew_ns),
+            is_sure: truth == Truth::Yes && !may_be_met,
+            witness: sighting.witness(),
+        });
+        (self.serial, self.open) = (serial + 1, self.open + 1);
+    }
+
+    #[inline]
+    pub fn see_expected(&mut self, sighting: &Sighting<'_>, truth: Truth) {
+        let key = match key::read(&mut self.pairs.keys[1], &sighting.case) {
+            Reading::Absent => return,
+            Reading::Unknown => None,
+            Reading::Known(key) => Some(key),
+        };
+        self.had_any = self.serial;
+        match &key {
+            None => self.had_vague = self.serial,
+            Some(key) if truth == Truth::Yes => self.meet(sighting, key),
+            Some(key) => {
+                self.groups.get_mut(key).into_iter().for_each(|it| it.perhaps_met = self.serial)
+            }
+        }
+        self.latest = Some((sighting.time_ns(), sighting.case.event.core, key));
+    }
+
+    #[inline]
+    fn meet(&mut self, sighting: &Sighting<'_>, key: &Key) {
+        if self.overdue.take_if(|overdue| overdue == key).is_some() {
+            self.late = Some(sighting.witness());
+        }
+        let Some(group) = self.groups.remove(key) else { return };
+        let delay_ns = sighting.time_ns().saturating_sub(group.since_ns);
+        let skew_ns = group.skew_ns.max(sighting.case.state.skew_ns);
+        let error_ns = if group.core == Some(sighting.case.event.core) { 0 } else { skew_ns };
+        self.open -= group.count;
+        // With one clock, whatever is late has expired already.
+        if skew_ns == 0 || delay_ns + error_ns <= self.within_ns {
+            self.pairs.met += group.count;
+            self.slowest_ns = self.slowest_ns.max(delay_ns);
+        } else {
+            self.pairs.unknowns.add(sighting);
+        }
+        while self.queue.pop_front_if(|waiter| waiter.key.as_ref() == Some(key)).is_some() {}
+    }
+
+    /// Judges those whose deadline is before `now_ns`.
+    #[inline]
+    pub fn expire(&mut self, state: &State, now_ns: u64) {
+        while let Some(waiter) = self.queue.pop_front_if(|waiter| waiter.deadline_ns < now_ns) {
+            self.judge(state, waiter);
+        }
+    }
+
+    #[cold]
+    fn give_up_oldest(&mut self, state: &State) {
+        self.pairs.has_overflowed = true;
+        while self.open as usize == MAX_KEPT
+            && let Some(waiter) = self.queue.pop_front()
+        {
+            self.judge(state, Waiter { is_sure: false, ..waiter });
+        }
+    }
+
+    fn judge(&mut self, state: &State, waiter: Waiter) {
+        let Waiter { serial, key, deadline_ns, is_sure, witness } = waiter;
+        let perhaps_met = match key.clone().map(|key| self.groups.entry(key)) {
+            None => self.had_any,
+            Some(Entry::Occupied(mut group)) if group.get().first <= serial => {
+                group.get_mut().count -= 1;
+                let group = if group.get().count == 0 { group.remove() } else { *group.get() };
+                group.perhaps_met.max(self.had_vague)
+            }
+            Some(_) => return,
+        };
+        self.open -= 1;
+        let times = [witness.event.time_ns, deadline_ns];
+        if self.pairs.miss(state, witness, times, is_sure && serial >= perhaps_met) {
+            (self.overdue, self.late) = (key, None);
+        }
+    }
+
+    pub fn measured(&self, has_passed: bool) -> String {
+        let mut done = format!("followed within {}", Nanos(self.within_ns));
+        if has_passed {
+            done += &format!(", the slowest after {}", Nanos(self.slowest_ns));
+        }
+        let score = self.pairs.measured(&done, self.open);
+        match (self.pairs.offenders().first(), &self.late) {
+            (Some(first), Some(late)) => {
+                let delay = Nanos(late.event.time_ns.saturating_sub(first.event.time_ns));
+                format!("{score}; the first was followed after {delay}")
+            }
+            _ => score,
+        }
+    }
+}
+
+fn is_open(groups: &HashMap<Key, Group>, waiter: &Waiter) -> bool {
+    let is_in_group = |key| groups.get(key).is_some_and(|group| group.first <= waiter.serial);
+    waiter.key.as_ref().is_none_or(is_in_group)
+}

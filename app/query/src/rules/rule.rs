@@ -1,0 +1,218 @@
+//! One rule, of any form: which events it sees, and its outcome in words.
+
+use ipcscope_model::{Kind, Nanos};
+use ipcscope_trace::{BlindSpot, State};
+use ipcscope_verdict::{Outcome, Source, Verdict};
+
+use super::after::After;
+use super::before::Before;
+use super::doubt::{End, Hidden, Unknowns, Window};
+use super::pairs::Pairs;
+use super::statistic::Statistic;
+use super::tally::Tally;
+use super::witness::{Sighting, Witness};
+use crate::Filter;
+use crate::check::{Ripeness, check};
+use crate::datum::Selector;
+use crate::error::{Error, Span};
+use crate::measure::{Measure, MeasureTest};
+use crate::node::Node;
+use crate::truth::Truth;
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: String,
+    span: Span,
+    window: Window,
+    /// The events that it is about.
+    subject: Filter,
+    form: Form,
+    hidden: Hidden,
+    /// Each filter, with the payload's parts that are read of its matches, to check the names in.
+    names: Vec<Node>,
+    pub is_about_findings: bool,
+    is_about_depth: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Form {
+    Tally(Tally),
+    Statistic(Box<Statistic>),
+    After(Box<After>),
+    Before(Box<Before>),
+}
+
+impl Form {
+    fn pairs(&self) -> Option<&Pairs> {
+        match self {
+            Self::After(after) => Some(&after.pairs),
+            Self::Before(before) => Some(&before.pairs),
+            Self::Tally(_) | Self::Statistic(_) => None,
+        }
+    }
+
+    fn selectors(&self) -> [&[Selector]; 2] {
+        match (self, self.pairs()) {
+            (Self::Statistic(it), _) => [std::slice::from_ref(&it.selector), &[]],
+            (_, pairs) => pairs.map_or([&[]; 2], |pairs| [&pairs.keys[0], &pairs.keys[1]]),
+        }
+    }
+
+    /// The events to blame, and those that could not be judged.
+    fn witnesses(&self) -> (Vec<&Witness>, &Unknowns) {
+        match self {
+            Self::Tally(tally) => (tally.offenders(), &tally.unknowns),
+            Self::Statistic(statistic) => (statistic.offenders(), &statistic.unknowns),
+            Self::After(after) => (after.pairs.offenders(), &after.pairs.unknowns),
+            Self::Before(before) => (before.pairs.offenders(), &before.pairs.unknowns),
+        }
+    }
+}
+
+impl Rule {
+    pub fn new(name: String, span: Span, window: Window, subject: Filter, form: Form) -> Self {
+        let filters = [Some(&subject), form.pairs().map(|pairs| &pairs.expected)];
+        let with_parts = |(filter, selectors): (&Filter, &[Selector])| {
+            let parts = selectors.iter().filter_map(|selector| match selector {
+                Selector::Payload(part) => Some(Node::Payload(part.clone())),
+                _ => None,
+            });
+            Node::All([filter.root.clone()].into_iter().chain(parts).collect())
+        };
+        let names =
+            Vec::from_iter(filters.into_iter().flatten().zip(form.selectors()).map(with_parts));
+        let is_about_findings = names.iter().any(|it| it.has(|it| matches!(it, Node::Finding)));
+        let is_about_depth = matches!(form.selectors()[0], [Selector::Measure(Measure::Depth)])
+            || subject
+                .root
+                .has(|it| matches!(it, Node::Measure(MeasureTest { measure: Measure::Depth, .. })));
+        let hidden = Hidden::default();
+        Self { name, span, window, subject, form, hidden, names, is_about_findings, is_about_depth }
+    }
+
+    /// The subject's, and the expected event's.
+    pub fn filters(&self) -> [Option<&Filter>; 2] {
+        [Some(&self.subject), self.form.pairs().map(|pairs| &pairs.expected)]
+    }
+
+    /// `truths` are what the filters are known to say. Where that is unknown, they are asked.
+    #[inline]
+    pub fn see(&mut self, sighting: &Sighting<'_>, truths: [Truth; 2]) {
+        let case = &sighting.case;
+        let test = |filter: &mut Filter, truth| match truth {
+            Truth::Unknown => filter.test_case(case),
+            known => known,
+        };
+        let is_in_window = self.window.contains(&sighting.time_ns());
+        let truth = if is_in_window { test(&mut self.subject, truths[0]) } else { Truth::No };
+        // A queue fills while a debugger holds its reader, which is not the firmware's fault.
+        let is_inflated = case.state.blind_spots.has_halted()
+            && (self.is_about_depth || matches!(case.event.kind, Kind::Refuse(_)));
+        let blamed = if is_inflated { truth.min(Truth::Unknown) } else { truth };
+        match &mut self.form {
+            Form::Tally(_) | Form::Statistic(_) if truth == Truth::No => {}
+            Form::Tally(tally) => tally.see(sighting, blamed),
+            Form::Statistic(statistic) => {
+                let is_depth = matches!(statistic.selector, Selector::Measure(Measure::Depth));
+                statistic.see(sighting, truth, is_inflated && is_depth)
+            }
+            // An event may be both: the answer to an earlier one, and a call for a later one.
+            Form::After(after) => {
+                after.expire(case.state, sighting.time_ns());
+                if let met @ (Truth::Yes | Truth::Unknown) =
+                    test(&mut after.pairs.expected, truths[1])
+                {
+                    after.see_expected(sighting, met);
+                }
+                if truth != Truth::No {
+                    after.see_trigger(sighting, blamed);
+                }
+            }
+            Form::Before(before) => {
+                if truth != Truth::No {
+                    before.see_trigger(sighting, blamed);
+                }
+                if let met @ (Truth::Yes | Truth::Unknown) =
+                    test(&mut before.pairs.expected, truths[1])
+                {
+                    before.see_expected(sighting, met);
+                }
+            }
+        }
+    }
+
+    pub fn expire(&mut self, state: &State, now_ns: u64) {
+        if let Form::After(after) = &mut self.form {
+            after.expire(state, now_ns);
+        }
+    }
+
+    /// `spots` have just ended.
+    pub fn take_spots(&mut self, state: &State, spots: &[BlindSpot]) {
+        self.expire(state, spots.iter().map(|spot| spot.since_ns).min().unwrap_or(0));
+        for spot in spots {
+            self.hidden.add(state, &self.subject, &self.window, spot);
+            match &mut self.form {
+                Form::After(after) => after.pairs.take_spot(state, spot),
+                Form::Before(before) => before.pairs.take_spot(state, spot),
+                Form::Tally(_) | Form::Statistic(_) => {}
+            }
+        }
+    }
+
+    pub fn check(&self, state: &State, ripeness: Ripeness) -> Result<(), Error> {
+        self.names.iter().try_for_each(|names| check(names, state, ripeness))
+    }
+
+    pub fn verdict(&self, state: &State, end: End) -> Verdict {
+        let hidden = &self.hidden.in_all(state, &self.subject, &self.window, end);
+        match &self.form {
+            Form::Tally(tally) => tally.verdict(state, &self.window, hidden),
+            Form::Statistic(statistic) => statistic.verdict(hidden),
+            Form::After(after) => after.pairs.verdict(state, hidden, end, after.open),
+            Form::Before(before) => before.pairs.verdict(state, hidden, end, 0),
+        }
+    }
+
+    pub fn outcome(&self, state: &State, end: End, source: &Source) -> Outcome {
+        let (verdict, missing) = (self.verdict(state, end), self.check(state, Ripeness::SoFar));
+        // A name that has not appeared may be misspelt, and that must never pass.
+        let verdict = match missing {
+            Err(_) if self.verdict(state, End::Cut) != Verdict::Fail => Verdict::Inconclusive,
+            _ => verdict,
+        };
+        let measured = match &self.form {
+            Form::Tally(tally) => tally.measured(state, &self.window),
+            Form::Statistic(statistic) => statistic.measured(),
+            Form::After(after) => after.measured(verdict == Verdict::Pass),
+            Form::Before(before) => before.measured(),
+        };
+        let (offenders, unknowns) = self.form.witnesses();
+        let (detail, witnesses) = match verdict {
+            Verdict::Pass => (measured, Vec::new()),
+            Verdict::Fail => (measured, offenders),
+            Verdict::Inconclusive => {
+                let missing = missing.err().map(|error| format!("so far {error}"));
+                let cause = missing.or_else(|| self.cause_of_doubt(state, end));
+                let cause = cause.map(|cause| format!(", but {cause}")).unwrap_or_default();
+                (measured + &cause, unknowns.first.iter().collect())
+            }
+        };
+        Outcome {
+            quote: Some(source.quote(self.span.clone())),
+            evidence: witnesses.iter().map(|witness| witness.evidence(state)).collect(),
+            ..Outcome::new(&self.name, verdict, &detail)
+        }
+    }
+
+    fn cause_of_doubt(&self, state: &State, end: End) -> Option<String> {
+        let hidden = self.hidden.in_all(state, &self.subject, &self.window, end);
+        let reads_payload = self.names.iter().any(|it| it.has(|it| matches!(it, Node::Payload(_))));
+        let cut = || format!("the recording is cut short at {}", Nanos(state.now_ns));
+        (hidden.cause(state))
+            .or_else(|| self.form.pairs()?.cause(state))
+            .or_else(|| self.form.witnesses().1.cause(state, reads_payload))
+            .or_else(|| hidden.halt.map(|halt| halt.words(state)))
+            .or_else(|| (end == End::Cut).then(cut))
+    }
+}

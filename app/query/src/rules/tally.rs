@@ -1,0 +1,103 @@
+//! `never`, `count` and `rate`.
+
+use std::cmp::Ordering;
+
+use ipcscope_model::{Nanos, counted};
+use ipcscope_trace::State;
+use ipcscope_verdict::Verdict;
+
+use super::doubt::{Hidden, Unknowns, Window};
+use super::terms::{Terms, figure};
+use super::witness::{SHOWN, Sighting, Witness};
+use crate::number::{Dimension, Number};
+use crate::truth::Truth;
+
+const SECOND_NS: f64 = 1e9;
+
+#[derive(Clone, Debug)]
+pub struct Tally {
+    terms: Terms,
+    is_rate: bool,
+    count: u64,
+    pub unknowns: Unknowns,
+    /// How many matches come before the first that is one too many.
+    allowed: u64,
+    excess: Vec<Witness>,
+}
+
+impl Tally {
+    pub fn count(terms: Terms) -> Self {
+        let holds = |order| terms.operator.holds(Some(order));
+        let limit = terms.limit.to_f64() as u64;
+        let allowed = if holds(Ordering::Equal) { limit } else { limit.saturating_sub(1) };
+        let (unknowns, excess) = Default::default();
+        Self { terms, is_rate: false, count: 0, unknowns, allowed, excess }
+    }
+
+    /// The limit is in events a second.
+    pub fn rate(terms: Terms) -> Self {
+        Self { is_rate: true, allowed: u64::MAX, ..Self::count(terms) }
+    }
+
+    #[inline]
+    pub fn see(&mut self, sighting: &Sighting<'_>, truth: Truth) {
+        // Each core's ring reaches back a different way, so there is no one time to divide by.
+        if self.is_rate && sighting.time_ns() < sighting.case.state.attached_ns {
+            return;
+        }
+        if truth == Truth::Unknown {
+            return self.unknowns.add(sighting);
+        }
+        self.count += 1;
+        if self.count > self.allowed && self.excess.len() < SHOWN {
+            self.excess.push(sighting.witness());
+        }
+    }
+
+    pub fn verdict(&self, state: &State, window: &Window, hidden: &Hidden) -> Verdict {
+        let (least, most) = (self.count, self.count + self.unknowns.count + hidden.events);
+        let endless = Number::Float(f64::INFINITY);
+        if !self.is_rate {
+            let [least, most] = [least, most].map(|count| Number::Integer(count.into()));
+            return match self.terms.judge([least, most]) {
+                // Too few may be the debugger's doing.
+                Verdict::Fail if hidden.halt.is_some() => self.terms.judge([least, endless]),
+                verdict => verdict,
+            };
+        }
+        let until_ns = if hidden.end.is_some() { window.end } else { state.now_ns };
+        let rate = |count| Number::Float(per_second(count, span_ns(state, window, until_ns)));
+        let is_endless = hidden.events >= super::doubt::COUNTLESS || hidden.halt.is_some();
+        match span_ns(state, window, state.now_ns) {
+            0 => Verdict::Inconclusive,
+            _ if until_ns == u64::MAX => self.terms.judge([Number::Integer(0), endless]),
+            _ => self.terms.judge([rate(least), if is_endless { endless } else { rate(most) }]),
+        }
+    }
+
+    pub fn measured(&self, state: &State, window: &Window) -> String {
+        let events = counted(self.count, "event");
+        match (self.is_rate, span_ns(state, window, state.now_ns), self.count) {
+            (true, 0, _) => "no time passes".into(),
+            (true, span_ns, _) => {
+                let rate = figure(per_second(self.count, span_ns), Dimension::Plain);
+                format!("{rate} a second, from {events} in {}", Nanos(span_ns))
+            }
+            (false, _, 0) => "no event matches".into(),
+            (false, _, 1) => "1 event matches".into(),
+            (false, ..) => format!("{events} match"),
+        }
+    }
+
+    pub fn offenders(&self) -> Vec<&Witness> {
+        self.excess.iter().collect()
+    }
+}
+
+fn span_ns(state: &State, window: &Window, until_ns: u64) -> u64 {
+    until_ns.min(window.end).saturating_sub(window.start.max(state.attached_ns))
+}
+
+fn per_second(count: u64, span_ns: u64) -> f64 {
+    count as f64 * SECOND_NS / span_ns as f64
+}
