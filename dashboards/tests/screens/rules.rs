@@ -39,13 +39,14 @@ fn the_view_with_and_without_rules() {
 #[test]
 fn only_a_failure_for_good_shows_in_every_view() {
     let mut desk = judging("trap", AUDIO);
-    desk.play(0.05).press("u ");
+    desk.play_until(|state| state.link.host_time.as_millis() >= 250);
+    desk.press("u ");
     desk.assert_shows("fail so far");
-    assert!(!desk.screen(SMALL).contains(" failed "));
+    assert!(!desk.screen(SMALL).contains(" failed"));
     desk.play(1.0);
     for view in View::ALL {
         desk.press(&view.key().to_string());
-        desk.assert_shows(" rules failed ");
+        desk.assert_shows(" rules failed");
     }
 }
 
