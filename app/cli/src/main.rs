@@ -39,6 +39,8 @@ enum Command {
     Check(commands::check::Args),
     /// Write a recording's events in another format
     Export(commands::export::Args),
+    /// Run a Rhai script over a recording, or against a live target
+    Script(commands::script::Args),
     /// Show what each image takes of flash and RAM, and what it shares, exports and hides
     Images(commands::images::Args),
 }
@@ -54,6 +56,7 @@ fn main() -> ExitCode {
         Command::Report(args) => commands::report::run(args),
         Command::Check(args) => commands::check::run(args),
         Command::Export(args) => commands::export::run(args),
+        Command::Script(args) => commands::script::run(args),
         Command::Images(args) => commands::images::run(args),
     };
     match &result {

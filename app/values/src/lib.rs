@@ -7,6 +7,7 @@
 mod error;
 mod json;
 mod line;
+mod outline;
 mod parse;
 mod path;
 mod rows;
@@ -15,6 +16,7 @@ mod value;
 
 pub use error::{Error, closest, suggestion};
 pub use ipcscope_model::types::Type;
+pub use outline::Outline;
 pub use parse::{Candidate, Completion, complete, parse};
 pub use path::{Guard, Path, Route, ScalarKind};
 pub use rows::Row;

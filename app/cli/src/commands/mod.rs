@@ -7,4 +7,5 @@ pub mod export;
 pub mod images;
 pub mod replay;
 pub mod report;
+pub mod script;
 pub mod target;

@@ -1,8 +1,9 @@
 //! Statics that are read while the cores run.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use ipcscope_model::control::Watch;
 use ipcscope_model::{LinkError, Memory, printable};
+use ipcscope_script::Static;
 use ipcscope_values::{Missing, Path, Type, Value};
 
 use super::images::Images;
@@ -16,7 +17,7 @@ const WIDTH: usize = 400;
 #[derive(Default)]
 pub struct Watches(Vec<Watched>);
 
-struct Watched {
+pub struct Watched {
     shown: Watch,
     /// Of what lies at its address.
     ty: Type,
@@ -27,30 +28,8 @@ struct Watched {
 impl Watches {
     /// Watches `STATIC` or `STATIC.field[3]` in every image that has it.
     pub fn add(&mut self, wanted: &str, images: &mut Images, firmware: &Firmware) -> Result<()> {
-        let (name, part) = wanted.split_at(wanted.find(['.', '[']).unwrap_or(wanted.len()));
-        let (shown, mut added) = (printable(wanted), Vec::new());
         let cores = Vec::from_iter(0..firmware.elfs().count());
-        for (core, found) in images.statics(firmware, &cores, name)? {
-            let compile = |ty: &Type, part| {
-                Path::compile(ty, part).map_err(|error| {
-                    anyhow!("cannot watch `{shown}`: {}", printable(&error.message))
-                })
-            };
-            let (mut address, mut ty) = (found.address, found.ty);
-            let mut path = compile(&ty, part)?;
-            let type_name = printable(&path.ty().name);
-            // A part that is always there is read by itself, however large the whole is.
-            if let [route] = path.routes()
-                && route.guards.is_empty()
-                && route.bits.is_none()
-            {
-                (address, ty) = (address.wrapping_add(route.offset), route.ty.clone());
-                path = compile(&ty, "")?;
-            }
-            let value = Err("it has not been read yet".into());
-            let shown = Watch { name: shown.clone(), core, address, type_name, value };
-            added.push(Watched { shown, ty, path });
-        }
+        let (shown, mut added) = (printable(wanted), find(wanted, &cores, images, firmware)?);
         self.0.retain(|watched| watched.shown.name != shown);
         let fits = self.0.len() + added.len() <= MAX_WATCHES;
         ensure!(fits, "there is room for only {MAX_WATCHES} watches; `unwatch` some");
@@ -83,6 +62,54 @@ impl Watches {
     pub fn shown(&self) -> Vec<Watch> {
         self.0.iter().map(|watched| watched.shown.clone()).collect()
     }
+}
+
+/// `wanted` in each image of `cores` that has it.
+pub fn find(
+    wanted: &str,
+    cores: &[usize],
+    images: &mut Images,
+    firmware: &Firmware,
+) -> Result<Vec<Watched>> {
+    let (name, part) = wanted.split_at(wanted.find(['.', '[']).unwrap_or(wanted.len()));
+    let (shown, mut all) = (printable(wanted), Vec::new());
+    for (core, found) in images.statics(firmware, cores, name)? {
+        let compile = |ty: &Type, part| {
+            Path::compile(ty, part)
+                .map_err(|error| anyhow!("cannot read `{shown}`: {}", printable(&error.message)))
+        };
+        let (mut address, mut ty) = (found.address, found.ty);
+        let mut path = compile(&ty, part)?;
+        let type_name = printable(&path.ty().name);
+        // A part that is always there is read by itself, however large the whole is.
+        if let [route] = path.routes()
+            && route.guards.is_empty()
+            && route.bits.is_none()
+        {
+            (address, ty) = (address.wrapping_add(route.offset), route.ty.clone());
+            path = compile(&ty, "")?;
+        }
+        let value = Err("it has not been read yet".into());
+        let shown = Watch { name: shown.clone(), core, address, type_name, value };
+        all.push(Watched { shown, ty, path });
+    }
+    Ok(all)
+}
+
+/// Reads the one thing that was found. `id` gives a core's number on the chip.
+pub fn read_once(
+    mut found: Vec<Watched>,
+    memory: &mut impl Memory,
+    id: impl Fn(usize) -> usize,
+) -> Result<Static> {
+    let Watched { shown, ty, path } = found.remove(0);
+    let name = shown.name;
+    ensure!(
+        found.is_empty(),
+        "several images have `{name}`; name a core, as in `read(\"{name}\", 0)`"
+    );
+    let bytes = bytes(memory, id(shown.core), shown.address, ty.size.min(MAX_BYTES));
+    Ok(Static { bytes: bytes.with_context(|| format!("cannot read `{name}`"))?, ty, path })
 }
 
 /// `len` bytes from any address, read as whole words.

@@ -1,4 +1,4 @@
-//! Sends the messages of `--inject`, of the prompt and of a stimulus.
+//! Sends the messages of `--inject`, of the prompt, of a script and of a stimulus.
 
 mod sending;
 mod stimulus;
@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result, bail, ensure};
 use ipcscope_dashboards::Request;
 use ipcscope_model::{Body, Event, Message, printable};
+use ipcscope_script::Action;
 use ipcscope_trace::{State, Unsendable};
 use sending::Sending;
 use stimulus::Stimulus;
@@ -50,6 +51,8 @@ enum Origin {
     /// The trace ends if it cannot begin.
     CommandLine,
     Prompt,
+    /// It hears how it went.
+    Script,
 }
 
 pub struct Injector {
@@ -101,7 +104,7 @@ impl Injector {
         self.failure.is_some() || self.under_way.iter().any(Sending::holds_others_up)
     }
 
-    fn start_next(&mut self, bench: &Bench<'_>) -> Result<()> {
+    fn start_next(&mut self, bench: &mut Bench<'_>) -> Result<()> {
         let scene = bench.scene();
         let (state, probe) = (scene.trace().state(), &bench.probe);
         let prelude = lock(&self.prelude);
@@ -111,7 +114,9 @@ impl Injector {
                 if is_argument && prelude.holds_up(name) && state.injection(message).is_ok() {
                     return Ok(());
                 }
-                let from = prelude.core(name).filter(|_| is_argument);
+                let from = prelude.core(name).filter(|_| *origin != Origin::Prompt);
+                let bytes = as_bytes(message, state).filter(|_| *origin == Origin::Script);
+                let message = bytes.as_ref().unwrap_or(message);
                 (
                     name.clone(),
                     *origin,
@@ -126,7 +131,7 @@ impl Injector {
         };
         drop((prelude, scene));
         let may_pass = started.as_ref().is_err_and(|why| why.may_pass());
-        if may_pass && origin == Origin::CommandLine && bench.may_wait() {
+        if may_pass && origin != Origin::Prompt && bench.may_wait() {
             return Ok(());
         }
         let message = self.waiting.pop_front().map(|(message, _)| message);
@@ -134,7 +139,10 @@ impl Injector {
             self.stimulus = None;
         }
         match started {
-            Ok(sending) => self.under_way.push(sending),
+            Ok(mut sending) => {
+                sending.is_awaited = origin == Origin::Script;
+                self.under_way.push(sending);
+            }
             Err(cause) => {
                 let place = message.and_then(|it| place(&it, &cause)).unwrap_or_default();
                 fail(bench, origin, format!("cannot inject into `{name}`: {place}{cause}"))?;
@@ -180,8 +188,20 @@ impl Service for Injector {
         if let Some(cause) = self.failure.take() {
             bail!(cause);
         }
+        match bench.desk.action.take() {
+            Some(Action::Inject(message)) => self.waiting.push_back((message, Origin::Script)),
+            other => bench.desk.action = other,
+        }
         for mut sending in std::mem::take(&mut self.under_way) {
             match sending.advance(bench) {
+                Some(result) if sending.is_awaited => {
+                    bench.desk.answer = Some(result.map(|()| None).map_err(|it| printable(&it)));
+                }
+                // What has a pace goes on beside the script.
+                None if sending.is_awaited && !sending.holds_others_up() => {
+                    (sending.is_awaited, bench.desk.answer) = (false, Some(Ok(None)));
+                    self.under_way.push(sending);
+                }
                 None => self.under_way.push(sending),
                 Some(Ok(())) => {}
                 Some(Err(cause)) if bench.is_headless => _ = self.failure.get_or_insert(cause),
@@ -222,11 +242,20 @@ fn place(message: &Message, cause: &Unsendable) -> Option<String> {
     Some(format!("at column {column} of `{}`, ", printable(text)))
 }
 
-fn fail(bench: &Bench<'_>, origin: Origin, cause: String) -> Result<()> {
-    if origin == Origin::CommandLine {
-        bail!(cause);
+/// A script has arrays for bytes, which is what they are to a channel with no type.
+fn as_bytes(message: &Message, state: &State) -> Option<Message> {
+    let Body::Typed(text) = &message.body else { return None };
+    let is_untyped = state.recipient_type(state.recipient(message).ok()?).is_none();
+    let bytes = serde_json::from_str(text).ok().filter(|_| is_untyped)?;
+    Some(Message { body: Body::Bytes(bytes), ..message.clone() })
+}
+
+fn fail(bench: &mut Bench<'_>, origin: Origin, cause: String) -> Result<()> {
+    match origin {
+        Origin::CommandLine => bail!(cause),
+        Origin::Prompt => bench.notify(sentence(cause), true),
+        Origin::Script => bench.desk.answer = Some(Err(printable(&cause))),
     }
-    bench.notify(sentence(cause), true);
     Ok(())
 }
 

@@ -22,6 +22,8 @@ const ANSWER_PATIENCE: Duration = Duration::from_secs(10);
 const SHOWN_WIDTH: usize = 200;
 
 pub struct Sending {
+    /// A script waits for it, and speaks for itself.
+    pub is_awaited: bool,
     /// The channels' names.
     name: String,
     /// One message in words, unless they differ.
@@ -82,6 +84,7 @@ impl Sending {
         let commands = repeat_n(command, message.times.unwrap_or(u32::MAX) as usize);
         let schedule = commands.zip(0..).map(move |(command, index)| (period * index, command));
         Ok(Self {
+            is_awaited: false,
             name: message.channel.clone(),
             message: Some(shown),
             total: message.times.map(u64::from),
@@ -98,6 +101,7 @@ impl Sending {
         let (total, core) = (Some(schedule.len() as u64), schedule[0].1.core);
         let progress = probe.feed(Box::new(schedule.into_iter()), false);
         Self {
+            is_awaited: false,
             name,
             message: None,
             total,
@@ -138,7 +142,7 @@ impl Sending {
         }
         let cause = match progress.end {
             Some(Ok(())) => {
-                if self.asking.is_none() {
+                if self.asking.is_none() && !self.is_awaited {
                     bench.notify(self.so_far(), false);
                 }
                 return Some(Ok(()));
@@ -181,7 +185,10 @@ impl Sending {
     fn follow_answers(&mut self, bench: &Bench<'_>, sent: u64) -> Result<(), String> {
         let Some(asking) = &mut self.asking else { return Ok(()) };
         for outcome in asking.heard.drain(..) {
-            bench.notify(outcome?, false);
+            let answer = outcome?;
+            if !self.is_awaited {
+                bench.notify(answer, false);
+            }
             asking.due_since = None;
             lock(&self.progress).answered.iter_mut().for_each(|answered| *answered += 1);
         }

@@ -7,6 +7,8 @@ use ipcscope_script::{Action, Static};
 pub struct Desk {
     /// Whether a script runs the trace.
     pub is_staffed: bool,
+    /// The channels that it injects into, so that its faults can strike those messages.
+    pub recipients: Vec<String>,
     /// Until a service takes it.
     pub action: Option<Action>,
     /// How it ended. An error is a clause that is safe to print.

@@ -13,6 +13,7 @@ use ipcscope_dashboards::Request;
 use ipcscope_drain::Outcome;
 use ipcscope_model::setting::{CaptureRule, FaultRule, Setting};
 use ipcscope_model::{Command, CommandError, Event, Kind, printable};
+use ipcscope_script::Action;
 use ipcscope_trace::{State, Subject, name_hint};
 use ipcscope_wire::command::Request as Wire;
 use ipcscope_wire::setting::{MAX_BREAKPOINTS, MAX_FAULTS, MAX_TESTS, MAX_TUNINGS};
@@ -79,10 +80,18 @@ pub struct Settings {
 
 struct Errand {
     setting: Setting,
-    /// It is from the command line, so its failure ends the trace.
-    is_argument: bool,
+    origin: Origin,
     /// Once it is sent, the answers to a fault that are still to come.
     awaited: Option<Vec<Receiver<Outcome>>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    /// Its failure ends the trace.
+    CommandLine,
+    Prompt,
+    /// It hears how it went.
+    Script,
 }
 
 impl Settings {
@@ -91,7 +100,7 @@ impl Settings {
         let mutes = options.mute.into_iter().map(Setting::Mute);
         let all = captures.chain(mutes).chain(options.fault.into_iter().map(Setting::Fault));
         let errands: Vec<_> =
-            all.map(|setting| Errand { setting, is_argument: true, awaited: None }).collect();
+            all.map(|setting| Errand::new(setting, Origin::CommandLine)).collect();
         // They hold in the order that they were given, whichever channel is made first.
         let mut rules = Rules::default();
         errands.iter().filter_map(|it| Rule::of(&it.setting)).for_each(|rule| rules.add(rule));
@@ -99,10 +108,10 @@ impl Settings {
         Self { rules, tunings, errands, is_interactive: false, prelude, strikes }
     }
 
-    /// Its fault, if that is for the command line's messages.
+    /// Its fault, if that is for the command line's messages or the script's.
     fn aimed<'a>(&self, errand: &'a Errand) -> Option<&'a FaultRule> {
         let Setting::Fault(fault) = &errand.setting else { return None };
-        (errand.is_argument && lock(&self.prelude).is_aimed(fault)).then_some(fault)
+        (errand.origin != Origin::Prompt && lock(&self.prelude).is_aimed(fault)).then_some(fault)
     }
 
     /// Capture and muting have none of their own, as they are sent with all the rest.
@@ -117,14 +126,14 @@ impl Settings {
 
     /// Leaves `errand` unsent if it has to wait.
     fn send(&mut self, bench: &Bench<'_>, errand: &mut Errand) -> Result<(), String> {
-        let rule = Rule::of(&errand.setting);
+        let (rule, is_argument) = (Rule::of(&errand.setting), errand.origin == Origin::CommandLine);
         match self.commands(bench, errand) {
             Ok(commands) => {
-                rule.filter(|_| !errand.is_argument).into_iter().for_each(|it| self.rules.add(it));
+                rule.filter(|_| !is_argument).into_iter().for_each(|it| self.rules.add(it));
                 // Before it is sent, as it may strike before its answer is seen.
                 if let Setting::Fault(fault) = &errand.setting {
                     bench.scene().armed.add(fault);
-                    self.strikes.extend(errand.is_argument.then(|| (fault.clone(), 0)));
+                    self.strikes.extend(is_argument.then(|| (fault.clone(), 0)));
                 }
                 if let Some((fault, command)) = self.aimed(errand).zip(commands.first()) {
                     lock(&self.prelude).agree_on(&fault.name, command.core);
@@ -132,8 +141,9 @@ impl Settings {
                 errand.awaited =
                     Some(commands.into_iter().map(|it| bench.probe.send(it)).collect());
             }
-            Err(Obstacle::Missing(_)) if errand.is_argument && bench.may_wait() => {}
-            Err(Obstacle::Unused(_)) if errand.is_argument && !bench.is_overdue => {}
+            Err(Obstacle::Missing(_) | Obstacle::Unused(_))
+                if errand.origin != Origin::Prompt && bench.may_wait() => {}
+            Err(Obstacle::Unused(_)) if is_argument && !bench.is_overdue => {}
             Err(Obstacle::Missing(cause) | Obstacle::Unused(cause) | Obstacle::Lasting(cause)) => {
                 return Err(cause);
             }
@@ -141,19 +151,25 @@ impl Settings {
         Ok(())
     }
 
-    fn keep_tunings(&mut self, bench: &Bench<'_>) -> Result<()> {
+    fn keep_tunings(&mut self, bench: &mut Bench<'_>) -> Result<()> {
         let wanted = self.rules.commands(bench.scene().trace().state());
         for (command, error) in self.tunings.keep(bench, wanted) {
             let core = bench.scene().trace().state().core_label(command.core);
             let cause = explain(command.request, &error);
             let text = format!("cannot change capture or muting on {core}: {cause}");
+            let is_tuning =
+                |it: &Errand| it.awaited.is_some() && !matches!(it.setting, Setting::Fault(_));
+            let is_scripted =
+                self.errands.iter().any(|it| is_tuning(it) && it.origin == Origin::Script);
+            if is_scripted {
+                bench.desk.answer = Some(Err(text));
             // A core that does not answer may have nothing to do with the channel.
-            if !self.is_interactive && error != CommandError::NoAnswer {
+            } else if !self.is_interactive && error != CommandError::NoAnswer {
                 bail!(text);
+            } else {
+                bench.notify(format!("Warning: {text}."), true);
             }
-            bench.notify(format!("Warning: {text}."), true);
-            self.errands
-                .retain(|it| it.awaited.is_none() || matches!(it.setting, Setting::Fault(_)));
+            self.errands.retain(|it| !is_tuning(it));
         }
         Ok(())
     }
@@ -172,15 +188,25 @@ impl Settings {
 }
 
 impl Errand {
-    fn conclude(&self, bench: &Bench<'_>, result: Result<(), String>) -> Result<()> {
+    fn new(setting: Setting, origin: Origin) -> Self {
+        Self { setting, origin, awaited: None }
+    }
+
+    fn conclude(&self, bench: &mut Bench<'_>, result: Result<(), String>) -> Result<()> {
         let setting = printable(&self.setting.to_string());
         if let (Setting::Fault(fault), Some(_), Err(_)) = (&self.setting, &self.awaited, &result) {
             bench.scene().armed.withdraw(fault);
         }
-        match result {
-            Ok(()) => bench.notify(format!("Set `{setting}`."), false),
-            Err(cause) if self.is_argument => bail!("cannot set `{setting}`: {cause}"),
-            Err(cause) => bench.notify(format!("Nothing was changed: {cause}."), true),
+        let refusal = |cause| format!("cannot set `{setting}`: {cause}");
+        match (result, self.origin) {
+            (result, Origin::Script) => {
+                bench.desk.answer = Some(result.map(|()| None).map_err(refusal))
+            }
+            (Ok(()), _) => bench.notify(format!("Set `{setting}`."), false),
+            (Err(cause), Origin::CommandLine) => bail!(refusal(cause)),
+            (Err(cause), Origin::Prompt) => {
+                bench.notify(format!("Nothing was changed: {cause}."), true)
+            }
         }
         Ok(())
     }
@@ -200,16 +226,20 @@ impl Service for Settings {
     fn request(&mut self, _: &mut Bench<'_>, request: &Request) -> Result<()> {
         if let Request::Set(setting) = request {
             self.is_interactive = true;
-            self.errands.push(Errand {
-                setting: setting.clone(),
-                is_argument: false,
-                awaited: None,
-            });
+            self.errands.push(Errand::new(setting.clone(), Origin::Prompt));
         }
         Ok(())
     }
 
     fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        match bench.desk.action.take() {
+            Some(Action::Set(setting)) => {
+                self.is_interactive = true;
+                lock(&self.prelude).expect(bench.desk.recipients.drain(..));
+                self.errands.push(Errand::new(setting, Origin::Script));
+            }
+            other => bench.desk.action = other,
+        }
         for mut errand in std::mem::take(&mut self.errands) {
             let result = match errand.awaited {
                 None => self.send(bench, &mut errand).err().map(Err),
@@ -233,7 +263,7 @@ impl Service for Settings {
 
     fn finish(&mut self, bench: &mut Bench<'_>) -> Result<()> {
         for errand in self.errands.iter().filter(|errand| errand.awaited.is_none()) {
-            if errand.is_argument
+            if errand.origin == Origin::CommandLine
                 && bench.has_run_its_course()
                 && let Err(Obstacle::Missing(cause) | Obstacle::Lasting(cause)) =
                     self.commands(bench, errand)

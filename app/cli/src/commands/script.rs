@@ -1,0 +1,157 @@
+//! `ipcscope script`.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use ipcscope_link::{Machine, ProbeOptions};
+use ipcscope_script::{Console, Script, Tap};
+use ipcscope_trace::State;
+use ipcscope_values::suggestion;
+use ipcscope_verdict::Suite;
+
+use crate::firmware::{Connection, Firmware};
+use crate::live::script::Attendant;
+use crate::output::{Closed, tell};
+use crate::playback::Recording;
+use crate::results::Delivery;
+use crate::scenarios::{ALL, Scenario};
+use crate::stop::Stop;
+use crate::{input, live, results};
+
+/// How long a live script may take, beside its share of `--duration`.
+const TIMEOUT: Duration = Duration::from_secs(60);
+/// An emulated board on a busy host can be this much slower than its own clock.
+const SLOWNESS: u32 = 10;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The script, in Rhai
+    script: PathBuf,
+
+    /// A recording, or firmware: one ELF for all cores, or one for each
+    #[arg(value_name = "FILE|ELF", required_unless_present = "demo", conflicts_with = "demo")]
+    files: Vec<PathBuf>,
+
+    /// Run against this scenario of `ipcscope demo`
+    #[arg(long, value_name = "SCENARIO", value_parser = scenario)]
+    demo: Option<&'static Scenario>,
+
+    /// Run against firmware that is already running, instead of loading it
+    #[arg(long, conflicts_with = "demo")]
+    attach: bool,
+
+    /// Stop the script after this long by the host's clock [default: 1min if it is live]
+    #[arg(long, value_parser = humantime::parse_duration)]
+    timeout: Option<Duration>,
+
+    #[command(flatten)]
+    results: results::Options,
+
+    #[command(flatten, next_help_heading = "Live target")]
+    live: live::Options,
+
+    #[command(flatten, next_help_heading = "Probe")]
+    probe: ProbeOptions,
+}
+
+fn scenario(name: &str) -> Result<&'static Scenario, String> {
+    let help = || suggestion(name, ALL.map(|scenario| scenario.name)).unwrap_or_default();
+    ALL.into_iter().find(|scenario| scenario.name == name).ok_or_else(help)
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let source = input::read_source(&args.script)?;
+    let is_live = args.demo.is_some() || is_firmware(&args.files[0]);
+    let script = Script::parse(&source, is_live)?;
+    let inputs = Vec::from_iter(args.files.iter().chain([&args.script]).cloned());
+    let in_use = Vec::from_iter(inputs.iter().chain(&args.live.record).cloned());
+    let delivery = args.results.prepare(args.live.force, &in_use)?;
+    if is_live { drive(&script, args, &inputs, &delivery) } else { check(&script, args, &delivery) }
+}
+
+/// By its contents, since `PROBE_RS_CHIP` may be set whatever is meant.
+fn is_firmware(path: &Path) -> bool {
+    let mut magic = [0; 4];
+    let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut magic));
+    read.is_ok() && magic == *b"\x7fELF"
+}
+
+fn console(stop: Stop) -> Console {
+    Console { print: Box::new(|line| tell(line)), is_interrupted: Box::new(move || stop.is_set()) }
+}
+
+fn check(script: &Script, args: Args, delivery: &Delivery) -> Result<()> {
+    let path = &args.files[0];
+    let shown = path.display();
+    ensure!(
+        !path.exists() || path.is_file(),
+        "{shown} is not a plain file, and each loop reads the recording again; save it first"
+    );
+    Recording::open(path)?;
+    ensure!(args.files.len() == 1, "a script checks one recording; run it once for each");
+    let duration = args.live.duration.map(|_| "--duration");
+    let option = args.live.needs_target().or(args.probe.emulation.any_given()).or(duration);
+    if let Some(option) = option.or(args.attach.then_some("--attach")) {
+        bail!("{option} needs a live target, and {shown} is a recording; give the firmware's ELF");
+    }
+    let console = console(Stop::on_signal()?);
+    let outcomes = script.check(Arc::new(File(path.clone())), console, args.timeout)?;
+    delivery.deliver(&[Suite { file: Some(shown.to_string()), outcomes }])
+}
+
+struct File(PathBuf);
+
+impl ipcscope_script::Recording for File {
+    fn play(&self, tap: &mut Tap) -> Result<(State, bool), String> {
+        let played = Recording::open(&self.0).and_then(|mut recording| {
+            let trace = recording.analyse(tap, Tap::see, |tap| {
+                ensure!(tap.wants_more(), Closed);
+                Ok(())
+            })?;
+            Ok((trace.state().clone(), recording.is_truncated()))
+        });
+        played.map_err(|error| format!("{error:#}"))
+    }
+}
+
+fn drive(script: &Script, args: Args, inputs: &[PathBuf], delivery: &Delivery) -> Result<()> {
+    let (firmware, probe) = match args.demo {
+        Some(scenario) => {
+            let board = ProbeOptions::for_chip(Machine::AN521.chip);
+            (scenario.firmware()?, ProbeOptions { emulation: args.probe.emulation, ..board })
+        }
+        None => (Firmware::open(&args.files)?, args.probe),
+    };
+    let share = args.live.duration.unwrap_or_default().saturating_mul(SLOWNESS);
+    let timeout = args.timeout.unwrap_or(TIMEOUT.saturating_add(share));
+    let mut options = args.live;
+    options.headless = true;
+    let connect = |firmware: &Firmware| -> Result<Connection> {
+        if args.attach { firmware.attach(&probe) } else { firmware.load(&probe) }
+    };
+    let stop = Stop::on_signal()?;
+    // What a second Ctrl-C does is for the trace to say.
+    stop.insist_on_winding_up();
+    let (mut attendant, target) = Attendant::new(script.recipients());
+    let (ending, verdicts) = std::thread::scope(|scope| {
+        let running = scope.spawn(|| script.drive(target, console(stop.clone()), Some(timeout)));
+        let ending = live::run(options, inputs, firmware, connect, Some(&mut attendant));
+        drop(attendant);
+        (ending, running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    let ending = ending?;
+    if ending.is_broken() {
+        return ending.result;
+    }
+    ending.sum_up(false)?;
+    let state = ending.scene.trace().state();
+    let outcomes = verdicts.and_then(|verdicts| match stop.is_set() {
+        true => Ok(verdicts.unfinished(Some(state))),
+        false => verdicts.outcomes(state),
+    });
+    let file = ending.record.map(|path| path.display().to_string());
+    ending.result.and(delivery.deliver(&[Suite { file, outcomes: outcomes? }]))
+}

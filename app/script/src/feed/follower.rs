@@ -1,0 +1,116 @@
+//! Reads a live trace's rounds a second time, only as far as a script has asked.
+//!
+//! It stops in the middle of a round, at the very event that was waited for. So the next wait
+//! misses nothing, however late it comes, and its filter sees each event with the state of then.
+
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
+
+use ipcscope_model::{Event, Manifest, Round};
+use ipcscope_trace::{Decoder, State, Trace};
+
+use super::{Done, End, Item, Sifter};
+
+/// A target whose time stands still for this long, by the host's clock, has stopped.
+const STOPPED_AFTER: Duration = Duration::from_secs(5);
+
+/// A stretch of the trace to read.
+pub struct Order {
+    sifter: Option<Sifter>,
+    events_before: u64,
+    from_ns: u64,
+    until_ns: u64,
+    /// For how long the target's time may stand still.
+    patience: Duration,
+    /// The target's time when it last moved, and the host's then.
+    moved: (Option<u64>, Duration),
+}
+
+impl Order {
+    pub fn new(sifter: Option<Sifter>, from: &Done, time_ns: Option<u64>) -> Self {
+        let patience = match time_ns {
+            Some(ns) if from.is_halted && sifter.is_none() => Duration::from_nanos(ns),
+            _ => STOPPED_AFTER,
+        };
+        let Done { events_before, time_ns: from_ns, host_time, .. } = *from;
+        let until_ns = from_ns.saturating_add(time_ns.unwrap_or(u64::MAX));
+        Self { sifter, events_before, from_ns, until_ns, patience, moved: (None, host_time) }
+    }
+
+    pub fn takes_time(&self) -> bool {
+        self.until_ns > self.from_ns
+    }
+
+    fn has_stalled(&mut self, now_ns: u64, host_time: Duration) -> bool {
+        if self.moved.0 != Some(now_ns) {
+            self.moved = (Some(now_ns), host_time.max(self.moved.1));
+        }
+        host_time.saturating_sub(self.moved.1) > self.patience
+    }
+}
+
+pub struct Follower {
+    orders: Receiver<Order>,
+    answers: Sender<(Order, Item)>,
+    current: Option<Order>,
+}
+
+impl Follower {
+    /// Each order comes back with its next match or its end. The thread ends with the orders.
+    pub fn start(
+        manifest: Manifest,
+        rounds: impl Iterator<Item = Round> + Send + 'static,
+    ) -> (Sender<Order>, Receiver<(Order, Item)>) {
+        let ((send, orders), (answers, answered)) = (mpsc::channel(), mpsc::channel());
+        std::thread::spawn(move || Self { orders, answers, current: None }.run(&manifest, rounds));
+        (send, answered)
+    }
+
+    fn run(mut self, manifest: &Manifest, rounds: impl Iterator<Item = Round>) -> Option<()> {
+        let (mut decoder, mut trace) = (Decoder::new(manifest), Trace::new(manifest));
+        for round in rounds {
+            let host_time = round.host_time;
+            trace.push(decoder.decode(round), |state, event| _ = self.see(state, event));
+            let state = trace.state();
+            if self.catch_up(state, state.now_ns)?.has_stalled(state.now_ns, host_time) {
+                self.end(state, Some(End::STOPPED));
+            }
+        }
+        trace.finish(|state, event| _ = self.see(state, event));
+        loop {
+            self.catch_up(trace.state(), trace.state().now_ns)?;
+            self.end(trace.state(), Some(End::OVER));
+        }
+    }
+
+    fn see(&mut self, state: &State, event: &Event) -> Option<()> {
+        let order = self.catch_up(state, event.time_ns)?;
+        let sifter = order.sifter.as_mut().filter(|_| state.events() > order.events_before)?;
+        let found = sifter.sift(state, event)?;
+        self.answers.send((self.current.take()?, Item::Match(found))).ok()?;
+        // The next order begins here, so that it hears of a gap that ends before the next event.
+        self.catch_up(state, event.time_ns).map(drop)
+    }
+
+    /// Ends the orders that were over before `time_ns`, and waits for one that is not.
+    fn catch_up(&mut self, state: &State, time_ns: u64) -> Option<&mut Order> {
+        while self.current.as_ref().is_none_or(|order| order.until_ns < time_ns) {
+            self.end(state, None);
+            self.current = Some(self.orders.recv().ok()?);
+        }
+        let order = self.current.as_mut()?;
+        if let Some(sifter) =
+            order.sifter.as_mut().filter(|_| state.events() >= order.events_before)
+        {
+            sifter.begin(state);
+        }
+        Some(order)
+    }
+
+    fn end(&mut self, state: &State, cut_short: Option<&'static str>) {
+        let Some(mut order) = self.current.take() else { return };
+        let end = order.sifter.as_mut().map(|sifter| sifter.end(state, false)).unwrap_or_default();
+        let end = End { time_ns: order.until_ns.min(state.now_ns), cut_short, ..end };
+        _ = self.answers.send((order, Item::End(end)));
+    }
+}

@@ -1,0 +1,199 @@
+//! A script's side of a live trace: where it has read to, and what it asks of the services.
+
+use std::cell::{Cell, RefCell};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use ipcscope_model::control::Order as Debug;
+use ipcscope_model::setting::Setting;
+use ipcscope_model::{Manifest, Round};
+use ipcscope_trace::State;
+
+use super::follower::{Follower, Order};
+use super::{Item, Sifter};
+use crate::run::Stop;
+use crate::watchdog::Watchdog;
+use crate::{Action, Static};
+
+const MAX_BACKLOG_BYTES: usize = 256 << 20;
+
+/// A live trace, as a script reaches it.
+pub struct Target {
+    errands: Sender<Errand>,
+    rounds: Cell<Option<Receiver<Round>>>,
+    shared: Arc<Shared>,
+}
+
+/// The rounds that a script has yet to read. Adding one never waits.
+pub struct Backlog {
+    rounds: Sender<Round>,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    unread_bytes: AtomicUsize,
+    last_state: OnceLock<State>,
+}
+
+/// What a script waits for. Dropping it unanswered says that the trace is over.
+pub enum Errand {
+    /// A core has started, and whatever came before an attach is in the trace.
+    Begin(Sender<(Manifest, Done)>),
+    /// The action is over, and the trace has caught up with it. An error is safe to print.
+    Act(Action, Sender<Result<Done, String>>),
+    /// The present state.
+    Look(Sender<State>),
+}
+
+/// When an action took effect.
+#[derive(Clone, Debug, Default)]
+pub struct Done {
+    /// How many events are from before that.
+    pub events_before: u64,
+    /// The target's time then.
+    pub time_ns: u64,
+    /// The host's time by then, as rounds have it.
+    pub host_time: Duration,
+    /// Whether it left no core running.
+    pub is_halted: bool,
+    /// What it read.
+    pub read: Option<Static>,
+}
+
+impl Target {
+    /// With the other side's ends: the script's errands, which end when it does, and its backlog.
+    pub fn new() -> (Self, Receiver<Errand>, Backlog) {
+        let ((errands, asked), (send, rounds)) = (mpsc::channel(), mpsc::channel());
+        let shared = Arc::<Shared>::default();
+        let backlog = Backlog { rounds: send, shared: shared.clone() };
+        (Self { errands, rounds: Some(rounds).into(), shared }, asked, backlog)
+    }
+}
+
+impl Backlog {
+    /// `false` if the script is too far behind for it to be kept.
+    pub fn push(&self, round: &Round) -> bool {
+        let unread = self.shared.unread_bytes.fetch_add(weight(round), Ordering::Relaxed);
+        _ = self.rounds.send(round.clone());
+        unread < MAX_BACKLOG_BYTES
+    }
+
+    /// Ends the trace, in this state.
+    pub fn close(self, state: &State) {
+        self.shared.last_state.get_or_init(|| state.clone());
+    }
+}
+
+fn weight(round: &Round) -> usize {
+    round.cores.iter().map(|core| size_of_val(core) + core.bytes.len()).sum()
+}
+
+pub struct Live {
+    target: Target,
+    follower: OnceLock<(Sender<Order>, Receiver<(Order, Item)>)>,
+    /// How far the script has got. Its events before are passed over, and waits begin at its time.
+    cursor: RefCell<Done>,
+    /// The actions that no wait has followed yet. Their replies must not be passed over.
+    unanswered: Cell<u32>,
+    pub is_looping: Cell<bool>,
+}
+
+impl Live {
+    pub fn new(target: Target) -> Self {
+        let (follower, cursor, unanswered, is_looping) = Default::default();
+        Self { target, follower, cursor, unanswered, is_looping }
+    }
+
+    pub fn begin(&self, watchdog: &Watchdog) -> Result<(), Stop> {
+        let (manifest, begun) = self.ask(Errand::Begin, watchdog, true)?;
+        self.cursor.replace(begun);
+        let (rounds, shared) = (self.target.rounds.take(), self.target.shared.clone());
+        let rounds = rounds.into_iter().flatten().inspect(move |round| {
+            shared.unread_bytes.fetch_sub(weight(round), Ordering::Relaxed);
+        });
+        self.follower.get_or_init(|| Follower::start(manifest, rounds));
+        Ok(())
+    }
+
+    fn ask<T>(
+        &self,
+        errand: impl FnOnce(Sender<T>) -> Errand,
+        watchdog: &Watchdog,
+        is_progress: bool,
+    ) -> Result<T, Stop> {
+        let (send, answer) = mpsc::channel();
+        _ = self.target.errands.send(errand(send));
+        watchdog.wait(&answer, is_progress)?.ok_or(Stop::Ended("the trace ended first".into()))
+    }
+
+    pub fn state(&self, watchdog: &Watchdog) -> Result<State, Stop> {
+        let state = self.ask(Errand::Look, watchdog, false);
+        let state =
+            state.or_else(|stop| self.target.shared.last_state.get().cloned().ok_or(stop))?;
+        self.move_on(state.now_ns);
+        Ok(state)
+    }
+
+    /// The inner error is the target's.
+    pub fn act(
+        &self,
+        action: Action,
+        watchdog: &Watchdog,
+    ) -> Result<Result<Option<Static>, String>, Stop> {
+        let is_read = matches!(action, Action::Read { .. });
+        let has_reply = matches!(
+            action,
+            Action::Inject(_) | Action::Set(Setting::Fault(_)) | Action::Debug(Debug::Resume(_))
+        );
+        let mut done = match self.ask(|send| Errand::Act(action, send), watchdog, !is_read)? {
+            Ok(done) => done,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        let (read, mut cursor) = (done.read.take(), self.cursor.borrow_mut());
+        let passes_over = !is_read && self.unanswered.get() == 0 && !self.is_looping.get();
+        let before = if passes_over { done.events_before } else { 0 };
+        done.events_before = before.max(cursor.events_before);
+        done.time_ns = done.time_ns.max(cursor.time_ns);
+        *cursor = done;
+        self.unanswered.update(|count| count + u32::from(has_reply));
+        Ok(Ok(read))
+    }
+
+    /// An order to read on, for `time_ns` of the target's time or for good. With no `sifter`, time
+    /// only passes.
+    pub fn order(&self, sifter: Option<Sifter>, time_ns: Option<u64>, is_wait: bool) -> Order {
+        self.unanswered.update(|count| if is_wait { count.saturating_sub(1) } else { 0 });
+        Order::new(sifter, &self.cursor.borrow(), time_ns)
+    }
+
+    /// Takes `order` to its next match or its end.
+    pub fn next(&self, order: Order, watchdog: &Watchdog) -> Result<(Order, Item), Stop> {
+        let (orders, answers) = self.follower.get().expect("a script begins before it runs");
+        let is_progress = order.takes_time();
+        _ = orders.send(order);
+        let (order, item) = watchdog.wait(answers, is_progress)?.expect("it answers each order");
+        self.move_on(match &item {
+            Item::Match(found) => found.seen.event.time_ns,
+            Item::End(end) => end.time_ns,
+        });
+        Ok((order, item))
+    }
+
+    /// Where the next wait's time starts.
+    pub fn time_ns(&self) -> u64 {
+        self.cursor.borrow().time_ns
+    }
+
+    /// Whether the script has halted every core.
+    pub fn is_halted(&self) -> bool {
+        self.cursor.borrow().is_halted
+    }
+
+    fn move_on(&self, time_ns: u64) {
+        let mut cursor = self.cursor.borrow_mut();
+        cursor.time_ns = cursor.time_ns.max(time_ns);
+    }
+}

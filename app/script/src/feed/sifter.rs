@@ -1,0 +1,127 @@
+//! Filters events for one loop, count or wait, and notices when matches may be missing.
+
+use std::fmt;
+
+use ipcscope_model::{Event, Kind};
+use ipcscope_query::{Filter, Lookout, Truth};
+use ipcscope_trace::{Blindness, State};
+
+use super::{Match, Needs, Seen, Snapshot};
+
+#[allow(clippy::large_enum_variant, reason = "nearly all are matches")]
+pub enum Item {
+    Match(Match),
+    End(End),
+}
+
+#[derive(Default)]
+pub struct End {
+    /// The matches.
+    pub count: u64,
+    /// Why there may have been more.
+    pub doubt: Option<String>,
+    /// Why they may have come late.
+    pub halt: Option<String>,
+    /// How far a live trace was read.
+    pub time_ns: u64,
+    /// Why that is less than was asked.
+    pub cut_short: Option<&'static str>,
+}
+
+impl End {
+    pub const OVER: &str = "the trace ended first";
+    pub const STOPPED: &str = "the target's time stopped";
+}
+
+pub struct Sifter {
+    filter: Filter,
+    /// `None` if matches are only counted.
+    needs: Option<Needs>,
+    /// From its first event on.
+    lookout: Option<Lookout>,
+    count: u64,
+    /// The number of the first event that may or may not match.
+    unknown: Option<u64>,
+    halt: Option<String>,
+    has_doubted: bool,
+}
+
+impl Sifter {
+    pub fn new(filter: Filter, needs: Option<Needs>) -> Self {
+        let (lookout, count, unknown, halt, has_doubted) = Default::default();
+        Self { filter, needs, lookout, count, unknown, halt, has_doubted }
+    }
+
+    /// For a trace that is read from its start.
+    pub fn begin_at_start(&mut self) {
+        self.lookout = Some(Lookout::default());
+    }
+
+    /// Notes what is hidden from here on, if it has yet to begin.
+    #[inline]
+    pub fn begin(&mut self, state: &State) {
+        if self.lookout.is_none() {
+            self.lookout = Some(Lookout::new(state));
+            self.note_halt(state);
+        }
+    }
+
+    /// `state` is the one just after `event`.
+    #[inline]
+    pub fn sift(&mut self, state: &State, event: &Event) -> Option<Match> {
+        self.lookout.as_mut()?.look(&self.filter, state);
+        if matches!(event.kind, Kind::Halt) {
+            self.note_halt(state);
+        }
+        match self.filter.test(state, event) {
+            Truth::No => None,
+            Truth::Unknown => {
+                self.unknown.get_or_insert_with(|| state.events());
+                None
+            }
+            Truth::Yes => {
+                self.count += 1;
+                self.needs.is_some().then(|| self.found(state, event))?
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn found(&mut self, state: &State, event: &Event) -> Option<Match> {
+        let doubt = if self.has_doubted { None } else { self.doubt(state) };
+        self.has_doubted |= doubt.is_some();
+        let needs = self.needs.as_ref()?;
+        let (seen, snapshot) = (Seen::new(state, event, needs), Snapshot::new(state, needs));
+        Some(Match { seen, snapshot, doubt })
+    }
+
+    pub fn end(&mut self, state: &State, is_truncated: bool) -> End {
+        self.note_halt(state);
+        let truncated = is_truncated.then(|| "the end of the recording is missing".into());
+        let doubt = self.doubt(state).or(truncated);
+        End { count: self.count, doubt, halt: self.halt.take(), ..End::default() }
+    }
+
+    fn doubt(&self, state: &State) -> Option<String> {
+        let lookout = self.lookout.clone().unwrap_or_else(|| Lookout::new(state));
+        let spot = lookout.blind_spot(&self.filter, state).map(|spot| spot.words(state));
+        let unknown = self
+            .unknown
+            .map(|number| format!("the trace lacks what `{}` asks of event {number}", self.filter));
+        let minds_halts = self.needs.as_ref().is_some_and(|needs| needs.minds_halts);
+        spot.or(unknown).or_else(|| self.halt.clone().filter(|_| minds_halts))
+    }
+
+    #[cold]
+    fn note_halt(&mut self, state: &State) {
+        let halt = state.blind_spots.open().find(|spot| spot.cause == Blindness::Halt);
+        self.halt = self.halt.take().or(halt.map(|spot| spot.words(state)));
+    }
+}
+
+/// Its filter.
+impl fmt::Display for Sifter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.filter.fmt(f)
+    }
+}

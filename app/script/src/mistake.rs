@@ -1,0 +1,111 @@
+//! Puts Rhai's errors in words, with a place and a next step.
+
+use ipcscope_model::grouped;
+use ipcscope_query::Error;
+use ipcscope_values::{closest, suggestion};
+use rhai::{EvalAltResult, ParseError, ParseErrorType, Position};
+
+use crate::api::{Decoded, UNKNOWN};
+use crate::engine::{MAX_CALL_DEPTH, MAX_ITEMS, MAX_NESTING, MAX_STRING_BYTES, MAX_VARIABLES};
+use crate::place;
+use crate::run::{Run, Stop};
+
+const SEE_DOCS: &str = "docs/scripts.md has the functions, and a summary of the language";
+
+pub fn of_parsing(text: &str, ParseError(kind, at): ParseError) -> Error {
+    let span = place::token(text, at);
+    let is_time = text[span.clone()].starts_with(|it: char| it.is_ascii_digit())
+        || ["ns", "us", "µs", "ms"].contains(&&text[span.clone()]);
+    let (message, help) = match &*kind {
+        ParseErrorType::VariableUndefined(name) => {
+            let help = near(name, place::words(text).filter(|word| word != name));
+            let unseen = "declare it with `let`; a function sees only its own parameters";
+            (format!("there is no variable `{name}` here"), help.unwrap_or(unseen.into()))
+        }
+        ParseErrorType::ExprTooDeep => {
+            (format!("this nests more than {MAX_NESTING} deep"), "split it up".into())
+        }
+        _ if ["eval", "import", "export"].contains(&&text[span.clone()]) => {
+            let message = format!("a script cannot use `{}`", &text[span.clone()]);
+            (message, "write all of it in this file".into())
+        }
+        _ if is_time => (clause(&kind), "write a time as `us(200)`, or in quotes".into()),
+        _ => (clause(&kind), SEE_DOCS.into()),
+    };
+    Error::new(&span, message, help)
+}
+
+/// What an error means for the script, and where it was.
+pub fn of_running(run: &Run, error: &EvalAltResult) -> (Stop, Position) {
+    let (inner, text) = (error.unwrap_inner(), &*run.source.text);
+    let at = Some(inner.position()).filter(|at| !at.is_none()).unwrap_or(error.position());
+    let mistake =
+        |message: &str, help: &str| (Stop::Mistake(Error::new(&run.span(at), message, help)), at);
+    let limit =
+        |what: String, help| mistake(&format!("the script was stopped, since {what}"), help);
+    let fields = run.decoded.borrow().as_ref().map(Decoded::field_names).unwrap_or_default();
+    let fields = || fields.iter().map(String::as_str);
+    let doubt = run.ledger.borrow().present_doubt().map(str::to_owned);
+    match inner {
+        EvalAltResult::ErrorTerminated(stop, _) => match stop.clone().cast() {
+            Stop::Runaway(message, help) => mistake(&message, &help),
+            stop => (stop, at),
+        },
+        EvalAltResult::ErrorStackOverflow(_) => {
+            limit(format!("its calls nest {MAX_CALL_DEPTH} deep"), "look for endless recursion")
+        }
+        EvalAltResult::ErrorTooManyVariables(_) => {
+            limit(format!("it has more than {MAX_VARIABLES} variables"), "use an array or a map")
+        }
+        EvalAltResult::ErrorDataTooLarge(..) => {
+            let (items, mib) = (grouped(MAX_ITEMS as u64), MAX_STRING_BYTES >> 20);
+            let what = format!("a value has more than {items} items or {mib} MiB of text");
+            limit(what, "keep totals rather than every event, and `remove` what is done with")
+        }
+        EvalAltResult::ErrorPropertyNotFound(name, _)
+            if !fields().any(|it| it == name) && closest(name, fields()).is_some() =>
+        {
+            mistake(&format!("this has no `{name}`"), &near(name, fields()).unwrap_or_default())
+        }
+        // It may be a consequence, as when an answer's request was lost.
+        _ if let Some(why) = doubt => {
+            (Stop::Unsure(format!("{why}, and then the script met an error: {}", own(inner))), at)
+        }
+        _ if own(inner).contains(UNKNOWN) => {
+            (Stop::Unsure("it needs a value that the trace lacks".into()), at)
+        }
+        EvalAltResult::ErrorPropertyNotFound(name, _) => {
+            let others = place::words(text).filter(|word| word != name);
+            let known = suggestion(name, fields().filter(|it| it != name));
+            let test = format!("test for it with `\"{name}\" in`");
+            let help = near(name, others).or(known.map(|it| format!("{it}, or {test}")));
+            mistake(&format!("this has no `{name}`"), &help.unwrap_or(test))
+        }
+        EvalAltResult::ErrorFunctionNotFound(signature, _) => {
+            mistake(&format!("no function takes these types: {signature}"), SEE_DOCS)
+        }
+        EvalAltResult::ErrorRuntime(thrown, _) => {
+            let thrown = thrown.to_string();
+            let (cause, help) =
+                thrown.split_once("; ").unwrap_or((&thrown, "`try` can catch this"));
+            mistake(cause, help)
+        }
+        _ => mistake(&own(inner), SEE_DOCS),
+    }
+}
+
+pub fn near<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
+    closest(name, known).map(|near| format!("did you mean `{near}`?"))
+}
+
+/// Rhai's own words, without the place.
+fn own(error: &EvalAltResult) -> String {
+    let place = format!(" ({})", error.position());
+    clause(error).trim_end_matches(&place).into()
+}
+
+fn clause(sentence: &impl ToString) -> String {
+    let mut clause = sentence.to_string();
+    clause.get_mut(..1).map(str::make_ascii_lowercase);
+    clause
+}
