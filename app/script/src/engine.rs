@@ -4,10 +4,10 @@
 
 use std::rc::Rc;
 
-use rhai::{Dynamic, Engine, OptimizationLevel};
+use rhai::{Dynamic, Engine, EvalAltResult, ImmutableString, OptimizationLevel, Position};
 
 use crate::api;
-use crate::run::{Run, Stop};
+use crate::run::{Answer, Run, Stop};
 
 pub const MAX_CALL_DEPTH: usize = 64;
 pub const MAX_NESTING: usize = 128;
@@ -46,8 +46,21 @@ pub fn new(run: &Rc<Run>) -> Engine {
     });
     engine.on_print(move |text| printing.watchdog.print(text));
     engine.on_debug(move |text, _, _| debugging.watchdog.print(text));
+    engine.register_fn("replace", replace);
+    engine.register_fn("replace", |text: &mut ImmutableString, old: char, new: &str| {
+        replace(text, &old.to_string(), new)
+    });
     api::register(&mut engine, run);
     engine
+}
+
+/// Rhai's own measures the result only once it is made, which may take all the memory there is.
+fn replace(text: &mut ImmutableString, old: &str, new: &str) -> Answer<()> {
+    if text.matches(old).count().saturating_mul(new.len()) > MAX_STRING_BYTES {
+        return Err(EvalAltResult::ErrorDataTooLarge(String::new(), Position::NONE).into());
+    }
+    *text = text.replace(old, new).into();
+    Ok(())
 }
 
 /// Runs `work` on a thread that has the stack which an engine needs.

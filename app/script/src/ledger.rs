@@ -23,7 +23,7 @@ pub struct Ledger {
     indexes: HashMap<Key, usize>,
     /// The innermost named check, which takes all assertions.
     pub check: Option<usize>,
-    reached: HashSet<Position>,
+    pub reached: HashSet<Position>,
     /// The open loops and checks.
     scopes: Vec<Scope>,
     /// Why what the script now holds may be wrong.

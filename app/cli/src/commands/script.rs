@@ -152,6 +152,5 @@ fn drive(script: &Script, args: Args, inputs: &[PathBuf], delivery: &Delivery) -
         true => Ok(verdicts.unfinished(Some(state))),
         false => verdicts.outcomes(state),
     });
-    let file = ending.record.map(|path| path.display().to_string());
-    ending.result.and(delivery.deliver(&[Suite { file, outcomes: outcomes? }]))
+    ending.deliver(delivery, outcomes.map_err(Into::into))
 }

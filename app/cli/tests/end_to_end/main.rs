@@ -12,6 +12,7 @@ mod lines;
 mod live_rules;
 mod logs;
 mod moments;
+mod scripts;
 mod settings;
 mod traps;
 mod values;

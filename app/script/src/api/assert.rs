@@ -121,6 +121,7 @@ fn check(run: &Run, call: &Call, name: &str, body: Dynamic) -> Answer<()> {
     }
     let index = ledger.tally(Key::Check(name.into()), || (name.into(), run.span(at)));
     let outer = ledger.check.replace(index);
+    ledger.reached.insert(at);
     drop(ledger);
     let result = match body.try_cast_result::<FnPtr>() {
         Ok(body) => run_check(run, call, index, &body),

@@ -96,15 +96,17 @@ pub struct Live {
     follower: OnceLock<(Sender<Order>, Receiver<(Order, Item)>)>,
     /// How far the script has got. Its events before are passed over, and waits begin at its time.
     cursor: RefCell<Done>,
-    /// The actions that no wait has followed yet. Their replies must not be passed over.
+    /// The injections that no wait has followed yet. Their replies must not be passed over.
     unanswered: Cell<u32>,
+    /// Nor must what follows a fault or a resume since the latest wait.
+    is_stirred: Cell<bool>,
     pub is_looping: Cell<bool>,
 }
 
 impl Live {
     pub fn new(target: Target) -> Self {
-        let (follower, cursor, unanswered, is_looping) = Default::default();
-        Self { target, follower, cursor, unanswered, is_looping }
+        let (follower, cursor, unanswered, is_stirred, is_looping) = Default::default();
+        Self { target, follower, cursor, unanswered, is_stirred, is_looping }
     }
 
     pub fn begin(&self, watchdog: &Watchdog) -> Result<(), Stop> {
@@ -144,21 +146,23 @@ impl Live {
         watchdog: &Watchdog,
     ) -> Result<Result<Option<Static>, String>, Stop> {
         let is_read = matches!(action, Action::Read { .. });
-        let has_reply = matches!(
-            action,
-            Action::Inject(_) | Action::Set(Setting::Fault(_)) | Action::Debug(Debug::Resume(_))
-        );
+        let is_injection = matches!(action, Action::Inject(_));
+        let stirs =
+            matches!(action, Action::Set(Setting::Fault(_)) | Action::Debug(Debug::Resume(_)));
         let mut done = match self.ask(|send| Errand::Act(action, send), watchdog, !is_read)? {
             Ok(done) => done,
             Err(refusal) => return Ok(Err(refusal)),
         };
         let (read, mut cursor) = (done.read.take(), self.cursor.borrow_mut());
-        let passes_over = !is_read && self.unanswered.get() == 0 && !self.is_looping.get();
+        let is_awaited =
+            self.unanswered.get() != 0 || self.is_stirred.get() || self.is_looping.get();
+        let passes_over = !is_read && !is_awaited;
         let before = if passes_over { done.events_before } else { 0 };
         done.events_before = before.max(cursor.events_before);
         done.time_ns = done.time_ns.max(cursor.time_ns);
         *cursor = done;
-        self.unanswered.update(|count| count + u32::from(has_reply));
+        self.unanswered.update(|count| count + u32::from(is_injection));
+        self.is_stirred.update(|is_stirred| is_stirred || stirs);
         Ok(Ok(read))
     }
 
@@ -166,6 +170,7 @@ impl Live {
     /// only passes.
     pub fn order(&self, sifter: Option<Sifter>, time_ns: Option<u64>, is_wait: bool) -> Order {
         self.unanswered.update(|count| if is_wait { count.saturating_sub(1) } else { 0 });
+        self.is_stirred.set(false);
         Order::new(sifter, &self.cursor.borrow(), time_ns)
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use ipcscope_model::{Event, Kind};
 use ipcscope_query::{Filter, Lookout, Truth};
-use ipcscope_trace::{Blindness, State};
+use ipcscope_trace::{Activity, Blindness, State};
 
 use super::{Match, Needs, Seen, Snapshot};
 
@@ -114,7 +114,10 @@ impl Sifter {
 
     #[cold]
     fn note_halt(&mut self, state: &State) {
-        let halt = state.blind_spots.open().find(|spot| spot.cause == Blindness::Halt);
+        // The spot outlasts the halt, until the core's tables are next read.
+        let is_halted = |core: usize| state.cores[core].activity() == Activity::Halted;
+        let mut spots = state.blind_spots.open();
+        let halt = spots.find(|spot| spot.cause == Blindness::Halt && is_halted(spot.core));
         self.halt = self.halt.take().or(halt.map(|spot| spot.words(state)));
     }
 }

@@ -81,7 +81,8 @@ impl Survey {
                         .extend(to.split('=').next().map(|name| name.trim().to_owned()));
                 }
                 if call.name == "check" && call.args.last().is_some_and(is_closure) {
-                    checks.push(place::call(text, at).span);
+                    let is_certain = is_top && !path.iter().any(is_conditional);
+                    checks.extend(is_certain.then(|| place::call(text, at).span));
                 } else if !own.contains(&*call.name)
                     && let Some(mut it) = Assertion::of(text, call, at, path)
                 {
@@ -131,11 +132,6 @@ impl Assertion {
             "assert_eq" | "assert_ne" | "wait_for" => 2,
             _ => return None,
         };
-        let is_conditional = |node: &ASTNode<'_>| match node {
-            ASTNode::Stmt(it) => matches!(it, Stmt::If(..) | Stmt::Switch(..) | Stmt::TryCatch(..)),
-            ASTNode::Expr(it) => matches!(it, Expr::And(..) | Expr::Or(..) | Expr::Coalesce(..)),
-            _ => false,
-        };
         let reach = match (&*call.name, call.args.first()) {
             ("fail", _) | ("assert", Some(Expr::BoolConstant(false, _))) => Reach::Never,
             _ if path.iter().any(is_conditional) => Reach::Sometimes,
@@ -155,6 +151,14 @@ fn as_call<'a>(node: &ASTNode<'a>) -> Option<(&'a FnCallExpr, Position)> {
         ASTNode::Stmt(Stmt::FnCall(call, at))
         | ASTNode::Expr(Expr::FnCall(call, at) | Expr::MethodCall(call, at)) => Some((call, *at)),
         _ => None,
+    }
+}
+
+fn is_conditional(node: &ASTNode<'_>) -> bool {
+    match node {
+        ASTNode::Stmt(it) => matches!(it, Stmt::If(..) | Stmt::Switch(..) | Stmt::TryCatch(..)),
+        ASTNode::Expr(it) => matches!(it, Expr::And(..) | Expr::Or(..) | Expr::Coalesce(..)),
+        _ => false,
     }
 }
 
