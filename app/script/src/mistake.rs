@@ -74,9 +74,20 @@ pub fn of_running(run: &Run, error: &EvalAltResult) -> (Stop, Position) {
         _ if own(inner).contains(UNKNOWN) => {
             (Stop::Unsure("it needs a value that the trace lacks".into()), at)
         }
+        EvalAltResult::ErrorPropertyNotFound(name, _) if fields().any(|it| it == name) => {
+            let outer = fields().next().unwrap_or_default();
+            mistake(
+                &format!("this has no `{name}`"),
+                &format!("write its whole path, as in `.{outer}.{name}`"),
+            )
+        }
+        EvalAltResult::ErrorDotExpr(words, _) if words.starts_with("Unknown property") => {
+            let help = "a payload is bytes unless it has a type, as from --type, and a variant with no fields is text";
+            mistake(&format!("this has no `{}`", &text[run.span(at)]), help)
+        }
         EvalAltResult::ErrorPropertyNotFound(name, _) => {
             let others = place::words(text).filter(|word| word != name);
-            let known = suggestion(name, fields().filter(|it| it != name));
+            let known = suggestion(name, fields());
             let test = format!("test for it with `\"{name}\" in`");
             let help = near(name, others).or(known.map(|it| format!("{it}, or {test}")));
             mistake(&format!("this has no `{name}`"), &help.unwrap_or(test))

@@ -65,11 +65,18 @@ fn scenario(name: &str) -> Result<&'static Scenario, String> {
 pub fn run(args: Args) -> Result<()> {
     let source = input::read_source(&args.script)?;
     let is_live = args.demo.is_some() || is_firmware(&args.files[0]);
+    if !is_live {
+        check_recording(&args)?;
+    }
     let script = Script::parse(&source, is_live)?;
     let inputs = Vec::from_iter(args.files.iter().chain([&args.script]).cloned());
     let in_use = Vec::from_iter(inputs.iter().chain(&args.live.record).cloned());
     let delivery = args.results.prepare(args.live.force, &in_use)?;
-    if is_live { drive(&script, args, &inputs, &delivery) } else { check(&script, args, &delivery) }
+    if is_live {
+        drive(&script, args, &inputs, &delivery)
+    } else {
+        replay(&script, args, &delivery)
+    }
 }
 
 /// By its contents, since `PROBE_RS_CHIP` may be set whatever is meant.
@@ -83,7 +90,8 @@ fn console(stop: Stop) -> Console {
     Console { print: Box::new(|line| tell(line)), is_interrupted: Box::new(move || stop.is_set()) }
 }
 
-fn check(script: &Script, args: Args, delivery: &Delivery) -> Result<()> {
+/// Finds out whether the arguments name a recording, and suit one.
+fn check_recording(args: &Args) -> Result<()> {
     let path = &args.files[0];
     let shown = path.display();
     ensure!(
@@ -97,9 +105,13 @@ fn check(script: &Script, args: Args, delivery: &Delivery) -> Result<()> {
     if let Some(option) = option.or(args.attach.then_some("--attach")) {
         bail!("{option} needs a live target, and {shown} is a recording; give the firmware's ELF");
     }
-    let console = console(Stop::on_signal()?);
+    Ok(())
+}
+
+fn replay(script: &Script, args: Args, delivery: &Delivery) -> Result<()> {
+    let (path, console) = (&args.files[0], console(Stop::on_signal()?));
     let outcomes = script.check(Arc::new(File(path.clone())), console, args.timeout)?;
-    delivery.deliver(&[Suite { file: Some(shown.to_string()), outcomes }])
+    delivery.deliver(&[Suite { file: Some(path.display().to_string()), outcomes }])
 }
 
 struct File(PathBuf);

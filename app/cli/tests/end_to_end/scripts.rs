@@ -1,6 +1,6 @@
 //! Scripts against real firmware, the command around them, and the examples in their docs.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -171,7 +171,12 @@ fn ctrl_c_leaves_an_attached_target_running() {
         command
     };
     let (halting, recording) = (Script::new("halt(); loop { sleep(ms(10)) }"), Recording::unmade());
-    let mut child = attach(&halting).args(["--record", &recording.path]).spawn().unwrap();
+    let mut child = attach(&halting)
+        .args(["--record", &recording.path])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     wait_for("the halt", || {
         let mut export = ipcscope(&["export", "--format=jsonl", "--filter=halt", &recording.path]);
         (!export.output().unwrap().stdout.is_empty()).then_some(())
@@ -197,7 +202,7 @@ fn a_live_script_ends_with_the_trace_or_its_timeout() {
     assert!(told.contains("had not ended after 1s"), "{told}");
 }
 
-/// Each starts with its command, in a comment. One that is followed by its output fails.
+/// Each starts with its command, in a comment. It passes, unless its output follows.
 #[test]
 fn the_examples_in_the_docs_run() {
     let docs = std::fs::read_to_string(repository().join("docs/scripts.md")).unwrap();
@@ -214,7 +219,13 @@ fn the_examples_in_the_docs_run() {
         let [shown, told] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
         let shown = shown.replace(&script.path("t.rhai"), name).replace(PIPELINE, "run.mcap");
         match blocks.get(next).and_then(|block| block.strip_prefix("text\n")) {
-            Some(expected) => assert_eq!(shown, expected, "{told}"),
+            Some(expected) => {
+                let fits = |(line, it): (&str, &str)| {
+                    it.strip_suffix(" …").map_or(line == it, |it| line.starts_with(it))
+                };
+                assert_eq!(shown.lines().count(), expected.lines().count(), "{shown}{told}");
+                assert!(shown.lines().zip(expected.lines()).all(fits), "{shown}");
+            }
             // The demo's rings are small, and a busy host may not keep up with them.
             None if output.status.code() == Some(3) && shown.contains(" lost ") => {}
             None => assert!(output.status.success(), "{name}: {shown}{told}"),

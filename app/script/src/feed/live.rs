@@ -1,6 +1,7 @@
 //! A script's side of a live trace: where it has read to, and what it asks of the services.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, OnceLock};
@@ -101,12 +102,14 @@ pub struct Live {
     /// Nor must what follows a fault or a resume since the latest wait.
     is_stirred: Cell<bool>,
     pub is_looping: Cell<bool>,
+    /// The statics that have been read. Finding one may be slow, but polling it is no progress.
+    statics: RefCell<HashSet<String>>,
 }
 
 impl Live {
     pub fn new(target: Target) -> Self {
-        let (follower, cursor, unanswered, is_stirred, is_looping) = Default::default();
-        Self { target, follower, cursor, unanswered, is_stirred, is_looping }
+        let (follower, cursor, unanswered, is_stirred, is_looping, statics) = Default::default();
+        Self { target, follower, cursor, unanswered, is_stirred, is_looping, statics }
     }
 
     pub fn begin(&self, watchdog: &Watchdog) -> Result<(), Stop> {
@@ -146,10 +149,14 @@ impl Live {
         watchdog: &Watchdog,
     ) -> Result<Result<Option<Static>, String>, Stop> {
         let is_read = matches!(action, Action::Read { .. });
+        let is_progress = match &action {
+            Action::Read { name, .. } => self.statics.borrow_mut().insert(name.clone()),
+            _ => true,
+        };
         let is_injection = matches!(action, Action::Inject(_));
         let stirs =
             matches!(action, Action::Set(Setting::Fault(_)) | Action::Debug(Debug::Resume(_)));
-        let mut done = match self.ask(|send| Errand::Act(action, send), watchdog, !is_read)? {
+        let mut done = match self.ask(|send| Errand::Act(action, send), watchdog, is_progress)? {
             Ok(done) => done,
             Err(refusal) => return Ok(Err(refusal)),
         };

@@ -53,8 +53,18 @@ impl Seen {
             depth: channel
                 .filter(|_| !is_distorted)
                 .and_then(|it| Some(it.depth()?.min(it.capacity().unwrap_or(u64::MAX)))),
-            ty: needs.types.then(|| state.payload_value(event)).flatten().map(|it| it.ty().clone()),
+            ty: needs.types.then(|| type_of(state, event)).flatten().cloned(),
             line,
         }
+    }
+}
+
+fn type_of<'a>(state: &'a State, event: &Event) -> Option<&'a Type> {
+    match event.kind {
+        Kind::Read(..) | Kind::Write(..) => state.variable_type(event.context?),
+        Kind::Put | Kind::Get | Kind::Retract => state.payload_type(event),
+        // An ask through a port has a put of its own, which has the bytes.
+        Kind::Call(..) if event.context.is_some() => state.payload_type(event),
+        _ => None,
     }
 }

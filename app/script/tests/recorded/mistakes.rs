@@ -16,7 +16,7 @@ fn many_are_found_without_a_trace() {
         (false, r#"count("channel == \"é\" and latncy > 1ms")"#, "latncy", "`latency`"),
         (false, "count(`put\n and lenn > 1`)", "lenn", "`len`"),
         (false, r#"for e in events("put") { e.chanel }"#, "chanel", "did you mean `channel`?"),
-        (false, r#"for e in events() { e.kind == "putt" }"#, "\"putt\"", "`put`"),
+        (false, r#"for e in events() { e.kind == "putt" }"#, "putt", "`put`"),
         (false, r#"channel("audio").snet"#, "snet", "did you mean `sent`?"),
         (false, "for p in pools() { p.inuse }", "inuse", "did you mean `in_use`?"),
         (false, "sleep(ms(1))", "sleep", "needs a live target"),
@@ -47,6 +47,12 @@ fn the_rest_are_found_in_the_trace() {
         (r#"for e in events("put and channel == audio") { e.payload.numbr }"#, "numbr", "`number`"),
         (r#"for e in events("put") { assert(!(e.latency > 5)) }"#, ">", "cannot compare ()"),
         (r#"for e in events("put") { assert(e.core != "dsp") }"#, "!", "cannot compare 0"),
+        (
+            r#"for e in events("put and channel == control") { e.payload.db }"#,
+            "db",
+            "`.SetGain.db`",
+        ),
+        (r#"for e in events("put and channel == echo") { e.payload.id }"#, "id", "--type"),
         ("assert(1)", "assert", "neither true nor false"),
         (r#"Fn("sleep").call(9)"#, "", "needs a live target"),
     ] {
