@@ -12,7 +12,7 @@ use winnow::token::{any, take_till};
 use super::after::After;
 use super::before::Before;
 use super::doubt::Window;
-use super::operands::{aggregate, count_limit, key, rate_limit, statistic_of};
+use super::operands::{aggregate, check_numeric, count_limit, key, rate_limit, statistic_of};
 use super::pairs::Pairs;
 use super::rule::{Form, Rule};
 use super::tally::Tally;
@@ -159,19 +159,23 @@ impl Grammar<'_> {
         Filter::compiled(&self.parser.condition()?, self.text)
     }
 
-    fn time(&mut self, name: &str) -> Result<Spanned<u64>, Error> {
-        let literal = self.parser.literal()?;
-        Ok(Spanned { value: time(name, &literal)?, span: literal.span })
+    /// The time after `word`, if that is next.
+    fn clause(&mut self, word: &'static str) -> Result<Option<Spanned<u64>>, Error> {
+        let Some(literal) = self.takes(word).then(|| self.parser.literal()).transpose()? else {
+            return Ok(None);
+        };
+        Ok(Some(Spanned { value: time(&format!("`{word}`"), &literal)?, span: literal.span }))
     }
 
     fn window(&mut self) -> Result<Window, Error> {
-        let start = if self.takes("from") { self.time("`from`")?.value } else { 0 };
-        if !(self.takes("until") || self.takes("to")) {
-            return Ok(start..u64::MAX);
-        }
-        match self.time("`until`")? {
-            Spanned { value: end, .. } if end > start => Ok(start..end),
-            Spanned { span, .. } => {
+        let first = self.clause("from")?;
+        let end = self.clause("until")?;
+        let start = if first.is_some() { first } else { self.clause("from")? };
+        let start = start.map_or(0, |start| start.value);
+        match end {
+            None => Ok(start..u64::MAX),
+            Some(Spanned { value: end, .. }) if end > start => Ok(start..end),
+            Some(Spanned { span, .. }) => {
                 let help = "both times count from the start of the trace";
                 Err(Error::new(&span, "the window ends before it begins", help))
             }
@@ -208,7 +212,7 @@ impl Grammar<'_> {
         let help = format!("write it as in `{example}`");
         self.needs("(", &help)?;
         let field = self.parser.eat(token::word).ok_or_else(|| self.expected("a field", &help))?;
-        super::operands::check_numeric(&field, &help)?;
+        check_numeric(&field, &help)?;
         let filter = self.parser.eat(',').map(|_| self.filter()).transpose()?;
         let (operator, limit) = (self.operator(&example)?, self.parser.literal()?);
         let (subject, statistic) =
@@ -232,11 +236,10 @@ impl Grammar<'_> {
         let subject = self.filter()?;
         self.needs("expect", &format!("write it as in `{example}`"))?;
         let expected = self.filter()?;
-        let within = |it: &mut Self| it.takes("within").then(|| it.time("`within`")).transpose();
-        let first = within(self)?;
+        let first = self.clause("within")?;
         let keys =
             if self.takes("by") { self.keys([&subject, &expected])? } else { Default::default() };
-        let within_ns = if first.is_some() { first } else { within(self)? }.map(|it| it.value);
+        let within_ns = if first.is_some() { first } else { self.clause("within")? }.map(|it| it.value);
         let pairs = Pairs::new(&subject, expected, keys, within_ns);
         Ok((subject, pairs))
     }

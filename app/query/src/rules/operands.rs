@@ -14,6 +14,7 @@ use crate::datum::Selector;
 use crate::error::{Error, suggestion};
 use crate::field::{FIELDS, Field};
 use crate::measure::Measure;
+use crate::name::Named;
 use crate::number::{Dimension, Number};
 use crate::parse::Parser;
 use crate::payload::PayloadTest;
@@ -85,7 +86,7 @@ pub fn statistic_of(
             Selector::Payload(PayloadTest::new(&comparison, path)?.into())
         }
     };
-    let title = format!("{} of {}", name.to_lowercase(), word.value);
+    let title = format!("{} of {}{path}", name.to_lowercase(), field.name());
     Ok((
         subject,
         Statistic::new(title, aggregate, (selector, dimension), Terms { operator, limit }),
@@ -104,7 +105,7 @@ pub fn key(word: &Spanned<String>, filter: &Filter) -> Result<Selector, Error> {
             let message = format!("`{}` has no parts", field.name());
             return Err(Error::new(&word.span, message, format!("write `{}`", field.name())));
         }
-        Field::Named(crate::name::Named::Core) => Selector::Measure(Measure::CoreId),
+        Field::Named(Named::Core) => Selector::Measure(Measure::CoreId),
         Field::Named(named) => Selector::Named(named),
         Field::Measure(measure) => Selector::Measure(measure),
         Field::Text => Selector::Text,

@@ -6,7 +6,7 @@ use ipcscope_model::{Nanos, counted};
 use ipcscope_trace::State;
 use ipcscope_verdict::Verdict;
 
-use super::doubt::{Hidden, Unknowns, Window};
+use super::doubt::{COUNTLESS, Hidden, Unknowns, Window};
 use super::terms::{Terms, figure};
 use super::witness::{SHOWN, Sighting, Witness};
 use crate::number::{Dimension, Number};
@@ -23,6 +23,8 @@ pub struct Tally {
     /// How many matches come before the first that is one too many.
     allowed: u64,
     excess: Vec<Witness>,
+    /// The latest match while there may be too few, which shows where they stopped.
+    latest: Option<Witness>,
 }
 
 impl Tally {
@@ -30,8 +32,8 @@ impl Tally {
         let holds = |order| terms.operator.holds(Some(order));
         let limit = terms.limit.to_f64() as u64;
         let allowed = if holds(Ordering::Equal) { limit } else { limit.saturating_sub(1) };
-        let (unknowns, excess) = Default::default();
-        Self { terms, is_rate: false, count: 0, unknowns, allowed, excess }
+        let (unknowns, excess, latest) = Default::default();
+        Self { terms, is_rate: false, count: 0, unknowns, allowed, excess, latest }
     }
 
     /// The limit is in events a second.
@@ -49,7 +51,9 @@ impl Tally {
             return self.unknowns.add(sighting);
         }
         self.count += 1;
-        if self.count > self.allowed && self.excess.len() < SHOWN {
+        if self.count <= self.allowed {
+            self.latest = Some(sighting.witness());
+        } else if self.excess.len() < SHOWN {
             self.excess.push(sighting.witness());
         }
     }
@@ -67,7 +71,7 @@ impl Tally {
         }
         let until_ns = if hidden.end.is_some() { window.end } else { state.now_ns };
         let rate = |count| Number::Float(per_second(count, span_ns(state, window, until_ns)));
-        let is_endless = hidden.events >= super::doubt::COUNTLESS || hidden.halt.is_some();
+        let is_endless = hidden.events >= COUNTLESS || hidden.halt.is_some();
         match span_ns(state, window, state.now_ns) {
             0 => Verdict::Inconclusive,
             _ if until_ns == u64::MAX => self.terms.judge([Number::Integer(0), endless]),
@@ -90,7 +94,11 @@ impl Tally {
     }
 
     pub fn offenders(&self) -> Vec<&Witness> {
-        self.excess.iter().collect()
+        if self.excess.is_empty() {
+            self.latest.iter().collect()
+        } else {
+            self.excess.iter().collect()
+        }
     }
 }
 

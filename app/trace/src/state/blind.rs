@@ -6,7 +6,7 @@ use ipcscope_model::control::Cause;
 use ipcscope_model::{Nanos, RunState, counted};
 use ipcscope_wire::vocabulary::Op;
 
-use super::{State, Subject};
+use super::{Core, State, Subject};
 use crate::stream::{Slot, Statement};
 
 /// A stretch of one core's time. It may be noticed some time after it began.
@@ -177,8 +177,13 @@ impl State {
         };
         let cause = Blindness::Muted(op, subject);
         if self.blind_spots.open.get(&(core, origin)).is_none_or(|spot| spot.cause != cause) {
-            // The stream's own word of it is missing, so there is no telling when it began.
-            let since_ns = if statement.read && unseen > 0 { 0 } else { self.now_ns };
+            let Core { last_event, lost, .. } = self.cores[core];
+            let since_ns = match last_event {
+                _ if !statement.read || unseen <= 0 => self.now_ns,
+                // A reading can overtake the stream's own word of it, but only by what is no event.
+                Some((time_ns, ..)) if lost == 0 && self.from_reset => time_ns,
+                _ => 0,
+            };
             self.go_blind(core, origin, cause, since_ns);
         }
     }

@@ -1,0 +1,8 @@
+//! Rules, on traces that the shipped agent and drain make on a simulated clock.
+
+mod blind;
+mod mistakes;
+mod naive;
+mod properties;
+mod verdicts;
+mod world;
