@@ -192,7 +192,7 @@ fn limit(field: Field, literal: &Spanned<Literal>) -> Result<Number, Error> {
     let name = format!("`{}`", field.name());
     match number(&name, field.dimension(), &field.usage(), literal)? {
         Number::Float(_) if field.is_whole() => {
-            let message = format!("{name} is whole, but `{}` is not", literal.value.text);
+            let message = format!("{name} is a whole number, but `{}` is not", literal.value.text);
             Err(Error::new(&literal.span, message, field.usage()))
         }
         number => Ok(number),

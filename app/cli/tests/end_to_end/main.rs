@@ -25,6 +25,7 @@ mod flood;
 mod proxy;
 mod recordings;
 mod remote;
+mod rules;
 mod runtime;
 mod support;
 mod uart;

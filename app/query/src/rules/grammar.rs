@@ -239,7 +239,8 @@ impl Grammar<'_> {
         let first = self.clause("within")?;
         let keys =
             if self.takes("by") { self.keys([&subject, &expected])? } else { Default::default() };
-        let within_ns = if first.is_some() { first } else { self.clause("within")? }.map(|it| it.value);
+        let within_ns =
+            if first.is_some() { first } else { self.clause("within")? }.map(|it| it.value);
         let pairs = Pairs::new(&subject, expected, keys, within_ns);
         Ok((subject, pairs))
     }

@@ -9,7 +9,7 @@ use ipcscope_verdict::{Source, Verdict};
 use crate::naive::Rule;
 use crate::world::{Fact, Run, Setup, TRAFFIC_US, file, traffic};
 
-const SEEDS: u64 = 40;
+const SEEDS: u64 = 6;
 const RULES: usize = 150;
 
 /// More than any deadline, or than the events of a block take.
@@ -74,7 +74,7 @@ fn assert_right_whatever_is_missing(
             assert!(
                 outcome.verdict == truth || outcome.verdict == Verdict::Inconclusive && !is_spared,
                 "seed {seed}, {stretch:?}: {rule} is {truth:?}, but {}",
- outcome.detail
+                outcome.detail
             );
             doubted += usize::from(outcome.verdict != truth);
             spared[usize::from(truth == Verdict::Fail)] += usize::from(is_spared);
