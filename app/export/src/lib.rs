@@ -1,11 +1,22 @@
 //! Writes ipcscope's traces as reports and in other tools' formats.
 
+mod csv;
+mod ctf;
+mod fields;
+mod format;
 mod jsonl;
 mod parts;
 mod parts_summary;
+mod perfetto;
 mod report;
 mod summary;
+mod text;
 
-pub use jsonl::write_jsonl;
+pub use csv::Csv;
+pub use ctf::{Ctf, CtfWriter, METADATA, is_ctf_file};
+pub use fields::Type;
+pub use format::{Format, Pending};
+pub use jsonl::{Jsonl, write_jsonl};
+pub use perfetto::Perfetto;
 pub use report::Report;
 pub use summary::{TRUNCATED, table};

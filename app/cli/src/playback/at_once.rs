@@ -3,20 +3,20 @@
 use std::sync::mpsc::{self, SyncSender};
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressStyle};
 use ipcscope_model::Event;
 use ipcscope_trace::{Decoded, Decoder, State, Trace};
 
 use super::{Recording, has_reached};
-
-/// Smaller recordings are read in well under a second, and get no progress bar.
-const PROGRESS_BYTES: u64 = 20 << 20;
+use crate::output::Progress;
 
 /// Rounds cross between the threads in parcels: large enough that waking a thread for each costs
 /// little, and small enough for the shared cache.
 const PARCEL_BYTES: usize = 64 << 10;
 const PARCEL_ROUNDS: usize = 1024;
 const PARCELS_AHEAD: usize = 4;
+
+/// Some rounds, and how much of the file had been read by their end.
+type Parcel = (Vec<Decoded>, u64);
 
 impl Recording {
     /// Gives every event to `sink`, along with `output`, which is passed to `flush` now and then.
@@ -27,10 +27,15 @@ impl Recording {
         mut flush: impl FnMut(&mut T) -> Result<()>,
     ) -> Result<Trace> {
         let (mut trace, limit) = (Trace::new(self.manifest()), self.limit);
+        let progress = Progress::new(self.size);
         std::thread::scope(|scope| {
             let (send, parcels) = mpsc::sync_channel(PARCELS_AHEAD);
             let decoding = scope.spawn(|| self.decode(send));
-            for round in parcels.into_iter().flatten() {
+            let rounds = parcels.into_iter().flat_map(|(rounds, bytes_read)| {
+                progress.set(bytes_read);
+                rounds
+            });
+            for round in rounds {
                 trace.push(round, |state, event| sink(output, state, event));
                 flush(output)?;
                 if has_reached(&trace, limit) {
@@ -44,13 +49,7 @@ impl Recording {
     }
 
     /// Ends early, with no error, once its parcels are no longer wanted.
-    fn decode(&mut self, parcels: SyncSender<Vec<Decoded>>) -> Result<()> {
-        let progress = if self.size < PROGRESS_BYTES {
-            ProgressBar::hidden()
-        } else {
-            ProgressBar::new(self.size)
-        };
-        progress.set_style(ProgressStyle::with_template("{wide_bar} {percent}% {eta}")?);
+    fn decode(&mut self, parcels: SyncSender<Parcel>) -> Result<()> {
         let mut decoder = Decoder::new(self.manifest());
         loop {
             let (mut parcel, mut bytes) = (Vec::new(), 0);
@@ -59,8 +58,7 @@ impl Recording {
                 bytes += round.cores.iter().map(|core| core.bytes.len()).sum::<usize>();
                 parcel.push(decoder.decode(round));
             }
-            progress.set_position(self.reader.bytes_read());
-            if parcel.is_empty() || parcels.send(parcel).is_err() {
+            if parcel.is_empty() || parcels.send((parcel, self.reader.bytes_read())).is_err() {
                 return Ok(());
             }
         }

@@ -1,24 +1,19 @@
 //! The events of a recording in the Common Trace Format, for the peer to read.
+//!
+//! The writer is that of `export --format ctf`. Its names and payloads would slow the peer down,
+//! so the classes here are as lean as a tracer's own.
 
-use std::fmt::Write as _;
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
+use ipcscope_export::{CtfWriter, Pending, Type};
 use ipcscope_model::{Event, Kind};
 use ipcscope_recording::Reader;
 use ipcscope_trace::{Decoder, Trace};
 
-const PRELUDE: &str = "/* CTF 1.8 */
-typealias integer { size = 8; align = 8; } := u8;
-typealias integer { size = 16; align = 8; } := u16;
-trace { major = 1; minor = 8; byte_order = le; };
-clock { name = target; freq = 1000000000; };
-stream { event.header := struct { u8 id; integer { size = 64; align = 8; map = clock.target.value; } timestamp; }; };
-";
-
-/// Each class has only the fields that its events need, and no payloads.
+/// Each class has only the fields that its events need. Its place here is its id.
 const CLASSES: [(&str, &[&str]); 5] = [
     ("put", &["channel", "descriptor", "len"]),
     ("get", &["channel"]),
@@ -29,45 +24,34 @@ const CLASSES: [(&str, &[&str]); 5] = [
 
 /// Writes a stream for each core into `folder`, and gives the number of events.
 pub fn convert(recording: &Path, folder: &Path) -> Result<u64> {
-    let mut metadata = PRELUDE.to_owned();
-    for (id, (name, fields)) in CLASSES.iter().enumerate() {
-        let fields = fields.iter().fold(String::new(), |all, field| all + "u16 " + field + "; ");
-        writeln!(
-            metadata,
-            "event {{ name = {name}; id = {id}; fields := struct {{ {fields}}}; }};"
-        )?;
+    let mut ctf = CtfWriter::default();
+    for (name, fields) in CLASSES {
+        ctf.declare(name, fields.iter().map(|&field| (field, Type::U16)));
     }
-    std::fs::create_dir(folder)?;
-    std::fs::write(folder.join("metadata"), metadata)?;
-
     let mut reader = Reader::new(File::open(recording)?)?;
     let (mut decoder, mut trace) = (Decoder::new(reader.manifest()), Trace::new(reader.manifest()));
-    let create = |core| File::create(folder.join(format!("core{core}"))).map(BufWriter::new);
-    let mut streams = (0..reader.manifest().cores()).map(create).collect::<Result<Vec<_>, _>>()?;
-    let mut written = Ok(());
     while let Some(round) = reader.next_round()? {
-        trace.push(decoder.decode(round), |_, event| {
-            if written.is_ok() {
-                written = write(&mut streams[usize::from(event.core)], event);
-            }
-        });
+        trace.push(decoder.decode(round), |_, event| write(&mut ctf, event));
     }
-    written?;
-    streams.iter_mut().try_for_each(Write::flush)?;
+    trace.finish(|_, event| write(&mut ctf, event));
+    ctf.finish([].into_iter(), trace.state().now_ns);
+    std::fs::create_dir(folder)?;
+    for Pending { file, bytes } in ctf.pending() {
+        File::create(folder.join(file))?.write_all(bytes)?;
+    }
     Ok(trace.state().events())
 }
 
-fn write(stream: &mut impl Write, event: &Event) -> std::io::Result<()> {
-    let channel = event.channel.map_or(0, |id| id.0 as u16);
-    let (descriptor, len) = (event.descriptor.unwrap_or(0), event.len.unwrap_or(0) as u16);
-    let (id, fields): (u8, &[u16]) = match event.kind {
+fn write(ctf: &mut CtfWriter, event: &Event) {
+    let channel = event.channel.map_or(0, |id| id.0 as u16).to_le_bytes();
+    let descriptor = event.descriptor.unwrap_or(0).to_le_bytes();
+    let len = (event.len.unwrap_or(0) as u16).to_le_bytes();
+    let (class, fields): (_, &[_]) = match event.kind {
         Kind::Put => (0, &[channel, descriptor, len]),
         Kind::Get => (1, &[channel]),
         Kind::Alloc => (2, &[descriptor]),
         Kind::Free => (3, &[descriptor]),
         _ => (4, &[]),
     };
-    stream.write_all(&[id])?;
-    stream.write_all(&event.time_ns.to_le_bytes())?;
-    fields.iter().try_for_each(|field| stream.write_all(&field.to_le_bytes()))
+    ctf.event(Some(event.core), event.time_ns, class, fields.as_flattened());
 }

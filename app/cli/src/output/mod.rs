@@ -1,13 +1,17 @@
 //! Standard output, standard error, and files that must not replace anything unasked.
 
+mod progress;
+
 use std::fmt::{self, Display};
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use ipcscope_model::printable;
 use same_file::Handle;
+
+pub use progress::Progress;
 
 /// Whoever read standard output has closed it.
 #[derive(Debug)]
@@ -21,8 +25,20 @@ impl Display for Closed {
 
 /// Writes data to standard output.
 pub fn emit(data: impl AsRef<[u8]>) -> Result<()> {
+    progress::make_way(may_reach_terminal);
+    emit_unseen(data.as_ref())
+}
+
+/// Whether standard output is a terminal, or a pipe to a program that may write to one.
+fn may_reach_terminal() -> bool {
+    let is_pipe = |stdout: Handle| stdout.as_file().stream_position().is_err();
+    io::stdout().is_terminal() || Handle::stdout().is_ok_and(is_pipe)
+}
+
+/// Writes data that is not for a terminal to standard output, and leaves a progress bar be.
+pub fn emit_unseen(data: &[u8]) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(data.as_ref()).and_then(|()| stdout.flush()) {
+    match stdout.write_all(data).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => bail!(Closed),
         result => result.context("cannot write to standard output"),
     }
@@ -30,6 +46,7 @@ pub fn emit(data: impl AsRef<[u8]>) -> Result<()> {
 
 /// Writes a line of progress to standard error, if anyone is there.
 pub fn tell(line: impl Display) {
+    progress::make_way(|| true);
     let _ = writeln!(io::stderr(), "{}", printable(&line.to_string()));
 }
 
@@ -48,8 +65,12 @@ pub struct Destination {
 impl Destination {
     pub fn check(path: &Path, force: bool, inputs: &[PathBuf]) -> Result<Self> {
         let shown = path.display();
-        let is_input =
-            inputs.iter().any(|input| same_file::is_same_file(input, path).unwrap_or(false));
+        // An input may be yet to be made, as a live trace's recording is.
+        let absolute = |path| std::path::absolute(path).ok();
+        let is_input = inputs.iter().any(|input| {
+            same_file::is_same_file(input, path)
+                .unwrap_or_else(|_| absolute(input.as_path()) == absolute(path))
+        });
         ensure!(!is_input, "{shown} is also an input; choose another name");
         let is_stdout = path.is_file()
             && Handle::from_path(path)

@@ -1,0 +1,62 @@
+//! Values as text, appended to bytes.
+
+use std::io::{self, Write};
+
+use ipcscope_values::Value;
+use serde::Serialize;
+use serde_json::ser::Formatter;
+
+pub trait Append {
+    fn raw(&mut self, text: &str) -> &mut Self;
+    fn decimal(&mut self, number: impl itoa::Integer) -> &mut Self;
+    fn hex(&mut self, bytes: &[u8]) -> &mut Self;
+    /// As JSON, in printable ASCII.
+    fn value(&mut self, value: Value<'_>) -> &mut Self;
+}
+
+impl Append for Vec<u8> {
+    #[inline(always)]
+    fn raw(&mut self, text: &str) -> &mut Self {
+        self.extend_from_slice(text.as_bytes());
+        self
+    }
+
+    #[inline(always)]
+    fn decimal(&mut self, number: impl itoa::Integer) -> &mut Self {
+        self.raw(itoa::Buffer::new().format(number))
+    }
+
+    #[inline]
+    fn hex(&mut self, bytes: &[u8]) -> &mut Self {
+        let start = self.len();
+        self.resize(start + 2 * bytes.len(), 0);
+        hex::encode_to_slice(bytes, &mut self[start..]).expect("two digits for each byte");
+        self
+    }
+
+    fn value(&mut self, value: Value<'_>) -> &mut Self {
+        let mut to = serde_json::Serializer::with_formatter(&mut *self, Ascii);
+        value.serialize(&mut to).expect("a vector takes any bytes");
+        self
+    }
+}
+
+/// Escapes all but printable ASCII, since a message's characters may be ones that steer a terminal.
+struct Ascii;
+
+impl Formatter for Ascii {
+    #[inline]
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        to: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        if text.bytes().all(|byte| byte < 0x7f) {
+            return to.write_all(text.as_bytes());
+        }
+        text.encode_utf16().try_for_each(|unit| match unit {
+            ..0x7f => to.write_all(&[unit as u8]),
+            _ => write!(to, "\\u{unit:04x}"),
+        })
+    }
+}
