@@ -5,7 +5,7 @@ use xshell::{Shell, cmd};
 
 use crate::packages::{self, ARM_GCC, CPPCHECK, SHELLCHECK};
 use crate::targets::ALL_TARGETS;
-use crate::{FIRMWARE, assets};
+use crate::{FIRMWARE, assets, readers};
 
 const COST_FIRMWARE: &str = "tests/cost/firmware";
 
@@ -24,6 +24,7 @@ pub fn test(sh: &Shell) -> Result<()> {
 pub fn lint(sh: &Shell) -> Result<()> {
     packages::install(sh, &[SHELLCHECK, CPPCHECK, ARM_GCC])?;
     cmd!(sh, "shellcheck .ci/run").run()?;
+    readers::lint(sh)?;
     lint_compiled_by_tests(sh)?;
     let deny = ["--", "-D", "warnings"];
     cmd!(sh, "cargo fmt --all --check").run()?;

@@ -3,6 +3,7 @@
 mod assets;
 mod checks;
 mod packages;
+mod readers;
 mod targets;
 
 use std::path::Path;
@@ -79,7 +80,8 @@ fn run(task: Task) -> Result<()> {
             std::process::exit(std::process::Command::from(run).status()?.code().unwrap_or(2))
         }
         Task::Test => {
-            packages::install(&sh, &[QEMU, GDB, ARM_GCC])?;
+            packages::install(&sh, &[QEMU, GDB, ARM_GCC, BABELTRACE])?;
+            readers::install(&sh)?;
             targets::install(&sh, &ALL_TARGETS)?;
             checks::test(&sh)
         }

@@ -31,6 +31,10 @@ pub const GDB: Package = Package {
 };
 pub const BABELTRACE: Package =
     Package { proof: &["babeltrace2", "--version"], names: ["babeltrace2"; 4] };
+pub const PYTHON: Package = Package {
+    proof: &["python3", "-c", "import ensurepip"],
+    names: ["python3 python3-venv", "python3", "python", "python"],
+};
 pub const CPPCHECK: Package = Package { proof: &["cppcheck", "--version"], names: ["cppcheck"; 4] };
 pub const SHELLCHECK: Package = Package {
     proof: &["shellcheck", "--version"],

@@ -20,6 +20,7 @@ mod values;
 mod clocks;
 mod demo;
 mod errors;
+mod exports;
 mod firmware;
 mod flood;
 mod proxy;
