@@ -37,6 +37,8 @@ enum Command {
     Report(commands::report::Args),
     /// Test recordings against rules
     Check(commands::check::Args),
+    /// Compare a recording's behaviour with that of a good one
+    Diff(commands::diff::Args),
     /// Write a recording's events in another format
     Export(commands::export::Args),
     /// Run a Rhai script over a recording, or against a live target
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
         Command::Replay(args) => commands::replay::run(args),
         Command::Report(args) => commands::report::run(args),
         Command::Check(args) => commands::check::run(args),
+        Command::Diff(args) => commands::diff::run(args),
         Command::Export(args) => commands::export::run(args),
         Command::Script(args) => commands::script::run(args),
         Command::Images(args) => commands::images::run(args),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use ipcscope_query::{Error, Rules};
 use ipcscope_verdict::Suite;
 
@@ -17,8 +17,16 @@ pub struct Args {
     files: Vec<PathBuf>,
 
     /// The rules that each must follow
-    #[arg(long, value_name = "RULES")]
-    rules: PathBuf,
+    #[arg(long, value_name = "RULES", required_unless_present = "suggest")]
+    rules: Option<PathBuf>,
+
+    /// Write a starting rules file, which this good run passes
+    #[arg(long, conflicts_with_all = ["rules", "junit", "json"])]
+    suggest: bool,
+
+    /// Write the suggestion to this file instead of standard output
+    #[arg(long, short, value_name = "RULES", conflicts_with = "rules")]
+    output: Option<PathBuf>,
 
     #[command(flatten)]
     results: results::Options,
@@ -29,14 +37,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let rules = Rules::parse(&read_source(&args.rules)?)?;
-    let inputs = Vec::from_iter(args.files.iter().chain([&args.rules]).cloned());
+    let Some(path) = &args.rules else {
+        ensure!(args.files.len() == 1, "--suggest takes one recording; name the longest good run");
+        return super::suggest::run(&args.files[0], args.output.as_deref(), args.force);
+    };
+    let rules = Rules::parse(&read_source(path)?)?;
+    let inputs = Vec::from_iter(args.files.iter().chain([path]).cloned());
     let delivery = args.results.prepare(args.force, &inputs)?;
     let suites = args.files.iter().map(|path| check(path, rules.clone()));
     delivery.deliver(&suites.collect::<Result<Vec<_>>>()?)
 }
 
-fn check(path: &Path, mut rules: Rules) -> Result<Suite> {
+pub fn check(path: &Path, mut rules: Rules) -> Result<Suite> {
     let file = path.display().to_string();
     let in_recording = |error: Error| error.about(&file);
     let mut recording = Recording::open(path)?;

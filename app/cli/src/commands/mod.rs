@@ -2,10 +2,12 @@
 
 pub mod check;
 pub mod demo;
+pub mod diff;
 pub mod emulate;
 pub mod export;
 pub mod images;
 pub mod replay;
 pub mod report;
 pub mod script;
+pub mod suggest;
 pub mod target;

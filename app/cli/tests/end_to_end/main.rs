@@ -2,7 +2,9 @@
 #![cfg(unix)]
 
 mod attach;
+mod ci;
 mod debugger;
+mod diff;
 mod faults;
 mod filters;
 mod images;
@@ -14,6 +16,7 @@ mod logs;
 mod moments;
 mod scripts;
 mod settings;
+mod suggest;
 mod traps;
 mod values;
 

@@ -1,0 +1,57 @@
+//! `check --suggest`.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::diff::{committed, fixture, with};
+use crate::support::{Recording, Running, failure, ipcscope, repository, success};
+
+/// The rules' path, and what keeps their folder.
+fn suggest(recording: &str) -> (String, Recording) {
+    let folder = Recording::unmade();
+    let rules = format!("{}.rules", folder.path);
+    success(&mut ipcscope(&["check", recording, "--suggest", "--output", &rules]));
+    (rules, folder)
+}
+
+fn check(recording: &str, rules: &str, status: i32) -> Value {
+    let mut command = ipcscope(&["check", recording, "--rules", rules, "--json"]);
+    serde_json::from_str(&Running::new(&mut command).wait(status).0).unwrap()
+}
+
+#[test]
+fn every_recording_passes_what_is_suggested_from_it() {
+    for folder in
+        ["tests/recordings/v1", "tests/recordings/v2", "tests/recordings/ci", "app/cli/assets"]
+    {
+        let files = fs::read_dir(repository().join(folder)).unwrap().map(|it| it.unwrap().path());
+        for path in files.filter(|path| path.extension().is_some_and(|it| it == "mcap")) {
+            let path = path.to_str().unwrap();
+            check(path, &suggest(path).0, 0);
+        }
+    }
+}
+
+#[test]
+fn another_healthy_run_passes_and_a_bad_one_fails() {
+    let (rules, _folder) = suggest(&committed("ci/good.mcap"));
+    insta::assert_snapshot!(fs::read_to_string(&rules).unwrap());
+    check(&committed("ci/new.mcap"), &rules, 0);
+    let results = check(&committed("ci/bad.mcap"), &rules, 1);
+    assert!(with("fail", &results).contains_key("audio is rarely late"));
+    let results = check(&committed("v2/trap.mcap"), &rules, 1);
+    let failed = with("fail", &results);
+    assert!(failed.contains_key("no traps") && failed.contains_key("playback keeps flowing"));
+
+    let [short, long] = [300, 700].map(|messages| fixture("steady", messages));
+    check(&long.path, &suggest(&short.path).0, 0);
+    check(&short.path, &suggest(&long.path).0, 0);
+}
+
+#[test]
+fn a_rules_file_is_not_replaced_unasked() {
+    let recording = committed("v2/trap.mcap");
+    let (rules, _folder) = suggest(&recording);
+    failure(&mut ipcscope(&["check", &recording, "--suggest", "-o", &rules]), &["--force"]);
+}

@@ -1,0 +1,149 @@
+//! What the payloads say of the order of each writer's messages. Two writers' messages may mix in
+//! any way, so they are never held against each other.
+
+use foldhash::HashMap;
+use ipcscope_model::Event;
+use ipcscope_model::types::{Shape, Type};
+use ipcscope_values::{Scalar, Value};
+
+use super::habit::{Habit, grown};
+
+const MAX_KINDS: usize = 64;
+const MAX_COUNTERS: usize = 4;
+/// How many of a type's parts are searched for those.
+const MAX_PARTS: usize = 64;
+/// A number that falls by more has started again, and was not overtaken.
+const MAX_FALL: u64 = 64;
+
+#[derive(Clone, Debug, Default)]
+pub struct Sequence {
+    is_laid_out: bool,
+    /// The first enum in the message, and its offset.
+    tag: Option<(Type, usize)>,
+    /// Its variants, as they came.
+    pub kinds: Vec<(String, Habit)>,
+    /// Which of those came right after which.
+    pub successions: HashMap<(usize, usize), Habit>,
+    /// Whether some message's kind could not be read.
+    pub has_unread_kinds: bool,
+    /// The first integers in the message, any of which may number the messages.
+    pub counters: Vec<Counter>,
+    /// By writer.
+    previous: Vec<Previous>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Previous {
+    kind: Option<usize>,
+    numbers: [Option<u64>; MAX_COUNTERS],
+}
+
+/// How an integer changes from each message to the next.
+#[derive(Clone, Debug, Default)]
+pub struct Counter {
+    /// As a filter names it.
+    pub path: String,
+    offset: usize,
+    size: usize,
+    pub rises_by_one: u64,
+    /// It stayed or fell a little, so a message was repeated or overtaken.
+    pub falls: Habit,
+    /// Any other change, as when messages are dropped.
+    pub jumps: Habit,
+}
+
+impl Sequence {
+    /// Sees a put. Unless `is_calm`, a skip may be the doing of an emulator's host.
+    #[inline]
+    pub fn observe(&mut self, ty: Option<&Type>, is_calm: bool, number: u64, event: &Event) {
+        let payload = event.payload.as_deref().unwrap_or_default();
+        if !std::mem::replace(&mut self.is_laid_out, true) {
+            self.lay_out(ty, event.len);
+        }
+        let kind = self.kind_of(payload, number, event);
+        let previous = grown(&mut self.previous, event.core.into());
+        if let Some(pair) = std::mem::replace(&mut previous.kind, kind).zip(kind) {
+            self.successions.entry(pair).or_default().note(number, event);
+        }
+        for (counter, previous) in self.counters.iter_mut().zip(&mut previous.numbers) {
+            let bytes = payload.get(counter.offset..counter.offset + counter.size);
+            let value =
+                bytes.map(|it| it.iter().rev().fold(0, |sum, &it| sum << 8 | u64::from(it)));
+            let Some((before, value)) = std::mem::replace(previous, value).zip(value) else {
+                continue;
+            };
+            let mask = u64::MAX >> (64 - 8 * counter.size);
+            match before.wrapping_sub(value) & mask {
+                fall if fall == mask => counter.rises_by_one += 1,
+                // It counts round a ring, or the firmware has started again.
+                _ if value <= 1 && before > 2 => {}
+                ..=MAX_FALL => counter.falls.note(number, event),
+                _ if is_calm => counter.jumps.note(number, event),
+                _ => {}
+            }
+        }
+    }
+
+    /// The next message of each writer may not be the one after its last.
+    pub fn interrupt(&mut self) {
+        self.previous.clear();
+    }
+
+    #[inline]
+    fn kind_of(&mut self, payload: &[u8], number: u64, event: &Event) -> Option<usize> {
+        let (ty, offset) = self.tag.as_ref()?;
+        let place = match Value::new(ty, payload.get(*offset..).unwrap_or_default()).scalar() {
+            Ok(Scalar::Name(name)) => self.kinds.iter().position(|it| it.0 == name).or_else(|| {
+                let place = Some(self.kinds.len()).filter(|&place| place < MAX_KINDS)?;
+                self.kinds.push((name.into(), Habit::default()));
+                Some(place)
+            }),
+            _ => None,
+        };
+        match place {
+            Some(place) => self.kinds[place].1.note(number, event),
+            None => self.has_unread_kinds = true,
+        }
+        place
+    }
+
+    #[cold]
+    fn lay_out(&mut self, ty: Option<&Type>, len: Option<u32>) {
+        let Some(ty) = ty else {
+            let size = len.unwrap_or(4).clamp(1, 4) as usize;
+            return self.counters.push(Counter {
+                path: "payload".into(),
+                size,
+                ..Counter::default()
+            });
+        };
+        let mut parts = vec![(ty, 0, String::from("payload"))];
+        for _ in 0..MAX_PARTS {
+            let Some((ty, offset, path)) = parts.pop() else { break };
+            match (&ty.shape, ty.size as usize) {
+                (Shape::Struct(fields) | Shape::Tuple(fields), _) => {
+                    let plain = fields
+                        .iter()
+                        .take(MAX_PARTS)
+                        .filter(|it| it.bits.is_none() && !it.overlaid);
+                    parts.extend(plain.rev().map(|field| {
+                        (
+                            &field.ty,
+                            offset + field.offset as usize,
+                            format!("{path}.{}", field.name),
+                        )
+                    }));
+                }
+                (Shape::Enum { .. } | Shape::Variants { .. }, _) => {
+                    self.tag.get_or_insert((ty.clone(), offset));
+                }
+                (Shape::Unsigned | Shape::Signed | Shape::NonZero { .. }, size @ 1..=8)
+                    if self.counters.len() < MAX_COUNTERS =>
+                {
+                    self.counters.push(Counter { path, offset, size, ..Counter::default() });
+                }
+                _ => {}
+            }
+        }
+    }
+}
