@@ -2,17 +2,22 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use ipcscope_dashboards::{Request, is_violated};
 use ipcscope_model::control::Order;
 use ipcscope_query::Rules;
+use ipcscope_verdict::{Outcome, Verdict};
 
 use super::Ending;
 use super::service::{Bench, Service};
 use crate::input::read_source;
 use crate::output::{emit, tell};
 use crate::results::{self, Delivery};
+
+/// For how much of the target's time a rule may be in doubt before a headless trace says so.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -52,6 +57,7 @@ impl Options {
             delivery: self.results.prepare(live.force, &inputs)?,
             may_halt: self.halt_on_violation,
             violated: HashSet::new(),
+            has_warned: false,
         }))
     }
 }
@@ -63,6 +69,7 @@ pub struct Referee {
     may_halt: bool,
     /// The indices of the rules whose violations it has seen.
     violated: HashSet<usize>,
+    has_warned: bool,
 }
 
 impl Referee {
@@ -103,6 +110,16 @@ impl Service for Referee {
             }
             if std::mem::take(&mut self.may_halt) {
                 bench.asked.push(Request::Debug(Order::HaltForRule(outcome.rule.clone())));
+            }
+        }
+        // A misspelt name is an error only at the end, which may be hours away.
+        if bench.is_headless && !self.has_warned && bench.scene().trace().watched() >= PATIENCE {
+            self.has_warned = true;
+            let outcomes = standings.iter().map(|standing| &standing.outcome);
+            for Outcome { rule, detail, .. } in
+                outcomes.filter(|it| it.verdict == Verdict::Inconclusive)
+            {
+                tell(format_args!("The rule \"{rule}\" cannot be judged yet: {detail}"));
             }
         }
         Ok(bench.scene().check_rules()?)

@@ -138,10 +138,11 @@ fn mistakes_are_found_before_the_target_is_touched() {
 }
 
 #[test]
-fn a_name_that_never_appears_is_an_error() {
+fn a_name_that_never_appears_is_a_warning_and_then_an_error() {
     let project = Project::new("rule \"a\": never put and channel == \"audoi\"");
-    let (_, told) = project.run(&["demo", "--until=get and channel == \"audio\""], 2);
-    assert!(told.contains("`audoi`") && told.contains("`audio`"), "{told}");
+    let (_, told) = project.run(&["demo", "--duration=1s"], 2);
+    let (warning, error) = told.split_once("error: no channel is called `audoi`").unwrap();
+    assert!(warning.contains("\"a\" cannot be judged yet") && error.contains("`audio`"), "{told}");
 }
 
 #[test]
