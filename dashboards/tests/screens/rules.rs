@@ -38,7 +38,7 @@ fn the_view_with_and_without_rules() {
 
 #[test]
 fn only_a_failure_for_good_shows_in_every_view() {
-    let mut desk = judging("trap", AUDIO);
+    let mut desk = judging("trap", "rule \"a\": never trap\nrule \"b\": count(put) > 100_000");
     desk.play_until(|state| state.link.host_time.as_millis() >= 250);
     desk.press("u ");
     desk.assert_shows("fail so far");
@@ -46,7 +46,7 @@ fn only_a_failure_for_good_shows_in_every_view() {
     desk.play(1.0);
     for view in View::ALL {
         desk.press(&view.key().to_string());
-        desk.assert_shows(" rules failed");
+        desk.assert_shows("✖ 1 rule failed");
     }
 }
 
