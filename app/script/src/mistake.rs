@@ -5,7 +5,7 @@ use ipcscope_query::Error;
 use ipcscope_values::{closest, suggestion};
 use rhai::{EvalAltResult, ParseError, ParseErrorType, Position};
 
-use crate::api::{Decoded, UNKNOWN};
+use crate::api::{Decoded, REFUSAL, UNKNOWN};
 use crate::engine::{MAX_CALL_DEPTH, MAX_ITEMS, MAX_NESTING, MAX_STRING_BYTES, MAX_VARIABLES};
 use crate::place;
 use crate::run::{Run, Stop};
@@ -46,6 +46,7 @@ pub fn of_running(run: &Run, error: &EvalAltResult) -> (Stop, Position) {
     let fields = run.decoded.borrow().as_ref().map(Decoded::field_names).unwrap_or_default();
     let fields = || fields.iter().map(String::as_str);
     let doubt = run.ledger.borrow().present_doubt().map(str::to_owned);
+    let is_refusal = matches!(inner, EvalAltResult::ErrorRuntime(it, _) if it.tag() == REFUSAL);
     match inner {
         EvalAltResult::ErrorTerminated(stop, _) => match stop.clone().cast() {
             Stop::Runaway(message, help) => mistake(&message, &help),
@@ -68,7 +69,7 @@ pub fn of_running(run: &Run, error: &EvalAltResult) -> (Stop, Position) {
             mistake(&format!("this has no `{name}`"), &near(name, fields()).unwrap_or_default())
         }
         // It may be a consequence, as when an answer's request was lost.
-        _ if let Some(why) = doubt => {
+        _ if let Some(why) = doubt.filter(|_| !is_refusal) => {
             (Stop::Unsure(format!("{why}, and then the script met an error: {}", own(inner))), at)
         }
         _ if own(inner).contains(UNKNOWN) => {

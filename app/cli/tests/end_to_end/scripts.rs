@@ -127,7 +127,9 @@ fn faults_capture_and_muting_take_effect_at_once() {
 #[test]
 fn a_refusal_is_an_error_at_its_line_unless_it_is_caught() {
     let script = Script::new(
-        "try { inject(\"unread\", 300) } catch (why) { print(`caught ${why}`) }\n\
+        "try { inject(\"unread\", 300) } catch (why) { print(`caught ${why}`) } \
+         mute(\"digests\"); inject(\"readings\", \"hex:01000000\"); sleep(ms(500)); \
+         try_wait_for(\"put and channel == digests\", ms(1));\n\
          inject(\"unread\", \"times:99 7\");",
     );
     let (results, told) = Running::new(&mut script.on("stimulated")).wait(2);
@@ -153,12 +155,14 @@ fn a_halt_holds_the_statics_and_excuses_a_late_event() {
         sleep(ms(100));
         assert_eq(read("PROGRESS"), #{ sent: sent, done: done });
         assert_eq(core(1).state, "halted");
+        check("time stands still", || try_wait_for(JOB, ms(1)));
         resume();
         for job in 0..3 { wait_for(JOB, seconds(60)); }
         assert(read("PROGRESS.done") > done);
         "#,
     );
-    let details = verdicts(&mut script.on("debuggee"), "pipppp");
+    let details = verdicts(&mut script.on("debuggee"), "pippipp");
+    assert!(details[4].contains("time stopped"), "{details:?}");
     assert!(details[1].contains("halted core 1"), "{details:?}");
 }
 

@@ -19,7 +19,7 @@ use crate::feed::SORTS;
 use crate::run::Run;
 pub use compare::Comparison;
 pub use event::{EVENT, EXPORTED};
-pub use target::{LIVE, action, cause_and_help};
+pub use target::{LIVE, REFUSAL, action, cause_and_help};
 pub use unknown::UNKNOWN;
 pub use value::Decoded;
 

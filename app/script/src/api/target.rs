@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use ipcscope_model::control::Order;
 use ipcscope_model::{Body, Message, Nanos};
-use rhai::{Blob, Dynamic, Engine, FLOAT, INT, NativeCallContext, Position};
+use rhai::{Blob, Dynamic, Engine, EvalAltResult, FLOAT, INT, NativeCallContext, Position};
 
 use super::assert::record;
 use super::event::Event;
@@ -30,6 +30,9 @@ pub const LIVE: [&str; 11] = [
     "wait_for",
     "try_wait_for",
 ];
+
+/// The tag of an error from the target, which no gap explains.
+pub const REFUSAL: i32 = 1;
 
 type Call<'a> = NativeCallContext<'a>;
 
@@ -155,7 +158,12 @@ fn act(run: &Run, at: Position, action: Result<Action, String>) -> Answer<Dynami
         run.mistake(at, cause, help)
     })?;
     let done = live(run, at)?.act(action, &run.watchdog).map_err(|stop| run.cut_short(stop))?;
-    let Some(read) = done? else { return Ok(Dynamic::UNIT) };
+    let refused = |why: String| {
+        let mut thrown = Dynamic::from(why);
+        thrown.set_tag(REFUSAL);
+        EvalAltResult::ErrorRuntime(thrown, at)
+    };
+    let Some(read) = done.map_err(refused)? else { return Ok(Dynamic::UNIT) };
     run.ledger.borrow_mut().has_read = true;
     run.event.take();
     let why = || "only the start of a large static is read; name the part that is wanted".into();
