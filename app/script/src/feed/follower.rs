@@ -14,6 +14,9 @@ use super::{Done, End, Item, Sifter};
 /// A target whose time stands still for this long, by the host's clock, has stopped.
 const STOPPED_AFTER: Duration = Duration::from_secs(5);
 
+/// Each order comes back with its next match or its end.
+pub type Line = (Sender<Order>, Receiver<(Order, Item)>);
+
 /// A stretch of the trace to read.
 pub struct Order {
     sifter: Option<Sifter>,
@@ -56,11 +59,8 @@ pub struct Follower {
 }
 
 impl Follower {
-    /// Each order comes back with its next match or its end. The thread ends with the orders.
-    pub fn start(
-        manifest: Manifest,
-        rounds: impl Iterator<Item = Round> + Send + 'static,
-    ) -> (Sender<Order>, Receiver<(Order, Item)>) {
+    /// Its thread ends with the orders.
+    pub fn start(manifest: Manifest, rounds: impl Iterator<Item = Round> + Send + 'static) -> Line {
         let ((send, orders), (answers, answered)) = (mpsc::channel(), mpsc::channel());
         std::thread::spawn(move || Self { orders, answers, current: None }.run(&manifest, rounds));
         (send, answered)

@@ -12,7 +12,7 @@ use ipcscope_model::setting::Setting;
 use ipcscope_model::{Manifest, Round};
 use ipcscope_trace::State;
 
-use super::follower::{Follower, Order};
+use super::follower::{Follower, Line, Order};
 use super::{Item, Sifter};
 use crate::run::Stop;
 use crate::watchdog::Watchdog;
@@ -94,7 +94,7 @@ fn weight(round: &Round) -> usize {
 
 pub struct Live {
     target: Target,
-    follower: OnceLock<(Sender<Order>, Receiver<(Order, Item)>)>,
+    follower: OnceLock<Line>,
     /// How far the script has got. Its events before are passed over, and waits begin at its time.
     cursor: RefCell<Done>,
     /// The injections that no wait has followed yet. Their replies must not be passed over.
