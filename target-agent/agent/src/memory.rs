@@ -39,7 +39,7 @@ macro_rules! agent {
     };
 }
 
-/// Without the `enabled` feature, defines a static that nothing refers to.
+/// Without the `enabled` feature, defines a static that has no size.
 #[cfg(not(feature = "enabled"))]
 #[macro_export]
 macro_rules! agent {
@@ -59,7 +59,10 @@ pub struct Agent<
     const POINTS: usize = 32,
     const OBJECTS: usize = 16,
     const COMMANDS: usize = 128,
->(UnsafeCell<MaybeUninit<Memory<CORES, CoreMemory<RING, POINTS, OBJECTS, COMMANDS>>>>);
+>(UnsafeCell<MaybeUninit<IfEnabled<Memory<CORES, CoreMemory<RING, POINTS, OBJECTS, COMMANDS>>>>>);
+
+/// Firmware that passes its agent around keeps the static, even when nothing is traced.
+type IfEnabled<T> = [T; crate::ENABLED as usize];
 
 #[repr(C)]
 struct Memory<const CORES: usize, C> {
