@@ -37,7 +37,7 @@ impl Evidence {
             event.len.map(|len| counted(len.into(), "byte")),
             content(state, event),
             event.latency.map(|latency| format!("latency {}", Nanos(latency.ns))),
-            origin(state, event).filter(|_| event.source.is_none() && !event.injected),
+            origin(state, event).filter(|_| event.source.is_none()),
         ];
         Self {
             event: Some(number),

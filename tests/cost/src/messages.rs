@@ -6,7 +6,7 @@ use crate::puts::Costs;
 use crate::{Core, Firmware, Measurement};
 
 /// Each case of the firmware, how it is shown, and the peer's case.
-const CASES: [(&str, &str, &str); 9] = [
+const CASES: [(&str, &str, &str); 10] = [
     ("send-4", "4 bytes, copied in", "embassy-4"),
     ("send-64", "64 bytes, copied in", "embassy-64"),
     ("send-256", "256 bytes, copied in", "embassy-256"),
@@ -15,6 +15,7 @@ const CASES: [(&str, &str, &str); 9] = [
     ("doorbell-4", "4 bytes, with a doorbell", "embassy-4"),
     ("captured-4", "4 bytes, captured", "embassy-4"),
     ("virtual-4", "4 bytes, on a virtual channel", "embassy-4"),
+    ("two-lines-4", "4 bytes, sent from two lines in turn", "embassy-4"),
     ("adapter-4", "4 bytes, through the embassy adapter", "embassy-4"),
 ];
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use ipcscope_drain::{Agent, Drain, Outcome};
 use ipcscope_model::{Command, Event, Image, Manifest, Round};
 use ipcscope_trace::{Decoder, State, Trace};
+use ipcscope_wire::layout::Layout;
 
 use crate::{Board, Chip, Firmware};
 
@@ -22,8 +23,13 @@ pub struct Host {
 impl Host {
     /// Attaches to `board`. If no time has passed on it, that is from reset, as `run` does.
     pub fn attach(board: &Board<impl Firmware>) -> Self {
-        let agent = Agent::new(Chip::ADDRESS, Chip::LAYOUT, |_| true)
-            .expect("the layout is the agent's own");
+        Self::attach_with(board, Chip::LAYOUT)
+    }
+
+    /// The same, for an ELF that states `layout`.
+    pub fn attach_with(board: &Board<impl Firmware>, layout: Layout) -> Self {
+        let agent =
+            Agent::new(Chip::ADDRESS, layout, |_| true).expect("the layout is the agent's own");
         let mut drain = Drain::new(vec![agent]).expect("two cores are allowed");
         let from_reset = board.now().is_zero();
         if from_reset {

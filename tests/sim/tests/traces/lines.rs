@@ -1,8 +1,8 @@
 //! Each event's line, whatever is lost, overwritten or filtered out around it.
 
-use ipcscope_agent::{Class, Id, Line, Spec};
+use ipcscope_agent::{Class, Id, Layout, Line, Spec};
 use ipcscope_model::{Kind, Place};
-use ipcscope_sim::{Counter, Host, replay};
+use ipcscope_sim::{Chip, Counter, Host, replay};
 
 use crate::ms;
 use crate::script::board;
@@ -72,4 +72,21 @@ fn what_was_overwritten_may_hide_one_of_several_lines_but_never_gives_a_wrong_on
     let differing = Vec::from_iter(marks.iter().filter(|(_, truth, shown)| truth != shown));
     assert!((1..marks.len() / 50).contains(&differing.len()), "{}", differing.len());
     assert_eq!(differing.iter().find(|(core, _, shown)| (*core, *shown) != (0, 0)), None);
+}
+
+#[test]
+fn what_follows_an_older_agents_entry_is_not_taken_for_lines() {
+    let has_lines = |layout| {
+        let mut board = board(Counter::shared(1_000_000), |now| {
+            if now.ms == 0 {
+                now.boot(0).point(Spec::main(0)).at(Line::caller()).milestone();
+            }
+        });
+        let mut host = Host::attach_with(&board, layout);
+        host.drain_until(&mut board, ms(100));
+        let tables = host.rounds.iter().find_map(|round| round.cores[0].tables.as_ref()).unwrap();
+        assert_eq!(tables.points[0].count, 1);
+        tables.points[0].lines.fallback().is_some()
+    };
+    assert!(has_lines(Chip::LAYOUT) && !has_lines(Layout { point_size: 0, ..Chip::LAYOUT }));
 }

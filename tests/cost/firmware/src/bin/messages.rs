@@ -76,6 +76,20 @@ fn main() -> ! {
         queue.create_typed::<[u32; 1]>(polled("virtual-4")).unwrap(),
     );
 
+    let mut reader = runtime.create_typed::<[u32; 1]>(polled("two-lines-4")).unwrap();
+    let writer = runtime.find_typed::<[u32; 1]>("two-lines-4", Duration::ZERO).unwrap();
+    let turn = Cell::new(false);
+    let send = |message: &[u32; 1]| {
+        let buffer = writer.alloc_with(*message).unwrap();
+        // The arms differ in their lines.
+        match turn.replace(!turn.get()) {
+            true => writer.put(buffer).unwrap(),
+            false => writer.put(buffer).unwrap(),
+        }
+    };
+    exchange(host, "two-lines-4", send, || _ = black_box(&*reader.try_get().unwrap()));
+    drop((reader, writer));
+
     let adapter = ipcscope_embassy::Channel::<Lock, [u32; 1], DEPTH>::named("adapter");
     exchange(
         host,
