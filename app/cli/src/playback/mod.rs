@@ -10,15 +10,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressStyle};
 use ipcscope_model::{Manifest, Round};
 use ipcscope_recording::Reader;
 use ipcscope_trace::Trace;
 
 use crate::output::file_name;
-
-/// Smaller recordings are read in well under a second, and get no progress bar.
-const PROGRESS_BYTES: u64 = 20 << 20;
 
 /// An open recording.
 pub struct Recording {
@@ -54,13 +50,6 @@ impl Recording {
     /// Once it has been read to its end, whether that end is missing.
     pub fn is_truncated(&self) -> bool {
         self.limit.is_none() && self.reader.is_truncated()
-    }
-
-    /// A bar for its bytes.
-    fn progress(&self) -> Result<ProgressBar> {
-        let is_small = self.size < PROGRESS_BYTES;
-        let bar = if is_small { ProgressBar::hidden() } else { ProgressBar::new(self.size) };
-        Ok(bar.with_style(ProgressStyle::with_template("{wide_bar} {percent}% {eta}")?))
     }
 
     fn next_round(&mut self) -> Result<Option<Round>> {

@@ -6,6 +6,7 @@ use ipcscope_model::{Nanos, Round};
 use ipcscope_query::Rules;
 
 use super::{Recording, has_reached};
+use crate::output::Progress;
 
 impl Recording {
     /// One in which nothing has happened yet.
@@ -36,10 +37,10 @@ impl Recording {
 
     /// Feeds `scene` at full speed, until it is paused `at` that moment.
     pub fn seek(&mut self, scene: &mut Scene, at: At) -> Result<()> {
-        let progress = self.progress()?;
+        let progress = Progress::new(self.size);
         scene.pause_at(Some(at));
         while scene.is_seeking() && self.feed(scene)? {
-            progress.set_position(self.reader.bytes_read());
+            progress.set(self.reader.bytes_read());
         }
         let (name, state) = (&self.name, scene.state());
         let cut = if self.is_truncated() { ", as it is truncated" } else { "" };
