@@ -19,6 +19,8 @@ pub enum Note {
     Stack(stack::StackUse),
     /// A line of the firmware's own log.
     Log(log::Line),
+    /// It has a log, which the host was told to leave unread.
+    UnreadLog {},
     /// Why the debugger stopped it.
     Stop(control::Stop),
 }

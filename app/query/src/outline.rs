@@ -42,6 +42,11 @@ impl Outline {
         let (op, subject) = match spot.cause {
             Blindness::Gap(_) | Blindness::Unattached | Blindness::Uncounted => return any,
             Blindness::Halt => return Self { kinds: Kinds::NONE, ..any },
+            Blindness::Unread => {
+                let (kinds, absent) = (Kinds::one(Kind::Log(None)), Reading::Absent);
+                let log = Self { kinds, may_be_finding: false, ..any };
+                return Self { channel: absent, context: absent, pool: absent, ..log };
+            }
             Blindness::Unwatched => (Op::Idle, Subject::None),
             Blindness::Muted(op, subject) => (op, subject),
         };

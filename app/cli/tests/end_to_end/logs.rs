@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use crate::support::{Board, CHIP, Recording, elf, ipcscope, repository, success, wait_for};
+use crate::support::{
+    Board, CHIP, Recording, Running, elf, ipcscope, repository, success, wait_for,
+};
 
 /// The `log` events of a recording, which may still be growing.
 pub fn logs(recording: &Recording) -> Vec<Value> {
@@ -105,6 +107,11 @@ fn a_line_follows_its_causes_and_names_no_core_of_a_shared_image() {
     let mut quiet = ipcscope(&["run", CHIP, &firmware, "--no-logs"]);
     let quiet = Recording::until(&mut quiet, |report| report.has_received("numbers", 100));
     assert!(quiet.events().iter().all(|event| event.kind != "log"));
+    let rules = format!("{}.rules", quiet.path);
+    std::fs::write(&rules, "rule \"a\": never level >= error\nrule \"b\": never trap").unwrap();
+    let (results, _) =
+        Running::new(&mut ipcscope(&["check", &quiet.path, "--rules", &rules])).wait(3);
+    assert!(results.contains("left unread") && results.contains("1 passed"), "{results}");
 }
 
 #[test]

@@ -49,7 +49,7 @@ impl Hidden {
             Blindness::Unattached | Blindness::Unwatched => return,
             Blindness::Halt => return self.halt = self.halt.or(Some(*spot)),
             Blindness::Gap(Some(lost)) => lost.into(),
-            Blindness::Gap(None) | Blindness::Muted(..) | Blindness::Uncounted => COUNTLESS,
+            _ => COUNTLESS,
         };
         if self.events < COUNTLESS
             && filter.may_hide(state, &BlindSpot { since_ns, until_ns, ..*spot })

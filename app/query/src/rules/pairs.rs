@@ -71,7 +71,7 @@ impl Pairs {
     fn is_blinded_by(&self, state: &State, spot: &BlindSpot) -> bool {
         match spot.cause {
             Blindness::Halt => self.within_ns.is_some(),
-            Blindness::Unwatched => self.expected.may_hide(state, spot),
+            Blindness::Unwatched | Blindness::Unread => self.expected.may_hide(state, spot),
             _ => self.has_fragile_key || self.expected.may_hide(state, spot),
         }
     }

@@ -35,6 +35,8 @@ pub enum Blindness {
     Muted(Op, Subject),
     /// The core ran out of trace points.
     Uncounted,
+    /// Its log was left unread.
+    Unread,
     /// A debugger held the core. No event is missing, but all may be late.
     Halt,
 }
@@ -45,6 +47,7 @@ enum Origin {
     Stream,
     Sleep,
     Table,
+    Log,
     Debugger,
     Point(Slot),
 }
@@ -101,6 +104,7 @@ impl BlindSpot {
                 format!("`{}` was muted at {since}", state.name(subject))
             }
             Blindness::Uncounted => format!("{core} ran out of trace points"),
+            Blindness::Unread => format!("the log of {core} was left unread"),
             Blindness::Halt => format!("a debugger halted {core} at {since}"),
         }
     }
@@ -146,6 +150,10 @@ impl State {
 
     pub(super) fn begin_uncounted(&mut self, core: usize) {
         self.go_blind(core, Origin::Table, Blindness::Uncounted, 0);
+    }
+
+    pub(super) fn begin_unread(&mut self, core: usize) {
+        self.go_blind(core, Origin::Log, Blindness::Unread, 0);
     }
 
     /// A core that stops at its own `bkpt`, trap or exit has only itself to blame.

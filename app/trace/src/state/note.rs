@@ -12,6 +12,7 @@ impl State {
             Note::Image(contents) => self.learn_image(core, contents),
             Note::Backtrace(backtrace) => self.learn_backtrace(core, backtrace),
             Note::Stack(usage) => self.learn_stack(core, usage),
+            Note::UnreadLog {} => self.begin_unread(core),
             Note::Log(_) | Note::Stop(_) => {}
         }
     }
@@ -19,11 +20,15 @@ impl State {
     /// Takes in a timed note. `None` if it is no event.
     pub(super) fn apply_note(&mut self, note: Note, event: &mut Event) -> Option<Kind> {
         match note {
-            Note::Stop(stop) => self.apply_stop(stop, event),
+            Note::Stop(stop) => {
+                self.begin_halt(event.core.into(), Some(&stop.cause));
+                self.apply_stop(stop, event)
+            }
             Note::Types(_)
             | Note::Image(_)
             | Note::Backtrace(_)
             | Note::Stack(_)
+            | Note::UnreadLog {}
             | Note::Log(_) => None,
         }
     }

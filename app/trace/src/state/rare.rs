@@ -1,6 +1,6 @@
 //! The items that are not a point's events: boots, gaps, traps, the registry and the counters.
 
-use ipcscope_model::{Event, Kind, Note};
+use ipcscope_model::{Event, Kind};
 use ipcscope_wire::vocabulary::Class;
 
 use super::message::Transfer;
@@ -75,12 +75,7 @@ impl State {
             Rare::Trap { trap, place, is_of_this_boot, unread } => {
                 (self.take_trap(&trap, place, is_of_this_boot, unread, event), Subject::None)
             }
-            Rare::Note(note) => {
-                if let Note::Stop(stop) = &note {
-                    self.begin_halt(core, Some(&stop.cause));
-                }
-                (self.apply_note(note, event)?, Subject::None)
-            }
+            Rare::Note(note) => (self.apply_note(note, event)?, Subject::None),
             Rare::Run(run) => {
                 let kind = self.apply_run(core, run)?;
                 if kind == Kind::Halt {

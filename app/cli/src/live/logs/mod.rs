@@ -50,6 +50,8 @@ pub struct Logs {
     sources: Vec<Source>,
     /// Lines that wait for a round that began after this time, each with its core.
     held: VecDeque<(Duration, usize, Line)>,
+    /// The cores whose log is left unread, until the trace has been told.
+    unread: Vec<usize>,
     pause: Duration,
     next_poll: Duration,
     has_ended: bool,
@@ -68,8 +70,12 @@ struct Source {
 impl Logs {
     pub fn new(options: Options, firmware: &Firmware) -> Result<Self> {
         let (mut logs, paths) = (Self::default(), Vec::from_iter(firmware.paths()));
-        for (core, elf) in firmware.elfs().enumerate().filter(|_| !options.no_logs) {
+        for (core, elf) in firmware.elfs().enumerate() {
             let Some(block) = elf.log_block() else { continue };
+            if options.no_logs {
+                logs.unread.push(core);
+                continue;
+            }
             let is_it =
                 |reader: &Reader| paths[reader.core] == paths[core] && reader.block.is(&block);
             if let Some(known) = logs.readers.iter().position(is_it) {
@@ -151,6 +157,7 @@ impl Service for Logs {
     }
 
     fn annotate(&mut self, bench: &mut Bench<'_>, round: &mut Round) -> Result<()> {
+        self.unread.drain(..).for_each(|core| round.cores[core].notes.push(Note::UnreadLog {}));
         if self.readers.is_empty() || self.has_ended {
             return Ok(());
         }
