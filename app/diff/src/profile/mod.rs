@@ -1,7 +1,7 @@
 //! All that is kept of a run.
 //!
 //! Its time is cut into slices, each a little longer than the last, at the same times in every run.
-//! So a long run can be cut to the length of a short one, and an hour takes under 70 slices.
+//! So a long run can be cut to the length of a short one, and an hour takes under 80 slices.
 
 mod flow;
 mod habit;

@@ -9,7 +9,11 @@ use super::lateness::Lateness;
 use super::totals::{Counts, Reading, Totals};
 use super::{Flow, Instant, Key, Moment, Profile, Sort};
 
-const FIRST_SLICE_NS: u64 = 50_000_000;
+const FIRST_SLICE_NS: u64 = 5_000_000;
+/// The least time between two readings of the counters.
+const READING_NS: u64 = 1_000_000;
+/// The other cores may run on for this long after one has exited.
+const EXIT_NS: u64 = 50_000_000;
 
 /// Makes a [`Profile`] of a trace.
 #[derive(Debug)]
@@ -182,7 +186,7 @@ impl Profiler {
             };
             if bound_ns > state.now_ns || bound_ns == u64::MAX {
                 // Counters move with no event, so they are read often enough to say when, within 2%.
-                let pause_ns = (state.now_ns.abs_diff(start_ns) / 50).max(FIRST_SLICE_NS / 50);
+                let pause_ns = (state.now_ns.abs_diff(start_ns) / 50).max(READING_NS);
                 return self.due_ns = bound_ns.min(state.now_ns.saturating_add(pause_ns));
             }
             self.mark(bound_ns);
@@ -239,5 +243,5 @@ fn reading_of(asks: &Asks) -> Reading {
 }
 
 fn is_exit(state: &State, halt: &Event) -> bool {
-    state.stops.exit().is_some() && state.now_ns - halt.time_ns < FIRST_SLICE_NS
+    state.stops.exit().is_some() && state.now_ns - halt.time_ns < EXIT_NS
 }

@@ -94,6 +94,6 @@ fn a_gap_gives_no_pass_and_no_false_failure() {
 #[test]
 fn any_name_is_quoted_in_a_suggestion() {
     let text = Suggestion::new("a\nb.mcap", &runs(0..1, Run::default())[0]).text(&[]);
-    assert!(text.contains(r#"rate(put and channel == "a \"b\" \\ ü*") >= 50/s"#), "{text}");
+    assert!(text.contains(r#"rate(put and channel == "a \"b\" \\ ü*") >= "#), "{text}");
     Rules::parse(&Source::new("", &text)).unwrap();
 }
