@@ -67,10 +67,13 @@ impl Destination {
         let shown = path.display();
         // An input may be yet to be made, as a live trace's recording is.
         let absolute = |path| std::path::absolute(path).ok();
-        let is_input = inputs.iter().any(|input| {
-            same_file::is_same_file(input, path)
-                .unwrap_or_else(|_| absolute(input.as_path()) == absolute(path))
-        });
+        // Comparing opens both, and opening a named pipe waits for a writer.
+        let is_special = path.exists() && !path.is_file();
+        let is_input = !is_special
+            && inputs.iter().any(|input| {
+                same_file::is_same_file(input, path)
+                    .unwrap_or_else(|_| absolute(input.as_path()) == absolute(path))
+            });
         ensure!(!is_input, "{shown} is also an input; choose another name");
         let is_stdout = path.is_file()
             && Handle::from_path(path)
