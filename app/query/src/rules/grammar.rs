@@ -135,7 +135,7 @@ impl Grammar<'_> {
         let (subject, form) = match word.value.to_lowercase().as_str() {
             "never" => {
                 let none = Terms { operator: Operator::Equal, limit: Number::Integer(0) };
-                (self.filter()?, Form::Tally(Tally::count(none)))
+                (self.filter()?, Form::Tally(Tally::count(none).into()))
             }
             "after" => self.after()?,
             "before" => self.before()?,
@@ -203,7 +203,7 @@ impl Grammar<'_> {
             true => Tally::rate(Terms { operator, limit: rate_limit(&mut self.parser)? }),
             false => Tally::count(Terms { operator, limit: count_limit(&self.parser.literal()?)? }),
         };
-        Ok((subject, Form::Tally(tally)))
+        Ok((subject, Form::Tally(tally.into())))
     }
 
     fn statistic(&mut self, word: &Spanned<&str>) -> Result<(Filter, Form), Error> {

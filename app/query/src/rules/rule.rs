@@ -36,7 +36,7 @@ pub struct Rule {
 
 #[derive(Clone, Debug)]
 pub enum Form {
-    Tally(Tally),
+    Tally(Box<Tally>),
     Statistic(Box<Statistic>),
     After(Box<After>),
     Before(Box<Before>),

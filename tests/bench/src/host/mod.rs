@@ -2,7 +2,6 @@
 
 mod ctf;
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -13,11 +12,38 @@ use ipcscope_cost::{Goal, Measurement};
 /// Each command is timed this often, and its best time is taken.
 const REPEATS: usize = 3;
 
+const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/host");
+
+const CHECKS: [&str; 3] = ["check", "diff", "script"];
+
+/// What babeltrace2 does with the same events.
+#[derive(Clone, Copy)]
+enum Peer {
+    Decodes,
+    Prints,
+}
+
+/// A name, a command, its peer, and how many times the peer's rate it should reach.
+type Work = (&'static str, &'static str, Peer, Option<f64>);
+
+const WORK: [Work; 9] = [
+    ("report", "ipcscope report FILE", Peer::Decodes, Some(10.0)),
+    ("report on one CPU", "taskset --cpu-list 0 ipcscope report FILE", Peer::Decodes, Some(6.0)),
+    ("check, ten rules", "ipcscope check FILE --rules RULES", Peer::Decodes, Some(5.0)),
+    ("diff", "ipcscope diff FILE FILE", Peer::Decodes, None),
+    ("script", "ipcscope script SCRIPT FILE", Peer::Decodes, None),
+    ("export jsonl", "ipcscope export FILE --format=jsonl", Peer::Prints, Some(5.0)),
+    ("export csv", "ipcscope export FILE --format=csv", Peer::Prints, None),
+    ("export perfetto", "ipcscope export FILE --format=perfetto", Peer::Prints, None),
+    ("export ctf", "ipcscope export FILE --format=ctf --force -o OUTPUT", Peer::Prints, None),
+];
+
 pub fn measure(quick: bool) -> Result<Vec<Measurement>> {
     let program = std::env::current_exe()?
         .with_file_name(format!("ipcscope{}", std::env::consts::EXE_SUFFIX));
     let scratch = tempfile::tempdir()?;
     let duration = if quick { "--duration=200ms" } else { "--duration=15s" };
+    let (repeats, here) = (if quick { 1 } else { REPEATS }, Path::new(SOURCES));
     let mut figures = Vec::new();
     for (label, firmware) in [("one channel, payloads", "flood"), ("200 channels", "crowd")] {
         let (recording, ctf) =
@@ -25,41 +51,35 @@ pub fn measure(quick: bool) -> Result<Vec<Measurement>> {
         let options = ["--chip=qemu-an521", "--headless", duration, "--record"];
         run(Command::new(&program).arg("run").arg(build(firmware)?).args(options).arg(&recording))?;
         let millions = ctf::convert(&recording, &ctf)? as f64 / 1e6;
-        let rate = |program: &OsStr, input: &Path, before: &[&str], after: &[&str]| {
-            let times = (0..REPEATS)
-                .map(|_| run(Command::new(program).args(before).arg(input).args(after)));
-            anyhow::Ok(
-                millions / times.collect::<Result<Vec<_>>>()?.into_iter().fold(f64::MAX, f64::min),
-            )
-        };
-        let decodes = rate("babeltrace2".as_ref(), &ctf, &[], &["-o", "dummy"])?;
-        let prints = rate("babeltrace2".as_ref(), &ctf, &[], &[])?;
-        let mut add = |what: &str, value, peer: f64, times: f64| {
-            let name = format!("{what}, {label} (million events/s)");
-            figures.push(Measurement {
-                name,
-                value,
-                peer: Some(peer),
-                goal: Some(Goal::AtLeast(times * peer)),
+        let (rules, script) = (here.join(format!("{firmware}.rules")), here.join("gets.rhai"));
+        let output = scratch.path().join("output");
+        let rate = |line: &str| {
+            let mut words = line.split(' ').map(|word| match word {
+                "ipcscope" => program.as_os_str(),
+                "FILE" => recording.as_os_str(),
+                "CTF" => ctf.as_os_str(),
+                "RULES" => rules.as_os_str(),
+                "SCRIPT" => script.as_os_str(),
+                "OUTPUT" => output.as_os_str(),
+                word => word.as_ref(),
             });
+            let mut command = Command::new(words.next().context("no command")?);
+            command.args(words);
+            let best =
+                (0..repeats).try_fold(f64::MAX, |best, _| run(&mut command).map(|it| best.min(it)));
+            anyhow::Ok(millions * line.matches("FILE").count().max(1) as f64 / best?)
         };
-        add("report", rate(program.as_ref(), &recording, &["report"], &[])?, decodes, 10.0);
-        if cfg!(target_os = "linux") {
-            let pinned =
-                ["--cpu-list", "0", program.to_str().context("the path is not text")?, "report"];
-            add(
-                "report on one CPU",
-                rate("taskset".as_ref(), &recording, &pinned, &[])?,
-                decodes,
-                6.0,
-            );
+        let peers = [rate("babeltrace2 CTF -o dummy")?, rate("babeltrace2 CTF")?];
+        let can_run = |work: &&Work| cfg!(target_os = "linux") || !work.1.starts_with("taskset");
+        for &(what, line, peer, times) in WORK.iter().filter(can_run) {
+            let peer = peers[peer as usize];
+            figures.push(Measurement {
+                name: format!("{what}, {label} (million events/s)"),
+                value: rate(line)?,
+                peer: Some(peer),
+                goal: times.map(|times| Goal::AtLeast(times * peer)),
+            });
         }
-        add(
-            "export jsonl",
-            rate(program.as_ref(), &recording, &["export"], &["--format=jsonl"])?,
-            prints,
-            5.0,
-        );
     }
     Ok(figures)
 }
@@ -80,8 +100,11 @@ fn run(command: &mut Command) -> Result<f64> {
         .stdout(Stdio::null())
         .output()
         .with_context(|| format!("cannot run {command:?}"))?;
+    // A check may come to any verdict.
+    let is_check =
+        command.get_args().next().is_some_and(|it| CHECKS.iter().any(|check| it == *check));
     ensure!(
-        output.status.success(),
+        output.status.success() || is_check && matches!(output.status.code(), Some(1 | 3)),
         "{command:?} failed: {}",
         String::from_utf8_lossy(&output.stderr)
     );
