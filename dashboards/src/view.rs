@@ -72,20 +72,6 @@ impl View {
         }
     }
 
-    /// The name on its tab where the titles do not all fit.
-    pub(crate) fn short_title(self) -> &'static str {
-        match self {
-            Self::Overview => "Ovw",
-            Self::Descriptors => "Dsc",
-            Self::Events => "Evt",
-            Self::Tasks => "Tsk",
-            Self::Debug => "Dbg",
-            Self::Images => "Img",
-            Self::Queues | Self::System | Self::Console | Self::Rules => &self.title()[..3],
-            _ => &self.title()[..4],
-        }
-    }
-
     /// The key that goes to it.
     pub const fn key(self) -> char {
         b"1234567890cdmu"[self as usize] as char

@@ -119,17 +119,20 @@ fn figures(moment: &Moment, width: u16) -> Line<'static> {
     spread(rates, alerts, width)
 }
 
+/// Where not all the names fit, the tabs furthest from the present one have only their keys.
 fn tabs(dashboard: &Dashboard, width: u16) -> Line<'static> {
-    let all = |title: fn(View) -> &'static str, space| {
-        Line::from_iter(View::ALL.into_iter().flat_map(|it| tab(dashboard, it, title(it), space)))
+    let distance = |view: View| (view as usize).abs_diff(dashboard.view as usize);
+    let named_within = |reach: usize, space| {
+        let tab = |view| tab(dashboard, view, distance(view) <= reach, space);
+        Line::from_iter(View::ALL.into_iter().flat_map(tab))
     };
-    let full = [" ", ""].into_iter().map(|space| all(View::title, space));
-    let mut fitting = full.filter(|tabs| tabs.width() <= width.into());
-    fitting.next().unwrap_or_else(|| all(View::short_title, ""))
+    let tight = (1..View::ALL.len()).rev().map(|reach| named_within(reach, ""));
+    let mut choices = [named_within(usize::MAX, " ")].into_iter().chain(tight);
+    choices.find(|tabs| tabs.width() <= width.into()).unwrap_or_else(|| named_within(0, ""))
 }
 
 /// `space` is what it has on each side, within its highlight.
-fn tab(dashboard: &Dashboard, view: View, name: &'static str, space: &str) -> Vec<Span<'static>> {
+fn tab(dashboard: &Dashboard, view: View, is_named: bool, space: &str) -> [Span<'static>; 3] {
     let (key_style, style) = match view {
         _ if view == dashboard.view => (theme::SELECTED, theme::SELECTED),
         View::Traps if !dashboard.latest.state.traps.is_empty() => (theme::ERROR, theme::ERROR),
@@ -139,21 +142,12 @@ fn tab(dashboard: &Dashboard, view: View, name: &'static str, space: &str) -> Ve
         }
         _ => (theme::ACCENT, theme::PLAIN),
     };
-    let gap = Span::raw(if space.is_empty() { " " } else { "" });
-    // A short name has no room for a key before it, if the key is one of its letters.
-    match name.to_lowercase().find(view.key()).filter(|_| name != view.title()) {
-        Some(at) => vec![
-            gap,
-            Span::styled(&name[..at], style),
-            Span::styled(&name[at..=at], key_style.underlined()),
-            Span::styled(&name[at + 1..], style),
-        ],
-        None => vec![
-            gap,
-            Span::styled(format!("{space}{} ", view.key()), key_style),
-            Span::styled(format!("{name}{space}"), style),
-        ],
-    }
+    let name = if is_named { format!(" {}{space}", view.title()) } else { String::new() };
+    [
+        Span::raw(if space.is_empty() { " " } else { "" }),
+        Span::styled(format!("{space}{}", view.key()), key_style),
+        Span::styled(name, style),
+    ]
 }
 
 /// Names the halted cores, and gives the reason that says most.
