@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use ipcscope_dashboards::{Request, is_violated};
+use ipcscope_dashboards::{Request, Scene, is_violated};
 use ipcscope_model::control::Order;
-use ipcscope_query::Rules;
+use ipcscope_query::{Rules, Standing};
 use ipcscope_verdict::{Outcome, Verdict};
 
 use super::Ending;
@@ -84,6 +84,21 @@ impl Referee {
         let outcomes = ending.scene.verdicts().map_err(Into::into);
         ending.deliver(&self.delivery, outcomes)
     }
+
+    /// Tells what would otherwise spoil the verdicts only at the end, which may be hours away: a
+    /// misspelt name, or events that lack what a rule needs. A window yet to end is no such thing.
+    fn warn(&self, scene: &Scene) {
+        let state = scene.trace().state();
+        if let Err(error) = self.rules.clone().finish(state, false) {
+            tell(format_args!("{}: so far {error}", error.source.quote(error.span.clone())));
+        }
+        for Standing { outcome, .. } in scene.standings().iter() {
+            let Outcome { rule, verdict, detail, evidence, .. } = outcome;
+            if *verdict == Verdict::Inconclusive && !evidence.is_empty() {
+                tell(format_args!("The rule \"{rule}\" cannot be judged yet: {detail}"));
+            }
+        }
+    }
 }
 
 impl Service for Referee {
@@ -112,15 +127,9 @@ impl Service for Referee {
                 bench.asked.push(Request::Debug(Order::HaltForRule(outcome.rule.clone())));
             }
         }
-        // A misspelt name is an error only at the end, which may be hours away.
         if bench.is_headless && !self.has_warned && bench.scene().trace().watched() >= PATIENCE {
             self.has_warned = true;
-            let outcomes = standings.iter().map(|standing| &standing.outcome);
-            for Outcome { rule, detail, .. } in
-                outcomes.filter(|it| it.verdict == Verdict::Inconclusive)
-            {
-                tell(format_args!("The rule \"{rule}\" cannot be judged yet: {detail}"));
-            }
+            self.warn(&bench.scene());
         }
         Ok(bench.scene().check_rules()?)
     }

@@ -142,7 +142,20 @@ fn a_name_that_never_appears_is_a_warning_and_then_an_error() {
     let project = Project::new("rule \"a\": never put and channel == \"audoi\"");
     let (_, told) = project.run(&["demo", "--duration=1s"], 2);
     let (warning, error) = told.split_once("error: no channel is called `audoi`").unwrap();
-    assert!(warning.contains("\"a\" cannot be judged yet") && error.contains("`audio`"), "{told}");
+    assert!(warning.contains("rules:1:36: so far no channel is called `audoi`"), "{told}");
+    assert!(error.contains("`audio`"), "{told}");
+}
+
+#[test]
+fn an_uncaptured_payload_is_a_warning_and_an_open_window_is_none() {
+    let project = Project::new(
+        r#"rule "loud":  never put and channel == "audio" and payload.samples[99] > 0
+           rule "early": never trap until 1h
+           rule "late":  max(latency) < 1s from 1h"#,
+    );
+    let (_, told) = project.run(&["demo", "--duration=1s"], 3);
+    assert!(told.contains("\"loud\" cannot be judged yet"), "{told}");
+    assert_eq!(told.matches("cannot be judged yet").count(), 1, "{told}");
 }
 
 #[test]
