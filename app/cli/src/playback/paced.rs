@@ -70,7 +70,10 @@ impl Recording {
         self.give(scene, None)?;
         scene.mode = Mode::Replay(self.name.clone(), 1.0);
         scene.is_truncated = self.is_truncated();
-        let mistake = scene.verdicts().err().map(|error| format!("In the rules: {error}"));
+        let mistake = scene
+            .verdicts()
+            .err()
+            .map(|error| format!("{}: {error}", error.source.quote(error.span.clone())));
         if let Some(text) = mistake.or(scene.is_truncated.then(|| TRUNCATED.into())) {
             scene.notice = Some(Notice { text, is_error: true });
         }

@@ -45,3 +45,16 @@ fn a_replay_opens_paused_at_an_event_and_plays_on() {
     terminal.press("q");
     assert!(terminal.wait_until_restored().success());
 }
+
+#[test]
+fn a_replay_ends_by_saying_where_a_name_is_misspelt() {
+    let rules = "# typo\nrule \"quiet\": never channel == \"audoi\"";
+    // After a trap it would be no mistake.
+    let healthy = TRAP_RECORDING.replace("trap.mcap", "pipeline.mcap");
+    let (mut terminal, _file) = with_rules(&["replay", &healthy], rules);
+    terminal.wait_for(&["REPLAY"]);
+    terminal.press("e");
+    terminal.wait_for(&[":2:32: no channel"]);
+    terminal.press("q");
+    assert!(terminal.wait_until_restored().success());
+}
