@@ -4,32 +4,22 @@
 
 use std::rc::Rc;
 
-use rhai::{Dynamic, Engine, EvalAltResult, ImmutableString, OptimizationLevel, Position};
+use rhai::{Dynamic, Engine, OptimizationLevel};
 
 use crate::api;
-use crate::run::{Answer, Run, Stop};
+use crate::run::{Run, Stop};
 
 pub const MAX_CALL_DEPTH: usize = 64;
 pub const MAX_NESTING: usize = 128;
-pub const MAX_VARIABLES: usize = 256;
-pub const MAX_ITEMS: usize = 100_000;
-pub const MAX_STRING_BYTES: usize = 4 << 20;
 
-/// Enough for those depths, and for values nested as deeply as they have items.
-const STACK_BYTES: usize = 256 << 20;
-
-/// The watchdog reads the clock once in this many steps.
-const STEPS_UNWATCHED: u64 = 32;
+/// Enough for those depths, and to drop a chain of closures that fills a script's memory.
+const STACK_BYTES: usize = 512 << 20;
 
 pub fn new(run: &Rc<Run>) -> Engine {
     let mut engine = Engine::new();
     engine
         .set_max_call_levels(MAX_CALL_DEPTH)
         .set_max_expr_depths(MAX_NESTING, MAX_NESTING)
-        .set_max_variables(MAX_VARIABLES)
-        .set_max_array_size(MAX_ITEMS)
-        .set_max_map_size(MAX_ITEMS)
-        .set_max_string_size(MAX_STRING_BYTES)
         .set_strict_variables(true)
         .set_fail_on_invalid_map_property(true)
         // The survey must see all that is written, and comparisons must be the API's.
@@ -37,8 +27,8 @@ pub fn new(run: &Rc<Run>) -> Engine {
         .set_fast_operators(false)
         .disable_symbol("eval");
     let (watched, printing, debugging) = (run.clone(), run.clone(), run.clone());
-    engine.on_progress(move |steps| {
-        let stop = (steps % STEPS_UNWATCHED == 0).then(|| watched.watchdog.check())?.err()?;
+    engine.on_progress(move |_| {
+        let stop = watched.watchdog.check().err()?;
         if let Stop::Ended(why) = &stop {
             watched.doubt(why);
         }
@@ -46,21 +36,8 @@ pub fn new(run: &Rc<Run>) -> Engine {
     });
     engine.on_print(move |text| printing.watchdog.print(text));
     engine.on_debug(move |text, _, _| debugging.watchdog.print(text));
-    engine.register_fn("replace", replace);
-    engine.register_fn("replace", |text: &mut ImmutableString, old: char, new: &str| {
-        replace(text, &old.to_string(), new)
-    });
     api::register(&mut engine, run);
     engine
-}
-
-/// Rhai's own measures the result only once it is made, which may take all the memory there is.
-fn replace(text: &mut ImmutableString, old: &str, new: &str) -> Answer<()> {
-    if text.matches(old).count().saturating_mul(new.len()) > MAX_STRING_BYTES {
-        return Err(EvalAltResult::ErrorDataTooLarge(String::new(), Position::NONE).into());
-    }
-    *text = text.replace(old, new).into();
-    Ok(())
 }
 
 /// Runs `work` on a thread that has the stack which an engine needs.

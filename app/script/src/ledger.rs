@@ -4,8 +4,7 @@
 //! blind spot, no assertion passes or fails, until the end of a scope that nothing can leave. What
 //! has passed in a loop is in doubt too, since the loop may have missed the event that fails it.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use ipcscope_model::{Event, counted, grouped};
 use ipcscope_query::Span;
 use ipcscope_trace::State;
@@ -31,6 +30,8 @@ pub struct Ledger {
     first_doubt: Option<String>,
     /// Orders runs of assertions among the starts of scopes.
     clock: u64,
+    /// By their calls of `events`, the loops that have ever come into doubt.
+    doubted_loops: HashMap<Position, String>,
     pub has_read: bool,
 }
 
@@ -41,6 +42,7 @@ pub enum Key {
 }
 
 struct Scope {
+    at: Position,
     began: u64,
     /// Nothing that it reads outlives it, or a turn of it.
     is_sealed: bool,
@@ -123,10 +125,10 @@ impl Ledger {
         }
     }
 
-    pub fn open(&mut self, is_sealed: bool) {
+    pub fn open(&mut self, at: Position, is_sealed: bool) {
         self.clock += 1;
         let before = self.doubt.clone();
-        self.scopes.push(Scope { began: self.clock, is_sealed, before, within: None });
+        self.scopes.push(Scope { at, began: self.clock, is_sealed, before, within: None });
     }
 
     /// Ends a turn of the innermost scope.
@@ -138,14 +140,22 @@ impl Ledger {
 
     /// Ends the innermost scope. Unless it has had its last [`turn`](Self::turn), doubts leave it.
     pub fn close(&mut self) {
-        let Some(Scope { began, within: Some(why), .. }) = self.scopes.pop() else { return };
+        let Some(Scope { at, began, within: Some(why), .. }) = self.scopes.pop() else { return };
         for tally in self.tallies.iter_mut().filter(|tally| tally.last_run >= began) {
             tally.doubt.get_or_insert_with(|| why.clone());
         }
+        self.doubted_loops.entry(at).or_insert(why);
     }
 
     /// Accounts for the `assertions` that never ran, and for a doubt that no outcome shows.
     pub fn balance(&mut self, assertions: &[Assertion], whole: Span) {
+        // One may have run in its loop only on another occasion, as with another filter.
+        for Assertion { at, loops, .. } in assertions {
+            let why = loops.iter().find_map(|at| self.doubted_loops.get(at));
+            if let (Some(why), Some(&index)) = (why, self.indexes.get(&Key::Call(*at))) {
+                self.tallies[index].doubt.get_or_insert_with(|| why.clone());
+            }
+        }
         let unreached = assertions.iter().filter(|it| !self.reached.contains(&it.at));
         for Assertion { name, span, reach, .. } in Vec::from_iter(unreached) {
             let doubt = self.first_doubt.clone();

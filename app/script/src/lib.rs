@@ -19,3 +19,4 @@ mod watchdog;
 pub use action::{Action, Static};
 pub use feed::{Backlog, Done, Errand, Recording, Tap, Target};
 pub use script::{Console, Script, Verdicts};
+pub use watchdog::Timeout;

@@ -1,12 +1,11 @@
 //! Puts Rhai's errors in words, with a place and a next step.
 
-use ipcscope_model::grouped;
 use ipcscope_query::Error;
 use ipcscope_values::{closest, suggestion};
 use rhai::{EvalAltResult, ParseError, ParseErrorType, Position};
 
 use crate::api::{Decoded, REFUSAL, UNKNOWN};
-use crate::engine::{MAX_CALL_DEPTH, MAX_ITEMS, MAX_NESTING, MAX_STRING_BYTES, MAX_VARIABLES};
+use crate::engine::{MAX_CALL_DEPTH, MAX_NESTING};
 use crate::place;
 use crate::run::{Run, Stop};
 
@@ -41,8 +40,6 @@ pub fn of_running(run: &Run, error: &EvalAltResult) -> (Stop, Position) {
     let at = Some(inner.position()).filter(|at| !at.is_none()).unwrap_or(error.position());
     let mistake =
         |message: &str, help: &str| (Stop::Mistake(Error::new(&run.span(at), message, help)), at);
-    let limit =
-        |what: String, help| mistake(&format!("the script was stopped, since {what}"), help);
     let fields = run.decoded.borrow().as_ref().map(Decoded::field_names).unwrap_or_default();
     let fields = || fields.iter().map(String::as_str);
     let doubt = run.ledger.borrow().present_doubt().map(str::to_owned);
@@ -52,17 +49,10 @@ pub fn of_running(run: &Run, error: &EvalAltResult) -> (Stop, Position) {
             Stop::Runaway(message, help) => mistake(&message, &help),
             stop => (stop, at),
         },
-        EvalAltResult::ErrorStackOverflow(_) => {
-            limit(format!("its calls nest {MAX_CALL_DEPTH} deep"), "look for endless recursion")
-        }
-        EvalAltResult::ErrorTooManyVariables(_) => {
-            limit(format!("it has more than {MAX_VARIABLES} variables"), "use an array or a map")
-        }
-        EvalAltResult::ErrorDataTooLarge(..) => {
-            let (items, mib) = (grouped(MAX_ITEMS as u64), MAX_STRING_BYTES >> 20);
-            let what = format!("a value has more than {items} items or {mib} MiB of text");
-            limit(what, "keep totals rather than every event, and `remove` what is done with")
-        }
+        EvalAltResult::ErrorStackOverflow(_) => mistake(
+            &format!("the script was stopped, since its calls nest {MAX_CALL_DEPTH} deep"),
+            "look for endless recursion",
+        ),
         EvalAltResult::ErrorPropertyNotFound(name, _)
             if !fields().any(|it| it == name) && closest(name, fields()).is_some() =>
         {

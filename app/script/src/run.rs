@@ -47,7 +47,7 @@ pub struct Run {
     /// The event of the innermost loop, or else of the latest wait.
     pub event: RefCell<Option<Rc<Seen>>>,
     /// The state just after the event of the innermost loop.
-    pub snapshot: RefCell<Option<Rc<Snapshot>>>,
+    pub snapshot: RefCell<Option<Snapshot>>,
     /// Each filter, whose names are checked once the trace is whole.
     pub filters: RefCell<BTreeMap<String, Written>>,
     /// The latest, for the values in a failure.

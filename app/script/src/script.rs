@@ -2,18 +2,17 @@
 
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
 use ipcscope_query::Error;
 use ipcscope_trace::State;
 use ipcscope_verdict::{Outcome, Source, Verdict};
 use rhai::{AST, Engine};
 
-use crate::feed::{Feed, Recording, Target};
+use crate::feed::{Feed, Live, Recorded, Recording, Target};
 use crate::ledger::{Key, Tally};
 use crate::run::{Run, Stop};
 use crate::survey::{Survey, Written};
-use crate::watchdog::Watchdog;
+use crate::watchdog::{Timeout, Watchdog};
 use crate::{engine, mistake, place};
 
 /// What is inconclusive if a script is cut short.
@@ -68,10 +67,10 @@ impl Script {
         &self,
         recording: Arc<dyn Recording>,
         console: Console,
-        timeout: Option<Duration>,
+        timeout: Option<Timeout>,
     ) -> Result<Vec<Outcome>, Error> {
         let outcomes = engine::with_stack(|| {
-            let run = self.prepare(Feed::recorded(recording), console, timeout);
+            let run = self.prepare(Feed::Recorded(Recorded::new(recording)), console, timeout);
             let verdicts = execute(&run)?;
             match run.feed.last_state(&run.watchdog) {
                 Ok(state) => verdicts.outcomes(&state),
@@ -87,13 +86,15 @@ impl Script {
         &self,
         target: Target,
         console: Console,
-        timeout: Option<Duration>,
+        timeout: Option<Timeout>,
     ) -> Result<Verdicts, Error> {
-        engine::with_stack(|| execute(&self.prepare(Feed::live(target), console, timeout)))
-            .map_err(|error| error.in_file(&self.source))
+        engine::with_stack(|| {
+            execute(&self.prepare(Feed::Live(Live::new(target)), console, timeout))
+        })
+        .map_err(|error| error.in_file(&self.source))
     }
 
-    fn prepare(&self, feed: Feed, console: Console, timeout: Option<Duration>) -> Rc<Run> {
+    fn prepare(&self, feed: Feed, console: Console, timeout: Option<Timeout>) -> Rc<Run> {
         let watchdog = Watchdog::new(console, timeout);
         Rc::new(Run::new(self.source.clone(), self.survey.clone(), feed, watchdog))
     }
@@ -107,6 +108,7 @@ fn execute(run: &Rc<Run>) -> Result<Verdicts, Error> {
     let engine = engine::new(run);
     let ast = compile(&engine, &run.source)?;
     let begun = run.feed.begin(&run.watchdog).map_err(|stop| run.cut_short(stop));
+    run.watchdog.begin();
     let result = begun.and_then(|()| engine.run_ast(&ast));
     let stop = result.err().map(|error| mistake::of_running(run, &error));
     let mut ledger = run.ledger.take();

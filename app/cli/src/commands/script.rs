@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use ipcscope_link::{Machine, ProbeOptions};
-use ipcscope_script::{Console, Script, Tap};
+use ipcscope_script::{Console, Script, Tap, Timeout};
 use ipcscope_trace::State;
 use ipcscope_values::suggestion;
 use ipcscope_verdict::Suite;
@@ -43,7 +43,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "demo")]
     attach: bool,
 
-    /// Stop the script after this long by the host's clock [default: 1min if it is live]
+    /// Stop the script after this long by the host's clock, in place of its own limits of time
     #[arg(long, value_parser = humantime::parse_duration)]
     timeout: Option<Duration>,
 
@@ -110,7 +110,8 @@ fn check_recording(args: &Args) -> Result<()> {
 
 fn replay(script: &Script, args: Args, delivery: &Delivery) -> Result<()> {
     let (path, console) = (&args.files[0], console(Stop::on_signal()?));
-    let outcomes = script.check(Arc::new(File(path.clone())), console, args.timeout)?;
+    let outcomes =
+        script.check(Arc::new(File(path.clone())), console, args.timeout.map(Timeout::Given))?;
     delivery.deliver(&[Suite { file: Some(path.display().to_string()), outcomes }])
 }
 
@@ -138,7 +139,8 @@ fn drive(script: &Script, args: Args, inputs: &[PathBuf], delivery: &Delivery) -
         None => (Firmware::open(&args.files)?, args.probe),
     };
     let share = args.live.duration.unwrap_or_default().saturating_mul(SLOWNESS);
-    let timeout = args.timeout.unwrap_or(TIMEOUT.saturating_add(share));
+    let timeout =
+        args.timeout.map_or(Timeout::Default(TIMEOUT.saturating_add(share)), Timeout::Given);
     let mut options = args.live;
     options.headless = true;
     let connect = |firmware: &Firmware| -> Result<Connection> {

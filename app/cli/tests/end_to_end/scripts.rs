@@ -206,6 +206,19 @@ fn a_live_script_ends_with_the_trace_or_its_timeout() {
     assert!(told.contains("had not ended after 1s"), "{told}");
 }
 
+/// Here each has a process to itself, whose memory is what is measured.
+#[test]
+fn a_script_that_takes_too_much_memory_is_stopped() {
+    for text in [
+        r#"let s = "x"; loop { s += s }"#,
+        "let all = []; loop { let part = blob(1 << 20, 1); all.push(|| part) }",
+    ] {
+        let script = Script::new(text);
+        let (_, told) = Running::new(&mut script.command(&[PIPELINE, "--timeout=1min"])).wait(2);
+        assert!(told.contains("256 MiB of memory"), "{told}");
+    }
+}
+
 /// Each starts with its command, in a comment. It passes, unless its output follows.
 #[test]
 fn the_examples_in_the_docs_run() {

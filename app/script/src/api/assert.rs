@@ -134,7 +134,7 @@ fn check(run: &Run, call: &Call, name: &str, body: Dynamic) -> Answer<()> {
 /// A check that cannot go on does not end the script.
 fn run_check(run: &Run, call: &Call, index: usize, body: &FnPtr) -> Answer<()> {
     let is_sealed = body.iter_curry().all(Dynamic::is_read_only);
-    run.ledger.borrow_mut().open(is_sealed);
+    run.ledger.borrow_mut().open(call.call_position(), is_sealed);
     let error = body.call_within_context::<Dynamic>(call, ()).err();
     let stop = error.as_ref().map(|error| mistake::of_running(run, error).0);
     let mut ledger = run.ledger.borrow_mut();

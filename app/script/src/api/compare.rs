@@ -76,12 +76,14 @@ fn compare(
 
 fn uncommon(run: &Run, sides: &[Dynamic; 2], symbol: &str, test: Test) -> Answer<bool> {
     let [left, right] = sides;
-    let float = |it: &Dynamic| it.as_float().or(it.as_int().map(|it| it as FLOAT)).ok();
+    let float = |it: &Dynamic| it.as_float().ok().or_else(|| Some(nanos(it).ok()? as FLOAT));
     let bounds = |it: &Dynamic| match it.read_lock::<Unknown>() {
         Some(unknown) => unknown.bounds,
         None => nanos(it).ok().map(|it| (it, it)),
     };
-    if let (Some(left), Some(right)) = (float(left), float(right)) {
+    if sides.iter().any(Dynamic::is_float)
+        && let (Some(left), Some(right)) = (float(left), float(right))
+    {
         return Ok(left.partial_cmp(&right).map_or(symbol == "!=", test));
     }
     if left.type_id() == right.type_id() && (left.is_string() || left.is_char() || left.is_bool()) {

@@ -154,13 +154,13 @@ fn latency(run: &Run, it: &Seen) -> Dynamic {
     let Some(Latency { ns, uncertainty_ns: doubt @ 1.. }) = it.event.latency else {
         return measured_latency(run, it);
     };
-    let (ns, doubt) = (ns as INT, INT::from(doubt));
+    let doubt = u64::from(doubt);
     let why = format!(
         "the latency of event {} is known only to within {}, between separate clocks",
         it.number,
-        Nanos(doubt as u64)
+        Nanos(doubt)
     );
-    Unknown::lurking(run, &why, Some(((ns - doubt).max(0), ns.saturating_add(doubt))))
+    Unknown::between(run, ns.saturating_sub(doubt), ns.saturating_add(doubt), &why)
 }
 
 fn uncaptured(it: &Seen) -> String {

@@ -42,7 +42,7 @@ struct Loop {
     /// An error is given in place of the first event.
     reading: Option<Answer<Reading>>,
     /// What was current outside it.
-    outer: (Option<Rc<Seen>>, Option<Rc<Snapshot>>),
+    outer: (Option<Rc<Seen>>, Option<Snapshot>),
     is_live: bool,
 }
 
@@ -79,8 +79,7 @@ impl Events {
     fn read(&self, is_counting: bool) -> Answer<Reading> {
         let Self { run, at, time_ns, .. } = self;
         let (filter, written) = run.filter(*at, self.filter.as_deref().unwrap_or("time >= 0"))?;
-        let needs = (!is_counting).then(|| run.survey.needs.clone());
-        let sifter = Sifter::new(filter, needs);
+        let sifter = Sifter::new(filter, run.survey.needs.clone(), is_counting);
         let source = match &run.feed {
             Feed::Recorded(recorded) if time_ns.is_none() => {
                 Source::Recorded(recorded.pass(sifter)?)
@@ -98,7 +97,9 @@ impl Events {
         let Item::End(End { count, doubt, .. }) = self.read(true)?.next(&self.run)? else {
             unreachable!("matches are only counted")
         };
-        Ok(doubt.map_or((count as INT).into(), |why| Unknown::at_least(&self.run, count, &why)))
+        Ok(doubt.map_or((count as INT).into(), |why| {
+            Unknown::between(&self.run, count, u64::MAX, &why)
+        }))
     }
 }
 
@@ -136,7 +137,7 @@ impl IntoIterator for Events {
 
     fn into_iter(self) -> Loop {
         let (reading, run) = (self.read(false), self.run);
-        run.ledger.borrow_mut().open(run.survey.sealed_loops.contains(&self.at));
+        run.ledger.borrow_mut().open(self.at, run.survey.sealed_loops.contains(&self.at));
         let is_live = matches!(&run.feed, Feed::Live(live) if !live.is_looping.replace(true));
         let outer = (run.event.borrow().clone(), run.snapshot.borrow().clone());
         Loop { run, reading: Some(reading), outer, is_live }
@@ -156,7 +157,7 @@ impl Iterator for Loop {
             Ok(Item::Match(Match { seen, snapshot, doubt })) => {
                 let seen = Rc::new(seen);
                 run.event.replace(Some(seen.clone()));
-                run.snapshot.replace(Some(snapshot.into()));
+                run.snapshot.replace(Some(snapshot));
                 (Some(Ok(Event(seen))), doubt)
             }
             Ok(Item::End(end)) => (None, end.doubt),

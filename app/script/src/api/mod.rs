@@ -3,6 +3,7 @@
 mod assert;
 mod compare;
 mod event;
+mod growth;
 mod loops;
 mod state;
 mod target;
@@ -36,6 +37,7 @@ pub fn register(engine: &mut Engine, run: &Rc<Run>) {
     assert::register(engine, run);
     compare::register(engine, run);
     event::register(engine, run);
+    growth::register(engine, run);
     loops::register(engine, run);
     state::register(engine, run);
     target::register(engine, run);

@@ -46,7 +46,7 @@ pub fn register(engine: &mut Engine, run: &Rc<Run>) {
     }
 }
 
-fn snapshot(run: &Run) -> Answer<Rc<Snapshot>> {
+fn snapshot(run: &Run) -> Answer<Snapshot> {
     run.ledger.borrow_mut().has_read = true;
     if let Some(snapshot) = &*run.snapshot.borrow() {
         return Ok(snapshot.clone());
@@ -55,7 +55,7 @@ fn snapshot(run: &Run) -> Answer<Rc<Snapshot>> {
     if run.feed.is_truncated() {
         run.doubt("the end of the recording is missing");
     }
-    Ok(Snapshot::new(&state, &run.survey.needs).into())
+    Ok(Snapshot::new(&state, &run.survey.needs))
 }
 
 fn table(run: &Run, at: Position, sort: &Sort) -> Answer<Arc<Table>> {
@@ -103,7 +103,7 @@ impl Thing {
             Some(Fact::Absent) => Dynamic::UNIT,
             Some(Fact::Unknown) => Unknown::read(run, &why()),
             Some(Fact::Number(number)) => (*number as INT).into(),
-            Some(Fact::AtLeast(least)) => Unknown::at_least(run, *least, &why()),
+            Some(&Fact::Between(least, most)) => Unknown::between(run, least, most, &why()),
             Some(Fact::Flag(flag)) => (*flag).into(),
             Some(Fact::Text(text)) => text.as_str().into(),
             None => {

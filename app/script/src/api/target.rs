@@ -197,7 +197,7 @@ fn wait(
     is_due: bool,
 ) -> Answer<(Option<Event>, Option<String>)> {
     let live = reader(run, at)?;
-    let sifter = Sifter::new(run.filter(at, filter)?.0, Some(run.survey.needs.clone()));
+    let sifter = Sifter::new(run.filter(at, filter)?.0, run.survey.needs.clone(), false);
     let order = live.order(Some(sifter), Some(time_ns), true);
     run.ledger.borrow_mut().has_read = true;
     let (event, doubt) = match live.next(order, &run.watchdog).map_err(|it| run.cut_short(it))?.1 {

@@ -27,14 +27,16 @@ impl Unknown {
 
     /// One that may be passed over, or compared without doubt.
     pub fn lurking(run: &Run, why: &str, bounds: Option<(INT, INT)>) -> Dynamic {
-        if run.survey.has_switch {
+        if run.survey.can_peek {
             run.doubt(why);
         }
         Dynamic::from(Self { why: why.into(), bounds })
     }
 
-    pub fn at_least(run: &Run, least: u64, why: &str) -> Dynamic {
-        Self::lurking(run, why, Some((least as INT, INT::MAX)))
+    /// `most` may be `u64::MAX`, for no bound.
+    pub fn between(run: &Run, least: u64, most: u64, why: &str) -> Dynamic {
+        let int = |bound| INT::try_from(bound).unwrap_or(INT::MAX);
+        Self::lurking(run, why, Some((int(least), int(most))))
     }
 
     pub fn shown(&self) -> String {

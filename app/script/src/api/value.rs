@@ -8,11 +8,13 @@ use rhai::{Array, Dynamic, Engine, FLOAT, INT, Map};
 use super::event::Event;
 use super::state::Thing;
 use super::unknown::Unknown;
-use crate::engine::MAX_ITEMS;
 use crate::run::Run;
 
 /// The most bytes of a value in a failure.
 const SHOWN_BYTES: usize = 200;
+
+/// An array that claims more is unknown as a whole.
+const MAX_ITEMS: usize = 100_000;
 
 /// Bytes with a type.
 pub struct Decoded {

@@ -4,7 +4,7 @@
 //! misses nothing, however late it comes, and its filter sees each event with the state of then.
 
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ipcscope_model::{Event, Manifest, Round};
 use ipcscope_trace::{Decoder, State, Trace};
@@ -19,6 +19,8 @@ pub type Line = (Sender<Order>, Receiver<(Order, Item)>);
 
 /// A stretch of the trace to read.
 pub struct Order {
+    /// When it was given, if it has a time.
+    pub timed_since: Option<Instant>,
     sifter: Option<Sifter>,
     events_before: u64,
     from_ns: u64,
@@ -37,7 +39,8 @@ impl Order {
         };
         let Done { events_before, time_ns: from_ns, host_time, .. } = *from;
         let until_ns = from_ns.saturating_add(time_ns.unwrap_or(u64::MAX));
-        Self { sifter, events_before, from_ns, until_ns, patience, moved: (None, host_time) }
+        let (timed_since, moved) = (time_ns.map(|_| Instant::now()), (None, host_time));
+        Self { timed_since, sifter, events_before, from_ns, until_ns, patience, moved }
     }
 
     pub fn takes_time(&self) -> bool {

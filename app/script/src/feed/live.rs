@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -18,25 +17,17 @@ use crate::run::Stop;
 use crate::watchdog::Watchdog;
 use crate::{Action, Static};
 
-const MAX_BACKLOG_BYTES: usize = 256 << 20;
-
 /// A live trace, as a script reaches it.
 pub struct Target {
     errands: Sender<Errand>,
     rounds: Cell<Option<Receiver<Round>>>,
-    shared: Arc<Shared>,
+    last_state: Arc<OnceLock<State>>,
 }
 
-/// The rounds that a script has yet to read. Adding one never waits.
+/// The rounds that a script has yet to read. Adding one never waits, and they count as its memory.
 pub struct Backlog {
     rounds: Sender<Round>,
-    shared: Arc<Shared>,
-}
-
-#[derive(Default)]
-struct Shared {
-    unread_bytes: AtomicUsize,
-    last_state: OnceLock<State>,
+    last_state: Arc<OnceLock<State>>,
 }
 
 /// What a script waits for. Dropping it unanswered says that the trace is over.
@@ -68,28 +59,22 @@ impl Target {
     /// With the other side's ends: the script's errands, which end when it does, and its backlog.
     pub fn new() -> (Self, Receiver<Errand>, Backlog) {
         let ((errands, asked), (send, rounds)) = (mpsc::channel(), mpsc::channel());
-        let shared = Arc::<Shared>::default();
-        let backlog = Backlog { rounds: send, shared: shared.clone() };
-        (Self { errands, rounds: Some(rounds).into(), shared }, asked, backlog)
+        let last_state = Arc::new(OnceLock::new());
+        let backlog = Backlog { rounds: send, last_state: last_state.clone() };
+        (Self { errands, rounds: Some(rounds).into(), last_state }, asked, backlog)
     }
 }
 
 impl Backlog {
-    /// `false` if the script is too far behind for it to be kept.
-    pub fn push(&self, round: &Round) -> bool {
-        let unread = self.shared.unread_bytes.fetch_add(weight(round), Ordering::Relaxed);
+    /// Adds the next.
+    pub fn push(&self, round: &Round) {
         _ = self.rounds.send(round.clone());
-        unread < MAX_BACKLOG_BYTES
     }
 
     /// Ends the trace, in this state.
     pub fn close(self, state: &State) {
-        self.shared.last_state.get_or_init(|| state.clone());
+        self.last_state.get_or_init(|| state.clone());
     }
-}
-
-fn weight(round: &Round) -> usize {
-    round.cores.iter().map(|core| size_of_val(core) + core.bytes.len()).sum()
 }
 
 pub struct Live {
@@ -115,10 +100,7 @@ impl Live {
     pub fn begin(&self, watchdog: &Watchdog) -> Result<(), Stop> {
         let (manifest, begun) = self.ask(Errand::Begin, watchdog, true)?;
         self.cursor.replace(begun);
-        let (rounds, shared) = (self.target.rounds.take(), self.target.shared.clone());
-        let rounds = rounds.into_iter().flatten().inspect(move |round| {
-            shared.unread_bytes.fetch_sub(weight(round), Ordering::Relaxed);
-        });
+        let rounds = self.target.rounds.take().into_iter().flatten();
         self.follower.get_or_init(|| Follower::start(manifest, rounds));
         Ok(())
     }
@@ -136,8 +118,7 @@ impl Live {
 
     pub fn state(&self, watchdog: &Watchdog) -> Result<State, Stop> {
         let state = self.ask(Errand::Look, watchdog, false);
-        let state =
-            state.or_else(|stop| self.target.shared.last_state.get().cloned().ok_or(stop))?;
+        let state = state.or_else(|stop| self.target.last_state.get().cloned().ok_or(stop))?;
         self.move_on(state.now_ns);
         Ok(state)
     }
@@ -185,8 +166,10 @@ impl Live {
     pub fn next(&self, order: Order, watchdog: &Watchdog) -> Result<(Order, Item), Stop> {
         let (orders, answers) = self.follower.get().expect("a script begins before it runs");
         let is_progress = order.takes_time();
+        watchdog.note_wait(order.timed_since);
         _ = orders.send(order);
         let (order, item) = watchdog.wait(answers, is_progress)?.expect("it answers each order");
+        watchdog.note_wait(None);
         self.move_on(match &item {
             Item::Match(found) => found.seen.event.time_ns,
             Item::End(end) => end.time_ns,

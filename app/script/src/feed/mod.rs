@@ -1,5 +1,6 @@
 //! Brings a script the events that it asks for. They are filtered on other threads.
 
+mod facts;
 mod follower;
 mod live;
 mod recorded;
@@ -8,18 +9,18 @@ mod sifter;
 mod snapshot;
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use ipcscope_trace::State;
 
 use crate::run::Stop;
 use crate::watchdog::Watchdog;
+pub use facts::{Fact, SORTS, Sort};
 pub use follower::Order;
 pub use live::{Backlog, Done, Errand, Live, Target};
 pub use recorded::{Pass, Recorded, Recording, Tap};
 pub use seen::{Match, Seen};
 pub use sifter::{End, Item, Sifter};
-pub use snapshot::{Fact, Needs, SORTS, Snapshot, Sort, Table};
+pub use snapshot::{Needs, Snapshot, Table};
 
 pub enum Feed {
     /// The script is only surveyed.
@@ -29,14 +30,6 @@ pub enum Feed {
 }
 
 impl Feed {
-    pub fn recorded(recording: Arc<dyn Recording>) -> Self {
-        Self::Recorded(Recorded::new(recording))
-    }
-
-    pub fn live(target: Target) -> Self {
-        Self::Live(Live::new(target))
-    }
-
     /// Waits until there is something for a script to work with.
     pub fn begin(&self, watchdog: &Watchdog) -> Result<(), Stop> {
         match self {

@@ -36,7 +36,7 @@ impl Seen {
     pub fn new(state: &State, event: &Event, needs: &Needs) -> Self {
         let core = &state.cores[usize::from(event.core)];
         let channel = event.channel.map(|id| &state.channels[id.index()]);
-        let is_distorted = needs.minds_halts && state.blind_spots.has_halted();
+        let is_distorted = needs.is_distorted(state);
         let mut line = Vec::new();
         if needs.line || matches!(event.kind, Kind::Log(_)) {
             ipcscope_export::write_jsonl(&mut line, state, event);

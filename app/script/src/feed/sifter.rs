@@ -7,6 +7,7 @@ use ipcscope_query::{Filter, Lookout, Truth};
 use ipcscope_trace::{Activity, Blindness, State};
 
 use super::{Match, Needs, Seen, Snapshot};
+use crate::place;
 
 #[allow(clippy::large_enum_variant, reason = "nearly all are matches")]
 pub enum Item {
@@ -35,8 +36,10 @@ impl End {
 
 pub struct Sifter {
     filter: Filter,
-    /// `None` if matches are only counted.
-    needs: Option<Needs>,
+    needs: Needs,
+    is_counting: bool,
+    /// It asks of a recording how full queues got, which says nothing once a debugger has held a core.
+    is_of_fullness: bool,
     /// From its first event on.
     lookout: Option<Lookout>,
     count: u64,
@@ -47,9 +50,22 @@ pub struct Sifter {
 }
 
 impl Sifter {
-    pub fn new(filter: Filter, needs: Option<Needs>) -> Self {
+    pub fn new(filter: Filter, needs: Needs, is_counting: bool) -> Self {
+        let is_of_fullness = needs.is_recorded
+            && place::words(&filter.to_string().to_lowercase())
+                .any(|word| ["depth", "refuse"].contains(&word));
         let (lookout, count, unknown, halt, has_doubted) = Default::default();
-        Self { filter, needs, lookout, count, unknown, halt, has_doubted }
+        Self {
+            filter,
+            needs,
+            is_counting,
+            is_of_fullness,
+            lookout,
+            count,
+            unknown,
+            halt,
+            has_doubted,
+        }
     }
 
     /// For a trace that is read from its start.
@@ -79,20 +95,21 @@ impl Sifter {
                 self.unknown.get_or_insert_with(|| state.events());
                 None
             }
+            Truth::Yes if self.is_of_fullness && self.halt.is_some() => None,
             Truth::Yes => {
                 self.count += 1;
-                self.needs.is_some().then(|| self.found(state, event))?
+                (!self.is_counting).then(|| self.found(state, event))
             }
         }
     }
 
     #[inline(never)]
-    fn found(&mut self, state: &State, event: &Event) -> Option<Match> {
+    fn found(&mut self, state: &State, event: &Event) -> Match {
         let doubt = if self.has_doubted { None } else { self.doubt(state) };
         self.has_doubted |= doubt.is_some();
-        let needs = self.needs.as_ref()?;
+        let needs = &self.needs;
         let (seen, snapshot) = (Seen::new(state, event, needs), Snapshot::new(state, needs));
-        Some(Match { seen, snapshot, doubt })
+        Match { seen, snapshot, doubt }
     }
 
     pub fn end(&mut self, state: &State, is_truncated: bool) -> End {
@@ -108,7 +125,7 @@ impl Sifter {
         let unknown = self
             .unknown
             .map(|number| format!("the trace lacks what `{}` asks of event {number}", self.filter));
-        let minds_halts = self.needs.as_ref().is_some_and(|needs| needs.minds_halts);
+        let minds_halts = self.is_of_fullness || self.needs.minds_halts && !self.is_counting;
         spot.or(unknown).or_else(|| self.halt.clone().filter(|_| minds_halts))
     }
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use ipcscope_query::Error;
 use rhai::{AST, ASTNode, Engine, Expr, FnCallExpr, Position, Stmt};
 
-use super::{Written, as_call};
+use super::{Written, as_call, walk};
 use crate::api::{self, LIVE};
 use crate::mistake::near;
 use crate::place;
@@ -15,14 +15,14 @@ const KEYWORDS: [&str; 7] =
     ["Fn", "call", "curry", "type_of", "is_def_var", "is_def_fn", "is_shared"];
 
 pub struct Lint<'a> {
-    text: &'a str,
+    pub text: &'a str,
     is_live: bool,
     /// Each function's name and number of parameters.
     functions: Vec<(String, usize)>,
     own: HashSet<String>,
     /// The function that gives each variable its value, if all of that name have the same.
     origins: HashMap<String, Option<String>>,
-    filters: Vec<Written>,
+    pub filters: Vec<Written>,
 }
 
 impl<'a> Lint<'a> {
@@ -42,7 +42,7 @@ impl<'a> Lint<'a> {
             let is_own = |name: &str| !is_closure || has_parameter(text, name);
             function.params.iter().filter(|it| is_own(it)).for_each(|name| bind(name, None));
         }
-        ast.walk(&mut |path| {
+        walk(ast, &mut |path| {
             match path[path.len() - 1] {
                 ASTNode::Stmt(Stmt::For(it, _)) => bind(&it.0.name, origin(&it.2.expr, true)),
                 ASTNode::Stmt(Stmt::Var(it, ..)) => bind(&it.0.name, origin(&it.1, false)),
@@ -53,7 +53,6 @@ impl<'a> Lint<'a> {
                 ASTNode::Expr(Expr::Map(it, _)) => own.extend(it.1.keys().map(|it| it.to_string())),
                 _ => {}
             }
-            true
         });
         Self { text, is_live, functions, own, origins, filters: Vec::new() }
     }
@@ -61,23 +60,30 @@ impl<'a> Lint<'a> {
     /// Gives the filters that are spelt out, whose names only the trace can check.
     pub fn run(mut self, ast: &AST) -> Result<Vec<Written>, Error> {
         let mut result = Ok(());
-        ast.walk(&mut |path| {
-            result = match (path[path.len() - 1], as_call(&path[path.len() - 1])) {
-                (_, Some((call, _))) if call.op_token.is_some() => self.comparison(call),
-                (ASTNode::Expr(Expr::MethodCall(call, at)), _) => self.function(call, *at, 1),
-                (_, Some((call, at))) => {
-                    self.function(call, at, 0).and_then(|()| self.arguments(call, at))
-                }
-                (ASTNode::Expr(expr), _) if let Some((of, name, at)) = self.property(expr) => {
-                    api::check_property(&of, name).map_err(|(message, help)| {
-                        Error::new(&place::token(self.text, at), message, help)
-                    })
-                }
-                _ => Ok(()),
-            };
-            result.is_ok()
+        walk(ast, &mut |path| {
+            if result.is_ok() {
+                result = self.node(path);
+            }
         });
         result.map(|()| self.filters)
+    }
+
+    fn node(&mut self, path: &[ASTNode<'_>]) -> Result<(), Error> {
+        match (path[path.len() - 1], as_call(&path[path.len() - 1])) {
+            (ASTNode::Expr(Expr::MethodCall(call, at)), _) => self.function(call, *at, 1),
+            (_, Some((call, _))) if call.op_token.is_some() => self.spelling(call, path),
+            (_, Some((call, at))) => {
+                self.function(call, at, 0)?;
+                self.arguments(call, at)?;
+                self.spelling(call, path)
+            }
+            (ASTNode::Expr(expr), _) if let Some((of, name, at)) = self.property(expr) => {
+                api::check_property(&of, name).map_err(|(message, help)| {
+                    Error::new(&place::token(self.text, at), message, help)
+                })
+            }
+            _ => Ok(()),
+        }
     }
 
     /// `receivers` is 1 for a method.
@@ -154,31 +160,8 @@ impl<'a> Lint<'a> {
         }
     }
 
-    /// `e.channel == "audio"` is checked as the filter that says the same.
-    fn comparison(&mut self, call: &FnCallExpr) -> Result<(), Error> {
-        let ("==" | "!=", [left, Expr::StringConstant(name, at)]) = (&*call.name, &call.args[..])
-        else {
-            return Ok(());
-        };
-        let Expr::Dot(dot, ..) = left else { return Ok(()) };
-        let quoted = ipcscope_query::quote(name);
-        let text = match (self.property(left), &dot.rhs) {
-            (Some((of, field, _)), Expr::Property(..)) if of == api::EVENT => match field {
-                "kind" => name.to_string(),
-                "channel" | "pool" | "name" => format!("{field} == {quoted}"),
-                "core_name" => format!("core == {quoted}"),
-                _ => return Ok(()),
-            },
-            _ => return Ok(()),
-        };
-        let written = Written { text, span: place::token(self.text, *at) };
-        written.parse(self.text)?;
-        self.filters.push(written);
-        Ok(())
-    }
-
     /// If `expr` starts with a property of something known: what that is, and the property.
-    fn property<'e>(&self, expr: &'e Expr) -> Option<(String, &'e str, Position)> {
+    pub fn property<'e>(&self, expr: &'e Expr) -> Option<(String, &'e str, Position)> {
         let Expr::Dot(dot, ..) = expr else { return None };
         let of = match &dot.lhs {
             Expr::Variable(name, ..) => self.origins.get(&*name.1)?.clone(),

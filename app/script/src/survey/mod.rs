@@ -1,6 +1,7 @@
 //! What a script's syntax tells before it runs.
 
 mod lint;
+mod spelling;
 mod written;
 
 use std::collections::HashSet;
@@ -28,8 +29,8 @@ pub struct Survey {
     pub needs: Needs,
     /// The channels that it spells out in injections.
     pub recipients: Vec<String>,
-    /// A `switch` looks at a value without comparing it.
-    pub has_switch: bool,
+    /// It has a `switch`, a `try` or `type_of`, which can branch on a value without comparing it.
+    pub can_peek: bool,
 }
 
 #[derive(Clone)]
@@ -38,6 +39,8 @@ pub struct Assertion {
     pub name: String,
     pub span: Span,
     pub reach: Reach,
+    /// The calls of `events` of the loops that it is written in.
+    pub loops: Vec<Position>,
 }
 
 /// When an assertion is meant to run.
@@ -59,19 +62,19 @@ impl Survey {
         let mut survey = Self::default();
         let (mut words, mut calls) = (HashSet::new(), HashSet::new());
         let own = HashSet::<&str>::from_iter(ast.iter_functions().map(|it| it.name));
-        let mut checks = Vec::new();
+        let (mut checks, mut calls_seen) = (Vec::new(), HashSet::new());
         for (part, is_top) in
             [(ast.clone_statements_only(), true), (ast.clone_functions_only(), false)]
         {
-            part.walk(&mut |path| {
+            walk(&part, &mut |path| {
                 survey.note_loop(path, &own);
                 match path[path.len() - 1] {
                     ASTNode::Expr(Expr::Property(it, _)) => _ = words.insert(it.2.to_string()),
                     ASTNode::Expr(Expr::StringConstant(it, _)) => _ = words.insert(it.to_string()),
-                    ASTNode::Stmt(Stmt::Switch(..)) => survey.has_switch = true,
+                    ASTNode::Stmt(Stmt::Switch(..) | Stmt::TryCatch(..)) => survey.can_peek = true,
                     _ => {}
                 }
-                let Some((call, at)) = as_call(&path[path.len() - 1]) else { return true };
+                let Some((call, at)) = as_call(&path[path.len() - 1]) else { return };
                 calls.insert(call.name.to_string());
                 if let ("inject", Some(Expr::StringConstant(to, _))) =
                     (&*call.name, call.args.first())
@@ -84,6 +87,8 @@ impl Survey {
                     let is_certain = is_top && !path.iter().any(is_conditional);
                     checks.extend(is_certain.then(|| place::call(text, at).span));
                 } else if !own.contains(&*call.name)
+                    // A case with several values is walked for each.
+                    && calls_seen.insert(at)
                     && let Some(mut it) = Assertion::of(text, call, at, path)
                 {
                     let is_checked = checks.iter().any(|check| check.contains(&it.span.start));
@@ -92,9 +97,9 @@ impl Survey {
                     }
                     survey.assertions.push(it);
                 }
-                true
             });
         }
+        survey.can_peek |= calls.contains("type_of");
         survey.needs = Needs::new(&calls, &words, is_live);
         survey.filters = Lint::new(text, ast, engine, is_live).run(ast)?;
         Ok(survey)
@@ -142,8 +147,20 @@ impl Assertion {
             Some(Expr::StringConstant(name, _)) => name.to_string(),
             _ => Vec::from_iter(text[span.clone()].split_whitespace()).join(" "),
         };
-        Some(Self { at, name, span, reach })
+        Some(Self { at, name, span, reach, loops: path.iter().filter_map(events_call).collect() })
     }
+}
+
+/// Gives `visit` the path to each node. Rhai's own walk leaves out the value of a `break`.
+fn walk(ast: &AST, visit: &mut dyn FnMut(&[ASTNode<'_>])) {
+    fn step(path: &[ASTNode<'_>], visit: &mut dyn FnMut(&[ASTNode<'_>])) -> bool {
+        visit(path);
+        if let Some(ASTNode::Stmt(Stmt::BreakLoop(Some(value), ..))) = path.last() {
+            value.walk(&mut path.to_vec(), &mut |path| step(path, visit));
+        }
+        true
+    }
+    ast.walk(&mut |path| step(path, visit));
 }
 
 fn as_call<'a>(node: &ASTNode<'a>) -> Option<(&'a FnCallExpr, Position)> {

@@ -1,21 +1,23 @@
 //! Scripts that run away, and one that is only long.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use ipcscope_script::Console;
 use ipcscope_verdict::Verdict;
 
-use crate::{DEBUGGED, File, assert_mistake, error_of};
+use crate::{DEBUGGED, File, TRAP, assert_mistake, error_of, verdicts};
 
 #[test]
 fn what_grows_without_bound_is_stopped() {
     for (script, says) in [
         ("fn f(n) { f(n + 1) } f(0)", "nest 64 deep"),
-        (r#"let s = "x"; loop { s += s }"#, "MiB of text"),
-        (r#"let s = "xx"; loop { s.replace("x", s) }"#, "MiB of text"),
-        ("let a = [1]; loop { a += a }", "100,000 items"),
-        ("let m = #{}; loop { m = #{ a: m, b: m } }", "100,000 items"),
-        ("blob(1 << 40)", "100,000 items"),
+        ("blob(1 << 40)", "MiB of memory"),
+        ("blob().pad(1 << 40, 0)", "MiB of memory"),
+        ("[].pad(1 << 40, 0)", "MiB of memory"),
+        (r#""".pad(1 << 40, 'x')"#, "MiB of memory"),
+        (r#"let s = "xx"; loop { s.replace("x", s) }"#, "MiB of memory"),
         (r#"loop { print("x\nx\nx\nx\nx\nx\nx\nx\nx\nx") }"#, "100,000 lines"),
     ] {
         assert_mistake(error_of(DEBUGGED, script), "", says);
@@ -50,9 +52,28 @@ fn a_loop_that_gets_further_may_take_any_time() {
 }
 
 #[test]
+fn large_values_are_no_runaways() {
+    let script = r#"let pending = #{};
+        let all = [];
+        all.pad(200_000, 0);
+        for e in events("put or get") { all.push(e.time); pending[`${e.number}`] = [e.core] }
+        assert(all.len() > 200_000 + 100 && pending.len() == all.len() - 200_000);
+        let text = "é";
+        text.pad(4, "ab");
+        assert_eq([text, blob(2, 7).to_array()], ["éaba", [7, 7]]);"#;
+    verdicts(TRAP, script, "pp");
+}
+
+#[test]
 fn an_interrupted_script_is_inconclusive() {
-    let console = Console { is_interrupted: Box::new(|| true), ..Console::default() };
-    let outcomes = File::named(DEBUGGED).run_with("assert(true); loop {}", console).unwrap();
+    let has_printed = Arc::new(AtomicBool::new(false));
+    let printing = has_printed.clone();
+    let console = Console {
+        print: Box::new(move |_| printing.store(true, Relaxed)),
+        is_interrupted: Box::new(move || has_printed.load(Relaxed)),
+    };
+    let outcomes =
+        File::named(DEBUGGED).run_with("assert(true); print(1); loop {}", console).unwrap();
     let verdicts = Vec::from_iter(outcomes.iter().map(|it| it.verdict));
     assert_eq!(verdicts, [Verdict::Pass, Verdict::Inconclusive]);
 }

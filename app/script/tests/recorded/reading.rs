@@ -52,6 +52,13 @@ fn payloads_are_maps_and_arrays() {
 }
 
 #[test]
+fn a_payload_has_its_type_in_the_value_of_a_break() {
+    let script = r#"let first = for e in events("put and channel == control") { break e.payload };
+        assert_eq(first, #{ SetGain: #{ db: 1 } })"#;
+    verdicts(PIPELINE, script, "p");
+}
+
+#[test]
 fn each_loop_sees_all_and_the_state_of_its_event() {
     let script = r#"
         let n = 0;
@@ -83,7 +90,7 @@ fn findings_come_with_their_events() {
 #[test]
 fn times_may_be_written_in_many_ways() {
     let script = "\tlet größe = [µs(200), ms(0.2), ns(200_000), time(\"200 us\"), time(\"200µs\")];
-        assert(größe.all(|it| it == us(200) && it < \"0.3 MS\"))";
+        assert(größe.all(|it| it == us(200) && it * 1.2 < \"0.3 MS\"))";
     verdicts(DEBUGGED, script, "p");
 }
 

@@ -121,6 +121,29 @@ fn a_mute_hides_only_its_channel_and_a_halt_only_distorts_time() {
 }
 
 #[test]
+fn an_assertion_does_not_pass_for_one_channel_while_another_is_muted() {
+    for names in [r#"["audio", "echo.reply"]"#, r#"["echo.reply", "audio"]"#] {
+        let body = "for e in events(`put and channel == ${name}`) { assert(e.core < 2) }";
+        verdicts(DEBUGGED, &format!("for name in {names} {{ {body} }}"), "i");
+    }
+}
+
+#[test]
+fn what_filled_up_during_a_halt_is_not_blamed() {
+    let script = r#"check("filter", || assert_eq(count("put and depth > 12"), 0));
+        check("loop", || for e in events("put and DEPTH > 12") { fail("deep") });
+        check("pool", || assert(pool("frames").in_use < 12));
+        check("waited", || assert(channel("audio").latency_max < seconds(1)));"#;
+    verdicts(DEBUGGED, script, "iiii");
+}
+
+#[test]
+fn an_unknown_value_is_no_reason_to_catch() {
+    verdicts(FLOOD, r#"try { [1][count("trap")] } catch { fail("caught") }"#, "i");
+    verdicts(FLOOD, "assert(core(0).events > 50_000)", "i");
+}
+
+#[test]
 fn a_truncated_file_passes_nothing_that_rests_on_its_end() {
     let mut file = File::named(PIPELINE);
     file.0.truncate(file.0.len() / 2);

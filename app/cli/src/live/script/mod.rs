@@ -6,7 +6,7 @@ mod pending;
 
 use std::sync::mpsc::{Receiver, Sender, TryRecvError};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use ipcscope_model::{Event, Manifest, Round};
 use ipcscope_script::{Backlog, Done, Errand, Target};
 use ipcscope_trace::{Activity, State};
@@ -58,10 +58,7 @@ impl Service for Attendant {
 
     fn annotate(&mut self, _: &mut Bench<'_>, round: &mut Round) -> Result<()> {
         self.pending.iter_mut().for_each(|pending| pending.count(round));
-        ensure!(
-            self.backlog.iter().all(|backlog| backlog.push(round)),
-            "the script has fallen 256 MiB behind the trace; narrow its filters, or --mute a busy channel"
-        );
+        self.backlog.iter().for_each(|backlog| backlog.push(round));
         Ok(())
     }
 
