@@ -3,19 +3,17 @@
 use std::rc::Rc;
 
 use ipcscope_query::Span;
-use rhai::{Dynamic, Engine, FnPtr, NativeCallContext, Position};
+use rhai::{Dynamic, Engine, FnPtr, Position};
 
+use super::text::shown;
 use super::unknown::Unknown;
-use super::value::shown;
-use super::with;
+use super::{Call, with};
 use crate::ledger::Key;
 use crate::run::{Answer, Run, Stop};
 use crate::watchdog::runaway;
 use crate::{mistake, place};
 
 const MAX_OUTCOMES: usize = 10_000;
-
-type Call<'a> = NativeCallContext<'a>;
 
 pub fn register(engine: &mut Engine, run: &Rc<Run>) {
     engine.register_fn(

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use rhai::{Dynamic, Engine, FLOAT, INT, ImmutableString, NativeCallContext, Position};
 
+use super::text::shown;
 use super::time::nanos;
 use super::unknown::Unknown;
-use super::value::shown;
 use super::with;
 use crate::run::{Answer, Run};
 

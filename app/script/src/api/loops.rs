@@ -2,17 +2,15 @@
 
 use std::rc::Rc;
 
-use rhai::{Dynamic, Engine, INT, NativeCallContext, Position};
+use rhai::{Dynamic, Engine, INT, Position};
 
 use super::event::Event;
 use super::time::duration;
 use super::unknown::Unknown;
-use super::{target, with};
+use super::{Call, waits, with};
 use crate::feed::{End, Feed, Item, Match, Order, Pass, Seen, Sifter, Snapshot};
 use crate::run::{Answer, Run, Stop};
 use crate::survey::Written;
-
-type Call<'a> = NativeCallContext<'a>;
 
 /// What `events` gives. Nothing is read until it is looped over.
 #[derive(Clone)]
@@ -85,7 +83,7 @@ impl Events {
                 Source::Recorded(recorded.pass(sifter)?)
             }
             _ => {
-                let live = target::reader(run, *at)?;
+                let live = waits::reader(run, *at)?;
                 Source::Live(Some(live.order(Some(sifter), *time_ns, false).into()))
             }
         };

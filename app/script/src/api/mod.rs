@@ -7,9 +7,11 @@ mod growth;
 mod loops;
 mod state;
 mod target;
+mod text;
 mod time;
 mod unknown;
 mod value;
+mod waits;
 
 use std::rc::Rc;
 
@@ -23,6 +25,8 @@ pub use event::{EVENT, EXPORTED};
 pub use target::{LIVE, REFUSAL, action, cause_and_help};
 pub use unknown::UNKNOWN;
 pub use value::Decoded;
+
+type Call<'a> = rhai::NativeCallContext<'a>;
 
 /// A closure that has its own handle on `run`.
 macro_rules! with {
@@ -41,9 +45,11 @@ pub fn register(engine: &mut Engine, run: &Rc<Run>) {
     loops::register(engine, run);
     state::register(engine, run);
     target::register(engine, run);
+    text::register(engine);
     time::register(engine, run);
     unknown::register(engine, run);
     value::register(engine);
+    waits::register(engine, run);
 }
 
 /// Whether an event, a channel or the like has a property. An error is a message and its help.

@@ -5,18 +5,16 @@ use std::sync::Arc;
 
 use ipcscope_model::counted;
 use ipcscope_values::suggestion;
-use rhai::{Array, Dynamic, Engine, INT, NativeCallContext, Position};
+use rhai::{Array, Dynamic, Engine, INT, Position};
 
 use super::unknown::Unknown;
-use super::{check_property, with};
+use super::{Call, check_property, with};
 use crate::feed::{Fact, SORTS, Snapshot, Sort, Table};
 use crate::run::{Answer, Run};
 
 /// A channel, a pool, a core or a finding, at one moment.
 #[derive(Clone)]
 pub struct Thing(Arc<Table>, usize);
-
-type Call<'a> = NativeCallContext<'a>;
 
 pub fn register(engine: &mut Engine, run: &Rc<Run>) {
     for sort in &SORTS {

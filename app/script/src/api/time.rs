@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rhai::{Dynamic, Engine, FLOAT, INT, NativeCallContext, Position};
 
-use super::value::shown;
+use super::text::shown;
 use super::with;
 use crate::run::{Answer, Run};
 

@@ -107,7 +107,7 @@ impl<'a> Lint<'a> {
         } else if !self.is_live && is_timed {
             let help = "on a recording, put `time < 5ms` in the filter";
             (format!("`{name}` takes a time only against a live target"), help.into())
-        } else if !self.is_live && LIVE.contains(&name) {
+        } else if !self.is_live && LIVE.split(' ').any(|it| it == name) {
             let help = "give the firmware's ELF and --chip in place of the recording";
             (format!("`{name}` needs a live target"), help.into())
         } else {
