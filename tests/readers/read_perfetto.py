@@ -1,4 +1,4 @@
-"""Reads the Perfetto export with the `perfetto` package's protobuf classes."""
+"""Reads the Perfetto export with the `perfetto` package's protobuf classes, and prints its gaps."""
 
 import json
 import re
@@ -73,6 +73,8 @@ def check_slices(drawn: list[Drawn], wanted: list[Event], unfiltered: list[Event
             stack.append(it.facts)
         elif it.raw.type == TrackEvent.TYPE_SLICE_END:
             began = stack.pop()
+            if began.get("kind") == "gap":
+                print(began["core"], began["time_ns"], it.facts["time_ns"])
             if "cut_by" not in it.facts and began.get("kind") in ENDS.values():
                 ends[moment(began | {"time_ns": it.facts["time_ns"]})] += 1
     assert not any(stacks.values()), "a slice never ends"

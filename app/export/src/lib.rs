@@ -4,6 +4,7 @@ mod csv;
 mod ctf;
 mod fields;
 mod format;
+mod gaps;
 mod jsonl;
 mod parts;
 mod parts_summary;
@@ -20,3 +21,12 @@ pub use jsonl::{Jsonl, write_jsonl};
 pub use perfetto::Perfetto;
 pub use report::Report;
 pub use summary::{TRUNCATED, table};
+
+/// The item at `index`, which `list` grows to hold.
+#[inline(always)]
+fn slot<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
+    if list.len() <= index {
+        list.resize_with(index + 1, T::default);
+    }
+    &mut list[index]
+}

@@ -23,7 +23,13 @@ impl Append for Vec<u8> {
 
     #[inline(always)]
     fn decimal(&mut self, number: impl itoa::Integer) -> &mut Self {
-        self.raw(itoa::Buffer::new().format(number))
+        // Most are short, and a copy of a fixed size needs no call.
+        match *itoa::Buffer::new().format(number).as_bytes() {
+            [digit] => self.push(digit),
+            [tens, ones] => self.extend_from_slice(&[tens, ones]),
+            ref digits => self.extend_from_slice(digits),
+        }
+        self
     }
 
     #[inline]

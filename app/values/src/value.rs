@@ -146,7 +146,7 @@ impl<'a> Value<'a> {
     }
 
     /// A scalar's bits.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn raw(&self) -> Option<u128> {
         let word = word(self.bytes.get(..self.size())?);
         Some(self.bits.map_or(word, |bits| word >> bits.shift & mask(bits.width.into())))
@@ -157,7 +157,7 @@ impl<'a> Value<'a> {
         Some(word(self.bytes.get(tag.offset as usize..)?.get(..tag.size as usize)?))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn view(&self) -> View<'a> {
         match &self.ty.shape {
             _ if self.bytes.is_empty() && self.ty.size > 0 => View::Uncaptured,
@@ -175,13 +175,14 @@ impl<'a> Value<'a> {
                 })
             }
             Shape::Opaque => self.bytes.get(..self.size()).map_or(View::Uncaptured, View::Opaque),
-            _ => self.raw().map_or(View::Uncaptured, |raw| {
+            _ => {
+                let Some(raw) = self.raw() else { return View::Uncaptured };
                 self.interpret(raw).map_or(View::Invalid(raw), View::Scalar)
-            }),
+            }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn interpret(&self, raw: u128) -> Option<Scalar<'a>> {
         let integer = if self.ty.is_signed() {
             let unused = 128 - self.width();
@@ -212,6 +213,7 @@ impl<'a> Value<'a> {
 
 impl<'a> Array<'a> {
     /// The items of which something is known.
+    #[inline]
     pub fn captured(self) -> impl ExactSizeIterator<Item = Value<'a>> + DoubleEndedIterator {
         let size = self.item.size as usize;
         let count = if size == 0 { self.len } else { self.bytes().len().div_ceil(size) };
@@ -252,5 +254,9 @@ pub(crate) fn mask(bits: u32) -> u128 {
 
 #[inline]
 fn word(bytes: &[u8]) -> u128 {
-    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u128::from(byte))
+    match *bytes {
+        // The commonest size is one load.
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+        _ => bytes.iter().rev().fold(0, |word, &byte| word << 8 | u128::from(byte)),
+    }
 }

@@ -5,10 +5,11 @@ mod writer;
 
 use foldhash::HashMap;
 use ipcscope_model::{Event, Kind, Place, SourceId, printable};
-use ipcscope_trace::State;
+use ipcscope_trace::{Finding, State};
 use ipcscope_values::Value;
 
 use crate::fields::{Key, Type, Visitor, core_id, visit};
+use crate::gaps::GapEnds;
 use crate::text::Append;
 use crate::{Format, Pending};
 pub use metadata::METADATA;
@@ -21,10 +22,12 @@ pub struct Ctf {
     /// CTF has no optional fields, so a kind has a class for each set of keys that it comes with.
     classes: HashMap<(&'static str, u32), u16>,
     fields: Fields,
+    gap_ends: GapEnds,
 }
 
 impl Format for Ctf {
     fn write(&mut self, state: &State, event: &Event) {
+        self.end_losses(state);
         self.fields.bytes.clear();
         self.fields.keys = 0;
         visit(state, event, &mut self.fields);
@@ -38,13 +41,12 @@ impl Format for Ctf {
     }
 
     fn pass_over(&mut self, state: &State, event: &Event) {
-        if !matches!(event.kind, Kind::Log(_)) {
-            self.writer.end_loss(state.cores[usize::from(event.core)].id, event.time_ns);
-        }
+        self.end_losses(state);
         self.count_loss(state, event);
     }
 
-    fn finish(&mut self, state: &State, _: &[&ipcscope_trace::Finding]) {
+    fn finish(&mut self, state: &State, _: &[&Finding]) {
+        self.end_losses(state);
         self.writer.finish(state.cores.iter().map(|core| core.id), state.now_ns);
     }
 
@@ -54,6 +56,13 @@ impl Format for Ctf {
 }
 
 impl Ctf {
+    #[inline]
+    fn end_losses(&mut self, state: &State) {
+        for gap in self.gap_ends.take(state) {
+            self.writer.end_loss(state.cores[gap.core].id, gap.until_ns);
+        }
+    }
+
     fn count_loss(&mut self, state: &State, event: &Event) {
         if let Kind::Gap(lost) = event.kind {
             self.writer.lose(state.cores[usize::from(event.core)].id, event.time_ns, lost);

@@ -67,7 +67,7 @@ impl CtfWriter {
         stream.events.extend_from_slice(fields);
     }
 
-    /// Says that events of a core are missing from now until its next one.
+    /// Says that events of a core are missing from now until its next one, or [`Self::end_loss`].
     ///
     /// Readers place a loss between the ends of two packets, so it gets an empty packet of its own.
     pub(super) fn lose(&mut self, core: u8, time_ns: u64, events: u32) {
@@ -76,7 +76,7 @@ impl CtfWriter {
         (stream.discarded, stream.is_losing) = (stream.discarded + u64::from(events), true);
     }
 
-    /// Says that a core has had an event that is not written.
+    /// Says that no more of a core's events are missing.
     pub(super) fn end_loss(&mut self, core: u8, time_ns: u64) {
         let stream = self.stream(Some(core));
         if stream.is_losing {

@@ -2,6 +2,7 @@
 
 mod counters;
 mod flows;
+mod heads;
 mod protos;
 mod sequence;
 mod slices;
@@ -11,12 +12,14 @@ use ipcscope_model::{Event, Kind};
 use ipcscope_trace::{Finding, State, Subject};
 
 use crate::fields::{Key, Visitor, core_id, visit};
+use crate::gaps::GapEnds;
 use crate::{Format, Pending};
 use counters::Counters;
 use flows::Flows;
+use heads::{Heads, own_name};
 use protos::{TYPE_INSTANT, TYPE_SLICE_BEGIN, TrackEvent};
 use sequence::{Sequence, Table};
-use slices::{Slices, Span};
+use slices::{Open, Span};
 use tracks::{Track, Tracks};
 
 /// A trace for Perfetto. Each event is an instant, or one end of a slice.
@@ -24,12 +27,12 @@ use tracks::{Track, Tracks};
 pub struct Perfetto {
     sequence: Sequence,
     tracks: Tracks,
-    /// By core.
-    slices: Vec<Slices>,
+    /// What is open on each core, oldest first.
+    slices: Vec<Vec<Open>>,
+    gap_ends: GapEnds,
     flows: Flows,
     counters: Counters,
-    /// Kept for its memory.
-    label: String,
+    heads: Heads,
 }
 
 impl Format for Perfetto {
@@ -53,7 +56,7 @@ impl Format for Perfetto {
 
     /// Readers sort by time, so the findings can come last.
     fn finish(&mut self, state: &State, findings: &[&Finding]) {
-        self.cut_all(state.now_ns);
+        self.cut_all(state);
         findings.iter().for_each(|finding| self.draw_finding(state, finding));
     }
 
@@ -72,38 +75,19 @@ impl Perfetto {
             _ => Track::Core(event.core),
         };
         let begun = edge.and_then(|(span, begins)| begins.then_some(span));
-        let name = own_name(state, event);
-        let name_iid = if name.is_some() { 0 } else { self.label(state, event) };
-        let drawn = TrackEvent {
-            r#type: if begun.is_some() { TYPE_SLICE_BEGIN } else { TYPE_INSTANT },
-            track_uuid: self.tracks.open(track, state, &mut self.sequence),
-            category_iid: self.sequence.intern(Table::Categories, event.kind.name()),
-            name,
-            name_iid,
+        let r#type = if begun.is_some() { TYPE_SLICE_BEGIN } else { TYPE_INSTANT };
+        let name_iid = self.head(state, event, track, r#type);
+        visit(state, event, &mut self.sequence);
+        let rest = TrackEvent {
+            name: own_name(state, event),
             flow_id: self.flows.begin(event).unwrap_or(0),
             terminating_flow_id: self.flows.end(event).unwrap_or(0),
-            counter_value: None,
+            ..TrackEvent::default()
         };
-        visit(state, event, &mut self.sequence);
-        self.sequence.event(event.time_ns, drawn);
+        self.sequence.event(event.time_ns, rest);
         if let Some(span) = begun {
             self.begin(event.core, span, name_iid);
         }
-    }
-
-    /// Interns a name such as `put audio`. A task's slice has just the task's.
-    fn label(&mut self, state: &State, event: &Event) -> u64 {
-        let name = match (event.kind, subject(event)) {
-            (Kind::Idle, _) => "sleep",
-            (Kind::Enter, subject) => state.name(subject),
-            (kind, Subject::None) => kind.name(),
-            (kind, subject) => {
-                self.label.clear();
-                self.label.extend([kind.name(), " ", state.name(subject)]);
-                &self.label
-            }
-        };
-        self.sequence.intern(Table::Names, name)
     }
 
     fn draw_finding(&mut self, state: &State, finding: &Finding) {
@@ -125,16 +109,6 @@ impl Perfetto {
             ..TrackEvent::default()
         };
         sequence.event(finding.time_ns, drawn);
-    }
-}
-
-/// A name that is likely to be this event's alone, and so is not interned.
-fn own_name(state: &State, event: &Event) -> Option<String> {
-    match event.kind {
-        Kind::Gap(lost) => Some(format!("gap: {lost} lost")),
-        Kind::Trap(index) => Some(format!("trap: {}", state.traps[index as usize].cause)),
-        Kind::Log(_) => state.console.latest_log().map(|log| format!("log: {}", log.text)),
-        _ => None,
     }
 }
 

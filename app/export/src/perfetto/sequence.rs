@@ -11,12 +11,15 @@ use super::protos::{
     Argument, DebugAnnotation, Interned, InternedData, SEQ_INCREMENTAL_STATE_CLEARED,
     SEQ_NEEDS_INCREMENTAL_STATE, Trace, TracePacket, TrackDescriptor, TrackEvent,
 };
-use crate::Pending;
 use crate::fields::{Key, Visitor};
 use crate::text::Append;
+use crate::{Pending, slot};
 
 /// Any but 1, which is that of Perfetto's own service.
 const SEQUENCE_ID: u32 = 2;
+
+/// Arguments with a number below this are encoded once: lengths, descriptors, flags and names' ids.
+const MAX_KEPT: u64 = 4096;
 
 /// What can be interned. Each has ids of its own.
 #[derive(Clone, Copy)]
@@ -33,6 +36,8 @@ pub struct Sequence {
     tables: [HashMap<String, u64>; 4],
     /// By [`SourceId`]. 0 is no id.
     sources: Vec<u64>,
+    /// Encoded arguments, by key and then by number. Those not yet seen are empty.
+    kept: [Vec<Vec<u8>>; Key::ALL.len()],
     /// What there is of the next event.
     event: Vec<u8>,
     /// Kept for its memory.
@@ -41,8 +46,8 @@ pub struct Sequence {
 
 impl Default for Sequence {
     fn default() -> Self {
-        let (out, tables, sources, event, text) = Default::default();
-        let mut sequence = Self { out, tables, sources, event, text };
+        let (out, tables, sources, kept, event, text) = Default::default();
+        let mut sequence = Self { out, tables, sources, kept, event, text };
         sequence.send(TracePacket { sequence_flags: SEQ_INCREMENTAL_STATE_CLEARED, ..packet() });
         Key::ALL.iter().for_each(|key| _ = sequence.intern(Table::Keys, key.name()));
         sequence
@@ -58,6 +63,22 @@ fn packet() -> TracePacket {
     }
 }
 
+/// prost writes to a slice twice as fast as to a vector.
+#[inline(always)]
+fn append(out: &mut Vec<u8>, message: &impl Message) {
+    let start = out.len();
+    out.resize(start + message.encoded_len(), 0);
+    message.encode_raw(&mut &mut out[start..]);
+}
+
+/// Appends an argument, and gives back its text, for its memory.
+#[inline(always)]
+fn argue(out: &mut Vec<u8>, name_iid: u64, value: DebugAnnotation) -> Option<Vec<u8>> {
+    let argument = Argument { debug_annotation: DebugAnnotation { name_iid, ..value } };
+    append(out, &argument);
+    argument.debug_annotation.string_value
+}
+
 /// The keys are the first in their table.
 const fn iid(key: Key) -> u64 {
     key as u64 + 1
@@ -68,13 +89,19 @@ impl Sequence {
         self.send(TracePacket { track_descriptor: Some(track.into()), ..packet() });
     }
 
-    /// Writes `event`, with the arguments that have been gathered.
+    /// Writes `event`, with the parts and arguments that have been gathered.
     #[inline(always)]
     pub fn event(&mut self, time_ns: u64, event: TrackEvent) {
-        event.encode_raw(&mut self.event);
+        append(&mut self.event, &event);
         let track_event = mem::take(&mut self.event);
         self.event = self.send(TracePacket { timestamp: Some(time_ns), track_event, ..packet() });
         self.event.clear();
+    }
+
+    /// Adds a part of a [`TrackEvent`] that is already encoded.
+    #[inline(always)]
+    pub fn join(&mut self, part: &[u8]) {
+        self.event.extend_from_slice(part);
     }
 
     /// Adds an argument that is not one of an event's fields.
@@ -109,30 +136,42 @@ impl Sequence {
     #[inline(always)]
     fn send(&mut self, packet: TracePacket) -> Vec<u8> {
         let trace = Trace { packet };
-        trace.encode_raw(&mut self.out.bytes);
+        append(&mut self.out.bytes, &trace);
         trace.packet.track_event
     }
 
+    /// Adds an argument whose `value` follows from its key and `number`.
     #[inline(always)]
-    fn argue(&mut self, name_iid: u64, value: DebugAnnotation) -> Option<Vec<u8>> {
-        let argument = Argument { debug_annotation: DebugAnnotation { name_iid, ..value } };
-        argument.encode_raw(&mut self.event);
-        argument.debug_annotation.string_value
+    fn numbered(&mut self, key: Key, number: u64, value: impl FnOnce() -> DebugAnnotation) {
+        if number >= MAX_KEPT {
+            argue(&mut self.event, iid(key), value());
+            return;
+        }
+        match self.kept[key as usize].get(number as usize) {
+            Some(kept) if !kept.is_empty() => self.event.extend_from_slice(kept),
+            _ => self.keep(key, number as usize, value()),
+        }
+    }
+
+    #[cold]
+    fn keep(&mut self, key: Key, number: usize, value: DebugAnnotation) {
+        let kept = slot(&mut self.kept[key as usize], number);
+        argue(kept, iid(key), value);
+        self.event.extend_from_slice(kept);
     }
 
     #[inline(always)]
     fn interned(&mut self, key: Key, value: u64) {
-        self.argue(
-            iid(key),
-            DebugAnnotation { string_value_iid: Some(value), ..Default::default() },
-        );
+        let string_value_iid = Some(value);
+        self.numbered(key, value, || DebugAnnotation { string_value_iid, ..Default::default() });
     }
 
     /// Adds text that may never come again, which interning would keep for good.
     fn written(&mut self, key: u64, write: impl FnOnce(&mut Vec<u8>) -> &mut Vec<u8>) {
         self.text.clear();
         let string_value = Some(mem::take(write(&mut self.text)));
-        let text = self.argue(key, DebugAnnotation { string_value, ..Default::default() });
+        let text =
+            argue(&mut self.event, key, DebugAnnotation { string_value, ..Default::default() });
         self.text = text.unwrap_or_default();
     }
 }
@@ -140,13 +179,15 @@ impl Sequence {
 impl Visitor for Sequence {
     #[inline(always)]
     fn number(&mut self, key: Key, number: impl Into<i128>) {
-        let int_value = Some(number.into() as i64);
-        self.argue(iid(key), DebugAnnotation { int_value, ..Default::default() });
+        let number = number.into() as i64;
+        let value = || DebugAnnotation { int_value: Some(number), ..Default::default() };
+        self.numbered(key, number.cast_unsigned(), value);
     }
 
     #[inline(always)]
     fn flag(&mut self, key: Key, flag: bool) {
-        self.argue(iid(key), DebugAnnotation { bool_value: Some(flag), ..Default::default() });
+        let value = || DebugAnnotation { bool_value: Some(flag), ..Default::default() };
+        self.numbered(key, flag.into(), value);
     }
 
     #[inline(always)]
@@ -167,8 +208,7 @@ impl Visitor for Sequence {
     }
 
     fn source(&mut self, id: SourceId, place: &Place) {
-        if self.sources.get(id.index()).is_none_or(|&iid| iid == 0) {
-            self.sources.resize(self.sources.len().max(id.index() + 1), 0);
+        if *slot(&mut self.sources, id.index()) == 0 {
             self.sources[id.index()] = self.intern(Table::Values, &place.to_string());
         }
         self.interned(Key::Source, self.sources[id.index()]);

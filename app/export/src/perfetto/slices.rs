@@ -7,6 +7,7 @@ use ipcscope_wire::vocabulary::Class;
 use super::protos::{TYPE_SLICE_BEGIN, TYPE_SLICE_END, TrackEvent};
 use super::tracks::Track;
 use super::{Perfetto, subject};
+use crate::slot;
 
 /// A core with more open slices than this has missed their ends.
 const MAX_OPEN: usize = 1024;
@@ -53,26 +54,22 @@ pub struct Open {
     name_iid: u64,
 }
 
-/// What is open on one core, oldest first.
-#[derive(Default)]
-pub struct Slices {
-    open: Vec<Open>,
-    is_in_gap: bool,
-}
-
 impl Perfetto {
-    fn slices(&mut self, core: u8) -> &mut Slices {
-        if self.slices.len() <= core.into() {
-            self.slices.resize_with(usize::from(core) + 1, Slices::default);
-        }
-        &mut self.slices[usize::from(core)]
+    fn open(&mut self, core: u8) -> &mut Vec<Open> {
+        slot(&mut self.slices, core.into())
     }
 
     /// Notes a slice whose beginning has been written.
     pub(super) fn begin(&mut self, core: u8, span: Span, name_iid: u64) {
-        let slices = self.slices(core);
-        slices.is_in_gap |= span.track == Track::Gaps(core);
-        slices.open.push(Open { span, name_iid });
+        self.open(core).push(Open { span, name_iid });
+    }
+
+    #[inline]
+    fn end_gaps(&mut self, state: &State) {
+        for gap in self.gap_ends.take(state) {
+            let core = gap.core as u8;
+            self.end(core, Span::whole(Track::Gaps(core)), gap.until_ns, None);
+        }
     }
 
     /// Ends the slices that `event` ends, and says whether it is itself the end of one.
@@ -84,12 +81,7 @@ impl Perfetto {
         edge: Option<(Span, bool)>,
     ) -> bool {
         let Event { time_ns, core, kind, .. } = *event;
-        // These come from the host, and do not show that the core is heard again.
-        let is_hosts = || matches!(kind, Kind::Log(_) | Kind::Halt | Kind::Continue);
-        if self.slices(core).is_in_gap && !is_hosts() {
-            self.slices(core).is_in_gap = false;
-            self.end(core, Span::whole(Track::Gaps(core)), time_ns, None);
-        }
+        self.end_gaps(state);
         match kind {
             Kind::Gap(_) => self.cut(core, time_ns, "a gap"),
             Kind::Boot => self.cut(core, time_ns, "a reset"),
@@ -100,7 +92,7 @@ impl Perfetto {
             _ => {}
         }
         let Some((span, begins)) = edge else { return false };
-        if self.slices(core).open.len() >= MAX_OPEN {
+        if self.open(core).len() >= MAX_OPEN {
             self.cut(core, time_ns, "too many open slices");
         }
         self.end(core, span, time_ns, begins.then_some("its next beginning")) && !begins
@@ -110,13 +102,15 @@ impl Perfetto {
     #[cold]
     fn cut(&mut self, core: u8, time_ns: u64, why: &str) {
         let is_work = |open: &&Open| open.span.track != Track::Halts(core);
-        while let Some(&Open { span, .. }) = self.slices(core).open.iter().rfind(is_work) {
+        while let Some(&Open { span, .. }) = self.open(core).iter().rfind(is_work) {
             self.end(core, span, time_ns, Some(why));
         }
     }
 
-    pub(super) fn cut_all(&mut self, time_ns: u64) {
+    pub(super) fn cut_all(&mut self, state: &State) {
         const WHY: &str = "the end of the trace";
+        let time_ns = state.now_ns;
+        self.end_gaps(state);
         for core in 0..self.slices.len() as u8 {
             self.cut(core, time_ns, WHY);
             self.end(core, Span::whole(Track::Halts(core)), time_ns, Some(WHY));
@@ -126,7 +120,7 @@ impl Perfetto {
     /// Ends `span` if it is open. An end closes the innermost slice of its track, so those that
     /// began inside it and outlast it are ended first, and begun again.
     fn end(&mut self, core: u8, span: Span, time_ns: u64, cut_by: Option<&str>) -> bool {
-        let open = &mut self.slices[usize::from(core)].open;
+        let open = slot(&mut self.slices, core.into());
         let Some(place) = open.iter().rposition(|open| open.span == span) else { return false };
         open.remove(place);
         let inner = open[place..].iter().filter(|open| open.span.track == span.track);
