@@ -1,10 +1,14 @@
 //! Exports and recordings, as readers that this project did not write see them.
 
-use std::fs;
+use std::collections::BTreeSet;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{Recording, Running, failure, ipcscope, repository, success};
+use nix::sys::stat::Mode;
+
+use crate::support::{CHIP, Recording, Running, elf, failure, ipcscope, repository, success};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_ipcscope");
 const FORMATS: [&str; 4] = ["jsonl", "csv", "perfetto", "ctf"];
@@ -28,17 +32,16 @@ fn reader(name: &str) -> Command {
     command
 }
 
-/// Has each format's reader compare it with the JSONL export, event by event.
-fn read_back(recording: &Path, filter: Option<&str>) {
+/// Has each format's reader compare it with the JSONL export, event by event. Gives what the
+/// readers of CSV, Perfetto and CTF print.
+fn read_back(recording: &Path, filter: Option<&str>) -> [String; 3] {
     let folder = tempfile::tempdir().unwrap();
     success(&mut export(recording, "jsonl", &folder.path().join("unfiltered")));
     for format in FORMATS {
         let filter = filter.map(|filter| format!("--filter={filter}"));
         success(export(recording, format, &folder.path().join(format)).args(filter));
     }
-    for script in ["read_csv", "read_perfetto", "read_ctf"] {
-        success(reader(script).arg(folder.path()));
-    }
+    ["read_csv", "read_perfetto", "read_ctf"].map(|it| success(reader(it).arg(folder.path())).0)
 }
 
 /// Every file under `path`, with its content.
@@ -59,7 +62,10 @@ fn tasks_calls_logs_halts_and_traps_are_read_back() {
 
 #[test]
 fn gaps_are_read_back() {
-    read_back(&committed("v1/flood"), Some("time < 300ms"));
+    let [_, perfetto, ctf] = read_back(&committed("v1/flood"), Some("time < 300ms"));
+    assert_eq!(BTreeSet::from_iter(perfetto.lines()), BTreeSet::from_iter(ctf.lines()));
+    // The core was heard again 2,850 ns before its next event.
+    assert_eq!(ctf.lines().next(), Some("0 3009450 32877400"));
 }
 
 #[test]
@@ -77,6 +83,75 @@ fn a_fresh_recording_with_odd_text_is_read_back() {
     read_back(recording.path.as_ref(), None);
     let (said, _) = success(reader("read_mcap").arg(&recording.path));
     assert!(said.contains(r#""labels": {"board": "\u00fc 7"}"#), "{said}");
+}
+
+#[test]
+fn names_that_are_hard_to_quote_are_read_back() {
+    let names = [
+        "say \"a\", b; c",
+        "=1+1",
+        "'007",
+        "TRUE",
+        "größe→音",
+        r"back\slash\",
+        r"\u{1b}[2Jtwo\r\nlines\t",
+        r"zero\u{0}byte",
+        r#"}; " ?* \u{202e}"#,
+    ];
+    let recording = Recording::until(&mut ipcscope(&["run", CHIP, &elf("odd-names")]), |report| {
+        names.iter().all(|name| report.has_received(name, 2))
+    });
+    let events = recording.events();
+    assert!(names.iter().all(|name| events.iter().any(|event| event.is("get", name))));
+    read_back(recording.path.as_ref(), None);
+}
+
+#[test]
+fn a_recording_that_is_cut_short_is_read_back() {
+    let (cut, bytes) = (Recording::unmade(), fs::read(committed("v2/pipeline")).unwrap());
+    fs::write(&cut.path, &bytes[..bytes.len() / 4]).unwrap();
+    let (lines, stderr) = success(&mut export(&cut.path, "jsonl", "-".as_ref()));
+    assert!(!lines.is_empty() && stderr.contains("truncated"), "{stderr}");
+    read_back(cut.path.as_ref(), None);
+}
+
+#[test]
+fn standard_output_by_name_and_a_named_pipe_are_written_directly() {
+    let folder = tempfile::tempdir().unwrap();
+    let to = |output: &Path| export(committed("v2/debugged"), "csv", output);
+    let (wanted, _) = success(&mut to("-".as_ref()));
+
+    let file = folder.path().join("redirected");
+    let status = to("/dev/stdout".as_ref()).stdout(File::create(&file).unwrap()).status();
+    assert!(status.unwrap().success() && fs::read_to_string(file).unwrap() == wanted);
+
+    let pipe = folder.path().join("pipe");
+    nix::unistd::mkfifo(&pipe, Mode::S_IRWXU).unwrap();
+    let writer = Running::new(&mut to(&pipe));
+    assert!(success(Command::new("cat").arg(&pipe)).0 == wanted);
+    writer.wait(0);
+}
+
+#[test]
+fn a_link_keeps_its_place_and_a_file_its_permissions() {
+    let folder = tempfile::tempdir().unwrap();
+    let [link, file, plain] = ["link", "file", "plain"].map(|name| folder.path().join(name));
+    let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    let through_link = |format| export(committed("v2/debugged"), format, &link);
+    symlink("file", &link).unwrap();
+    success(&mut through_link("csv"));
+    File::create(&plain).unwrap();
+    assert_eq!(mode(&file), mode(&plain));
+
+    fs::set_permissions(&file, Permissions::from_mode(0o604)).unwrap();
+    failure(&mut through_link("jsonl"), &["already exists", "--force"]);
+    success(through_link("jsonl").arg("--force"));
+    assert!(link.is_symlink() && fs::read(&file).unwrap().starts_with(b"{"));
+    assert_eq!(mode(&file), 0o604);
+
+    fs::remove_file(&link).unwrap();
+    symlink("missing/file", &link).unwrap();
+    failure(&mut through_link("csv"), &["cannot make a file in the folder of", "missing"]);
 }
 
 #[test]

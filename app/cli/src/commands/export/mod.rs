@@ -17,6 +17,9 @@ use sink::Sink;
 /// Output is written in pieces of about this size.
 const BUFFER_BYTES: usize = 256 << 10;
 
+/// The names that people give standard output.
+const STDOUT: [&str; 3] = ["-", "/dev/stdout", "/dev/fd/1"];
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The recording
@@ -54,8 +57,8 @@ enum Choice {
 pub fn run(args: Args) -> Result<()> {
     let sieve = args.filter.map(|text| text.parse().map(Sieve::new)).transpose()?;
     let mut recording = Recording::open(&args.file)?;
-    let (output, force) =
-        (args.output.as_deref().filter(|&path| path != Path::new("-")), args.force);
+    let is_stdout = |path: &Path| STDOUT.iter().any(|name| path == Path::new(name));
+    let (output, force) = (args.output.as_deref().filter(|path| !is_stdout(path)), args.force);
     let sink = match (args.format, output) {
         (Choice::Ctf, _) => Sink::folder(output, force)?,
         (_, Some(path)) => Sink::file(path, force, args.file)?,

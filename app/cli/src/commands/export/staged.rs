@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Write;
+use std::iter::successors;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -16,15 +17,16 @@ pub struct Staged {
 
 impl Staged {
     pub fn new(path: &Path, replace: bool) -> Result<Self> {
-        // A link keeps its place, and what it leads to is replaced.
-        let path = if path.is_symlink() { path.canonicalize().ok() } else { None }
-            .unwrap_or_else(|| path.to_owned());
+        let path = followed(path);
+        let folder = path.parent().unwrap_or(Path::new(""));
         // tempfile's own way of making it would let nobody else read it.
         let file = tempfile::Builder::new()
             .prefix(".ipcscope-")
             .suffix(".partial")
-            .make_in(path.parent().unwrap_or(Path::new("")), |path| File::create_new(path))
-            .with_context(|| failure(&path))?;
+            .make_in(folder, |path| File::create_new(path))
+            .with_context(|| {
+                format!("cannot make a file in the folder of {}; choose another", path.display())
+            })?;
         if let Ok(earlier) = path.metadata() {
             // Some file systems have none to keep.
             _ = file.as_file().set_permissions(earlier.permissions());
@@ -41,6 +43,18 @@ impl Staged {
         let named = if replace { file.persist(&path) } else { file.persist_noclobber(&path) };
         named.map(drop).map_err(|refusal| refusal.error).with_context(|| failure(&path))
     }
+}
+
+/// What `path` leads to, which may be yet to be made. A link keeps its place.
+fn followed(path: &Path) -> PathBuf {
+    /// As many as Linux follows.
+    const MAX_LINKS: usize = 40;
+    let next = |link: &PathBuf| {
+        let target = link.parent()?.join(link.read_link().ok()?);
+        // One of /dev/fd may lead to a file that has no name.
+        (target.exists() == link.exists()).then_some(target)
+    };
+    successors(Some(path.to_owned()), next).take(MAX_LINKS).last().unwrap_or_default()
 }
 
 fn failure(path: &Path) -> String {
