@@ -19,7 +19,7 @@ impl Settings {
         })?;
         let (file, mut settings) = (File(source), Self::default());
         for (key, value) in file.entries(root.get_ref()) {
-            if key.text != "diff" {
+            if !key.text.eq_ignore_ascii_case("diff") {
                 let message = format!("`{}` is not a table of this file", key.text);
                 return Err(key.mistake(message, "put the settings under `[diff]`"));
             }
@@ -31,7 +31,7 @@ impl Settings {
     }
 
     fn read(&mut self, file: File<'_>, key: &Written<'_>, value: &Value<'_>) -> Result<(), Error> {
-        match key.text {
+        match &*key.text.to_ascii_lowercase() {
             "skip" => self.skip_ns = file.scalar(value).time()?,
             "ignore" => {
                 let names = value.get_ref().as_array().map_or(std::slice::from_ref(value), |it| it);

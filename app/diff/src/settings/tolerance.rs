@@ -93,7 +93,7 @@ impl Tolerance {
     pub(super) fn parse(aspect: Aspect, value: &Written<'_>) -> Result<Self, Error> {
         let text = value.text.trim();
         let number = |unit| {
-            let digits = text.strip_suffix(unit)?.trim_end().replace('_', "");
+            let digits = text.to_ascii_lowercase().strip_suffix(unit)?.trim_end().replace('_', "");
             digits.parse().ok().filter(|number: &f64| (0.0..f64::INFINITY).contains(number))
         };
         let (amount, example) = match aspect {

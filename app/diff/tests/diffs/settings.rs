@@ -6,6 +6,12 @@ use ipcscope_verdict::Source;
 use crate::traffic::Run;
 
 #[test]
+fn keys_and_units_may_be_in_any_case() {
+    let text = "[Diff]\nSKIP = '1 MS'\n[Diff.Tolerance]\nRate = '1_000/S'";
+    assert_eq!(Settings::parse(&Source::new("", text)).unwrap().skip_ns, 1_000_000);
+}
+
+#[test]
 fn mistakes_are_shown_where_they_are() {
     let run = Run { length_ms: 50, ..Run::default() }.profile();
     let files = [
