@@ -150,11 +150,10 @@ impl Suggestion {
             self.rule(&format!("{label} {name}"), body, &seen.to_string());
         };
         // A median near the edge of a cluster jumps, so its limit clears most of the next one.
-        let is_at_hosts_mercy = flow.slept > all.seen / 200;
         let headroom = if flow.slept > all.seen / 4 { 2.0 } else { 1.5 };
         let cluster = all.quantile(0.7, Bound::Measured) as f64;
         add("is prompt", "median", 0.5, (headroom * worst(0.5)).max(1.2 * cluster));
-        if all.seen >= FEWEST_FOR_P99 && is_at_hosts_mercy {
+        if all.seen >= FEWEST_FOR_P99 && flow.waits_through_sleep() {
             self.comment(
                 "No p99: some wait while all cores sleep, and a busy host wakes QEMU late.",
             );

@@ -7,6 +7,7 @@ use ipcscope_model::{Nanos, counted, grouped, printable};
 use ipcscope_verdict::{Suite, Verdict, story};
 use serde::Serialize;
 
+use crate::compare::{BY_CHANCE, LATE_HOST};
 use crate::{Diff, Profile};
 
 /// Unless all are asked for, the most outcomes of one verdict that are told in full.
@@ -131,7 +132,9 @@ impl Diff {
         let reasons = self.not_compared.iter().map(|it| (it.reason.unwrap_or_default(), it));
         for (reason, remarks) in grouped_by(reasons) {
             _ = writeln!(text, "not compared  {reason}:");
-            if is_verbose {
+            // These may hide a regression, so their figures are worth a look.
+            let is_doubtful = [BY_CHANCE, LATE_HOST].contains(&reason);
+            if is_verbose || is_doubtful && remarks.len() <= MAX_TOLD {
                 remarks.iter().for_each(|it| {
                     _ = writeln!(text, "                {}: {}", it.rule, it.detail)
                 });

@@ -18,6 +18,17 @@ pub fn fixture(name: &str, messages: u64) -> Recording {
     record(&["run", CHIP, &elf(name)], "channel == numbered and payload", messages)
 }
 
+/// The firmware mostly sleeps, so its runs can share the host.
+pub fn at_once<T: Send, const N: usize>(
+    runs: [T; N],
+    record: impl Fn(T) -> Recording + Sync,
+) -> [Recording; N] {
+    let record = &record;
+    std::thread::scope(|scope| {
+        runs.map(|run| scope.spawn(move || record(run))).map(|thread| thread.join().unwrap())
+    })
+}
+
 pub fn committed(name: &str) -> String {
     repository().join("tests/recordings").join(name).display().to_string()
 }
@@ -39,8 +50,8 @@ pub fn with<'a>(verdict: &str, json: &'a Value) -> BTreeMap<&'a str, &'a Value> 
 #[test]
 fn each_regression_is_named_and_healthy_runs_do_not_differ() {
     // On a very busy host, only a few messages in a hundred meet no late timer.
-    let [long, short, bad] = [("steady", 1300), ("steady", 300), ("regressed", 1100)]
-        .map(|(name, messages)| fixture(name, messages));
+    let runs = [("steady", 1300), ("steady", 300), ("regressed", 1100)];
+    let [long, short, bad] = at_once(runs, |(name, messages)| fixture(name, messages));
     for pair in [[&*long.path, &short.path], [&short.path, &long.path]] {
         let same = json(&pair, 0);
         let passed = with("pass", &same);
@@ -91,7 +102,7 @@ fn a_mute_leaves_latency_open_and_the_rate_is_still_counted() {
     let record = |options: &[&str]| {
         record(&[&program, options].concat(), "channel == numbered and payload", 800)
     };
-    let (whole, muted) = (record(&["--label=branch=main"]), record(&["--mute=slowed"]));
+    let [whole, muted] = at_once(["--label=branch=main", "--mute=slowed"], |it| record(&[it]));
     let results = json(&[&whole.path, &muted.path], 3);
     let open = with("inconclusive", &results);
     assert!(open.contains_key("slowed: p99 latency") && !open.contains_key("slowed: rate"));
@@ -101,8 +112,9 @@ fn a_mute_leaves_latency_open_and_the_rate_is_still_counted() {
 
 #[test]
 fn the_demo_does_not_differ_from_itself_and_its_trap_is_new() {
-    let [short, long] =
-        [150, 500].map(|frames| record(&["demo"], "channel == audio and payload.number", frames));
+    let [short, long] = at_once([150, 500], |frames| {
+        record(&["demo"], "channel == audio and payload.number", frames)
+    });
     diff(&[&short.path, &long.path], 0);
     diff(&[&long.path, &short.path], 0);
     let results = json(&[&committed("v2/pipeline.mcap"), &committed("v2/trap.mcap")], 1);
@@ -132,6 +144,17 @@ fn what_a_trace_lacks_is_inconclusive() {
             text.contains(words) && xml.contains("<error") && !xml.contains("<failure"),
             "{text}"
         );
+    }
+}
+
+#[test]
+fn a_late_host_does_not_excuse_delayed_messages() {
+    // Each is the demo on a busy host, and the delays are `--fault audio=delay:8ms:5` or `playback=delay:14ms:30`.
+    for channel in ["audio", "playback"] {
+        let delayed = committed(&format!("ci/delayed-{channel}.mcap"));
+        let results = json(&[&committed("ci/busy.mcap"), &delayed], 3);
+        let open = with("inconclusive", &results);
+        assert!(open.keys().eq([&format!("{channel}: p99 latency")]), "{open:#?}");
     }
 }
 

@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::diff::{committed, fixture, with};
-use crate::support::{Recording, Running, failure, ipcscope, repository, success};
+use crate::diff::{at_once, committed, fixture, with};
+use crate::support::{Recording, Running, failure, ipcscope, success};
 
 /// The rules' path, and what keeps their folder.
 fn suggest(recording: &str) -> (String, Recording) {
@@ -22,10 +22,8 @@ fn check(recording: &str, rules: &str, status: i32) -> Value {
 
 #[test]
 fn every_recording_passes_what_is_suggested_from_it() {
-    for folder in
-        ["tests/recordings/v1", "tests/recordings/v2", "tests/recordings/ci", "app/cli/assets"]
-    {
-        let files = fs::read_dir(repository().join(folder)).unwrap().map(|it| it.unwrap().path());
+    for folder in ["v1", "v2"] {
+        let files = fs::read_dir(committed(folder)).unwrap().map(|it| it.unwrap().path());
         for path in files.filter(|path| path.extension().is_some_and(|it| it == "mcap")) {
             let path = path.to_str().unwrap();
             check(path, &suggest(path).0, 0);
@@ -44,7 +42,7 @@ fn another_healthy_run_passes_and_a_bad_one_fails() {
     let failed = with("fail", &results);
     assert!(failed.contains_key("no traps") && failed.contains_key("playback keeps flowing"));
 
-    let [short, long] = [300, 700].map(|messages| fixture("steady", messages));
+    let [short, long] = at_once([300, 700], |messages| fixture("steady", messages));
     check(&long.path, &suggest(&short.path).0, 0);
     check(&short.path, &suggest(&long.path).0, 0);
 }

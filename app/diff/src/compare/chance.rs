@@ -22,6 +22,16 @@ impl Chance {
         Self(self.0 * size)
     }
 
+    /// Ten times the risk, which is enough to withhold a pass.
+    pub fn suspicious(self) -> Self {
+        Self(self.0 - 10_f64.ln())
+    }
+
+    /// For values that are well beyond all of the other run's, each of which counts twice.
+    pub fn for_outliers(self) -> Self {
+        Self(self.0 / 2.0)
+    }
+
     /// Whether `more`, as hits and trials, is a greater share than `fewer`. This is the G-test, with
     /// Chernoff's bound for its probability, which errs towards chance.
     pub fn is_greater(self, more: (u64, u64), fewer: (u64, u64)) -> bool {

@@ -16,6 +16,15 @@ pub type Habits<'a> = BTreeMap<String, &'a Habit>;
 const MAX_NAMED: usize = 3;
 
 impl Side<'_> {
+    /// Whether it lacks any of the flow's puts or gets.
+    pub fn is_partial(self) -> bool {
+        self.flow.totals.unseen() > 0 || self.flow.totals.untimed() > 0
+    }
+
+    pub fn why_partial(self) -> String {
+        format!("a gap or a mute hides some of {}", self.title)
+    }
+
     /// Evidence is only ever of the new run, which is the one that is opened to see it.
     pub fn evidence(self, moment: Option<&Moment>) -> Option<Evidence> {
         moment.filter(|_| self.title == TITLES[1]).map(|moment| self.run.evidence(moment))
@@ -86,9 +95,8 @@ pub fn cores(pair: Pair<'_>) -> Judgement {
         Some(BTreeSet::from_iter(writers.chain(readers)))
     };
     let hides = |side: Side<'_>, what: &str| {
-        let is_blind = side.flow.totals.unseen() > 0 || side.flow.totals.untimed() > 0;
         let may_have = users(side).is_none_or(|users| users.contains(what));
-        (is_blind && may_have).then(|| format!("a gap or a mute hides some of {}", side.title))
+        (side.is_partial() && may_have).then(|| side.why_partial())
     };
     together(differences(pair, habits, hides)).unwrap_or_else(|| {
         match pair.lack(|flow| flow.totals.unseen()) {
@@ -110,7 +118,7 @@ pub fn failures(pair: Pair<'_>) -> Option<Judgement> {
         let is_counted = side.run.channel(side.flow).is_some_and(|channel| channel.refused > 0);
         let may_have = is_counted || pair.key.sort != Sort::Channel;
         let is_blind = side.run.state.lost() > 0 || side.flow.totals.unseen() > 0;
-        (may_have && is_blind).then(|| format!("a gap or a mute hides some of {}", side.title))
+        (may_have && is_blind).then(|| side.why_partial())
     };
     Some(match together(differences(pair, habits, hides))? {
         Judgement::Worse(said, _) if pair.old.flow.failures.is_seen() => Judgement::Better(said),

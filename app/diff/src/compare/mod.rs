@@ -2,7 +2,8 @@
 //!
 //! A difference fails only if it is beyond the tolerance, beyond all that either trace leaves in
 //! doubt, and beyond chance. What is within the tolerance despite every doubt passes. Between the
-//! two, what a trace lacks is inconclusive, and the rest is not compared.
+//! two, what a trace lacks and a probable rise in latency are inconclusive, and the rest is not
+//! compared.
 
 mod chance;
 mod habits;
@@ -25,8 +26,8 @@ use crate::results::{Diff, Judgement};
 use crate::settings::{Aspect, Settings, Tolerance};
 
 const TOO_FEW: &str = "too few messages";
-const BY_CHANCE: &str = "the difference may be chance";
-const LATE_HOST: &str = "the emulator's host was late";
+pub(crate) const BY_CHANCE: &str = "the difference may be chance";
+pub(crate) const LATE_HOST: &str = "the emulator's host was late";
 
 /// One flow in one run.
 #[derive(Clone, Copy)]

@@ -63,8 +63,8 @@ fn kinds(sequence: &Sequence, is_shared: impl Fn(&str) -> bool) -> Habits<'_> {
 }
 
 fn hides(side: Side<'_>, needs_kinds: bool) -> Option<String> {
-    if side.flow.totals.unseen() > 0 || side.flow.totals.untimed() > 0 {
-        return Some(format!("a gap or a mute hides some of {}", side.title));
+    if side.is_partial() {
+        return Some(side.why_partial());
     }
     (needs_kinds && side.flow.sequence.has_unread_kinds)
         .then(|| format!("some payloads of {} were not captured", side.title))

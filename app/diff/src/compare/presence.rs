@@ -1,6 +1,6 @@
 //! Channels and calls that came or went, or fell silent.
 
-use ipcscope_model::{Nanos, counted};
+use ipcscope_model::{Nanos, counted, grouped};
 use ipcscope_verdict::Evidence;
 
 use super::{Pair, Side, TOO_FEW};
@@ -50,7 +50,8 @@ pub fn silence(pair: Pair<'_>) -> Judgement {
         [(1..), 0] => (pair.old, pair.new),
         [0, (1..)] => (pair.new, pair.old),
         [old, new] => {
-            return Judgement::Same(format!("{}, and {new} now", counted(old, "message")));
+            let (old, new) = (counted(old, "message"), grouped(new));
+            return Judgement::Same(format!("{old}, and {new} now"));
         }
     };
     let sent = counted(busy.flow.totals.sent(), "message");

@@ -179,6 +179,11 @@ impl Flow {
         Spread::new(tallies, self.totals.ungauged(), capacity.unwrap_or(u64::MAX))
     }
 
+    /// Whether enough of its messages do for an emulator's host to move its p99.
+    pub fn waits_through_sleep(&self) -> bool {
+        self.slept > self.totals.seen.received / 200
+    }
+
     /// How many of its messages say only as much as one that came alone.
     pub fn batch_size(&self) -> f64 {
         (self.batches.squares / self.batches.messages).max(1.0)

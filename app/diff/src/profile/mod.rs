@@ -79,6 +79,11 @@ impl Profile {
         self.bounds[slices.end].late_ns - self.bounds[slices.start].late_ns
     }
 
+    /// How much of its length an emulator's host may be to blame for, from 0 to 1.
+    pub(crate) fn late_share(&self) -> f64 {
+        self.late_ns(self.all()) as f64 / self.length_ns().max(1) as f64
+    }
+
     /// How far its firmware has surely come, had every timer been on time.
     pub(crate) fn reach_ns(&self) -> u64 {
         self.length_ns().saturating_sub(self.late_ns(self.all()))

@@ -77,6 +77,32 @@ fn each_regression_is_caught() {
 }
 
 #[test]
+fn a_few_slow_messages_are_no_pass() {
+    let rule = r#"a "b" \ ü*: p99 latency"#;
+    for (length_ms, verdict) in [(1600, Verdict::Inconclusive), (2600, Verdict::Fail)] {
+        let [good, bad] = [500, 650]
+            .map(|us| [Run { length_ms, spike_us: Some(us), ..Run::default() }.profile()]);
+        assert_each_has(&good, &bad, verdict, rule);
+    }
+}
+
+#[test]
+fn a_long_tail_seldom_differs_by_chance() {
+    let all = runs(0..20, Run { has_long_tail: true, ..Run::default() });
+    let [failed, open] = [Verdict::Fail, Verdict::Inconclusive]
+        .map(|verdict| outcomes(&all, &all, verdict).iter().filter(|it| !it.is_empty()).count());
+    assert!(failed <= 4 && open <= 8, "of 400 pairs, {failed} fail and {open} are inconclusive");
+}
+
+#[test]
+fn a_rise_after_the_baseline_ends_is_no_pass() {
+    let good = Run { length_ms: 500, ..Run::default() };
+    let bad = Run { length_ms: 1500, slower_percent: 30, slower_from_ms: 700, ..good };
+    let rule = "clockwork: p99 latency";
+    assert_each_has(&[good.profile()], &[bad.profile()], Verdict::Inconclusive, rule);
+}
+
+#[test]
 fn a_gap_gives_no_pass_and_no_false_failure() {
     let stormy = Run { has_storms: true, ..Run::default() };
     let all = runs(0..6, stormy);

@@ -24,6 +24,12 @@ pub struct Run {
     pub has_own_clocks: bool,
     /// What is added to each latency of `clockwork` and `random`.
     pub slower_percent: u64,
+    /// When that begins.
+    pub slower_from_ms: u64,
+    /// The latency of every fiftieth message of the last channel, which sends 100 a second.
+    pub spike_us: Option<u64>,
+    /// That channel's latencies have a long tail.
+    pub has_long_tail: bool,
     /// `random` sends half as often.
     pub is_halved: bool,
     /// When `clockwork` stops.
@@ -54,8 +60,13 @@ impl Traffic {
         ];
         let mut events = Vec::new();
         for (channel, count) in counts.into_iter().enumerate() {
-            let percent = 100 + if channel < 2 { run.slower_percent } else { 0 };
-            let latency = (100 + rng.u64(..100) + rng.u64(..100)) * percent / 100;
+            let is_slower = channel < 2 && ms >= run.slower_from_ms;
+            let percent = 100 + if is_slower { run.slower_percent } else { 0 };
+            let latency = match (channel, run.spike_us) {
+                (6, Some(us)) if ms % 500 == 250 => us,
+                (6, _) if run.has_long_tail => (5.0 - 70.0 * rng.f64().ln()).min(990.0) as u64,
+                _ => (100 + rng.u64(..100) + rng.u64(..100)) * percent / 100,
+            };
             for at in 1..=count {
                 events.extend([(at, channel, false), (at + latency, channel, true)]);
             }
