@@ -1,39 +1,45 @@
 //! A value as JSON, much as serde would write the Rust type.
 
-use ipcscope_model::types::{Field, Shape};
+use ipcscope_model::types::Shape;
 use serde::{Serialize, Serializer};
 
-use crate::value::{Scalar, Value, View, are_positional};
+use crate::outline::{Members, Outline};
+use crate::value::{Scalar, Value};
 
 /// What was not captured is `null`, and what is invalid is `{"invalid": BITS}`.
 impl Serialize for Value<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match self.view() {
-            View::Uncaptured => to.serialize_none(),
-            View::Invalid(bits) => to.collect_map([("invalid", format!("{bits:#x}"))]),
-            View::Opaque(bytes) => to.serialize_str(&hex::encode(bytes)),
-            View::Scalar(scalar) => self.serialize_scalar(scalar, to),
-            View::Array(array) if array.is_string() => match self.scalar() {
-                Ok(text) => self.serialize_scalar(text, to),
-                Err(_) => to.serialize_none(),
-            },
-            View::Array(array) => {
-                // One `null` stands for all the items past the capture.
-                let last = array.captured().next_back().map(|last| last.view());
-                let is_cut =
-                    array.captured().len() < array.len && !matches!(last, Some(View::Uncaptured));
-                to.collect_seq(array.captured().map(Some).chain(is_cut.then_some(None)))
-            }
-            View::Fields(Some(variant), []) => to.serialize_str(&variant.name),
-            View::Fields(Some(variant), fields) => {
-                to.collect_map([(&variant.name, Members(*self, fields))])
-            }
-            View::Fields(None, fields) => Members(*self, fields).serialize(to),
-        }
+        self.serialize_outline(self.outline(), to)
     }
 }
 
 impl Value<'_> {
+    #[inline(always)]
+    fn serialize_outline<S: Serializer>(&self, it: Outline<'_>, to: S) -> Result<S::Ok, S::Error> {
+        match it {
+            Outline::Uncaptured => to.serialize_none(),
+            Outline::Invalid(bits) => to.collect_map([("invalid", format!("{bits:#x}"))]),
+            Outline::Opaque(bytes) => to.serialize_str(&hex::encode(bytes)),
+            Outline::Scalar(scalar) => self.serialize_scalar(scalar, to),
+            Outline::Array(array) => {
+                let items = array.captured();
+                // One `null` stands for all the items past the capture.
+                let is_uncaptured = |last: Value<'_>| matches!(last.outline(), Outline::Uncaptured);
+                if items.len() < array.count()
+                    && !array.captured().next_back().is_some_and(is_uncaptured)
+                {
+                    return to.collect_seq(items.map(Some).chain([None]));
+                }
+                to.collect_seq(items)
+            }
+            Outline::Tuple(members) => to.collect_seq(members.iter().map(|(_, value)| value)),
+            Outline::Struct(members) => to.collect_map(members.iter()),
+            Outline::Variant(name, members) => to.collect_map([(name, Held(*self, members))]),
+            Outline::Inner(value) => value.serialize(to),
+        }
+    }
+
+    #[inline(always)]
     fn serialize_scalar<S: Serializer>(&self, it: Scalar<'_>, to: S) -> Result<S::Ok, S::Error> {
         match it {
             // JSON has no such numbers, or its readers would round them.
@@ -54,19 +60,11 @@ impl Value<'_> {
     }
 }
 
-struct Members<'a>(Value<'a>, &'a [Field]);
+/// A value, and what its variant holds.
+struct Held<'a>(Value<'a>, Members<'a>);
 
-impl Serialize for Members<'_> {
+impl Serialize for Held<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let &Self(value, fields) = self;
-        let members = value.members(fields);
-        match fields {
-            _ if matches!(value.ty.shape, Shape::Tuple(_)) => {
-                to.collect_seq(members.map(|it| it.1))
-            }
-            [only] if are_positional(fields) => value.field(only).serialize(to),
-            _ if are_positional(fields) => to.collect_seq(members.map(|it| it.1)),
-            _ => to.collect_map(members.map(|(field, value)| (&field.name, value))),
-        }
+        self.0.serialize_outline(self.1.outline(), to)
     }
 }

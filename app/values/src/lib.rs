@@ -16,7 +16,7 @@ mod value;
 
 pub use error::{Error, closest, suggestion};
 pub use ipcscope_model::types::Type;
-pub use outline::Outline;
+pub use outline::{Items, Members, Outline};
 pub use parse::{Candidate, Completion, complete, parse};
 pub use path::{Guard, Path, Route, ScalarKind};
 pub use rows::Row;

@@ -64,20 +64,22 @@ fn convert(value: Value<'_>, unknown: &dyn Fn() -> Dynamic) -> Dynamic {
 fn build(outline: Outline<'_>, ty: &Type, unknown: &dyn Fn() -> Dynamic) -> Dynamic {
     let only = |key: &str, value| Map::from([(key.into(), value)]).into();
     match outline {
-        Outline::Items(items, len @ ..=MAX_ITEMS) => {
-            let mut items = Array::from_iter(items.into_iter().map(|it| convert(it, unknown)));
-            items.resize_with(len, unknown);
+        Outline::Array(array) if array.count() <= MAX_ITEMS => {
+            let mut items = Array::with_capacity(array.count());
+            items.extend(array.captured().map(|it| convert(it, unknown)));
+            items.resize_with(array.count(), unknown);
             items.into()
         }
-        Outline::Uncaptured | Outline::Items(..) => unknown(),
+        Outline::Uncaptured | Outline::Array(_) => unknown(),
         Outline::Invalid(bits) => only("invalid", format!("{bits:#x}").into()),
         Outline::Opaque(bytes) => hex::encode(bytes).into(),
         Outline::Scalar(it) => scalar(it, ty),
-        Outline::Fields(fields) => {
-            let fields = fields.into_iter().map(|(name, it)| (name.into(), convert(it, unknown)));
+        Outline::Tuple(items) => items.iter().map(|(_, it)| convert(it, unknown)).collect(),
+        Outline::Struct(fields) => {
+            let fields = fields.iter().map(|(name, it)| (name.into(), convert(it, unknown)));
             Map::from_iter(fields).into()
         }
-        Outline::Variant(name, held) => only(name, build(*held, ty, unknown)),
+        Outline::Variant(name, held) => only(name, build(held.outline(), ty, unknown)),
         Outline::Inner(value) => convert(value, unknown),
     }
 }
