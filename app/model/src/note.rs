@@ -21,6 +21,8 @@ pub enum Note {
     Log(log::Line),
     /// It has a log, which the host was told to leave unread.
     UnreadLog {},
+    /// A part of the recording is missing here. A reader makes this, and it is never stored.
+    Damage {},
     /// Why the debugger stopped it.
     Stop(control::Stop),
 }

@@ -9,7 +9,8 @@ pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
         let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || reorders {
+        let breaks_xml = matches!(character, '\u{fffe}' | '\u{ffff}');
+        if character.is_control() || reorders || breaks_xml {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);

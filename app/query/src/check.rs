@@ -5,7 +5,9 @@ use ipcscope_trace::State;
 use ipcscope_values::closest;
 
 use crate::error::{Error, suggestion};
-use crate::field::Field;
+use crate::field::{Field, has_body};
+use crate::filter::Filter;
+use crate::kinds::Kinds;
 use crate::measure::{Measure, MeasureTest};
 use crate::name::{NameTest, Named, Pattern};
 use crate::node::Node;
@@ -80,6 +82,27 @@ fn check_name(test: &NameTest, state: &State) -> Result<(), Error> {
         }
     };
     Err(Error::new(&test.span, message, help))
+}
+
+/// A queue that carries virtual channels has no messages of its own, so no rule could catch one.
+pub fn check_carriers(filter: &Filter, state: &State) -> Result<(), Error> {
+    let leaves = filter.root.leaves().into_iter();
+    for leaf in leaves.filter(|_| filter.possible.meets(Kinds::matching(has_body))) {
+        let Node::Name(test @ NameTest { named: Named::Channel, .. }) = leaf else { continue };
+        let carried = |index: usize| {
+            let riders =
+                state.channels.iter().filter(|it| it.carrier == Some(ChannelId(index as u32)));
+            riders.map(|rider| quote(&rider.name)).next()
+        };
+        let named = state.channels.iter().enumerate().filter(|(_, it)| test.fits(&it.name));
+        let riders: Option<Vec<_>> = named.map(|(index, _)| carried(index)).collect();
+        if let Some([rider, ..]) = riders.as_deref() {
+            let help =
+                format!("its messages are theirs, so name those, as in `channel == {rider}`");
+            return Err(Error::new(&test.span, "this only carries other channels", help));
+        }
+    }
+    Ok(())
 }
 
 /// A trace has only the lines that caused events, so nothing but a near miss is a mistake.

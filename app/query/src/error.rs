@@ -36,7 +36,7 @@ impl Error {
 
     /// Says which recording showed it.
     pub fn about(self, recording: &str) -> Self {
-        Self { message: format!("{} in {}", self.message, printable(recording)), ..self }
+        Self { message: format!("in {}, {}", printable(recording), self.message), ..self }
     }
 
     pub(crate) fn within(self, text: &str) -> Self {

@@ -36,7 +36,7 @@ impl Measure {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(self, case: &Case<'_>) -> Reading<i128> {
         let Case { state, event, .. } = *case;
         let kind = event.kind;

@@ -42,7 +42,7 @@ impl Outline {
         let (op, subject) = match spot.cause {
             Blindness::Gap(_) | Blindness::Unattached | Blindness::Uncounted => return any,
             Blindness::Halt => return Self { kinds: Kinds::NONE, ..any },
-            Blindness::Unread => {
+            Blindness::Unread | Blindness::Damage => {
                 let (kinds, absent) = (Kinds::one(Kind::Log(None)), Reading::Absent);
                 let log = Self { kinds, may_be_finding: false, ..any };
                 return Self { channel: absent, context: absent, pool: absent, ..log };
@@ -50,7 +50,7 @@ impl Outline {
             Blindness::Unwatched => (Op::Idle, Subject::None),
             Blindness::Muted(op, subject) => (op, subject),
         };
-        let any = Self { kinds: Kinds::of_op(op), may_be_finding: op != Op::Idle, ..any };
+        let any = Self { kinds: Kinds::of_op(op), may_be_finding: false, ..any };
         let none = Self { channel: Reading::Absent, context: Reading::Absent, ..any };
         match subject {
             Subject::Channel(ChannelId(id)) => {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ipcscope_model::{Drained, Round};
+use ipcscope_model::{Drained, Note, Round};
 use ipcscope_wire::block;
 use serde::{Deserialize, Serialize};
 
@@ -95,7 +95,7 @@ impl Decoder {
             behind: true,
             run: Default::default(),
             tables: core.tables.map(|tables| tables.into_model(true)),
-            notes: Vec::new(),
+            notes: vec![Note::Damage {}],
         };
         let host_time = Duration::from_micros(opening.host_us);
         let round = Round {

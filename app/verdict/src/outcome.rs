@@ -61,7 +61,7 @@ pub struct Suite {
 impl Suite {
     /// What it is called. Safe to print.
     pub fn name(&self) -> String {
-        printable(self.file.as_deref().unwrap_or("live trace"))
+        printable(self.file.as_deref().unwrap_or("this run"))
     }
 
     /// The worst verdict in any of `suites`.

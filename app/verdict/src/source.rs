@@ -38,6 +38,10 @@ pub struct Quote {
 }
 
 impl Quote {
+    fn line(&self) -> usize {
+        self.source.text[..self.span.start].bytes().filter(|&byte| byte == b'\n').count() + 1
+    }
+
     /// What is written there, on one line and safe to print.
     pub fn words(&self) -> String {
         let words = self.source.text[self.span.clone()].split_whitespace();
@@ -48,9 +52,15 @@ impl Quote {
     /// `notes`, each of which has a label too.
     pub fn drawn(&self, label: &str, title: &str, notes: &[(&str, String)]) -> String {
         let Source { path, text } = &self.source;
-        let snippet = Snippet::source(&**text)
+        // Only its own lines, or many failures in a long file would take quadratic time.
+        let start = text[..self.span.start].rfind('\n').map_or(0, |at| at + 1);
+        let end = text[self.span.end..].find('\n').map_or(text.len(), |at| self.span.end + at);
+        let snippet = Snippet::source(&text[start..end])
+            .line_start(self.line())
             .path(Some(&**path).filter(|path| !path.is_empty()))
-            .annotation(AnnotationKind::Primary.span(self.span.clone()));
+            .annotation(
+                AnnotationKind::Primary.span(self.span.start - start..self.span.end - start),
+            );
         let notes = notes.iter().map(|(label, note)| Level::NOTE.with_name(*label).message(note));
         let report =
             Level::ERROR.with_name(label).primary_title(title).element(snippet).elements(notes);
@@ -62,8 +72,7 @@ impl Quote {
 impl fmt::Display for Quote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let before = &self.source.text[..self.span.start];
-        let line = before.matches('\n').count() + 1;
         let column = before.chars().rev().take_while(|&it| it != '\n').count() + 1;
-        write!(f, "{}:{line}:{column}", self.source.path)
+        write!(f, "{}:{}:{column}", self.source.path, self.line())
     }
 }

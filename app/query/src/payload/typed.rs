@@ -87,6 +87,11 @@ impl Typed {
                 let bytes = captured.get(*offset as usize..(offset + ty.size) as usize);
                 bytes.map(Datum::Bytes).ok_or(Missing::Uncaptured)
             }
+            Scalar::Name(name) if let Against::Names(..) = self.against => {
+                let mut all = self.path.routes().iter().flat_map(names);
+                let value = all.find(|(other, _)| *other == name).and_then(|(_, value)| value);
+                value.map(Datum::integer).ok_or(Missing::Invalid)
+            }
             scalar => Ok(Datum::of(scalar, part.ty())),
         }))
     }

@@ -95,7 +95,7 @@ impl After {
             let (first, since_ns) = (serial, time_ns);
             let new =
                 Group { first, count: 0, since_ns, core: Some(core), skew_ns, perhaps_met: 0 };
-            let group = self.groups.entry(Key::from_slice(key)).or_insert(new);
+            let group = self.groups.entry(*key).or_insert(new);
             (group.count, group.core) = (group.count + 1, group.core.filter(|&it| it == core));
         }
         // Another core's B that is shown just before it may have come just after.
@@ -172,7 +172,7 @@ impl After {
 
     fn judge(&mut self, state: &State, waiter: Waiter) {
         let Waiter { serial, key, deadline_ns, is_sure, witness } = waiter;
-        let perhaps_met = match key.clone().map(|key| self.groups.entry(key)) {
+        let perhaps_met = match key.map(|key| self.groups.entry(key)) {
             None => self.had_any,
             Some(Entry::Occupied(mut group)) if group.get().first <= serial => {
                 group.get_mut().count -= 1;

@@ -28,6 +28,7 @@ use crate::token::{self, Input, keyword};
 
 /// The most rules in one file.
 pub const MAX_RULES: usize = 10_000;
+const MAX_RULES_A_LINE: usize = 100;
 const MAX_KEYS: usize = 8;
 
 const EXAMPLE: &str = "write one as in `rule \"no traps\": never trap`";
@@ -39,11 +40,18 @@ pub fn parse(text: &str) -> Result<Vec<Rule>, Error> {
     let text = &without_comments(text);
     let mut grammar = Grammar { parser: Parser::new(text), text };
     let (mut rules, mut names) = (Vec::new(), HashSet::new());
+    let (mut on_line, mut previous) = (0, 0);
     while grammar.parser.eat(peek(any)).is_some() {
         let name = grammar.heading(rules.is_empty())?;
         if rules.len() == MAX_RULES {
             let message = format!("the file has more than {MAX_RULES} rules");
             return Err(Error::new(&name.span, message, "split it, or use globs"));
+        }
+        let is_new_line = text[previous..name.span.start].contains('\n');
+        (on_line, previous) = (if is_new_line { 1 } else { on_line + 1 }, name.span.start);
+        if on_line > MAX_RULES_A_LINE {
+            let message = format!("this line has more than {MAX_RULES_A_LINE} rules");
+            return Err(Error::new(&name.span, message, "give each rule its own line"));
         }
         if !names.insert(name.value.clone()) {
             let help = "give each its own name, so that their results can be told apart";

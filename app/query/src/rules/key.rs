@@ -1,40 +1,59 @@
 //! What two events must have in common to be a pair.
 
-use smallvec::SmallVec;
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
 
 use crate::datum::{Datum, Selector};
+use crate::measure::Measure;
 use crate::node::Case;
 use crate::number::Number;
 use crate::truth::Reading;
 
-/// The values of all the fields after `by`. Equal numbers are equal whatever their types.
-pub type Key = SmallVec<[u64; 2]>;
+/// One number as it is, whatever its type, or a digest of anything longer.
+pub type Key = u128;
 
-/// It is absent if any of its fields is, and otherwise unknown if any is.
-#[inline]
+/// The values of all the fields after `by`. It is absent if any is, and otherwise unknown if any is.
+#[inline(always)]
 pub fn read(selectors: &mut [Selector], case: &Case<'_>) -> Reading<Key> {
-    let (mut key, mut is_known) = (Key::new(), true);
+    match selectors {
+        [] => Reading::Known(0),
+        [Selector::Measure(Measure::Message)] => {
+            Measure::Message.read(case).map(i128::cast_unsigned)
+        }
+        [only] => only.read(case).map(of),
+        several => read_several(several, case),
+    }
+}
+
+fn read_several(selectors: &mut [Selector], case: &Case<'_>) -> Reading<Key> {
+    let mut key = Some(0);
     for selector in selectors {
         match selector.read(case) {
             Reading::Absent => return Reading::Absent,
-            Reading::Unknown => is_known = false,
-            Reading::Known(Datum::Number(Number::Integer(value))) => {
-                key.push(value as u64);
-                if !matches!(value >> u64::BITS, 0 | -1) {
-                    key.push((value >> u64::BITS) as u64);
-                }
-            }
-            Reading::Known(Datum::Number(Number::Float(value))) => key.push(word(value)),
-            Reading::Known(Datum::Single(value)) => key.push(word(value.into())),
-            Reading::Known(Datum::Bytes(bytes)) => {
-                let pack = |bytes: &[u8]| bytes.iter().fold(0, |all, &it| all << 8 | u64::from(it));
-                key.extend(bytes.chunks(size_of::<u64>()).map(pack).chain([bytes.len() as u64]));
-            }
+            Reading::Unknown => key = None,
+            Reading::Known(datum) => key = key.map(|key: Key| digest((key, of(datum)))),
         }
     }
-    Reading::new(is_known.then_some(key), true)
+    Reading::new(key, true)
 }
 
-fn word(value: f64) -> u64 {
-    if value == value as i64 as f64 { value as i64 as u64 } else { value.to_bits() }
+#[inline]
+fn of(datum: Datum<'_>) -> Key {
+    let float = |value: f64| match value as i64 {
+        whole if whole as f64 == value => whole as Key,
+        _ => digest(value.to_bits()),
+    };
+    match datum {
+        Datum::Number(Number::Integer(value)) => value.cast_unsigned(),
+        Datum::Number(Number::Float(value)) => float(value),
+        Datum::Single(value) => float(value.into()),
+        Datum::Bytes(bytes) => digest(bytes),
+    }
+}
+
+/// So wide that no two of a rule's keys share one.
+fn digest(value: impl std::hash::Hash) -> Key {
+    let half = |seed| Key::from(FixedState::with_seed(seed).hash_one(&value));
+    half(1) << u64::BITS | half(2)
 }

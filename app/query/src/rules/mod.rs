@@ -148,9 +148,11 @@ impl Rules {
 
     /// How each rule stands. It is meant to be called a few times a second.
     pub fn standings(&self, state: &State) -> Vec<Standing> {
-        let standing = |rule: &Rule| Standing {
-            outcome: rule.outcome(state, End::Clean, &self.source),
-            is_settled: rule.verdict(state, End::Cut) != Verdict::Inconclusive,
+        let standing = |rule: &Rule| {
+            let outcome = rule.outcome(state, End::Clean, &self.source);
+            let is_settled = outcome.verdict != Verdict::Inconclusive
+                && outcome.verdict == rule.verdict(state, End::Cut);
+            Standing { outcome, is_settled }
         };
         self.rules.iter().map(standing).collect()
     }
@@ -161,6 +163,7 @@ impl Rules {
         self.catch_up(state)?;
         let was_stopped = is_truncated
             || state.blind_spots.has_halted()
+            || state.blind_spots.is_damaged()
             || (0..state.cores.len()).any(|core| state.is_dead(core));
         let ripeness = if was_stopped { Ripeness::Certain } else { Ripeness::SoFar };
         self.first_mistake(state, ripeness).map_or(Ok(()), Err)?;

@@ -12,7 +12,8 @@ use crate::Filter;
 use crate::compile::{number, time};
 use crate::datum::Selector;
 use crate::error::{Error, suggestion};
-use crate::field::{FIELDS, Field};
+use crate::field::{FIELDS, Field, has_body};
+use crate::kinds::Kinds;
 use crate::measure::Measure;
 use crate::name::Named;
 use crate::number::{Dimension, Number};
@@ -71,10 +72,12 @@ pub fn statistic_of(
 ) -> Result<(Filter, Statistic), Error> {
     let word = Spanned { value: word.value.to_owned(), span: word.span.clone() };
     let (field, path) = find(&word)?;
-    let subject = match filter {
-        Some(filter) => filter.of_kinds(field.kinds()).ok_or_else(|| lacking(&word, field))?,
-        None => Filter::kinds(field.kinds()),
-    };
+    let filter = filter.unwrap_or(Filter::kinds(Kinds::ALL));
+    // Every event on a channel has its depth, but only these change it.
+    let changes = Kinds::matching(has_body);
+    let is_depth = field == Field::Measure(Measure::Depth) && filter.possible.meets(changes);
+    let kinds = if is_depth { changes } else { field.kinds() };
+    let subject = filter.of_kinds(kinds).ok_or_else(|| lacking(&word, field))?;
     let dimension = field.dimension();
     let limit = number(&format!("`{}`", word.value), dimension, &field.usage(), &literal)?;
     let selector = match field {
@@ -145,7 +148,7 @@ pub fn rate_limit(parser: &mut Parser<'_>) -> Result<Number, Error> {
         value: Literal { text: value, is_quoted: false },
         span,
     };
-    let digits = take_while(1.., |it: char| it.is_ascii_digit() || "_.".contains(it));
+    let digits = take_while(1.., |it: char| it.is_ascii_digit() || "_.e".contains(it));
     let events =
         parser.eat(digits.map(str::to_owned)).ok_or_else(|| parser.expected("a rate", USAGE))?;
     let events = number("a rate", Dimension::Plain, USAGE, &bare(events))?.to_f64();

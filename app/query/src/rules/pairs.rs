@@ -1,6 +1,6 @@
 //! What `after` and `before` have in common: the event that is expected, and the score.
 
-use ipcscope_model::{Kind, counted, grouped};
+use ipcscope_model::{counted, grouped};
 use ipcscope_trace::{BlindSpot, Blindness, State};
 use ipcscope_verdict::Verdict;
 
@@ -8,6 +8,7 @@ use super::doubt::{End, Hidden, Unknowns};
 use super::witness::{SHOWN, Witness};
 use crate::Filter;
 use crate::datum::Selector;
+use crate::field::has_body;
 use crate::kinds::Kinds;
 use crate::measure::Measure;
 
@@ -46,7 +47,7 @@ impl Pairs {
         keys: [Vec<Selector>; 2],
         within_ns: Option<u64>,
     ) -> Self {
-        let transfers = Kinds::matching(|it| matches!(it, Kind::Put | Kind::Get | Kind::Retract));
+        let transfers = Kinds::matching(has_body);
         let has_fragile_key = (subject.possible | expected.possible).meets(!transfers)
             && keys.iter().flatten().any(|key| matches!(key, Selector::Measure(Measure::Message)));
         let (ended, offenders, excused, unknowns) = Default::default();
@@ -71,7 +72,9 @@ impl Pairs {
     fn is_blinded_by(&self, state: &State, spot: &BlindSpot) -> bool {
         match spot.cause {
             Blindness::Halt => self.within_ns.is_some(),
-            Blindness::Unwatched | Blindness::Unread => self.expected.may_hide(state, spot),
+            Blindness::Unwatched | Blindness::Unread | Blindness::Damage => {
+                self.expected.may_hide(state, spot)
+            }
             _ => self.has_fragile_key || self.expected.may_hide(state, spot),
         }
     }
@@ -167,6 +170,7 @@ impl Pairs {
             {
                 "no event calls for another".into()
             }
+            (0, 0) => "no event could be judged".into(),
             (0, _) => format!("{judged} {done}"),
             (missed, _) => format!("{} of {judged} not {done}", grouped(missed)),
         };

@@ -12,7 +12,7 @@ use super::statistic::Statistic;
 use super::tally::Tally;
 use super::witness::{Sighting, Witness};
 use crate::Filter;
-use crate::check::{Ripeness, check};
+use crate::check::{Ripeness, check, check_carriers};
 use crate::datum::Selector;
 use crate::error::{Error, Span};
 use crate::measure::{Measure, MeasureTest};
@@ -105,17 +105,10 @@ impl Rule {
         };
         let is_in_window = self.window.contains(&sighting.time_ns());
         let truth = if is_in_window { test(&mut self.subject, truths[0]) } else { Truth::No };
-        // A queue fills while a debugger holds its reader, which is not the firmware's fault.
-        let is_inflated = case.state.blind_spots.has_halted()
-            && (self.is_about_depth || matches!(case.event.kind, Kind::Refuse(_)));
-        let blamed = if is_inflated { truth.min(Truth::Unknown) } else { truth };
         match &mut self.form {
             Form::Tally(_) | Form::Statistic(_) if truth == Truth::No => {}
-            Form::Tally(tally) => tally.see(sighting, blamed),
-            Form::Statistic(statistic) => {
-                let is_depth = matches!(statistic.selector, Selector::Measure(Measure::Depth));
-                statistic.see(sighting, truth, is_inflated && is_depth)
-            }
+            Form::Tally(tally) => tally.see(sighting, truth),
+            Form::Statistic(statistic) => statistic.see(sighting, truth),
             // An event may be both: the answer to an earlier one, and a call for a later one.
             Form::After(after) => {
                 after.expire(case.state, sighting.time_ns());
@@ -125,12 +118,12 @@ impl Rule {
                     after.see_expected(sighting, met);
                 }
                 if truth != Truth::No {
-                    after.see_trigger(sighting, blamed);
+                    after.see_trigger(sighting, truth);
                 }
             }
             Form::Before(before) => {
                 if truth != Truth::No {
-                    before.see_trigger(sighting, blamed);
+                    before.see_trigger(sighting, truth);
                 }
                 if let met @ (Truth::Yes | Truth::Unknown) =
                     test(&mut before.pairs.expected, truths[1])
@@ -161,17 +154,35 @@ impl Rule {
     }
 
     pub fn check(&self, state: &State, ripeness: Ripeness) -> Result<(), Error> {
-        self.names.iter().try_for_each(|names| check(names, state, ripeness))
+        self.names.iter().try_for_each(|names| check(names, state, ripeness))?;
+        let mut filters =
+            self.filters().into_iter().flatten().filter(|_| ripeness == Ripeness::SoFar);
+        filters.try_for_each(|filter| check_carriers(filter, state))
     }
 
     pub fn verdict(&self, state: &State, end: End) -> Verdict {
         let hidden = &self.hidden.in_all(state, &self.subject, &self.window, end);
-        match &self.form {
+        let verdict = match &self.form {
             Form::Tally(tally) => tally.verdict(state, &self.window, hidden),
             Form::Statistic(statistic) => statistic.verdict(hidden),
             Form::After(after) => after.pairs.verdict(state, hidden, end, after.open),
             Form::Before(before) => before.pairs.verdict(state, hidden, end, 0),
-        }
+        };
+        let is_excused = verdict == Verdict::Fail && self.crowding_halt(state).is_some();
+        if is_excused { Verdict::Inconclusive } else { verdict }
+    }
+
+    /// A queue fills while a debugger holds its reader, which is not the firmware's fault.
+    fn crowding_halt<'a>(&self, state: &'a State) -> Option<&'a BlindSpot> {
+        let halt = state.blind_spots.first_halt().filter(|it| it.since_ns < self.window.end)?;
+        let offenders = self.form.witnesses().0;
+        let is_refusal = |witness: &&Witness| matches!(witness.event.kind, Kind::Refuse(_));
+        let failed_ns = match &self.form {
+            Form::Statistic(statistic) => statistic.failed_ns(),
+            _ => offenders.first().map(|first| first.event.time_ns),
+        };
+        let is_of_crowding = self.is_about_depth || offenders.iter().any(is_refusal);
+        (is_of_crowding && failed_ns.is_none_or(|ns| ns > halt.since_ns)).then_some(halt)
     }
 
     pub fn outcome(&self, state: &State, end: End, source: &Source) -> Outcome {
@@ -212,7 +223,7 @@ impl Rule {
         (hidden.cause(state))
             .or_else(|| self.form.pairs()?.cause(state))
             .or_else(|| self.form.witnesses().1.cause(state, reads_payload))
-            .or_else(|| hidden.halt.map(|halt| halt.words(state)))
+            .or_else(|| Some(hidden.halt.as_ref().or(self.crowding_halt(state))?.words(state)))
             .or_else(|| (end == End::Cut).then(cut))
     }
 }

@@ -35,6 +35,9 @@ pub struct Statistic {
     pub selector: Selector,
     dimension: Dimension,
     terms: Terms,
+    limit: f64,
+    /// By the least and the most that a value's order to the limit may be.
+    offends: [[bool; 3]; 3],
     /// By whether the event surely matches, and the least and the most that its value's order to
     /// the limit may be.
     counts: [[[u64; 3]; 3]; 2],
@@ -45,10 +48,13 @@ pub struct Statistic {
     errors: [f64; 2],
     extremes: [f64; 2],
     distribution: Distribution,
-    /// Those furthest on the wrong side of the limit, the worst first, with how far.
+    first_offence_ns: Option<u64>,
+    /// Of those on the wrong side of the limit, the ones that weigh most, with their weights.
     worst: Vec<(f64, Witness)>,
     pub unknowns: Unknowns,
 }
+
+const ORDERS: [Ordering; 3] = [Less, Equal, Greater];
 
 fn place(order: Ordering) -> usize {
     (order as i8 + 1) as usize
@@ -61,7 +67,10 @@ impl Statistic {
         (selector, dimension): (Selector, Dimension),
         terms: Terms,
     ) -> Self {
-        let (counts, distribution, worst, unknowns) = Default::default();
+        let offends = |least, most| terms.judge_orders([Some(least), Some(most)]) == Verdict::Fail;
+        let (limit, offends) =
+            (terms.limit.to_f64(), ORDERS.map(|least| ORDERS.map(|most| offends(least, most))));
+        let (counts, distribution, worst, unknowns, first_offence_ns) = Default::default();
         let (known, sum, errors, extremes) = (0, 0.0, [0.0; 2], [f64::INFINITY, -f64::INFINITY]);
         Self {
             title,
@@ -69,6 +78,9 @@ impl Statistic {
             selector,
             dimension,
             terms,
+            limit,
+            offends,
+            first_offence_ns,
             counts,
             known,
             sum,
@@ -80,79 +92,118 @@ impl Statistic {
         }
     }
 
-    /// If it `is_inflated`, the value may be higher than the firmware would have made it.
-    #[inline]
-    pub fn see(&mut self, sighting: &Sighting<'_>, truth: Truth, is_inflated: bool) {
-        let limit = self.terms.limit;
-        let is_latency = matches!(self.selector, Selector::Measure(Measure::Latency));
+    #[inline(always)]
+    pub fn see(&mut self, sighting: &Sighting<'_>, truth: Truth) {
+        let case = &sighting.case;
+        // The commonest fields have arms of their own, which spares them a `Datum`.
+        let (reading, error) = match self.selector {
+            Selector::Measure(Measure::Latency) => {
+                (Measure::Latency.read(case), case.event.latency.map_or(0, |it| it.uncertainty_ns))
+            }
+            Selector::Measure(Measure::Depth) => (Measure::Depth.read(case), 0),
+            Selector::Measure(Measure::Len) => (Measure::Len.read(case), 0),
+            _ => return self.see_datum(sighting, truth),
+        };
+        match reading.map(|value| value as i64 as f64) {
+            Reading::Known(value) if truth == Truth::Yes && error == 0 => {
+                let order = value.total_cmp(&self.limit);
+                self.take_sure(sighting, value, [order; 3]);
+            }
+            Reading::Known(value) => self.take(
+                sighting,
+                truth,
+                Some((value, value.total_cmp(&self.limit))),
+                error.into(),
+            ),
+            Reading::Unknown => self.take(sighting, truth, None, 0.0),
+            Reading::Absent => {}
+        }
+    }
+
+    fn see_datum(&mut self, sighting: &Sighting<'_>, truth: Truth) {
         let (value, order) = match self.selector.read(&sighting.case) {
             Reading::Absent => return,
-            Reading::Known(Datum::Number(Number::Integer(value)))
-                if let Ok(small) = i64::try_from(value) =>
-            {
-                (small as f64, Number::Integer(value).partial_cmp(&limit))
-            }
-            Reading::Known(Datum::Number(value)) => (value.to_f64(), value.partial_cmp(&limit)),
-            Reading::Known(Datum::Single(value)) => {
-                (value.into(), value.partial_cmp(&(limit.to_f64() as f32)))
-            }
+            Reading::Known(Datum::Number(it)) => (it.to_f64(), it.partial_cmp(&self.terms.limit)),
+            Reading::Known(Datum::Single(it)) => (it.into(), it.partial_cmp(&(self.limit as f32))),
             Reading::Known(Datum::Bytes(_)) | Reading::Unknown => (f64::NAN, None),
         };
+        self.take(sighting, truth, order.map(|order| (value, order)), 0.0);
+    }
+
+    /// A value comes with its order to the limit, and may be off by `error`.
+    fn take(
+        &mut self,
+        sighting: &Sighting<'_>,
+        truth: Truth,
+        value: Option<(f64, Ordering)>,
+        error: f64,
+    ) {
+        let [least, most] = match value {
+            None => [Less, Greater],
+            Some((_, order)) if error == 0.0 => [order; 2],
+            Some((value, _)) => {
+                [(value - error).max(0.0), value + error].map(|it| it.total_cmp(&self.limit))
+            }
+        };
         let is_sure = truth == Truth::Yes;
-        let Some(order) = order else {
-            self.counts[usize::from(is_sure)][place(Less)][place(Greater)] += 1;
-            return self.unknowns.add(sighting);
-        };
-        let latency = sighting.case.event.latency.filter(|_| is_latency);
-        let error = f64::from(latency.map_or(0, |latency| latency.uncertainty_ns));
-        let errors = [if is_inflated { value } else { error.min(value.abs()) }, error];
-        let [least, most] = if errors == [0.0; 2] {
-            [order; 2]
-        } else {
-            [value - errors[0], value + errors[1]].map(|end| end.total_cmp(&limit.to_f64()))
-        };
-        self.counts[usize::from(is_sure)][place(least)][place(most)] += 1;
-        let holds = self.terms.operator.holds_between([Some(least), Some(most)]);
-        if !is_sure || holds == Truth::Unknown {
+        if !is_sure
+            || self.terms.operator.holds_between([Some(least), Some(most)]) == Truth::Unknown
+        {
             self.unknowns.add(sighting);
         }
-        if is_sure {
-            self.record(value, errors, order);
-            if holds == Truth::No {
-                self.blame(sighting, (value - limit.to_f64()).abs());
+        match value.filter(|_| is_sure) {
+            Some((value, order)) => {
+                self.errors = [self.errors[0] + error.min(value.abs()), self.errors[1] + error];
+                self.take_sure(sighting, value, [least, order, most]);
             }
+            None => self.counts[usize::from(is_sure)][place(least)][place(most)] += 1,
         }
     }
 
-    #[inline]
-    fn record(&mut self, value: f64, errors: [f64; 2], order: Ordering) {
+    #[inline(always)]
+    fn take_sure(
+        &mut self,
+        sighting: &Sighting<'_>,
+        value: f64,
+        [least, order, most]: [Ordering; 3],
+    ) {
+        self.counts[1][place(least)][place(most)] += 1;
         self.known += 1;
         match self.aggregate {
-            Aggregate::Mean => {
-                self.sum += value;
-                self.errors = [self.errors[0] + errors[0], self.errors[1] + errors[1]];
-            }
-            Aggregate::Percentile(0 | WHOLE) => {
-                self.extremes = [self.extremes[0].min(value), self.extremes[1].max(value)]
-            }
+            Aggregate::Mean => self.sum += value,
+            Aggregate::Percentile(0) if value < self.extremes[0] => self.extremes[0] = value,
+            Aggregate::Percentile(WHOLE) if value > self.extremes[1] => self.extremes[1] = value,
+            Aggregate::Percentile(0 | WHOLE) => {}
             Aggregate::Percentile(_) => self.distribution.record(value, order),
+        }
+        if self.offends[place(least)][place(most)] {
+            self.blame(sighting, value);
         }
     }
 
-    #[inline]
-    fn blame(&mut self, sighting: &Sighting<'_>, distance: f64) {
-        if self.worst.get(SHOWN - 1).is_none_or(|mildest| distance > mildest.0) {
-            let index = self.worst.partition_point(|worse| worse.0 >= distance);
-            self.worst.insert(index, (distance, sighting.witness()));
+    fn blame(&mut self, sighting: &Sighting<'_>, value: f64) {
+        self.first_offence_ns.get_or_insert(sighting.time_ns());
+        let weight = match self.aggregate {
+            Aggregate::Percentile(0) => -value,
+            Aggregate::Percentile(WHOLE) => value,
+            _ => (value - self.limit).abs(),
+        };
+        if self.worst.get(SHOWN - 1).is_none_or(|mildest| weight > mildest.0) {
+            let index = self.worst.partition_point(|worse| worse.0 >= weight);
+            self.worst.insert(index, (weight, sighting.witness()));
             self.worst.truncate(SHOWN);
         }
+    }
+
+    /// When it failed, if one value can decide that.
+    pub fn failed_ns(&self) -> Option<u64> {
+        self.first_offence_ns.filter(|_| self.aggregate == Aggregate::Percentile(WHOLE))
     }
 
     /// How many events there are of which `is_counted` holds, given whether they surely match and
     /// the bounds of their order.
     fn count(&self, is_counted: impl Fn(bool, Ordering, Ordering) -> bool) -> u64 {
-        let orders = [Less, Equal, Greater];
-        let bounds = orders.into_iter().flat_map(|least| orders.map(|most| (least, most)));
+        let bounds = ORDERS.into_iter().flat_map(|least| ORDERS.map(|most| (least, most)));
         let all = bounds.flat_map(|(least, most)| [(false, least, most), (true, least, most)]);
         all.filter(|&(is_sure, least, most)| is_counted(is_sure, least, most))
             .map(|(is_sure, least, most)| {

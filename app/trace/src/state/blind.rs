@@ -37,6 +37,8 @@ pub enum Blindness {
     Uncounted,
     /// Its log was left unread.
     Unread,
+    /// A part of the recording is missing. Its events are a gap, but nothing counts its log lines.
+    Damage,
     /// A debugger held the core. No event is missing, but all may be late.
     Halt,
 }
@@ -48,6 +50,7 @@ enum Origin {
     Sleep,
     Table,
     Log,
+    File,
     Debugger,
     Point(Slot),
 }
@@ -59,7 +62,7 @@ pub struct BlindSpots {
     /// All that ended after the same count of events.
     latest: (u64, Vec<BlindSpot>),
     ended: u64,
-    has_halted: bool,
+    first_halt: Option<BlindSpot>,
 }
 
 impl BlindSpots {
@@ -81,10 +84,19 @@ impl BlindSpots {
         &latest[latest.len().saturating_sub((self.ended - count) as usize)..]
     }
 
-    /// Whether a debugger has held any core, so that queues may have filled for that reason.
-    #[inline]
+    /// The first time that a debugger held a core. From then on, queues may be full for that reason.
+    pub fn first_halt(&self) -> Option<&BlindSpot> {
+        self.first_halt.as_ref()
+    }
+
+    /// Whether there has been one.
     pub fn has_halted(&self) -> bool {
-        self.has_halted
+        self.first_halt.is_some()
+    }
+
+    /// Whether a part of the recording is missing from before its end.
+    pub fn is_damaged(&self) -> bool {
+        self.open.contains_key(&(0, Origin::File))
     }
 }
 
@@ -105,6 +117,7 @@ impl BlindSpot {
             }
             Blindness::Uncounted => format!("{core} ran out of trace points"),
             Blindness::Unread => format!("the log of {core} was left unread"),
+            Blindness::Damage => format!("the recording is damaged after {since}"),
             Blindness::Halt => format!("a debugger halted {core} at {since}"),
         }
     }
@@ -130,7 +143,7 @@ impl State {
 
     /// `lost` may be short if the stream is `forgotten`.
     pub(super) fn begin_gap(&mut self, core: usize, lost: u32, forgotten: bool) {
-        if self.from_reset || self.cores[core].started {
+        if self.from_reset || self.cores[core].started || self.blind_spots.is_damaged() {
             let cause = Blindness::Gap(Some(lost).filter(|_| !forgotten));
             self.go_blind(core, Origin::Stream, cause, self.now_ns);
         } else {
@@ -156,16 +169,26 @@ impl State {
         self.go_blind(core, Origin::Log, Blindness::Unread, 0);
     }
 
+    pub(super) fn begin_damage(&mut self, core: usize) {
+        if !self.blind_spots.open.contains_key(&(core, Origin::File)) {
+            self.go_blind(core, Origin::File, Blindness::Damage, self.now_ns);
+        }
+    }
+
     /// A core that stops at its own `bkpt`, trap or exit has only itself to blame.
     pub(super) fn begin_halt(&mut self, core: usize, cause: Option<&Cause>) {
         let is_own = matches!(cause, Some(Cause::Instruction | Cause::Exit(_)));
-        if is_own || self.cores[core].trap.is_some() {
+        let key = (core, Origin::Debugger);
+        if is_own || self.cores[core].trap.is_some() || self.blind_spots.open.contains_key(&key) {
             return;
         }
-        self.blind_spots.has_halted = true;
-        if !self.blind_spots.open.contains_key(&(core, Origin::Debugger)) {
-            self.go_blind(core, Origin::Debugger, Blindness::Halt, self.now_ns);
-        }
+        // A core that stopped unasked is noticed only some time later.
+        let since_ns = match cause {
+            Some(Cause::Asked | Cause::Rule(_) | Cause::Reset) => self.now_ns,
+            _ => self.cores[core].last_event.map_or(0, |(time_ns, ..)| time_ns),
+        };
+        self.go_blind(core, Origin::Debugger, Blindness::Halt, since_ns);
+        self.blind_spots.first_halt.get_or_insert(self.blind_spots.open[&key]);
     }
 
     /// Neither a resume nor an attach has a time on the target's clock, but a reading follows it.

@@ -13,6 +13,7 @@ impl State {
             Note::Backtrace(backtrace) => self.learn_backtrace(core, backtrace),
             Note::Stack(usage) => self.learn_stack(core, usage),
             Note::UnreadLog {} => self.begin_unread(core),
+            Note::Damage {} => self.begin_damage(core),
             Note::Log(_) | Note::Stop(_) => {}
         }
     }
@@ -29,6 +30,7 @@ impl State {
             | Note::Backtrace(_)
             | Note::Stack(_)
             | Note::UnreadLog {}
+            | Note::Damage {}
             | Note::Log(_) => None,
         }
     }
