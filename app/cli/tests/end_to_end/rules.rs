@@ -126,7 +126,10 @@ fn a_mistake_is_an_error_and_leaves_no_results() {
         assert!(!folder.path().join("out.xml").exists());
     }
     let swapped = &["check", "my.rules", "--rules", "good.mcap"];
-    failure(ipcscope(swapped).current_dir(&folder(RULES)), &["good.mcap is a recording"]);
+    let folder = folder("rule \"x\": max(depth, channel == bus) < 4");
+    failure(ipcscope(swapped).current_dir(&folder), &["good.mcap is a recording"]);
+    let tour = repository().join("tests/recordings/v2/tour.mcap").display().to_string();
+    mistake(&mut check(&folder, &[&tour]), &["tour.mcap, this only carries other channels"]);
 }
 
 #[test]
@@ -147,4 +150,25 @@ fn real_loss_and_a_real_mute_leave_rules_open() {
         Recording::until(muted, |it| it.channels.iter().any(|it| it.name == "audio" && it.partial));
     let open = results(&mut check(&folder, &[&recording.path]), 3);
     assert!(open[0]["detail"].as_str().unwrap().contains("`audio` was muted"), "{open:?}");
+}
+
+#[test]
+fn a_breakpoint_is_not_blamed_on_the_firmware() {
+    let folder = folder(
+        "rule \"a\": after put and channel == audio expect get within 30ms by message\n\
+         rule \"b\": max(depth, channel == audio) <= 8",
+    );
+    let stop = "--break-when=get and channel == audio and payload.number == 20";
+    let recording = Recording::unmade();
+    success(&mut ipcscope(&[
+        "run",
+        CHIP,
+        &elf("pipeline"),
+        stop,
+        "--duration=2s",
+        "--record",
+        &recording.path,
+    ]));
+    let results = results(&mut check(&folder, &[&recording.path]), 3);
+    assert!(results[0]["detail"].as_str().unwrap().contains("a debugger halted"), "{results:?}");
 }

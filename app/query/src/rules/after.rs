@@ -9,13 +9,17 @@ use ipcscope_trace::State;
 
 use super::key::{self, Key};
 use super::pairs::{MAX_KEPT, Pairs};
-use super::witness::{Sighting, Witness};
+use super::witness::{Glimpse, Sighting, Witness};
+use crate::Filter;
+use crate::datum::Selector;
+use crate::node::Node;
 use crate::truth::{Reading, Truth};
 
 #[derive(Clone, Debug)]
 pub struct After {
     pub pairs: Pairs,
     within_ns: u64,
+    reads_payload: bool,
     /// Oldest first. Those that have been met leave in their own time.
     queue: VecDeque<Waiter>,
     groups: HashMap<Key, Group>,
@@ -29,9 +33,9 @@ pub struct After {
     /// The latest B's time, core and key.
     latest: Option<(u64, u8, Option<Key>)>,
     slowest_ns: u64,
-    /// The first offender's key, and then the B that came too late for it.
+    /// The first offender's key, and then when its B came.
     overdue: Option<Key>,
-    late: Option<Witness>,
+    late_ns: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -40,7 +44,9 @@ struct Waiter {
     key: Option<Key>,
     deadline_ns: u64,
     is_sure: bool,
-    witness: Witness,
+    glimpse: Glimpse,
+    /// Only if the rule reads the payload, which its evidence should then show.
+    whole: Option<Box<Witness>>,
 }
 
 /// The open waiters of one key.
@@ -57,12 +63,15 @@ struct Group {
 }
 
 impl After {
-    pub fn new(pairs: Pairs, within_ns: u64) -> Self {
-        let (queue, groups, latest, overdue, late) = Default::default();
+    pub fn new(subject: &Filter, pairs: Pairs, within_ns: u64) -> Self {
+        let reads_payload = subject.root.has(|leaf| matches!(leaf, Node::Payload(_)))
+            || pairs.keys[0].iter().any(|key| matches!(key, Selector::Payload(_)));
+        let (queue, groups, latest, overdue, late_ns) = Default::default();
         let [open, serial, had_any, had_vague, slowest_ns] = [0; 5];
         Self {
             pairs,
             within_ns,
+            reads_payload,
             queue,
             groups,
             open,
@@ -72,7 +81,7 @@ impl After {
             latest,
             slowest_ns,
             overdue,
-            late,
+            late_ns,
         }
     }
 
@@ -109,7 +118,8 @@ impl After {
             key,
             deadline_ns: time_ns.saturating_add(self.within_ns).saturating_add(skew_ns),
             is_sure: truth == Truth::Yes && !may_be_met,
-            witness: sighting.witness(),
+            glimpse: sighting.glimpse(),
+            whole: self.reads_payload.then(|| sighting.witness().into()),
         });
         (self.serial, self.open) = (serial + 1, self.open + 1);
     }
@@ -135,7 +145,7 @@ impl After {
     #[inline]
     fn meet(&mut self, sighting: &Sighting<'_>, key: &Key) {
         if self.overdue.take_if(|overdue| overdue == key).is_some() {
-            self.late = Some(sighting.witness());
+            self.late_ns = Some(sighting.time_ns());
         }
         let Some(group) = self.groups.remove(key) else { return };
         let delay_ns = sighting.time_ns().saturating_sub(group.since_ns);
@@ -153,25 +163,25 @@ impl After {
     }
 
     /// Judges those whose deadline is before `now_ns`.
-    #[inline]
+    #[inline(always)]
     pub fn expire(&mut self, state: &State, now_ns: u64) {
-        while let Some(waiter) = self.queue.pop_front_if(|waiter| waiter.deadline_ns < now_ns) {
-            self.judge(state, waiter);
+        while self.queue.front().is_some_and(|waiter| waiter.deadline_ns < now_ns) {
+            self.judge_oldest(state, true);
         }
     }
 
     #[cold]
     fn give_up_oldest(&mut self, state: &State) {
         self.pairs.has_overflowed = true;
-        while self.open as usize == MAX_KEPT
-            && let Some(waiter) = self.queue.pop_front()
-        {
-            self.judge(state, Waiter { is_sure: false, ..waiter });
+        while self.open as usize == MAX_KEPT {
+            self.judge_oldest(state, false);
         }
     }
 
-    fn judge(&mut self, state: &State, waiter: Waiter) {
-        let Waiter { serial, key, deadline_ns, is_sure, witness } = waiter;
+    #[inline(never)]
+    fn judge_oldest(&mut self, state: &State, has_expired: bool) {
+        let Some(waiter) = self.queue.pop_front() else { return };
+        let Waiter { serial, key, deadline_ns, is_sure, glimpse, whole } = waiter;
         let perhaps_met = match key.map(|key| self.groups.entry(key)) {
             None => self.had_any,
             Some(Entry::Occupied(mut group)) if group.get().first <= serial => {
@@ -182,9 +192,10 @@ impl After {
             Some(_) => return,
         };
         self.open -= 1;
-        let times = [witness.event.time_ns, deadline_ns];
-        if self.pairs.miss(state, witness, times, is_sure && serial >= perhaps_met) {
-            (self.overdue, self.late) = (key, None);
+        let witness = whole.map_or(glimpse.into(), |whole| *whole);
+        let times = [glimpse.time_ns, deadline_ns];
+        if self.pairs.miss(state, witness, times, has_expired && is_sure && serial >= perhaps_met) {
+            (self.overdue, self.late_ns) = (key, None);
         }
     }
 
@@ -194,9 +205,9 @@ impl After {
             done += &format!(", the slowest after {}", Nanos(self.slowest_ns));
         }
         let score = self.pairs.measured(&done, self.open);
-        match (self.pairs.offenders().first(), &self.late) {
-            (Some(first), Some(late)) => {
-                let delay = Nanos(late.event.time_ns.saturating_sub(first.event.time_ns));
+        match (self.pairs.offenders().first(), self.late_ns) {
+            (Some(first), Some(late_ns)) => {
+                let delay = Nanos(late_ns.saturating_sub(first.event.time_ns));
                 format!("{score}; the first was followed after {delay}")
             }
             _ => score,

@@ -44,17 +44,30 @@ impl Before {
         };
         let (state, time_ns) = (sighting.case.state, sighting.time_ns());
         let within_ns = self.pairs.within_ns.unwrap_or(u64::MAX);
-        let seen = || self.seen.iter().filter_map(|seen| seen.get(key.as_ref()?));
         let is_in_time = |(then_ns, core): (u64, u8)| {
             let error_ns = if core == sighting.case.event.core { 0 } else { state.skew_ns };
             time_ns.saturating_sub(then_ns) + error_ns <= within_ns
         };
-        if seen().filter_map(|seen| seen.surely).any(is_in_time) {
-            return self.pairs.met += 1;
+        let serves = |seen: &HashMap<Key, Seen>| {
+            key.and_then(|key| seen.get(&key)?.surely).is_some_and(is_in_time)
+        };
+        if serves(&self.seen[0]) || serves(&self.seen[1]) {
+            self.pairs.met += 1;
+        } else {
+            self.miss(sighting, truth, key);
         }
+    }
+
+    #[cold]
+    fn miss(&mut self, sighting: &Sighting<'_>, truth: Truth, key: Option<Key>) {
+        let (state, time_ns) = (sighting.case.state, sighting.time_ns());
+        let within_ns = self.pairs.within_ns.unwrap_or(u64::MAX);
         let since_ns = time_ns.saturating_sub(within_ns).saturating_sub(state.skew_ns);
         let perhaps_ns = match key {
-            Some(_) => seen().map(|seen| seen.perhaps_ns).max().max(self.vague_ns),
+            Some(key) => {
+                let seen = self.seen.iter().filter_map(|seen| seen.get(&key));
+                seen.map(|seen| seen.perhaps_ns).max().max(self.vague_ns)
+            }
             None => self.any_ns,
         };
         self.pairs.has_overflowed |= self.forgotten_ns >= Some(since_ns);

@@ -232,7 +232,8 @@ impl Grammar<'_> {
         let (subject, pairs) = self.pairs("after put expect get within 2ms by message")?;
         let help = "say how soon, as in `within 2ms`; a trace cannot show that it never comes";
         let within_ns = pairs.within_ns.ok_or_else(|| self.expected("`within`", help))?;
-        Ok((subject, Form::After(After::new(pairs, within_ns).into())))
+        let after = After::new(&subject, pairs, within_ns);
+        Ok((subject, Form::After(after.into())))
     }
 
     fn before(&mut self) -> Result<(Filter, Form), Error> {

@@ -6,6 +6,7 @@ use foldhash::quality::FixedState;
 
 use crate::datum::{Datum, Selector};
 use crate::measure::Measure;
+use crate::name::Named;
 use crate::node::Case;
 use crate::number::Number;
 use crate::truth::Reading;
@@ -21,6 +22,7 @@ pub fn read(selectors: &mut [Selector], case: &Case<'_>) -> Reading<Key> {
         [Selector::Measure(Measure::Message)] => {
             Measure::Message.read(case).map(i128::cast_unsigned)
         }
+        [Selector::Named(Named::Channel)] => case.channel().map(|id| id.0.into()),
         [only] => only.read(case).map(of),
         several => read_several(several, case),
     }

@@ -25,7 +25,7 @@ use ipcscope_verdict::{Outcome, Source, Verdict};
 use crate::Error;
 use crate::check::Ripeness;
 use crate::node::Case;
-use dispatch::{Dispatch, UNTESTED};
+use dispatch::Dispatch;
 use doubt::End;
 pub use grammar::MAX_RULES;
 use rule::Rule;
@@ -72,34 +72,31 @@ impl Rules {
     #[inline]
     pub fn observe(&mut self, state: &State, event: &Event) {
         self.events += 1;
-        let sighting =
-            Sighting { case: Case::of(state, event), number: self.events, finding: None };
         // Often at first, when most channels are made, and at no cost to a long trace.
         let is_due = self.events & (self.events - 1) == 0;
-        if is_due
-            || self.blind_spots != state.blind_spots.ended()
-            || self.findings != state.findings.len()
-        {
-            return self.observe_with_news(&sighting, is_due);
+        let has_news =
+            self.blind_spots != state.blind_spots.ended() || self.findings != state.findings.len();
+        if is_due || has_news {
+            return self.observe_with_news(state, event, is_due);
         }
+        let sighting = Sighting::of(state, event, self.events);
         for concern in self.dispatch.concerns(&self.rules, &sighting.case) {
-            self.rules[concern.rule as usize].see(&sighting, concern.truths);
+            self.rules[concern.rule as usize].see(&sighting, concern.rests);
         }
     }
 
     #[cold]
-    fn observe_with_news(&mut self, sighting: &Sighting<'_>, is_due: bool) {
-        let state = sighting.case.state;
+    fn observe_with_news(&mut self, state: &State, event: &Event, is_due: bool) {
         if is_due {
             self.mistake = self.first_mistake(state, Ripeness::Certain);
         }
-        let has_findings = self.findings != state.findings.len();
+        let (sighting, findings) = (Sighting::of(state, event, self.events), self.findings);
         self.take_news(state, Some(&sighting.case));
-        if has_findings {
-            return self.rules.iter_mut().for_each(|rule| rule.see(sighting, UNTESTED));
+        if findings != self.findings {
+            return self.rules.iter_mut().for_each(|rule| rule.see_anew(&sighting));
         }
         for concern in self.dispatch.concerns(&self.rules, &sighting.case) {
-            self.rules[concern.rule as usize].see(sighting, concern.truths);
+            self.rules[concern.rule as usize].see_anew(&sighting);
         }
     }
 
@@ -113,9 +110,9 @@ impl Rules {
             if !event.is_some_and(|event| event.has_raised(finding)) && finding.kind != "trap" {
                 let event = Case::stand_in(finding);
                 let case = Case::of_finding(state, finding, &event);
-                let sighting = Sighting { case, number: self.events, finding: Some(index) };
+                let sighting = Sighting { case, number: self.events, finding: Some(index as u32) };
                 let concerned = self.rules.iter_mut().filter(|rule| rule.is_about_findings);
-                concerned.for_each(|rule| rule.see(&sighting, UNTESTED));
+                concerned.for_each(|rule| rule.see_anew(&sighting));
             }
         }
         (self.blind_spots, self.findings) = (state.blind_spots.ended(), state.findings.len());

@@ -196,7 +196,7 @@ impl Pairs {
         spot.map(|spot| spot.words(state)).or(self.has_overflowed.then_some(overflow))
     }
 
-    pub fn offenders(&self) -> Vec<&Witness> {
-        self.offenders.iter().collect()
+    pub fn offenders(&self) -> Vec<Witness> {
+        self.offenders.clone()
     }
 }

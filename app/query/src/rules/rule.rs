@@ -6,6 +6,7 @@ use ipcscope_verdict::{Outcome, Source, Verdict};
 
 use super::after::After;
 use super::before::Before;
+use super::dispatch::Rest;
 use super::doubt::{End, Hidden, Unknowns, Window};
 use super::pairs::Pairs;
 use super::statistic::Statistic;
@@ -59,7 +60,7 @@ impl Form {
     }
 
     /// The events to blame, and those that could not be judged.
-    fn witnesses(&self) -> (Vec<&Witness>, &Unknowns) {
+    fn witnesses(&self) -> (Vec<Witness>, &Unknowns) {
         match self {
             Self::Tally(tally) => (tally.offenders(), &tally.unknowns),
             Self::Statistic(statistic) => (statistic.offenders(), &statistic.unknowns),
@@ -95,16 +96,17 @@ impl Rule {
         [Some(&self.subject), self.form.pairs().map(|pairs| &pairs.expected)]
     }
 
-    /// `truths` are what the filters are known to say. Where that is unknown, they are asked.
-    #[inline]
-    pub fn see(&mut self, sighting: &Sighting<'_>, truths: [Truth; 2]) {
+    /// Sees an event of which nothing has been worked out.
+    #[inline(never)]
+    pub fn see_anew(&mut self, sighting: &Sighting<'_>) {
+        self.see(sighting, [Rest::All; 2]);
+    }
+
+    #[inline(always)]
+    pub fn see(&mut self, sighting: &Sighting<'_>, rests: [Rest; 2]) {
         let case = &sighting.case;
-        let test = |filter: &mut Filter, truth| match truth {
-            Truth::Unknown => filter.test_case(case),
-            known => known,
-        };
         let is_in_window = self.window.contains(&sighting.time_ns());
-        let truth = if is_in_window { test(&mut self.subject, truths[0]) } else { Truth::No };
+        let truth = if is_in_window { rests[0].test(&mut self.subject, case) } else { Truth::No };
         match &mut self.form {
             Form::Tally(_) | Form::Statistic(_) if truth == Truth::No => {}
             Form::Tally(tally) => tally.see(sighting, truth),
@@ -113,7 +115,7 @@ impl Rule {
             Form::After(after) => {
                 after.expire(case.state, sighting.time_ns());
                 if let met @ (Truth::Yes | Truth::Unknown) =
-                    test(&mut after.pairs.expected, truths[1])
+                    rests[1].test(&mut after.pairs.expected, case)
                 {
                     after.see_expected(sighting, met);
                 }
@@ -126,7 +128,7 @@ impl Rule {
                     before.see_trigger(sighting, truth);
                 }
                 if let met @ (Truth::Yes | Truth::Unknown) =
-                    test(&mut before.pairs.expected, truths[1])
+                    rests[1].test(&mut before.pairs.expected, case)
                 {
                     before.see_expected(sighting, met);
                 }
@@ -176,7 +178,7 @@ impl Rule {
     fn crowding_halt<'a>(&self, state: &'a State) -> Option<&'a BlindSpot> {
         let halt = state.blind_spots.first_halt().filter(|it| it.since_ns < self.window.end)?;
         let offenders = self.form.witnesses().0;
-        let is_refusal = |witness: &&Witness| matches!(witness.event.kind, Kind::Refuse(_));
+        let is_refusal = |witness: &Witness| matches!(witness.event.kind, Kind::Refuse(_));
         let failed_ns = match &self.form {
             Form::Statistic(statistic) => statistic.failed_ns(),
             _ => offenders.first().map(|first| first.event.time_ns),
@@ -206,7 +208,7 @@ impl Rule {
                 let missing = missing.err().map(|error| format!("so far {error}"));
                 let cause = missing.or_else(|| self.cause_of_doubt(state, end));
                 let cause = cause.map(|cause| format!(", but {cause}")).unwrap_or_default();
-                (measured + &cause, unknowns.first.iter().collect())
+                (measured + &cause, unknowns.first.iter().cloned().collect())
             }
         };
         Outcome {

@@ -266,8 +266,8 @@ impl Statistic {
         })
     }
 
-    pub fn offenders(&self) -> Vec<&Witness> {
-        self.worst.iter().map(|(_, witness)| witness).collect()
+    pub fn offenders(&self) -> Vec<Witness> {
+        self.worst.iter().map(|(_, witness)| witness.clone()).collect()
     }
 }
 

@@ -8,7 +8,7 @@ use ipcscope_verdict::Verdict;
 
 use super::doubt::{COUNTLESS, Hidden, Unknowns, Window};
 use super::terms::{Terms, figure};
-use super::witness::{SHOWN, Sighting, Witness};
+use super::witness::{Glimpse, SHOWN, Sighting, Witness};
 use crate::number::{Dimension, Number};
 use crate::truth::Truth;
 
@@ -24,7 +24,7 @@ pub struct Tally {
     allowed: u64,
     excess: Vec<Witness>,
     /// The latest match while there may be too few, which shows where they stopped.
-    latest: Option<Witness>,
+    latest: Option<Glimpse>,
 }
 
 impl Tally {
@@ -41,7 +41,7 @@ impl Tally {
         Self { is_rate: true, allowed: u64::MAX, ..Self::count(terms) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn see(&mut self, sighting: &Sighting<'_>, truth: Truth) {
         // Each core's ring reaches back a different way, so there is no one time to divide by.
         if self.is_rate && sighting.time_ns() < sighting.case.state.attached_ns {
@@ -52,7 +52,7 @@ impl Tally {
         }
         self.count += 1;
         if self.count <= self.allowed {
-            self.latest = Some(sighting.witness());
+            self.latest = Some(sighting.glimpse());
         } else if self.excess.len() < SHOWN {
             self.excess.push(sighting.witness());
         }
@@ -93,12 +93,9 @@ impl Tally {
         }
     }
 
-    pub fn offenders(&self) -> Vec<&Witness> {
-        if self.excess.is_empty() {
-            self.latest.iter().collect()
-        } else {
-            self.excess.iter().collect()
-        }
+    pub fn offenders(&self) -> Vec<Witness> {
+        let latest = self.latest.filter(|_| self.excess.is_empty());
+        self.excess.iter().cloned().chain(latest.map(Witness::from)).collect()
     }
 }
 

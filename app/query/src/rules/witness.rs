@@ -1,6 +1,6 @@
 //! Events as rules see them, and as they keep the few that they may have to show.
 
-use ipcscope_model::{Event, Payload};
+use ipcscope_model::{ChannelId, ContextId, Event, Kind, MessageId, Payload, PoolId, SourceId};
 use ipcscope_trace::State;
 use ipcscope_verdict::Evidence;
 
@@ -17,7 +17,22 @@ pub struct Sighting<'a> {
     pub case: Case<'a>,
     pub number: u64,
     /// The index of the finding that it stands in for.
-    pub finding: Option<usize>,
+    pub finding: Option<u32>,
+}
+
+/// Enough to name an event, and cheap enough to keep of every one.
+#[derive(Clone, Copy, Debug)]
+pub struct Glimpse {
+    pub time_ns: u64,
+    number: u64,
+    finding: Option<u32>,
+    core: u8,
+    kind: Kind,
+    message: Option<MessageId>,
+    channel: Option<ChannelId>,
+    pool: Option<PoolId>,
+    context: Option<ContextId>,
+    source: Option<SourceId>,
 }
 
 /// An event that is kept.
@@ -28,21 +43,39 @@ pub struct Witness {
     finding: Option<u32>,
 }
 
-impl Sighting<'_> {
-    #[inline]
+impl<'a> Sighting<'a> {
+    #[inline(always)]
+    pub fn of(state: &'a State, event: &'a Event, number: u64) -> Self {
+        Self { case: Case::of(state, event), number, finding: None }
+    }
+
+    #[inline(always)]
     pub fn time_ns(&self) -> u64 {
         self.case.event.time_ns
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn glimpse(&self) -> Glimpse {
+        let Event { time_ns, core, kind, message, channel, pool, context, source, .. } =
+            *self.case.event;
+        let Self { number, finding, .. } = *self;
+        Glimpse { time_ns, number, finding, core, kind, message, channel, pool, context, source }
+    }
+
     pub fn witness(&self) -> Witness {
         let event = self.case.event;
         let first = |bytes: &[u8]| Payload::from_slice(&bytes[..bytes.len().min(KEPT_BYTES)]);
-        Witness {
-            event: Event { payload: event.payload.as_deref().map(first), ..*event },
-            number: self.number,
-            finding: self.finding.map(|index| index as u32),
-        }
+        let event = Event { payload: event.payload.as_deref().map(first), ..*event };
+        Witness { event, number: self.number, finding: self.finding }
+    }
+}
+
+impl From<Glimpse> for Witness {
+    fn from(glimpse: Glimpse) -> Self {
+        let Glimpse { time_ns, core, kind, message, channel, pool, context, source, .. } = glimpse;
+        let event =
+            Event { message, channel, pool, context, source, ..Event::new(time_ns, core, kind) };
+        Self { event, number: glimpse.number, finding: glimpse.finding }
     }
 }
 

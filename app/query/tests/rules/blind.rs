@@ -1,6 +1,6 @@
 //! What a trace cannot tell, case by case.
 
-use ipcscope_model::RunState;
+use ipcscope_model::{Note, RunState};
 use ipcscope_sim::Counter;
 
 use crate::world::{Act, Fact, Run, Setup};
@@ -116,4 +116,16 @@ fn separate_clocks_judge_only_what_is_beyond_their_error() {
         ("max(latency) < 120us from 200ms", "inconclusive: clocks"),
     ]);
     Run::new(&steady(600, |ms| ms >= 590), &setup).assert(&[(&within("1ms"), "fail")]);
+}
+
+#[test]
+fn a_damaged_start_is_not_taken_for_the_time_before_an_attach() {
+    let setup = Setup { attach_us: 1_000_000, ..Setup::default() };
+    let mut run = Run::new(&steady(1100, |_| false), &setup);
+    run.assert(&[("never refuse", "pass"), ("never log from 300ms", "pass")]);
+    run.rounds[0].cores.iter_mut().for_each(|core| core.notes.push(Note::Damage {}));
+    run.assert(&[
+        ("never refuse", "inconclusive: lost"),
+        ("never log from 300ms", "inconclusive: damaged"),
+    ]);
 }

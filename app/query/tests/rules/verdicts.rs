@@ -91,6 +91,7 @@ fn a_rate_may_be_written_in_any_unit() {
         "60 per s",
         "60Hz",
         "0.06 kHz",
+        "6e1/s",
         "3_600/min",
         "6/100ms",
         "3 / 50 ms",
