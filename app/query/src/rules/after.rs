@@ -15,6 +15,8 @@ use crate::datum::Selector;
 use crate::node::Node;
 use crate::truth::{Reading, Truth};
 
+const SPARE_GROUPS: usize = 128;
+
 #[derive(Clone, Debug)]
 pub struct After {
     pub pairs: Pairs,
@@ -104,6 +106,8 @@ impl After {
             let (first, since_ns) = (serial, time_ns);
             let new =
                 Group { first, count: 0, since_ns, core: Some(core), skew_ns, perhaps_met: 0 };
+            // A small table that is nearly full is slow to add to and take from.
+            self.groups.reserve(SPARE_GROUPS.min(4 * self.groups.len()));
             let group = self.groups.entry(*key).or_insert(new);
             (group.count, group.core) = (group.count + 1, group.core.filter(|&it| it == core));
         }

@@ -1,6 +1,6 @@
 //! What two events must have in common to be a pair.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 
 use foldhash::quality::FixedState;
 
@@ -12,7 +12,7 @@ use crate::number::Number;
 use crate::truth::Reading;
 
 /// One number as it is, whatever its type, or a digest of anything longer.
-pub type Key = u128;
+pub type Key = u64;
 
 /// The values of all the fields after `by`. It is absent if any is, and otherwise unknown if any is.
 #[inline(always)]
@@ -20,7 +20,7 @@ pub fn read(selectors: &mut [Selector], case: &Case<'_>) -> Reading<Key> {
     match selectors {
         [] => Reading::Known(0),
         [Selector::Measure(Measure::Message)] => {
-            Measure::Message.read(case).map(i128::cast_unsigned)
+            Measure::Message.read(case).map(|message| message as Key)
         }
         [Selector::Named(Named::Channel)] => case.channel().map(|id| id.0.into()),
         [only] => only.read(case).map(of),
@@ -47,15 +47,16 @@ fn of(datum: Datum<'_>) -> Key {
         _ => digest(value.to_bits()),
     };
     match datum {
-        Datum::Number(Number::Integer(value)) => value.cast_unsigned(),
+        Datum::Number(Number::Integer(value)) if matches!(value >> Key::BITS, 0 | -1) => {
+            value as Key
+        }
+        Datum::Number(Number::Integer(value)) => digest(value),
         Datum::Number(Number::Float(value)) => float(value),
         Datum::Single(value) => float(value.into()),
         Datum::Bytes(bytes) => digest(bytes),
     }
 }
 
-/// So wide that no two of a rule's keys share one.
-fn digest(value: impl std::hash::Hash) -> Key {
-    let half = |seed| Key::from(FixedState::with_seed(seed).hash_one(&value));
-    half(1) << u64::BITS | half(2)
+fn digest(value: impl Hash) -> Key {
+    FixedState::default().hash_one(value)
 }

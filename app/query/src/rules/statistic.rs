@@ -106,7 +106,7 @@ impl Statistic {
         };
         match reading.map(|value| value as i64 as f64) {
             Reading::Known(value) if truth == Truth::Yes && error == 0 => {
-                let order = value.total_cmp(&self.limit);
+                let order = value.partial_cmp(&self.limit).unwrap_or(Equal);
                 self.take_sure(sighting, value, [order; 3]);
             }
             Reading::Known(value) => self.take(

@@ -31,13 +31,13 @@ impl State {
             What::Point { slot, a, b } if self.is_plain(core, slot) => {
                 let mut event = new_event(self);
                 let happened = self.apply_point(core, slot, a, b, alignment, &mut event);
-                self.emit(core, happened, event, sink);
+                self.emit(core, happened, &mut event, sink);
             }
             What::Point { slot, a, b } => {
                 cold_path();
                 let mut event = new_event(self);
                 let happened = self.apply_uncommon(slot, a, b, alignment, &mut event);
-                self.emit(core, happened, event, sink);
+                self.emit(core, happened, &mut event, sink);
             }
             What::Payload(piece) => {
                 if let Some(point) = self.points[core].get_mut(usize::from(piece.slot)) {
@@ -66,7 +66,7 @@ impl State {
                 self.doubt_lines(core, &rare);
                 let mut event = new_event(self);
                 if let Some(happened) = self.apply_rare(*rare, &mut event) {
-                    self.emit(core, happened, event, sink);
+                    self.emit(core, happened, &mut event, sink);
                 }
             }
         }
@@ -77,7 +77,7 @@ impl State {
         &mut self,
         core: usize,
         (kind, subject): (Kind, Subject),
-        mut event: ManuallyDrop<Event>,
+        event: &mut Event,
         sink: &mut impl FnMut(&Self, &Event),
     ) {
         match subject {
@@ -89,8 +89,9 @@ impl State {
         event.kind = kind;
         let weight = if let Kind::Gap(lost) = kind { lost } else { 1 };
         self.cores[core].count(self.now_ns, kind, subject, weight);
-        sink(self, &event);
-        drop(ManuallyDrop::into_inner(event));
+        sink(self, event);
+        // Moving the event to drop it would copy it.
+        event.payload = None;
     }
 
     #[inline(always)]
