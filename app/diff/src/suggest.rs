@@ -39,7 +39,7 @@ impl Suggestion {
              # The limits have headroom. Tighten those that matter, and delete those that do not.\n",
             ipcscope_model::printable(file),
             Nanos(run.length_ns()),
-            Identity::new(file, run).firmware(),
+            Identity::new(file, run, run).firmware(),
         );
         let mut all = Self { heading, lines: vec![Line::Heading("The whole system".into())] };
         all.rule("no traps", "never trap".into(), "");

@@ -26,6 +26,8 @@ pub struct Identity {
     measured_ns: u64,
     /// How much of that an emulator's host may be to blame for.
     late_ns: u64,
+    /// How much of it, from its start, is held against the other run.
+    compared_ns: u64,
     events: u64,
     lost: u64,
 }
@@ -37,8 +39,8 @@ struct Build {
 }
 
 impl Identity {
-    /// `file` is the recording's path.
-    pub fn new(file: &str, run: &Profile) -> Self {
+    /// `file` is the recording's path, and `other` the run that it is compared with.
+    pub fn new(file: &str, run: &Profile, other: &Profile) -> Self {
         let manifest = &run.manifest;
         let firmware = manifest.images.iter().map(|image| Build {
             name: printable(&image.name),
@@ -53,6 +55,7 @@ impl Identity {
             labels: labels.collect(),
             measured_ns: run.length_ns(),
             late_ns: run.late_ns(run.all()),
+            compared_ns: run.time_ns(run.shared_with(other)),
             events: run.state.events(),
             lost: run.state.lost(),
         }
@@ -68,15 +71,17 @@ impl Identity {
     }
 
     fn write(&self, title: &str, text: &mut String) {
-        let (time, events) = (Nanos(self.measured_ns), counted(self.events, "event"));
+        let [all, compared] = [self.measured_ns, self.compared_ns].map(|ns| Nanos(ns).to_string());
+        let time = if compared == all { all } else { format!("the first {compared} of {all}") };
+        let events = counted(self.events, "event");
         _ = write!(
             text,
-            "{title}  {}: {time} measured, {events}, {} lost",
+            "{title}  {}: {time} compared, {events}, {} lost",
             self.file,
             grouped(self.lost)
         );
         if let late @ 1.. = self.late_ns / (self.measured_ns / 100).max(1) {
-            _ = write!(text, ", timers late for {late}% of it");
+            _ = write!(text, ", timers late for {late}% of the run");
         }
         _ = writeln!(text, "\n          {}, through {}", self.firmware(), self.probe);
         if !self.labels.is_empty() {

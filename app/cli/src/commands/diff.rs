@@ -60,7 +60,8 @@ pub fn run(args: Args) -> Result<()> {
     let diff = compare(&old, &new, &settings)?;
 
     let shown = |path: &Path| path.display().to_string();
-    let runs = [Identity::new(&shown(paths[0]), &old), Identity::new(&shown(paths[1]), &new)];
+    let runs =
+        [Identity::new(&shown(paths[0]), &old, &new), Identity::new(&shown(paths[1]), &new, &old)];
     let suites = [Suite { file: Some(shown(&args.file)), outcomes: diff.outcomes.clone() }];
     if !delivery.is_json {
         return delivery.deliver_as(&suites, diff.text(&runs, &suites[0], args.verbose));

@@ -159,6 +159,17 @@ fn a_late_host_does_not_excuse_delayed_messages() {
 }
 
 #[test]
+fn one_burst_of_lost_messages_fails() {
+    // It is the demo with `--fault audio=drop:60`.
+    let (good, dropped) = (committed("ci/good.mcap"), committed("ci/dropped-audio.mcap"));
+    let results = json(&[&good, &dropped], 1);
+    let detail = with("fail", &results)["audio: order"]["detail"].as_str().unwrap();
+    assert!(detail.contains("`payload.number` skips once, leaving out 60 numbers"), "{detail}");
+    let length = |key: &str| results["baseline"][key].as_u64().unwrap();
+    assert!(length("compared_ns") < length("measured_ns"));
+}
+
+#[test]
 fn a_misspelt_channel_is_an_error() {
     let good = committed("v2/trap.mcap");
     let (_, error) = diff(&[&good, &good, "--tolerance=adio:rate=5%"], 2);

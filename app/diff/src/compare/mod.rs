@@ -117,8 +117,7 @@ impl Pair<'_> {
     /// The same time from the start of each run, as nearly as slices allow. Start-up then weighs as
     /// much in one as in the other.
     fn common(self) -> [Slices; 2] {
-        let length_ns = self.old.run.length_ns().min(self.new.run.length_ns());
-        [self.old.run.first(length_ns), self.new.run.first(length_ns)]
+        [self.old.run.shared_with(self.new.run), self.new.run.shared_with(self.old.run)]
     }
 
     /// What the new run has beyond that, if it is worth a look.

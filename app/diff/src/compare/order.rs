@@ -1,12 +1,16 @@
 //! The order of a channel's messages.
 
+use ipcscope_model::counted;
+
 use super::habits::{Habits, differences, together};
 use super::{BY_CHANCE, Pair, Side};
-use crate::profile::Sequence;
+use crate::profile::{Counter, Moment, Sequence};
 use crate::results::Judgement;
 
 /// A field that has risen by one this often, and has done nothing else, numbers the messages.
 const FEWEST_STEPS: u64 = 20;
+/// After this many, a single skip that nothing explains is a lost message.
+const STEPS_FOR_A_LOSS: u64 = 100;
 
 pub fn compare(pair: Pair<'_>) -> Judgement {
     let sequences = [&pair.old.flow.sequence, &pair.new.flow.sequence];
@@ -76,7 +80,8 @@ fn numbering(pair: Pair<'_>) -> Vec<Judgement> {
     let numbers = old.flow.sequence.counters.iter().filter(|counter| {
         counter.rises_by_one >= FEWEST_STEPS && !counter.falls.is_seen() && !counter.jumps.is_seen()
     });
-    let judge = |path: &String| {
+    let judge = |before: &Counter| {
+        let path = &before.path;
         let counter = new.flow.sequence.counters.iter().find(|counter| counter.path == *path)?;
         let (what, habit) = match (&counter.falls, &counter.jumps) {
             (falls, _) if falls.is_seen() => ("repeats or goes back", falls),
@@ -84,14 +89,37 @@ fn numbering(pair: Pair<'_>) -> Vec<Judgement> {
             _ if counter.rises_by_one == 0 => return None,
             _ => return Some(Judgement::Same(format!("`{path}` still counts up"))),
         };
-        let said =
-            format!("`{path}` {what} {}, and only counts up in the baseline", habit.how_often());
-        // Healthy firmware may drop a message now and then, but does not reorder any.
+        let mut said = format!("`{path}` {what} {}", habit.how_often());
+        if !counter.falls.is_seen() && counter.skipped > 0 {
+            said += &format!(", leaving out {}", counted(counter.skipped, "number"));
+        }
+        said += ", and only counts up in the baseline";
+        // Healthy firmware may drop a message that is refused or overdue, but does not reorder any.
         Some(if counter.falls.is_seen() || habit.times_by(u64::MAX) >= chance.times() {
             Judgement::Worse(said, new.evidence(habit.first.as_deref()))
+        } else if let Some(loss) = counter.losses.first.as_deref() {
+            match doubt_of(loss, new, before) {
+                Some(doubt) => Judgement::Open(format!("{said}, but {doubt}")),
+                None => Judgement::Worse(said, new.evidence(Some(loss))),
+            }
         } else {
             Judgement::NotCompared(BY_CHANCE, said)
         })
     };
-    numbers.filter_map(|counter| judge(&counter.path)).collect()
+    numbers.filter_map(judge).collect()
+}
+
+/// Why a skip may be no lost message after all. `before` is the baseline's counter.
+fn doubt_of(loss: &Moment, new: Side<'_>, before: &Counter) -> Option<String> {
+    let has_gap = new.run.manifest.from_reset && new.run.state.lost() > 0;
+    if has_gap || new.flow.totals.unseen() > 0 {
+        return Some(new.why_partial());
+    }
+    // What is passed on keeps its number, so the skip shows later than the refusal.
+    let mut flows = new.run.flows.iter();
+    if let Some((key, _)) = flows.find(|(_, it)| it.failures.times_by(loss.event.time_ns) > 0) {
+        return Some(format!("an earlier failure on `{}` may be the cause", key.label()));
+    }
+    (before.rises_by_one < STEPS_FOR_A_LOSS)
+        .then(|| "the baseline has too few messages to rule that out; record a longer one".into())
 }

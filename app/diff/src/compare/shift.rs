@@ -127,7 +127,13 @@ impl Shift<'_> {
         }
         if let Some(limit) = self.passed((old, Bound::Most), (new, Bound::Least), chance) {
             let excess = self.excess(old, new, limit);
-            return Some(format!("{excess}; that could be chance, so record both for longer"));
+            let why = match pair.old.flow.batch_size() {
+                ..1.05 => String::new(),
+                size => format!(
+                    ", since messages that wait together count as one, and the baseline's do so {size:.1} at a time"
+                ),
+            };
+            return Some(format!("{excess}; that could be chance{why}; record both for longer"));
         }
         if has_doubtful_clocks(pair) {
             return None;

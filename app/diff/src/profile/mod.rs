@@ -21,7 +21,7 @@ use ipcscope_verdict::Evidence;
 pub use flow::{Flow, Key, Sort};
 pub use habit::{Habit, Moment};
 pub use profiler::Profiler;
-pub use sequence::Sequence;
+pub use sequence::{Counter, Sequence};
 pub use spread::{Bound, Spread};
 
 /// Fewer messages say too little of a rate or a median.
@@ -93,6 +93,11 @@ impl Profile {
     pub(crate) fn first(&self, length_ns: u64) -> Slices {
         let enough = (1..self.all().end).find(|&end| self.time_ns(0..end) >= length_ns);
         0..enough.unwrap_or(self.all().end)
+    }
+
+    /// What is held against `other`: the same time from the start, as nearly as slices allow.
+    pub(crate) fn shared_with(&self, other: &Self) -> Slices {
+        self.first(self.length_ns().min(other.length_ns()))
     }
 
     pub(crate) fn channel(&self, flow: &Flow) -> Option<&Channel> {

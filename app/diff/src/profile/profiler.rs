@@ -33,6 +33,8 @@ pub struct Profiler {
     due_ns: u64,
     halt: Option<Moment>,
     first_injection_ns: u64,
+    /// The number of the latest event that refused anything, or 0.
+    last_refusal: u64,
 }
 
 impl Profiler {
@@ -51,6 +53,7 @@ impl Profiler {
             due_ns: 0,
             halt: None,
             first_injection_ns: u64::MAX,
+            last_refusal: 0,
         }
     }
 
@@ -63,7 +66,9 @@ impl Profiler {
             Kind::Idle | Kind::Wake | Kind::Gap(_) if self.is_emulated => {
                 self.lateness.observe(event);
             }
-            Kind::Put | Kind::Get | Kind::Retract | Kind::Refuse(_) | Kind::Call(..) => {
+            Kind::Put | Kind::Get | Kind::Call(..) => self.measure(state, event),
+            Kind::Retract | Kind::Refuse(_) => {
+                self.last_refusal = self.events;
                 self.measure(state, event);
             }
             Kind::Halt => {
@@ -129,8 +134,7 @@ impl Profiler {
                     flow.gauge(at, depth.min(room.unwrap_or(depth)));
                 }
                 if !event.injected {
-                    let is_calm = self.lateness.is_calm(event.time_ns);
-                    flow.sequence.observe(state.channel_type(id), is_calm, number, event);
+                    flow.sequence.observe(state.channel_type(id), at, self.last_refusal);
                 }
             }
             (Kind::Retract, _) => {

@@ -6,6 +6,7 @@ use ipcscope_model::Event;
 use ipcscope_model::types::{Shape, Type};
 use ipcscope_values::{Scalar, Value};
 
+use super::flow::At;
 use super::habit::{Habit, grown};
 
 const MAX_KINDS: usize = 64;
@@ -34,6 +35,8 @@ pub struct Sequence {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Previous {
+    /// The put's number in the trace, and its time.
+    put: (u64, u64),
     kind: Option<usize>,
     numbers: [Option<u64>; MAX_COUNTERS],
 }
@@ -50,18 +53,24 @@ pub struct Counter {
     pub falls: Habit,
     /// Any other change, as when messages are dropped.
     pub jumps: Habit,
+    /// How many numbers those left out.
+    pub skipped: u64,
+    /// The jumps forward that neither a refusal nor a late host explains.
+    pub losses: Habit,
 }
 
 impl Sequence {
-    /// Sees a put. Unless `is_calm`, a skip may be the doing of an emulator's host.
+    /// Sees a put. `last_refusal` is the number in the trace of the latest refusal of anything, or 0.
     #[inline]
-    pub fn observe(&mut self, ty: Option<&Type>, is_calm: bool, number: u64, event: &Event) {
+    pub fn observe(&mut self, ty: Option<&Type>, at: At<'_>, last_refusal: u64) {
+        let At { event, number, lateness, .. } = at;
         let payload = event.payload.as_deref().unwrap_or_default();
         if !std::mem::replace(&mut self.is_laid_out, true) {
             self.lay_out(ty, event.len);
         }
         let kind = self.kind_of(payload, number, event);
         let previous = grown(&mut self.previous, event.core.into());
+        let (last_put, last_ns) = std::mem::replace(&mut previous.put, (number, event.time_ns));
         if let Some(pair) = std::mem::replace(&mut previous.kind, kind).zip(kind) {
             self.successions.entry(pair).or_default().note(number, event);
         }
@@ -78,8 +87,21 @@ impl Sequence {
                 // It counts round a ring, or the firmware has started again.
                 _ if value <= 1 && before > 2 => {}
                 ..=MAX_FALL => counter.falls.note(number, event),
-                _ if is_calm => counter.jumps.note(number, event),
-                _ => {}
+                fall => {
+                    // Half of the way round or more, it has rather gone back.
+                    let skipped = if fall > mask / 2 { mask - fall } else { 0 };
+                    let pause_ns = event.time_ns.saturating_sub(last_ns);
+                    let is_loss = skipped > 0
+                        && last_refusal < last_put
+                        && !is_overslept(skipped, pause_ns, lateness.since(last_ns));
+                    if is_loss {
+                        counter.losses.note(number, event);
+                    }
+                    if is_loss || lateness.is_calm(event.time_ns) {
+                        counter.jumps.note(number, event);
+                        counter.skipped = counter.skipped.saturating_add(skipped);
+                    }
+                }
             }
         }
     }
@@ -146,4 +168,10 @@ impl Sequence {
             }
         }
     }
+}
+
+/// Whether a late host took enough of a pause for firmware that keeps time to leave out so many
+/// turns. The pause is under `skipped + 2` turns long.
+fn is_overslept(skipped: u64, pause_ns: u64, late_ns: u64) -> bool {
+    late_ns > 0 && late_ns as f64 >= pause_ns as f64 * skipped as f64 / (skipped as f64 + 2.0)
 }
