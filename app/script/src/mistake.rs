@@ -1,8 +1,8 @@
 //! Puts Rhai's errors in words, with a place and a next step.
 
-use ipcscope_query::Error;
+use ipcscope_query::{Error, Span};
 use ipcscope_values::{closest, suggestion};
-use rhai::{EvalAltResult, ParseError, ParseErrorType, Position};
+use rhai::{EvalAltResult, LexError, ParseError, ParseErrorType, Position};
 
 use crate::api::{Decoded, REFUSAL, UNKNOWN};
 use crate::engine::{MAX_CALL_DEPTH, MAX_NESTING};
@@ -13,9 +13,13 @@ const SEE_DOCS: &str = "docs/scripts.md has the functions, and a summary of the 
 
 pub fn of_parsing(text: &str, ParseError(kind, at): ParseError) -> Error {
     let span = place::token(text, at);
+    // Rhai takes `mut` for the variable's name, and stops after it.
+    let before = text[..span.start].trim_end();
+    let span = before.strip_suffix("let mut").map_or(span, |_| before.len() - 3..before.len());
     let is_time = text[span.clone()].starts_with(|it: char| it.is_ascii_digit())
         || ["ns", "us", "µs", "ms"].contains(&&text[span.clone()]);
     let (message, help) = match &*kind {
+        _ if let Some((message, help)) = slip(text, &span, &kind) => (message.into(), help.into()),
         ParseErrorType::VariableUndefined(name) => {
             let help = near(name, place::words(text).filter(|word| word != name));
             let unseen = "declare it with `let`; a function sees only its own parameters";
@@ -32,6 +36,25 @@ pub fn of_parsing(text: &str, ParseError(kind, at): ParseError) -> Error {
         _ => (clause(&kind), SEE_DOCS.into()),
     };
     Error::new(&span, message, help)
+}
+
+/// A habit from another language, at `span`: what is wrong, and the help.
+fn slip(text: &str, span: &Span, kind: &ParseErrorType) -> Option<(&'static str, &'static str)> {
+    Some(match &text[span.clone()] {
+        "mut" => ("there is no `mut`", "leave it out; any variable from `let` can change"),
+        "and" => ("`and` is only for filters", "write `&&`"),
+        "or" => ("`or` is only for filters", "write `||`"),
+        "not" => ("`not` is only for filters", "write `!`, as in `!(a < b)`"),
+        it if it.starts_with('#') && !text[span.start..].starts_with("#{") => {
+            ("`#` does not start a comment", "write `//`")
+        }
+        it if it.starts_with('\'')
+            || matches!(kind, ParseErrorType::BadInput(LexError::MalformedChar(_))) =>
+        {
+            ("single quotes hold one character", "put a string in double quotes or backticks")
+        }
+        _ => return None,
+    })
 }
 
 /// What an error means for the script, and where it was.
@@ -84,7 +107,14 @@ pub fn of_running(run: &Run, error: &EvalAltResult) -> (Stop, Position) {
             mistake(&format!("this has no `{name}`"), &help.unwrap_or(test))
         }
         EvalAltResult::ErrorFunctionNotFound(signature, _) => {
-            mistake(&format!("no function takes these types: {signature}"), SEE_DOCS)
+            let signature = signature.replace("&str | ImmutableString | String", "string");
+            let help = match signature.split(' ').next() {
+                Some("assert") => r#"the message comes last, as in `assert(a < b, "message")`"#,
+                Some("assert_eq" | "assert_ne") => "the message comes last, after the two values",
+                Some("check") => r#"the name comes first, as in `check("name", a < b)`"#,
+                _ => SEE_DOCS,
+            };
+            mistake(&format!("no function takes these types: {signature}"), help)
         }
         EvalAltResult::ErrorRuntime(thrown, _) => {
             let thrown = thrown.to_string();

@@ -21,8 +21,10 @@ pub fn offset(text: &str, position: Position) -> usize {
 
 /// The word, the string or else the character at `position`.
 pub fn token(text: &str, position: Position) -> Span {
-    let start = offset(text, position);
-    let rest = &text[start..];
+    // Rhai may point at the space before it.
+    let at = offset(text, position);
+    let rest = text[at..].trim_start_matches(' ');
+    let start = text.len() - rest.len();
     let word = rest.find(|it| !is_in_word(it)).unwrap_or(rest.len());
     start..start + if word == 0 { piece(rest) } else { word }
 }

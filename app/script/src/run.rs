@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use ipcscope_query::{Error, Filter, Span};
 use ipcscope_verdict::Source;
-use rhai::{Dynamic, EvalAltResult, Position};
+use rhai::{Dynamic, EvalAltResult, INT, Position};
 
 use crate::api::{Comparison, Decoded};
 use crate::feed::{Feed, Seen, Snapshot};
@@ -52,6 +52,8 @@ pub struct Run {
     pub filters: RefCell<BTreeMap<String, Written>>,
     /// The latest, for the values in a failure.
     pub comparison: Cell<Option<Comparison>>,
+    /// By their calls, the counts that a recorded halt may have kept low, and that halt in words.
+    pub held_counts: RefCell<BTreeMap<Position, (INT, String)>>,
     /// The latest, for the names in a suggestion.
     pub decoded: RefCell<Option<Decoded>>,
 }
@@ -71,6 +73,7 @@ impl Run {
             snapshot,
             filters,
             comparison,
+            held_counts: RefCell::default(),
             decoded,
         }
     }

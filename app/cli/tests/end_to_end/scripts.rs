@@ -159,9 +159,10 @@ fn a_halt_holds_the_statics_and_excuses_a_late_event() {
         resume();
         for job in 0..3 { wait_for(JOB, seconds(60)); }
         assert(read("PROGRESS.done") > done);
+        check("over", || { sleep(ms(5)); halt(); resume(); wait_for("trap", ms(20)); });
         "#,
     );
-    let details = verdicts(&mut script.on("debuggee"), "pippipp");
+    let details = verdicts(&mut script.on("debuggee"), "pippippf");
     assert!(details[4].contains("time stopped"), "{details:?}");
     assert!(details[1].contains("halted core 1"), "{details:?}");
 }

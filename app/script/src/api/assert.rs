@@ -5,6 +5,7 @@ use std::rc::Rc;
 use ipcscope_query::Span;
 use rhai::{Dynamic, Engine, FnPtr, Position};
 
+use super::compare::Comparison;
 use super::text::shown;
 use super::unknown::Unknown;
 use super::{Call, with};
@@ -62,11 +63,29 @@ fn assert(run: &Run, at: Position, holds: &Dynamic, message: &str) -> Answer<()>
         return Err(run.mistake(at, &message, "compare it with something"));
     }
     let comparison = run.comparison.take();
-    record(run, at, holds.as_bool() == Ok(true), message, || {
-        let is_own = |it: Position| run.span(at).contains(&place::offset(&run.source.text, it));
-        comparison.filter(|it| is_own(it.at)).map_or("it is false".into(), |it| it.words())
+    let holds = holds.as_bool() == Ok(true);
+    if !holds {
+        excuse_low_count(run, at, comparison.as_ref());
+    }
+    record(run, at, holds, message, || {
+        comparison.filter(|it| is_in(run, at, it.at)).map_or("it is false".into(), |it| it.words())
     });
     Ok(())
+}
+
+/// Whether `part` is written in the call at `call`.
+fn is_in(run: &Run, call: Position, part: Position) -> bool {
+    run.span(call).contains(&place::offset(&run.source.text, part))
+}
+
+/// The assertion at `at` does not hold. If that is for a count that a halt kept low, it is in doubt.
+fn excuse_low_count(run: &Run, at: Position, comparison: Option<&Comparison>) {
+    let low = comparison.and_then(Comparison::too_low);
+    for (&call, (count, halt)) in run.held_counts.borrow().iter() {
+        if Some(*count) == low && is_in(run, at, call) {
+            run.doubt(halt);
+        }
+    }
 }
 
 fn assert_equality(
@@ -77,6 +96,9 @@ fn assert_equality(
     message: &str,
 ) -> Answer<()> {
     let is_equal: bool = call.call_native_fn("==", sides.clone())?;
+    if wanted && !is_equal {
+        excuse_low_count(run, call.call_position(), run.comparison.take().as_ref());
+    }
     record(run, call.call_position(), is_equal == wanted, message, || {
         let [left, right] = sides.each_ref().map(shown);
         if wanted { format!("{left} is not {right}") } else { format!("both are {left}") }
@@ -133,7 +155,12 @@ fn check(run: &Run, call: &Call, name: &str, body: Dynamic) -> Answer<()> {
 fn run_check(run: &Run, call: &Call, index: usize, body: &FnPtr) -> Answer<()> {
     let is_sealed = body.iter_curry().all(Dynamic::is_read_only);
     run.ledger.borrow_mut().open(call.call_position(), is_sealed);
-    let error = body.call_within_context::<Dynamic>(call, ()).err();
+    let ended = body.call_within_context::<Dynamic>(call, ()).map(Dynamic::flatten);
+    let is_condition = |last: &Dynamic| last.is_bool() || last.is::<Unknown>();
+    let error = match ended {
+        Ok(last) if is_condition(&last) => assert(run, call.call_position(), &last, "").err(),
+        ended => ended.err(),
+    };
     let stop = error.as_ref().map(|error| mistake::of_running(run, error).0);
     let mut ledger = run.ledger.borrow_mut();
     match &stop {

@@ -35,6 +35,18 @@ impl Comparison {
         let [left, right] = self.sides.each_ref().map(shown);
         format!("{left} {} {right} is {}", self.symbol, self.holds)
     }
+
+    /// The integer that was too low for it to hold.
+    pub fn too_low(&self) -> Option<INT> {
+        let [left, right] = self.sides.each_ref().map(|side| side.as_int().ok());
+        match self.symbol {
+            _ if self.holds => None,
+            ">" | ">=" => left,
+            "<" | "<=" => right,
+            "==" => left.min(right),
+            _ => None,
+        }
+    }
 }
 
 pub fn register(engine: &mut Engine, run: &Rc<Run>) {

@@ -92,9 +92,12 @@ impl Events {
     }
 
     fn count(&self) -> Answer<Dynamic> {
-        let Item::End(End { count, doubt, .. }) = self.read(true)?.next(&self.run)? else {
+        let Item::End(End { count, doubt, halt, .. }) = self.read(true)?.next(&self.run)? else {
             unreachable!("matches are only counted")
         };
+        if let (Some(halt), Feed::Recorded(_)) = (halt, &self.run.feed) {
+            self.run.held_counts.borrow_mut().insert(self.at, (count as INT, halt));
+        }
         Ok(doubt.map_or((count as INT).into(), |why| {
             Unknown::between(&self.run, count, u64::MAX, &why)
         }))

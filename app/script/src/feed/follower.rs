@@ -32,12 +32,13 @@ pub struct Order {
 }
 
 impl Order {
-    pub fn new(sifter: Option<Sifter>, from: &Done, time_ns: Option<u64>) -> Self {
+    pub fn new(mut sifter: Option<Sifter>, from: &Done, time_ns: Option<u64>) -> Self {
         let patience = match time_ns {
             Some(ns) if from.is_halted && sifter.is_none() => Duration::from_nanos(ns),
             _ => STOPPED_AFTER,
         };
         let Done { events_before, time_ns: from_ns, host_time, .. } = *from;
+        sifter.iter_mut().for_each(|sifter| sifter.from_ns = Some(from_ns));
         let until_ns = from_ns.saturating_add(time_ns.unwrap_or(u64::MAX));
         let (timed_since, moved) = (time_ns.map(|_| Instant::now()), (None, host_time));
         Self { timed_since, sifter, events_before, from_ns, until_ns, patience, moved }

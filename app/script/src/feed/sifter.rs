@@ -46,6 +46,8 @@ pub struct Sifter {
     /// The number of the first event that may or may not match.
     unknown: Option<u64>,
     halt: Option<String>,
+    /// When a live wait's time starts. A halt that is over by then took none of it.
+    pub from_ns: Option<u64>,
     has_doubted: bool,
 }
 
@@ -64,6 +66,7 @@ impl Sifter {
             count,
             unknown,
             halt,
+            from_ns: None,
             has_doubted,
         }
     }
@@ -86,8 +89,13 @@ impl Sifter {
     #[inline]
     pub fn sift(&mut self, state: &State, event: &Event) -> Option<Match> {
         self.lookout.as_mut()?.look(&self.filter, state);
-        if matches!(event.kind, Kind::Halt) {
-            self.note_halt(state);
+        match event.kind {
+            Kind::Halt => self.note_halt(state),
+            Kind::Continue if Some(event.time_ns) <= self.from_ns => {
+                self.halt = None;
+                self.note_halt(state);
+            }
+            _ => {}
         }
         match self.filter.test(state, event) {
             Truth::No => None,

@@ -99,7 +99,10 @@ impl<'a> Lint<'a> {
         let is_timed = ["events", "count"].contains(&name) && count == 2;
         let (message, help) = if counts.is_empty() {
             let known = self.functions.iter().map(|(name, _)| name).chain(&self.own);
-            let help = near(name, known.map(String::as_str));
+            let help = match name {
+                "not" => Some("write `!`, as in `!(a < b)`".into()),
+                _ => near(name, known.map(String::as_str)),
+            };
             (format!("there is no function `{name}`"), help.unwrap_or("see docs/scripts.md".into()))
         } else if !counts.contains(&count) {
             let counts = Vec::from_iter(counts.iter().map(usize::to_string)).join(" or ");

@@ -24,6 +24,17 @@ fn an_assertion_is_one_outcome_with_counts_values_and_evidence() {
 }
 
 #[test]
+fn a_check_asserts_the_bool_that_it_ends_in() {
+    let script = r#"check("false", || { assert(true); count("put") < 5 });
+        check("true", || count("put") > 5);
+        check("semicolon", || { assert(true); 1 > 2; });
+        check("number", || { assert(true); count("put") });"#;
+    let outcomes = verdicts(PIPELINE, script, "fpfp");
+    assert!(outcomes[0].detail.contains("< 5 is false"), "{}", outcomes[0].detail);
+    verdicts(FLOOD, r#"check("gap", || { assert(true); count("trap") == 0 })"#, "i");
+}
+
+#[test]
 fn what_never_ran_is_no_pass() {
     verdicts(DEBUGGED, "let x = 1;", "i");
     verdicts(DEBUGGED, r#"fn unused() { fail("x") } 1;"#, "i");
@@ -135,6 +146,19 @@ fn what_filled_up_during_a_halt_is_not_blamed() {
         check("pool", || assert(pool("frames").in_use < 12));
         check("waited", || assert(channel("audio").latency_max < seconds(1)));"#;
     verdicts(DEBUGGED, script, "iiii");
+}
+
+#[test]
+fn a_halt_excuses_only_a_count_that_is_too_low() {
+    let script = r#"check("low", || assert(count("put") >= 1_000_000));
+        check("unequal", || assert_eq(count("put"), 1_000_000));
+        check("high", || assert(count("put and channel == audio") < 1));
+        check("none", || assert_eq(count("put and channel == echo"), 0));
+        check("enough", || assert(count("put and channel == audio") > 0));
+        check("held up", || assert(1_000_000 < count("put and channel == audio")));
+        check("short", || assert_eq(count("put and channel == echo"), 2));"#;
+    verdicts(DEBUGGED, script, "iiffpii");
+    verdicts(PIPELINE, r#"assert(count("put") >= 1_000_000)"#, "f");
 }
 
 #[test]
