@@ -133,7 +133,10 @@ fn no_field(Comparison { field: word, literal, .. }: &Comparison) -> Error {
     let (names, written, value) = (FIELDS.map(|it| it.0), &word.value, &literal.value.text);
     let head = written.split(['.', '[', '_']).next().unwrap_or_default();
     let help = match closest(head, names) {
-        _ if written.eq_ignore_ascii_case("kind") => format!("write `{value}` by itself"),
+        _ if written.eq_ignore_ascii_case("kind") => match closest(value, words()) {
+            Some(kind) => format!("write `{kind}` by itself"),
+            None => "write a kind of event by itself, such as `put` or `finding`".into(),
+        },
         _ if words().any(|known| known.eq_ignore_ascii_case(written)) => {
             format!("write `{written}` by itself, or `not {written}`")
         }

@@ -175,6 +175,8 @@ pub(crate) fn quantity(literal: &Spanned<Literal>) -> Result<Option<(Number, Dim
 fn unit_help(name: &str) -> String {
     match (name, closest(name, ["KiB", "MiB"]).filter(|_| name.len() > 2)) {
         ("KB" | "K" | "k", _) => "write `KiB` for 1024 bytes, or `kB` for 1000".into(),
+        ("usec" | "msec" | "nsec", _) => format!("did you mean `{}`?", &name[..2]),
+        ("sec" | "secs" | "seconds", _) => "did you mean `s`?".into(),
         (_, Some(unit)) => format!("did you mean `{unit}`?"),
         _ => "times are in ns, us, ms, s, min or h, and sizes in B, KiB, MiB, kB or MB".into(),
     }

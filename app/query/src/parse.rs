@@ -3,6 +3,7 @@
 //! A condition ends at the first thing that cannot carry it on, so it can be part of a longer text.
 
 use winnow::Parser as _;
+use winnow::ascii::digit1;
 use winnow::combinator::{alt, not, opt, peek, preceded};
 use winnow::error::EmptyError;
 use winnow::stream::Location;
@@ -175,6 +176,10 @@ impl<'a> Parser<'a> {
             }
             let value = Literal { text: token::unescape(text), is_quoted: true };
             return Ok(Spanned { value, span });
+        }
+        if let Some(Spanned { span, .. }) = self.eat((digit1, ',', digit1)) {
+            let help = "write a fraction as `1.5`, and a large number as `1_000`";
+            return Err(Error::new(&span, "a number has no comma", help));
         }
         self.eat(token::bare.map(|text| Literal { text: text.into(), is_quoted: false }))
             .ok_or_else(|| self.expected("a value", "write a number, or a name in quotes"))

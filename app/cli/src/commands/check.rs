@@ -17,7 +17,7 @@ pub struct Args {
     files: Vec<PathBuf>,
 
     /// The rules that each must follow
-    #[arg(long, value_name = "RULES", required_unless_present = "suggest")]
+    #[arg(long, value_name = "RULES")]
     rules: Option<PathBuf>,
 
     /// Write a starting rules file, which this good run passes
@@ -38,22 +38,32 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let Some(path) = &args.rules else {
+        ensure!(args.suggest, "no rules are given; add --rules FILE, or --suggest to make some");
         ensure!(args.files.len() == 1, "--suggest takes one recording; name the longest good run");
         return super::suggest::run(&args.files[0], args.output.as_deref(), args.force);
     };
     let rules = Rules::parse(&read_source(path)?)?;
     let inputs = Vec::from_iter(args.files.iter().chain([path]).cloned());
     let delivery = args.results.prepare(args.force, &inputs)?;
-    let suites = args.files.iter().map(|path| check(path, rules.clone()));
-    delivery.deliver(&suites.collect::<Result<Vec<_>>>()?)
+    let judged = args.files.iter().map(|path| judge(path, rules.clone()));
+    let (suites, mistakes): (Vec<_>, Vec<_>) = judged.collect::<Result<_>>()?;
+    let delivered = delivery.deliver(&suites);
+    mistakes.into_iter().flatten().next().map_or(delivered, |mistake| Err(mistake.into()))
 }
 
-pub fn check(path: &Path, mut rules: Rules) -> Result<Suite> {
+pub fn check(path: &Path, rules: Rules) -> Result<Suite> {
+    let (suite, mistake) = judge(path, rules)?;
+    mistake.map_or(Ok(suite), |mistake| Err(mistake.into()))
+}
+
+/// Also gives a mistake that only the whole recording shows, such as a name that never appeared.
+fn judge(path: &Path, mut rules: Rules) -> Result<(Suite, Option<Error>)> {
     let file = path.display().to_string();
     let in_recording = |error: Error| error.about(&file);
     let mut recording = Recording::open(path)?;
     let trace = recording
         .analyse(&mut rules, Rules::observe, |rules| Ok(rules.check().map_err(in_recording)?))?;
-    let outcomes = rules.finish(trace.state(), recording.is_truncated()).map_err(in_recording)?;
-    Ok(Suite { file: Some(file), outcomes })
+    let (state, is_truncated) = (trace.state(), recording.is_truncated());
+    let mistake = rules.finish(state, is_truncated).err().map(in_recording);
+    Ok((Suite { file: Some(file), outcomes: rules.outcomes(state, is_truncated) }, mistake))
 }

@@ -81,7 +81,13 @@ impl Referee {
             // A failure to write comes again with the results.
             _ = emit("\n");
         }
-        let outcomes = ending.scene.verdicts().map_err(Into::into);
+        let outcomes = match ending.scene.verdicts() {
+            Err(mistake) if !ending.is_broken() => {
+                ending.result = Err(mistake.into());
+                Ok(ending.scene.standings().iter().map(|it| it.outcome.clone()).collect())
+            }
+            verdicts => verdicts.map_err(Into::into),
+        };
         ending.deliver(&self.delivery, outcomes)
     }
 

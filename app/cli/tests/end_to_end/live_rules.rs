@@ -140,7 +140,8 @@ fn mistakes_are_found_before_the_target_is_touched() {
 #[test]
 fn a_name_that_never_appears_is_a_warning_and_then_an_error() {
     let project = Project::new("rule \"a\": never put and channel == \"audoi\"");
-    let (_, told) = project.run(&["demo", "--duration=1s"], 2);
+    let (results, told) = project.run(&["demo", "--duration=1s"], 2);
+    assert!(results.ends_with("0 passed, 0 failed, 1 inconclusive\n"), "{results}");
     let (warning, error) = told.split_once("error: no channel is called `audoi`").unwrap();
     assert!(warning.contains("rules:1:36: so far no channel is called `audoi`"), "{told}");
     assert!(error.contains("`audio`"), "{told}");

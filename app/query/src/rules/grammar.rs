@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use ipcscope_values::closest;
 use winnow::Parser as _;
-use winnow::combinator::{alt, opt, peek, repeat};
+use winnow::combinator::{alt, peek, repeat};
 use winnow::error::EmptyError;
 use winnow::stream::Location;
 use winnow::token::{any, take_till};
@@ -31,6 +31,7 @@ pub const MAX_RULES: usize = 10_000;
 const MAX_RULES_A_LINE: usize = 100;
 const MAX_KEYS: usize = 8;
 
+const END: &str = "the rule to end";
 const EXAMPLE: &str = "write one as in `rule \"no traps\": never trap`";
 const FORMS: [&str; 10] =
     ["never", "after", "before", "count", "rate", "min", "max", "mean", "median", "p99"];
@@ -66,12 +67,13 @@ pub fn parse(text: &str) -> Result<Vec<Rule>, Error> {
     }
 }
 
-/// With spaces in place of each comment, so that every span stays where it is.
+/// With spaces in place of each comment and semicolon, so that every span stays where it is.
 fn without_comments(text: &str) -> String {
-    let comment = ('#', take_till(0.., '\n')).take().map(|it: &str| " ".repeat(it.len()));
+    let comment =
+        alt((('#', take_till(0.., '\n')).take(), ";")).map(|it: &str| " ".repeat(it.len()));
     let other = alt((
         token::quoted.take(),
-        take_till(1.., |it| !token::is_bare(it) || it == '#'),
+        take_till(1.., |it| !token::is_bare(it) || "#;".contains(it)),
         any.take(),
     ));
     let all: Result<Vec<_>, EmptyError> =
@@ -93,12 +95,14 @@ impl Grammar<'_> {
     fn expected(&mut self, what: &str, help: &str) -> Error {
         let word = self.parser.eat(peek(token::word)).map(|word| word.value.to_lowercase());
         let near = word.as_deref().and_then(|word| closest(word, CLAUSES).filter(|&it| it != word));
-        let help = match near {
-            Some(near) => format!("did you mean `{near}`?"),
-            None if word.is_some_and(|word| word.starts_with(['/', ';'])) => {
-                "a comment begins with `#`, and nothing is needed between rules".into()
+        let help = match (word.as_deref().unwrap_or_default(), near) {
+            ("after" | "since" | "to" | "before" | "during", _) if what == END => {
+                "write a window as in `from 100ms until 2s`".into()
             }
-            None => help.into(),
+            ("and" | "or", _) if what == END => "give each comparison a rule of its own".into(),
+            (_, Some(near)) => format!("did you mean `{near}`?"),
+            (word, _) if word.starts_with('/') => "a comment begins with `#`".into(),
+            _ => help.into(),
         };
         self.parser.expected(what, &help)
     }
@@ -114,14 +118,10 @@ impl Grammar<'_> {
     /// `rule "NAME":`
     fn heading(&mut self, is_first: bool) -> Result<Spanned<String>, Error> {
         if !self.takes("rule") {
-            return Err(match self.parser.eat(opt(peek(','))).and_then(|comma| comma.value) {
-                _ if is_first => self.expected("`rule`", EXAMPLE),
-                Some(_) => self.expected("the rule to end", "write a large number as `1_000`"),
-                None => self.expected(
-                    "the rule to end",
-                    "join conditions with `and` or `or`; only `from` and `until` may follow them",
-                ),
-            });
+            let more =
+                "join conditions with `and` or `or`; only `from` and `until` may follow them";
+            let (what, help) = if is_first { ("`rule`", EXAMPLE) } else { (END, more) };
+            return Err(self.expected(what, help));
         }
         if self.parser.eat(peek(token::quoted)).is_none() {
             return Err(self.expected("the rule's name in quotes", EXAMPLE));

@@ -164,7 +164,13 @@ impl Rules {
             || (0..state.cores.len()).any(|core| state.is_dead(core));
         let ripeness = if was_stopped { Ripeness::Certain } else { Ripeness::SoFar };
         self.first_mistake(state, ripeness).map_or(Ok(()), Err)?;
+        Ok(self.outcomes(state, is_truncated))
+    }
+
+    /// What [`finish`](Self::finish) gives, even if it found a mistake. A channel that a change has
+    /// lost looks like a misspelling, and should not hide what the other rules say.
+    pub fn outcomes(&self, state: &State, is_truncated: bool) -> Vec<Outcome> {
         let end = if is_truncated { End::Cut } else { End::Clean };
-        Ok(self.rules.iter().map(|rule| rule.outcome(state, end, &self.source)).collect())
+        self.rules.iter().map(|rule| rule.outcome(state, end, &self.source)).collect()
     }
 }

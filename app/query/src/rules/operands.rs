@@ -135,7 +135,8 @@ fn lacking(word: &Spanned<String>, field: Field) -> Error {
 
 pub fn count_limit(literal: &Spanned<Literal>) -> Result<Number, Error> {
     const USAGE: &str = "write a whole number, as in `count(put) >= 1000`";
-    match number("a count", Dimension::Plain, USAGE, literal)? {
+    let count = number("a count", Dimension::Plain, USAGE, literal);
+    match count.map_err(|error| Error { help: USAGE.into(), ..error })? {
         count @ Number::Integer(0..) => Ok(count),
         _ => Err(Error::new(&literal.span, "this is no number of events", USAGE)),
     }
@@ -161,6 +162,11 @@ pub fn rate_limit(parser: &mut Parser<'_>) -> Result<Number, Error> {
         return Ok(Number::Float(events));
     };
     let period = period.ok_or_else(|| parser.expected("a time", USAGE))?;
+    let period = match period.to_lowercase().as_str() {
+        "sec" | "second" => "s",
+        "minute" => "min",
+        _ => period,
+    };
     let one = if period.starts_with(char::is_numeric) { "" } else { "1" };
     let period = bare(Spanned { value: format!("{one}{period}"), span });
     match time("the period", &period)? {

@@ -40,6 +40,7 @@ pub fn figure(value: f64, dimension: Dimension) -> String {
             format!("{sign}{}", grouped(size.round() as u64))
         }
         1.0..1000.0 => format!("{value:.2}"),
+        0.01..1.0 => format!("{value:.3}"),
         _ => format!("{:?}", value as f32),
     };
     match dimension {

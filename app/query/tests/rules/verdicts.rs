@@ -88,7 +88,7 @@ fn a_rate_may_be_written_in_any_unit() {
         "60",
         "60/s",
         "60 / s",
-        "60 per s",
+        "60 per second",
         "60Hz",
         "0.06 kHz",
         "6e1/s",

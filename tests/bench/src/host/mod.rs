@@ -9,8 +9,9 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use ipcscope_cost::{Goal, Measurement};
 
-/// Each command is timed this often, and its best time is taken.
+/// Each command is timed this often, and its best time is taken, unless it is long enough to be steady.
 const REPEATS: usize = 3;
+const LONG_SECONDS: f64 = 5.0;
 
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/host");
 
@@ -65,9 +66,11 @@ pub fn measure(quick: bool) -> Result<Vec<Measurement>> {
             });
             let mut command = Command::new(words.next().context("no command")?);
             command.args(words);
-            let best =
-                (0..repeats).try_fold(f64::MAX, |best, _| run(&mut command).map(|it| best.min(it)));
-            anyhow::Ok(millions * line.matches("FILE").count().max(1) as f64 / best?)
+            let mut best = run(&mut command)?;
+            for _ in 1..if best < LONG_SECONDS { repeats } else { 1 } {
+                best = best.min(run(&mut command)?);
+            }
+            anyhow::Ok(millions * line.matches("FILE").count().max(1) as f64 / best)
         };
         let peers = [rate("babeltrace2 CTF -o dummy")?, rate("babeltrace2 CTF")?];
         let can_run = |work: &&Work| cfg!(target_os = "linux") || !work.1.starts_with("taskset");
