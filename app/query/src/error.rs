@@ -39,6 +39,11 @@ impl Error {
         Self { message: format!("in {}, {}", printable(recording), self.message), ..self }
     }
 
+    /// Whether something that exists is spelt nearly so.
+    pub(crate) fn is_near_miss(&self) -> bool {
+        self.help.starts_with("did you mean")
+    }
+
     pub(crate) fn within(self, text: &str) -> Self {
         self.in_file(&Source::new("", text))
     }

@@ -112,8 +112,10 @@ fn an_existing_file_is_replaced_only_by_force_and_only_once_there_is_something_t
         &mut ipcscope(&["attach", CHIP, &elf("pipeline"), "--record", &kept.path, "--force"]),
         &["ipcscope emulate"],
     );
+    let own = Recording::unmade();
+    std::fs::copy(&trap, &own.path).unwrap();
     failure(
-        &mut ipcscope(&["export", "--format=jsonl", &kept.path, "--output", &kept.path, "--force"]),
+        &mut ipcscope(&["export", "--format=jsonl", &own.path, "--output", &own.path, "--force"]),
         &["also an input"],
     );
     failure(&mut ipcscope(&["demo", "--record", "-"]), &["standard output", "name a file"]);

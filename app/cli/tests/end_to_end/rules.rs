@@ -138,6 +138,12 @@ fn a_channel_that_never_appears_is_an_error_that_hides_no_other_result() {
     mistake(&mut check(&folder, &["good.mcap", "--junit=out.xml"]), &words);
     let xml = fs::read_to_string(folder.path().join("out.xml")).unwrap();
     assert!(xml.contains(r#"tests="4" skipped="0" failures="1" errors="2""#), "{xml}");
+
+    // A trap may have kept a channel from being made, but not one that is nearly another's name.
+    let trapped = repository().join("tests/recordings/v2/trap.mcap").display().to_string();
+    mistake(&mut check(&folder, &[&trapped]), &words);
+    fs::write(folder.path().join("my.rules"), "rule \"a\": never channel == telemetry").unwrap();
+    results(&mut check(&folder, &[&trapped]), 3);
 }
 
 #[test]

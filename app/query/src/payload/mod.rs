@@ -204,7 +204,7 @@ impl PayloadTest {
             }
         }
         // The type that the user most likely meant is the one that gets furthest, or nearly fits.
-        let promise = |error: &Error| (error.span.start, error.help.starts_with("did you mean"));
+        let promise = |error: &Error| (error.span.start, error.is_near_miss());
         // One that should have a type says most about what is wrong.
         let telling = untyped.iter().min_by_key(|&&id| state.why_untyped(id).is_none());
         match (lacking.into_iter().rev().max_by_key(promise), telling) {

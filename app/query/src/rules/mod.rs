@@ -12,6 +12,7 @@ mod grammar;
 mod key;
 mod operands;
 mod pairs;
+mod ranks;
 mod rule;
 mod statistic;
 mod tally;
@@ -88,7 +89,8 @@ impl Rules {
     #[cold]
     fn observe_with_news(&mut self, state: &State, event: &Event, is_due: bool) {
         if is_due {
-            self.mistake = self.first_mistake(state, Ripeness::Certain);
+            let mistake = self.mistakes(state, Ripeness::Certain).next();
+            self.mistake = mistake;
         }
         let (sighting, findings) = (Sighting::of(state, event, self.events), self.findings);
         self.take_news(state, Some(&sighting.case));
@@ -133,9 +135,9 @@ impl Rules {
         self.mistake.clone().map_or(Ok(()), Err)
     }
 
-    fn first_mistake(&self, state: &State, ripeness: Ripeness) -> Option<Error> {
-        let mistake = self.rules.iter().find_map(|rule| rule.check(state, ripeness).err());
-        mistake.map(|error| error.in_file(&self.source))
+    fn mistakes(&self, state: &State, ripeness: Ripeness) -> impl Iterator<Item = Error> {
+        let mistakes = self.rules.iter().filter_map(move |rule| rule.check(state, ripeness).err());
+        mistakes.map(|error| error.in_file(&self.source))
     }
 
     /// Whether a rule had failed for good at the latest [`catch_up`](Self::catch_up).
@@ -158,12 +160,12 @@ impl Rules {
     /// firmware or the trace may have been stopped before it could. Its rule is then inconclusive.
     pub fn finish(&mut self, state: &State, is_truncated: bool) -> Result<Vec<Outcome>, Error> {
         self.catch_up(state)?;
-        let was_stopped = is_truncated
-            || state.blind_spots.has_halted()
-            || state.blind_spots.is_damaged()
+        let is_partial = is_truncated || state.blind_spots.is_damaged();
+        let was_stopped = state.blind_spots.has_halted()
             || (0..state.cores.len()).any(|core| state.is_dead(core));
-        let ripeness = if was_stopped { Ripeness::Certain } else { Ripeness::SoFar };
-        self.first_mistake(state, ripeness).map_or(Ok(()), Err)?;
+        let is_mistake = |error: &Error| !is_partial && (!was_stopped || error.is_near_miss());
+        let missing = self.mistakes(state, Ripeness::SoFar).find(is_mistake);
+        self.mistakes(state, Ripeness::Certain).next().or(missing).map_or(Ok(()), Err)?;
         Ok(self.outcomes(state, is_truncated))
     }
 

@@ -6,7 +6,8 @@ use winnow::ascii::Caseless;
 use winnow::combinator::{alt, opt, preceded};
 use winnow::token::take_while;
 
-use super::statistic::{Aggregate, Statistic, WHOLE};
+use super::ranks::WHOLE;
+use super::statistic::{Aggregate, Statistic};
 use super::terms::Terms;
 use crate::Filter;
 use crate::compile::{number, time};

@@ -1,7 +1,4 @@
 //! `min`, `max`, `mean` and percentiles.
-//!
-//! Whether a percentile is within a limit depends only on how many values are. So verdicts come
-//! from exact counts, and a distribution is kept only to show the figure.
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
@@ -10,15 +7,13 @@ use ipcscope_verdict::Verdict;
 
 use super::distribution::Distribution;
 use super::doubt::{COUNTLESS, Hidden, Unknowns};
+use super::ranks::{ByOrders, Ranks, WHOLE, rank};
 use super::terms::{Terms, figure};
 use super::witness::{SHOWN, Sighting, Witness};
 use crate::datum::{Datum, Selector};
 use crate::measure::Measure;
 use crate::number::{Dimension, Number};
 use crate::truth::{Reading, Truth};
-
-/// Percentiles are in these parts of the whole.
-pub const WHOLE: u64 = 1_000_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Aggregate {
@@ -36,11 +31,8 @@ pub struct Statistic {
     dimension: Dimension,
     terms: Terms,
     limit: f64,
-    /// By the least and the most that a value's order to the limit may be.
-    offends: [[bool; 3]; 3],
-    /// By whether the event surely matches, and the least and the most that its value's order to
-    /// the limit may be.
-    counts: [[[u64; 3]; 3]; 2],
+    offends: ByOrders<bool>,
+    ranks: Ranks,
     /// These are of the values that are known, of the events that surely match.
     known: u64,
     sum: f64,
@@ -54,12 +46,6 @@ pub struct Statistic {
     pub unknowns: Unknowns,
 }
 
-const ORDERS: [Ordering; 3] = [Less, Equal, Greater];
-
-fn place(order: Ordering) -> usize {
-    (order as i8 + 1) as usize
-}
-
 impl Statistic {
     pub fn new(
         title: String,
@@ -67,10 +53,8 @@ impl Statistic {
         (selector, dimension): (Selector, Dimension),
         terms: Terms,
     ) -> Self {
-        let offends = |least, most| terms.judge_orders([Some(least), Some(most)]) == Verdict::Fail;
-        let (limit, offends) =
-            (terms.limit.to_f64(), ORDERS.map(|least| ORDERS.map(|most| offends(least, most))));
-        let (counts, distribution, worst, unknowns, first_offence_ns) = Default::default();
+        let offends = ByOrders::new(|orders| terms.judge_orders(orders.map(Some)) == Verdict::Fail);
+        let (ranks, distribution, worst, unknowns, first_offence_ns) = Default::default();
         let (known, sum, errors, extremes) = (0, 0.0, [0.0; 2], [f64::INFINITY, -f64::INFINITY]);
         Self {
             title,
@@ -78,10 +62,10 @@ impl Statistic {
             selector,
             dimension,
             terms,
-            limit,
+            limit: terms.limit.to_f64(),
             offends,
             first_offence_ns,
-            counts,
+            ranks,
             known,
             sum,
             errors,
@@ -156,7 +140,8 @@ impl Statistic {
                 self.errors = [self.errors[0] + error.min(value.abs()), self.errors[1] + error];
                 self.take_sure(sighting, value, [least, order, most]);
             }
-            None => self.counts[usize::from(is_sure)][place(least)][place(most)] += 1,
+            None if is_sure => *self.ranks.sure.at([least, most]) += 1,
+            None => *self.ranks.unsure.at([least, most]) += 1,
         }
     }
 
@@ -167,7 +152,7 @@ impl Statistic {
         value: f64,
         [least, order, most]: [Ordering; 3],
     ) {
-        self.counts[1][place(least)][place(most)] += 1;
+        *self.ranks.sure.at([least, most]) += 1;
         self.known += 1;
         match self.aggregate {
             Aggregate::Mean => self.sum += value,
@@ -176,7 +161,7 @@ impl Statistic {
             Aggregate::Percentile(0 | WHOLE) => {}
             Aggregate::Percentile(_) => self.distribution.record(value, order),
         }
-        if self.offends[place(least)][place(most)] {
+        if *self.offends.at([least, most]) {
             self.blame(sighting, value);
         }
     }
@@ -200,47 +185,18 @@ impl Statistic {
         self.first_offence_ns.filter(|_| self.aggregate == Aggregate::Percentile(WHOLE))
     }
 
-    /// How many events there are of which `is_counted` holds, given whether they surely match and
-    /// the bounds of their order.
-    fn count(&self, is_counted: impl Fn(bool, Ordering, Ordering) -> bool) -> u64 {
-        let bounds = ORDERS.into_iter().flat_map(|least| ORDERS.map(|most| (least, most)));
-        let all = bounds.flat_map(|(least, most)| [(false, least, most), (true, least, most)]);
-        all.filter(|&(is_sure, least, most)| is_counted(is_sure, least, most))
-            .map(|(is_sure, least, most)| {
-                self.counts[usize::from(is_sure)][place(least)][place(most)]
-            })
-            .sum()
-    }
-
     pub fn verdict(&self, hidden: &Hidden) -> Verdict {
         match self.aggregate {
             _ if self.known == 0 => Verdict::Inconclusive,
             Aggregate::Mean => self.terms.judge(self.bounds_of_mean(hidden).map(Number::Float)),
             Aggregate::Percentile(share) => {
-                // Whether it is at or below `order` when all that is open goes that way, or not.
-                let reaches = |order: Ordering, is_lucky: bool| {
-                    let end = |least, most| if is_lucky { least } else { most };
-                    let low = self.count(|is_sure, least, most| {
-                        (is_sure || is_lucky) && end(least, most) <= order
-                    });
-                    let high = self.count(|is_sure, least, most| {
-                        (is_sure || !is_lucky) && end(least, most) > order
-                    });
-                    low + u64::from(is_lucky) * hidden.events
-                        >= rank(share, low + high + hidden.events)
-                };
-                self.terms.judge_orders([true, false].map(|is_lucky| {
-                    [Less, Equal]
-                        .into_iter()
-                        .find(|&order| reaches(order, is_lucky))
-                        .or(Some(Greater))
-                }))
+                self.terms.judge_orders(self.ranks.percentile(share, hidden.events).map(Some))
             }
         }
     }
 
     fn bounds_of_mean(&self, hidden: &Hidden) -> [f64; 2] {
-        let open = self.count(|_, _, _| true) - self.known + hidden.events;
+        let open = self.ranks.total() - self.known + hidden.events;
         let [least, most] = [self.sum - self.errors[0], self.sum + self.errors[1]];
         let may_be_negative =
             matches!(self.selector, Selector::Payload(_) | Selector::Measure(Measure::Value));
@@ -269,9 +225,4 @@ impl Statistic {
     pub fn offenders(&self) -> Vec<Witness> {
         self.worst.iter().map(|(_, witness)| witness.clone()).collect()
     }
-}
-
-/// The place, from 1, of the percentile among `count` values in order.
-fn rank(share: u64, count: u64) -> u64 {
-    ((u128::from(share) * u128::from(count)).div_ceil(WHOLE.into()) as u64).max(1)
 }
