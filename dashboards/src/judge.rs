@@ -41,9 +41,10 @@ impl Judge {
     /// The verdicts on a finished trace, which settle the standings.
     pub fn finish(&mut self, state: &State, is_truncated: bool) -> Result<Vec<Outcome>, Error> {
         let finished = self.rules.finish(state, is_truncated);
-        let outcomes = self.rules.outcomes(state, is_truncated).into_iter();
-        self.standings = outcomes.map(|outcome| Standing { outcome, is_settled: true }).collect();
-        finished
+        let outcomes = self.rules.outcomes(state, is_truncated);
+        let settled = |outcome| Standing { outcome, is_settled: true };
+        self.standings = outcomes.iter().cloned().map(settled).collect();
+        finished.map(|()| outcomes)
     }
 }
 

@@ -86,6 +86,16 @@ impl<T> Reading<T> {
         }
     }
 
+    /// Unless it is absent, its value if that is known.
+    #[inline]
+    pub(crate) fn if_present(self) -> Option<Option<T>> {
+        match self {
+            Self::Absent => None,
+            Self::Unknown => Some(None),
+            Self::Known(value) => Some(Some(value)),
+        }
+    }
+
     #[inline]
     pub(crate) fn map<U>(self, change: impl FnOnce(T) -> U) -> Reading<U> {
         self.and_then(|value| Reading::Known(change(value)))

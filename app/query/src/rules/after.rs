@@ -7,13 +7,13 @@ use foldhash::HashMap;
 use ipcscope_model::Nanos;
 use ipcscope_trace::State;
 
-use super::key::{self, Key};
+use super::key::{Key, may_be_equal};
 use super::pairs::{MAX_KEPT, Pairs};
 use super::witness::{Glimpse, Sighting, Witness};
 use crate::Filter;
 use crate::datum::Selector;
 use crate::node::Node;
-use crate::truth::{Reading, Truth};
+use crate::truth::Truth;
 
 const SPARE_GROUPS: usize = 128;
 
@@ -89,11 +89,7 @@ impl After {
 
     #[inline]
     pub fn see_trigger(&mut self, sighting: &Sighting<'_>, truth: Truth) {
-        let key = match key::read(&mut self.pairs.keys[0], &sighting.case) {
-            Reading::Absent => return self.pairs.keyless += 1,
-            Reading::Unknown => None,
-            Reading::Known(key) => Some(key),
-        };
+        let Some(key) = self.pairs.key_of_trigger(&sighting.case) else { return };
         let (state, core) = (sighting.case.state, sighting.case.event.core);
         let (time_ns, skew_ns, serial) = (sighting.time_ns(), state.skew_ns, self.serial);
         if self.queue.len() >= 2 * self.open as usize + 64 {
@@ -113,9 +109,7 @@ impl After {
         }
         // Another core's B that is shown just before it may have come just after.
         let may_be_met = self.latest.as_ref().is_some_and(|(then_ns, other, its_key)| {
-            then_ns + skew_ns >= time_ns
-                && *other != core
-                && key.as_ref().zip(its_key.as_ref()).is_none_or(|(ours, its)| ours == its)
+            then_ns + skew_ns >= time_ns && *other != core && may_be_equal(key, *its_key)
         });
         self.queue.push_back(Waiter {
             serial,
@@ -130,11 +124,7 @@ impl After {
 
     #[inline]
     pub fn see_expected(&mut self, sighting: &Sighting<'_>, truth: Truth) {
-        let key = match key::read(&mut self.pairs.keys[1], &sighting.case) {
-            Reading::Absent => return,
-            Reading::Unknown => None,
-            Reading::Known(key) => Some(key),
-        };
+        let Some(key) = self.pairs.key_of_expected(&sighting.case) else { return };
         self.had_any = self.serial;
         match &key {
             None => self.had_vague = self.serial,

@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 use ipcscope_model::Nanos;
 
-use super::key::{self, Key};
+use super::key::{Key, may_be_equal};
 use super::pairs::{MAX_KEPT, Pairs};
 use super::witness::Sighting;
-use crate::truth::{Reading, Truth};
+use crate::truth::Truth;
 
 #[derive(Clone, Debug)]
 pub struct Before {
@@ -37,11 +37,7 @@ impl Before {
 
     #[inline]
     pub fn see_trigger(&mut self, sighting: &Sighting<'_>, truth: Truth) {
-        let key = match key::read(&mut self.pairs.keys[0], &sighting.case) {
-            Reading::Absent => return self.pairs.keyless += 1,
-            Reading::Unknown => None,
-            Reading::Known(key) => Some(key),
-        };
+        let Some(key) = self.pairs.key_of_trigger(&sighting.case) else { return };
         let (state, time_ns) = (sighting.case.state, sighting.time_ns());
         let within_ns = self.pairs.within_ns.unwrap_or(u64::MAX);
         let is_in_time = |(then_ns, core): (u64, u8)| {
@@ -80,15 +76,11 @@ impl Before {
 
     #[inline]
     pub fn see_expected(&mut self, sighting: &Sighting<'_>, truth: Truth) {
-        let key = match key::read(&mut self.pairs.keys[1], &sighting.case) {
-            Reading::Absent => return,
-            Reading::Unknown => None,
-            Reading::Known(key) => Some(key),
-        };
+        let Some(key) = self.pairs.key_of_expected(&sighting.case) else { return };
         let (time_ns, core) = (sighting.time_ns(), sighting.case.event.core);
         // Another core's B that is shown just after an A may have come just before.
         if self.pairs.recent_offender(time_ns).is_some_and(|it| it.event.core != core)
-            && key.as_ref().zip(self.wanted.as_ref()).is_none_or(|(its, wanted)| its == wanted)
+            && may_be_equal(key, self.wanted)
         {
             self.pairs.pardon();
         }

@@ -28,6 +28,12 @@ pub fn read(selectors: &mut [Selector], case: &Case<'_>) -> Reading<Key> {
     }
 }
 
+/// `None` is a key that is unknown.
+#[inline]
+pub fn may_be_equal(first: Option<Key>, second: Option<Key>) -> bool {
+    first.zip(second).is_none_or(|(first, second)| first == second)
+}
+
 fn read_several(selectors: &mut [Selector], case: &Case<'_>) -> Reading<Key> {
     let mut key = Some(0);
     for selector in selectors {

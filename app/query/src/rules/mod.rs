@@ -156,21 +156,20 @@ impl Rules {
         self.rules.iter().map(standing).collect()
     }
 
-    /// The verdicts on a finished trace. A name that never appeared is an error, unless the
+    /// Ends the trace. A name that never appeared is an error, unless the
     /// firmware or the trace may have been stopped before it could. Its rule is then inconclusive.
-    pub fn finish(&mut self, state: &State, is_truncated: bool) -> Result<Vec<Outcome>, Error> {
+    pub fn finish(&mut self, state: &State, is_truncated: bool) -> Result<(), Error> {
         self.catch_up(state)?;
         let is_partial = is_truncated || state.blind_spots.is_damaged();
         let was_stopped = state.blind_spots.has_halted()
             || (0..state.cores.len()).any(|core| state.is_dead(core));
         let is_mistake = |error: &Error| !is_partial && (!was_stopped || error.is_near_miss());
         let missing = self.mistakes(state, Ripeness::SoFar).find(is_mistake);
-        self.mistakes(state, Ripeness::Certain).next().or(missing).map_or(Ok(()), Err)?;
-        Ok(self.outcomes(state, is_truncated))
+        self.mistakes(state, Ripeness::Certain).next().or(missing).map_or(Ok(()), Err)
     }
 
-    /// What [`finish`](Self::finish) gives, even if it found a mistake. A channel that a change has
-    /// lost looks like a misspelling, and should not hide what the other rules say.
+    /// The verdicts after [`finish`](Self::finish), even if it found a mistake. A channel that a
+    /// change has lost looks like a misspelling, and should not hide what the other rules say.
     pub fn outcomes(&self, state: &State, is_truncated: bool) -> Vec<Outcome> {
         let end = if is_truncated { End::Cut } else { End::Clean };
         self.rules.iter().map(|rule| rule.outcome(state, end, &self.source)).collect()

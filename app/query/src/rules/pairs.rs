@@ -5,12 +5,14 @@ use ipcscope_trace::{BlindSpot, Blindness, State};
 use ipcscope_verdict::Verdict;
 
 use super::doubt::{End, Hidden, Unknowns};
+use super::key::{self, Key};
 use super::witness::{SHOWN, Witness};
 use crate::Filter;
 use crate::datum::Selector;
 use crate::field::has_body;
 use crate::kinds::Kinds;
 use crate::measure::Measure;
+use crate::node::Case;
 
 /// How many open deadlines, or keys that have been seen, a rule remembers.
 pub const MAX_KEPT: usize = 100_000;
@@ -27,7 +29,7 @@ pub struct Pairs {
     ended: [Option<BlindSpot>; 2],
     pub met: u64,
     /// Those that have no key.
-    pub keyless: u64,
+    keyless: u64,
     /// Those whose partner would have come before the attach.
     early: u64,
     missed: u64,
@@ -67,6 +69,20 @@ impl Pairs {
             first_deadline_ns: 0,
             has_overflowed: false,
         }
+    }
+
+    /// As [`key_of_expected`](Self::key_of_expected), and counts one that has no key.
+    #[inline(always)]
+    pub fn key_of_trigger(&mut self, case: &Case<'_>) -> Option<Option<Key>> {
+        let key = key::read(&mut self.keys[0], case).if_present();
+        self.keyless += u64::from(key.is_none());
+        key
+    }
+
+    /// `None` if it has no key, and `Some(None)` if that is unknown.
+    #[inline(always)]
+    pub fn key_of_expected(&mut self, case: &Case<'_>) -> Option<Option<Key>> {
+        key::read(&mut self.keys[1], case).if_present()
     }
 
     fn is_blinded_by(&self, state: &State, spot: &BlindSpot) -> bool {

@@ -211,7 +211,8 @@ impl Run {
             between(&mut rules, trace.state());
         }
         trace.finish(|state, event| rules.observe(state, event));
-        rules.finish(trace.state(), self.is_truncated)
+        rules.finish(trace.state(), self.is_truncated)?;
+        Ok(rules.outcomes(trace.state(), self.is_truncated))
     }
 
     /// The outcome of each rule, given without its heading.
