@@ -27,6 +27,7 @@
 mod anchor;
 mod arch;
 mod breakpoint;
+mod chips;
 mod clock;
 mod commands;
 mod config;
@@ -55,6 +56,7 @@ mod tuning;
 
 pub use anchor::TypeAnchor;
 pub use arch::masked;
+pub use chips::Chip;
 pub use clock::Clock;
 pub use config::{Config, Image};
 pub use ipcscope_wire::layout::Layout;
