@@ -102,24 +102,32 @@ impl Firmware {
     /// Loads it, and starts it from reset.
     pub fn load(&self, options: &ProbeOptions) -> Result<Connection> {
         let mut drain = self.drain()?;
-        let images: Vec<_> = self.files.iter().map(|(_, bytes)| &bytes[..]).collect();
-        let link = Link::load(options, &images, |memory| drain.prepare_for_reset(memory))?;
+        let link = Link::load(options, &self.images(), |memory| drain.prepare_for_reset(memory))?;
         Ok(Connection { manifest: self.manifest(&link, options, true), link, drain })
     }
 
     /// Connects to a target that is running it.
     pub fn attach(&self, options: &ProbeOptions) -> Result<Connection> {
-        let mut drain = self.drain()?;
         let mut link = Link::attach(options)?;
-        let mut first_core = 0;
-        for (image, program) in self.programs.iter().enumerate() {
+        self.check_running(&mut link)?;
+        Ok(Connection {
+            manifest: self.manifest(&link, options, false),
+            link,
+            drain: self.drain()?,
+        })
+    }
+
+    /// Fails unless the target holds it.
+    pub fn check_running(&self, link: &mut Link) -> Result<()> {
+        let mut drain = self.drain()?;
+        for (image, (path, first_core, elf)) in self.agents().enumerate() {
             // The agent's word is not enough, as other firmware may have left its memory alone.
             // Nor is it needed, as the right firmware may not have started it yet.
-            let is_right = drain.is_running(&mut link, image).and_then(|vouches| {
+            let is_right = drain.is_running(link, image).and_then(|vouches| {
                 let most_bytes = if vouches { SPOT_CHECK_BYTES } else { usize::MAX };
-                program.elf().constants.are_in(&mut link, first_core, most_bytes)
+                elf.constants.are_in(link, first_core, most_bytes)
             });
-            let shown = program.path.display();
+            let shown = path.display();
             if !is_right.with_context(|| {
                 format!("{shown} does not fit this chip; check --chip and the ELF")
             })? {
@@ -127,9 +135,21 @@ impl Firmware {
                     "the target is not running {shown}; pass the ELF that it does run, or load this one with `ipcscope run`"
                 );
             }
-            first_core += program.cores();
         }
-        Ok(Connection { manifest: self.manifest(&link, options, false), link, drain })
+        Ok(())
+    }
+
+    /// Each agent's file, the index of its first core, and that core's image.
+    pub fn agents(&self) -> impl Iterator<Item = (&Path, usize, &Elf)> {
+        self.programs.iter().scan(0, |next, program| {
+            let first_core = std::mem::replace(next, *next + program.cores());
+            Some((&*program.path, first_core, program.elf()))
+        })
+    }
+
+    /// Each file's bytes.
+    pub fn images(&self) -> Vec<&[u8]> {
+        self.files.iter().map(|(_, bytes)| &bytes[..]).collect()
     }
 
     fn drain(&self) -> Result<Drain> {

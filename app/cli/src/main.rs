@@ -45,6 +45,8 @@ enum Command {
     Script(commands::script::Args),
     /// Show what each image takes of flash and RAM, and what it shares, exports and hides
     Images(commands::images::Args),
+    /// Check the probe, the chip, the firmware and QEMU, and say what the link can carry
+    Doctor(commands::doctor::Args),
 }
 
 fn main() -> ExitCode {
@@ -61,6 +63,7 @@ fn main() -> ExitCode {
         Command::Export(args) => commands::export::run(args),
         Command::Script(args) => commands::script::run(args),
         Command::Images(args) => commands::images::run(args),
+        Command::Doctor(args) => commands::doctor::run(args),
     };
     match &result {
         Err(error) if let Some(status) = failure::status(error) => {

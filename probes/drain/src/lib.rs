@@ -4,6 +4,7 @@
 //! nothing but its read offsets, its leases and its commands.
 
 mod backlog;
+mod capacity;
 mod core;
 mod drain;
 mod feed;
@@ -12,9 +13,12 @@ mod outbox;
 mod pace;
 mod ring;
 mod tables;
+mod vitals;
 
+pub use capacity::{Capacity, Ring, Traffic};
 pub use drain::{Agent, Drain, Error};
 pub use feed::{Progress, Schedule};
 pub use map::LayoutError;
 pub use outbox::Outcome;
 pub use ring::{Poll, RingReader};
+pub use vitals::{Monitor, Vitals};

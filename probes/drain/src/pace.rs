@@ -35,12 +35,17 @@ impl Pace {
     pub fn of<'a>(rings: impl Iterator<Item = (u32, &'a Drained)>) -> Self {
         let mut pace = Self { pause: LONGEST_PAUSE, ..Self::TABLES_FIRST };
         for (size, drained) in rings {
-            pace.pause = pace.pause.min(Duration::from_secs(size.into()) / BURST_RATE);
+            pace.pause = pace.pause.min(Self::pause_for(size));
             let (size, bytes) = (size as usize, drained.bytes.len());
             pace.is_pressed |= drained.behind || bytes >= size / 8;
             pace.spare = pace.spare.min((size / 2).saturating_sub(bytes));
         }
         pace
+    }
+
+    /// How long a quiet ring of `size` bytes is left.
+    pub fn pause_for(size: u32) -> Duration {
+        LONGEST_PAUSE.min(Duration::from_secs(size.into()) / BURST_RATE)
     }
 
     /// The bytes of tables to read now, for rounds that have `waited`.

@@ -16,6 +16,7 @@ mod port;
 mod ports;
 mod probe;
 mod sequence;
+mod survey;
 
 pub use control::{ControlError, Halt, Register};
 pub use emulator::Emulator;
@@ -23,3 +24,4 @@ pub use error::Error;
 pub use ipcscope_qemu::{DebugEvent, Error as EmulatorError, Machine, Uart};
 pub use link::{Description, Link};
 pub use options::{Emulation, ProbeOptions};
+pub use survey::{Chip, probes};

@@ -81,7 +81,7 @@ fn open_usb(options: &ProbeOptions, chip: &str) -> Result<Probe, Error> {
 }
 
 /// A device chooses its own name and serial number, so they are escaped.
-fn label(probe: &ProbeListItem) -> String {
+pub(crate) fn label(probe: &ProbeListItem) -> String {
     let selector = DebugProbeSelector::from(&probe.info);
     let label = format!("{selector} ({})", probe.info.identifier);
     label.escape_debug().to_string()

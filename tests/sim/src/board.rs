@@ -28,7 +28,7 @@ pub struct Board<F> {
     pub firmware: F,
     chip: Chip,
     speed: LinkSpeed,
-    pub(crate) now: Rc<Cell<Duration>>,
+    now: Rc<Cell<Duration>>,
 }
 
 impl<F: Firmware> Board<F> {
@@ -40,6 +40,12 @@ impl<F: Firmware> Board<F> {
     /// The simulated time.
     pub fn now(&self) -> Duration {
         self.now.get()
+    }
+
+    /// Gives the time since `began`, also while the board is borrowed.
+    pub fn clock_from(&self, began: Duration) -> impl Fn() -> Duration + use<F> {
+        let now = self.now.clone();
+        move || now.get() - began
     }
 
     /// Lets `time` pass.

@@ -46,10 +46,9 @@ impl Host {
 
     /// Drains until the board's time reaches `end`.
     pub fn drain_until(&mut self, board: &mut Board<impl Firmware>, end: Duration) {
-        let (now, began) = (board.now.clone(), self.began);
+        let clock = board.clock_from(self.began);
         while board.now() < end {
-            let pause =
-                self.drain.visit(board, || now.get() - began).expect("the link never fails");
+            let pause = self.drain.visit(board, &clock).expect("the link never fails");
             board.wait(pause);
         }
         self.collect();
@@ -69,8 +68,8 @@ impl Host {
 
     /// Ends the trace as quitting does.
     pub fn detach(&mut self, board: &mut Board<impl Firmware>) {
-        let (now, began) = (board.now.clone(), self.began);
-        self.drain.finish(board, || now.get() - began).expect("the link never fails");
+        let clock = board.clock_from(self.began);
+        self.drain.finish(board, &clock).expect("the link never fails");
         self.collect();
     }
 

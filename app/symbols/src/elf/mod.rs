@@ -175,6 +175,12 @@ impl Elf {
         self.symbols.covering(address)
     }
 
+    /// The name of the section that takes the memory at `address`.
+    pub fn section_at(&self, address: u32) -> Option<String> {
+        let area = Area::all(&self.file()).into_iter().find(|area| area.range.contains(&address));
+        Some(area?.name.to_owned())
+    }
+
     /// Code or constants, if one section holds them all.
     pub fn bytes_at(&self, address: u32, len: u32) -> Option<&[u8]> {
         self.constants.get(address, len)

@@ -34,6 +34,11 @@ impl Types {
         Self { units, definitions: OnceLock::new(), statics: OnceLock::new() }
     }
 
+    /// Whether the debug information has more than line tables.
+    pub fn exist(&self) -> bool {
+        !self.statics().is_empty()
+    }
+
     /// The type parameter of the function at `anchor`, or what the variable there points to.
     pub fn of_anchor(&self, anchor: u32) -> Result<Type, Error> {
         let mut found = self.type_parameters(u64::from(anchor & !1))?;
@@ -43,7 +48,7 @@ impl Types {
         }
         let found = found.into_iter().map(|entry| (String::new(), entry)).collect::<Vec<_>>();
         if found.is_empty() {
-            return Err(if self.statics().is_empty() { Error::NoTypes } else { Error::NoAnchor });
+            return Err(if self.exist() { Error::NoAnchor } else { Error::NoTypes });
         }
         Converter::new(self).only_one("", found).map_err(|error| match error {
             Error::Ambiguous { name, .. } if name.is_empty() => Error::MergedAnchors,

@@ -1,5 +1,7 @@
 //! The highest rate of messages that each tracer carries with no loss, on a simulated link.
 
+#[cfg(test)]
+mod capacity;
 mod ours;
 mod systemview;
 mod workload;
