@@ -95,7 +95,8 @@ impl Capacity {
         // Fewer messages are further apart, which makes each longer, so this goes down in steps.
         let mut rate = f64::INFINITY;
         loop {
-            let delay = f64::from(hz) / (rate * events_per_core);
+            // Delays vary, and the longer ones decide what an event costs.
+            let delay = 2.0 * f64::from(hz) / (rate * events_per_core);
             let bytes = f64::from(traffic.bytes(hz, delay as u32));
             match self.bytes_per_second * EVENTS_SHARE / bytes {
                 lower if lower < rate => rate = lower,

@@ -5,6 +5,7 @@ mod attach;
 mod ci;
 mod debugger;
 mod diff;
+mod doctor;
 mod faults;
 mod filters;
 mod images;

@@ -22,6 +22,12 @@ const CAPTURED_BYTES: u32 = 16;
 /// Below this, a probe is at full speed on USB or slow on the wire.
 const SLOW_LINK: f64 = 300_000.0;
 
+/// A ring of this size outlasts any pause that a real probe makes.
+const AMPLE_RING: u32 = 32 << 10;
+
+/// The rest of the link is for tables, and for traffic that is uneven.
+const SAFE_SHARE: f64 = 0.8;
+
 #[derive(Serialize)]
 pub struct Figures {
     bytes_per_second: u64,
@@ -81,10 +87,8 @@ fn describe(checkup: &mut Checkup, figures: &Figures) {
     );
     checkup.add(Level::Ok, "link", rates);
     let written = figures.firmware_bytes_per_second;
-    let share = 100 * written / figures.bytes_per_second.max(1);
-    let load =
-        format!("the firmware now writes {} bytes a second, {share}% of that", grouped(written));
-    if share >= 80 {
+    let load = format!("the firmware now writes {} bytes a second", grouped(written));
+    if written as f64 > SAFE_SHARE * figures.bytes_per_second as f64 {
         let advice = "--mute its busiest channels, tasks or interrupts, or --capture less";
         checkup.add(Level::Warning, "link", format!("{load}, so events will be lost; {advice}"));
     } else if written != 0 {
@@ -100,7 +104,7 @@ fn advise(
     options: &ProbeOptions,
 ) {
     let mut advise = |advice: String| checkup.add(Level::Note, "link", advice);
-    if capacity.is_bound_by_rings {
+    if capacity.is_bound_by_rings && capacity.ring_bytes < AMPLE_RING {
         let (size, larger) = (capacity.ring_bytes.into(), 4 * u64::from(capacity.ring_bytes));
         let (size, larger) = (grouped(size), grouped(larger));
         advise(format!(
