@@ -36,7 +36,6 @@ fn the_stated_rate_is_carried_and_three_times_it_is_not() {
                     ours::trace(&case, &workload.steps(rate, 200_000_000).0).unwrap().is_some()
                 };
                 let carried = [rate, 3.0 * rate].map(is_carried);
-                eprintln!("{speed:?}, {traffic:?}, {hz} Hz: {rate} {carried:?}");
                 assert_eq!(carried, [true, false], "{speed:?}, {traffic:?}, {hz} Hz: {rate}");
             }
         }

@@ -111,7 +111,7 @@ fn check_target(
 }
 
 fn start(firmware: &Firmware, options: &ProbeOptions) -> Result<Link, Error> {
-    // With no lease taken, the agents write all that they would for a reader that keeps up.
+    // Nothing drains the rings, so a lease would only have the agents drop their events.
     let mut link = Link::load(options, &firmware.images(), |_| Ok(()))?;
     link.start().map(|()| link)
 }
