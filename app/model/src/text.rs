@@ -32,6 +32,7 @@ pub fn refusal_text(refusal: Option<Refusal>) -> &'static str {
         Some(Refusal::OtherTypes) => "its handler has other types",
         Some(Refusal::TooMany) => "the agent holds as many settings as it can",
         Some(Refusal::NoFaults) => "the agent was built without its `faults` feature",
+        Some(Refusal::Busy) => "the channel is in use",
         None => "for a reason that this version does not know",
     }
 }

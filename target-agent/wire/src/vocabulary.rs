@@ -77,6 +77,13 @@ codes! {
         Accumulator = 2,
         /// It carries the replies to the channel whose key is the capacity.
         Replies = 3,
+        /// The entry's core is one of its two ends. Its depth, and that of the channels that it
+        /// carries, is unknown until the other end says so too.
+        End = 4,
+        /// Some of its messages have gone past its hooks unseen.
+        Bypassed = 5,
+        /// A message was dropped, since nothing receives at the address that is the capacity.
+        Undelivered = 6,
     }
 }
 
@@ -214,6 +221,8 @@ codes! {
         TooMany = 9,
         /// The agent was built without its `faults` feature.
         NoFaults = 10,
+        /// The tick has interrupted the code that it would need. The next one tries again.
+        Busy = 11,
     }
 }
 

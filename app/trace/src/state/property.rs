@@ -32,7 +32,7 @@ impl Properties {
                 let timeout_ns = Some(u64::from(entry.item_size) * 1000).filter(|&ns| ns != 0);
                 self.accumulator = Some(Accumulator { watermark: entry.capacity, timeout_ns });
             }
-            None => {}
+            Some(Property::End | Property::Bypassed | Property::Undelivered) | None => {}
         }
     }
 }
