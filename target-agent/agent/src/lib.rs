@@ -35,6 +35,7 @@ mod divert;
 mod fast;
 pub mod faults;
 mod handle;
+mod interrupt;
 mod lease;
 mod line;
 mod lookup;
@@ -50,6 +51,7 @@ mod spec;
 mod start;
 mod state;
 mod stream;
+mod task;
 mod tracer;
 mod trap;
 mod tuning;
@@ -59,6 +61,7 @@ pub use arch::masked;
 pub use chips::Chip;
 pub use clock::Clock;
 pub use config::{Config, Image};
+pub use interrupt::{Handler, active_exception};
 pub use ipcscope_wire::layout::Layout;
 pub use ipcscope_wire::vocabulary::{
     CallKind, ChannelKind, Class, Phase, PortLane, Refusal, Resource, Sharing,
@@ -69,6 +72,7 @@ pub use memory::Agent;
 pub use object::{Id, Name, Object, Property};
 pub use point::Point;
 pub use spec::Spec;
+pub use task::Task;
 pub use tracer::Tracer;
 
 /// Whether the `enabled` feature is on.

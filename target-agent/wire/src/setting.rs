@@ -37,6 +37,12 @@ impl Tuning {
     pub const CAPTURES: u8 = 2;
     /// Each put and each get comes with a [`Checksum`].
     pub const CHECKSUMS: u8 = 4;
+    /// It changes nothing, but keeps the object from its class's tuning.
+    pub const EXEMPTS: u8 = 8;
+
+    /// In `class`, with the key 0: it is for every object of that class that has no tuning of its
+    /// own, whenever that is made. A core's sleep goes with its tasks.
+    pub const WHOLE_CLASS: u8 = 0x80;
 }
 
 /// The 32-bit FNV-1a hash of a message. A change to any one byte changes it.
