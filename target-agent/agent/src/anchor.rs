@@ -11,6 +11,12 @@ impl TypeAnchor {
     /// No type: the host shows bytes.
     pub const NONE: Self = Self(0);
 
+    /// The anchor of what the pointer in the static `variable` points to. C names its types so.
+    #[inline(always)]
+    pub fn of_pointer_at(variable: *const ()) -> Self {
+        Self(variable.addr() as u32)
+    }
+
     /// The anchor of `T`.
     #[inline(always)]
     pub fn of<T>() -> Self {

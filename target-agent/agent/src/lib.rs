@@ -63,6 +63,7 @@ pub use clock::Clock;
 pub use config::{Config, Image};
 pub use interrupt::{Handler, active_exception};
 pub use ipcscope_wire::layout::Layout;
+pub use ipcscope_wire::tables::Site;
 pub use ipcscope_wire::vocabulary::{
     CallKind, ChannelKind, Class, Phase, PortLane, Refusal, Resource, Sharing,
 };
@@ -71,7 +72,7 @@ pub use lookup::{Hint, Hints, Kept};
 pub use memory::Agent;
 pub use object::{Id, Name, Object, Property};
 pub use point::Point;
-pub use spec::Spec;
+pub use spec::{Spec, site};
 pub use task::Task;
 pub use tracer::Tracer;
 

@@ -4,6 +4,7 @@
 use core::panic::Location;
 
 use ipcscope_wire::record::{Kind, LineNote};
+use ipcscope_wire::tables::Site;
 
 use crate::ENABLED;
 use crate::point::Point;
@@ -44,17 +45,41 @@ impl Point {
     #[inline(always)]
     pub fn at(self, line: Line) -> Self {
         let location = line.0.first().copied().flatten();
-        // SAFETY: a slot of this core. An interrupt leaves the field whole.
-        if unsafe { (&raw const (*self.0.get()).line).read_volatile() } != address(location) {
+        if self.stated_line() != address(location) {
             self.state_line(location);
         }
         self
     }
 
+    /// As [`Point::at`], for a line of another language. The site must name a file.
+    #[inline(always)]
+    pub fn at_site(self, site: Option<&'static Site>) -> Self {
+        if self.stated_line() != address(site) {
+            self.state_site(site);
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn stated_line(self) -> usize {
+        // SAFETY: a slot of this core. An interrupt leaves the field whole.
+        unsafe { (&raw const (*self.0.get()).line).read_volatile() }
+    }
+
     #[cold]
     #[inline(never)]
     fn state_line(self, location: Option<&Location<'_>>) {
-        let site = location.map(site).unwrap_or_default();
+        self.change_line(location.map(site).unwrap_or_default(), address(location));
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn state_site(self, site: Option<&Site>) {
+        self.change_line(site.copied().unwrap_or_default(), address(site));
+    }
+
+    #[inline(always)]
+    fn change_line(self, site: Site, address: usize) {
         let note = self.with(|state, slot| {
             let (note, is_news) = slot.entry.lines.enter(site);
             if is_news {
@@ -66,13 +91,13 @@ impl Point {
         let is_written = self.note(Kind::Line, LineNote::SIZE, &[bytemuck::cast(note)]);
         self.with(|_, slot| {
             if is_written || slot.b_limit == Slot::MUTED {
-                slot.line = address(location);
+                slot.line = address;
             }
         });
     }
 }
 
 #[inline(always)]
-fn address(location: Option<&Location<'_>>) -> usize {
+fn address<T>(location: Option<&T>) -> usize {
     location.map_or(0, |location| core::ptr::from_ref(location).addr())
 }

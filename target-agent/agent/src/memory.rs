@@ -3,6 +3,7 @@
 
 use core::cell::UnsafeCell;
 use core::mem::{MaybeUninit, offset_of};
+use core::ptr::slice_from_raw_parts_mut;
 use core::sync::atomic::AtomicU32;
 
 use ipcscope_wire::layout::{Array, Layout, MAX_CORES, MAX_ENTRIES, RING_SIZES};
@@ -156,30 +157,48 @@ impl<const C: usize, const R: usize, const P: usize, const O: usize, const D: us
         if !crate::ENABLED {
             return None;
         }
-        let memory = self.0.get().cast::<Memory<C, CoreMemory<R, P, O, D>>>();
-        let id = (config.core_id)();
-        let index = usize::from(id) % C;
+        // SAFETY: the memory is laid out so, and the caller vouches for the rest.
+        unsafe { Tracer::start_in(self.0.get().cast(), &Self::LAYOUT, config) }
+    }
+}
+
+impl Tracer {
+    /// As [`Agent::start`], for memory that another language has defined.
+    ///
+    /// # Safety
+    /// As for [`Agent::start`]. `layout` must be some [`Agent::LAYOUT`], and `memory` as large and as
+    /// aligned as that agent, and used for nothing else.
+    #[inline(always)]
+    pub unsafe fn start_in(memory: *mut u8, layout: &Layout, config: Config) -> Option<Self> {
+        let (id, cores) = ((config.core_id)(), layout.cores.len as usize);
+        let index = usize::from(id).checked_rem(cores)?;
         // SAFETY: this core alone uses its part, and the caller vouches for the configuration.
         // The control block is atomics, for which whatever RAM holds is a value.
         unsafe {
-            let core = &raw mut (*memory).cores[index];
+            let core =
+                memory.add(layout.cores.offset as usize + index * layout.cores.stride as usize);
+            let at = |offset: u32| core.add(offset as usize);
+            let bytes =
+                |array: Array| slice_from_raw_parts_mut(at(array.offset), array.len as usize);
+            let channels = memory.add(size_of::<rtt::Header>()).cast::<rtt::Channel>();
+            let slots = at(layout.points.offset).sub(offset_of!(Slot, entry)).cast::<Slot>();
             let parts = Parts {
                 state: core.cast(),
-                up: &(*memory).up[index],
-                down: &(*memory).down[index],
-                ring: &raw mut (*core).ring,
-                commands: &raw mut (*core).commands,
-                lease: &(*core).lease,
-                remains: &raw mut (*core).remains,
-                overflow: &raw mut (*core).overflow,
-                slots: Table::new(&raw mut (*core).slots),
-                objects: Table::new(&raw mut (*core).objects),
+                up: &*channels.add(index),
+                down: &*channels.add(cores + index),
+                ring: bytes(layout.ring),
+                commands: bytes(layout.commands),
+                lease: &*at(layout.lease).cast(),
+                remains: at(layout.trap).cast(),
+                overflow: slots.sub(1),
+                slots: Table::new(slots, layout.points.len),
+                objects: Table::new(at(layout.objects.offset).cast(), layout.objects.len),
             };
             let identity = config.image.identity();
             Remains::find_stack(parts.remains, index == 0);
             parts.start(id, &config, identity);
-            parts.describe_rtt(&(*memory).rtt, C);
-            Tracer::install(parts.state, config.core_id)
+            parts.describe_rtt(&*memory.cast(), cores);
+            Self::install(parts.state, config.core_id)
         }
     }
 }

@@ -1,13 +1,10 @@
 //! Describing the channels, pools and other things that a core makes.
 
-use core::panic::Location;
-
 use bytemuck::Zeroable;
-use ipcscope_wire::tables;
+use ipcscope_wire::tables::{self, Site};
 use ipcscope_wire::vocabulary::{self, CallKind, ChannelKind, Class, Resource, Sharing};
 
 use crate::anchor::TypeAnchor;
-use crate::spec::site;
 
 /// What every core knows an object by. Its creator shares it, as it shares the object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +31,23 @@ pub enum Name<'a> {
     Static(&'static str),
     /// A name made at run time. Its first 32 bytes are kept.
     Copied(&'a str),
+}
+
+impl Name<'_> {
+    #[inline(always)]
+    pub(crate) fn write_to(self, entry: &mut tables::Object) {
+        match self {
+            Self::Static(name) => {
+                entry.name_len = tables::Object::STATIC_NAME;
+                (entry.name[0], entry.name[1]) = (name.as_ptr() as u32, name.len() as u32);
+            }
+            Self::Copied(name) => {
+                entry.name_len = name.len().min(tables::Object::MAX_NAME) as u8;
+                let bytes = bytemuck::bytes_of_mut(&mut entry.name);
+                bytes.iter_mut().zip(name.bytes()).for_each(|(to, from)| *to = from);
+            }
+        }
+    }
 }
 
 /// Something to [create](crate::Tracer::create).
@@ -111,28 +125,18 @@ impl<'a> Object<'a> {
         Self { kind: resource as u8, capacity: amount, item_size: limit, ..grant }
     }
 
-    pub(crate) fn to_entry(self, location: &Location<'_>) -> tables::Object {
+    pub(crate) fn to_entry(self, site: Site) -> tables::Object {
         let mut entry = tables::Object {
             key: self.key,
             class: self.class as u8,
             kind: self.kind,
             capacity: self.capacity,
             item_size: self.item_size,
-            site: site(location),
+            site,
             type_anchor: self.type_anchor,
             ..Zeroable::zeroed()
         };
-        match self.name {
-            Name::Static(name) => {
-                entry.name_len = tables::Object::STATIC_NAME;
-                (entry.name[0], entry.name[1]) = (name.as_ptr() as u32, name.len() as u32);
-            }
-            Name::Copied(name) => {
-                entry.name_len = name.len().min(tables::Object::MAX_NAME) as u8;
-                let bytes = bytemuck::bytes_of_mut(&mut entry.name);
-                bytes.iter_mut().zip(name.bytes()).for_each(|(to, from)| *to = from);
-            }
-        }
+        self.name.write_to(&mut entry);
         entry
     }
 }

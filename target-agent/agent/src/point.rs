@@ -44,6 +44,17 @@ impl Point {
         });
     }
 
+    /// Counts `events` that were not recorded and are not lost, such as the puts that came before
+    /// the agent started, so that totals, depth and pairing hold.
+    pub fn count_unseen(self, events: u32) {
+        self.with(|state, slot| {
+            slot.break_off();
+            slot.entry.count = slot.entry.count.wrapping_add(events);
+            slot.settle_numbers();
+            state.ring.revise();
+        });
+    }
+
     /// Marks the next event as one that the host asked for.
     pub fn mark_injected(self) {
         self.note(Kind::Injected, 0, &[]);

@@ -5,10 +5,12 @@ use core::panic::Location;
 use core::sync::atomic::{Ordering, fence};
 
 use ipcscope_wire::record::Kind;
-use ipcscope_wire::tables::{self, Status};
+use ipcscope_wire::tables::{self, Site, Status};
 use ipcscope_wire::vocabulary::Class;
 
-use crate::object::{Id, Object, Property};
+use crate::anchor::TypeAnchor;
+use crate::object::{Id, Name, Object, Property};
+use crate::spec::site;
 use crate::state::State;
 use crate::stream::Step;
 use crate::tracer::Tracer;
@@ -18,8 +20,28 @@ impl Tracer {
     #[track_caller]
     #[inline(never)]
     pub fn create(self, object: Object<'_>) -> Id {
-        let mut entry = object.to_entry(Location::caller());
-        self.enter(&mut entry);
+        self.create_at(object, site(Location::caller()))
+    }
+
+    /// As [`Tracer::create`], for an adapter that knows better than its own line where the object
+    /// was made: [`site`] of the user's line, or `Site::default()` for nowhere.
+    #[inline]
+    pub fn create_at(self, object: Object<'_>, site: Site) -> Id {
+        self.make(object, site, None)
+    }
+
+    /// Creates a channel or a pool for images that share no [`Id`]. Each of them declares it, with
+    /// the same key and `generation`, and gets the same id as long as they are reset together. A
+    /// key that is used again needs the next generation.
+    #[inline]
+    pub fn declare(self, object: Object<'_>, generation: u16, site: Site) -> Id {
+        self.make(object, site, Some(generation))
+    }
+
+    #[inline(always)]
+    fn make(self, object: Object<'_>, site: Site, generation: Option<u16>) -> Id {
+        let mut entry = object.to_entry(site);
+        self.enter(&mut entry, generation);
         let id = Id { class: object.class, key: entry.key, instance: entry.check };
         self.announce(Kind::Create, id.class as u32, id);
         id
@@ -28,15 +50,50 @@ impl Tracer {
     /// Adds to what the registry says of a channel that this core created. It takes an entry of
     /// its own, until the channel is deleted.
     pub fn describe(self, channel: Id, property: Property) {
-        self.enter(&mut property.entry(channel));
+        self.enter(&mut property.entry(channel), None);
+    }
+
+    /// Gives another name to an object that this core created.
+    pub fn rename(self, id: Id, name: Name<'_>) {
+        self.amend(id, &|entry| name.write_to(entry));
+    }
+
+    /// Gives a type to an object that this core created.
+    pub fn retype(self, id: Id, anchor: TypeAnchor) {
+        self.amend(id, &|entry| entry.type_anchor = anchor.0);
+    }
+
+    /// A host that reads the entry meanwhile reads it again, as the tables have been revised.
+    fn amend(self, id: Id, change: &dyn Fn(&mut tables::Object)) {
+        for index in 0..self.with(|state| state.status.objects) {
+            // SAFETY: an entry in use, of this core, with interrupts masked.
+            self.with(|state| unsafe {
+                let entry = &mut *state.objects.at(index);
+                if (entry.key, entry.instance) == (id.key, id.instance) {
+                    change(entry);
+                    state.ring.revise();
+                }
+            });
+        }
+    }
+
+    /// Has the host report a full table, for an adapter whose own table has no room for an object.
+    pub fn note_objects_full(self) {
+        self.with(|state| {
+            state.status.overflows |= Status::OBJECTS_FULL;
+            state.ring.revise();
+        });
     }
 
     /// Gives `entry` an instance, as its `check`, and a place in the table if there is one.
     #[inline(always)]
-    fn enter(self, entry: &mut tables::Object) {
+    fn enter(self, entry: &mut tables::Object, generation: Option<u16>) {
         let capacity = self.with(|state| {
             state.serial = state.serial.wrapping_add(1);
-            entry.check = tables::instance(state.status.id, state.status.boot, state.serial);
+            entry.check = match generation {
+                None => tables::instance(state.status.id, state.status.boot, state.serial),
+                Some(generation) => declared_instance(state.status.boot, generation),
+            };
             state.objects.capacity
         });
         let place =
@@ -60,7 +117,8 @@ impl Tracer {
             self.with(|state| unsafe {
                 let entry = &mut *state.objects.at(index);
                 let is_property = entry.class == Class::Property as u8;
-                if id.instance == if is_property { entry.name[0] } else { entry.instance } {
+                let instance = if is_property { entry.name[0] } else { entry.instance };
+                if (entry.key, instance) == (id.key, id.instance) {
                     entry.deleted = 1;
                     state.ring.revise();
                 }
@@ -107,6 +165,11 @@ impl State {
         self.status.objects += u16::from(unused);
         true
     }
+}
+
+/// An [instance](tables::instance) that names no core, and that no created object has.
+const fn declared_instance(boot: u32, generation: u16) -> u32 {
+    tables::instance(0xf, boot, generation) & !(1 << 31)
 }
 
 /// The host can show a task or a variable by its key. It cannot serve or size these that way.

@@ -270,8 +270,14 @@ impl Spec {
     /// The source line that its events come from. Each line is a point of its own, so the puts and
     /// gets of a lane, which one point must count, use [`Point::at`](crate::Point::at) instead.
     #[inline(always)]
-    pub fn at(mut self, location: &Location<'_>) -> Self {
-        self.binding.site = site(location);
+    pub fn at(self, location: &Location<'_>) -> Self {
+        self.at_site(site(location))
+    }
+
+    /// As [`Spec::at`], for a line of another language, or an address in the code.
+    #[inline(always)]
+    pub const fn at_site(mut self, site: Site) -> Self {
+        self.binding.site = site;
         self
     }
 }
@@ -281,8 +287,9 @@ const fn index_bits(count: u16) -> u8 {
     bits_for(count.saturating_sub(1) as u32)
 }
 
+/// `location` as the tables hold it.
 #[inline(always)]
-pub(crate) fn site(location: &Location<'_>) -> Site {
+pub fn site(location: &Location<'_>) -> Site {
     Site {
         address: location.file().as_ptr() as u32,
         len: location.file().len() as u16,

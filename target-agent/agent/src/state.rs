@@ -68,8 +68,8 @@ impl<T> Clone for Table<T> {
 impl<T> Copy for Table<T> {}
 
 impl<T> Table<T> {
-    pub(crate) fn new<const N: usize>(entries: *mut [T; N]) -> Self {
-        Self { first: entries.cast(), capacity: N as u16 }
+    pub(crate) fn new(first: *mut T, capacity: u32) -> Self {
+        Self { first, capacity: capacity as u16 }
     }
 
     #[inline(always)]

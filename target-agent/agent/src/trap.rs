@@ -12,7 +12,7 @@ use core::sync::atomic::{Ordering, fence};
 
 use bytemuck::Zeroable;
 use ipcscope_wire::layout::{Origin, Snapshot, Stack};
-use ipcscope_wire::tables::{Trap, split};
+use ipcscope_wire::tables::{Site, Trap, split};
 use ipcscope_wire::vocabulary::TrapKind;
 
 use crate::spec::site;
@@ -44,6 +44,23 @@ impl Tracer {
         // An error only means that the text is full.
         let _ = write!(Text(&mut trap), "{}", info.message());
         self.keep(&mut trap, origin, core::ptr::from_ref(info).wrapping_add(1) as u32);
+    }
+
+    /// As [`Tracer::panic`], for another language's failed assertion. `stack` is the stack pointer
+    /// of a caller, up to which the stack is kept even if its bounds are not known, or 0.
+    ///
+    /// # Safety
+    /// The memory between the present stack pointer and `stack` must be readable.
+    #[inline(always)]
+    pub unsafe fn failure(self, text: &[u8], site: Site, stack: u32) {
+        self.keep_failure(text, site, &here(), stack);
+    }
+
+    #[inline(never)]
+    fn keep_failure(self, text: &[u8], site: Site, origin: &Origin, stack: u32) {
+        let mut trap = Trap { kind: TrapKind::Panic as u16, site, ..Zeroable::zeroed() };
+        trap.text_len = trap.text.iter_mut().zip(text).map(|(to, from)| *to = *from).count() as u16;
+        self.keep(&mut trap, origin, stack);
     }
 
     /// `readable` ends something that is probably on the stack.

@@ -41,6 +41,17 @@ impl Tracer {
         // SAFETY: this core's own memory, and the caller's promise.
         unsafe { Remains::set_stack(self.remains(), Stack { bottom, top, painted: 1 }) }
     }
+
+    /// Says where the calling core's main stack starts, for a trap's whole backtrace, when its size
+    /// is not known. It does nothing unless the caller is running a little below `top`.
+    ///
+    /// # Safety
+    /// If so, the memory between the two must be readable.
+    pub unsafe fn locate_stack(self, top: u32) {
+        let bottom = top.saturating_sub(4 * Snapshot::MAX_DIGESTED as u32) & !3;
+        // SAFETY: this core's own memory, and the caller's promise.
+        unsafe { Remains::set_stack(self.remains(), Stack { bottom, top: top & !3, painted: 0 }) }
+    }
 }
 
 impl Remains {
