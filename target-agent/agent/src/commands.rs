@@ -62,7 +62,7 @@ impl Tracer {
             (Some(Request::Call), Some(call)) => {
                 inject(Id { class: Class::Handler, ..channel }, call)
             }
-            (Some(Request::Tune), Some(body)) => self.tune(head.key, body),
+            (Some(Request::Tune | Request::TuneClass), Some(body)) => self.tune(head.key, body),
             (Some(Request::Break), Some(body)) => self.set_breakpoint(head.key, body),
             (Some(Request::Arm), Some(body)) => self.arm_fault(head.key, head.instance, body),
             (Some(_), None) => Err(Refusal::WrongSize),

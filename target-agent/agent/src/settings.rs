@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use ipcscope_wire::record::Kind;
 use ipcscope_wire::setting::Tuning;
 use ipcscope_wire::tables;
-use ipcscope_wire::vocabulary::Refusal;
+use ipcscope_wire::vocabulary::{Class, Op, Refusal};
 
 use crate::breakpoint::Breakpoints;
 use crate::divert::Diversion;
@@ -60,6 +60,15 @@ pub(crate) fn leading<T: Pod>(body: &[u8]) -> Result<(T, &[u8]), Refusal> {
     Ok((bytemuck::try_pod_read_unaligned(first).map_err(|_| Refusal::WrongSize)?, rest))
 }
 
+/// The class and the key whose tuning a point follows. Sleep is as a task that has none of its own.
+#[inline(always)]
+fn tuned_as(binding: &tables::Binding) -> (u8, u32) {
+    match binding.op == Op::Idle as u8 {
+        true => (Class::Task as u8, u32::MAX),
+        false => (binding.class, binding.key),
+    }
+}
+
 impl Tracer {
     #[inline(always)]
     pub(crate) fn change_settings<R>(self, change: impl FnOnce(&mut Settings) -> R) -> R {
@@ -103,9 +112,9 @@ impl Tracer {
     /// Fails if a tick changes the settings meanwhile.
     #[inline(always)]
     fn try_apply_settings(self, index: u16) -> bool {
-        let (revision, class, key, breakpoints) = self.with_slot(index, |state, slot| {
+        let (revision, (class, key), breakpoints) = self.with_slot(index, |state, slot| {
             let (settings, binding) = (&state.inbox.settings, &slot.entry.binding);
-            (settings.revision, binding.class, binding.key, settings.breakpoints.on(binding))
+            (settings.revision, tuned_as(binding), settings.breakpoints.on(binding))
         });
         let Tuning { flags, bytes, .. } = self.tuning(class, key);
         self.with_slot(index, |state, slot| {

@@ -61,15 +61,18 @@ impl Tracer {
             all.unsaid |= 1 << place;
             Ok(())
         })?;
-        self.apply_settings_to(Some(key));
+        self.apply_settings_to((tuning.class & Tuning::WHOLE_CLASS == 0).then_some(key));
         self.keep_settings();
         Ok(())
     }
 
-    /// What the host has said of an object, which is all zero if it has said nothing.
+    /// What the host has said of an object, or else of its whole class. It is all zero if it has
+    /// said nothing.
     #[inline(always)]
     pub(crate) fn tuning(self, class: u8, key: u32) -> Tuning {
-        self.find_tuning(class, key).map(|(_, tuning)| tuning).unwrap_or_default()
+        let of = |class, key| self.find_tuning(class, key).map(|(_, tuning)| tuning);
+        let own = of(class, key).filter(|tuning| tuning.flags != 0);
+        own.or_else(|| of(class | Tuning::WHOLE_CLASS, 0)).unwrap_or_default()
     }
 
     #[inline(never)]

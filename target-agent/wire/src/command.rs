@@ -63,6 +63,9 @@ codes! {
         Break = 4,
         /// Hold the [`Arming`](crate::setting::Arming) in the body for this one channel or pool.
         Arm = 5,
+        /// As [`Request::Tune`], for a [whole class](crate::setting::Tuning::WHOLE_CLASS). An agent
+        /// that would misread such a tuning does not know this request, and so refuses it.
+        TuneClass = 6,
     }
 }
 
