@@ -1,7 +1,7 @@
 //! Commands from the host, which arrive on the core's down-channel.
 #![allow(unsafe_code)]
 
-use core::sync::atomic::Ordering;
+use core::sync::atomic::{AtomicPtr, Ordering};
 
 use ipcscope_wire::command::{Answer, Head, Request};
 use ipcscope_wire::rtt::Channel;
@@ -10,6 +10,11 @@ use ipcscope_wire::vocabulary::{Class, Refusal};
 use crate::object::Id;
 use crate::settings::Settings;
 use crate::tracer::Tracer;
+
+/// Takes the host's message for a channel, or gives `None` if the channel is not its own.
+pub type Injector = fn(Id, &[u8]) -> Option<Result<(), Refusal>>;
+
+static INJECTOR: AtomicPtr<()> = AtomicPtr::new(core::ptr::null_mut());
 
 /// The reader's side of a down-channel, and what has come through it to stay.
 #[repr(C)]
@@ -50,6 +55,12 @@ impl Inbox {
 }
 
 impl Tracer {
+    /// Has every core's tick offer injected messages to `injector` before its own argument. An
+    /// image has one.
+    pub fn offer_injections(self, injector: Injector) {
+        INJECTOR.store(injector as *mut (), Ordering::Relaxed);
+    }
+
     /// Carries out and answers the host's command, if there is one.
     pub(crate) fn serve(self, inject: impl FnOnce(Id, &[u8]) -> Result<(), Refusal>) {
         let Some(command) = self.with(|state| state.inbox.claim()) else { return };
@@ -57,8 +68,13 @@ impl Tracer {
             command.split_first_chunk::<{ size_of::<Head>() }>().unwrap_or((&[0; _], &[]));
         let head: Head = bytemuck::cast(*head);
         let channel = Id { class: Class::Channel, key: head.key, instance: head.instance };
+        // SAFETY: it holds null or what `offer_injections` stored.
+        let first: Option<Injector> =
+            unsafe { core::mem::transmute(INJECTOR.load(Ordering::Relaxed)) };
         let result = match (Request::from_code(head.request), body.get(..head.len.into())) {
-            (Some(Request::Inject), Some(message)) => inject(channel, message),
+            (Some(Request::Inject), Some(message)) => first
+                .and_then(|first| first(channel, message))
+                .unwrap_or_else(|| inject(channel, message)),
             (Some(Request::Call), Some(call)) => {
                 inject(Id { class: Class::Handler, ..channel }, call)
             }
@@ -68,6 +84,10 @@ impl Tracer {
             (Some(_), None) => Err(Refusal::WrongSize),
             (None, _) => Err(Refusal::Unsupported),
         };
+        if result == Err(Refusal::Busy) {
+            // The next tick tries again.
+            return self.with(|state| state.inbox.busy = false);
+        }
         let refusal = result.err().map_or(0, |refusal| refusal as u8);
         self.with(|state| {
             state.status.answer = Answer { id: head.id, refusal, spare: 0 };

@@ -60,6 +60,7 @@ pub use anchor::TypeAnchor;
 pub use arch::masked;
 pub use chips::Chip;
 pub use clock::Clock;
+pub use commands::Injector;
 pub use config::{Config, Image};
 pub use interrupt::{Handler, active_exception};
 pub use ipcscope_wire::layout::Layout;
@@ -78,3 +79,17 @@ pub use tracer::Tracer;
 
 /// Whether the `enabled` feature is on.
 pub const ENABLED: bool = cfg!(feature = "enabled");
+
+/// Expands to the first group of items with the `enabled` feature, and to the second without it.
+#[cfg(feature = "enabled")]
+#[macro_export]
+macro_rules! if_enabled {
+    ({ $($on:tt)* } else { $($off:tt)* }) => { $($on)* };
+}
+
+/// Expands to the first group of items with the `enabled` feature, and to the second without it.
+#[cfg(not(feature = "enabled"))]
+#[macro_export]
+macro_rules! if_enabled {
+    ({ $($on:tt)* } else { $($off:tt)* }) => { $($off)* };
+}

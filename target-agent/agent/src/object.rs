@@ -155,6 +155,12 @@ pub enum Property {
     },
     /// It carries the replies to this channel's requests.
     Replies(Id),
+    /// This core is one of its two ends. Its depth is unknown until the other end says so too.
+    End,
+    /// Some of its messages have gone past its hooks unseen.
+    Bypassed,
+    /// A message was dropped, since nothing receives at this address.
+    Undelivered(u32),
 }
 
 impl Property {
@@ -165,6 +171,9 @@ impl Property {
                 (vocabulary::Property::Accumulator, watermark.into(), timeout_us)
             }
             Self::Replies(requests) => (vocabulary::Property::Replies, requests.key, 0),
+            Self::End => (vocabulary::Property::End, 0, 0),
+            Self::Bypassed => (vocabulary::Property::Bypassed, 0, 0),
+            Self::Undelivered(address) => (vocabulary::Property::Undelivered, address, 0),
         };
         let mut entry = tables::Object { capacity, item_size, ..Zeroable::zeroed() };
         (entry.class, entry.kind) = (Class::Property as u8, kind as u8);

@@ -44,6 +44,15 @@ impl Point {
         });
     }
 
+    /// Says that the messages before `number` are gone unread, on a [newest](crate::Spec::newest) point.
+    pub fn pass_over(self, number: u32) {
+        self.with(|_, slot| {
+            slot.break_off();
+            slot.entry.detail[1] = number.wrapping_sub(slot.entry.count);
+        });
+        self.state_counters();
+    }
+
     /// Counts `events` that were not recorded and are not lost, such as the puts that came before
     /// the agent started, so that totals, depth and pairing hold.
     pub fn count_unseen(self, events: u32) {
@@ -102,11 +111,16 @@ impl Point {
             is_ending
         });
         if is_ending {
-            self.finish(|state, slot| match slot.b_limit {
-                Slot::MUTED => Step::Done,
-                _ => state.step_ready(slot),
-            });
+            self.state_counters();
         }
+    }
+
+    #[inline(always)]
+    fn state_counters(self) {
+        self.finish(|state, slot| match slot.b_limit {
+            Slot::MUTED => Step::Done,
+            _ => state.step_ready(slot),
+        });
     }
 
     #[inline(always)]

@@ -43,6 +43,11 @@ impl Tracer {
         Handle::new(STARTED[usize::from(core_id?()) % MAX_CORES].load(Ordering::Relaxed)).map(Self)
     }
 
+    /// The calling core's id.
+    pub fn core(self) -> u8 {
+        self.with(|state| state.status.id)
+    }
+
     /// Keeps time, tells a host about loss, and carries out its commands. Call it from a timer
     /// interrupt, about every millisecond and at least twice in each wrap of the clock.
     ///
