@@ -1,11 +1,12 @@
 //! What is copied out of a target. A live trace and a replay are both made from this alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::time::Duration;
 
 use bytemuck::Pod;
 use ipcscope_wire::tables::{Object, Point, Site, Status, Text, Trap};
+use ipcscope_wire::vocabulary::Class;
 use serde::{Deserialize, Serialize};
 
 use crate::{Note, RunState};
@@ -99,6 +100,13 @@ impl Tables {
         self.objects.iter().filter_map(Object::static_name).chain([self.status.name])
     }
 
+    /// The tasks that no core created, each as an empty text at the address that is its key.
+    pub fn unnamed_tasks(&self) -> impl Iterator<Item = Text> {
+        let tasks = self.points.iter().filter(|it| it.binding.class == Class::Task as u8);
+        let keys = tasks.filter(|point| point.instance == 0).map(|point| point.binding.key);
+        BTreeSet::from_iter(keys).into_iter().map(|address| Text { address, len: 0 })
+    }
+
     /// The places in the source that they refer to.
     pub fn sites(&self) -> impl Iterator<Item = Site> {
         let points = self.points.iter().map(|point| point.binding.site);
@@ -111,7 +119,7 @@ impl Tables {
 /// All that a trace needs from the ELF, so that a recording opens without it.
 #[derive(Clone, Debug, Default)]
 pub struct Symbols {
-    /// For [`Tables::texts`].
+    /// For [`Tables::texts`] and [`Tables::unnamed_tasks`].
     pub texts: Vec<(Text, String)>,
     /// For [`Tables::sites`].
     pub places: Vec<(Site, Place)>,

@@ -8,17 +8,49 @@ pub use ipcscope_wire::setting::{
     BREAK_SYMBOL, Comparison, Fault, MAX_BREAKPOINTS, MAX_TESTS, Test,
 };
 
+use ipcscope_wire::vocabulary::Class;
+
 /// A change to how something is traced or behaves.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Setting {
     /// `capture audio=all`
     Capture(CaptureRule),
-    /// `mute audio`, where the name may be a glob, and of any named thing.
+    /// `mute audio`, where the name may be a glob, a [`Group`]'s, or that of any named thing.
     Mute(String),
     /// `unmute audio`
     Unmute(String),
     /// `fault audio=drop:3`
     Fault(FaultRule),
+}
+
+/// All things of one sort, whenever they are made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    /// With the cores' sleep.
+    Tasks,
+    /// Their handlers.
+    Interrupts,
+}
+
+impl Group {
+    /// Every one.
+    pub const ALL: [Self; 2] = [Self::Tasks, Self::Interrupts];
+
+    /// What a user writes in place of a name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tasks => "@tasks",
+            Self::Interrupts => "@interrupts",
+        }
+    }
+
+    /// That of its members.
+    pub fn class(self) -> Class {
+        match self {
+            Self::Tasks => Class::Task,
+            Self::Interrupts => Class::Interrupt,
+        }
+    }
 }
 
 /// How much of each message is recorded.

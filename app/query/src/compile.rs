@@ -2,6 +2,7 @@
 
 use ipcscope_model::Kind;
 use ipcscope_values::closest;
+use ipcscope_wire::vocabulary::Class;
 
 use crate::error::{Error, Span, suggestion};
 use crate::field::{FIELDS, Field};
@@ -16,7 +17,7 @@ use crate::token::quote;
 
 /// The words that are conditions by themselves.
 pub fn words() -> impl Iterator<Item = &'static str> {
-    kinds::all().map(Kind::name).chain(["finding", "injected"])
+    kinds::all().map(Kind::name).chain(["finding", "injected", "task", "interrupt"])
 }
 
 pub struct Compiled {
@@ -82,6 +83,8 @@ fn compile_word(word: &str, span: &Span) -> Result<Compiled, Error> {
     match (lower.as_str(), Field::find(word)) {
         ("finding", _) => Ok(Compiled::new(Node::Finding, Kinds::ALL)),
         ("injected", _) => Ok(Compiled::new(Node::Injected, Kinds::ALL)),
+        ("task", _) => Ok(work(Class::Task)),
+        ("interrupt", _) => Ok(work(Class::Interrupt)),
         (_, Some((field, _))) => Err(Error::new(
             span,
             format!("`{word}` must be compared with something"),
@@ -95,6 +98,12 @@ fn compile_word(word: &str, span: &Span) -> Result<Compiled, Error> {
             Err(Error::new(span, format!("`{word}` is not a kind of event"), help))
         }
     }
+}
+
+fn work(class: Class) -> Compiled {
+    use Kind::{Create, Delete, Enter, Exit, Post};
+    let possible = Kinds::matching(|kind| matches!(kind, Create | Delete | Enter | Exit | Post));
+    Compiled::new(Node::All(vec![Node::Kinds(possible), Node::Class(class)]), possible)
 }
 
 fn compile_comparison(comparison: &Comparison) -> Result<Compiled, Error> {

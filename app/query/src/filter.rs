@@ -100,7 +100,7 @@ impl Filter {
 
     /// Whether any of the events that `spot` hides could match.
     pub fn may_hide(&self, state: &State, spot: &BlindSpot) -> bool {
-        self.test_outline(state, &Outline::of_hidden(spot)) != Truth::No
+        self.test_outline(state, &Outline::of_hidden(spot, state)) != Truth::No
     }
 
     pub(crate) fn test_outline(&self, state: &State, outline: &Outline) -> Truth {

@@ -65,7 +65,11 @@ impl Named {
     pub fn is_described(self, state: &State, index: usize) -> bool {
         match self {
             Self::Channel => state.channels[index].creator.is_some(),
-            Self::Context => state.contexts[index].creator.is_some(),
+            Self::Context => {
+                let context = &state.contexts[index];
+                context.creator.is_some()
+                    || context.is_known_by_address() && !context.name.starts_with("0x")
+            }
             Self::Core => state.cores[index].clock_hz.is_some(),
             Self::Pool => state.pools[index].buffer_size != 0,
             Self::Source => true,

@@ -4,6 +4,7 @@ use ipcscope_model::types::{Shape, Type};
 use ipcscope_model::{ChannelId, Event, Kind};
 use ipcscope_trace::{Finding, State};
 use ipcscope_values::Scalar;
+use ipcscope_wire::vocabulary::Class;
 
 use crate::kinds::Kinds;
 use crate::measure::MeasureTest;
@@ -99,9 +100,14 @@ pub enum Node {
     Kinds(Kinds),
     Finding,
     Injected,
+    /// That of the event's context.
+    Class(Class),
     Measure(MeasureTest),
     Name(NameTest),
-    Text { pattern: Pattern, is_negative: bool },
+    Text {
+        pattern: Pattern,
+        is_negative: bool,
+    },
     Payload(Box<PayloadTest>),
 }
 
@@ -115,6 +121,10 @@ impl Node {
             Self::Finding => case.is_finding().into(),
             Self::Injected if case.lacks_put() && !case.event.injected => Truth::Unknown,
             Self::Injected => case.event.injected.into(),
+            Self::Class(class) => {
+                let context = case.event.context.map(|id| &case.state.contexts[id.index()]);
+                context.is_some_and(|context| context.class == *class).into()
+            }
             Self::Measure(test) => test.test(case),
             Self::Name(test) => test.test(case),
             Self::Payload(test) => test.test(case),

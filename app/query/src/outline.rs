@@ -1,5 +1,7 @@
 //! What a condition says of an event of which only some facts are known.
 
+use std::ops::BitOr;
+
 use ipcscope_model::{ChannelId, Kind};
 use ipcscope_trace::{BlindSpot, Blindness, State, Subject};
 use ipcscope_wire::vocabulary::Op;
@@ -10,6 +12,11 @@ use crate::name::Named;
 use crate::node::Node;
 use crate::number::Number;
 use crate::truth::{Reading, Truth};
+
+/// A task that is known by its address has these left out whenever its runs are.
+fn lifetime() -> Kinds {
+    Kinds::one(Kind::Create) | Kinds::one(Kind::Delete)
+}
 
 /// Stands for all the events that have these facts.
 #[derive(Clone, Copy)]
@@ -36,7 +43,7 @@ impl Outline {
     };
 
     /// The events that `spot` may hide. A halt hides none.
-    pub fn of_hidden(spot: &BlindSpot) -> Self {
+    pub fn of_hidden(spot: &BlindSpot, state: &State) -> Self {
         let (core, time_ns) = (Reading::Known(spot.core), [spot.since_ns, spot.until_ns]);
         let any = Self { kinds: !Kinds::one(Kind::Gap(0)), core, time_ns, ..Self::ANY };
         let (op, subject) = match spot.cause {
@@ -46,6 +53,12 @@ impl Outline {
                 let (kinds, absent) = (Kinds::one(Kind::Log(None)), Reading::Absent);
                 let log = Self { kinds, may_be_finding: false, ..any };
                 return Self { channel: absent, context: absent, pool: absent, ..log };
+            }
+            Blindness::Unwatched if state.has_background_work(spot.core) => {
+                let kinds = [Op::Idle, Op::Run, Op::Post].map(Kinds::of_op);
+                let kinds = kinds.into_iter().fold(lifetime(), BitOr::bitor);
+                let (channel, pool) = (Reading::Absent, Reading::Absent);
+                return Self { kinds, channel, pool, may_be_finding: false, ..any };
             }
             Blindness::Unwatched => (Op::Idle, Subject::None),
             Blindness::Muted(op, subject) => (op, subject),
@@ -62,7 +75,9 @@ impl Outline {
                 Self { pool: Reading::Known(id.index()), channel, ..none }
             }
             Subject::Context(id) => {
-                Self { context: Reading::Known(id.index()), pool: Reading::Absent, ..none }
+                let hides_lifetime = state.contexts[id.index()].is_known_by_address();
+                let kinds = if hides_lifetime { none.kinds | lifetime() } else { none.kinds };
+                Self { kinds, context: Reading::Known(id.index()), pool: Reading::Absent, ..none }
             }
             Subject::None => Self { pool: Reading::Absent, ..none },
         }
@@ -78,6 +93,9 @@ impl Outline {
             Node::Kinds(kinds) if !kinds.meets(self.kinds) => Truth::No,
             Node::Kinds(kinds) if !self.kinds.meets(!*kinds) => Truth::Yes,
             Node::Finding if !self.may_be_finding => Truth::No,
+            Node::Class(class) => {
+                self.context.test(|index| (state.contexts[index].class == *class).into())
+            }
             Node::Name(test) => {
                 let index = match test.named {
                     Named::Channel => self.channel,

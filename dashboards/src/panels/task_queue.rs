@@ -27,7 +27,8 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let (state, rows) = (dashboard.state(), rows(dashboard.state()));
     pane.title("Task queue");
     let unsure = (0..state.cores.len()).find(|&core| state.task_queue(core).is_none());
-    let doubt = unsure.map(|core| format!("Unknown on {} since a gap", state.cores[core].name));
+    let doubt =
+        unsure.map(|core| format!("Unknown on {} since a gap or a mute", state.cores[core].name));
     if rows.is_empty() {
         return pane.explain(doubt.as_deref().unwrap_or("No task is queued."));
     }

@@ -1,6 +1,7 @@
 //! An order to the debugger or a channel's setting, as it is written at the prompt.
 
 use ipcscope_model::control::{Order, Takes, Trigger, VERBS};
+use ipcscope_model::setting::Group;
 use ipcscope_query::Filter;
 use ipcscope_trace::State;
 use ipcscope_values::closest;
@@ -139,7 +140,8 @@ fn setting(word: &str, before: &str, start: usize, state: &State) -> Menu {
             names.sort_unstable();
             names.dedup();
             let others = names.into_iter().map(|name| Candidate::new(name, ""));
-            Menu::of(before, start, channels.chain(pools).chain(others))
+            let groups = Group::ALL.map(|group| Candidate::new(group.name(), "all of them"));
+            Menu::of(before, start, channels.chain(pools).chain(groups).chain(others))
         }
         _ => Menu::default(),
     }

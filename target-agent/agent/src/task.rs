@@ -40,13 +40,20 @@ impl Tracer {
 impl Task {
     /// Records that it has been spawned.
     pub fn spawn(self) {
+        // The host learns its name from this point.
+        self.posts();
         self.announce(Kind::Create);
     }
 
     /// Records that it has been queued, when it was not already.
     #[inline(never)]
     pub fn post(self) {
-        HINTS.point(self.tracer, &Spec::post(self.id).background()).record(0, 0);
+        self.posts().record(0, 0);
+    }
+
+    #[inline(always)]
+    fn posts(self) -> Point {
+        HINTS.point(self.tracer, &Spec::post(self.id).background())
     }
 
     /// Records that it starts or stops running, unless it has said so already. So a run that began

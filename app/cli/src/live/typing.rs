@@ -1,13 +1,15 @@
-//! Notes the layout of each type that a registry names.
+//! Notes the layout of each type that a registry names, and the name of each task that none does.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
 use anyhow::{Context, Result, bail};
 use ipcscope_model::types::{Declared, Type};
-use ipcscope_model::{ChannelId, Note, Round, printable};
+use ipcscope_model::{ChannelId, Note, Round, Tables, printable};
+use ipcscope_symbols::Elf;
 use ipcscope_symbols::types::{Error, Types};
 use ipcscope_values::suggestion;
+use ipcscope_wire::tables::Text;
 
 use crate::firmware::Firmware;
 use crate::live::service::{Bench, Service};
@@ -42,12 +44,29 @@ struct Core {
     noted: HashSet<u32>,
     /// For the first round.
     given: Vec<(String, Type)>,
+    /// By address.
+    tasks: HashMap<Text, Option<String>>,
+}
+
+impl Core {
+    fn name_tasks(&mut self, elf: &Elf, tables: &mut Tables) {
+        for task in Vec::from_iter(tables.unnamed_tasks()) {
+            let name = || self.types.task_name(elf, task.address);
+            let name = self.tasks.entry(task).or_insert_with(name).clone();
+            tables.symbols.texts.extend(name.map(|name| (task, name)));
+        }
+    }
 }
 
 impl Typist {
     /// Bad options are found here, before the target is touched.
     pub fn new(options: Options, firmware: &Firmware) -> Result<Self> {
-        let core = |elf| Core { types: Types::new(elf), noted: HashSet::new(), given: Vec::new() };
+        let core = |elf| Core {
+            types: Types::new(elf),
+            noted: HashSet::new(),
+            given: Vec::new(),
+            tasks: HashMap::new(),
+        };
         let mut typist = Self { cores: firmware.elfs().map(core).collect(), awaited: Vec::new() };
         for (channel, name) in options.types {
             let option = printable(&format!("--type {channel}={name}"));
@@ -97,8 +116,10 @@ impl Typist {
 }
 
 impl Service for Typist {
-    fn annotate(&mut self, _: &mut Bench<'_>, round: &mut Round) -> Result<()> {
-        for (core, drained) in self.cores.iter_mut().zip(&mut round.cores) {
+    fn annotate(&mut self, bench: &mut Bench<'_>, round: &mut Round) -> Result<()> {
+        let cores = self.cores.iter_mut().zip(bench.firmware.elfs());
+        for ((core, elf), drained) in cores.zip(&mut round.cores) {
+            drained.tables.iter_mut().for_each(|tables| core.name_tasks(elf, tables));
             let objects = drained.tables.iter().flat_map(|tables| &tables.objects);
             let new = objects.map(|object| object.type_anchor);
             let new = new.filter(|&anchor| anchor != 0 && core.noted.insert(anchor));

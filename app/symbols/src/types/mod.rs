@@ -5,6 +5,7 @@ mod convert;
 mod error;
 mod outline;
 mod statics;
+mod tasks;
 mod units;
 
 use std::collections::HashMap;

@@ -71,6 +71,7 @@ impl Core {
         let of_work = |work: &Work| {
             let usage = match work.class {
                 Class::Section => return None,
+                _ if work.is_only_woken_here() => return None,
                 Class::Interrupt => Usage::Interrupt,
                 Class::Handler => Usage::Handler,
                 _ => Usage::Task,

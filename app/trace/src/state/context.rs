@@ -3,6 +3,7 @@
 use ipcscope_model::{ContextId, SourceId};
 use ipcscope_wire::vocabulary::Class;
 
+use super::queue::Turn;
 use super::{CoreSet, State, Variable};
 use crate::stream::Identity;
 
@@ -28,6 +29,7 @@ pub struct Context {
     pub(crate) item_size: u32,
     /// Whether a finding has named this instance.
     pub(crate) is_reported: bool,
+    pub(crate) turn: Turn,
 }
 
 impl Context {
@@ -44,7 +46,13 @@ impl Context {
             capacity: 0,
             item_size: 0,
             is_reported: false,
+            turn: Turn::Unseen,
         }
+    }
+
+    /// Whether it is a task that is known only by its address, which any core may wake.
+    pub fn is_known_by_address(&self) -> bool {
+        (self.class, self.identity.instance) == (Class::Task, 0)
     }
 
     pub(crate) fn begin(&mut self, identity: Identity) {

@@ -17,6 +17,8 @@ use crate::stream::Identity;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Registry {
     entries: HashMap<Identity, Entry>,
+    /// What the ELF calls the tasks that have no entries.
+    task_names: HashMap<Identity, String>,
     /// The instances that have entered the state.
     subjects: HashMap<Identity, Subject>,
     /// The latest instance with each key.
@@ -83,6 +85,7 @@ impl State {
     }
 
     pub(crate) fn define_objects(&mut self, core: usize, tables: &Tables) {
+        self.name_tasks(tables);
         for object in &tables.objects {
             let Some(identity) = Identity::new(object.class, object.key, object.instance) else {
                 continue;
@@ -118,6 +121,22 @@ impl State {
         }
     }
 
+    fn name_tasks(&mut self, tables: &Tables) {
+        for task in tables.unnamed_tasks() {
+            let Some(name) = tables.symbols.text(task).map(printable) else { continue };
+            let identity = Identity { class: Class::Task, key: task.address, instance: 0 };
+            let known = self.registry.task_names.entry(identity).or_insert_with(|| name.clone());
+            // Two images have a task at this address, each in RAM of its own.
+            if *known != name && !known.contains(" or ") {
+                *known = format!("{known} or {name}");
+            }
+            // Its creation may have come before its first point.
+            if let Some(Subject::Context(id)) = self.registry.subjects.get(&identity) {
+                self.contexts[id.index()].name.clone_from(known);
+            }
+        }
+    }
+
     /// Whether `identity` could be shown by name, or needs none.
     pub(crate) fn is_known(&self, identity: Identity) -> bool {
         let Registry { entries, subjects, .. } = &self.registry;
@@ -136,7 +155,8 @@ impl State {
         }
         let entry = self.registry.entries.get(&identity);
         let gone = entry.is_some_and(|entry| entry.gone);
-        let name = entry.map_or_else(|| nameless(identity), |entry| entry.name.clone());
+        let name = entry.map(|entry| &entry.name).or(self.registry.task_names.get(&identity));
+        let name = name.cloned().unwrap_or_else(|| nameless(identity));
         let previous =
             self.registry.latest.get(&seat(identity)).map(|latest| self.registry.subjects[latest]);
         let namesake = previous.filter(|&previous| self.name(previous) == name);

@@ -1,11 +1,10 @@
-//! What runs on a core, inside what, and which tasks wait their turn.
-
-use std::cmp::Reverse;
+//! What runs on a core, and inside what.
 
 use ipcscope_model::{ContextId, Kind, SourceId};
 use ipcscope_wire::tables::Site;
 use ipcscope_wire::vocabulary::{Class, Op};
 
+use super::queue::Turn;
 use super::tally::add;
 use super::{Core, State};
 use crate::stream::Slot;
@@ -28,12 +27,12 @@ pub struct Work {
     /// When it was last posted, and the core's count of events then.
     pub(crate) posted: Option<(u64, u64)>,
     site: Option<Site>,
-    instance: u32,
+    pub(super) instance: u32,
     /// The runs of earlier instances.
     earlier_runs: u64,
     /// This instance's starts and stops together, as a point counts them.
-    edges: u64,
-    posts: u64,
+    pub(super) edges: u64,
+    pub(super) posts: u64,
 }
 
 impl Work {
@@ -41,17 +40,10 @@ impl Work {
     pub fn runs(&self) -> u64 {
         self.earlier_runs + self.edges.div_ceil(2)
     }
-}
 
-/// A task that has been posted and has not yet started.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Queued {
-    /// Which.
-    pub task: ContextId,
-    /// The higher runs first.
-    pub priority: u32,
-    /// When it was posted, if that was seen.
-    pub since_ns: Option<u64>,
+    pub(super) fn is_only_woken_here(&self) -> bool {
+        (self.class, self.instance, self.edges) == (Class::Task, 0, 0)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +51,8 @@ struct Frame {
     work: usize,
     /// `None` if only its counter says that it runs.
     since_ns: Option<u64>,
+    /// It began while the core slept, which goes back to sleep after it.
+    interrupts_sleep: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -125,7 +119,7 @@ impl Schedule {
     #[inline]
     pub fn innermost(&self) -> Option<Option<usize>> {
         match self.running[..] {
-            [.., Frame { work, since_ns: Some(_) }] => Some(Some(work)),
+            [.., Frame { work, since_ns: Some(_), .. }] => Some(Some(work)),
             // Counters say what runs, but not what is inside what.
             [] | [_] if self.unsure.is_empty() => Some(self.running.last().map(|only| only.work)),
             _ => None,
@@ -158,7 +152,7 @@ impl Schedule {
         let frames = self.frames(work);
         if is_running && frames.len() < MAX_NESTING && frames.iter().all(|old| old.work != work) {
             // It began before any that were seen to.
-            frames.insert(0, Frame { work, since_ns: None });
+            frames.insert(0, Frame { work, since_ns: None, interrupts_sleep: false });
         }
     }
 
@@ -181,40 +175,33 @@ impl Core {
 }
 
 impl State {
-    /// A core's queued tasks, in the order that they will run. `None` from a gap until its counters
-    /// are known again.
-    pub fn task_queue(&self, core: usize) -> Option<Vec<Queued>> {
-        let Core { schedule, start, .. } = &self.cores[core];
-        let task = |work: &Work| &self.contexts[work.context.index()];
-        let exists = |work: &&Work| {
-            !start.has_exited
-                && !task(work).deleted
-                && task(work).identity.instance == work.instance
-        };
-        let queued = schedule.work.iter().filter(|work| work.posts > work.edges.div_ceil(2));
-        let mut queued: Vec<_> = queued.filter(exists).collect();
-        queued.sort_by_key(|work| (Reverse(task(work).capacity), work.posted));
-        let queued = queued.into_iter().map(|work| Queued {
-            task: work.context,
-            priority: task(work).capacity,
-            since_ns: work.posted.map(|(ns, _)| ns),
-        });
-        schedule.unsure.is_empty().then(|| queued.collect())
-    }
-
     #[inline(never)]
     pub(super) fn run(&mut self, core: usize, slot: Slot, begins: bool) {
         let (place, now_ns) = (self.points[core][usize::from(slot)].record, self.now_ns);
         self.cores[core].account(now_ns);
-        let schedule = &mut self.cores[core].schedule;
+        let Core { schedule, idle, .. } = &mut self.cores[core];
         schedule.trust(slot);
-        let took_ns = schedule.leave(place).and_then(|frame| Some(now_ns - frame.since_ns?));
+        let left = schedule.leave(place);
         let work = &mut schedule.work[place];
         work.edges += 1;
         if !begins {
+            let took_ns = left.and_then(|frame| Some(now_ns - frame.since_ns?));
             work.longest_ns = work.longest_ns.max(took_ns);
-        } else if schedule.frames(place).len() < MAX_NESTING {
-            schedule.frames(place).push(Frame { work: place, since_ns: Some(now_ns) });
+            if left.is_some_and(|frame| frame.interrupts_sleep) {
+                *idle = idle.map(|_| true);
+            }
+            return;
+        }
+        let mut interrupts_sleep = false;
+        if (work.class, work.instance) == (Class::Task, 0) {
+            self.contexts[work.context.index()].turn = Turn::Taken;
+            // Its executor runs in an interrupt, which may be muted or not traced at all.
+            interrupts_sleep = *idle == Some(true);
+            *idle = idle.map(|_| false);
+        }
+        if schedule.frames(place).len() < MAX_NESTING {
+            let frame = Frame { work: place, since_ns: Some(now_ns), interrupts_sleep };
+            schedule.frames(place).push(frame);
         }
     }
 
@@ -223,7 +210,9 @@ impl State {
         let core = &mut self.cores[core];
         core.account(self.now_ns);
         core.schedule.trust(slot);
-        core.schedule.work[place].posted = Some((self.now_ns, core.events));
+        let (work, posted) = (&mut core.schedule.work[place], (self.now_ns, core.events));
+        work.posted = Some(posted);
+        self.contexts[work.context.index()].turn = Turn::Awaited(posted);
         Kind::Post
     }
 

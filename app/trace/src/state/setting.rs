@@ -1,7 +1,7 @@
 //! The settings that each core has said it holds, and the commands that change them.
 
 use bytemuck::{bytes_of, cast_slice};
-use ipcscope_model::setting::{Capture, Fault, MessageBreak};
+use ipcscope_model::setting::{Capture, Fault, Group, MessageBreak};
 use ipcscope_model::{ChannelId, Command};
 use ipcscope_wire::command::Request;
 use ipcscope_wire::setting::{Arming, Breakpoint, MAX_TUNINGS, Tuning};
@@ -24,6 +24,10 @@ impl Held {
         if tuning.flags != 0 && self.tunings.len() < MAX_TUNINGS {
             self.tunings.push((key, tuning));
         }
+    }
+
+    fn find(&self, class: u8, key: u32) -> Option<Tuning> {
+        self.tunings.iter().find(|it| (it.1.class, it.0) == (class, key)).map(|it| it.1)
     }
 
     pub fn forget(&mut self) {
@@ -60,8 +64,10 @@ impl State {
     fn tunings(&self, subject: Subject) -> impl Iterator<Item = Tuning> {
         let wanted = self.identity(subject).map(|it| (it.class as u8, it.key));
         let cores = (0..self.settings.len()).filter(move |&core| self.shares_key(core, subject));
-        let all = cores.flat_map(|core| &self.settings[core].tunings);
-        all.filter(move |(key, tuning)| Some((tuning.class, *key)) == wanted).map(|it| it.1)
+        cores.filter_map(move |core| {
+            let ((class, key), held) = (wanted?, &self.settings[core]);
+            held.find(class, key).or_else(|| held.find(class | Tuning::WHOLE_CLASS, 0))
+        })
     }
 
     /// On another core than its own, the key of a task or a call means something else.
@@ -102,7 +108,8 @@ impl State {
             Subject::Context(id) => {
                 let context = &self.contexts[id.index()];
                 let Identity { class, key, instance } = context.identity;
-                (context.deleted, class, key, instance)
+                // One that has no instance is the same when it is spawned again.
+                (context.deleted && instance != 0, class, key, instance)
             }
         };
         (!is_gone).then_some(Identity { class, key, instance })
@@ -111,12 +118,28 @@ impl State {
     /// The commands that have every core which may use `subject` trace it so. There are none if it
     /// is gone.
     pub fn tuning(&self, subject: Subject, capture: Option<Capture>, muted: bool) -> Vec<Command> {
-        let Some(Identity { class, key, .. }) = self.identity(subject) else { return Vec::new() };
         let flag = |is_set: bool, flag| if is_set { flag } else { 0 };
         let flags = flag(muted, Tuning::MUTES)
             | flag(capture.is_some(), Tuning::CAPTURES)
             | flag(capture == Some(Capture::Checksum), Tuning::CHECKSUMS);
-        let tuning = Tuning { class: class as u8, flags, bytes: capture.map_or(0, Capture::bytes) };
+        self.tune(subject, flags, capture.map_or(0, Capture::bytes))
+    }
+
+    /// Likewise, those that have `subject` recorded although its group is muted.
+    pub fn exempting(&self, subject: Subject) -> Vec<Command> {
+        self.tune(subject, Tuning::EXEMPTS, 0)
+    }
+
+    /// A command for each core, which mutes all of `group`.
+    pub fn muting(&self, group: Group) -> Vec<Command> {
+        let class = group.class() as u8 | Tuning::WHOLE_CLASS;
+        let tuning = Tuning { class, flags: Tuning::MUTES, bytes: 0 };
+        self.for_each_core(Request::TuneClass, 0, bytes_of(&tuning))
+    }
+
+    fn tune(&self, subject: Subject, flags: u8, bytes: u16) -> Vec<Command> {
+        let Some(Identity { class, key, .. }) = self.identity(subject) else { return Vec::new() };
+        let tuning = Tuning { class: class as u8, flags, bytes };
         let mut commands = self.for_each_core(Request::Tune, key, bytes_of(&tuning));
         commands.retain(|command| self.shares_key(command.core, subject));
         commands

@@ -72,6 +72,7 @@ impl State {
                 self.pools[id.index()].count(instance, flow(op), unseen);
             }
             (Some(Op::Refuse), _) => self.count_refusals(subject, unseen),
+            (Some(Op::Idle), _) if filtered => self.cores[core].idle = None,
             (Some(Op::Idle), _) => self.set_idle(core, odd),
             (Some(Op::Notify), Subject::Channel(id)) => {
                 add(&mut self.channels[id.index()].notified, unseen)

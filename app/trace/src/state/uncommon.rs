@@ -5,6 +5,7 @@ use ipcscope_wire::tables::Binding;
 use ipcscope_wire::vocabulary::{ChannelKind, Op};
 
 use super::balance::Flow;
+use super::queue::Turn;
 use super::tally::{add, flow};
 use super::{Channel, Point, State, Subject};
 use crate::merge::Alignment;
@@ -66,6 +67,8 @@ impl State {
                 plain
             }
             (Op::Get, Subject::Channel(id)) => {
+                // A get whose put is not traced has only its own length.
+                event.len = event.len.or((binding.b_bits != 0).then_some(b));
                 self.time_carrier(id, event.latency);
                 self.channels[id.index()].note_role(binding.lane, Flow::Out, event);
                 plain
@@ -144,8 +147,11 @@ impl State {
                 self.channels[id.index()].miss_tells(binding.lane)
             }
             (Some(Op::Ask), _) => self.routes[record].forget(),
-            (Some(Op::Post), Some(Subject::Context(_))) => {
-                self.cores[core].schedule.work[record].posted = None
+            (Some(op @ (Op::Post | Op::Run)), Some(Subject::Context(id))) => {
+                self.contexts[id.index()].turn = Turn::Unseen;
+                if op == Op::Post {
+                    self.cores[core].schedule.work[record].posted = None
+                }
             }
             (Some(Op::Write), Some(Subject::Context(id))) => {
                 self.contexts[id.index()].variable.value = None

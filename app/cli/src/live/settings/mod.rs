@@ -1,5 +1,6 @@
 //! Tells the agents how to trace and disturb each channel.
 
+mod crowding;
 mod faults;
 mod prelude;
 mod rules;
@@ -32,7 +33,7 @@ pub struct Options {
     #[arg(long, value_name = "CHANNEL=AMOUNT")]
     capture: Vec<CaptureRule>,
 
-    /// Count the events of a channel, a glob of them, a pool or a task without recording them
+    /// Count the events of a channel, a glob of them, a pool, a task, @tasks or @interrupts without recording them
     #[arg(long, value_name = "NAME")]
     mute: Vec<String>,
 
@@ -76,6 +77,7 @@ pub struct Settings {
     prelude: Arc<Mutex<Prelude>>,
     /// The command line's faults that were sent, each with how often it has been seen to strike.
     strikes: Vec<(FaultRule, u32)>,
+    has_advised: bool,
 }
 
 struct Errand {
@@ -105,7 +107,15 @@ impl Settings {
         let mut rules = Rules::default();
         errands.iter().filter_map(|it| Rule::of(&it.setting)).for_each(|rule| rules.add(rule));
         let (tunings, strikes) = Default::default();
-        Self { rules, tunings, errands, is_interactive: false, prelude, strikes }
+        Self {
+            rules,
+            tunings,
+            errands,
+            is_interactive: false,
+            prelude,
+            strikes,
+            has_advised: false,
+        }
     }
 
     /// Its fault, if that is for the command line's messages or the script's.
@@ -172,6 +182,15 @@ impl Settings {
             self.errands.retain(|it| !is_tuning(it));
         }
         Ok(())
+    }
+
+    /// Once, and not while a setting that may be the cure is on its way.
+    fn advise(&mut self, bench: &Bench<'_>) {
+        if !self.has_advised && self.errands.is_empty() {
+            let advice = crowding::advice(bench.scene().trace().state(), &self.rules);
+            self.has_advised = advice.is_some();
+            advice.into_iter().for_each(|advice| bench.notify(advice, true));
+        }
     }
 
     /// How `errand` has ended, if it has.
@@ -251,6 +270,7 @@ impl Service for Settings {
             }
         }
         self.keep_tunings(bench)?;
+        self.advise(bench);
         let unarmed = self.errands.iter().filter_map(|it| Some(self.aimed(it)?.name.clone()));
         let (unarmed, mut prelude) = (unarmed.collect(), lock(&self.prelude));
         (prelude.unarmed, prelude.is_tuning) = (unarmed, !self.tunings.is_settled());
@@ -294,7 +314,7 @@ pub fn explain(request: Wire, error: &CommandError) -> String {
         (Refusal::NoFaults, _) => {
             "the firmware cannot inject faults; turn on the `faults` feature of ipcscope-agent".into()
         }
-        (Refusal::TooMany, Wire::Tune) => {
+        (Refusal::TooMany, Wire::Tune | Wire::TuneClass) => {
             format!("a core holds those of at most {MAX_TUNINGS} things; name fewer")
         }
         (Refusal::TooMany, Wire::Break) => {

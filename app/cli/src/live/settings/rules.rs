@@ -1,6 +1,6 @@
 //! What the user has asked to have captured or muted, and what that means for each named thing.
 
-use ipcscope_model::setting::{Capture, CaptureRule, Setting};
+use ipcscope_model::setting::{Capture, CaptureRule, Group, Setting};
 use ipcscope_model::{ChannelId, Command, ContextId, PoolId, printable};
 use ipcscope_trace::{Channel, State, Subject};
 use ipcscope_wire::setting::MAX_TUNINGS;
@@ -43,7 +43,7 @@ impl Rule {
 
     /// Whether it is about anything that the firmware has made.
     pub fn check(&self, state: &State) -> Result<(), Obstacle> {
-        if subjects(state).any(|subject| self.covers(state, subject)) {
+        if self.group().is_some() || subjects(state).any(|subject| self.covers(state, subject)) {
             return Ok(());
         }
         let is_spared = |channel: &Channel| channel.name == self.name;
@@ -52,7 +52,17 @@ impl Rule {
             return Err(Obstacle::Lasting(format!("`{}` {cause}", self.name)));
         }
         let candidates = subjects(state).filter(|&subject| self.fits(state, subject));
-        Err(Obstacle::unknown("channel", &self.name, candidates.map(|it| state.name(it))))
+        let is_meant =
+            |group: &&str| self.name.starts_with('@') || group[1..].starts_with(&self.name);
+        let groups = Group::ALL.map(Group::name).into_iter().filter(is_meant);
+        let groups = groups.filter(|_| matches!(self.change, Change::Mute(_)));
+        let names = candidates.map(|it| state.name(it)).chain(groups.map(|name| name as &str));
+        Err(Obstacle::unknown("channel", &self.name, names))
+    }
+
+    fn group(&self) -> Option<Group> {
+        let named = Group::ALL.into_iter().find(|group| group.name() == self.name);
+        named.filter(|_| matches!(self.change, Change::Mute(_)))
     }
 
     /// Only channels are found by a glob, or through the queue that carries them.
@@ -63,6 +73,7 @@ impl Rule {
                     [Some(id), state.channels[id.index()].carrier].into_iter().flatten();
                 names.any(|id| self.glob.matches(&state.channels[id.index()].name))
             }
+            _ if let Some(group) = self.group() => group_of(state, subject) == Some(group),
             _ => state.name(subject) == self.name,
         };
         is_named && self.fits(state, subject)
@@ -97,7 +108,9 @@ impl Rules {
         let is_deleted = |subject: &_| matches!(subject, Subject::Channel(id) if state.channels[id.index()].deleted);
         let (deleted, live): (Vec<_>, Vec<_>) = subjects(state).partition(is_deleted);
         let tuning = |subject| Some(self.tuning(state, subject)).filter(|it| !it.is_empty());
-        let mut all: Vec<_> = live.into_iter().filter_map(tuning).collect();
+        let groups = Group::ALL.into_iter().filter(|&group| self.mutes(group));
+        let groups = groups.map(|group| state.muting(group));
+        let mut all: Vec<_> = groups.chain(live.into_iter().filter_map(tuning)).collect();
         // While there is room, a deleted channel's stays, to hold from the moment it is made anew.
         let room = MAX_TUNINGS.saturating_sub(all.len());
         all.extend(deleted.into_iter().rev().filter_map(tuning).take(room));
@@ -112,8 +125,23 @@ impl Rules {
                 Change::Mute(new) => muted = new,
             }
         }
-        if capture.is_some() || muted { state.tuning(subject, capture, muted) } else { Vec::new() }
+        match (muted, group_of(state, subject).is_some_and(|group| self.mutes(group))) {
+            (true, true) => Vec::new(),
+            (false, true) => state.exempting(subject),
+            (false, false) if capture.is_none() => Vec::new(),
+            (_, false) => state.tuning(subject, capture, muted),
+        }
     }
+
+    pub fn mutes(&self, group: Group) -> bool {
+        let latest = self.0.iter().rfind(|rule| rule.group() == Some(group));
+        latest.is_some_and(|rule| matches!(rule.change, Change::Mute(true)))
+    }
+}
+
+fn group_of(state: &State, subject: Subject) -> Option<Group> {
+    let Subject::Context(id) = subject else { return None };
+    Group::ALL.into_iter().find(|group| group.class() == state.contexts[id.index()].class)
 }
 
 fn subjects(state: &State) -> impl Iterator<Item = Subject> {

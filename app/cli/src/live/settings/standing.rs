@@ -110,7 +110,7 @@ impl Standing {
 
 /// A tuning's body starts with its class, and a breakpoint's with its number.
 fn place(command: &Command) -> (usize, Option<u32>, Option<u8>) {
-    let key = (command.request == Request::Tune).then_some(command.key);
+    let key = (command.request != Request::Break).then_some(command.key);
     (command.core, key, command.body.first().copied())
 }
 
