@@ -5,6 +5,7 @@
 //! values. [`parse`] turns typed text into bytes, helped by [`complete`] and [`template`].
 
 mod error;
+mod forge;
 mod json;
 mod line;
 mod outline;
@@ -15,6 +16,7 @@ mod template;
 mod value;
 
 pub use error::{Error, closest, suggestion};
+pub use forge::{is_number_at, unforgeable};
 pub use ipcscope_model::types::Type;
 pub use outline::{Items, Members, Outline};
 pub use parse::{Candidate, Completion, complete, parse};

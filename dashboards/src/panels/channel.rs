@@ -43,6 +43,10 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
             words::core(state, core),
         ]);
     }
+    let mut received = Line::from(words::grouped(channel.received));
+    if let Some(overwritten) = channel.overwritten() {
+        received.push_span(format!(", {} overwritten", words::grouped(overwritten)));
+    }
     Facts::default()
         .add("kind", kind)
         .add("type", message_type(state, id))
@@ -53,7 +57,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         .add("created", created)
         .add("depth", depth)
         .add("sent", words::grouped(channel.sent))
-        .add("received", words::grouped(channel.received))
+        .add("received", received)
         .add("refused", words::failures(channel.refused))
         .add("latency p50", latency(50.0))
         .add("latency p99", latency(99.0))

@@ -52,6 +52,20 @@ codes! {
         Io = 5,
         /// Such requests for the host to serve.
         Host = 6,
+        /// A queue of Rust values, whose adapter trusts the host to inject only valid ones.
+        Values = 7,
+        /// The same, of a type with a destructor, which the host may neither make nor copy.
+        OwnedValues = 8,
+        /// As [`ChannelKind::Values`], but it keeps only the newest.
+        Signal = 9,
+        /// The same, of a type with a destructor.
+        OwnedSignal = 10,
+        /// An adapter's stream of bytes. A write is a message, which is got with its last byte.
+        Pipe = 11,
+        /// Keeps only its newest message, in lane 0, whose gets are marked so.
+        Mailbox = 12,
+        /// A queue whose lanes share its capacity.
+        Deque = 13,
     }
 }
 

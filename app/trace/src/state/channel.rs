@@ -6,6 +6,7 @@ use ipcscope_wire::vocabulary::ChannelKind;
 use super::balance::{Balance, Flow};
 use super::carrier::Carried;
 use super::lane::{Lane, Waiting};
+use super::newest::Progress;
 use super::port::End;
 use super::{Accumulator, History, Latencies};
 
@@ -86,6 +87,7 @@ pub struct Channel {
     pub(crate) carried: Carried,
     /// A port's serving end and its peer.
     pub(crate) ends: Option<Box<[End; 2]>>,
+    pub(crate) newest: Progress,
     pub(crate) key: u32,
     pub(crate) instance: u32,
     pub(crate) lane_capacity: u32,
@@ -130,6 +132,7 @@ impl Channel {
             requests: None,
             carried: Carried::default(),
             ends: None,
+            newest: Progress::default(),
             key,
             instance,
             balance: Balance::default(),
@@ -141,7 +144,11 @@ impl Channel {
     /// Its kind, as reports name it.
     pub fn kind_name(&self) -> &'static str {
         match self.kind {
-            Some(ChannelKind::Queue) => "queue",
+            Some(ChannelKind::Queue | ChannelKind::Deque) => "queue",
+            Some(ChannelKind::Values | ChannelKind::OwnedValues) => "queue",
+            Some(ChannelKind::Signal | ChannelKind::OwnedSignal) => "signal",
+            Some(ChannelKind::Mailbox) => "mailbox",
+            Some(ChannelKind::Pipe) => "pipe",
             Some(ChannelKind::Virtual) => "virtual",
             Some(ChannelKind::Dma) => "dma",
             Some(ChannelKind::Proxy) => "proxy",
@@ -155,6 +162,8 @@ impl Channel {
     /// How many messages its writers can have waiting, if that is known.
     pub fn capacity(&self) -> Option<u64> {
         let lanes = self.lanes.iter().filter(|lane| lane.has_writer).count().max(1);
+        let lanes =
+            if self.is_adapted() || self.kind == Some(ChannelKind::Deque) { 1 } else { lanes };
         Some(lanes as u64 * u64::from(self.lane_capacity)).filter(|&capacity| capacity != 0)
     }
 
@@ -201,7 +210,7 @@ impl Channel {
         self.sample(now_ns);
         let is_exact = self.depth().is_some();
         self.ends.iter_mut().flat_map(|ends| &mut **ends).for_each(|end| end.close(is_exact));
-        (self.balance, self.lanes) = Default::default();
+        (self.balance, self.lanes, self.newest) = Default::default();
     }
 
     #[inline(always)]

@@ -54,6 +54,9 @@ pub enum Unsendable {
     /// It is no value of the type.
     #[error(transparent)]
     Value(#[from] ipcscope_values::Error),
+    /// The firmware could not take it soundly, for this reason.
+    #[error("{0}")]
+    Unsound(String),
     /// Its options do not suit what it is sent to.
     #[error("{0}")]
     Options(&'static str),
@@ -154,9 +157,11 @@ impl State {
         }
     }
 
-    /// The command that puts `body` on a channel. A core that already writes to it is preferred.
+    /// The command that puts `body` on a channel. A core that already writes to it is preferred, or
+    /// for an adapter one that receives.
     pub fn put_injection(&self, id: ChannelId, body: Vec<u8>) -> Result<Command, Unsendable> {
         let channel @ Channel { name, item_size, .. } = &self.channels[id.index()];
+        self.check_message(id, &body).map_err(Unsendable::Unsound)?;
         if *item_size != 0 && body.len() > *item_size as usize {
             return Err(Unsendable::TooLong(name.clone(), *item_size));
         }
@@ -171,7 +176,8 @@ impl State {
                 users(channel).next().map_or("no core uses it".into(), |it| self.stopped(it));
             Unsendable::Stopped(format!("{stopped}, and no other core can put on `{name}`"))
         })?;
-        Ok(Command { body, ..empty })
+        let core = self.receivers(id).find(|&core| self.can_answer(core)).unwrap_or(empty.core);
+        Ok(Command { core, body, ..empty })
     }
 
     /// The channel that answers the file and console requests on `requests`, and the command that

@@ -1,5 +1,6 @@
 //! The system as of one event: its cores, channels, pools and traps.
 
+mod adapted;
 mod apply;
 mod balance;
 mod blind;
@@ -24,6 +25,7 @@ mod latencies;
 mod link;
 mod log;
 mod message;
+mod newest;
 mod note;
 mod overflow;
 mod point;

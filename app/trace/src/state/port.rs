@@ -82,6 +82,9 @@ impl Channel {
         skipped: i64,
     ) {
         let is_current = self.is_current(instance);
+        if self.keeps_newest() && is_current {
+            return self.follow_newest(core, flow, events, skipped);
+        }
         let Some((end, role)) = locate(lane).filter(|_| self.kind == Some(ChannelKind::Port))
         else {
             return self.balance.add(Flow::Out, if is_current { skipped } else { 0 });

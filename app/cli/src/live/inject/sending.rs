@@ -235,6 +235,12 @@ fn advice(state: &State, to: Recipient, message: &Message, len: usize) -> Vec<(R
         let rebuild = "if its runtime is older than this ipcscope, rebuild the firmware";
         return [Refusal::Unsupported, Refusal::WrongSize].map(|why| (why, rebuild.into())).into();
     }
+    if matches!(to, Recipient::Channel(id) if state.channels[id.index()].is_adapted()) {
+        let crowded = "only the first 32 of an image's adapter channels take injected messages";
+        let unread = "injected messages wait there until the firmware next uses their channels";
+        let unknown = [Refusal::NoChannel, Refusal::Unsupported].map(|why| (why, crowded.into()));
+        return unknown.into_iter().chain([(Refusal::Exhausted, unread.into())]).collect();
+    }
     let wanted = match (state.recipient_type(to), to) {
         (Some(ty), _) => format!("`{ty}` has {}", ty.size),
         (None, Recipient::Channel(id)) if state.channels[id.index()].item_size != 0 => {
