@@ -46,10 +46,8 @@ impl Chip {
     /// The code must be running on that chip.
     #[inline]
     pub unsafe fn rp2040() -> Self {
-        const RESETS_BASE: usize = 0x4000_c000;
-        const RESETS_RESET_TIMER_BITS: u32 = 1 << 21;
-        const TIMER_BASE: usize = 0x4005_4000;
-        Self::rp(RESETS_BASE, RESETS_RESET_TIMER_BITS, TIMER_BASE)
+        // SAFETY: the caller's promise.
+        Self::with(rp_core_id, || unsafe { Clock::rp2040() })
     }
 
     /// The RP2350's Arm cores, with TIMER0, which then keeps counting while a core is halted.
@@ -58,29 +56,8 @@ impl Chip {
     /// The code must be running on that chip, in the secure state.
     #[inline]
     pub unsafe fn rp2350() -> Self {
-        const RESETS_BASE: usize = 0x4002_0000;
-        const RESETS_RESET_TIMER0_BITS: u32 = 1 << 23;
-        const TIMER0_BASE: usize = 0x400b_0000;
-        Self::rp(RESETS_BASE, RESETS_RESET_TIMER0_BITS, TIMER0_BASE)
-    }
-
-    /// The timer's ticks are left to whatever set up the clocks, which knows the crystal.
-    #[inline]
-    fn rp(resets: usize, timer_bit: u32, timer: usize) -> Self {
-        const SIO_CPUID: Register = Register(0xd000_0000);
-        const REG_ALIAS_CLR_BITS: usize = 0x3000;
-        const RESETS_RESET_DONE_OFFSET: usize = 0x08;
-        const TIMER_TIMERAWL_OFFSET: usize = 0x28;
-        const TIMER_DBGPAUSE_OFFSET: usize = 0x2c;
-        if ENABLED {
-            // rp-hal leaves the timer in reset until the firmware asks for it.
-            Register(resets + REG_ALIAS_CLR_BITS).write(timer_bit);
-            while Register(resets + RESETS_RESET_DONE_OFFSET).read() & timer_bit == 0 {}
-            Register(timer + TIMER_DBGPAUSE_OFFSET).write(0);
-        }
-        // Unlike TIMELR, this latches nothing, so both cores can read it.
-        let clock = Register(timer + TIMER_TIMERAWL_OFFSET).shared(1_000_000);
-        Self { core_id: || SIO_CPUID.read() as u8, clock }
+        // SAFETY: the caller's promise.
+        Self::with(rp_core_id, || unsafe { Clock::rp2350() })
     }
 
     /// An STM32H745, H747, H755 or H757, whose Cortex-M7 is core 0. The first core to come starts
@@ -92,43 +69,11 @@ impl Chip {
     /// The code must be running on such a chip, and nothing else may set up TIM5.
     #[inline]
     pub unsafe fn stm32h7(timer_hz: u32) -> Self {
-        /// So that it wraps in minutes, and not while someone looks at a halted core.
-        const DIVIDER: u32 = 16;
         const SCB_CPUID: Register = Register(0xe000_ed00);
         const CORTEX_M7: u32 = 0xc27;
-        const RCC_APB1LENR: Register = Register(0x5802_44e8);
-        const RCC_APB1LENR_TIM5EN: u32 = 1 << 3;
-        const DBGMCU_APB1LFZ1: Register = Register(0x5c00_103c);
-        const DBGMCU_APB1LFZ2: Register = Register(0x5c00_1040);
-        const DBGMCU_APB1LFZ1_DBG_TIM5: u32 = 1 << 3;
-        const TIM5_CR1: Register = Register(0x4000_0c00);
-        const TIM5_EGR: Register = Register(0x4000_0c14);
-        const TIM5_CNT: Register = Register(0x4000_0c24);
-        const TIM5_PSC: Register = Register(0x4000_0c28);
-        const TIM5_ARR: Register = Register(0x4000_0c2c);
-        const TIM_CR1_CEN: u32 = 1;
-        const TIM_EGR_UG: u32 = 1;
-        if ENABLED {
-            // If both cores find it stopped, both start it alike before either has read it.
-            masked(|| {
-                // Each core has its own enable bits here, which hold while the other core stops.
-                RCC_APB1LENR.write(RCC_APB1LENR.read() | RCC_APB1LENR_TIM5EN);
-                // The clock arrives a little after the write.
-                RCC_APB1LENR.read();
-                // A reset does not undo what an earlier debugger has set in these.
-                for freeze in [DBGMCU_APB1LFZ1, DBGMCU_APB1LFZ2] {
-                    freeze.write(freeze.read() & !DBGMCU_APB1LFZ1_DBG_TIM5);
-                }
-                if TIM5_CR1.read() & TIM_CR1_CEN == 0 {
-                    TIM5_PSC.write(DIVIDER - 1);
-                    TIM5_ARR.write(u32::MAX);
-                    TIM5_EGR.write(TIM_EGR_UG);
-                    TIM5_CR1.write(TIM_CR1_CEN);
-                }
-            });
-        }
         let core_id = || u8::from(SCB_CPUID.read() >> 4 & 0xfff != CORTEX_M7);
-        Self { core_id, clock: TIM5_CNT.shared(timer_hz / DIVIDER) }
+        // SAFETY: the caller's promise.
+        Self::with(core_id, || unsafe { Clock::stm32h7(timer_hz) })
     }
 
     /// Any core that has a cycle counter, and runs at `hz`. A Cortex-M0, M0+ or M23 has none.
@@ -147,13 +92,107 @@ impl Chip {
         const DWT_CYCCNT: Register = Register(0xe000_1004);
         const DWT_LAR: Register = Register(0xe000_1fb0);
         const UNLOCK: u32 = 0xc5ac_ce55;
-        if ENABLED {
+        Self::with(core_id, || {
             DCB_DEMCR.write(DCB_DEMCR.read() | DCB_DEMCR_TRCENA);
             // A Cortex-M7 ignores writes to its DWT until this.
             DWT_LAR.write(UNLOCK);
             DWT_CTRL.write(DWT_CTRL.read() | DWT_CTRL_CYCCNTENA);
-        }
-        Self { core_id, clock: Clock { shared: false, ..DWT_CYCCNT.shared(hz) } }
+            Clock { shared: false, ..DWT_CYCCNT.shared(hz) }
+        })
+    }
+
+    #[inline(always)]
+    fn with(core_id: fn() -> u8, start_clock: impl FnOnce() -> Clock) -> Self {
+        const NEVER_READ: Clock = Register(0).shared(1);
+        Self { core_id, clock: if ENABLED { start_clock() } else { NEVER_READ } }
+    }
+}
+
+fn rp_core_id() -> u8 {
+    const SIO_CPUID: Register = Register(0xd000_0000);
+    SIO_CPUID.read() as u8
+}
+
+/// Each of these starts the timer of the [`Chip`] of the same name, for firmware that needs it with
+/// tracing off too. A timer that is running carries on undisturbed.
+impl Clock {
+    /// The RP2040's timer.
+    ///
+    /// # Safety
+    /// As for [`Chip::rp2040`].
+    #[inline]
+    pub unsafe fn rp2040() -> Self {
+        const RESETS_BASE: usize = 0x4000_c000;
+        const RESETS_RESET_TIMER_BITS: u32 = 1 << 21;
+        const TIMER_BASE: usize = 0x4005_4000;
+        Self::rp(RESETS_BASE, RESETS_RESET_TIMER_BITS, TIMER_BASE)
+    }
+
+    /// The RP2350's TIMER0.
+    ///
+    /// # Safety
+    /// As for [`Chip::rp2350`].
+    #[inline]
+    pub unsafe fn rp2350() -> Self {
+        const RESETS_BASE: usize = 0x4002_0000;
+        const RESETS_RESET_TIMER0_BITS: u32 = 1 << 23;
+        const TIMER0_BASE: usize = 0x400b_0000;
+        Self::rp(RESETS_BASE, RESETS_RESET_TIMER0_BITS, TIMER0_BASE)
+    }
+
+    /// The timer's ticks are left to whatever set up the clocks, which knows the crystal.
+    #[inline]
+    fn rp(resets: usize, timer_bit: u32, timer: usize) -> Self {
+        const REG_ALIAS_CLR_BITS: usize = 0x3000;
+        const RESETS_RESET_DONE_OFFSET: usize = 0x08;
+        const TIMER_TIMERAWL_OFFSET: usize = 0x28;
+        const TIMER_DBGPAUSE_OFFSET: usize = 0x2c;
+        // rp-hal leaves the timer in reset until the firmware asks for it.
+        Register(resets + REG_ALIAS_CLR_BITS).write(timer_bit);
+        while Register(resets + RESETS_RESET_DONE_OFFSET).read() & timer_bit == 0 {}
+        Register(timer + TIMER_DBGPAUSE_OFFSET).write(0);
+        // Unlike TIMELR, this latches nothing, so both cores can read it.
+        Register(timer + TIMER_TIMERAWL_OFFSET).shared(1_000_000)
+    }
+
+    /// The STM32H7's TIM5.
+    ///
+    /// # Safety
+    /// As for [`Chip::stm32h7`].
+    #[inline]
+    pub unsafe fn stm32h7(timer_hz: u32) -> Self {
+        /// So that it wraps in minutes, and not while someone looks at a halted core.
+        const DIVIDER: u32 = 16;
+        const RCC_APB1LENR: Register = Register(0x5802_44e8);
+        const RCC_APB1LENR_TIM5EN: u32 = 1 << 3;
+        const DBGMCU_APB1LFZ1: Register = Register(0x5c00_103c);
+        const DBGMCU_APB1LFZ2: Register = Register(0x5c00_1040);
+        const DBGMCU_APB1LFZ1_DBG_TIM5: u32 = 1 << 3;
+        const TIM5_CR1: Register = Register(0x4000_0c00);
+        const TIM5_EGR: Register = Register(0x4000_0c14);
+        const TIM5_CNT: Register = Register(0x4000_0c24);
+        const TIM5_PSC: Register = Register(0x4000_0c28);
+        const TIM5_ARR: Register = Register(0x4000_0c2c);
+        const TIM_CR1_CEN: u32 = 1;
+        const TIM_EGR_UG: u32 = 1;
+        // If both cores find it stopped, both start it alike before either has read it.
+        masked(|| {
+            // Each core has its own enable bits here, which hold while the other core stops.
+            RCC_APB1LENR.write(RCC_APB1LENR.read() | RCC_APB1LENR_TIM5EN);
+            // The clock arrives a little after the write.
+            RCC_APB1LENR.read();
+            // A reset does not undo what an earlier debugger has set in these.
+            for freeze in [DBGMCU_APB1LFZ1, DBGMCU_APB1LFZ2] {
+                freeze.write(freeze.read() & !DBGMCU_APB1LFZ1_DBG_TIM5);
+            }
+            if TIM5_CR1.read() & TIM_CR1_CEN == 0 {
+                TIM5_PSC.write(DIVIDER - 1);
+                TIM5_ARR.write(u32::MAX);
+                TIM5_EGR.write(TIM_EGR_UG);
+                TIM5_CR1.write(TIM_CR1_CEN);
+            }
+        });
+        TIM5_CNT.shared(timer_hz / DIVIDER)
     }
 }
 
@@ -175,7 +214,7 @@ impl Register {
     }
 
     #[inline(always)]
-    fn shared(self, hz: u32) -> Clock {
+    const fn shared(self, hz: u32) -> Clock {
         Clock { counter: self.0 as *const u32, hz, bits: 32, shared: true }
     }
 }
