@@ -53,6 +53,23 @@ impl Tracer {
         self.enter(&mut property.entry(channel), None);
     }
 
+    /// Deletes an object that this core created, and creates its like, as when a queue is emptied.
+    /// `None`, with nothing done, if it is not in this core's registry.
+    pub fn recreate(self, id: Id) -> Option<Id> {
+        let mut entry = (0..self.with(|state| state.status.objects)).find_map(|index| {
+            // SAFETY: an entry in use, of this core, with interrupts masked.
+            let entry = self.with(|state| unsafe { *state.objects.at(index) });
+            ((entry.key, entry.instance) == (id.key, id.instance)).then_some(entry)
+        })?;
+        self.delete(id);
+        (entry.instance, entry.deleted) = (0, 0);
+        let is_declared = id.instance >> 31 == 0;
+        self.enter(&mut entry, is_declared.then_some((id.instance as u16).wrapping_add(1)));
+        let id = Id { instance: entry.check, ..id };
+        self.announce(Kind::Create, id.class as u32, id);
+        Some(id)
+    }
+
     /// Gives another name to an object that this core created.
     pub fn rename(self, id: Id, name: Name<'_>) {
         self.amend(id, &|entry| name.write_to(entry));
@@ -80,8 +97,10 @@ impl Tracer {
     /// Has the host report a full table, for an adapter whose own table has no room for an object.
     pub fn note_objects_full(self) {
         self.with(|state| {
-            state.status.overflows |= Status::OBJECTS_FULL;
-            state.ring.revise();
+            if state.status.overflows & Status::OBJECTS_FULL == 0 {
+                state.status.overflows |= Status::OBJECTS_FULL;
+                state.ring.revise();
+            }
         });
     }
 

@@ -80,10 +80,12 @@ impl Task {
 }
 
 impl Point {
+    /// Records that a run or a sleep begins or ends, unless it has said so already.
+    ///
     /// The host takes an odd count to mean that a run or a sleep is under way. The point that stands
     /// in for those of a full table has no operation, and a count that means nothing.
     #[inline(always)]
-    fn set_under_way(self, is_under_way: bool) {
+    pub fn set_under_way(self, is_under_way: bool) {
         let (count, op) = self.with(|_, slot| (slot.entry.count, slot.entry.binding.op));
         if count & 1 != u32::from(is_under_way) || op == 0 {
             self.record(is_under_way.into(), 0);
