@@ -3,9 +3,9 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::packages::{self, ARM_GCC, CPPCHECK, SHELLCHECK};
+use crate::packages::{self, ARM_GCC, CLANG_FORMAT, CPPCHECK, SHELLCHECK};
 use crate::targets::ALL_TARGETS;
-use crate::{FIRMWARE, assets, readers};
+use crate::{FIRMWARE, assets, c, readers};
 
 const COST_FIRMWARE: &str = "tests/cost/firmware";
 
@@ -22,10 +22,11 @@ pub fn test(sh: &Shell) -> Result<()> {
 }
 
 pub fn lint(sh: &Shell) -> Result<()> {
-    packages::install(sh, &[SHELLCHECK, CPPCHECK, ARM_GCC])?;
+    packages::install(sh, &[SHELLCHECK, CLANG_FORMAT, CPPCHECK, ARM_GCC])?;
     cmd!(sh, "shellcheck .ci/run").run()?;
     readers::lint(sh)?;
     lint_compiled_by_tests(sh)?;
+    c::lint(sh)?;
     let deny = ["--", "-D", "warnings"];
     cmd!(sh, "cargo fmt --all --check").run()?;
     cmd!(sh, "cargo clippy --workspace --all-targets {deny...}").run()?;

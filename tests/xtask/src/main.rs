@@ -1,6 +1,7 @@
 //! Sets up, builds, tests and measures ipcscope: `cargo xtask --help`.
 
 mod assets;
+mod c;
 mod checks;
 mod packages;
 mod readers;
@@ -48,6 +49,8 @@ enum Task {
     },
     /// Rebuild the firmware and the recordings that the program carries
     Assets,
+    /// Generate the C interface's header from its Rust sources
+    CHeader,
     /// Draw the pictures in screenshots/
     Screenshots,
 }
@@ -108,6 +111,7 @@ fn run(task: Task) -> Result<()> {
             targets::install(&sh, &[BOARD_TARGET])?;
             assets::rebuild(&sh)
         }
+        Task::CHeader => c::write_header(&sh),
         Task::Screenshots => {
             packages::install(&sh, &[FONT])?;
             Ok(cmd!(sh, "cargo run -p ipcscope-screenshots").run()?)

@@ -35,6 +35,10 @@ pub const PYTHON: Package = Package {
     proof: &["python3", "-c", "import ensurepip"],
     names: ["python3 python3-venv", "python3", "python", "python"],
 };
+pub const CLANG_FORMAT: Package = Package {
+    proof: &["clang-format", "--version"],
+    names: ["clang-format", "clang-tools-extra", "clang", "clang-format"],
+};
 pub const CPPCHECK: Package = Package { proof: &["cppcheck", "--version"], names: ["cppcheck"; 4] };
 pub const SHELLCHECK: Package = Package {
     proof: &["shellcheck", "--version"],

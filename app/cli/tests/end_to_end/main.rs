@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod attach;
+mod c;
 mod ci;
 mod debugger;
 mod diff;

@@ -1,0 +1,113 @@
+//! Tasks, interrupts, sleep and marks.
+
+use core::ffi::c_char;
+
+use ipcscope_agent::{Class, Object, Point, Site, Tracer, active_exception};
+
+use super::{Key, Where};
+use crate::cache::{Op, point};
+use crate::desk::Core;
+use crate::directory::{Entry, Facts, Space};
+use crate::foreign::{self, At};
+
+/// Creates a task, for every core of this image. Tasks have keys of their own.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ipcscope_task_create(
+    key: Key,
+    name: *const c_char,
+    priority: u8,
+    r#where: Where,
+) {
+    let Some(core) = Core::current() else { return };
+    // SAFETY: the caller's promise.
+    let (name, at) = unsafe { (foreign::name(name), At::new(r#where)) };
+    core.create(Space::Tasks, key, Object::task(key, name, priority), Facts::default(), at.site());
+}
+
+/// Deletes a task.
+#[unsafe(no_mangle)]
+pub extern "C" fn ipcscope_task_delete(key: Key) {
+    if let Some((core, entry)) = Core::current().zip(Entry::find_in(Space::Tasks, key)) {
+        core.delete(entry);
+    }
+}
+
+/// Records that a task has become ready to run, when it was not already.
+#[unsafe(no_mangle)]
+pub extern "C" fn ipcscope_task_ready(key: Key) {
+    if let Some(point) = point(key, Op::Post.lane(0)) {
+        point.record(0, 0);
+    }
+}
+
+/// Records that a task is switched in.
+#[unsafe(no_mangle)]
+pub extern "C" fn ipcscope_task_enter(key: Key) {
+    set_running(point(key, Op::Task.lane(0)), true);
+}
+
+/// Records that it is switched out.
+#[unsafe(no_mangle)]
+pub extern "C" fn ipcscope_task_exit(key: Key) {
+    set_running(point(key, Op::Task.lane(0)), false);
+}
+
+/// Records that the core goes to sleep, or has nothing to do.
+#[unsafe(no_mangle)]
+pub extern "C" fn ipcscope_idle_enter() {
+    Tracer::current().into_iter().for_each(|tracer| tracer.set_idle(true));
+}
+
+/// Records that it wakes.
+#[unsafe(no_mangle)]
+pub extern "C" fn ipcscope_idle_exit() {
+    Tracer::current().into_iter().for_each(|tracer| tracer.set_idle(false));
+}
+
+/// Records that the handler which is running has begun; see IPCSCOPE_INTERRUPT.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ipcscope_interrupt_enter(name: *const c_char) {
+    // SAFETY: the caller's promise.
+    let point = interrupt().and_then(|key| unsafe { named(Op::Interrupt, key, name) });
+    set_running(point, true);
+}
+
+/// Records that it ends.
+#[unsafe(no_mangle)]
+pub extern "C" fn ipcscope_interrupt_exit() {
+    set_running(interrupt().and_then(|key| point(key, Op::Interrupt.lane(0))), false);
+}
+
+/// Records a value of the firmware's own. `name` is a string literal.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ipcscope_mark(name: *const c_char, value: u32) {
+    // SAFETY: the caller's promise.
+    if let Some(point) = unsafe { named(Op::Mark, name.addr() as Key, name) } {
+        point.record(0, value);
+    }
+}
+
+/// As CMSIS numbers it. `None` in thread mode.
+fn interrupt() -> Option<Key> {
+    Some(active_exception()).filter(|&number| number != 0).map(|number| number.wrapping_sub(16))
+}
+
+#[inline(never)]
+fn set_running(point: Option<Point>, is_running: bool) {
+    point.into_iter().for_each(|point| point.set_under_way(is_running));
+}
+
+/// The point of an interrupt or a mark, which is made as it is first used.
+unsafe fn named(op: Op, key: Key, name: *const c_char) -> Option<Point> {
+    point(key, op.lane(0)).or_else(|| {
+        let core = Core::current()?;
+        let (space, class) = match op {
+            Op::Mark => (Space::Marks, Class::Mark),
+            _ => (Space::Interrupts, Class::Interrupt),
+        };
+        // SAFETY: the caller's promise.
+        let object = Object::named(class, key, unsafe { foreign::name(name) });
+        core.create(space, key, object, Facts::default(), Site::default());
+        point(key, op.lane(0))
+    })
+}

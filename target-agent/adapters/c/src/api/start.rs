@@ -1,0 +1,157 @@
+//! Starting the agent on a core.
+
+use core::ffi::{c_char, c_uint, c_void};
+use core::sync::atomic::{AtomicPtr, AtomicU8, Ordering::Relaxed};
+
+use ipcscope_agent::{Chip, Clock, Site, Tracer};
+
+use super::memory;
+use crate::desk::{Core, IMAGE};
+use crate::{foreign, identity};
+
+type Counter = *const u32;
+
+/// What a core says of itself.
+#[repr(C)]
+pub struct Config {
+    /// A string literal.
+    pub name: *const c_char,
+    /// Its number in the whole system, from 0 to 15.
+    pub core: c_uint,
+    /// In place of `core`, if several cores run this image: gives the calling core's number.
+    pub core_id: Option<extern "C" fn() -> c_uint>,
+    /// A free-running counter that counts up, and wraps at a power of two.
+    pub counter: Counter,
+    /// Its rate.
+    pub hz: u32,
+    /// Its width, from 8 to 32. 0 means 32.
+    pub bits: u8,
+    /// The other cores read other counters. That goes without saying for DWT's.
+    pub own_clock: bool,
+}
+
+static CORE: AtomicU8 = AtomicU8::new(0);
+static CORE_ID: AtomicPtr<()> = AtomicPtr::new(core::ptr::null_mut());
+
+/// Starts tracing the only core of this image, which has the number `core` in the system. `counter`
+/// has 32 bits, counts up at `hz`, and is the one that all cores read.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ipcscope_start(
+    name: *const c_char,
+    core: c_uint,
+    counter: Counter,
+    hz: u32,
+) -> bool {
+    let config = Config { name, core, core_id: None, counter, hz, bits: 32, own_clock: false };
+    // SAFETY: the caller's promise.
+    unsafe { ipcscope_start_with(&config) }
+}
+
+/// Starts tracing the calling core. Each core does this once, before its first message; until then
+/// every other call does nothing. It gives false, and traces nothing, if the counter or the rate is
+/// missing, the core's number is above 15, or the header is not this library's.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ipcscope_start_with(config: &Config) -> bool {
+    let Config { name, core, core_id, counter, hz, bits, own_clock } = *config;
+    if counter.is_null() || core_id.map_or(core, |core_id| core_id()) > 15 {
+        return false;
+    }
+    let is_in_core = counter.addr() >> 20 == 0xe00;
+    let bits = if bits == 0 { 32 } else { bits.clamp(8, 32) };
+    let clock = Clock { counter, hz, bits, shared: !own_clock && !is_in_core };
+    let core_id: fn() -> u8 = match core_id {
+        None => {
+            CORE.store(core as u8, Relaxed);
+            || CORE.load(Relaxed)
+        }
+        Some(core_id) => {
+            CORE_ID.store(core_id as *mut (), Relaxed);
+            // SAFETY: it holds a function of this type.
+            || unsafe {
+                core::mem::transmute::<*mut (), extern "C" fn() -> c_uint>(CORE_ID.load(Relaxed))()
+                    as u8
+            }
+        }
+    };
+    // SAFETY: the caller's promise.
+    unsafe { start(name, Chip { core_id, clock }) }
+}
+
+/// Starts tracing the calling core of an RP2040, by its microsecond timer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ipcscope_start_rp2040(name: *const c_char) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { start(name, Chip::rp2040()) }
+}
+
+/// Starts tracing the calling core of an RP2350, by TIMER0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ipcscope_start_rp2350(name: *const c_char) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { start(name, Chip::rp2350()) }
+}
+
+/// Starts tracing the calling core of an STM32H7 that has two, and takes TIM5 for that. `timer_hz`
+/// is the clock of the APB1 timers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ipcscope_start_stm32h7(name: *const c_char, timer_hz: u32) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { start(name, Chip::stm32h7(timer_hz)) }
+}
+
+/// Starts tracing the calling core of QEMU's mps2-an521.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ipcscope_start_an521(name: *const c_char) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { start(name, Chip::an521()) }
+}
+
+/// Says where the stack is that the caller runs on, and paints its unused part, for a high-water
+/// mark. All of it must be stack.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ipcscope_watch_stack(bottom: *mut c_void, size: usize) {
+    if let Some(tracer) = Tracer::current() {
+        // SAFETY: the caller's promise.
+        unsafe { tracer.watch_stack(core::ptr::slice_from_raw_parts_mut(bottom.cast(), size)) }
+    }
+}
+
+#[inline(never)]
+unsafe fn start(name: *const c_char, Chip { core_id, clock }: Chip) -> bool {
+    let Some(layout) = memory::layout().filter(|_| clock.hz != 0) else { return false };
+    let image = identity::image(IMAGE.landmark as *const ());
+    // SAFETY: the macro has defined the memory by that layout, and the caller vouches for the rest.
+    // A core starts on the stack that its vector table begins with, which is all readable.
+    unsafe {
+        let config =
+            ipcscope_agent::Config { name: foreign::text(name, 64), core_id, clock, image };
+        let Some(tracer) = Tracer::start_in(IMAGE.memory.cast(), layout, config) else {
+            return false;
+        };
+        Core::install(tracer);
+        tracer.locate_stack(initial_stack());
+        if runs_backwards(clock) {
+            let complaint = b"ipcscope's clock counts the wrong way; choose another timer";
+            tracer.failure(complaint, Site::default(), 0);
+        }
+    }
+    true
+}
+
+/// A core that has no VTOR reads it as 0, which is where its table is.
+fn initial_stack() -> u32 {
+    const VTOR: *const u32 = 0xe000_ed08_usize as _;
+    // SAFETY: every Cortex-M can read both.
+    unsafe { (VTOR.read_volatile() as *const u32).read_volatile() }
+}
+
+/// It looks only for a moment, so a slow counter passes.
+unsafe fn runs_backwards(clock: Clock) -> bool {
+    // SAFETY: the caller's promise.
+    let read = || unsafe { clock.counter.read_volatile() } << (32 - clock.bits);
+    ipcscope_agent::masked(|| {
+        let first = read();
+        let step = (0..64).map(|_| read().wrapping_sub(first) as i32).find(|&step| step != 0);
+        step.is_some_and(|step| (step < 0) != cfg!(feature = "count-down"))
+    })
+}

@@ -1,0 +1,50 @@
+//! Builds the C library, and C firmware that uses it, for tests, benchmarks and xtask.
+//!
+//! A relative path is from the repository's root. All that is built goes in its `target/c`.
+
+mod firmware;
+mod library;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use xshell::Shell;
+
+pub use firmware::{AN521, Firmware, WARNINGS};
+pub use library::{Counter, M0, M4, M4F, M33, M33F, TARGETS, Target};
+
+/// The C interface's crate, with its headers and its adapters.
+pub const CRATE: &str = "target-agent/adapters/c";
+
+/// The repository's root.
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("it is in tests/c-build")
+}
+
+/// A folder of `target/c`, which no other thread or process builds in meanwhile.
+struct Workshop {
+    sh: Shell,
+    folder: PathBuf,
+    _lock: File,
+}
+
+impl Workshop {
+    fn open(name: &str) -> Result<Self> {
+        let sh = Shell::new()?;
+        sh.change_dir(repository());
+        let folder = sh.create_dir(Path::new("target/c").join(name))?;
+        let lock = File::create(folder.join("lock"))?;
+        lock.lock()?;
+        Ok(Self { sh, folder, _lock: lock })
+    }
+}
+
+/// Runs a command, whose complaints become the error.
+fn run(command: xshell::Cmd<'_>) -> Result<String> {
+    let name = command.to_string();
+    let output = command.quiet().ignore_status().output()?;
+    let complaints = String::from_utf8_lossy(&output.stderr);
+    anyhow::ensure!(output.status.success(), "`{name}` failed:\n{complaints}");
+    Ok(String::from_utf8(output.stdout)?)
+}
