@@ -59,6 +59,20 @@ pub(crate) struct Core<'a> {
     pub time: Vec<Share<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stack: Option<StackUse>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waits: Vec<Wait<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Wait<'a> {
+    pub on: &'a str,
+    pub since_ns: i64,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub for_room: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -166,6 +180,13 @@ impl<'a> Core<'a> {
             runs: share.runs,
             longest_ns: share.longest_ns,
         });
+        let waits = state.waits(index).map(|wait| Wait {
+            on: state.name(wait.subject),
+            since_ns: wait.since_ns,
+            for_room: wait.is_for_room,
+            task: wait.task,
+            source: wait.source.map(|source| state.sources[source.index()].to_string()),
+        });
         let hearers = core.start.alarms.iter().filter(|(by, _)| *by != index);
         Self {
             id: core.id,
@@ -180,6 +201,7 @@ impl<'a> Core<'a> {
             clock_hz: core.clock_hz,
             time: time.collect(),
             stack: state.stacks.usage(index),
+            waits: waits.collect(),
         }
     }
 }

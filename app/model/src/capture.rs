@@ -104,7 +104,8 @@ impl Tables {
     pub fn unnamed_tasks(&self) -> impl Iterator<Item = Text> {
         let tasks = self.points.iter().filter(|it| it.binding.class == Class::Task as u8);
         let keys = tasks.filter(|point| point.instance == 0).map(|point| point.binding.key);
-        BTreeSet::from_iter(keys).into_iter().map(|address| Text { address, len: 0 })
+        let waiting = self.points.iter().filter_map(|point| point.binding.waiting_task());
+        BTreeSet::from_iter(keys.chain(waiting)).into_iter().map(|address| Text { address, len: 0 })
     }
 
     /// The places in the source that they refer to.

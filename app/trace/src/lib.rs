@@ -18,5 +18,5 @@ pub use state::{
     Console, ConsoleLine, Context, Core, CoreSet, Custody, Descriptor, Finding, Grant, Images,
     Latencies, Link, Load, Name, Pool, Port, PortEnd, Queued, Recipient, SAMPLE_NS, Severity,
     Share, Stacks, Start, State, Stops, Subject, Traffic, Trap, Typing, Unsendable, Usage,
-    Variable, Voice, Waiting, Work, name_hint,
+    Variable, Voice, Wait, Waiting, Work, name_hint,
 };

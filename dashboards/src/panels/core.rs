@@ -1,6 +1,6 @@
 //! The selected core.
 
-use ipcscope_trace::{Activity, Channel};
+use ipcscope_trace::{Activity, Channel, State, Wait};
 
 use super::cores;
 use crate::widgets::facts::Facts;
@@ -21,11 +21,8 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Activity::NotStarted => facts.add("check", "that its firmware starts the agent"),
         _ => facts.add("load", cores::load(state, core)),
     };
-    for &(subject, since_ns) in &core.waits {
-        facts.add(
-            "waits on",
-            format!("{} for {}", state.name(subject), words::age(state, since_ns)),
-        );
+    for wait in state.waits(index) {
+        facts.add("waits on", wait_line(state, wait));
     }
     facts
         .add("last event", cores::last_event(dashboard, index))
@@ -35,4 +32,13 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         .add("writes", channels(&|channel| channel.writers.iter().any(|core| core == index)))
         .add("reads", channels(&|channel| channel.readers.iter().any(|core| core == index)))
         .draw(pane.title(state.core_label(index)));
+}
+
+/// As in `room in jobs for 2 s, in feeder at main.rs:40`.
+fn wait_line(state: &State, wait: Wait<'_>) -> String {
+    let room = if wait.is_for_room { "room in " } else { "" };
+    let task = wait.task.map(|task| format!(", in {task}")).unwrap_or_default();
+    let source = wait.source.map(|it| format!(" at {}", words::source(state, Some(it), 24)));
+    let (name, age) = (state.name(wait.subject), words::age(state, wait.since_ns));
+    format!("{room}{name} for {age}{task}{}", source.unwrap_or_default())
 }

@@ -251,6 +251,20 @@ impl Spec {
         self
     }
 
+    /// These waits are a sender's, for room in the channel.
+    #[inline(always)]
+    pub const fn for_room(mut self) -> Self {
+        self.binding.traits |= Binding::FOR_ROOM;
+        self
+    }
+
+    /// These waits are those of the task with this key. Each task's are a point of their own.
+    #[inline(always)]
+    pub const fn by_task(mut self, key: u32) -> Self {
+        self.binding.pool = key;
+        self
+    }
+
     /// Recorded only while a host reads. For timer ticks and the like, which would otherwise push
     /// the lead-up to a hang out of the ring.
     #[inline(always)]

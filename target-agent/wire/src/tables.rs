@@ -104,6 +104,7 @@ pub struct Binding {
     /// The object's key.
     pub key: u32,
     /// The key of the pool that a put's descriptors, or a copy's or a chain's `b`, come from, or 0.
+    /// A wait has its [task](Binding::waiting_task) here.
     pub pool: u32,
     /// Where the events come from, unless the point's [`Lines`] say.
     pub site: Site,
@@ -134,8 +135,15 @@ impl Binding {
     /// Its lane keeps only the newest message, so the numbers that these gets skip are of messages
     /// that were overwritten unseen. It comes with [`Binding::NUMBERED`].
     pub const NEWEST: u8 = 8;
+    /// Its waits are a sender's, for room.
+    pub const FOR_ROOM: u8 = 16;
     /// See [`Binding::NUMBERED`].
     pub const SKIP_BITS: u8 = 3;
+
+    /// The key of the task whose waits these are, if that is known.
+    pub fn waiting_task(&self) -> Option<u32> {
+        (self.op == crate::vocabulary::Op::Wait as u8 && self.pool != 0).then_some(self.pool)
+    }
 }
 
 /// A source of events, and its counters.

@@ -8,6 +8,7 @@ use ipcscope_model::{ChannelId, counted};
 use ipcscope_values::{Type, Value, is_number_at, unforgeable};
 use ipcscope_wire::vocabulary::ChannelKind::{OwnedSignal, OwnedValues, Pipe, Signal, Values};
 
+use super::point::Point;
 use super::{Channel, State, Subject};
 
 impl Channel {
@@ -18,16 +19,25 @@ impl Channel {
 }
 
 impl State {
+    /// Whether it has no entry in a registry, and numbers its messages as the adapters do.
+    fn may_be_adapted_unseen(&self, id: ChannelId) -> bool {
+        let is_numbered =
+            |point: &Point| point.subject == Some(Subject::Channel(id)) && point.is_numbered();
+        self.channels[id.index()].creator.is_none() && self.points.iter().flatten().any(is_numbered)
+    }
+
     /// The type that bytes must be a value of, if there is one and its values can be made up.
     fn forgeable_type(&self, id: ChannelId) -> Result<Option<&Type>, String> {
         let channel = &self.channels[id.index()];
         if !channel.is_adapted() || channel.kind == Some(Pipe) {
             return Ok(None);
         }
+        if self.typing.is_given(&channel.name) {
+            return Err("its bytes must be checked against its own type: leave out --type".into());
+        }
         let ty = self.channel_type(id).filter(|ty| ty.size == channel.item_size);
         let Some(ty) = ty else {
-            let why =
-                self.why_untyped(id).unwrap_or("leave out --type, and build with `debug = true`");
+            let why = self.why_untyped(id).unwrap_or("build with `debug = true`");
             return Err(format!("its bytes cannot be checked without its type: {why}"));
         };
         match (unforgeable(ty), channel.kind) {
@@ -43,6 +53,10 @@ impl State {
 
     /// Why `bytes` may not be injected into a channel, as a clause.
     pub(super) fn check_message(&self, id: ChannelId, bytes: &[u8]) -> Result<(), String> {
+        if self.may_be_adapted_unseen(id) {
+            let advice = "raise OBJECTS in the firmware's Agent";
+            return Err(format!("no registry had room to say what it takes; {advice}"));
+        }
         match self.forgeable_type(id)? {
             Some(ty) if bytes.len() != ty.size as usize => {
                 let len = counted(bytes.len() as u64, "byte");
@@ -59,8 +73,9 @@ impl State {
     pub fn check_fault(&self, id: ChannelId, fault: Fault) -> Result<(), String> {
         let channel = &self.channels[id.index()];
         let cause = match fault {
-            _ if !channel.is_adapted() => return Ok(()),
             Fault::Drop => return Ok(()),
+            _ if self.may_be_adapted_unseen(id) => "no registry had room for its type".into(),
+            _ if !channel.is_adapted() => return Ok(()),
             Fault::Duplicate if channel.keeps_newest() => "it keeps only its newest message".into(),
             Fault::Duplicate => match self.forgeable_type(id) {
                 Ok(_) => return Ok(()),
@@ -83,7 +98,7 @@ impl State {
     pub(super) fn receivers(&self, id: ChannelId) -> impl Iterator<Item = usize> {
         let channel = &self.channels[id.index()];
         let waits = move |&core: &usize| {
-            self.cores[core].waits.iter().any(|(subject, _)| *subject == Subject::Channel(id))
+            self.waits(core).any(|wait| wait.subject == Subject::Channel(id) && !wait.is_for_room)
         };
         let cores = channel.readers.iter().chain((0..self.cores.len()).filter(waits));
         cores.filter(|_| channel.is_adapted())

@@ -162,7 +162,7 @@ impl State {
                 Kind::Notify
             }
             Some(Op::Wait) => {
-                self.cores[core].set_wait(subject, begins.then_some(self.now_ns as i64));
+                self.cores[core].set_wait(slot, subject, begins.then_some(self.now_ns as i64));
                 if begins { Kind::Wait } else { Kind::Resume }
             }
             Some(Op::Run) if let Subject::Context(_) = subject => {

@@ -5,6 +5,7 @@ use ipcscope_model::{ContextId, Kind, RunState};
 use super::breakdown::Spent;
 use super::schedule::Schedule;
 use super::{History, SAMPLE_NS, Start, Subject};
+use crate::stream::Slot;
 
 /// A core.
 #[derive(Clone, Debug, Default)]
@@ -19,8 +20,8 @@ pub struct Core {
     pub lost: u64,
     /// When its latest event was, and what.
     pub last_event: Option<(u64, Kind, Subject)>,
-    /// What it waits for, and since when. That may be before the trace began.
-    pub waits: Vec<(Subject, i64)>,
+    /// The points that wait, what for, and since when.
+    pub(crate) waits: Vec<(Slot, Subject, i64)>,
     /// The rate of its counter, once its agent has said.
     pub clock_hz: Option<u32>,
     /// Whether other cores read that counter too.
@@ -92,7 +93,7 @@ impl Core {
             (RunState::LockedUp, ..) => Activity::LockedUp,
             (_, _, Some(interrupt), _) => Activity::Interrupted(interrupt),
             // An async core goes on with other work while a task of its waits.
-            (.., Some(&(subject, since))) if self.idle != Some(false) => {
+            (.., Some(&(_, subject, since))) if self.idle != Some(false) => {
                 Activity::Waiting(subject, since)
             }
             _ if self.idle == Some(true) => Activity::Idle,
@@ -175,11 +176,6 @@ impl Core {
         self.last_event = Some((now_ns, kind, subject));
         let load = self.history.at(now_ns, Load::default());
         load.events = load.events.saturating_add(weight);
-    }
-
-    pub(crate) fn set_wait(&mut self, subject: Subject, since_ns: Option<i64>) {
-        self.waits.retain(|(other, _)| *other != subject);
-        self.waits.extend(since_ns.map(|since| (subject, since)));
     }
 
     /// Forgets what it was doing, as a gap or a reset requires.

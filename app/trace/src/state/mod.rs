@@ -46,6 +46,7 @@ mod trap;
 mod typing;
 mod uncommon;
 mod variable;
+mod wait;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -81,6 +82,7 @@ pub use stop::Stops;
 pub use trap::Trap;
 pub use typing::Typing;
 pub use variable::{Accessor, Variable};
+pub use wait::Wait;
 
 /// The system as of one event. All its text is safe to print.
 #[derive(Clone, Debug)]

@@ -165,7 +165,7 @@ impl State {
             point.identity(instance).map_or(Subject::None, |identity| self.subject(identity));
         let pool = match subject {
             Subject::Pool(pool) => Some(pool),
-            _ if pool_key != 0 => self.pool_with_key(pool_key),
+            _ if pool_key != 0 && op != Some(Op::Wait) => self.pool_with_key(pool_key),
             _ => None,
         };
         match (op, subject) {

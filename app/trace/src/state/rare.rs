@@ -127,13 +127,7 @@ impl State {
             self.bind_if_known(core, slot, instance);
         }
         for (slot, age_ns) in census.waits {
-            if let Some(subject) = self.known_subject(core, slot) {
-                let since_ns = age_ns.map(|age| (self.now_ns as i64).saturating_sub(age));
-                if since_ns.is_some() != self.cores[core].waits.iter().any(|wait| wait.0 == subject)
-                {
-                    self.cores[core].set_wait(subject, since_ns);
-                }
-            }
+            self.restate_wait(core, slot, age_ns);
         }
     }
 

@@ -137,6 +137,15 @@ impl State {
         }
     }
 
+    /// What the firmware calls the task with this key, or else what the ELF does.
+    pub(super) fn task_name(&self, key: u32) -> Option<&str> {
+        let mut tasks = self.contexts_of(Class::Task).map(|(_, task)| task);
+        let made = tasks.find(|task| task.identity.key == key && !task.deleted);
+        let found =
+            self.registry.task_names.get(&Identity { class: Class::Task, key, instance: 0 });
+        made.map(|task| &task.name).or(found).map(String::as_str)
+    }
+
     /// Whether `identity` could be shown by name, or needs none.
     pub(crate) fn is_known(&self, identity: Identity) -> bool {
         let Registry { entries, subjects, .. } = &self.registry;

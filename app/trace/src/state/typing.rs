@@ -48,6 +48,11 @@ impl Typing {
     pub(super) fn of_anchor(&self, core: usize, anchor: u32) -> Found {
         self.0.anchors.get(&(core, anchor)).cloned()
     }
+
+    /// Whether the user has given a type to the channels with this name.
+    pub(super) fn is_given(&self, channel: &str) -> bool {
+        self.0.given.contains_key(channel)
+    }
 }
 
 impl State {

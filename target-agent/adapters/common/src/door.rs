@@ -112,12 +112,12 @@ impl Door {
 
     /// Has `waker` woken once there is a parcel. One context at a time calls this.
     pub(crate) fn listen(&self, waker: &Waker) {
-        self.with_waker(RECEIVER, |kept| {
+        let is_kept = self.with_waker(RECEIVER, |kept| {
             kept.get_or_insert_with(|| waker.clone()).clone_from(waker)
         });
         // A tick that met this call, and so woke nobody, had already left its parcel.
         fence(SeqCst);
-        if self.has_parcels() {
+        if !is_kept || self.has_parcels() {
             waker.wake_by_ref();
         }
     }
@@ -127,8 +127,9 @@ impl Door {
         self.with_waker(TICK, |waker| waker.iter().for_each(Waker::wake_by_ref));
     }
 
-    fn with_waker(&self, party: usize, body: impl FnOnce(&mut Option<Waker>)) {
+    /// Whether `body` ran, which it does not while the other party is here.
+    fn with_waker(&self, party: usize, body: impl FnOnce(&mut Option<Waker>)) -> bool {
         // SAFETY: the turn makes it this party's.
-        self.turn.try_as(party, || body(unsafe { &mut *self.waker.get() }));
+        self.turn.try_as(party, || body(unsafe { &mut *self.waker.get() })).is_some()
     }
 }

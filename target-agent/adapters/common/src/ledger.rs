@@ -16,7 +16,7 @@ const NO_DOOR: u8 = u8::MAX;
 const SIDE_LANE: u8 = 1;
 
 /// One side of a channel.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
     /// Where messages go in.
     Sending,

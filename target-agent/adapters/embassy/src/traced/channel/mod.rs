@@ -192,7 +192,7 @@ impl<M: RawMutex, T, const N: usize> Queue<T> for Channel<M, T, N> {
             // Asking a queue that has room would displace the waker of a sender that is waiting.
             let full = locked.queue.is_full();
             let room = if full { locked.queue.poll_ready_to_send(cx) } else { Poll::Ready(()) };
-            wait.follow(&locked.ledger, room.is_ready());
+            locked.ledger.follow_sender(cx, wait, room.is_ready());
             room.map(|()| {
                 locked.send(wait.line(), message.take().expect("polled after it was ready"))
             })

@@ -64,14 +64,14 @@ impl<const N: usize> Locked<N> {
         let fitting = &buf[..buf.len().min(self.pipe.free_capacity())];
         let fault = if fitting.is_empty() { None } else { self.ledger.fault() };
         if let Some(fault) = fault {
-            waiter.into_iter().for_each(|(_, wait)| wait.follow(&self.ledger, true));
+            waiter.into_iter().for_each(|(cx, wait)| self.ledger.follow_sender(cx, wait, true));
             self.write_with(fault, line, fitting);
             return Some(fitting.len());
         }
         let written = match waiter {
             Some((cx, wait)) => {
                 let written = ready(self.pipe.write(buf), cx);
-                wait.follow(&self.ledger, written.is_some());
+                self.ledger.follow_sender(cx, wait, written.is_some());
                 written
             }
             None => self.pipe.try_write(buf).inspect_err(|_| self.ledger.refuse(line)).ok(),
