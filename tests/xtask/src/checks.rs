@@ -1,4 +1,4 @@
-//! The tests and the lints, over all three workspaces.
+//! The tests and the lints, over all the workspaces.
 
 use anyhow::Result;
 use xshell::{Shell, cmd};
@@ -8,6 +8,7 @@ use crate::targets::ALL_TARGETS;
 use crate::{FIRMWARE, assets, c, readers};
 
 const COST_FIRMWARE: &str = "tests/cost/firmware";
+const BOARDS: &str = "target-agent/boards";
 
 /// Programs that tests compile for themselves, to read their debug information.
 const TYPES_SOURCES: &str = "app/symbols/tests/types/sources";
@@ -23,7 +24,7 @@ pub fn test(sh: &Shell) -> Result<()> {
 
 pub fn lint(sh: &Shell) -> Result<()> {
     packages::install(sh, &[SHELLCHECK, CLANG_FORMAT, CPPCHECK, ARM_GCC])?;
-    cmd!(sh, "shellcheck .ci/run").run()?;
+    cmd!(sh, "shellcheck .ci/run {BOARDS}/stm32h755/run.sh").run()?;
     readers::lint(sh)?;
     lint_compiled_by_tests(sh)?;
     c::lint(sh)?;
@@ -42,6 +43,13 @@ pub fn lint(sh: &Shell) -> Result<()> {
         cmd!(sh, "cargo fmt --all --check").run()?;
         cmd!(sh, "cargo clippy --release --features fixtures/count-down {deny...}").run()?;
         cmd!(sh, "cargo clippy --release -p programs {deny...}").run()?;
+    }
+    {
+        let _inside = sh.push_dir(BOARDS);
+        cmd!(sh, "cargo fmt --all --check").run()?;
+        // Only the STM32H755's source depends on its target. That folder has the macros built.
+        let shared = ["--target=thumbv7em-none-eabi", "--target-dir=../firmware/target"];
+        cmd!(sh, "cargo clippy --release {shared...} --features stm32h755/smps {deny...}").run()?;
     }
     let _inside = sh.push_dir(COST_FIRMWARE);
     cmd!(sh, "cargo fmt --all --check").run()?;

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod attach;
+mod boards;
 mod c;
 mod ci;
 mod debugger;
