@@ -89,6 +89,7 @@ fn channel(state: &State, name: &str, fault: Fault) -> Result<Subject, Obstacle>
         Unsendable::NoChannel { .. } => Obstacle::Missing(error.to_string()),
         _ => Obstacle::Lasting(error.to_string()),
     })?;
+    state.check_fault(id, fault).map_err(Obstacle::Lasting)?;
     let carried = state.channels.iter().find(|other| other.carrier == Some(id));
     let cause = match (fault, carried) {
         (_, Some(carried)) => {
