@@ -20,7 +20,15 @@ impl Point {
                 let Channel { kind, carrier, requests, .. } = channels[id.index()];
                 matches!(
                     kind,
-                    None | Some(ChannelKind::Queue | ChannelKind::Dma | ChannelKind::Proxy)
+                    None | Some(
+                        ChannelKind::Queue
+                            | ChannelKind::Dma
+                            | ChannelKind::Proxy
+                            | ChannelKind::Values
+                            | ChannelKind::OwnedValues
+                            | ChannelKind::Pipe
+                            | ChannelKind::Deque
+                    )
                 ) && carrier.or(requests).is_none()
                     && !self.keeps_newest()
             }
