@@ -51,7 +51,7 @@ impl Handler {
     pub fn enter(&self, create: impl FnOnce(Tracer, u32) -> Id) -> Option<Run> {
         const FIRST_INTERRUPT: u32 = 16;
         let tracer = Tracer::current()?;
-        let core = usize::from(tracer.with(|state| state.status.id));
+        let core = usize::from(tracer.core());
         let number = || active_exception().wrapping_sub(FIRST_INTERRUPT);
         let spec = || Spec::run(create(tracer, number())).background();
         // SAFETY: each core uses only its own.
