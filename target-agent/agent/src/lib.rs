@@ -51,6 +51,8 @@ mod spec;
 mod start;
 mod state;
 mod stream;
+#[doc(hidden)]
+pub mod systick;
 mod task;
 mod tracer;
 mod trap;
