@@ -2,7 +2,7 @@
 //! channel alone, which can interrupt the handler of line 0.
 
 use crate::register::{DOORBELL_CLEAR, DOORBELL_SET, INTERRUPT_PRIORITIES};
-use crate::{core_id, dock, interrupt, ipc, relax};
+use crate::{Hooks, core_id, dock, interrupt, relax};
 
 pub(crate) const IRQ: u32 = 6;
 pub(crate) const DIRECT_IRQ: u32 = 7;
@@ -32,7 +32,7 @@ pub(crate) fn handle(core: u8, line: u8) {
     // A message whose ring this has just cleared must be seen by the next look.
     cortex_m::asm::dsb();
     dock::obey_stop(core);
-    if let Some(hooks) = ipc::hooks() {
+    if let Some(hooks) = Hooks::installed() {
         (hooks.on_doorbell)(line);
     }
 }

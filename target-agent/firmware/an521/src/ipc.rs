@@ -1,14 +1,13 @@
 //! The IPC runtime on this board.
 #![allow(unsafe_code)]
 
-use core::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use core::sync::atomic::{AtomicBool, Ordering};
 use core::time::Duration;
 
-use ipcscope_agent::{Id, Refusal};
 use ipcscope_runtime::{Board, Error, Memory, Message, Need, PoolConfig};
 
 use crate::register::COUNTER;
-use crate::{cores, dma, doorbell, time};
+use crate::{Hooks, cores, dma, doorbell, time};
 
 /// The runtime on this board.
 pub type Runtime = ipcscope_runtime::Runtime<An521>;
@@ -27,17 +26,6 @@ type Shared = ipcscope_runtime::Shared<2, 24, 16, 128, { 32 * 1024 }, 8, 4, 16>;
 const SHARED: *const Shared = 0x8080_0000_usize as _;
 
 static INITIALISED: AtomicBool = AtomicBool::new(false);
-
-/// Set once the runtime is ready, so that firmware without it does not link it.
-static HOOKS: AtomicPtr<Hooks> = AtomicPtr::new(core::ptr::null_mut());
-
-/// What the interrupt handlers call.
-pub(crate) struct Hooks {
-    pub(crate) on_doorbell: fn(u8),
-    pub(crate) on_tick: fn(),
-    pub(crate) on_trap: fn(),
-    pub(crate) inject: fn(Id, &[u8]) -> Result<(), Refusal>,
-}
 
 /// This board, as the runtime sees it.
 pub struct An521;
@@ -136,11 +124,6 @@ fn hook(runtime: Runtime) -> Runtime {
         on_trap: || unsafe { Runtime::join() }.into_iter().for_each(Runtime::broadcast_trap),
         inject: |channel, message| ready().inject(channel, message),
     };
-    HOOKS.store((&raw const READY).cast_mut(), Ordering::Release);
+    READY.install();
     runtime
-}
-
-pub(crate) fn hooks() -> Option<&'static Hooks> {
-    // SAFETY: it holds null or a static that is never written.
-    unsafe { HOOKS.load(Ordering::Acquire).as_ref() }
 }

@@ -10,6 +10,7 @@ pub mod dma;
 mod dock;
 pub mod doorbell;
 mod handlers;
+mod hooks;
 mod interrupt;
 pub mod ipc;
 mod launch;
@@ -26,4 +27,5 @@ pub mod uart;
 
 pub use cores::{core_id, relax, spawn, start_second_image};
 pub use dock::exit;
+pub use hooks::Hooks;
 pub use start::{start, start_untraced, start_with_clock};

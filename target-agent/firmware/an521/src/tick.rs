@@ -8,7 +8,7 @@ use cortex_m_rt::exception;
 use ipcscope_agent::{Refusal, Tracer};
 
 use crate::register::{SYSTICK_CONTROL, SYSTICK_RELOAD, SYSTICK_VALUE};
-use crate::{core_id, ipc, time};
+use crate::{Hooks, core_id, time};
 
 static COUNTS: [AtomicU32; 2] = [const { AtomicU32::new(0) }; _];
 
@@ -32,7 +32,7 @@ pub fn ticks() -> u32 {
 #[exception]
 fn SysTick() {
     COUNTS[usize::from(core_id())].fetch_add(1, Ordering::Relaxed);
-    let hooks = ipc::hooks();
+    let hooks = Hooks::installed();
     if let Some(tracer) = Tracer::current() {
         tracer.tick(|channel, bytes| (hooks.ok_or(Refusal::Unsupported)?.inject)(channel, bytes));
     }

@@ -6,7 +6,7 @@ use core::panic::PanicInfo;
 use ipcscope_agent::Tracer;
 use ipcscope_runtime::loader::Ending;
 
-use crate::{dock, interrupt, ipc, stack, tick};
+use crate::{Hooks, dock, interrupt, stack, tick};
 
 #[panic_handler]
 fn panic(info: &PanicInfo<'_>) -> ! {
@@ -39,7 +39,7 @@ unsafe extern "C" fn hard_fault(frame: *const [u32; 8]) -> ! {
 }
 
 fn park() -> ! {
-    if let Some(hooks) = ipc::hooks() {
+    if let Some(hooks) = Hooks::installed() {
         (hooks.on_trap)();
     }
     dock::end_any_program(Ending::Trapped);

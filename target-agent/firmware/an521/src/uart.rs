@@ -12,7 +12,7 @@ use crate::register::{
     INTERRUPT_DISABLE_FROM_32, INTERRUPT_ENABLE_FROM_32, UART_CONTROL, UART_DATA, UART_DIVIDER,
     UART_INTERRUPT_CLEAR, UART_STATE,
 };
-use crate::{ipc, time};
+use crate::{Hooks, time};
 
 /// Raised when a byte arrives.
 pub(crate) const RECEIVE_IRQ: u32 = 32;
@@ -102,7 +102,7 @@ pub(crate) fn acknowledge() {
     UART_INTERRUPT_CLEAR.write(TRANSMIT | RECEIVE);
     // Otherwise the handler could return while the line is still raised.
     cortex_m::asm::dsb();
-    ipc::hooks().into_iter().for_each(|hooks| (hooks.on_doorbell)(LINE_OF_NO_CHANNEL));
+    Hooks::installed().into_iter().for_each(|hooks| (hooks.on_doorbell)(LINE_OF_NO_CHANNEL));
 }
 
 /// Stops the UART from waking the calling core.
