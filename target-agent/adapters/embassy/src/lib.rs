@@ -21,8 +21,12 @@
 //! is a transparent shell around the original, whose handles and futures are the originals.
 //!
 //! The rest of embassy-sync is re-exported as it is.
+//!
+//! With this crate's `executor` feature and embassy-executor's `trace`, every task is traced too.
 #![no_std]
 
+#[cfg(feature = "executor")]
+mod executor;
 #[macro_use]
 mod macros;
 
