@@ -15,19 +15,13 @@ pub struct Scenario {
     pub recording: &'static [u8],
 }
 
-macro_rules! image {
-    ($name:literal) => {
-        ($name, include_bytes!(concat!("../assets/", $name, ".elf.zst")))
-    };
-}
-
 macro_rules! scenario {
-    ($name:literal, $about:literal, $fixed:expr $(, $other:literal)*) => {
+    ($name:literal, [$($image:literal),+], $about:literal, $fixed:expr) => {
         Scenario {
             name: $name,
             about: $about,
             fixed: $fixed,
-            images: &[image!($name) $(, image!($other))*],
+            images: &[$(($image, include_bytes!(concat!("../assets/", $image, ".elf.zst")))),+],
             recording: include_bytes!(concat!("../assets/", $name, ".mcap")),
         }
     };
@@ -35,21 +29,32 @@ macro_rules! scenario {
 
 static PIPELINE: Scenario = scenario!(
     "pipeline",
+    ["pipeline"],
     "a healthy audio pipeline with a control plane; `echo` answers on `echo.reply`",
     None
 );
 static FLOOD: Scenario =
-    scenario!("flood", "two writers on one channel, as fast as the cores can go", None);
-static TRAP: Scenario =
-    scenario!("trap", "the pipeline, with a bug that makes core 1 fault", Some(&PIPELINE));
+    scenario!("flood", ["flood"], "two writers on one channel, as fast as the cores can go", None);
+static TRAP: Scenario = scenario!(
+    "trap",
+    ["trap"],
+    "the pipeline, with a bug that makes core 1 fault",
+    Some(&PIPELINE)
+);
 static TOUR: Scenario = scenario!(
     "tour",
+    ["tour", "tour-dsp"],
     "each kind of channel, a port, calls, tasks, a loaded core and a console",
-    None,
-    "tour-dsp"
+    None
+);
+static EMBASSY: Scenario = scenario!(
+    "embassy",
+    ["embassy-demo"],
+    "an oven written with embassy, which logs with defmt; it obeys `commands`",
+    None
 );
 
-pub static ALL: [&Scenario; 4] = [&PIPELINE, &TOUR, &FLOOD, &TRAP];
+pub static ALL: [&Scenario; 5] = [&PIPELINE, &TOUR, &EMBASSY, &FLOOD, &TRAP];
 
 impl Scenario {
     pub fn firmware(&self) -> Result<Firmware> {

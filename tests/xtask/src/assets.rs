@@ -13,16 +13,53 @@ const FOLDER: &str = "app/cli/assets";
 /// Holds a checksum of the sources that the assets were made from.
 const STAMP: &str = "app/cli/assets/sources.crc";
 
-/// Each scenario's images, of which the first gives it its name, and how to record it.
-pub const SCENARIOS: [(&[&str], &[&str]); 4] = [
-    (&["pipeline"], &["--duration=8s", "--inject=echo=text:hello"]),
-    (&["tour", "tour-dsp"], &["--duration=8s"]),
-    (&["flood"], &["--duration=3s", "--link=slow"]),
-    (&["trap"], &["--duration=3s"]),
+pub struct Scenario {
+    pub name: &'static str,
+    /// Builds its images, and gives the folder that they are in.
+    build: fn(&Shell) -> Result<PathBuf>,
+    images: &'static [&'static str],
+    /// For `ipcscope run`, to make its recording.
+    options: &'static [&'static str],
+}
+
+pub const SCENARIOS: [Scenario; 5] = [
+    Scenario {
+        name: "pipeline",
+        build: build_rust,
+        images: &["pipeline"],
+        options: &["--duration=8s", "--inject=echo=text:hello"],
+    },
+    Scenario {
+        name: "tour",
+        build: build_rust,
+        images: &["tour", "tour-dsp"],
+        options: &["--duration=8s"],
+    },
+    Scenario {
+        name: "embassy",
+        build: build_rust,
+        images: &["embassy-demo"],
+        options: &["--duration=8s", "--inject=commands=SetTarget { celsius: 120 }"],
+    },
+    Scenario {
+        name: "flood",
+        build: build_rust,
+        images: &["flood"],
+        options: &["--duration=3s", "--link=slow"],
+    },
+    Scenario { name: "trap", build: build_rust, images: &["trap"], options: &["--duration=3s"] },
 ];
 
-/// Builds the scenarios with no trace of this machine's folders, and gives the folder they are in.
-pub fn build_firmware(sh: &Shell) -> Result<PathBuf> {
+impl Scenario {
+    /// Builds its ELF files.
+    pub fn elfs(&self, sh: &Shell) -> Result<Vec<PathBuf>> {
+        let folder = (self.build)(sh)?;
+        Ok(self.images.iter().map(|name| folder.join(name)).collect())
+    }
+}
+
+/// Leaves no trace of this machine's folders in the images.
+fn build_rust(sh: &Shell) -> Result<PathBuf> {
     let root = sh.current_dir();
     let _inside = sh.push_dir(FIRMWARE);
     cmd!(sh, "cargo fetch").run()?;
@@ -39,28 +76,26 @@ pub fn build_firmware(sh: &Shell) -> Result<PathBuf> {
         .chain([(root, "/ipcscope"), (sysroot, "/rust")]);
     let flags: Vec<_> =
         folders.map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display())).collect();
-    cmd!(sh, "cargo build --release -p demo --target-dir target/bundled")
+    cmd!(sh, "cargo build --release -p demo -p embassy-demo --target-dir target/bundled")
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
         .run()?;
     Ok(sh.current_dir().join(format!("target/bundled/{BOARD_TARGET}/release")))
 }
 
 pub fn rebuild(sh: &Shell) -> Result<()> {
-    let built = build_firmware(sh)?;
     cmd!(sh, "cargo build -p ipcscope").run()?;
-    let scratch = sh.create_temp_dir()?;
-    let recording = |images: &[&str]| scratch.path().join(images[0]).with_extension("mcap");
-    for (images, options) in SCENARIOS {
-        let (elfs, recording) = (images.iter().map(|name| built.join(name)), recording(images));
+    let made = sh.create_temp_dir()?;
+    for scenario @ Scenario { name, images, options, .. } in &SCENARIOS {
+        let (elfs, recording) = (&scenario.elfs(sh)?, made.path().join(format!("{name}.mcap")));
         cmd!(sh, "cargo run --quiet -p ipcscope -- run {elfs...} --chip qemu-an521 --headless --record {recording} {options...}").run()?;
+        for (image, elf) in images.iter().zip(elfs) {
+            let compressed = zstd::bulk::compress(&sh.read_binary_file(elf)?, 19)?;
+            sh.write_file(made.path().join(format!("{image}.elf.zst")), compressed)?;
+        }
     }
     // Only now, since each change to the assets has the program built again.
-    for (images, _) in SCENARIOS {
-        for name in images {
-            let compressed = zstd::bulk::compress(&sh.read_binary_file(built.join(name))?, 19)?;
-            sh.write_file(format!("{FOLDER}/{name}.elf.zst"), compressed)?;
-        }
-        sh.copy_file(recording(images), FOLDER)?;
+    for asset in sh.read_dir(made.path())? {
+        sh.copy_file(asset, FOLDER)?;
     }
     Ok(sh.write_file(STAMP, checksum(sh)?)?)
 }
@@ -75,12 +110,16 @@ pub fn check_fresh(sh: &Shell) -> Result<()> {
 }
 
 fn checksum(sh: &Shell) -> Result<String> {
-    const PARTS: [&str; 7] = [
+    const PARTS: &[&str] = &[
         "wire/src",
         "agent/src",
         "runtime/src",
+        "adapters/common/src",
+        "adapters/embassy/src",
+        "adapters/heapless/src",
         "firmware/an521",
         "firmware/demo",
+        "firmware/embassy-demo",
         "firmware/programs",
         "firmware/tour-shared",
     ];

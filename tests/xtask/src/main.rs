@@ -26,7 +26,7 @@ enum Task {
     /// Build a scenario's firmware and trace it live on an emulated board
     Demo {
         /// As `ipcscope demo --list` names them
-        #[arg(default_value = "pipeline", value_parser = assets::SCENARIOS.map(|(images, _)| images[0]))]
+        #[arg(default_value = "pipeline", value_parser = assets::SCENARIOS.map(|scenario| scenario.name))]
         scenario: String,
         /// Passed on to `ipcscope run`
         #[arg(allow_hyphen_values = true)]
@@ -44,7 +44,7 @@ enum Task {
         /// Also write the figures to this file
         #[arg(long, value_name = "FILE")]
         json: Option<std::path::PathBuf>,
-        /// Measure only these: target, messages, link or host
+        /// Measure only these: target, messages, adapters, link or host
         parts: Vec<String>,
     },
     /// Rebuild the firmware and the recordings that the program carries
@@ -70,9 +70,8 @@ fn run(task: Task) -> Result<()> {
         Task::Demo { scenario, options } => {
             packages::install(&sh, &[QEMU])?;
             targets::install(&sh, &[BOARD_TARGET])?;
-            let built = assets::build_firmware(&sh)?;
-            let named = assets::SCENARIOS.iter().filter(|(images, _)| images[0] == scenario);
-            let elfs = named.flat_map(|(images, _)| *images).map(|name| built.join(name));
+            let named = assets::SCENARIOS.iter().find(|known| known.name == scenario);
+            let elfs = named.expect("clap has checked the name").elfs(&sh)?;
             let manifest = sh.current_dir().join("Cargo.toml");
             sh.change_dir(started_in);
             let run = cmd!(
