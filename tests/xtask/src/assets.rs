@@ -15,8 +15,8 @@ const STAMP: &str = "app/cli/assets/sources.crc";
 
 pub struct Scenario {
     pub name: &'static str,
-    /// Builds its images, and gives the folder that they are in.
-    build: fn(&Shell) -> Result<PathBuf>,
+    /// Gives the ELF file of each image that it is asked for.
+    build: fn(&Shell, &[&str]) -> Result<Vec<PathBuf>>,
     images: &'static [&'static str],
     /// For `ipcscope run`, to make its recording.
     options: &'static [&'static str],
@@ -53,13 +53,12 @@ pub const SCENARIOS: [Scenario; 5] = [
 impl Scenario {
     /// Builds its ELF files.
     pub fn elfs(&self, sh: &Shell) -> Result<Vec<PathBuf>> {
-        let folder = (self.build)(sh)?;
-        Ok(self.images.iter().map(|name| folder.join(name)).collect())
+        (self.build)(sh, self.images)
     }
 }
 
 /// Leaves no trace of this machine's folders in the images.
-fn build_rust(sh: &Shell) -> Result<PathBuf> {
+fn build_rust(sh: &Shell, images: &[&str]) -> Result<Vec<PathBuf>> {
     let root = sh.current_dir();
     let _inside = sh.push_dir(FIRMWARE);
     cmd!(sh, "cargo fetch").run()?;
@@ -79,7 +78,8 @@ fn build_rust(sh: &Shell) -> Result<PathBuf> {
     cmd!(sh, "cargo build --release -p demo -p embassy-demo --target-dir target/bundled")
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
         .run()?;
-    Ok(sh.current_dir().join(format!("target/bundled/{BOARD_TARGET}/release")))
+    let folder = sh.current_dir().join(format!("target/bundled/{BOARD_TARGET}/release"));
+    Ok(images.iter().map(|image| folder.join(image)).collect())
 }
 
 pub fn rebuild(sh: &Shell) -> Result<()> {
