@@ -85,7 +85,8 @@ fn build_rust(sh: &Shell, images: &[&str]) -> Result<Vec<PathBuf>> {
 pub fn rebuild(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo build -p ipcscope").run()?;
     let made = sh.create_temp_dir()?;
-    for scenario @ Scenario { name, images, options, .. } in &SCENARIOS {
+    for scenario in &SCENARIOS {
+        let &Scenario { name, images, options, .. } = scenario;
         let (elfs, recording) = (&scenario.elfs(sh)?, made.path().join(format!("{name}.mcap")));
         cmd!(sh, "cargo run --quiet -p ipcscope -- run {elfs...} --chip qemu-an521 --headless --record {recording} {options...}").run()?;
         for (image, elf) in images.iter().zip(elfs) {
