@@ -7,7 +7,7 @@ use ipcscope_model::{Nanos, counted, grouped, printable};
 use ipcscope_verdict::{Suite, Verdict, story};
 use serde::Serialize;
 
-use crate::compare::{BY_CHANCE, LATE_HOST};
+use crate::compare::{BY_CHANCE, HALTED, LATE_HOST};
 use crate::{Diff, Profile};
 
 /// Unless all are asked for, the most outcomes of one verdict that are told in full.
@@ -24,12 +24,14 @@ pub struct Identity {
     firmware: Vec<Build>,
     labels: BTreeMap<String, String>,
     measured_ns: u64,
-    /// How much of that an emulator's host may be to blame for.
+    /// How much of that an emulator's host, or halts for reading, may be to blame for.
     late_ns: u64,
     /// How much of it, from its start, is held against the other run.
     compared_ns: u64,
     events: u64,
     lost: u64,
+    #[serde(skip)]
+    was_halted: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -58,6 +60,7 @@ impl Identity {
             compared_ns: run.time_ns(run.shared_with(other)),
             events: run.state.events(),
             lost: run.state.lost(),
+            was_halted: run.state.pauses.any(),
         }
     }
 
@@ -81,7 +84,8 @@ impl Identity {
             grouped(self.lost)
         );
         if let late @ 1.. = self.late_ns / (self.measured_ns / 100).max(1) {
-            _ = write!(text, ", timers late for {late}% of the run");
+            let what = if self.was_halted { "halted or late" } else { "timers late" };
+            _ = write!(text, ", {what} for {late}% of the run");
         }
         _ = writeln!(text, "\n          {}, through {}", self.firmware(), self.probe);
         if !self.labels.is_empty() {
@@ -138,7 +142,7 @@ impl Diff {
         for (reason, remarks) in grouped_by(reasons) {
             _ = writeln!(text, "not compared  {reason}:");
             // These may hide a regression, so their figures are worth a look.
-            let is_doubtful = [BY_CHANCE, LATE_HOST].contains(&reason);
+            let is_doubtful = [BY_CHANCE, LATE_HOST, HALTED].contains(&reason);
             if is_verbose || is_doubtful && remarks.len() <= MAX_TOLD {
                 remarks.iter().for_each(|it| {
                     _ = writeln!(text, "                {}: {}", it.rule, it.detail)

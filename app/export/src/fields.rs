@@ -123,7 +123,7 @@ pub fn visit(state: &State, event: &Event, to: &mut impl Visitor) {
     }
     match event.kind {
         Kind::Gap(lost) => to.number(Key::Lost, lost),
-        Kind::Mark(value) => to.number(Key::Value, value),
+        Kind::Mark(value) | Kind::Pause(value) => to.number(Key::Value, value),
         Kind::Refuse(why) => to.text(Key::Cause, refusal_text(why)),
         Kind::Trap(index) => to.text(Key::Cause, &state.traps[index as usize].cause),
         Kind::Fault(strike) => to.text(Key::Fault, &fault_text(strike.fault())),

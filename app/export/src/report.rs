@@ -29,12 +29,26 @@ pub struct Report<'a> {
     pub(crate) probe: String,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) labels: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) pauses: Option<Pauses>,
     pub(crate) cores: Vec<Core<'a>>,
+    /// A sentence for each.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) missing_cores: Vec<String>,
     pub(crate) channels: Vec<Channel<'a>>,
     pub(crate) pools: Vec<Pool<'a>>,
     #[serde(flatten)]
     pub(crate) parts: Parts<'a>,
     pub(crate) findings: Vec<Finding<'a>>,
+}
+
+/// The halts that were made to read the chip.
+#[derive(Debug, Serialize)]
+pub(crate) struct Pauses {
+    pub count: u64,
+    pub total_ns: u64,
+    pub longest_ns: u64,
+    pub messages: u64,
 }
 
 #[derive(Debug, Serialize)]
@@ -278,7 +292,14 @@ impl<'a> Report<'a> {
             builds: builds.map(printable).collect(),
             probe: printable(&manifest.probe),
             labels: labels.collect(),
+            pauses: state.pauses.any().then_some(Pauses {
+                count: state.pauses.count,
+                total_ns: state.pauses.total_ns,
+                longest_ns: state.pauses.longest_ns,
+                messages: state.pauses.messages,
+            }),
             cores: cores.collect(),
+            missing_cores: state.missing_cores(),
             channels: channels.collect(),
             pools: pools.collect(),
             parts: Parts::of(state),

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use comfy_table::{CellAlignment, Table, presets};
-use ipcscope_model::{Nanos, printable};
+use ipcscope_model::{Nanos, counted, printable};
 
 use crate::report::{Channel, Latency, Report};
 
@@ -27,6 +27,19 @@ impl Display for Report<'_> {
         if self.truncated {
             writeln!(f, "{TRUNCATED}")?;
         }
+        if let Some(pauses) = &self.pauses {
+            writeln!(
+                f,
+                "Halted {} to be read, for up to {} each and {} in all.",
+                counted(pauses.count, "time"),
+                Nanos(pauses.longest_ns),
+                Nanos(pauses.total_ns),
+            )?;
+            if pauses.messages != 0 {
+                let messages = counted(pauses.messages, "message");
+                writeln!(f, "Latencies leave out {messages} that may have waited for that.")?;
+            }
+        }
 
         let cores = self
             .cores
@@ -40,6 +53,7 @@ impl Display for Report<'_> {
         } else {
             table(f, ["core", "name", "events", "lost"], 2, cores)?;
         }
+        self.missing_cores.iter().try_for_each(|sentence| writeln!(f, "{sentence}"))?;
 
         let header = [
             "channel",

@@ -115,6 +115,9 @@ pub enum Kind {
     Halt,
     /// The core runs again.
     Continue,
+    /// The core was halted to be read, for at most this many microseconds. Any more such halts
+    /// before the trace's next event are only counted.
+    Pause(u32),
     /// This many of the core's events are missing from here on.
     Gap(u32),
     /// An event from a newer agent.
@@ -195,6 +198,7 @@ impl Kind {
             Self::Log(_) => "log",
             Self::Halt => "halt",
             Self::Continue => "continue",
+            Self::Pause(_) => "pause",
             Self::Gap(_) => "gap",
             Self::Unknown => "unknown",
         }
@@ -204,9 +208,10 @@ impl Kind {
 /// The time from a message's put to its get, or from an ask to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Latency {
-    /// As measured.
+    /// As measured, less half of what halts for reading may have added.
     pub ns: u64,
-    /// How far off that may be. 0 unless the two cores have separate clocks.
+    /// How far off that may be. 0 unless the two cores have separate clocks, or a core was halted
+    /// to be read meanwhile.
     pub uncertainty_ns: u32,
 }
 

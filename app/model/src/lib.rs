@@ -1,5 +1,6 @@
 //! The vocabulary that ipcscope's host crates share.
 
+mod absence;
 mod capture;
 mod command;
 pub mod control;
@@ -16,6 +17,7 @@ mod target;
 mod text;
 pub mod types;
 
+pub use absence::Absence;
 pub use capture::{Drained, Image, Manifest, Place, Round, Symbols, Tables, zero_extended};
 pub use command::{Command, CommandError};
 pub use event::{
@@ -23,7 +25,7 @@ pub use event::{
 };
 pub use figures::{counted, grouped};
 pub use message::{Body, Message};
-pub use note::Note;
+pub use note::{Note, Pause};
 pub use speed::LinkSpeed;
 pub use target::{LinkError, Memory, RunState, Target};
 pub use text::{Nanos, printable, refusal_text, role_text};

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{control, image, log, stack, types};
+use crate::{Absence, control, image, log, stack, types};
 
 /// Something about one core, from its ELF, its debug hardware or its other RTT channels.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,12 +25,24 @@ pub enum Note {
     Damage {},
     /// Why the debugger stopped it.
     Stop(control::Stop),
+    /// It was halted to be read, after the last of this round's bytes.
+    Pause(Pause),
+    /// Why it gives no events. It holds until the core's tables are next read.
+    Absent(Absence),
+    /// The chip's core with this number runs an image whose ELF was not given.
+    Untraced(u8),
+    /// It writes events while its counter stands still. A decoder makes this, and it is never stored.
+    Frozen {},
 }
+
+/// How long a halt for reading lasted, in the host's microseconds: at least, and at most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pause(pub u32, pub u32);
 
 impl Note {
     /// Whether it takes its place among the core's own events. A log line is placed among all
     /// cores', and others hold at once, as tables do.
     pub fn is_timed(&self) -> bool {
-        matches!(self, Self::Stop(_))
+        matches!(self, Self::Stop(_) | Self::Pause(_))
     }
 }

@@ -33,7 +33,8 @@ examples! {
     Put, Get, Alloc, Free, Trap(0), Log(None), Mark(0), Gap(0), Boot, Create, Delete, Retract,
     Refuse(None), Notify, Wait, Resume, Enter, Exit, Idle, Wake, Copy(PoolId(0), 0),
     Chain(PoolId(0), 0), Split, Clean, Invalidate, Expire, Post, Read(0, None), Write(0, None),
-    Launch(0), Main, Finish(0, 0), Alarm(0), Halt, Continue, Fault(Fault::Drop.into()), Unknown,
+    Launch(0), Main, Finish(0, 0), Alarm(0), Halt, Continue, Fault(Fault::Drop.into()), Pause(0),
+    Unknown,
 }
 
 /// An example of each kind that has a name.

@@ -77,6 +77,10 @@ fn target(moment: &Moment) -> Line<'static> {
         Span::styled(" on ", theme::MUTED),
         Span::styled(printable(&moment.manifest.chip), theme::STRONG),
     ]);
+    if let count @ 1.. = moment.state.pauses.count {
+        let text = format!("  {} to read", words::counted(count, "halt"));
+        line.push_span(Span::styled(text, theme::WARNING));
+    }
     line
 }
 

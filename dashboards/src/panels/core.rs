@@ -18,6 +18,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     facts.add("state", cores::activity(state, core));
     match core.activity() {
         Activity::Trapped(trap) => facts.add("cause", state.traps[trap as usize].cause.as_str()),
+        _ if let Some(absence) = state.absence(index) => facts.add("why", format!("it {absence}")),
         Activity::NotStarted => facts.add("check", "that its firmware starts the agent"),
         _ => facts.add("load", cores::load(state, core)),
     };

@@ -1,7 +1,7 @@
 //! The selected event, and the words for any event.
 
 use ipcscope_model::setting::fault_text;
-use ipcscope_model::{Event, Kind, PoolId, Stage, refusal_text, role_text};
+use ipcscope_model::{Event, Kind, Nanos, PoolId, Stage, refusal_text, role_text};
 use ipcscope_trace::{Accessor, State, Subject};
 use ratatui::text::Span;
 
@@ -53,7 +53,7 @@ pub(super) fn kind(kind: Kind) -> Span<'static> {
         Kind::Boot | Kind::Create | Kind::Delete | Kind::Continue => theme::STRONG,
         Kind::Alloc | Kind::Free | Kind::Mark(_) | Kind::Unknown => theme::PLAIN,
         Kind::Notify | Kind::Wait | Kind::Resume | Kind::Enter | Kind::Exit => theme::MUTED,
-        Kind::Idle | Kind::Wake => theme::MUTED,
+        Kind::Idle | Kind::Wake | Kind::Pause(_) => theme::MUTED,
     };
     Span::styled(kind.name(), style)
 }
@@ -115,6 +115,9 @@ fn remark(state: &State, event: &Event, width: usize) -> Option<String> {
         Kind::Refuse(refusal) => Some(refusal_text(refusal).to_owned()),
         Kind::Fault(strike) => {
             Some(format!("{}, injected by the host", fault_text(strike.fault())))
+        }
+        Kind::Pause(us) => {
+            Some(format!("halted to be read, for up to {}", Nanos(u64::from(us) * 1000)))
         }
         Kind::Mark(value) => Some(format!("{value} ({value:#x})")),
         Kind::Put | Kind::Get => event.role.map(|role| role_text(role).into()),

@@ -28,6 +28,7 @@ use crate::settings::{Aspect, Settings, Tolerance};
 const TOO_FEW: &str = "too few messages";
 pub(crate) const BY_CHANCE: &str = "the difference may be chance";
 pub(crate) const LATE_HOST: &str = "the emulator's host was late";
+pub(crate) const HALTED: &str = "the chip was halted to be read";
 
 /// One flow in one run.
 #[derive(Clone, Copy)]
@@ -124,6 +125,15 @@ impl Pair<'_> {
     fn rest(self) -> Option<Slices> {
         let rest = self.common()[1].end..self.new.run.all().end;
         (self.new.run.time_ns(rest.clone()) > self.old.run.length_ns() / 4).then_some(rest)
+    }
+
+    fn was_halted_to_be_read(self) -> bool {
+        [self.old, self.new].iter().any(|side| side.run.state.pauses.any())
+    }
+
+    /// Why time was lost that is not the firmware's.
+    fn why_late(self) -> &'static str {
+        if self.was_halted_to_be_read() { HALTED } else { LATE_HOST }
     }
 
     /// For a change that came only in [`rest`](Self::rest), where the firmware may be right to.

@@ -2,7 +2,7 @@
 
 use ipcscope_model::{Nanos, grouped};
 
-use super::{BY_CHANCE, LATE_HOST, Pair, Side, TOO_FEW};
+use super::{BY_CHANCE, Pair, Side, TOO_FEW};
 use crate::profile::{FEWEST, Slices};
 use crate::results::Judgement;
 use crate::settings::Tolerance;
@@ -102,7 +102,7 @@ pub fn compare(pair: Pair<'_>, tolerance: Tolerance) -> Judgement {
     } else if is_within(old.measured, new.measured) && is_within(old.most, new.most) {
         Judgement::Same(said)
     } else if [old, new].iter().any(|rate| rate.most > rate.measured * 1.05) {
-        Judgement::NotCompared(LATE_HOST, said)
+        Judgement::NotCompared(pair.why_late(), said)
     } else {
         Judgement::NotCompared(BY_CHANCE, said)
     }

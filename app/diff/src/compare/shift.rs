@@ -2,7 +2,7 @@
 
 use ipcscope_model::{Nanos, grouped};
 
-use super::{BY_CHANCE, Chance, LATE_HOST, Pair, Side, TOO_FEW};
+use super::{BY_CHANCE, Chance, Pair, Side, TOO_FEW};
 use crate::profile::{Bound, FEWEST, Flow, Moment, Slices, Spread};
 use crate::results::Judgement;
 use crate::settings::Tolerance;
@@ -104,7 +104,7 @@ impl Shift<'_> {
         } else if has_doubtful_clocks(pair) {
             Judgement::NotCompared("separate clocks leave too much doubt", change)
         } else {
-            Judgement::NotCompared(LATE_HOST, change)
+            Judgement::NotCompared(pair.why_late(), change)
         }
     }
 
@@ -135,7 +135,7 @@ impl Shift<'_> {
             };
             return Some(format!("{excess}; that could be chance{why}; record both for longer"));
         }
-        if has_doubtful_clocks(pair) {
+        if has_doubtful_clocks(pair) || pair.was_halted_to_be_read() {
             return None;
         }
         let said = self.despite_the_host(old, new, chance)?;

@@ -1,6 +1,7 @@
 //! What is kept of one channel, of the asks on one port, or of one call.
 
 use ipcscope_model::{ChannelId, Event};
+use ipcscope_trace::Pauses;
 
 use super::habit::{Habit, Moment, grown};
 use super::lateness::Lateness;
@@ -100,6 +101,15 @@ pub struct At<'a> {
     pub slice: usize,
     pub start_ns: u64,
     pub lateness: &'a Lateness,
+    pub pauses: &'a Pauses,
+}
+
+impl At<'_> {
+    /// Whether a halt for reading may have left the event's queue fuller than it would have been.
+    #[inline]
+    pub fn is_crowded(&self) -> bool {
+        self.pauses.any() && self.pauses.may_crowd(self.event.channel, self.event.time_ns)
+    }
 }
 
 impl Flow {
@@ -119,7 +129,7 @@ impl Flow {
             self.longest_pause_ns = self.longest_pause_ns.max(pause_ns);
         }
         grown(&mut self.measures, at.slice).squares += square;
-        self.last = Some((event.time_ns, total.unwrap_or(0), at.lateness.total_ns));
+        self.last = Some((event.time_ns, total.unwrap_or(0), at.lateness.with(at.pauses)));
         self.last_put = Some(Moment::new(number, event));
         self.totals.seen.sent += 1;
         if !event.injected {
@@ -130,7 +140,8 @@ impl Flow {
     /// Sees the depth after a put.
     #[inline]
     pub fn gauge(&mut self, at: At<'_>, depth: u64) {
-        let least = if at.lateness.is_calm(at.event.time_ns) { depth } else { 0 };
+        let is_sure = at.lateness.is_calm(at.event.time_ns) && !at.is_crowded();
+        let least = if is_sure { depth } else { 0 };
         grown(&mut self.measures, at.slice).depths.add([least, depth, depth]);
         self.totals.gauged += 1;
         if self.deepest.as_ref().is_none_or(|(most, _)| least > *most) {
@@ -161,7 +172,9 @@ impl Flow {
         if since_ns + 2 * doubt_ns < self.newest_got_ns && late_ns == 0 {
             self.overtakes.note(number, event);
         }
-        self.newest_got_ns = self.newest_got_ns.max(since_ns);
+        // Half of a halt has been taken off its latency, so it was put that much earlier.
+        let halted_ns = if at.pauses.any() { doubt_ns } else { 0 };
+        self.newest_got_ns = self.newest_got_ns.max(since_ns.saturating_sub(halted_ns));
     }
 
     fn within(&self, slices: Slices) -> impl Iterator<Item = &Measures> {

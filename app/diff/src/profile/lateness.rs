@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 
 use ipcscope_model::{Event, Kind};
+use ipcscope_trace::Pauses;
 
 /// The emulated board's own tick. A slower one is learnt from the sleeps.
 const TICK_NS: u64 = 1_000_000;
@@ -28,7 +29,7 @@ pub struct Lateness {
     /// What began from this time on has met no late wake, nor the timers that bunched up behind one.
     calm_from_ns: u64,
     /// All the sleep that ended late.
-    pub total_ns: u64,
+    total_ns: u64,
 }
 
 impl Lateness {
@@ -75,6 +76,12 @@ impl Lateness {
             self.total_ns += now_ns - self.fell_asleep_ns;
             self.calm_from_ns = now_ns + self.tick_ns;
         }
+    }
+
+    /// All the time so far that is not the firmware's: this, and the halts for reading.
+    #[inline]
+    pub fn with(&self, pauses: &Pauses) -> u64 {
+        self.total_ns.saturating_add(pauses.lost_ns)
     }
 
     /// Whether all cores have slept at once since then.

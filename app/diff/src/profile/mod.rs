@@ -49,7 +49,7 @@ pub struct Profile {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Instant {
     pub time_ns: u64,
-    /// How much of the time before may be the doing of an emulator's host.
+    /// How much of the time before may be the doing of an emulator's host, or of halts for reading.
     pub late_ns: u64,
 }
 

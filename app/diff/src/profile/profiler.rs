@@ -122,8 +122,8 @@ impl Profiler {
         if event.injected {
             self.first_injection_ns = self.first_injection_ns.min(event.time_ns);
         }
-        let flow = &mut self.flows[place].1;
-        let at = At { event, number, slice, start_ns, lateness: &self.lateness };
+        let (flow, pauses) = (&mut self.flows[place].1, &state.pauses);
+        let at = At { event, number, slice, start_ns, lateness: &self.lateness, pauses };
         match (event.kind, event.channel) {
             (Kind::Put, Some(id)) => {
                 let channel = &state.channels[id.index()];
@@ -143,6 +143,7 @@ impl Profiler {
             }
             (Kind::Call(Stage::Ask | Stage::Send, _), _) => flow.begin(at, None),
             (Kind::Get | Kind::Call(Stage::Answer | Stage::Done, _), _) => flow.end(at),
+            _ if at.is_crowded() => {}
             _ => flow.failures.note(number, event),
         }
     }
@@ -193,20 +194,20 @@ impl Profiler {
                 let pause_ns = (state.now_ns.abs_diff(start_ns) / 50).max(READING_NS);
                 return self.due_ns = bound_ns.min(state.now_ns.saturating_add(pause_ns));
             }
-            self.mark(bound_ns);
+            self.mark(state, bound_ns);
         }
     }
 
     fn end(&mut self, state: &State) {
         self.catch_up(state);
         if self.bounds.is_empty() {
-            self.mark(state.now_ns);
+            self.mark(state, state.now_ns);
         }
-        self.mark(state.now_ns);
+        self.mark(state, state.now_ns);
     }
 
-    fn mark(&mut self, time_ns: u64) {
-        self.bounds.push(Instant { time_ns, late_ns: self.lateness.total_ns });
+    fn mark(&mut self, state: &State, time_ns: u64) {
+        self.bounds.push(Instant { time_ns, late_ns: self.lateness.with(&state.pauses) });
         for (_, flow) in &mut self.flows {
             flow.totals.mark(time_ns, self.manifest.from_reset);
         }

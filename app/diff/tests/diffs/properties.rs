@@ -77,6 +77,16 @@ fn each_regression_is_caught() {
 }
 
 #[test]
+fn halts_for_reading_are_not_held_against_the_firmware_and_hide_no_regression() {
+    let (good, stalled) = (runs(0..2, Run::default()), Run { has_stalls: true, ..Run::default() });
+    assert_each_has(&good, &runs(2..3, stalled), Verdict::Fail, "clockwork: rate");
+    let paused = Run { is_paused: true, ..stalled };
+    assert_none(&good, &runs(2..4, paused), Verdict::Fail);
+    let slower = runs(2..3, Run { slower_percent: 30, ..paused });
+    assert_each_has(&good, &slower, Verdict::Fail, "clockwork: p50 latency");
+}
+
+#[test]
 fn a_few_slow_messages_are_no_pass() {
     let rule = r#"a "b" \ ü*: p99 latency"#;
     for (length_ms, verdict) in [(1600, Verdict::Inconclusive), (2600, Verdict::Fail)] {

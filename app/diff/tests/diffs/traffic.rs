@@ -5,7 +5,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use ipcscope_agent::{Id, Name, Object, Refusal, Spec};
 use ipcscope_diff::{Profile, Profiler};
-use ipcscope_model::LinkSpeed;
+use ipcscope_model::{LinkSpeed, Note, Pause};
 use ipcscope_sim::{Board, Chip, Counter, Firmware, Host};
 use ipcscope_trace::{Decoder, Trace};
 
@@ -36,6 +36,10 @@ pub struct Run {
     pub stop_ms: Option<u64>,
     /// Core 1 writes `clockwork` and core 0 reads it.
     pub is_reversed: bool,
+    /// Both cores stand still for the last 40 ms of every 100.
+    pub has_stalls: bool,
+    /// Those are halts for reading.
+    pub is_paused: bool,
 }
 
 struct Traffic {
@@ -87,6 +91,10 @@ impl Firmware for Traffic {
                     .map(|(key, name)| Object::channel(key, Name::Copied(name), 512, 4));
                 self.ids.extend(objects.map(|object| tracer.create(object)));
             }
+            if self.run.has_stalls && self.ms % 100 >= 60 {
+                self.ms += 1;
+                continue;
+            }
             for core in 0..2 {
                 chip.set_time(core, now_ns).unwrap().tick(|_, _| Err(Refusal::Unsupported));
             }
@@ -119,6 +127,10 @@ impl Run {
         let mut host = Host::attach(&board);
         host.drain_until(&mut board, Duration::from_millis(self.attach_ms + self.length_ms));
         host.detach(&mut board);
+        for ms in (80..self.length_ms).step_by(100).filter(|_| self.is_paused) {
+            let next = host.rounds.partition_point(|it| it.host_time < Duration::from_millis(ms));
+            host.rounds[next - 1].cores[0].notes.push(Note::Pause(Pause(40_000, 41_000)));
+        }
 
         let (mut decoder, mut trace) = (Decoder::new(&host.manifest), Trace::new(&host.manifest));
         let mut profiler = Profiler::new(&host.manifest, 0);

@@ -51,6 +51,15 @@ struct Waiter {
     whole: Option<Box<Witness>>,
 }
 
+impl Waiter {
+    /// Whether halts for reading may account for its being overdue.
+    #[inline]
+    fn is_put_off(&self, state: &State, now_ns: u64) -> bool {
+        state.pauses.any()
+            && now_ns - self.deadline_ns <= state.pauses.cost_ns(self.glimpse.time_ns, now_ns)
+    }
+}
+
 /// The open waiters of one key.
 #[derive(Clone, Copy, Debug)]
 struct Group {
@@ -146,8 +155,11 @@ impl After {
         let skew_ns = group.skew_ns.max(sighting.case.state.skew_ns);
         let error_ns = if group.core == Some(sighting.case.event.core) { 0 } else { skew_ns };
         self.open -= group.count;
-        // With one clock, whatever is late has expired already.
-        if skew_ns == 0 || delay_ns + error_ns <= self.within_ns {
+        // With one clock, whatever is late has expired already, unless halts have put that off.
+        let pauses = &sighting.case.state.pauses;
+        let is_exact = skew_ns == 0
+            && (!pauses.any() || pauses.cost_ns(group.since_ns, sighting.time_ns()) == 0);
+        if is_exact || delay_ns + error_ns <= self.within_ns {
             self.pairs.met += group.count;
             self.slowest_ns = self.slowest_ns.max(delay_ns);
         } else {
@@ -159,7 +171,8 @@ impl After {
     /// Judges those whose deadline is before `now_ns`.
     #[inline(always)]
     pub fn expire(&mut self, state: &State, now_ns: u64) {
-        while self.queue.front().is_some_and(|waiter| waiter.deadline_ns < now_ns) {
+        let is_overdue = |it: &Waiter| it.deadline_ns < now_ns && !it.is_put_off(state, now_ns);
+        while self.queue.front().is_some_and(is_overdue) {
             self.judge_oldest(state, true);
         }
     }

@@ -67,7 +67,12 @@ impl Before {
             None => self.any_ns,
         };
         self.pairs.has_overflowed |= self.forgotten_ns >= Some(since_ns);
-        let is_sure = truth == Truth::Yes && perhaps_ns.max(self.forgotten_ns) < Some(since_ns);
+        // Halts for reading may have kept it apart from its partner.
+        let is_near = |then_ns: u64| {
+            then_ns.saturating_add(state.pauses.cost_ns(then_ns, time_ns)) >= since_ns
+        };
+        let is_sure =
+            truth == Truth::Yes && !perhaps_ns.max(self.forgotten_ns).is_some_and(is_near);
         let times = [since_ns, time_ns + state.skew_ns];
         if self.pairs.miss(state, sighting.witness(), times, is_sure) {
             self.wanted = key;

@@ -17,7 +17,7 @@ use crate::check::{Ripeness, check, check_carriers};
 use crate::datum::Selector;
 use crate::error::{Error, Span};
 use crate::measure::{Measure, MeasureTest};
-use crate::node::Node;
+use crate::node::{Case, Node};
 use crate::truth::Truth;
 
 #[derive(Clone, Debug)]
@@ -107,6 +107,9 @@ impl Rule {
         let case = &sighting.case;
         let is_in_window = self.window.contains(&sighting.time_ns());
         let truth = if is_in_window { rests[0].test(&mut self.subject, case) } else { Truth::No };
+        let is_excused =
+            case.state.pauses.any() && truth == Truth::Yes && self.is_crowded(sighting);
+        let truth = if is_excused { Truth::Unknown } else { truth };
         match &mut self.form {
             Form::Tally(_) | Form::Statistic(_) if truth == Truth::No => {}
             Form::Tally(tally) => tally.see(sighting, truth),
@@ -134,6 +137,14 @@ impl Rule {
                 }
             }
         }
+    }
+
+    /// Whether the event is of a fullness that a halt for reading may have caused.
+    #[cold]
+    fn is_crowded(&self, sighting: &Sighting<'_>) -> bool {
+        let Case { state, event, .. } = sighting.case;
+        (self.is_about_depth || matches!(event.kind, Kind::Refuse(_)))
+            && state.pauses.may_crowd(event.channel, event.time_ns)
     }
 
     pub fn expire(&mut self, state: &State, now_ns: u64) {
@@ -222,8 +233,12 @@ impl Rule {
         let hidden = self.hidden.in_all(state, &self.subject, &self.window, end);
         let reads_payload = self.names.iter().any(|it| it.has(|it| matches!(it, Node::Payload(_))));
         let cut = || format!("the recording is cut short at {}", Nanos(state.now_ns));
+        let pauses = || state.pauses.any().then(|| state.pauses.to_string());
+        let lacks_payload = || self.form.witnesses().1.cause(state, true).filter(|_| reads_payload);
         (hidden.cause(state))
             .or_else(|| self.form.pairs()?.cause(state))
+            .or_else(lacks_payload)
+            .or_else(|| pauses().filter(|_| !state.blind_spots.has_halted()))
             .or_else(|| self.form.witnesses().1.cause(state, reads_payload))
             .or_else(|| Some(hidden.halt.as_ref().or(self.crowding_halt(state))?.words(state)))
             .or_else(|| (end == End::Cut).then(cut))

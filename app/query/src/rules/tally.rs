@@ -66,6 +66,9 @@ impl Tally {
             return match self.terms.judge([least, most]) {
                 // Too few may be the debugger's doing.
                 Verdict::Fail if hidden.halt.is_some() => self.terms.judge([least, endless]),
+                Verdict::Fail if state.pauses.any() => {
+                    self.terms.judge([least, unpaused(state, window, most)])
+                }
                 verdict => verdict,
             };
         }
@@ -75,7 +78,8 @@ impl Tally {
         match span_ns(state, window, state.now_ns) {
             0 => Verdict::Inconclusive,
             _ if until_ns == u64::MAX => self.terms.judge([Number::Integer(0), endless]),
-            _ => self.terms.judge([rate(least), if is_endless { endless } else { rate(most) }]),
+            _ if is_endless => self.terms.judge([rate(least), endless]),
+            _ => self.terms.judge([rate(least), unpaused(state, window, rate(most))]),
         }
     }
 
@@ -101,6 +105,17 @@ impl Tally {
 
 fn span_ns(state: &State, window: &Window, until_ns: u64) -> u64 {
     until_ns.min(window.end).saturating_sub(window.start.max(state.attached_ns))
+}
+
+/// The most that `figure` would have come to, had no time gone to halts for reading.
+fn unpaused(state: &State, window: &Window, figure: Number) -> Number {
+    let span_ns = span_ns(state, window, state.now_ns);
+    let since_ns = window.start.max(state.attached_ns);
+    match state.pauses.cost_ns(since_ns, state.now_ns) {
+        0 => figure,
+        cost_ns if cost_ns >= span_ns => Number::Float(f64::INFINITY),
+        cost_ns => Number::Float(figure.to_f64() * span_ns as f64 / (span_ns - cost_ns) as f64),
+    }
 }
 
 fn per_second(count: u64, span_ns: u64) -> f64 {

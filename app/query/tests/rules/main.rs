@@ -3,6 +3,7 @@
 mod blind;
 mod mistakes;
 mod naive;
+mod pauses;
 mod properties;
 mod verdicts;
 mod world;

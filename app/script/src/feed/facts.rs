@@ -41,6 +41,10 @@ pub static SORTS: [Sort; 4] = [
             ("depth", |state, at| state.channels[at].depth().map_or(Fact::Unknown, Fact::Number)),
             ("depth_max", |state, at| match state.blind_spots.has_halted() {
                 true => Fact::Unknown,
+                false if state.pauses.any() && is_whole(state, at) => {
+                    Fact::Between(0, state.channels[at].depth_max)
+                }
+                false if state.pauses.any() => Fact::Unknown,
                 false => seen(state, at, state.channels[at].depth_max),
             }),
             ("latency_p50", |state, at| latency(state, at, 50.0)),
@@ -136,7 +140,8 @@ fn latency(state: &State, at: usize, percent: f64) -> Fact {
     let latencies = &state.channels[at].latencies;
     let doubt_ns = latencies.uncertainty_ns();
     // What has waited for a halt has no latency.
-    let is_whole = is_whole(state, at) && !state.blind_spots.has_halted();
+    let is_whole =
+        is_whole(state, at) && !state.blind_spots.has_halted() && state.pauses.messages == 0;
     match latencies.percentile(percent) {
         Some(ns) if is_whole && doubt_ns == 0 => Fact::Number(ns),
         Some(ns) if is_whole => {

@@ -104,6 +104,11 @@ impl Sifter {
                 None
             }
             Truth::Yes if self.is_of_fullness && self.halt.is_some() => None,
+            Truth::Yes
+                if self.is_of_fullness && state.pauses.may_crowd(event.channel, event.time_ns) =>
+            {
+                None
+            }
             Truth::Yes => {
                 self.count += 1;
                 (!self.is_counting).then(|| self.found(state, event))
@@ -134,7 +139,8 @@ impl Sifter {
             .unknown
             .map(|number| format!("the trace lacks what `{}` asks of event {number}", self.filter));
         let minds_halts = self.is_of_fullness || self.needs.minds_halts && !self.is_counting;
-        spot.or(unknown).or_else(|| self.halt.clone().filter(|_| minds_halts))
+        let pauses = || state.pauses.any().then(|| state.pauses.to_string());
+        spot.or(unknown).or_else(|| self.halt.clone().or_else(pauses).filter(|_| minds_halts))
     }
 
     #[cold]

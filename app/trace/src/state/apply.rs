@@ -10,7 +10,7 @@ use super::balance::Flow;
 use super::message::Transfer;
 use super::{State, Subject};
 use crate::merge::Alignment;
-use crate::stream::{Slot, What};
+use crate::stream::{Rare, Slot, What};
 
 impl State {
     #[inline(always)]
@@ -63,6 +63,11 @@ impl State {
             What::Tick => self.set_started(core),
             What::Rare(rare) => {
                 cold_path();
+                if let Rare::Pause { most_us, is_repeat } = *rare
+                    && let Some(event) = self.begin_pause(core, most_us, is_repeat)
+                {
+                    sink(self, &event);
+                }
                 self.doubt_lines(core, &rare);
                 let mut event = new_event(self);
                 if let Some(happened) = self.apply_rare(*rare, &mut event) {

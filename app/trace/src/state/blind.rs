@@ -52,6 +52,7 @@ enum Origin {
     Log,
     File,
     Debugger,
+    Absence,
     Point(Slot),
 }
 
@@ -108,6 +109,9 @@ impl BlindSpot {
             Blindness::Gap(Some(lost)) => {
                 format!("{core} lost {} at {since}", counted(lost.into(), "event"))
             }
+            Blindness::Gap(None) if state.absence(self.core).is_some() => {
+                format!("{core} could not be read from {since} on")
+            }
             Blindness::Gap(None) => format!("{core} lost events at {since}"),
             Blindness::Unattached => format!("{core} ran before the trace began"),
             Blindness::Unwatched => format!("the sleep of {core} is known only from the attach"),
@@ -153,6 +157,16 @@ impl State {
 
     pub(super) fn end_gap(&mut self, core: usize) {
         self.regain_sight(core, Origin::Stream);
+    }
+
+    /// The core runs, but its ring cannot be read.
+    pub(super) fn begin_absence(&mut self, core: usize) {
+        let since_ns = self.cores[core].last_event.map_or(0, |(time_ns, ..)| time_ns);
+        self.go_blind(core, Origin::Absence, Blindness::Gap(None), since_ns);
+    }
+
+    pub(super) fn end_absence(&mut self, core: usize) {
+        self.regain_sight(core, Origin::Absence);
     }
 
     pub(super) fn begin_unwatched(&mut self) {

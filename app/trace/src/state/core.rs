@@ -30,7 +30,7 @@ pub struct Core {
     pub start: Start,
     pub(crate) started: bool,
     pub(crate) run: RunState,
-    /// What began before this time may have waited for it while it was halted.
+    /// What began before this time may have waited for a halt, and needs a closer look.
     pub(crate) held_until_ns: u64,
     pub(crate) trap: Option<u32>,
     /// Whether it sleeps. `None` until it says, which a flight recorder does not.

@@ -9,6 +9,7 @@ use ipcscope_model::{ChannelId, Event, Latency, MessageId, Payload, PoolId};
 use ipcscope_wire::vocabulary::Op;
 
 use super::balance::Flow;
+use super::stop::Held;
 use super::{Custody, Descriptor, Pool, State, Waiting};
 use crate::merge::Alignment;
 
@@ -160,10 +161,13 @@ impl State {
         let (since_ns, writer, reader) =
             (message.since_ns, message.writer.into(), event.core.into());
         let may_be_held = |core: usize| since_ns < self.cores[core].held_until_ns;
-        // A halt is not the firmware's doing, so what has waited for one has no latency.
-        let was_held = (may_be_held(writer) || may_be_held(reader))
-            && self.has_waited_for_halt(since_ns, writer, reader);
-        if !was_held {
+        let held = match may_be_held(writer) || may_be_held(reader) {
+            true => self.how_held(since_ns, writer, reader, transfer.channel),
+            false => Held::No,
+        };
+        if let Held::Briefly(latency) = held {
+            event.latency = Some(latency);
+        } else if held == Held::No {
             let ns = event.time_ns - since_ns;
             let writer = (writer, message.offset_ns);
             let uncertainty_ns = match alignment.tolerance_ns {

@@ -1,5 +1,6 @@
 //! The system as of one event: its cores, channels, pools and traps.
 
+mod absence;
 mod adapted;
 mod apply;
 mod balance;
@@ -10,6 +11,7 @@ mod carrier;
 mod causality;
 mod chain;
 mod channel;
+mod clock;
 mod console;
 mod context;
 mod core;
@@ -28,6 +30,7 @@ mod message;
 mod newest;
 mod note;
 mod overflow;
+mod pause;
 mod point;
 mod pool;
 mod port;
@@ -69,6 +72,7 @@ pub use inject::{Recipient, Unsendable, name_hint};
 pub use lane::Waiting;
 pub use latencies::Latencies;
 pub use link::Link;
+pub use pause::Pauses;
 use point::Point;
 pub use pool::{Custody, Descriptor, Pool};
 pub use port::{Port, PortEnd};
@@ -117,10 +121,14 @@ pub struct State {
     pub stacks: Stacks,
     /// Why the debugger stopped each core.
     pub stops: Stops,
+    /// The halts that were made to read the chip.
+    pub pauses: Pauses,
     /// What the trace does not show.
     pub blind_spots: BlindSpots,
     /// How far off the time between two cores' events may be by now. 0 if all share a clock.
     pub skew_ns: u64,
+    absences: absence::Absences,
+    freezes: clock::Freezes,
     registry: Registry,
     routes: Vec<call::Route>,
     chains: HashMap<chain::Buffer, chain::Links>,
@@ -181,7 +189,10 @@ impl State {
             stacks: Stacks::default(),
             stops: Stops::default(),
             blind_spots: BlindSpots::default(),
+            pauses: Pauses::default(),
             skew_ns: 0,
+            absences: Default::default(),
+            freezes: Default::default(),
             registry: Registry::default(),
             routes: Vec::new(),
             chains: HashMap::new(),
@@ -243,6 +254,7 @@ impl State {
             .map_or_else(|| format!("core{}", status.id), printable);
         (self.cores[core].clock_hz, self.cores[core].shares_clock) =
             (Some(status.hz), status.clock_shared != 0);
+        self.note_presence(core);
         self.define_objects(core, tables);
         self.define_points(core, tables);
         self.apply_all_properties();

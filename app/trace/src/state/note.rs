@@ -14,7 +14,10 @@ impl State {
             Note::Stack(usage) => self.learn_stack(core, usage),
             Note::UnreadLog {} => self.begin_unread(core),
             Note::Damage {} => self.begin_damage(core),
-            Note::Log(_) | Note::Stop(_) => {}
+            Note::Absent(absence) => self.learn_absence(core, absence),
+            Note::Untraced(id) => self.learn_untraced(id),
+            Note::Frozen {} => self.begin_freeze(),
+            Note::Log(_) | Note::Stop(_) | Note::Pause(_) => {}
         }
     }
 
@@ -31,6 +34,10 @@ impl State {
             | Note::Stack(_)
             | Note::UnreadLog {}
             | Note::Damage {}
+            | Note::Absent(_)
+            | Note::Untraced(_)
+            | Note::Frozen {}
+            | Note::Pause(_)
             | Note::Log(_) => None,
         }
     }

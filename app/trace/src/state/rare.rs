@@ -76,6 +76,20 @@ impl State {
                 (self.take_trap(&trap, place, is_of_this_boot, unread, event), Subject::None)
             }
             Rare::Note(note) => (self.apply_note(note, event)?, Subject::None),
+            // The caller has made its event.
+            Rare::Pause { .. } => return None,
+            Rare::PauseUnfelt => {
+                self.postpone_pause(core);
+                return None;
+            }
+            Rare::PauseEnd { cost_ns, ago_ns } => {
+                self.end_pause(core, cost_ns, ago_ns);
+                return None;
+            }
+            Rare::Thaw => {
+                self.end_freeze(core);
+                return None;
+            }
             Rare::Run(run) => {
                 let kind = self.apply_run(core, run)?;
                 if kind == Kind::Halt {
@@ -128,23 +142,6 @@ impl State {
         }
         for (slot, age_ns) in census.waits {
             self.restate_wait(core, slot, age_ns);
-        }
-    }
-
-    /// A counter that stands still would otherwise pass for a target that has stopped.
-    fn check_clock(&mut self, core: usize) {
-        const KIND: &str = "clock-stopped";
-        const TOO_MANY_FOR_ONE_TICK: u64 = 1000;
-        if self.now_ns == 0
-            && self.cores[core].events > TOO_MANY_FOR_ONE_TICK
-            && self.findings.iter().all(|finding| finding.kind != KIND)
-        {
-            let advice = "so no time is right; give its Clock a counter that is running";
-            self.warn(
-                KIND,
-                core,
-                format!("{} has a counter that does not count, {advice}", self.core_label(core)),
-            );
         }
     }
 

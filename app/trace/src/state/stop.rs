@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ipcscope_model::control::{Cause, Stop};
-use ipcscope_model::{Event, Kind, RunState, printable};
+use ipcscope_model::{ChannelId, Event, Kind, Latency, RunState, printable};
 
 use super::State;
 
@@ -18,9 +18,21 @@ const UNTIL_IT_MATTERS: u64 = u64::MAX;
 #[derive(Clone, Debug, Default)]
 pub struct Stops {
     latest: BTreeMap<usize, Stop>,
+    /// By core, when its latest halt ended.
+    until_ns: BTreeMap<usize, u64>,
     /// By core, when the halt before its latest stop ended. A step is such an end.
     earlier_until_ns: BTreeMap<usize, u64>,
     exit: Option<(usize, i32)>,
+}
+
+/// Whether a message has waited for a halt, which is not the firmware's doing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Held {
+    No,
+    /// For halts whose lengths are known, so the firmware's own share lies within this.
+    Briefly(Latency),
+    /// Nothing is known of its latency.
+    Yes,
 }
 
 impl Stops {
@@ -49,8 +61,8 @@ impl State {
         }
         event.payload = Some(stop.to_string().into_bytes().into());
         self.stops.latest.insert(core, stop);
-        let earlier_until_ns = self.cores[core].held_until_ns.min(self.now_ns + 1);
-        self.stops.earlier_until_ns.insert(core, earlier_until_ns);
+        let until_ns = self.stops.until_ns.get(&core).map_or(0, |ns| *ns);
+        self.stops.earlier_until_ns.insert(core, until_ns.min(self.now_ns + 1));
         self.apply_run(core, RunState::Halted);
         Some(Kind::Halt)
     }
@@ -61,7 +73,8 @@ impl State {
             // A note from the debugger has made the event already.
             (RunState::Halted, RunState::Halted) => None,
             (_, RunState::Halted) => {
-                self.cores[core].held_until_ns = UNTIL_IT_MATTERS;
+                self.stops.until_ns.insert(core, UNTIL_IT_MATTERS);
+                self.watch_latencies();
                 Some(Kind::Halt)
             }
             (_, RunState::LockedUp) => Some(self.take_lock_up(core)),
@@ -70,38 +83,72 @@ impl State {
         }
     }
 
-    /// Whether a message that was put at `since_ns` may have waited for a halt. A writer that is
-    /// still halted counts: it may have stopped inside the put, and been stepped through the rest.
+    /// Has the gets that a halt may have delayed ask [`State::how_held`], and no others.
+    pub(super) fn watch_latencies(&mut self) {
+        let all_ns = self.pauses.reach_ns().max(self.freezes.until_ns());
+        for (index, core) in self.cores.iter_mut().enumerate() {
+            core.held_until_ns = self.stops.until_ns.get(&index).map_or(0, |ns| *ns).max(all_ns);
+        }
+    }
+
+    /// For a message that was put at `since_ns`, and is got now.
     #[inline(never)]
-    pub(super) fn has_waited_for_halt(
+    pub(super) fn how_held(
         &mut self,
         since_ns: u64,
         writer: usize,
         reader: usize,
-    ) -> bool {
-        since_ns < self.held_until_ns(writer, []).max(self.held_until_ns(reader, []))
+        channel: ChannelId,
+    ) -> Held {
+        if self.has_waited_for_halt(since_ns, writer, reader) {
+            return Held::Yes;
+        }
+        let is_empty = self.channels[channel.index()].depth() == Some(0);
+        let half_ns = self.pauses.delay_ns(channel, is_empty, since_ns, self.now_ns).div_ceil(2);
+        let skew_ns = if writer == reader { 0 } else { self.skew_ns };
+        let ns = (self.now_ns - since_ns).saturating_sub(half_ns);
+        match u32::try_from(half_ns.saturating_add(skew_ns)) {
+            _ if half_ns == 0 => Held::No,
+            Ok(uncertainty_ns) => Held::Briefly(Latency { ns, uncertainty_ns }),
+            Err(_) => Held::Yes,
+        }
+    }
+
+    /// A writer that is still halted counts: it may have stopped inside the put, and been stepped
+    /// through the rest.
+    fn has_waited_for_halt(&mut self, since_ns: u64, writer: usize, reader: usize) -> bool {
+        since_ns < self.halted_until_ns(writer, []).max(self.halted_until_ns(reader, []))
     }
 
     /// What ends now on core `own` has waited for a halt if it began before this time. `others`
-    /// are the cores that it may have needed too. Of one that is still halted, only the earlier
-    /// halts count.
+    /// are the cores that it may have needed too.
     #[inline(never)]
     pub(super) fn held_until_ns(
         &mut self,
         own: usize,
         others: impl IntoIterator<Item = usize>,
     ) -> u64 {
-        let mut latest = 0;
+        self.halted_until_ns(own, others).max(self.pauses.until_ns())
+    }
+
+    /// The same without the halts for reading. Of another core that is still halted, only the
+    /// earlier halts count.
+    fn halted_until_ns(&mut self, own: usize, others: impl IntoIterator<Item = usize>) -> u64 {
+        let mut latest = self.freezes.until_ns();
+        if self.stops.until_ns.is_empty() {
+            return latest;
+        }
         for index in others.into_iter().chain([own]) {
-            let core = &mut self.cores[index];
-            if core.run != RunState::Halted {
-                core.held_until_ns = core.held_until_ns.min(self.now_ns + 1);
+            let Some(until_ns) = self.stops.until_ns.get_mut(&index) else { continue };
+            if self.cores[index].run != RunState::Halted {
+                *until_ns = (*until_ns).min(self.now_ns + 1);
             } else if index != own {
                 latest = latest.max(self.stops.earlier_until_ns.get(&index).map_or(0, |ns| *ns));
                 continue;
             }
-            latest = latest.max(core.held_until_ns);
+            latest = latest.max(*until_ns);
         }
+        self.watch_latencies();
         latest
     }
 }

@@ -69,6 +69,20 @@ pub(crate) enum Rare {
     },
     Run(RunState),
     Note(Note),
+    /// The core was halted to be read. One that `is_repeat` ends with the one before.
+    Pause {
+        most_us: u32,
+        is_repeat: bool,
+    },
+    /// The latest such halt has taken none of the trace's time up to here.
+    PauseUnfelt,
+    /// The oldest such halt was over by this long ago, and took at most this much of the trace's time.
+    PauseEnd {
+        cost_ns: u64,
+        ago_ns: u64,
+    },
+    /// The counter that a [`Note::Frozen`] was about counts again.
+    Thaw,
 }
 
 /// What the tables said here, apart from their counters.

@@ -3,17 +3,19 @@
 mod blocks;
 mod item;
 mod parser;
+mod pauses;
 mod pending;
 mod reading;
 
 use std::time::Duration;
 
-use ipcscope_model::{Drained, RunState};
+use ipcscope_model::{Drained, Note, RunState};
 use ipcscope_wire::tables::{Status, join};
 
 use blocks::Block;
 pub(crate) use item::{Census, Detail, Identity, Item, Piece, Rare, Slot, Statement, What};
 use parser::Parser;
+use pauses::Pauses;
 use pending::Pending;
 use reading::Reading;
 
@@ -31,6 +33,7 @@ pub(crate) struct Stream {
     /// The core's count of traps, as of the latest that was taken in.
     traps: u32,
     run: RunState,
+    pauses: Pauses,
     caught_up: bool,
 }
 
@@ -44,6 +47,7 @@ impl Stream {
             pending: Vec::new(),
             traps: 0,
             run: RunState::Unknown,
+            pauses: Pauses::default(),
             caught_up: false,
         }
     }
@@ -93,7 +97,12 @@ impl Stream {
             self.pending.push(Pending::Reading(Reading::new(tables)));
             self.place_pending(&mut items, from);
         }
-        items.extend(notes.into_iter().map(|note| Item::rare(self.parser.time, Rare::Note(note))));
+        self.pauses.end_in(&mut items, self.status.map_or(1, |status| status.hz));
+        items.extend(notes.into_iter().filter_map(|note| match note {
+            Note::Pause(_) if self.parser.boot.is_none() => None,
+            Note::Pause(pause) => Some(self.pauses.begin(pause, self.parser.time)),
+            note => Some(Item::rare(self.parser.time, Rare::Note(note))),
+        }));
         if (self.run, run) == (RunState::Halted, RunState::Running) {
             // It wrote nothing while it was halted. A boot's time is on another scale.
             let time = items.first().filter(|it| !it.is_boot()).map_or(before, |it| it.time);

@@ -4,15 +4,18 @@
 //! of wraps. A core with a counter of its own is a domain by itself, aligned by the host's time.
 
 mod domain;
+mod freeze;
 
 use std::mem::take;
 use std::time::Duration;
 
+use ipcscope_model::Note;
 use ipcscope_wire::tables::Status;
 
 use crate::decoder::DecodedCore;
 use crate::stream::{Item, Stream};
 use domain::{Domain, Placed, SLACK, Stretch};
+use freeze::Freeze;
 
 /// Between rounds that are further apart, the host was not watching.
 const LONGEST_ROUND: Duration = Duration::from_millis(200);
@@ -41,6 +44,7 @@ struct CoreClock {
     silence: Duration,
     /// The core has been halted since its time last moved.
     was_halted: bool,
+    freeze: Freeze,
 }
 
 impl Timeline {
@@ -84,6 +88,7 @@ impl Timeline {
         for (_, core, status, stretch, items) in stretches {
             self.place_stretch(core, &status, stretch, items, host_time);
         }
+        self.watch_for_freezes(streams, cores, host_time);
         let watched = host_time.saturating_sub(self.previous_round).min(LONGEST_ROUND);
         for ((clock, decoded), stream) in self.cores.iter_mut().zip(cores).zip(streams) {
             if let Some(CoreClock { domain, silence, was_halted, .. }) = clock {
@@ -94,6 +99,35 @@ impl Timeline {
             }
         }
         self.previous_round = host_time;
+    }
+
+    fn watch_for_freezes(
+        &mut self,
+        streams: &[Stream],
+        cores: &mut [DecodedCore],
+        host_time: Duration,
+    ) {
+        for (clock, decoded) in self.cores.iter_mut().zip(&mut *cores) {
+            clock.iter_mut().for_each(|clock| clock.freeze.follow(&mut decoded.items, host_time));
+        }
+        let latest =
+            self.cores.iter().flatten().map(|clock| clock.freeze.time()).max().unwrap_or(0);
+        let is_halted = streams.iter().any(Stream::is_halted);
+        for ((clock, decoded), stream) in self.cores.iter_mut().zip(cores).zip(streams) {
+            let is_shared = stream.status.is_some_and(|status| status.clock_shared != 0);
+            let Some(CoreClock { domain, freeze, .. }) = clock.as_mut().filter(|_| is_shared)
+            else {
+                continue;
+            };
+            if freeze.prove(host_time, self.domains[*domain].tick_ns(), is_halted) {
+                decoded.notes.push(Note::Frozen {});
+            }
+            decoded.behind |= !stream.is_halted() && freeze.is_suspected(host_time, latest);
+        }
+        // A counter that stands still does not wrap, however long its cores are silent.
+        if self.cores.iter().flatten().any(|clock| clock.freeze.is_proven) {
+            self.cores.iter_mut().flatten().for_each(|clock| clock.silence = Duration::ZERO);
+        }
     }
 
     fn place_stretch(
@@ -109,6 +143,7 @@ impl Timeline {
             placed: None,
             silence: Duration::ZERO,
             was_halted: false,
+            freeze: Freeze::default(),
         });
         let has_moved = clock.placed.is_none_or(|placed| placed.is_passed_by(stretch));
         let silence = if has_moved { take(&mut clock.silence) } else { Duration::ZERO };

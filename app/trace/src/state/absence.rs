@@ -1,0 +1,69 @@
+//! The cores that give no events, and why.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ipcscope_model::{Absence, printable};
+
+use super::{Activity, State};
+
+/// The most that is kept of a file's name from a recording.
+const MAX_NAME: usize = 256;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Absences {
+    /// By index.
+    traced: BTreeMap<usize, Absence>,
+    /// The numbers of the cores that run an image whose ELF was not given.
+    untraced: BTreeSet<u8>,
+}
+
+impl State {
+    /// Why the core at this index gives no events, if the host has said. It is safe to print.
+    pub fn absence(&self, core: usize) -> Option<&Absence> {
+        let absence = self.absences.traced.get(&core)?;
+        (hides_events(absence) || self.cores[core].activity() == Activity::NotStarted)
+            .then_some(absence)
+    }
+
+    /// A sentence for each core that is missing from the trace, unless a finding names it.
+    pub fn missing_cores(&self) -> Vec<String> {
+        let traced = (0..self.cores.len()).filter_map(|core| {
+            let absence = self.absence(core).filter(|absence| !hides_events(absence))?;
+            Some(format!("Core {} {absence}.", self.cores[core].id))
+        });
+        let untraced = self.absences.untraced.iter().map(|id| {
+            format!("Core {id} runs an image whose ELF was not given; pass that too, to trace it.")
+        });
+        traced.chain(untraced).collect()
+    }
+
+    pub(super) fn learn_absence(&mut self, core: usize, mut absence: Absence) {
+        if let Absence::NotLoaded(name) | Absence::OtherBuild(name) = &mut absence {
+            *name = printable(&name[..name.floor_char_boundary(MAX_NAME)]);
+        }
+        if hides_events(&absence) && self.absence(core) != Some(&absence) {
+            let kind = if absence == Absence::ReadsZero { "reads-zero" } else { "wrong-elf" };
+            if !self.findings.iter().any(|it| (it.kind, it.core) == (kind, core)) {
+                self.warn(kind, core, format!("core {} {absence}", self.cores[core].id));
+            }
+            self.begin_absence(core);
+        }
+        self.absences.traced.insert(core, absence);
+    }
+
+    pub(super) fn learn_untraced(&mut self, id: u8) {
+        self.absences.untraced.insert(id);
+    }
+
+    /// A reading of its tables shows that a core is there.
+    pub(super) fn note_presence(&mut self, core: usize) {
+        if self.absences.traced.remove(&core).is_some() {
+            self.end_absence(core);
+        }
+    }
+}
+
+/// Whether the core is known to run, so that its events are missing.
+fn hides_events(absence: &Absence) -> bool {
+    matches!(absence, Absence::OtherBuild(_) | Absence::ReadsZero)
+}
