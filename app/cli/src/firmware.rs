@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use ipcscope_drain::{Agent, Drain};
 use ipcscope_link::{Link, ProbeOptions};
 use ipcscope_model::{Image, LinkSpeed, Manifest, Round};
-use ipcscope_symbols::{Elf, build_identity};
+use ipcscope_symbols::{Constants, Elf, build_identity};
 
 use crate::output::file_name;
 
@@ -109,32 +109,48 @@ impl Firmware {
     /// Connects to a target that is running it.
     pub fn attach(&self, options: &ProbeOptions) -> Result<Connection> {
         let mut link = Link::attach(options)?;
-        self.check_running(&mut link)?;
-        Ok(Connection {
-            manifest: self.manifest(&link, options, false),
-            link,
-            drain: self.drain()?,
-        })
+        // One halt, which the first round ends and marks.
+        link.prolong_pauses();
+        let mut drain = self.drain()?;
+        self.check_image(&mut link, &mut drain, 0)?;
+        for image in 1..self.programs.len() {
+            // Its core may be off, or be loaded later, and the others are traced meanwhile.
+            if self.check_image(&mut link, &mut drain, image).is_err() {
+                drain.suspect(image);
+            }
+        }
+        Ok(Connection { manifest: self.manifest(&link, options, false), link, drain })
     }
 
-    /// Fails unless the target holds it.
+    /// Fails unless the target holds the first image, without which there is no trace.
     pub fn check_running(&self, link: &mut Link) -> Result<()> {
-        let mut drain = self.drain()?;
-        for (image, (path, first_core, elf)) in self.agents().enumerate() {
-            // The agent's word is not enough, as other firmware may have left its memory alone.
-            // Nor is it needed, as the right firmware may not have started it yet.
-            let is_right = drain.is_running(link, image).and_then(|vouches| {
-                let most_bytes = if vouches { SPOT_CHECK_BYTES } else { usize::MAX };
-                elf.constants.are_in(link, first_core, most_bytes)
-            });
-            let shown = path.display();
-            if !is_right.with_context(|| {
-                format!("{shown} does not fit this chip; check --chip and the ELF")
-            })? {
-                bail!(
-                    "the target is not running {shown}; pass the ELF that it does run, or load this one with `ipcscope run`"
-                );
-            }
+        self.check_image(link, &mut self.drain()?, 0)
+    }
+
+    /// The code and the name of the image that begins with this core, unless that is the first.
+    pub fn later_image(&self, core: usize) -> Option<(Constants, String)> {
+        let (path, _, elf) = self.agents().skip(1).find(|(_, first, _)| *first == core)?;
+        Some((elf.constants.clone(), file_name(path)))
+    }
+
+    fn check_image(&self, link: &mut Link, drain: &mut Drain, image: usize) -> Result<()> {
+        let Some((path, first_core, elf)) = self.agents().nth(image) else { return Ok(()) };
+        // The agent's word is not enough, as other firmware may have left its memory alone.
+        // Nor is it needed, as the right firmware may not have started it yet.
+        let is_right = drain.is_running(link, image).and_then(|vouches| {
+            let most_bytes = match vouches {
+                true if link.halts_to_read() => SPOT_CHECK_BYTES / 16,
+                true => SPOT_CHECK_BYTES,
+                false => usize::MAX,
+            };
+            elf.constants.are_in(link, first_core, most_bytes)
+        });
+        let shown = path.display();
+        let context = || format!("{shown} does not fit this chip; check --chip and the ELF");
+        if !is_right.with_context(context)? {
+            bail!(
+                "the target is not running {shown}; pass the ELF that it does run, or load this one with `ipcscope run`"
+            );
         }
         Ok(())
     }
@@ -162,7 +178,7 @@ impl Firmware {
                 _ => verdict.insert((*identity, constants.have_identity(identity))).1,
             };
             let agent = Agent::new(elf.agent, elf.layout, is_build);
-            agent.map(|it| it.named(path.display().to_string())).with_context(|| unusable(path))
+            agent.map(|it| it.named(file_name(path))).with_context(|| unusable(path))
         };
         Ok(Drain::new(self.programs.iter().map(agent).collect::<Result<_>>()?)?)
     }

@@ -1,5 +1,6 @@
 //! The `ipcscope` program: it wires the probes, the recording, the trace and the views together.
 
+mod absence;
 mod commands;
 mod failure;
 mod firmware;

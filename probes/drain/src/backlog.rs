@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use ipcscope_model::{Round, Tables};
+use ipcscope_model::{Note, Round, Tables};
 
 /// While nothing happens, a round is still passed on this often, to keep the host's time.
 const IDLE_PERIOD: Duration = Duration::from_millis(100);
@@ -69,6 +69,13 @@ impl Backlog {
         }
     }
 
+    /// Adds a note to the newest round, which has not been passed on yet.
+    pub fn add_note(&mut self, core: usize, note: Note) {
+        if let Some(held) = self.held.back_mut() {
+            held.round.cores[core].notes.push(note);
+        }
+    }
+
     /// Has the next round come out even if it is empty, since the last notes need one to go with.
     pub fn pass_on_next(&mut self) {
         self.idle = None;
@@ -78,8 +85,9 @@ impl Backlog {
     pub fn pop(&mut self) -> Option<Round> {
         loop {
             let mut round = self.held.pop_front_if(|held| held.awaits == 0)?.round;
-            let empty =
-                round.cores.iter().all(|core| core.bytes.is_empty() && core.tables.is_none());
+            let empty = round.cores.iter().all(|core| {
+                core.bytes.is_empty() && core.tables.is_none() && core.notes.is_empty()
+            });
             if empty && self.idle.as_ref().is_some_and(|idle| repeats(idle, &round)) {
                 self.skipped += 1;
                 continue;

@@ -26,7 +26,8 @@ pub(crate) struct Started {
     pub ring: RingReader,
     /// A reading of the tables, and the round after which it began.
     pub reading: Option<(Reading, u64)>,
-    id: usize,
+    /// Its number on the chip.
+    pub id: usize,
     progress: Progress,
     /// The revision that the latest reading was asked for at. `None` asks for another.
     revision: Option<u32>,
@@ -71,6 +72,16 @@ impl Started {
     pub fn observe(&mut self, poll: Poll) {
         self.ring.observe(poll);
         self.progress = poll.progress;
+    }
+
+    /// The end of what it has given.
+    pub fn position(&self) -> u64 {
+        self.expected
+    }
+
+    /// Whether `later` may be of the same run as the latest poll.
+    pub fn precedes(&self, later: Progress) -> bool {
+        self.progress.block() <= later.block()
     }
 
     pub fn is_dropping(&self) -> bool {

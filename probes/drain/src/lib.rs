@@ -3,10 +3,12 @@
 //! It needs only the target's memory, and no reply from a core, which may be hung. It writes
 //! nothing but its read offsets, its leases and its commands.
 
+mod agent;
 mod backlog;
 mod capacity;
 mod core;
 mod drain;
+mod error;
 mod feed;
 mod map;
 mod outbox;
@@ -15,8 +17,10 @@ mod ring;
 mod tables;
 mod vitals;
 
+pub use agent::Agent;
 pub use capacity::{Capacity, Ring, Traffic};
-pub use drain::{Agent, Drain, Error};
+pub use drain::Drain;
+pub use error::Error;
 pub use feed::{Progress, Schedule};
 pub use map::LayoutError;
 pub use outbox::Outcome;

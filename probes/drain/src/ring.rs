@@ -53,6 +53,11 @@ impl RingReader {
         }
     }
 
+    /// Leaves all but the newest block unread.
+    pub fn skip_history(&mut self) {
+        self.position = self.newest * BLOCK;
+    }
+
     fn blocks(&self) -> u64 {
         self.size / BLOCK
     }

@@ -7,6 +7,7 @@ use probe_rs::Target;
 use probe_rs::config::Registry;
 
 use crate::error::cause;
+use crate::quirks::Quirks;
 use crate::{Error, ProbeOptions};
 
 pub(crate) fn find(options: &ProbeOptions) -> Result<Target, Error> {
@@ -14,10 +15,11 @@ pub(crate) fn find(options: &ProbeOptions) -> Result<Target, Error> {
     let registry = registry(name, options)?;
     let unknown =
         |_| Error::UnknownChip { name: name.to_owned(), near: near_matches(&registry, name) };
-    let target = registry.get_target_by_name(name).map_err(unknown)?;
+    let mut target = registry.get_target_by_name(name).map_err(unknown)?;
     if !target.default_core().core_type.is_cortex_m() {
         return Err(Error::UnsupportedChip(target.name));
     }
+    Quirks::of(&target).amend(&mut target);
     Ok(target)
 }
 

@@ -26,8 +26,8 @@ impl Emulator {
         if options.probe.is_some() {
             return Err(Error::EmulateWithProbe);
         }
-        let mut link = Link::load(options, elfs, |_| Ok(()))?;
-        link.start()?;
+        let mut link = Link::load_unread(options, elfs, |_| Ok(()))?;
+        link.release_all()?;
         let board = link.board.take();
         drop(link);
         let mut board = board.expect("an emulated chip with no probe gets a board");

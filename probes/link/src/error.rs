@@ -59,6 +59,11 @@ pub enum Error {
 
     #[error("the chip does not answer; check --chip, its power and the wiring ({0})")]
     Connect(String),
+    #[error(
+        "the memory of {0} does not answer while its core runs or sleeps; pass --halt-to-read to have \
+         it halted briefly for each look, which changes its timing, or check that it is not locked"
+    )]
+    MustHalt(String),
     #[error("the firmware could not be loaded and started: {0}")]
     Load(String),
 }

@@ -15,6 +15,7 @@ mod options;
 mod port;
 mod ports;
 mod probe;
+mod quirks;
 mod sequence;
 mod survey;
 

@@ -12,11 +12,12 @@ use probe_rs::config::DebugSequence;
 use probe_rs::probe::{Probe, WireProtocol};
 use probe_rs::{CoreType, MemoryMappedRegister, Session};
 
-use crate::control::Taken;
+use crate::control::{Pauses, Taken};
 use crate::error::cause;
 use crate::map::{MemoryMap, Visibility};
-use crate::port::Port;
+use crate::port::{self, Port};
 use crate::ports::Ports;
+use crate::quirks::Quirks;
 use crate::{Error, ProbeOptions, chip, probe};
 
 pub(crate) const DHCSR: u32 = Dhcsr::ADDRESS_OFFSET as u32;
@@ -27,7 +28,7 @@ pub(crate) const DHCSR: u32 = Dhcsr::ADDRESS_OFFSET as u32;
 /// It reads only RAM, flash and core registers that are safe to read, and writes only RAM. Memory
 /// is reached through the first core when the core that is asked for has no working access port.
 pub struct Link {
-    connection: Connection,
+    pub(crate) connection: Connection,
     ports: Ports,
     map: MemoryMap,
     description: Description,
@@ -40,6 +41,10 @@ pub struct Link {
     pub(crate) kinds: Vec<CoreType>,
     pub(crate) sequence: Arc<dyn ArmDebugSequence>,
     pub(crate) taken: Taken,
+    pub(crate) pauses: Pauses,
+    pub(crate) quirks: Quirks,
+    /// What was set to keep the chip readable.
+    quirk_bits: u32,
 }
 
 pub(crate) enum Connection {
@@ -58,7 +63,8 @@ pub struct Description {
 }
 
 impl Link {
-    /// Connects to a chip without halting or resetting it, and without writing to any core.
+    /// Connects to a chip without halting or resetting it, and without writing to any core. One that
+    /// [halts to be read](Self::halts_to_read) says so on standard error.
     pub fn attach(options: &ProbeOptions) -> Result<Self, Error> {
         if options.connect_under_reset {
             return Err(Error::AttachUnderReset);
@@ -68,9 +74,15 @@ impl Link {
         let probe_name = probe.get_name();
         let interface = connect(probe, &target).map_err(|error| Error::Connect(cause(&error)))?;
         let mut link = Self::new(Connection::Attached(interface), &target, probe_name);
+        let quirks = link.quirks;
+        // Without it the chip may do just as well, and what follows tells.
+        link.quirk_bits =
+            link.connection.interface().and_then(|it| quirks.stay_readable(it)).unwrap_or(0);
         // Find out now, and not at the first poll, whether a chip is there at all.
         let answer = link.dhcsr(0);
         answer.map_err(|error| Error::Connect(cause(&error)))?;
+        link.choose_to_halt(options);
+        link.check_readable()?;
         Ok(link)
     }
 
@@ -90,6 +102,9 @@ impl Link {
             kinds: target.cores.iter().map(|core| core.core_type).collect(),
             sequence: sequence.clone(),
             taken: Taken::new(),
+            pauses: Pauses::default(),
+            quirks: Quirks::of(target),
+            quirk_bits: 0,
         }
     }
 
@@ -99,7 +114,20 @@ impl Link {
     }
 
     pub(crate) fn dhcsr(&mut self, core: usize) -> Result<Dhcsr, ArmError> {
-        self.word(core, DHCSR).map(Dhcsr)
+        self.pauses.found(core).map_or_else(|| self.word(core, DHCSR).map(Dhcsr), Ok)
+    }
+
+    pub(crate) fn is_memory(&self, address: u32) -> bool {
+        self.map.check_read(address, 1) == Ok(Visibility::Shared)
+    }
+
+    pub(crate) fn first_ram(&self) -> Option<u32> {
+        self.map.first_writable()
+    }
+
+    pub(crate) fn restore_quirks(&mut self) {
+        let (quirks, bits) = (self.quirks, self.quirk_bits);
+        _ = self.connection.interface().and_then(|it| quirks.restore(it, bits));
     }
 
     /// Reads one of a core's own registers.
@@ -128,11 +156,37 @@ impl Link {
         visibility: Visibility,
         transfer: impl FnMut(&Port, &mut dyn ArmDebugInterface) -> Result<(), ArmError>,
     ) -> Result<(), ArmError> {
-        let interface: &mut dyn ArmDebugInterface = match &mut self.connection {
-            Connection::Attached(interface) => interface.as_mut(),
-            Connection::Loaded(session) => session.get_arm_interface()?,
+        self.ports.transfer(self.connection.interface()?, core, visibility, transfer)
+    }
+
+    /// Makes a transfer that the map has allowed. `transfer` is given the address to use.
+    fn access(
+        &mut self,
+        core: usize,
+        address: u32,
+        visibility: Visibility,
+        mut transfer: impl FnMut(&Port, &mut dyn ArmDebugInterface, u32) -> Result<(), ArmError>,
+    ) -> Result<(), LinkError> {
+        let common = self.quirks.common_address(address);
+        let core = if visibility == Visibility::Shared { self.quirks.route(core) } else { core };
+        let mut access = |link: &mut Self| {
+            link.transfer(core, visibility, |port, interface| transfer(port, interface, common))
         };
-        self.ports.transfer(interface, core, visibility, transfer)
+        match visibility {
+            Visibility::Private => access(self).map_err(|error| failure(address, &error)),
+            Visibility::Shared => {
+                self.paused(core, access).map_err(|error| failure(address, &*error))
+            }
+        }
+    }
+}
+
+impl Connection {
+    pub fn interface(&mut self) -> Result<&mut dyn ArmDebugInterface, ArmError> {
+        match self {
+            Self::Attached(interface) => Ok(interface.as_mut()),
+            Self::Loaded(session) => session.get_arm_interface(),
+        }
     }
 }
 
@@ -159,8 +213,12 @@ fn connect(
     {
         jtag.select_target(core.jtag_tap.unwrap_or(0))?;
     }
-    let interface = probe.try_into_arm_debug_interface(sequence);
-    interface.map_err(|(_, error)| error.into())
+    let mut interface = probe.try_into_arm_debug_interface(sequence).map_err(|(_, error)| error)?;
+    // Where each core has a debug port of its own, none answers until it is selected.
+    if let Some(first) = port::address_of(target.default_core()) {
+        interface.select_debug_port(first.dp())?;
+    }
+    Ok(interface)
 }
 
 fn failure(address: u32, error: &dyn std::error::Error) -> LinkError {
@@ -175,8 +233,9 @@ impl Memory for Link {
         }
         let allowed = self.map.check_read(address, words.len());
         let visibility = allowed.map_err(|refusal| failure(address, &refusal))?;
-        self.transfer(core, visibility, |port, interface| port.read(interface, address, words))
-            .map_err(|error| failure(address, &error))
+        self.access(core, address, visibility, |port, interface, at| {
+            port.read(interface, at, words)
+        })
     }
 
     fn write(&mut self, core: usize, address: u32, words: &[u32]) -> Result<(), LinkError> {
@@ -185,10 +244,9 @@ impl Memory for Link {
         }
         let allowed = self.map.check_write(address, words.len());
         allowed.map_err(|refusal| failure(address, &refusal))?;
-        self.transfer(core, Visibility::Shared, |port, interface| {
-            port.write(interface, address, words)
+        self.access(core, address, Visibility::Shared, |port, interface, at| {
+            port.write(interface, at, words)
         })
-        .map_err(|error| failure(address, &error))
     }
 }
 

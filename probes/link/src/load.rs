@@ -7,13 +7,13 @@ use ipcscope_qemu::Machine;
 use probe_rs::config::{DebugSequence, Registry};
 use probe_rs::flashing::DownloadOptions;
 use probe_rs::probe::Probe;
-use probe_rs::{Permissions, Session, Target};
+use probe_rs::{Permissions, Session, Target, VectorCatchCondition};
 
 use crate::error::cause;
 use crate::image::Images;
 use crate::link::Connection;
 use crate::sequence::HidingSequence;
-use crate::{Error, Link, ProbeOptions, chip, probe};
+use crate::{Error, Link, ProbeOptions, chip, port, probe};
 
 const HALT_TIMEOUT: Duration = Duration::from_millis(500);
 
@@ -29,12 +29,23 @@ impl Link {
         elfs: &[&[u8]],
         prepare: impl FnOnce(&mut dyn Memory) -> Result<(), LinkError>,
     ) -> Result<Self, Error> {
+        let mut link = Self::load_unread(options, elfs, prepare)?;
+        link.choose_to_halt(options);
+        Ok(link)
+    }
+
+    /// The same for a link that will not read the firmware as it runs.
+    pub(crate) fn load_unread(
+        options: &ProbeOptions,
+        elfs: &[&[u8]],
+        prepare: impl FnOnce(&mut dyn Memory) -> Result<(), LinkError>,
+    ) -> Result<Self, Error> {
         let mut target = chip::find(options)?;
         let images = Images::new(&target, elfs)?;
         let DebugSequence::Arm(sequence) = target.debug_sequence else {
             return Err(Error::UnsupportedChip(target.name));
         };
-        let sequence = HidingSequence::new(sequence);
+        let sequence = HidingSequence::new(sequence, port::address_of(&target.cores[0]));
         target.debug_sequence = DebugSequence::Arm(sequence.clone());
 
         let (board, probe) = match Machine::named(&target.name) {
@@ -50,6 +61,9 @@ impl Link {
 
         let mut link = Self::new(Connection::Loaded(Box::new(session)), &target, probe_name);
         link.board = board;
+        let quirks = link.quirks;
+        let let_boot = link.connection.interface().and_then(|it| quirks.let_boot(it));
+        let_boot.map_err(|error| Error::Load(cause(&error)))?;
         prepare(&mut link).map_err(|error| Error::Load(format!("{error}: {}", error.source)))?;
         sequence.hide_cores();
         link.is_held = true;
@@ -59,6 +73,12 @@ impl Link {
 
     /// Lets the firmware that was loaded run. After an attach it does nothing.
     pub fn start(&mut self) -> Result<(), Error> {
+        let was_held = self.is_held;
+        self.release_all()?;
+        if was_held { self.check_readable() } else { Ok(()) }
+    }
+
+    pub(crate) fn release_all(&mut self) -> Result<(), Error> {
         if !std::mem::take(&mut self.is_held) {
             return Ok(());
         }
@@ -80,12 +100,28 @@ fn open_session(probe: Probe, target: Target, under_reset: bool) -> Result<Sessi
 /// Leaves the images in memory and the first core halted at its first instruction.
 fn program(session: &mut Session, images: &Images) -> Result<(), Box<dyn std::error::Error>> {
     // probe-rs halts only the core that it loads through, while the others run from the same memory.
+    // Where a reset starts them too, as on an STM32H7, they must wait to be prepared for.
     for (index, _) in session.list_cores() {
-        match session.core(index) {
-            Err(probe_rs::Error::CoreDisabled(_)) => {}
-            core => _ = core?.halt(HALT_TIMEOUT)?,
+        let mut core = match session.core(index) {
+            Err(probe_rs::Error::CoreDisabled(_)) => continue,
+            core => core?,
+        };
+        core.halt(HALT_TIMEOUT)?;
+        if index != 0 {
+            core.enable_vector_catch(VectorCatchCondition::CoreReset)?;
         }
     }
+    let written = write(session, images);
+    for (index, _) in session.list_cores().into_iter().skip(1) {
+        // The reset may have powered it off, and that clears the catch too.
+        _ = session
+            .core(index)
+            .and_then(|mut it| it.disable_vector_catch(VectorCatchCondition::CoreReset));
+    }
+    written
+}
+
+fn write(session: &mut Session, images: &Images) -> Result<(), Box<dyn std::error::Error>> {
     if let Some(vector_table) = images.ram_start {
         // The reset comes first, since a boot ROM may overwrite RAM.
         session.core(0)?.reset_and_halt(HALT_TIMEOUT)?;

@@ -11,7 +11,7 @@ use probe_rs::probe::{DebugProbeSelector, WireProtocol};
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct ProbeOptions {
-    /// The chip's name in probe-rs, or qemu-an521 for an emulated board
+    /// The chip's name in probe-rs, or qemu-an521 or qemu-microbit for an emulated board
     #[arg(long, env = "PROBE_RS_CHIP")]
     pub chip: Option<String>,
 
@@ -38,6 +38,10 @@ pub struct ProbeOptions {
     /// Fail instead of asking which of several probes to use
     #[arg(long, env = "PROBE_RS_NON_INTERACTIVE", value_parser = BoolishValueParser::new())]
     pub non_interactive: bool,
+
+    /// Halt the core briefly for each look, on a chip whose memory cannot be read while it runs
+    #[arg(long)]
+    pub halt_to_read: bool,
 
     /// For an emulated board.
     #[command(flatten)]

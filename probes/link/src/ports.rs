@@ -46,17 +46,14 @@ impl Ports {
         mut transfer: impl FnMut(&Port, &mut dyn ArmDebugInterface) -> Result<(), ArmError>,
     ) -> Result<(), ArmError> {
         if core != 0 {
-            if let Some(Some(slot)) = self.0.get_mut(core)
-                && let Some(port) = slot.port_if_on(interface)
-            {
-                let result = transfer(&port, interface);
-                if result.is_ok() {
-                    return result;
+            if let Some(port) = self.port_if_on(interface, core) {
+                if transfer(&port, interface).is_ok() {
+                    return Ok(());
                 }
-                // Either the address is bad, or the core has just been powered off.
-                slot.state = State::Untried;
-                if slot.port_if_on(interface).is_some() {
-                    return result;
+                // Either the address is bad, or the core has been powered off, perhaps for a moment.
+                self.doubt(core);
+                if let Some(port) = self.port_if_on(interface, core) {
+                    return transfer(&port, interface);
                 }
             }
             if visibility == Visibility::Private {
@@ -66,10 +63,26 @@ impl Ports {
         let first = self.0[0].as_mut().ok_or(ArmError::NoArmTarget)?;
         // On some chips a reset drops the debug port, which must then be brought up again.
         let port = first.open(interface).or_else(|_| {
-            interface.reinitialize()?;
+            // That fails if the latest debug port was another core's, and has gone.
+            _ = interface.reinitialize();
             first.open(interface)
         })?;
         transfer(&port, interface).inspect_err(|_| first.state = State::Untried)
+    }
+
+    fn port_if_on(&mut self, interface: &mut dyn ArmDebugInterface, core: usize) -> Option<Port> {
+        let slot = self.0.get_mut(core)?.as_mut()?;
+        if matches!(slot.state, State::Off { since } if since.elapsed() < RETRY_AFTER) {
+            return None;
+        }
+        // On a multidrop bus, calling a debug port that is off deselects the first core's, and
+        // probe-rs does not notice.
+        slot.open(interface).inspect_err(|_| self.doubt(0)).ok()
+    }
+
+    /// Has a core's port opened anew before its next transfer.
+    fn doubt(&mut self, core: usize) {
+        self.0[core].iter_mut().for_each(|slot| slot.state = State::Untried);
     }
 }
 
@@ -84,12 +97,5 @@ impl Slot {
             Err(_) => State::Off { since: Instant::now() },
         };
         port
-    }
-
-    fn port_if_on(&mut self, interface: &mut dyn ArmDebugInterface) -> Option<Port> {
-        match self.state {
-            State::Off { since } if since.elapsed() < RETRY_AFTER => None,
-            _ => self.open(interface).ok(),
-        }
     }
 }

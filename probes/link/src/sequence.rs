@@ -3,7 +3,8 @@
 //! A session that is dropped halts every running core to clear its breakpoints, then zeroes DHCSR
 //! and DEMCR. Dropped late, it wakes sleeping cores. Dropped early, it starts the firmware and then
 //! stops the cycle counter that the firmware has just turned on. But it skips cores that the chip's
-//! debug sequence calls disabled.
+//! debug sequence calls disabled. Calling a core that has no power disabled also lets a session open
+//! without it.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,17 +18,27 @@ use probe_rs::architecture::arm::{
 };
 use probe_rs::{CoreType, Permissions, Session};
 
+use crate::link::DHCSR;
+use crate::port::Port;
+
 /// A chip's own debug sequence, with a switch that hides its cores from the session.
 #[derive(Debug)]
 pub(crate) struct HidingSequence {
     inner: Arc<dyn ArmDebugSequence>,
     hidden: AtomicBool,
+    /// The port of the one core that must be on.
+    first: Option<Ap>,
 }
 
 impl HidingSequence {
-    pub fn new(inner: Arc<dyn ArmDebugSequence>) -> Arc<Self> {
+    pub fn new(inner: Arc<dyn ArmDebugSequence>, first: Option<Ap>) -> Arc<Self> {
         let hidden = AtomicBool::new(false);
-        Arc::new(Self { inner, hidden })
+        Arc::new(Self { inner, hidden, first })
+    }
+
+    fn is_off(&self, interface: &mut dyn ArmDebugInterface, ap: &Ap) -> bool {
+        let mut answers = || Port::open(interface, ap)?.read(interface, DHCSR, &mut [0]);
+        self.first.as_ref() != Some(ap) && answers().is_err()
     }
 
     pub fn hide_cores(&self) {
@@ -53,18 +64,25 @@ impl ArmDebugSequence for HidingSequence {
         if self.hidden.load(Ordering::Relaxed) {
             return Err(ArmError::CoreDisabled);
         }
-        self.inner.on_attach(interface, ap, kind)
+        self.inner.on_attach(interface, ap, kind)?;
+        if self.is_off(interface, ap) { Err(ArmError::CoreDisabled) } else { Ok(()) }
+    }
+
+    fn debug_core_start(
+        &self,
+        interface: &mut dyn ArmDebugInterface,
+        ap: &Ap,
+        kind: CoreType,
+        base: Option<u64>,
+        cti: Option<u64>,
+    ) -> Done {
+        // Some chips' sequences power the core here, so it is tried first.
+        let started = self.inner.debug_core_start(interface, ap, kind, base, cti);
+        started.or_else(|error| if self.is_off(interface, ap) { Ok(()) } else { Err(error) })
     }
 
     forward! {
         allowed_access_ports() -> Vec<u8>;
-        debug_core_start(
-            interface: &mut dyn ArmDebugInterface,
-            ap: &Ap,
-            kind: CoreType,
-            base: Option<u64>,
-            cti: Option<u64>
-        ) -> Done;
         debug_core_stop(core: &mut dyn ArmMemoryInterface, kind: CoreType) -> Done;
         debug_device_unlock(
             interface: &mut dyn ArmDebugInterface,

@@ -47,11 +47,14 @@ impl Board {
         let uart = options.uart.as_ref();
         let folder = Folder::create(uart.and_then(Uart::public_link)).map_err(Error::Host)?;
         let ram_file = folder.path().join(RAM_FILE);
-        let ram = SharedRam::create(&ram_file, &machine.shared_ram).map_err(Error::Host)?;
+        let ram = machine.shared_ram.as_ref().map(|ram| SharedRam::create(&ram_file, ram));
+        let ram = ram.transpose().map_err(Error::Host)?;
         let start = || Stub::start(machine, &options, &folder);
         let stub = uart.map_or_else(start, |uart| uart.wire(folder.path(), start))?;
-        // Both processes have mapped it, so it no longer needs a name.
-        fs::remove_file(ram_file).map_err(Error::Host)?;
+        if ram.is_some() {
+            // Both processes have mapped it, so it no longer needs a name.
+            fs::remove_file(ram_file).map_err(Error::Host)?;
+        }
         let debug = DebugUnit::new(machine.cores.len());
         Ok(Self {
             machine,

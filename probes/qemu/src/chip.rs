@@ -14,7 +14,8 @@ const SYSTEM_CONTROL: Range<u32> = 0xE000_2000..0xE000_F000;
 
 #[derive(Debug)]
 pub(crate) struct Chip {
-    pub ram: SharedRam,
+    /// Without it, memory answers only while its core is halted.
+    pub ram: Option<SharedRam>,
     pub debug: DebugUnit,
     pub stub: Stub,
 }
@@ -47,7 +48,7 @@ impl Chip {
 
     fn read(&mut self, core: usize, address: u32, count: usize) -> Reply {
         self.check(core, address, count)?;
-        if let Some(cells) = self.ram.words(address, count) {
+        if let Some(cells) = self.ram.as_ref().and_then(|ram| ram.words(address, count)) {
             let words = cells.iter().map(|cell| u32::from_le(cell.load(Acquire)));
             Ok(words.collect())
         } else if SYSTEM_CONTROL.contains(&address) {
@@ -64,7 +65,7 @@ impl Chip {
     fn write(&mut self, core: usize, address: u32, words: &[u32], lanes: u32) -> Result<(), Fault> {
         self.check(core, address, words.len())?;
         let merge = |old: u32, new: u32| (old & !lanes) | (new & lanes);
-        if let Some(cells) = self.ram.words(address, words.len()) {
+        if let Some(cells) = self.ram.as_ref().and_then(|ram| ram.words(address, words.len())) {
             for (cell, &new) in cells.iter().zip(words) {
                 cell.update(AcqRel, Acquire, |old| merge(u32::from_le(old), new).to_le());
             }
@@ -94,7 +95,12 @@ impl Chip {
         let valid = core < self.debug.core_count()
             && address.is_multiple_of(4)
             && (1..=MAX_WORDS).contains(&count);
-        if valid { Ok(()) } else { Err(Fault::Bus) }
+        let is_busy = || {
+            self.ram.is_none()
+                && !SYSTEM_CONTROL.contains(&address)
+                && self.debug.running().contains(&core)
+        };
+        if valid && !is_busy() { Ok(()) } else { Err(Fault::Bus) }
     }
 }
 

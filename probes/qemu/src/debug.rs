@@ -50,6 +50,8 @@ struct Registers {
     /// DHCSR's control bits. `C_HALT` is set exactly while the core is halted.
     control: u32,
     was_reset: bool,
+    /// Whether any debugger has looked at it. One whose description lacks the core never does.
+    is_known: bool,
     dfsr: u32,
     dcrdr: u32,
     demcr: u32,
@@ -112,6 +114,7 @@ impl DebugUnit {
         let flag = |set, bit| if set { bit } else { 0 };
         Some(match address {
             DHCSR => {
+                registers.is_known = true;
                 let reset = flag(std::mem::take(&mut registers.was_reset), S_RESET_ST);
                 registers.control | S_REGRDY | flag(registers.halted(), S_HALT) | reset
             }
@@ -160,7 +163,7 @@ impl DebugUnit {
 
     /// Resets the chip, at the request of one core's debugger or else of the reset pin.
     ///
-    /// A request leaves other halted cores halted. probe-rs resets through each core in turn
+    /// A request leaves other halted cores halted, if it knows of them. probe-rs resets through each core in turn
     /// before it loads RAM, and the first must not run off into empty memory.
     pub fn reset(&mut self, stub: &mut Stub, requester: Option<usize>) -> Result<(), Fault> {
         stub.reset()?;
@@ -171,7 +174,7 @@ impl DebugUnit {
             self.cores[core].fpb.is_enabled = false;
             if self.cores[core].demcr & VC_CORERESET != 0 {
                 self.halt(core, VCATCH);
-            } else if requester.is_none_or(|requester| requester == core) {
+            } else if requester.is_none_or(|it| it == core) || !self.cores[core].is_known {
                 self.resume(core);
             }
         }

@@ -20,7 +20,7 @@ pub struct Machine {
     pub(crate) cores: &'static [(u8, u8)],
     /// The RAM that QEMU can keep in a file. It does not notice writes to the file, so code that
     /// is placed there may run stale.
-    pub(crate) shared_ram: Range<u32>,
+    pub(crate) shared_ram: Option<Range<u32>>,
 }
 
 impl Machine {
@@ -35,16 +35,33 @@ impl Machine {
         // a start address resets its core, and so powers this one off. The address is never used.
         arguments: &["-device", "loader,cpu-num=1,addr=0x10000000"],
         cores: &[(1, 1), (2, 2)],
-        shared_ram: 0x8000_0000..0x8100_0000,
+        shared_ram: Some(0x8000_0000..0x8100_0000),
+    };
+
+    /// The BBC micro:bit's nRF51822: one Cortex-M0.
+    pub const MICROBIT: &Self = &Self {
+        chip: "qemu-microbit",
+        description: include_str!("microbit.yaml"),
+        model: "microbit",
+        arguments: &[],
+        cores: &[(1, 1)],
+        shared_ram: None,
+        ..*Self::AN521
     };
 
     /// Every emulated board.
-    pub const ALL: &[&Self] = &[Self::AN521];
+    pub const ALL: &[&Self] = &[Self::AN521, Self::MICROBIT];
 
     /// The emulated board called `chip`, if there is one.
     pub fn named(chip: &str) -> Option<&'static Self> {
         let mut machines = Self::ALL.iter().copied();
         machines.find(|machine| machine.chip.eq_ignore_ascii_case(chip))
+    }
+
+    /// Whether its memory answers only while the core is halted. With no RAM in a file, every access
+    /// goes through QEMU's stub, which stops the core, so the board does not hide that.
+    pub fn must_halt_to_read(&self) -> bool {
+        self.shared_ram.is_none()
     }
 
     /// How the installed QEMU introduces itself, or why this board cannot run here.

@@ -28,17 +28,14 @@ impl Process {
         folder: &Folder,
     ) -> Result<(Self, ChildStdin, ChildStdout), Error> {
         let stderr = folder.path().join("stderr");
-        let ram_size = machine.shared_ram.len();
         let mut command = machine.command()?;
         command
             .args(["-nodefaults", "-display", "none", "-S", "-gdb", "stdio"])
             .args(options.clock.arguments())
             .args(options.uart.iter().flat_map(Uart::arguments))
             .args(machine.arguments)
-            .arg("-machine")
-            .arg(format!("{},memory-backend=ram", machine.model))
-            .arg("-object")
-            .arg(format!("memory-backend-file,id=ram,size={ram_size},mem-path={RAM_FILE},share=on"))
+            .args(["-machine", machine.model])
+            .args(machine.shared_ram.iter().flat_map(|ram| backing(ram.len())))
             // The path then needs no escaping, and a lock-up's core dump is cleared away too.
             .current_dir(folder.path())
             .stdin(Stdio::piped())
@@ -83,6 +80,12 @@ impl Process {
         let signed = complaints().find(|line| line.starts_with("qemu"));
         signed.or_else(|| complaints().next()).map(str::to_owned)
     }
+}
+
+/// The arguments that keep `size` bytes of RAM in [`RAM_FILE`].
+fn backing(size: usize) -> [String; 4] {
+    let file = format!("memory-backend-file,id=ram,size={size},mem-path={RAM_FILE},share=on");
+    ["-machine".into(), "memory-backend=ram".into(), "-object".into(), file]
 }
 
 impl Drop for Process {

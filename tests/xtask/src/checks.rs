@@ -43,6 +43,8 @@ pub fn lint(sh: &Shell) -> Result<()> {
         cmd!(sh, "cargo fmt --all --check").run()?;
         cmd!(sh, "cargo clippy --release --features fixtures/count-down {deny...}").run()?;
         cmd!(sh, "cargo clippy --release -p programs {deny...}").run()?;
+        cmd!(sh, "cargo clippy --release -p microbit --target thumbv6m-none-eabi {deny...}")
+            .run()?;
     }
     {
         let _inside = sh.push_dir(BOARDS);

@@ -12,6 +12,7 @@ mod labels;
 mod logs;
 mod narrator;
 mod probe;
+mod roll_call;
 pub mod rules;
 pub mod script;
 mod service;
@@ -154,6 +155,7 @@ pub fn run(
     let mut services: Vec<Box<dyn Service + Send>> = vec![
         Box::new(typing::Typist::new(options.typing, &firmware)?),
         Box::new(images::Surveyor::new(&firmware)?),
+        Box::<roll_call::RollCall>::default(),
         Box::new(stacks::Stacks::new(&firmware)?),
         Box::new(logs::Logs::new(options.logs, &firmware)?),
         Box::new(settings::Settings::new(options.settings, Arc::clone(&prelude))),
@@ -164,6 +166,9 @@ pub fn run(
     let stop = Stop::on_signal()?;
     let Connection { link, drain, mut manifest } = connect(&firmware)?;
     manifest.labels = labels;
+    if link.halts_to_read() {
+        stop.insist_on_winding_up();
+    }
 
     let (send_update, updates) = mpsc::sync_channel(QUEUED_ROUNDS);
     let (send_request, requests) = mpsc::channel();

@@ -16,6 +16,10 @@ const RETRY: Duration = Duration::from_millis(1);
 /// A job that comes during a pause this short can wait for its end.
 const SHORT_PAUSE: Duration = Duration::from_micros(1100);
 
+/// On a chip that halts to be read, a halt waits this long for a job that follows another, and
+/// serves jobs for this long in all.
+const LINGER: (Duration, Duration) = (Duration::from_micros(300), Duration::from_millis(10));
+
 /// A round, or the error after which none follows.
 pub type Update = Result<Round, Error>;
 
@@ -25,6 +29,10 @@ type Job = Box<dyn FnOnce(&mut Link, &mut Drain) + Send>;
 pub struct Probe {
     jobs: Arc<Sender<Job>>,
     began: Instant,
+    /// Whether jobs wait for the chip's next halt.
+    pub halts_to_read: bool,
+    /// How many cores the chip's description has.
+    pub cores: usize,
 }
 
 /// Reaches the probe without keeping it, for a thread that may never end.
@@ -40,8 +48,9 @@ pub struct Owner {
 impl Probe {
     pub fn new(link: Link, drain: Drain) -> (Self, Owner) {
         let (send, jobs) = mpsc::channel();
-        let began = Instant::now();
-        (Self { jobs: Arc::new(send), began }, Owner { link, drain, jobs, began })
+        let (began, halts_to_read) = (Instant::now(), link.halts_to_read());
+        let probe = Self { jobs: Arc::new(send), began, halts_to_read, cores: link.core_count() };
+        (probe, Owner { link, drain, jobs, began })
     }
 
     /// The host's time, as rounds have it.
@@ -109,24 +118,55 @@ impl Owner {
     /// Drains until `stop` is set, and then serves jobs until its handle has gone.
     pub fn run(mut self, updates: SyncSender<Update>, stop: &Stop) {
         let result = self.drain_until(&updates, stop);
+        // Dropping the link tries again.
+        _ = self.link.end_pauses();
         self.pass_on(&updates);
         if let Err(error) = result {
             self.offer(&updates, Err(error));
         }
         drop(updates);
-        self.jobs.iter().for_each(|job| job(&mut self.link, &mut self.drain));
+        while let Ok(job) = self.jobs.recv() {
+            self.serve_in_halt(Some(job));
+            _ = self.link.end_pauses();
+        }
     }
 
     fn drain_until(&mut self, updates: &SyncSender<Update>, stop: &Stop) -> Result<(), Error> {
         let began = self.began;
         // To the microsecond, as recordings keep it.
         let clock = || Duration::from_micros(began.elapsed().as_micros() as u64);
+        self.link.prolong_pauses();
         while !stop.is_set() {
-            let pause = self.drain.visit(&mut self.link, clock)?;
-            self.pass_on(updates);
-            self.serve(pause);
+            if self.link.halts_to_read() {
+                // The visit comes last, so that it follows every core's halt.
+                self.serve_in_halt(self.jobs.try_recv().ok());
+                self.drain.visit_halted(&mut self.link, clock)?;
+                let rest = self.end_pauses()?;
+                self.pass_on(updates);
+                std::thread::sleep(rest);
+            } else {
+                let pause = self.drain.visit(&mut self.link, clock)?;
+                self.pass_on(updates);
+                self.serve(pause);
+            }
         }
-        self.drain.finish(&mut self.link, clock)
+        self.drain.finish(&mut self.link, clock)?;
+        self.end_pauses().map(drop)
+    }
+
+    /// Gives how long the cores may now run.
+    fn end_pauses(&mut self) -> Result<Duration, Error> {
+        let pauses = self.link.end_pauses().map_err(|error| Error::Resume(error.into()))?;
+        Ok(self.drain.note_pauses(&pauses))
+    }
+
+    /// Runs `next` and the jobs that follow it closely.
+    fn serve_in_halt(&mut self, mut next: Option<Job>) {
+        let end = Instant::now() + LINGER.1;
+        while let Some(job) = next {
+            job(&mut self.link, &mut self.drain);
+            next = if Instant::now() < end { self.jobs.recv_timeout(LINGER.0).ok() } else { None };
+        }
     }
 
     fn pass_on(&mut self, updates: &SyncSender<Update>) {

@@ -34,6 +34,11 @@ impl Session<'_, '_> {
                 self.bench.stop.set();
             }
             let taken = match updates.recv_timeout(NAP) {
+                // Each job of a service waits for a halt, which may bring several rounds.
+                Ok(update) if self.bench.probe.halts_to_read => {
+                    let all = Vec::from_iter([update].into_iter().chain(updates.try_iter()));
+                    all.into_iter().map(|update| self.take(update)).fold(Ok(()), Result::and)
+                }
                 Ok(update) => self.take(update),
                 Err(RecvTimeoutError::Timeout) => Ok(()),
                 Err(RecvTimeoutError::Disconnected) => break,

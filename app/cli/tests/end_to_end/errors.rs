@@ -3,8 +3,6 @@
 use std::path::Path;
 use std::process::Command;
 
-use object::{Object, ObjectSection};
-
 use crate::support::{CHIP, Recording, elf, failure, ipcscope, repository, success};
 
 #[test]
@@ -34,21 +32,6 @@ fn an_elf_that_cannot_be_traced() {
     }
     failure(&mut ipcscope(&["run", CHIP, &pipeline, &pipeline]), &["given twice"]);
     failure(&mut ipcscope(&["run", CHIP, &pipeline, &elf("flood")]), &["overlap", "link each"]);
-}
-
-#[test]
-fn an_elf_of_another_build_than_the_program_that_is_loaded() {
-    let (host, mut bytes) = (elf("hosted-shell"), std::fs::read(elf("shell")).unwrap());
-    // The same layout, with other code.
-    let (start, len) = {
-        let file = object::File::parse(&*bytes).unwrap();
-        file.section_by_name(".text").unwrap().file_range().unwrap()
-    };
-    bytes[(start + len / 2) as usize] ^= 1;
-    let other = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&other, bytes).unwrap();
-    let other = other.path().to_str().unwrap();
-    failure(&mut ipcscope(&["run", CHIP, &host, other]), &["core 1 runs another build", other]);
 }
 
 #[test]

@@ -4,7 +4,9 @@
 mod attach;
 mod boards;
 mod c;
+mod chips;
 mod ci;
+mod cores;
 mod debugger;
 mod diff;
 mod doctor;

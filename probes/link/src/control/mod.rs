@@ -5,6 +5,7 @@
 
 mod breakpoints;
 mod error;
+mod pause;
 mod registers;
 mod reset;
 
@@ -19,9 +20,12 @@ use crate::Link;
 use crate::link::DHCSR;
 use breakpoints::Comparators;
 pub use error::ControlError;
+pub(crate) use pause::Pauses;
 pub use registers::Register;
 
+const VTOR: u32 = 0xE000_ED08;
 const DFSR: u32 = 0xE000_ED30;
+const DFSR_HALTED: u32 = 1 << 0;
 const DFSR_BKPT: u32 = 1 << 1;
 const DFSR_ALL: u32 = 0x1F;
 
@@ -70,6 +74,13 @@ impl Link {
     /// How many cores the chip's description has.
     pub fn core_count(&self) -> usize {
         self.kinds.len()
+    }
+
+    /// Where a core's vector table is, if that is in the chip's memory and holds a program.
+    pub fn program_of(&mut self, core: usize) -> Option<u32> {
+        let (vectors, mut entry) = (self.word(core, VTOR).ok()?, [0]);
+        self.read(core, vectors.checked_add(4)?, &mut entry).ok()?;
+        (entry[0] & 1 == 1 && self.is_memory(entry[0] & !3)).then_some(vectors)
     }
 
     /// Turns halting debug on, so that a `bkpt` halts the core instead of faulting.
@@ -174,6 +185,9 @@ impl Link {
     }
 
     fn set_mode(&mut self, core: usize, mode: Mode) -> Result {
+        if self.pauses.absorb(core, mode) {
+            return Ok(());
+        }
         let mut dhcsr = Dhcsr(0);
         dhcsr.enable_write();
         dhcsr.set_c_debugen(mode != Mode::Free);
@@ -201,6 +215,8 @@ impl Drop for Link {
     fn drop(&mut self) {
         _ = self.give_all_back();
         // A trace that fails as it begins must not leave the chip held at reset.
-        _ = self.start();
+        _ = self.release_all();
+        _ = self.end_pauses();
+        self.restore_quirks();
     }
 }

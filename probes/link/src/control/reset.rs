@@ -6,13 +6,12 @@ use probe_rs::architecture::arm::armv8m::Dhcsr;
 use probe_rs::architecture::arm::memory::ArmMemoryInterface;
 use probe_rs::{CoreType, MemoryMappedRegister};
 
-use super::{ControlError, Register, Result};
+use super::{ControlError, Register, Result, VTOR};
 use crate::Link;
 use crate::map::Visibility;
 
 const AIRCR: u32 = Aircr::ADDRESS_OFFSET as u32;
 const DEMCR: u32 = Demcr::ADDRESS_OFFSET as u32;
-const VTOR: u32 = 0xE000_ED08;
 const XPSR_THUMB: u32 = 1 << 24;
 
 impl Link {

@@ -5,18 +5,20 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use ipcscope_drain::{Monitor, Ring, Vitals};
 use ipcscope_link::Link;
-use ipcscope_model::{Memory, RunState, Target, grouped};
+use ipcscope_model::{Absence, Memory, RunState, Target, grouped};
 use ipcscope_symbols::Elf;
 use ipcscope_wire::tables::{Status, join};
 
 use super::checkup::{Checkup, Level};
 use super::image::is_cacheable;
+use crate::absence::{diagnose, other_programs};
 use crate::firmware::Firmware;
 
 /// How long a core's time is followed, and the longest that it is given to move at all.
 const WATCH: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_secs(5);
 const LOOK_PERIOD: Duration = Duration::from_millis(5);
+const HALTING_LOOK_PERIOD: Duration = Duration::from_millis(50);
 
 /// How far a clock may be from its stated rate. An RC oscillator is off by a few percent.
 const RATE_TOLERANCE: f64 = 1.25;
@@ -37,6 +39,8 @@ pub struct Activity {
 struct Watched<'a> {
     elf: &'a Elf,
     monitor: Monitor,
+    /// Its memory did not answer at the latest look.
+    is_unreachable: bool,
     /// The latest look, and when it began.
     seen: Option<(Vitals, Instant)>,
     /// The first and the latest time that its clock was seen to have moved.
@@ -59,7 +63,13 @@ pub fn check(
     let mut cores = Vec::new();
     for (_, first_core, elf) in firmware.agents() {
         let monitors = Monitor::all(elf.agent, &elf.layout, first_core).into_iter().flatten();
-        cores.extend(monitors.map(|monitor| Watched { elf, monitor, seen: None, moves: None }));
+        cores.extend(monitors.map(|monitor| Watched {
+            elf,
+            monitor,
+            is_unreachable: false,
+            seen: None,
+            moves: None,
+        }));
     }
     let mut activity = Activity::default();
     let is_running = firmware.check_running(link);
@@ -67,13 +77,40 @@ pub fn check(
         return activity;
     }
     for (index, core) in cores.iter().enumerate() {
-        let (level, message) = core.verdict(link, index, &cores[..index], keeps_host_time);
-        checkup.add(level, &format!("core {index}"), message);
-        activity.rings.push(core.monitor.ring());
+        let subject = format!("core {index}");
+        if let Some((level, message)) = core.verdict(link, index, &cores[..index], keeps_host_time)
+        {
+            checkup.add(level, &subject, message);
+        } else {
+            let drained = core.is_unreachable.then_some(Absence::Unreachable);
+            let absence = diagnose(link, index, firmware.later_image(index), drained);
+            checkup.add(Level::Warning, &subject, absence);
+        }
+        if core.status().is_some_and(|it| it.id != 0 && usize::from(it.id) >= link.core_count()) {
+            let cost = "so it is read through core 0 and cannot be halted";
+            checkup.add(Level::Note, &subject, format!("the chip's description lacks it, {cost}"));
+        }
+        activity.rings.extend((!core.is_unreachable).then(|| core.monitor.ring()));
         activity.hz = activity.hz.max(core.status().map(|status| status.hz));
         activity.bytes_per_second += core.bytes_per_second().unwrap_or_default();
     }
+    let ids = cores.iter().enumerate().map(|(at, it)| it.status().map_or(at, |it| it.id.into()));
+    check_others(checkup, link, &Vec::from_iter(ids));
     activity
+}
+
+/// Looks at the chip's cores whose numbers are not among the `traced`.
+pub fn check_others(checkup: &mut Checkup, link: &mut Link, traced: &[usize]) {
+    let programs = if traced.is_empty() { Vec::new() } else { other_programs(link, traced) };
+    for id in (0..link.core_count()).filter(|id| !traced.contains(id)) {
+        let subject = format!("core {id}");
+        if programs.contains(&id) {
+            let message = "runs an image whose ELF was not given; pass that too, to trace it";
+            checkup.add(Level::Warning, &subject, message);
+        } else if link.run_state(id).unwrap_or_default() == RunState::Unknown {
+            checkup.add(Level::Note, &subject, "is powered off or held in reset");
+        }
+    }
 }
 
 fn watch(link: &mut Link, cores: &mut [Watched<'_>]) -> Result<()> {
@@ -82,8 +119,15 @@ fn watch(link: &mut Link, cores: &mut [Watched<'_>]) -> Result<()> {
         core.moves.is_some_and(|[first, last]| last.after > first.before + WATCH)
     };
     while began.elapsed() < PATIENCE && !cores.iter().all(is_followed) {
-        cores.iter_mut().try_for_each(|core| core.look(link))?;
-        std::thread::sleep(LOOK_PERIOD);
+        for core in &mut *cores {
+            let looked = core.look(link);
+            core.is_unreachable = looked.is_err();
+            // Only the first image must be there.
+            if core.monitor.ring().via == 0 {
+                looked?;
+            }
+        }
+        std::thread::sleep(if link.halts_to_read() { HALTING_LOOK_PERIOD } else { LOOK_PERIOD });
     }
     Ok(())
 }
@@ -125,22 +169,23 @@ impl Watched<'_> {
         (least > hz * RATE_TOLERANCE || most < hz / RATE_TOLERANCE).then(|| least.midpoint(most))
     }
 
+    /// `None` if no agent has started there, and nothing else is amiss.
     fn verdict(
         &self,
         link: &mut Link,
         index: usize,
         earlier: &[Self],
         keeps_host_time: bool,
-    ) -> (Level, String) {
+    ) -> Option<(Level, String)> {
         let status = self.status();
         let Some(Status { id, hz, clock_bits, .. }) = status.filter(|_| self.moves.is_some())
         else {
-            let (level, message) = self.why_still(link, status.map_or(index, |it| it.id.into()));
-            return (level, message.into());
+            let (level, message) = self.why_still(link, status.map_or(index, |it| it.id.into()))?;
+            return Some((level, message.into()));
         };
         let stated = grouped(hz.into());
-        if let Some(twin) = earlier.iter().position(|it| it.status().is_some_and(|it| it.id == id))
-        {
+        let twin = earlier.iter().position(|it| it.status().is_some_and(|it| it.id == id));
+        Some(if let Some(twin) = twin {
             let advice = "give each core its own as it starts the agent";
             (Level::Error, format!("has the id {id}, as core {twin} has; {advice}"))
         } else if let Some(rate) = self.wrong_rate(hz).filter(|_| keeps_host_time) {
@@ -155,15 +200,15 @@ impl Watched<'_> {
             (Level::Warning, "has run out of points or objects; give its agent more".into())
         } else {
             (Level::Ok, format!("its agent runs, on a clock of {stated} Hz and {clock_bits} bits"))
-        }
+        })
     }
 
-    fn why_still(&self, link: &mut Link, core: usize) -> (Level, &'static str) {
+    fn why_still(&self, link: &mut Link, core: usize) -> Option<(Level, &'static str)> {
         let mut ccr = [0];
         let is_cached = is_cacheable(self.elf.agent)
             && link.read(core, CCR.0, &mut ccr).is_ok()
             && ccr[0] & CCR.1 != 0;
-        match link.run_state(core).unwrap_or_default() {
+        Some(match link.run_state(core).unwrap_or_default() {
             RunState::LockedUp => (Level::Warning, "is locked up; `ipcscope attach` shows why"),
             RunState::Halted => (Level::Warning, "is halted, so its agent cannot be checked"),
             _ if self.moves.is_some() => {
@@ -180,14 +225,8 @@ impl Watched<'_> {
                 Level::Warning,
                 "its agent has started, but its time stands still; call the agent's tick from a timer, and check that its counter counts",
             ),
-            RunState::Unknown => (
-                Level::Warning,
-                "has not started its agent, and is off or unknown to probe-rs; it is traced once it does",
-            ),
-            RunState::Running => {
-                (Level::Warning, "has not started its agent; start it early on every core")
-            }
-        }
+            RunState::Unknown | RunState::Running => return None,
+        })
     }
 }
 

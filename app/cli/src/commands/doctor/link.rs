@@ -46,6 +46,12 @@ pub fn check(
     options: &ProbeOptions,
     activity: Activity,
 ) {
+    if link.halts_to_read() {
+        let cost =
+            "which changes its timing; a trace marks those halts, and a larger ring needs fewer";
+        checkup.add(Level::Warning, "link", format!("the chip is halted for each read, {cost}"));
+        return checkup.add(Level::Note, "link", "is not measured, as that would keep it halted");
+    }
     let mut rings = activity.rings;
     if rings.is_empty() {
         let mut ram = chip.ram().into_iter().map(|ram| ram.start as u32);

@@ -104,9 +104,13 @@ fn check_target(
     };
     let Some(mut link) = checkup.attempt("target", link) else { return };
     checkup.add(Level::Ok, "target", format!("answers through {}", link.describe().probe));
-    // A board that counts instructions keeps a time of its own.
-    let keeps_host_time = !chip.is_emulated() || options.emulation.parallel;
+    // A board that counts instructions keeps a time of its own, and a halt may stop a counter.
+    let keeps_host_time =
+        (!chip.is_emulated() || options.emulation.parallel) && !link.halts_to_read();
     let activity = firmware.map(|it| cores::check(checkup, &mut link, it, keeps_host_time));
+    if activity.is_none() {
+        cores::check_others(checkup, &mut link, &[]);
+    }
     link::check(checkup, &mut link, chip, options, activity.unwrap_or_default());
 }
 

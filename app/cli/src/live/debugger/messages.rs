@@ -65,7 +65,9 @@ impl Settling {
 
 impl Messages {
     pub fn overhear(&mut self, breakpoints: &mut Breakpoints, state: &State, event: &Event) {
-        if breakpoints.all.is_empty() || matches!(event.kind, Kind::Halt | Kind::Continue) {
+        if breakpoints.all.is_empty()
+            || matches!(event.kind, Kind::Halt | Kind::Continue | Kind::Pause(_))
+        {
             return;
         }
         let core = usize::from(event.core);

@@ -251,6 +251,9 @@ fn the_memory_window_marks_what_cannot_be_read() {
         let edge = window(0x80FF_FFE4);
         assert_eq!((edge.address, edge.bytes.len()), (0x80FF_FFE0, 256));
         assert_eq!(edge.bytes.iter().position(Option::is_none), Some(32));
+        // A doorbell's status, which the board itself would give.
+        user.types("memory 0x5000_3010");
+        assert!(window(0x5000_3010).bytes.iter().all(Option::is_none));
         user.is_refused("memory 0xzz", "hex digits");
         user.types("memory 0xffffffff 1");
         assert!(window(u32::MAX).bytes.iter().all(Option::is_none));

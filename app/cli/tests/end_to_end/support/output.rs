@@ -156,19 +156,25 @@ impl Recording {
         assert_eq!(events.len() as u64, report.events);
         assert_eq!(events.iter().filter_map(|event| event.lost).sum::<u64>(), report.lost);
         assert!(events.is_sorted_by_key(|event| event.time_ns));
-        let (mut puts, mut has_halted) = (HashMap::new(), false);
+        let mut has_halted = report.findings.iter().any(|finding| finding.kind == "clock-paused");
+        let (mut puts, mut has_paused) = (HashMap::new(), false);
         for event in &events {
             match (&*event.kind, event.message) {
                 ("put", message) => assert!(puts.insert(message.unwrap(), event).is_none()),
                 ("get", Some(message)) => {
                     let put = puts.remove(&message).expect("a get came before its put");
                     assert_eq!(put.channel, event.channel);
-                    let may_have_waited = has_halted && event.latency_ns.is_none();
-                    if !may_have_waited {
-                        assert_eq!(event.latency_ns, Some(event.time_ns - put.time_ns));
+                    let elapsed_ns = event.time_ns - put.time_ns;
+                    match (event.latency_ns, event.uncertainty_ns) {
+                        (None, _) if has_halted => {}
+                        (Some(ns), Some(half_ns)) if has_paused => {
+                            assert_eq!(ns + half_ns, elapsed_ns)
+                        }
+                        (latency_ns, _) => assert_eq!(latency_ns, Some(elapsed_ns)),
                     }
                 }
                 ("halt", _) => has_halted = true,
+                ("pause", _) => has_paused = true,
                 _ => {}
             }
         }

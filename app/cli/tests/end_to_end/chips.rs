@@ -1,0 +1,139 @@
+//! A Cortex-M0, and chips that must be halted to be read.
+
+use std::process::Command;
+
+use ipcscope_link::Machine;
+use serde_json::Value;
+
+use crate::cores::Description;
+use crate::support::{
+    Board, CHIP, Recording, Report, Running, build_firmware, elf, failure, ipcscope, success,
+};
+
+const MICROBIT: &str = "--chip=qemu-microbit";
+const WARNING: &str = "qemu-microbit will be halted briefly";
+
+fn firmware() -> String {
+    let target = "thumbv6m-none-eabi";
+    let folder = build_firmware("target", &["--package=microbit", "--target", target]);
+    let builds = folder.ancestors().nth(2).unwrap();
+    builds.join(target).join("release/microbit").display().to_string()
+}
+
+fn emulate(firmware: &str) -> Board {
+    let mut process = Running::new(&mut ipcscope(&["emulate", MICROBIT, firmware]));
+    Board { probe: process.first_line(), process }
+}
+
+fn attach(board: &Board, firmware: &str) -> Command {
+    ipcscope(&["attach", MICROBIT, "--probe", &board.probe, firmware])
+}
+
+fn pauses(report: &Report) -> u64 {
+    report.rest.get("pauses").map_or(0, |pauses| pauses["count"].as_u64().unwrap())
+}
+
+fn verdicts(recording: &Recording, rules: &[&str]) -> Vec<String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = rules.iter().enumerate().map(|(name, rule)| format!("rule \"{name}\": {rule}\n"));
+    std::fs::write(&file, String::from_iter(text)).unwrap();
+    let mut check = ipcscope(&["check", "--json", &recording.path, "--rules"]);
+    let output: Value =
+        serde_json::from_slice(&check.arg(file.path()).output().unwrap().stdout).unwrap();
+    let results = output["results"].as_array().unwrap().iter();
+    results.map(|result| result["verdict"].as_str().unwrap().into()).collect()
+}
+
+#[test]
+fn a_cortex_m0_is_traced_with_types_and_takes_a_message() {
+    let mut run = ipcscope(&["run", MICROBIT, &firmware(), "--inject=peek={address: 0x20000000}"]);
+    let (recording, running) = Recording::start(&mut run, |report| {
+        report.has_received("readings", 200) && report.has_received("peek", 1)
+    });
+    let (summary, said) = running.interrupt();
+    assert!(said.starts_with(WARNING) && summary.contains(" times to be read"), "{said}{summary}");
+
+    let (report, events) = (recording.report(), recording.events());
+    assert!(report.findings.is_empty(), "{report:?}");
+    assert!(events.iter().any(|it| it.is("get", "peek") && it.injected == Some(true)));
+    let (lines, _) = success(&mut ipcscope(&["export", "--format=jsonl", &recording.path]));
+    assert!(lines.contains(r#""decoded":{"number":3,"level":125}"#), "{lines}");
+    // Many messages share a halt, and halts with nothing between them share an event.
+    assert!((1..report.channel("readings").sent / 2).contains(&pauses(&report)), "{report:?}");
+    assert!(events.iter().any(|it| it.kind == "pause"));
+    assert!(events.windows(2).all(|pair| pair.iter().any(|it| it.kind != "pause")));
+    let rules = ["max(latency) < 1ms", "p50(latency) < 1us", "max(depth) <= 8", "never halt"];
+    assert_eq!(verdicts(&recording, &rules), ["pass", "fail", "pass", "pass"]);
+}
+
+#[test]
+fn its_fault_is_decoded_without_a_status_register() {
+    let inject = "--inject=peek={address: 0x20000001}";
+    let mut run = ipcscope(&["run", MICROBIT, &firmware(), inject]);
+    let report = Recording::until(&mut run, |report| !report.findings.is_empty()).report();
+    let [trap] = &report.findings[..] else { panic!("{report:?}") };
+    let words = ["read from the unaligned address 0x2000_0001", "in peek()", "inferred"];
+    assert!(words.iter().all(|words| trap.message.contains(words)), "{trap:?}");
+}
+
+#[test]
+fn every_halt_is_counted_and_the_core_is_left_as_it_was_found() {
+    let firmware = firmware();
+    let board = emulate(&firmware);
+    let recording = Recording::until(&mut attach(&board, &firmware), |it| pauses(it) >= 10);
+    // An error after the first halt.
+    let mut wrong = attach(&board, &elf("minimal"));
+    let (_, said) = Running::new(&mut wrong).wait(2);
+    assert!(said.starts_with(WARNING) && said.contains("does not fit this chip"), "{said}");
+
+    let log = board.log();
+    let halt = ["DHCSR = 0xa05f0003", "halt", "DHCSR = 0xa05f0000", "resume"];
+    assert!(log.chunks(4).all(|it| it == halt.map(|it| format!("core 0: {it}"))), "{log:?}");
+    // A few follow the trace's end, to read the stack's mark.
+    let unmarked = log.len() as u64 / 4 - pauses(&recording.report());
+    assert!(unmarked <= 24, "{unmarked}");
+}
+
+#[test]
+fn a_breakpoint_is_told_from_those_halts() {
+    let inject = "--inject=peek={address: 0}";
+    let (printed, said) =
+        success(&mut ipcscope(&["run", MICROBIT, &firmware(), inject, "--break=peek"]));
+    assert!(said.contains("halted at breakpoint 1, in microbit::peek"), "{said}{printed}");
+}
+
+#[test]
+fn a_real_chip_is_halted_only_with_consent() {
+    let (firmware, description) = (firmware(), Description::new(Machine::MICROBIT.description));
+    let refusal = ["does not answer while its core runs", "--halt-to-read"];
+    let board = emulate(&firmware);
+    failure(attach(&board, &firmware).arg(description.option()), &refusal);
+    assert_eq!(board.log(), [""; 0]);
+    failure(&mut ipcscope(&["run", MICROBIT, &firmware, &description.option()]), &refusal);
+
+    let mut run = ipcscope(&["run", MICROBIT, &firmware, &description.option(), "--halt-to-read"]);
+    Recording::until(&mut run, |report| report.has_received("readings", 1));
+}
+
+#[test]
+fn the_doctor_says_that_it_must_be_halted() {
+    let (checkup, said) = success(&mut ipcscope(&["doctor", MICROBIT, &firmware()]));
+    assert!(said.starts_with(WARNING) && checkup.contains("its agent runs"), "{said}{checkup}");
+    assert!(checkup.contains("the chip is halted for each read"), "{checkup}");
+}
+
+/// Core 0 is halted, while core 1 and the counter run on.
+#[test]
+fn halts_that_the_counter_counts_are_in_no_latency() {
+    let mut run = ipcscope(&["run", CHIP, "--halt-to-read", "--link=slow", &elf("paused-timer")]);
+    let recording = Recording::until(&mut run, |report| pauses(report) >= 10);
+    // Each message waits for three ticks of core 0, which has none while it is halted.
+    let events = recording.events();
+    let gets = events.iter().filter(|it| it.kind == "get");
+    let (held, exact): (Vec<_>, Vec<_>) = gets.partition(|it| it.uncertainty_ns.is_some());
+    assert!(held.iter().any(|it| it.latency_ns.unwrap() + it.uncertainty_ns.unwrap() > 5_000_000));
+    let slowest = exact.iter().filter_map(|it| it.latency_ns).max();
+    assert!(slowest.is_some_and(|ns| ns <= 5_000_000), "{slowest:?}");
+    let rules = ["max(latency) < 6ms", "max(latency) < 60s", "max(latency) < 2ms"];
+    assert_eq!(verdicts(&recording, &rules), ["inconclusive", "pass", "fail"]);
+}

@@ -1,0 +1,228 @@
+//! A second core that is off, unknown, late, of another build, asleep or halted.
+
+use std::process::Command;
+
+use ipcscope_link::{Link, Machine, ProbeOptions};
+use ipcscope_model::Memory;
+use object::{Object, ObjectSection, ObjectSymbol};
+use tempfile::NamedTempFile;
+
+use crate::support::{Board, CHIP, Recording, Report, Running, elf, ipcscope, success, wait_for};
+
+/// Changes to the two-core board's description. No port answers at 7, as with a core that has no power.
+type Changes = &'static [(&'static str, &'static str)];
+const OFF: Changes = &[("!v1 1", "!v1 7")];
+const UNDESCRIBED: Changes = &[
+    ("  - name: core1\n    type: armv8m\n    core_access_options: !Arm\n      ap: !v1 1\n", ""),
+    (", core1]", "]"),
+];
+
+/// A chip's description in a file.
+pub struct Description(NamedTempFile);
+
+impl Description {
+    pub fn new(yaml: &str) -> Self {
+        let file = NamedTempFile::new().unwrap();
+        std::fs::write(&file, yaml).unwrap();
+        Self(file)
+    }
+
+    /// The two-core board's, with each text replaced.
+    fn of_an521(changes: Changes) -> Self {
+        let change = |yaml: String, (old, new): &(&str, &str)| {
+            assert!(yaml.contains(old));
+            yaml.replace(old, new)
+        };
+        Self::new(&changes.iter().fold(Machine::AN521.description.into(), change))
+    }
+
+    pub fn option(&self) -> String {
+        format!("--chip-description-path={}", self.0.path().display())
+    }
+}
+
+fn run(arguments: &[&str]) -> Command {
+    ipcscope(&[&["run", CHIP], arguments].concat())
+}
+
+/// Another debugger on the same board.
+fn debugger(board: &Board) -> Link {
+    let probe = Some(board.probe.parse().unwrap());
+    Link::attach(&ProbeOptions { probe, ..ProbeOptions::for_chip(Machine::AN521.chip) }).unwrap()
+}
+
+fn is_missing(report: &Report, words: &str) -> bool {
+    report.rest.get("missing_cores").is_some_and(|it| it.to_string().contains(words))
+}
+
+fn await_report(
+    recording: &Recording,
+    running: &mut Running,
+    is_ready: impl Fn(&Report) -> bool,
+) -> Report {
+    wait_for("the report", || {
+        running.assert_alive();
+        Some(recording.report()).filter(&is_ready)
+    })
+}
+
+/// The same layout, with other code.
+fn other_build(name: &str) -> NamedTempFile {
+    let mut bytes = std::fs::read(elf(name)).unwrap();
+    let text = object::File::parse(&*bytes).unwrap().section_by_name(".text").unwrap().file_range();
+    bytes[text.unwrap().0 as usize] ^= 1;
+    let other = NamedTempFile::new().unwrap();
+    std::fs::write(&other, bytes).unwrap();
+    other
+}
+
+#[test]
+fn a_core_that_is_late_off_or_undescribed_is_named_and_joins_when_it_starts() {
+    let [first, second] = ["late-core0", "split-core1"].map(elf);
+    let cases: [(Changes, _); 3] = [
+        (&[], "Core 1 has not started its agent; check"),
+        (OFF, "Core 1 is powered off"),
+        (UNDESCRIBED, "description lacks this core"),
+    ];
+    std::thread::scope(|scope| {
+        for (changes, words) in cases {
+            let description = Description::of_an521(changes);
+            let mut run = run(&[&first, &second, &description.option()]);
+            scope.spawn(move || {
+                let _description = description;
+                let (recording, running) =
+                    Recording::start(&mut run, |it| it.has_received("pong", 20));
+                let (_, said) = running.interrupt();
+                assert!(said.contains(words) && said.contains("Core 1 has started"), "{said}");
+                let report = recording.report();
+                assert!(report.lost == 0 && !is_missing(&report, "Core"), "{report:?}");
+                assert!(
+                    recording.events().iter().any(|it| it.is("get", "ping") && it.words() == [0])
+                );
+            });
+        }
+    });
+}
+
+#[test]
+fn a_core_whose_memory_does_not_answer_leaves_the_other_traced() {
+    let [first, second] = ["split-core0", "split-core1"].map(elf);
+    // The second image's RAM begins here.
+    let description = Description::of_an521(&[("end: 0x81000000", "end: 0x80400000")]);
+    Recording::until(&mut run(&[&first, &second, &description.option()]), |report| {
+        report.has_received("pong", 20) && is_missing(report, "memory that does not answer")
+    });
+}
+
+#[test]
+fn a_core_whose_elf_was_not_given_is_named() {
+    let [first, second] = ["split-core0", "split-core1"].map(elf);
+    let board = Board::new(&[&first, &second]);
+    Recording::until(&mut board.attach(&[&first]), |report| {
+        report.has_received("pong", 20)
+            && is_missing(report, "Core 1 runs an image whose ELF was not")
+    });
+    assert_eq!(board.log(), [""; 0]);
+}
+
+#[test]
+fn the_doctor_names_a_core_that_is_off_undescribed_or_without_its_elf() {
+    let elfs = [&*elf("split-core0"), &*elf("split-core1")];
+    let board = Board::new(&elfs);
+    let cases: [(Changes, _, _); 3] = [
+        (OFF, &elfs[..0], "is powered off or held in reset"),
+        (UNDESCRIBED, &elfs, "the chip's description lacks it"),
+        (&[], &elfs[..1], "runs an image whose ELF was not given"),
+    ];
+    for (changes, elfs, words) in cases {
+        let description = Description::of_an521(changes);
+        let options = ["doctor", CHIP, "--probe", &board.probe, &description.option()];
+        let (checkup, _) = success(ipcscope(&options).args(elfs));
+        let is_named = |line: &str| line.contains("core 1") && line.contains(words);
+        assert!(checkup.lines().any(is_named), "{checkup}");
+    }
+    assert_eq!(board.log(), [""; 0]);
+}
+
+#[test]
+fn a_core_of_another_build_is_named_and_nothing_is_concluded_of_it() {
+    let [first, second] = ["split-core0", "split-core1"].map(elf);
+    let (board, other) = (Board::new(&[&first, &second]), other_build("split-core1"));
+    let (loaded, host) = (other_build("shell"), elf("hosted-shell"));
+    let rules = NamedTempFile::new().unwrap();
+    std::fs::write(&rules, r#"rule "no traps": never trap"#).unwrap();
+    for mut command in [
+        board.attach(&[&first, other.path().to_str().unwrap()]),
+        run(&[&host, loaded.path().to_str().unwrap()]),
+    ] {
+        let is_named = |report: &Report| report.cores[0].events > 0 && !report.findings.is_empty();
+        let recording = Recording::until(&mut command, is_named);
+        let report = recording.report();
+        let finding = report.findings.iter().find(|it| it.kind == "wrong-elf").unwrap();
+        assert!(finding.message.starts_with("core 1 runs another build than .tmp"), "{finding:?}");
+        assert_eq!(report.cores[1].events, 0);
+        Running::new(ipcscope(&["check", &recording.path, "--rules"]).arg(rules.path())).wait(3);
+    }
+}
+
+#[test]
+fn what_a_core_left_behind_is_not_taken_for_its_trace() {
+    let [first, late, second] = ["split-core0", "late-core0", "split-core1"].map(elf);
+    let board = Board::new(&[&first, &second]);
+    Recording::until(&mut board.attach(&[&first, &second]), |it| it.has_received("pong", 20));
+    let mut run = run(&["--probe", &board.probe, &late, &second]);
+    let events = Recording::until(&mut run, |it| it.has_received("pong", 20)).events();
+    let earliest = events.iter().find(|event| event.core == 1).unwrap();
+    assert!(earliest.kind == "boot" && earliest.time_ns > 1_000_000_000, "{earliest:?}");
+}
+
+#[test]
+fn memory_that_reads_as_zeros_gives_no_events() {
+    let [first, second] = ["split-core0", "split-core1"].map(elf);
+    let board = Board::new(&[&first, &second]);
+    let (recording, mut running) =
+        Recording::start(&mut board.attach(&[&first, &second]), |it| it.has_received("pong", 20));
+    let bytes = std::fs::read(&second).unwrap();
+    let block =
+        object::File::parse(&*bytes).unwrap().symbol_by_name("_IPCSCOPE_RTT").unwrap().address();
+    // The words that the host polls, which a halted core leaves alone.
+    let (mut other, polled, mut words) = (debugger(&board), block as u32 + 36, [0; 3]);
+    other.halt(1).unwrap();
+    other.read(1, polled, &mut words).unwrap();
+    // The recording lags, so one look at it does not tell when the host has polled.
+    wait_for("the zeros to be noticed", || {
+        other.write(1, polled, &[0; 3]).unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        other.write(1, polled, &words).unwrap();
+        recording.report().findings.iter().any(|it| it.kind == "reads-zero").then_some(())
+    });
+    drop(other);
+    let before = recording.report();
+    let received = before.channel("pong").received;
+    let report =
+        await_report(&recording, &mut running, |it| it.has_received("pong", received + 200));
+    running.interrupt();
+    assert_eq!((report.cores[1].events, report.cores[1].lost), (before.cores[1].events, 0));
+}
+
+#[test]
+fn a_shared_timer_that_stops_with_a_halted_core_is_named_and_gives_no_latencies() {
+    let firmware = elf("paused-timer");
+    let board = Board::new(&[&firmware]);
+    let (recording, mut running) =
+        Recording::start(&mut board.attach(&[&firmware]), |it| it.has_received("slow", 20));
+    let mut other = debugger(&board);
+    other.halt(1).unwrap();
+    let frozen = await_report(&recording, &mut running, |it| !it.findings.is_empty());
+    drop(other);
+    await_report(&recording, &mut running, |it| it.duration_ns > frozen.duration_ns + 100_000_000);
+    running.interrupt();
+
+    let report = recording.report();
+    let [finding] = &report.findings[..] else { panic!("{report:?}") };
+    assert!(finding.kind == "clock-paused" && finding.message.contains("DBGPAUSE"), "{finding:?}");
+    let events = recording.events();
+    let gets = Vec::from_iter(events.iter().filter(|it| it.kind == "get").map(|it| it.latency_ns));
+    assert!(gets.contains(&None) && gets[gets.len() - 1].is_some());
+    assert!(!gets.contains(&Some(0)), "{gets:?}");
+}
