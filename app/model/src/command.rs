@@ -30,6 +30,8 @@ pub enum CommandError {
     #[error("the agent takes at most {0} bytes at once; raise COMMANDS in its Agent type")]
     TooLong(usize),
     /// The core did not pick it up.
-    #[error("the core does not answer; check that it runs, and that a timer calls Tracer::tick")]
+    #[error(
+        "the core does not answer; check that it runs, and that a timer calls Tracer::tick, or in C ipcscope_tick"
+    )]
     NoAnswer,
 }

@@ -54,7 +54,7 @@ pub enum Error {
     Stripped,
     /// It has no agent.
     #[error(
-        "it has no ipcscope agent; add `ipcscope_agent::agent!` with the `enabled` feature, and start it"
+        "it has no ipcscope agent; add `ipcscope_agent::agent!` with the `enabled` feature, or in C `IPCSCOPE_AGENT`, and start it"
     )]
     NoAgent,
     /// Its agent speaks another wire version.

@@ -34,7 +34,7 @@ impl State {
             if new & bit != 0 {
                 let message = format!(
                     "{} has no room for more than {size} {what}; raise {parameter} in its \
-                     Agent<CORES, RING, POINTS, OBJECTS>, to {} for a start",
+                     Agent<CORES, RING, POINTS, OBJECTS>, or in C IPCSCOPE_{parameter}, to {} for a start",
                     self.core_label(core),
                     2 * u32::from(size)
                 );
