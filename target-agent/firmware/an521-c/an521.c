@@ -16,19 +16,42 @@
 #define SYSTICK_VALUE REGISTER(0xe000e018)
 #define INTERRUPT_ENABLE REGISTER(0xe000e100)
 #define INTERRUPT_DISABLE REGISTER(0xe000e180)
+#define VECTOR_TABLE REGISTER(0xe000ed08)
 #define INTERRUPT_PRIORITIES ((volatile uint8_t *)0xe000e400)
 
-enum { SECOND_IMAGE = 0x10100000 };
+enum { FIRST_IMAGE = 0x10000000, SECOND_IMAGE = 0x10100000 };
 
 static void barrier(void) { __asm__ volatile("dsb" ::: "memory"); }
 
 unsigned an521_core(void) { return CORE_ID & 1; }
 
-void an521_start_core1(void) {
-    CORE1_VECTORS = SECOND_IMAGE;
+static void start_core1(uintptr_t vectors) {
+    CORE1_VECTORS = vectors;
     barrier();
     CORES_WAITING = 0;
     an521_relax();
+}
+
+void an521_start_core1(void) { start_core1(SECOND_IMAGE); }
+
+static void (*core1_entry)(void);
+
+static void reset_core1(void) {
+    VECTOR_TABLE = FIRST_IMAGE;
+    core1_entry();
+    for (;;) {
+        an521_sleep();
+    }
+}
+
+void an521_spawn(void (*entry)(void)) {
+    static uint64_t stack[1024];
+    __attribute__((aligned(128))) static const struct {
+        void *stack;
+        void (*reset)(void);
+    } vectors = {&stack + 1, reset_core1};
+    core1_entry = entry;
+    start_core1((uintptr_t)&vectors);
 }
 
 void an521_start_tick(void) {

@@ -28,6 +28,9 @@ unsigned an521_core(void);
 // Starts core 1 on its own image.
 void an521_start_core1(void);
 
+// Or has it run `entry` in this image, on a stack of its own.
+void an521_spawn(void (*entry)(void));
+
 // Starts the calling core's SysTick, at 1 kHz.
 void an521_start_tick(void);
 

@@ -15,8 +15,12 @@
 #define IPCSCOPE_KEY(pointer) ((ipcscope_key_t)(uintptr_t)(pointer))
 
 // Creates a channel that holds `capacity` messages of one type, and records the first 64 bytes of
-// each. `flags` is 0, or IPCSCOPE_BETWEEN_IMAGES and the like.
-#define IPCSCOPE_CHANNEL(key, name, capacity, Type, flags)                                         \
+// each. Every image that uses the channel does this.
+#define IPCSCOPE_CHANNEL(key, name, capacity, Type)                                                \
+    IPCSCOPE_CHANNEL_WITH(key, name, capacity, Type, 0)
+
+// The same, with flags such as IPCSCOPE_LOCKED.
+#define IPCSCOPE_CHANNEL_WITH(key, name, capacity, Type, flags)                                    \
     do {                                                                                           \
         const ipcscope_channel_t ipcscope_channel_ = {key,                                         \
                                                       name,                                        \

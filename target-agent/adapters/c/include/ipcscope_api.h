@@ -22,9 +22,6 @@
 // With IPCSCOPE_NUMBERED, a mailbox: the numbers that the gets skip were overwritten.
 #define IPCSCOPE_NEWEST 16
 
-// Other images use it too. Each creates it, with the same key, and as often as the others do.
-#define IPCSCOPE_BETWEEN_IMAGES 32
-
 // The put succeeds, but its message never arrives.
 #define IPCSCOPE_DROP 1
 
@@ -204,8 +201,13 @@ bool ipcscope_start(const char *name, unsigned int core, const volatile uint32_t
 
 // Starts tracing the calling core. Each core does this once, before its first message; until then
 // every other call does nothing. It gives false, and traces nothing, if the counter or the rate is
-// missing, the core's number is above 15, or the header is not this library's.
+// missing, the core's number is above 15, IPCSCOPE_AGENT has no room for the core, or the header is
+// not this library's.
 bool ipcscope_start_with(const ipcscope_config_t *config);
+
+// As ipcscope_start, by the core's own cycle counter, which runs at `hz`. That stops while many
+// chips sleep, so prefer a timer. A Cortex-M0, M0+ or M23 has none, and gives false.
+bool ipcscope_start_cycle_counter(const char *name, unsigned int core, uint32_t hz);
 
 // Starts tracing the calling core of an RP2040, by its microsecond timer.
 bool ipcscope_start_rp2040(const char *name);
@@ -224,11 +226,12 @@ bool ipcscope_start_an521(const char *name);
 // mark. All of it must be stack.
 void ipcscope_watch_stack(void *bottom, size_t size);
 
-// Creates a channel, for every core of this image. One that has its key is deleted first.
+// Creates a channel, for every core of this image. One that has its key is deleted first. Every other
+// image that uses it creates it too, with the same key, and as often as this one does.
 void ipcscope_channel_create(const ipcscope_channel_t *channel);
 
-// Creates a pool of `descriptors` buffers of `size` bytes. Its only flag is IPCSCOPE_BETWEEN_IMAGES.
-void ipcscope_pool_create(ipcscope_key_t key, const char *name, uint32_t descriptors, uint32_t size, uint32_t flags, ipcscope_where_t where);
+// Creates a pool of `descriptors` buffers of `size` bytes. Images share it as they do a channel.
+void ipcscope_pool_create(ipcscope_key_t key, const char *name, uint32_t descriptors, uint32_t size, ipcscope_where_t where);
 
 // Names a channel or a pool anew, on the core that created it.
 void ipcscope_rename(ipcscope_key_t key, const char *name);
@@ -253,7 +256,8 @@ uint32_t ipcscope_item_size(ipcscope_key_t key);
 // between this and the send.
 void ipcscope_put(ipcscope_key_t key, const void *data, size_t len, ipcscope_where_t where);
 
-// Records a get, after the message is taken and before its room is given back.
+// Records a get, after the message is taken and before its room is given back. No other get from
+// the channel may come between the two.
 void ipcscope_get(ipcscope_key_t key, const void *data, size_t len, ipcscope_where_t where);
 
 // As ipcscope_put, with a lane, a number or a descriptor.
@@ -356,6 +360,7 @@ void ipcscope_panic_below(const char *text, ipcscope_where_t where, const void *
 #if !IPCSCOPE_ENABLED
 #define ipcscope_start(...) __extension__({ 0 ? ipcscope_start(__VA_ARGS__) : 0; })
 #define ipcscope_start_with(...) __extension__({ 0 ? ipcscope_start_with(__VA_ARGS__) : 0; })
+#define ipcscope_start_cycle_counter(...) __extension__({ 0 ? ipcscope_start_cycle_counter(__VA_ARGS__) : 0; })
 #define ipcscope_start_rp2040(...) __extension__({ 0 ? ipcscope_start_rp2040(__VA_ARGS__) : 0; })
 #define ipcscope_start_rp2350(...) __extension__({ 0 ? ipcscope_start_rp2350(__VA_ARGS__) : 0; })
 #define ipcscope_start_stm32h7(...) __extension__({ 0 ? ipcscope_start_stm32h7(__VA_ARGS__) : 0; })

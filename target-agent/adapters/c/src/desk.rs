@@ -74,6 +74,14 @@ impl Core {
         Some(Self { tracer, desk: unsafe { desk.as_ref() }? })
     }
 
+    /// Whether the part of the memory that core `id` would get is no other core's.
+    pub(crate) fn has_room(id: u8) -> bool {
+        let part = |id: u8| u32::from(id).checked_rem(IMAGE.cores);
+        let mut rivals =
+            (0..).zip(&STARTED).filter(|&(other, _)| other != id && part(other) == part(id));
+        rivals.all(|(_, desk)| desk.load(Ordering::Relaxed).is_null())
+    }
+
     /// Gives the calling core its desk. What it made before a reset of its own is forgotten.
     pub(crate) fn install(tracer: Tracer) {
         let id = usize::from(tracer.core());

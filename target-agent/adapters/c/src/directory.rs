@@ -6,8 +6,12 @@ use core::sync::atomic::{AtomicU32, Ordering};
 
 use ipcscope_agent::{Class, Id, Object, Site, masked};
 
-use crate::api::{IPCSCOPE_BETWEEN_IMAGES, Inject, Key};
+use crate::api::{Inject, Key};
 use crate::desk::{Core, Desk};
+
+/// A flag beside those that C gives: any image that creates the key gets the same id. Its entry
+/// stays with the key, to count how often that has been.
+pub(crate) const DECLARED: u32 = 0x80;
 
 /// The things among which a key is unique.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,7 +100,7 @@ impl Entry {
 
     /// Whether it counts the generations of `key`. It does so even once the object is gone.
     fn is_declared_as(&self, key: Key) -> bool {
-        self.has(IPCSCOPE_BETWEEN_IMAGES) && self.key.get() == key
+        self.has(DECLARED) && self.key.get() == key
     }
 }
 
@@ -125,7 +129,7 @@ impl Desk {
             })
         };
         claim_if(&|entry| entry.is_declared_as(key))
-            .or_else(|| claim_if(&|entry| !entry.has(IPCSCOPE_BETWEEN_IMAGES)))
+            .or_else(|| claim_if(&|entry| !entry.has(DECLARED)))
     }
 }
 
@@ -143,7 +147,7 @@ impl Core {
         let declared = Desk::all().flat_map(Desk::taken).filter(|it| it.is_declared_as(key));
         let generation = declared.map(|it| (it.instance.get() as u16).wrapping_add(1)).max();
         let Some(entry) = self.make_room(space, key) else { return };
-        let id = match u32::from(facts.flags) & IPCSCOPE_BETWEEN_IMAGES {
+        let id = match u32::from(facts.flags) & DECLARED {
             0 => self.tracer.create_at(object, site),
             _ => self.tracer.declare(object, generation.unwrap_or(0), site),
         };

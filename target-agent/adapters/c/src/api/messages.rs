@@ -80,7 +80,8 @@ pub unsafe extern "C" fn ipcscope_put(key: Key, data: *const c_void, len: usize,
     unsafe { transfer(&Message::plain(key, data, len, r#where), Op::Put) }
 }
 
-/// Records a get, after the message is taken and before its room is given back.
+/// Records a get, after the message is taken and before its room is given back. No other get from
+/// the channel may come between the two.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ipcscope_get(key: Key, data: *const c_void, len: usize, r#where: Where) {
     // SAFETY: the caller's promise.
@@ -113,32 +114,26 @@ unsafe fn transfer(message: &Message, op: Op) {
     if at.is_code() && has_numbers {
         point = self::point(message.key, Want { op, lane: message.lane, at }).unwrap_or(point);
     }
-    masked(|| {
-        let (injecting, exception) = core.desk.injecting.get();
-        if core::ptr::eq(injecting, entry) && op == Op::Put && exception == active_exception() {
-            point.mark_injected();
-        } else if !(at.is_code() && has_numbers) {
-            point.at_site(at.line());
-        }
-        if point.wants_payload() {
-            // SAFETY: the caller's promise.
-            unsafe { capture(point, entry, message) }
-        }
-        let (descriptor, len) = match op {
-            Op::Put if entry.has(IPCSCOPE_FIXED_SIZE) => (message.descriptor, 0),
-            Op::Put => (message.descriptor, message.len.wrapping_add(message.rest_len) as u32),
-            _ => (0, 0),
-        };
-        if has_numbers {
-            point.record_numbered(
-                take_number(entry, op).unwrap_or(message.number),
-                descriptor,
-                len,
-            );
-        } else {
-            point.record(descriptor.into(), len);
-        }
-    });
+    let (injecting, exception) = core.desk.injecting.get();
+    if core::ptr::eq(injecting, entry) && op == Op::Put && exception == active_exception() {
+        point.mark_injected();
+    } else if !(at.is_code() && has_numbers) {
+        point.at_site(at.line());
+    }
+    if point.wants_payload() {
+        // SAFETY: the caller's promise.
+        unsafe { capture(point, entry, message) }
+    }
+    let (descriptor, len) = match op {
+        Op::Put if entry.has(IPCSCOPE_FIXED_SIZE) => (message.descriptor, 0),
+        Op::Put => (message.descriptor, message.len.wrapping_add(message.rest_len) as u32),
+        _ => (0, 0),
+    };
+    if has_numbers {
+        point.record_numbered(take_number(entry, op).unwrap_or(message.number), descriptor, len);
+    } else {
+        point.record(descriptor.into(), len);
+    }
 }
 
 /// A length of 0 stands for the item size of a channel that has only one.

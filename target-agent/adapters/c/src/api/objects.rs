@@ -6,7 +6,7 @@ use ipcscope_agent::{Object, TypeAnchor};
 
 use super::{Key, Where};
 use crate::desk::Core;
-use crate::directory::{Entry, Facts, Space};
+use crate::directory::{DECLARED, Entry, Facts, Space};
 use crate::foreign::{self, At};
 
 /// Every message has the channel's item size, whatever length a put gives. Its events are shorter.
@@ -20,8 +20,6 @@ pub const IPCSCOPE_NUMBERED: u32 = 4;
 pub const IPCSCOPE_RETRACTABLE: u32 = 8;
 /// With IPCSCOPE_NUMBERED, a mailbox: the numbers that the gets skip were overwritten.
 pub const IPCSCOPE_NEWEST: u32 = 16;
-/// Other images use it too. Each creates it, with the same key, and as often as the others do.
-pub const IPCSCOPE_BETWEEN_IMAGES: u32 = 32;
 
 /// A channel. Only its key is needed.
 #[repr(C)]
@@ -53,12 +51,13 @@ impl Channel {
             pool: self.pool,
             descriptors: pool.map_or(0, |pool| pool.facts.get().descriptors),
             capture: narrow(self.capture),
-            flags: self.flags as u8,
+            flags: (self.flags | DECLARED) as u8,
         }
     }
 }
 
-/// Creates a channel, for every core of this image. One that has its key is deleted first.
+/// Creates a channel, for every core of this image. One that has its key is deleted first. Every other
+/// image that uses it creates it too, with the same key, and as often as this one does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ipcscope_channel_create(channel: &Channel) {
     let Some(core) = Core::current() else { return };
@@ -69,14 +68,13 @@ pub unsafe extern "C" fn ipcscope_channel_create(channel: &Channel) {
     core.create(Space::Messages, channel.key, object, channel.facts(), at.site());
 }
 
-/// Creates a pool of `descriptors` buffers of `size` bytes. Its only flag is IPCSCOPE_BETWEEN_IMAGES.
+/// Creates a pool of `descriptors` buffers of `size` bytes. Images share it as they do a channel.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ipcscope_pool_create(
     key: Key,
     name: *const c_char,
     descriptors: u32,
     size: u32,
-    flags: u32,
     r#where: Where,
 ) {
     let Some(core) = Core::current() else { return };
@@ -85,7 +83,7 @@ pub unsafe extern "C" fn ipcscope_pool_create(
     let facts = Facts {
         item_size: size,
         descriptors: narrow(descriptors),
-        flags: flags as u8,
+        flags: DECLARED as u8,
         ..Facts::default()
     };
     core.create(Space::Messages, key, Object::pool(key, name, descriptors, size), facts, at.site());

@@ -30,9 +30,6 @@ pub struct Config {
     pub own_clock: bool,
 }
 
-static CORE: AtomicU8 = AtomicU8::new(0);
-static CORE_ID: AtomicPtr<()> = AtomicPtr::new(core::ptr::null_mut());
-
 /// Starts tracing the only core of this image, which has the number `core` in the system. `counter`
 /// has 32 bits, counts up at `hz`, and is the one that all cores read.
 #[unsafe(no_mangle)]
@@ -49,32 +46,52 @@ pub unsafe extern "C" fn ipcscope_start(
 
 /// Starts tracing the calling core. Each core does this once, before its first message; until then
 /// every other call does nothing. It gives false, and traces nothing, if the counter or the rate is
-/// missing, the core's number is above 15, or the header is not this library's.
+/// missing, the core's number is above 15, IPCSCOPE_AGENT has no room for the core, or the header is
+/// not this library's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ipcscope_start_with(config: &Config) -> bool {
     let Config { name, core, core_id, counter, hz, bits, own_clock } = *config;
-    if counter.is_null() || core_id.map_or(core, |core_id| core_id()) > 15 {
-        return false;
-    }
     let is_in_core = counter.addr() >> 20 == 0xe00;
     let bits = if bits == 0 { 32 } else { bits.clamp(8, 32) };
     let clock = Clock { counter, hz, bits, shared: !own_clock && !is_in_core };
-    let core_id: fn() -> u8 = match core_id {
-        None => {
-            CORE.store(core as u8, Relaxed);
-            || CORE.load(Relaxed)
-        }
-        Some(core_id) => {
-            CORE_ID.store(core_id as *mut (), Relaxed);
-            // SAFETY: it holds a function of this type.
-            || unsafe {
-                core::mem::transmute::<*mut (), extern "C" fn() -> c_uint>(CORE_ID.load(Relaxed))()
-                    as u8
-            }
-        }
-    };
+    let core_id = core_id.map_or_else(|| fixed_number(core), asked_number);
     // SAFETY: the caller's promise.
-    unsafe { start(name, Chip { core_id, clock }) }
+    core_id.is_some_and(|core_id| unsafe { start(name, Chip { core_id, clock }) })
+}
+
+/// As ipcscope_start, by the core's own cycle counter, which runs at `hz`. That stops while many
+/// chips sleep, so prefer a timer. A Cortex-M0, M0+ or M23 has none, and gives false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ipcscope_start_cycle_counter(
+    name: *const c_char,
+    core: c_uint,
+    hz: u32,
+) -> bool {
+    // SAFETY: the caller's promise.
+    fixed_number(core).is_some_and(|core_id| unsafe {
+        cfg_select! {
+            thumb1 => { start(name, Chip { core_id, clock: Clock { counter: core::ptr::null(), hz, bits: 32, shared: false } }) }
+            _ => { start(name, Chip::cycle_counter(hz, core_id)) }
+        }
+    })
+}
+
+/// `None` if there can be no such core, or the image has others to tell it from.
+fn fixed_number(core: c_uint) -> Option<fn() -> u8> {
+    static CORE: AtomicU8 = AtomicU8::new(0);
+    (core <= 15 && IMAGE.cores == 1 && Core::has_room(core as u8)).then(|| {
+        CORE.store(core as u8, Relaxed);
+        (|| CORE.load(Relaxed)) as _
+    })
+}
+
+fn asked_number(ask: extern "C" fn() -> c_uint) -> Option<fn() -> u8> {
+    static ASK: AtomicPtr<()> = AtomicPtr::new(core::ptr::null_mut());
+    ASK.store(ask as *mut (), Relaxed);
+    // SAFETY: it holds a function of this type.
+    (ask() <= 15).then_some(|| unsafe {
+        core::mem::transmute::<*mut (), extern "C" fn() -> c_uint>(ASK.load(Relaxed))() as u8
+    })
 }
 
 /// Starts tracing the calling core of an RP2040, by its microsecond timer.
@@ -118,7 +135,8 @@ pub unsafe extern "C" fn ipcscope_watch_stack(bottom: *mut c_void, size: usize) 
 
 #[inline(never)]
 unsafe fn start(name: *const c_char, Chip { core_id, clock }: Chip) -> bool {
-    let Some(layout) = memory::layout().filter(|_| clock.hz != 0) else { return false };
+    let can_start = clock.hz != 0 && !clock.counter.is_null() && Core::has_room(core_id());
+    let Some(layout) = memory::layout().filter(|_| can_start) else { return false };
     let image = identity::image(IMAGE.landmark as *const ());
     // SAFETY: the macro has defined the memory by that layout, and the caller vouches for the rest.
     // A core starts on the stack that its vector table begins with, which is all readable.
@@ -129,7 +147,7 @@ unsafe fn start(name: *const c_char, Chip { core_id, clock }: Chip) -> bool {
             return false;
         };
         Core::install(tracer);
-        tracer.locate_stack(initial_stack());
+        initial_stack().into_iter().for_each(|top| tracer.locate_stack(top));
         if runs_backwards(clock) {
             let complaint = b"ipcscope's clock counts the wrong way; choose another timer";
             tracer.failure(complaint, Site::default(), 0);
@@ -138,11 +156,16 @@ unsafe fn start(name: *const c_char, Chip { core_id, clock }: Chip) -> bool {
     true
 }
 
-/// A core that has no VTOR reads it as 0, which is where its table is.
-fn initial_stack() -> u32 {
+/// A core that has no VTOR reads it as 0, which is where its table is. An MPU may forbid that address
+/// to catch null pointers.
+fn initial_stack() -> Option<u32> {
     const VTOR: *const u32 = 0xe000_ed08_usize as _;
-    // SAFETY: every Cortex-M can read both.
-    unsafe { (VTOR.read_volatile() as *const u32).read_volatile() }
+    const MPU_CTRL: *const u32 = 0xe000_ed94_usize as _;
+    // SAFETY: every Cortex-M can read these registers, and its table unless the MPU forbids it.
+    unsafe {
+        let table = VTOR.read_volatile() as *const u32;
+        (!table.is_null() || MPU_CTRL.read_volatile() & 1 == 0).then(|| table.read_volatile())
+    }
 }
 
 /// It looks only for a moment, so a slow counter passes.
