@@ -13,7 +13,7 @@ static struct reading mailbox;
 
 int main(void) {
     ipcscope_start("app", 0, AN521_COUNTER, AN521_HZ);
-    IPCSCOPE_CHANNEL(IPCSCOPE_KEY(&mailbox), "readings", 1, struct reading, 0);
+    IPCSCOPE_CHANNEL(IPCSCOPE_KEY(&mailbox), "readings", 1, struct reading);
     an521_start_tick();
     for (uint32_t number = 0;; number++) {
         mailbox = (struct reading){number, 21.5f};

@@ -2,6 +2,7 @@
 //!
 //! A relative path is from the repository's root. All that is built goes in its `target/c`.
 
+mod archive;
 mod firmware;
 mod library;
 
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use xshell::Shell;
 
+pub use archive::archive;
 pub use firmware::{AN521, Firmware, WARNINGS};
 pub use library::{Counter, M0, M4, M4F, M33, M33F, TARGETS, Target};
 

@@ -113,8 +113,10 @@ fn seal(Workshop { sh, folder, .. }: &Workshop, raw: &Path, library: &Path) -> R
     let roots = names.filter(|name| name.starts_with("ipcscope_")).map(|name| format!("-u{name}"));
     let (object, archive) = (folder.join("ipcscope.o"), folder.join("sealed.a"));
     run(cmd!(sh, "arm-none-eabi-ld -r --gc-sections {roots...} {raw} -o {object}"))?;
-    // Tables for unwinding would bring libgcc's unwinder into the firmware.
-    let unwanted = ["-R.ARM.exidx*", "-R.ARM.extab*", "-R.llvmbc", "-R.llvmcmd"];
+    // Tables for unwinding would bring libgcc's unwinder into the firmware. A note on the stack has
+    // newer linkers warn of every file that lacks one.
+    let unwanted =
+        ["-R.ARM.exidx*", "-R.ARM.extab*", "-R.llvmbc", "-R.llvmcmd", "-R.note.GNU-stack"];
     let options =
         ["--wildcard", "--keep-global-symbol=ipcscope_*", "--strip-symbol=__aeabi_unwind_*"];
     run(cmd!(sh, "arm-none-eabi-objcopy {options...} {unwanted...} {object}"))?;

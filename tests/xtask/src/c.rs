@@ -1,15 +1,15 @@
-//! The C interface's generated header, and the lints of all C.
+//! The C interface's generated header and its archive, and the lints of all C.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use ipcscope_c_build::{AN521, CRATE, M0, M33};
+use ipcscope_c_build::{AN521, CRATE, Counter, M0, M33, TARGETS, archive};
 use xshell::{Shell, cmd};
 
 const GENERATOR: &str = "tests/c-header";
 
 /// Every C and C++ file below these is linted. The compiler's warnings are errors as it is built.
-const FOLDERS: [&str; 3] = ["target-agent", "tests/cost", "tests/c-project"];
+const FOLDERS: [&str; 3] = ["target-agent", "tests/cost", "app/cli/tests/end_to_end/shims"];
 
 fn header_path() -> PathBuf {
     Path::new(CRATE).join("include/ipcscope_api.h")
@@ -24,11 +24,23 @@ pub fn write_header(sh: &Shell) -> Result<()> {
     Ok(sh.write_file(header_path(), generate_header(sh)?)?)
 }
 
-pub fn lint(sh: &Shell) -> Result<()> {
+pub fn write_archive(sh: &Shell) -> Result<()> {
+    check_header(sh)?;
+    let libraries = TARGETS.map(|target| [Counter::Up, Counter::Down].map(|it| (target, it)));
+    println!("{}", archive("archive", libraries.as_flattened())?.display());
+    Ok(())
+}
+
+fn check_header(sh: &Shell) -> Result<()> {
     ensure!(
         sh.read_file(header_path())? == generate_header(sh)?,
         "ipcscope_api.h is older than its sources; run `cargo xtask c-header`"
     );
+    Ok(())
+}
+
+pub fn lint(sh: &Shell) -> Result<()> {
+    check_header(sh)?;
     lint_c(sh)?;
     let deny = ["--", "-D", "warnings"];
     {

@@ -14,7 +14,7 @@ use anyhow::Result;
 use clap::Parser;
 use xshell::{Shell, cmd};
 
-use packages::{ARM_GCC, BABELTRACE, FONT, GDB, QEMU};
+use packages::{ARM_GCC, BABELTRACE, CMAKE, FONT, GDB, QEMU};
 use targets::{ALL_TARGETS, BOARD_TARGET};
 
 /// The firmware's workspace.
@@ -49,6 +49,8 @@ enum Task {
     },
     /// Rebuild the firmware and the recordings that the program carries
     Assets,
+    /// Build the archive from which a C project takes the agent
+    CArchive,
     /// Generate the C interface's header from its Rust sources
     CHeader,
     /// Draw the pictures in screenshots/
@@ -82,7 +84,7 @@ fn run(task: Task) -> Result<()> {
             std::process::exit(std::process::Command::from(run).status()?.code().unwrap_or(2))
         }
         Task::Test => {
-            packages::install(&sh, &[QEMU, GDB, ARM_GCC, BABELTRACE])?;
+            packages::install(&sh, &[QEMU, GDB, ARM_GCC, BABELTRACE, CMAKE])?;
             readers::install(&sh)?;
             targets::install(&sh, &ALL_TARGETS)?;
             checks::test(&sh)
@@ -109,6 +111,11 @@ fn run(task: Task) -> Result<()> {
             packages::install(&sh, &[QEMU])?;
             targets::install(&sh, &[BOARD_TARGET])?;
             assets::rebuild(&sh)
+        }
+        Task::CArchive => {
+            packages::install(&sh, &[ARM_GCC])?;
+            targets::install(&sh, &ipcscope_c_build::TARGETS.map(|target| target.rust))?;
+            c::write_archive(&sh)
         }
         Task::CHeader => c::write_header(&sh),
         Task::Screenshots => {

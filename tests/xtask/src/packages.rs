@@ -39,6 +39,8 @@ pub const CLANG_FORMAT: Package = Package {
     proof: &["clang-format", "--version"],
     names: ["clang-format", "clang-tools-extra", "clang", "clang-format"],
 };
+pub const CMAKE: Package =
+    Package { proof: &["sh", "-c", "cmake --version && make --version"], names: ["cmake make"; 4] };
 pub const CPPCHECK: Package = Package { proof: &["cppcheck", "--version"], names: ["cppcheck"; 4] };
 pub const SHELLCHECK: Package = Package {
     proof: &["shellcheck", "--version"],

@@ -1,18 +1,108 @@
-//! The C interface.
+//! The C interface, in the programs of `c-fixtures`.
+
+mod archive;
+mod everything;
+mod library;
+
+use std::path::Path;
+use std::process::Command;
 
 use ipcscope_c_build::Firmware;
+use serde_json::{Value, json};
 
-use crate::support::{CHIP, Recording, ipcscope};
+use crate::support::{CHIP, Recording, elf, ipcscope, repository, success};
+
+const FIXTURES: &str = "target-agent/firmware/c-fixtures";
+
+/// `variant` tells apart the builds of one program.
+fn fixture(name: &str, variant: &str) -> Firmware {
+    Firmware::an521(&format!("{name}{variant}"), 0).sources([format!("{FIXTURES}/{name}.c")])
+}
+
+fn run(elf: impl AsRef<Path>) -> Command {
+    let mut run = ipcscope(&["run", CHIP, "--headless"]);
+    run.arg(elf.as_ref());
+    run
+}
+
+/// The events that match `filter`, with their decoded payloads.
+fn export(recording: &Recording, filter: &str) -> Vec<Value> {
+    let options = ["export", "--format=jsonl", "--filter", filter, &recording.path];
+    let (lines, _) = success(&mut ipcscope(&options));
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// `NAME:LINE` of the line of `file` that has this mark.
+fn marked(file: &str, mark: &str) -> String {
+    let source = std::fs::read_to_string(repository().join(file)).unwrap();
+    let line = source.lines().position(|line| line.ends_with(&format!("// at: {mark}"))).unwrap();
+    format!("{}:{}", file.rsplit('/').next().unwrap(), line + 1)
+}
+
+/// What one of binutils says of `file`.
+fn inspect(tool: &str, options: &[&str], file: &Path) -> String {
+    success(Command::new(format!("arm-none-eabi-{tool}")).args(options).arg(file)).0
+}
 
 #[test]
-fn the_least_firmware_gives_typed_messages() {
-    let firmware =
-        Firmware::an521("first", 0).sources(["target-agent/firmware/c-fixtures/first.c"]);
-    let mut run = ipcscope(&["run", CHIP, "--headless"]);
-    let recording =
-        Recording::until(run.arg(firmware.build().unwrap()), |it| it.has_received("readings", 20));
+fn a_c_core_and_a_rust_core_exchange_typed_messages() {
+    let c = fixture("with-rust", "").build().unwrap();
+    let recording = Recording::until(run(c).arg(elf("with-c")), |it| it.has_received("areas", 30));
+    let report = recording.report();
+    assert!(report.findings.is_empty() && report.lost == 0, "{report:?}");
+    assert_eq!(report.channels.len(), 2);
+
+    let (c, rust) =
+        (format!("{FIXTURES}/with-rust.c"), "target-agent/firmware/fixtures/src/bin/with-c.rs");
     let events = recording.events();
-    let get = events.iter().rfind(|event| event.is("get", "readings")).unwrap();
-    assert_eq!(get.words()[1], 21.5_f32.to_bits());
-    assert!(get.latency_ns.is_some() && get.source.as_ref().unwrap().contains("first.c:"));
+    for (name, [writer, reader], [writes, reads]) in
+        [("rectangles", [0, 1], [&*c, rust]), ("areas", [1, 0], [rust, &*c])]
+    {
+        let channel = report.channel(name);
+        assert_eq!((&*channel.writers, &*channel.readers), (&[writer][..], &[reader][..]));
+        assert!(!channel.partial && channel.depth_max <= 4, "{channel:?}");
+        for (kind, file) in [("put", writes), ("get", reads)] {
+            let line = marked(file, kind);
+            let mut events = events.iter().filter(|event| event.is(kind, name));
+            assert!(events.all(|event| event.source.as_ref().unwrap().ends_with(&line)));
+        }
+    }
+    let (rectangles, areas) =
+        (export(&recording, "get and core == 1"), export(&recording, "get and core == 0"));
+    assert!(areas.len() >= 30);
+    for (width, (rectangle, area)) in (1..).zip(rectangles.iter().zip(&areas)) {
+        assert_eq!(rectangle["decoded"], json!({"width": width, "height": 3}));
+        assert_eq!(area["decoded"], json!({"square_mm": 3 * width}));
+        assert!(rectangle["latency_ns"].is_u64() && area["latency_ns"].is_u64());
+    }
+}
+
+#[test]
+fn two_cores_of_one_image_put_on_one_queue() {
+    let elf = fixture("both-cores", "").build().unwrap();
+    let recording = Recording::until(&mut run(elf), |it| it.has_received("tickets", 60));
+    let report = recording.report();
+    assert!(report.findings.is_empty() && report.lost == 0, "{report:?}");
+    assert_eq!(report.channel("tickets").writers, [0, 1]);
+    let events = recording.events();
+    for put in events.iter().filter(|event| event.is("put", "tickets")) {
+        assert_eq!(put.words()[0], u32::from(put.core));
+    }
+    // The firmware marks each ticket that it takes.
+    let gets = events.iter().filter(|event| event.is("get", "tickets"));
+    let marks = events.iter().filter_map(|event| event.value.filter(|_| event.kind == "mark"));
+    let puts: Vec<_> = events.iter().filter(|event| event.kind == "put").collect();
+    let pairs = gets.zip(marks).filter_map(|(get, number)| {
+        Some((puts.iter().find(|put| put.message == get.message)?.words()[1], number))
+    });
+    assert!(pairs.inspect(|(paired, taken)| assert_eq!(paired, taken)).count() >= 50);
+}
+
+#[test]
+fn a_core_that_the_agent_has_no_room_for_leaves_the_other_alone() {
+    let elf = fixture("both-cores", "-cramped").flags(["-DCORES=1"]).build().unwrap();
+    let recording = Recording::until(&mut run(elf), |it| it.has_received("tickets", 60));
+    let report = recording.report();
+    assert_eq!(Vec::from_iter(report.cores.iter().map(|core| &*core.name)), ["first"]);
+    assert_eq!(report.channel("tickets").writers, [0]);
 }

@@ -1,0 +1,47 @@
+// Core 0, which asks the Rust program `with-c` on core 1 for areas.
+#include <string.h>
+
+#include "an521.h"
+#include "ipcscope.h"
+#include "ring.h"
+
+struct rectangle {
+    uint16_t width, height;
+};
+
+struct area {
+    uint32_t square_mm;
+};
+
+struct shared {
+    RING(struct rectangle) rectangles;
+    RING(struct area) areas;
+};
+
+#define SHARED ((struct shared *)AN521_SHARED)
+#define RECTANGLES IPCSCOPE_KEY(&SHARED->rectangles)
+#define AREAS IPCSCOPE_KEY(&SHARED->areas)
+
+IPCSCOPE_AGENT(1);
+
+int main(void) {
+    ipcscope_start_an521("c");
+    memset(SHARED, 0, sizeof *SHARED);
+    IPCSCOPE_CHANNEL(RECTANGLES, "rectangles", RING_SLOTS, struct rectangle);
+    IPCSCOPE_CHANNEL(AREAS, "areas", RING_SLOTS, struct area);
+    an521_start_tick();
+    an521_start_core1();
+    for (uint16_t width = 1;; an521_sleep()) {
+        if (RING_DEPTH(&SHARED->rectangles) < RING_SLOTS) {
+            struct rectangle *rectangle = RING_BACK(&SHARED->rectangles);
+            *rectangle = (struct rectangle){width++, 3};
+            IPCSCOPE_PUT(RECTANGLES, rectangle); // at: put
+            RING_PUSH(&SHARED->rectangles);
+            an521_ring(1);
+        }
+        while (RING_DEPTH(&SHARED->areas) != 0) {
+            IPCSCOPE_GET(AREAS, RING_FRONT(&SHARED->areas)); // at: get
+            RING_POP(&SHARED->areas);
+        }
+    }
+}
