@@ -30,6 +30,30 @@ pub struct Contents {
     pub exported: Listing<Linked>,
     /// What has been hidden from them, by name.
     pub hidden: Listing<Linked>,
+    /// Of each IPC library in it that has a shim.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hooks: Vec<Hooks>,
+}
+
+/// Whether calls into an IPC library reach its `--wrap` shim.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hooks {
+    /// The answer.
+    pub standing: Standing,
+    /// The same as a clause, with any cause and its cure.
+    pub message: String,
+}
+
+/// How a library's hooks stand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// They are called.
+    Live,
+    /// The shim is not linked, which may be intended.
+    Absent,
+    /// It is linked, but calls go past it.
+    Silent,
 }
 
 /// The first of a list that may be long.

@@ -5,6 +5,7 @@ mod constants;
 pub mod contents;
 mod dwarf;
 mod elf;
+pub mod hooks;
 mod lines;
 pub mod locations;
 pub mod logs;

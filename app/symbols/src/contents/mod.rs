@@ -74,6 +74,7 @@ impl Survey {
                     shared: sharing::listing(&statics, most),
                     exported,
                     hidden,
+                    hooks: if cpu.is_none() { crate::hooks::of(file) } else { Vec::new() },
                 };
                 images.extend((!areas.is_empty()).then_some(Image {
                     first_core,

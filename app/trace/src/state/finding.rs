@@ -11,6 +11,8 @@ pub enum Severity {
     Error,
     /// Something needs attention.
     Warning,
+    /// It may be intended.
+    Note,
 }
 
 impl Severity {
@@ -19,6 +21,7 @@ impl Severity {
         match self {
             Self::Error => "error",
             Self::Warning => "warning",
+            Self::Note => "note",
         }
     }
 }

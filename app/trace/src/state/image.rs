@@ -29,6 +29,7 @@ impl State {
     pub(super) fn learn_image(&mut self, core: usize, mut contents: Contents) {
         contents.cores.retain(|&index| usize::from(index) < self.cores.len());
         contents.cores.truncate(MAX_CORES);
+        self.note_hooks(core, &contents);
         self.images.0.insert((core, contents.cpu), Arc::new(contents.printable()));
     }
 }

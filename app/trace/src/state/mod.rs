@@ -19,6 +19,7 @@ mod finding;
 mod grant;
 mod group;
 mod history;
+mod hooks;
 mod image;
 mod inject;
 mod io;

@@ -4,7 +4,7 @@ use ipcscope_model::ChannelId;
 use ipcscope_wire::tables::Object;
 use ipcscope_wire::vocabulary::Property;
 
-use super::{State, Subject};
+use super::{CoreSet, State, Subject};
 
 /// Has a channel's reader notified of several messages at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,10 +21,17 @@ pub(crate) struct Properties {
     carrier: Option<u32>,
     accumulator: Option<Accumulator>,
     requests: Option<u32>,
+    /// The ids of the cores that have said that they are one of its two ends.
+    pub ends: CoreSet,
+    /// The id of the core that has noticed messages which its hooks did not see.
+    pub bypassed: Option<u32>,
+    /// The id of the core that has dropped a message, and the address that had no receiver.
+    pub undelivered: Option<(u32, u32)>,
 }
 
 impl Properties {
     pub fn add(&mut self, entry: &Object) {
+        let core = entry.instance >> 27 & 0xf;
         match Property::from_code(entry.kind) {
             Some(Property::Carrier) => self.carrier = Some(entry.capacity),
             Some(Property::Replies) => self.requests = Some(entry.capacity),
@@ -32,7 +39,10 @@ impl Properties {
                 let timeout_ns = Some(u64::from(entry.item_size) * 1000).filter(|&ns| ns != 0);
                 self.accumulator = Some(Accumulator { watermark: entry.capacity, timeout_ns });
             }
-            Some(Property::End | Property::Bypassed | Property::Undelivered) | None => {}
+            Some(Property::End) => self.ends.insert(core as usize),
+            Some(Property::Bypassed) => self.bypassed = Some(core),
+            Some(Property::Undelivered) => self.undelivered = Some((core, entry.capacity)),
+            None => {}
         }
     }
 }
@@ -50,12 +60,13 @@ impl State {
         }
     }
 
-    pub(super) fn apply_properties(&mut self, id: ChannelId) {
+    pub(super) fn properties_of(&self, id: ChannelId) -> Option<Properties> {
         let channel = &self.channels[id.index()];
-        let Some(&properties) = self.registry.properties.get(&(channel.key, channel.instance))
-        else {
-            return;
-        };
+        self.registry.properties.get(&(channel.key, channel.instance)).copied()
+    }
+
+    pub(super) fn apply_properties(&mut self, id: ChannelId) {
+        let Some(properties) = self.properties_of(id) else { return };
         let other = |key: Option<u32>| self.channel_with_key(key?).filter(|&other| other != id);
         let (carrier, requests) = (other(properties.carrier), other(properties.requests));
         let channel = &mut self.channels[id.index()];
@@ -64,5 +75,7 @@ impl State {
             self.board(id, carrier);
             self.carry(Subject::Channel(id), false);
         }
+        self.doubt_unhooked(id);
+        self.note_mishaps(id, properties);
     }
 }

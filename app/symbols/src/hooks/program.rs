@@ -1,0 +1,97 @@
+//! What a linked program says of who calls whom, and of how its files were compiled.
+
+use std::collections::{HashMap, HashSet};
+
+use object::{Object, ObjectSymbol, SymbolKind};
+
+use crate::dwarf;
+use crate::elf::{Area, Symbol, Table, is_called};
+
+/// What GCC calls the file that it makes of all those that it optimises together.
+const LTO_FILE: &str = "<artificial>";
+
+pub(super) struct Program<'a> {
+    file: &'a object::File<'a>,
+    symbols: Table,
+    areas: Vec<Area<'a>>,
+    /// The names of the files that came to the linker as code.
+    compiled: HashSet<&'a str>,
+    /// For each function of interest, the places that branch to it or hold its address.
+    references: HashMap<u32, Vec<u32>>,
+}
+
+impl<'a> Program<'a> {
+    /// `names` are the functions that [`Program::is_used`] may be asked about.
+    pub fn new(file: &'a object::File<'a>, names: &[String]) -> Self {
+        let files = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::File);
+        let compiled = files.filter_map(|it| it.name().ok()?.rsplit(['/', '\\']).next()).collect();
+        let (symbols, areas) = (Table::of(file), Area::all(file));
+        let mut program = Self { file, symbols, areas, compiled, references: HashMap::new() };
+        let wanted = names.iter().flat_map(|name| program.functions(name));
+        let mut references: HashMap<_, _> = wanted.map(|it| (it.address, Vec::new())).collect();
+        if !references.is_empty() {
+            for (from, to) in program.areas.iter().flat_map(targets) {
+                references.entry(to).and_modify(|places| places.push(from));
+            }
+        }
+        program.references = references;
+        program
+    }
+
+    fn functions(&self, name: &str) -> impl Iterator<Item = &Symbol> {
+        self.symbols.all().iter().filter(move |it| it.is_function && is_called(it, name))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.symbols.all().iter().any(|symbol| is_called(symbol, name))
+    }
+
+    /// Whether anything refers to the function, other than code whose name starts with `except`.
+    pub fn is_used(&self, name: &str, except: Option<&str>) -> bool {
+        let excepted = |symbol: &&Symbol| except.is_some_and(|it| symbol.name.starts_with(it));
+        let excepted = Vec::from_iter(self.symbols.all().iter().filter(excepted));
+        let places = self.functions(name).filter_map(|it| self.references.get(&it.address));
+        places.flatten().any(|place| excepted.iter().all(|it| !it.range().contains(place)))
+    }
+
+    /// Whether a file of this name, if it is in the program, went through link-time optimisation.
+    pub fn was_optimised_with_others(&self, file: &str) -> bool {
+        self.compiled.contains(LTO_FILE) && !self.compiled.contains(file)
+    }
+
+    /// Whether any code comes from a file whose path ends so, also where all of it was inlined.
+    pub fn has_code_from(&self, path: &str) -> bool {
+        let Ok(lines) = addr2line::Context::from_dwarf(dwarf::load(self.file)) else {
+            return false;
+        };
+        self.areas.iter().filter(|area| area.is_code).any(|Area { range, .. }| {
+            let rows = lines.find_location_range(range.start.into(), range.end.into());
+            let mut files = rows.into_iter().flatten().filter_map(|(.., place)| place.file);
+            files.any(|file| file.replace('\\', "/").ends_with(path))
+        })
+    }
+}
+
+/// Each place in `area` that may refer to a function, and that function's address.
+fn targets(area: &Area<'_>) -> impl Iterator<Item = (u32, u32)> {
+    let start = area.range.start;
+    area.bytes.array_windows().enumerate().step_by(2).flat_map(move |(offset, &bytes)| {
+        let (at, word) = (start.wrapping_add(offset as u32), u32::from_le_bytes(bytes));
+        let pointer = (at % 4 == 0 && word % 2 == 1).then(|| word - 1);
+        let called = branch(at, word).filter(|_| area.is_code);
+        called.into_iter().chain(pointer).map(move |to| (at, to))
+    })
+}
+
+/// Where `word` leads, if it is a `bl` or a `b.w` at the address `at`.
+fn branch(at: u32, word: u32) -> Option<u32> {
+    let (first, second) = (word & 0xffff, word >> 16);
+    if first & 0xf800 != 0xf000 || second & 0x9000 != 0x9000 {
+        return None;
+    }
+    let sign = first >> 10 & 1;
+    let high = |bit: u32| !(second >> bit ^ sign) & 1;
+    let halfwords =
+        sign << 23 | high(13) << 22 | high(11) << 21 | (first & 0x3ff) << 11 | second & 0x7ff;
+    Some(at.wrapping_add(4).wrapping_add_signed((halfwords << 8) as i32 >> 7))
+}

@@ -1,0 +1,85 @@
+//! What a shim of another library cannot see, and what it has seen go wrong.
+
+use ipcscope_model::image::{Contents, Standing};
+use ipcscope_model::{ChannelId, printable};
+
+use super::balance::Flow;
+use super::property::Properties;
+use super::{Finding, Severity, State, Subject};
+use crate::stream::Slot;
+
+const SILENT: &str = "silent-hooks";
+
+/// A damaged recording may list any number.
+const MAX_LIBRARIES: usize = 16;
+
+/// Stands among a balance's doubtful points for those that no core has.
+const UNHOOKED: Slot = Slot::MAX - 1;
+
+impl State {
+    pub(super) fn note_hooks(&mut self, core: usize, image: &Contents) {
+        for hooks in image.hooks.iter().take(MAX_LIBRARIES) {
+            let (kind, severity) = match hooks.standing {
+                Standing::Live => continue,
+                Standing::Absent => ("untraced-library", Severity::Note),
+                Standing::Silent => (SILENT, Severity::Warning),
+            };
+            let message = printable(&format!("In {}, {}", image.file, hooks.message));
+            self.find_once(kind, severity, core, None, message);
+        }
+    }
+
+    /// Leaves a channel's depth unknown for as long as some of its puts or gets are not traced.
+    pub(super) fn doubt_unhooked(&mut self, id: ChannelId) {
+        let queue = self.channels[id.index()].carrier.unwrap_or(id);
+        let Some(properties) = self.properties_of(queue) else { return };
+        let channel = &mut self.channels[id.index()];
+        channel.partial |= properties.bypassed.is_some();
+        if properties.bypassed.is_some() || properties.ends.iter().count() == 1 {
+            channel.balance.doubt(0, UNHOOKED, Flow::Out);
+        } else if !properties.ends.is_empty() {
+            channel.balance.trust(0, UNHOOKED);
+        }
+        self.carry(Subject::Channel(id), false);
+    }
+
+    pub(super) fn note_mishaps(&mut self, id: ChannelId, properties: Properties) {
+        if let Some(core) = properties.bypassed.and_then(|id| self.core_with_id(id)) {
+            let message = format!(
+                "Messages of `{}` have gone past its hooks, so its depth is unknown; look for inline \
+                 forms of its calls, and for library files that are built with LTO",
+                self.channels[id.index()].name
+            );
+            self.find_once(SILENT, Severity::Warning, core, Some(id), message);
+        }
+        if let Some((core, address)) = properties.undelivered
+            && let Some(core) = self.core_with_id(core)
+        {
+            let message = format!(
+                "{} dropped a message of `{}`, since it has no endpoint at address {address}; the \
+                 sender is not told, so create the endpoint first or correct the address",
+                self.core_label(core),
+                self.channels[id.index()].name
+            );
+            self.find_once("no-endpoint", Severity::Warning, core, Some(id), message);
+        }
+    }
+
+    fn find_once(
+        &mut self,
+        kind: &'static str,
+        severity: Severity,
+        core: usize,
+        channel: Option<ChannelId>,
+        message: String,
+    ) {
+        let is_it = |known: &Finding| {
+            (known.kind, known.channel) == (kind, channel)
+                && (channel.is_some() || known.message == message)
+        };
+        if !self.findings.iter().any(is_it) {
+            let (time_ns, source) = (self.now_ns, None);
+            self.findings.push(Finding { kind, severity, message, time_ns, core, channel, source });
+        }
+    }
+}
