@@ -1,12 +1,13 @@
-//! What the ELF files say: the agent, the debug information and where the rings are.
+//! What the ELF files say: the agent, the debug information, where the rings are, and shims' hooks.
 
 use std::ops::Range;
 use std::path::PathBuf;
 
 use ipcscope_link::Chip;
+use ipcscope_model::image::{Hooks, Standing};
 use ipcscope_model::{counted, grouped};
-use ipcscope_symbols::Elf;
 use ipcscope_symbols::types::Types;
+use ipcscope_symbols::{Elf, hooks};
 
 use super::checkup::{Checkup, Level};
 use crate::firmware::Firmware;
@@ -32,6 +33,14 @@ pub fn check(checkup: &mut Checkup, paths: &[PathBuf], chip: Option<&Chip>) -> O
         say(level, message.into());
         let (level, message) = placement(elf, chip, first_core);
         say(level, message);
+        for Hooks { standing, message } in hooks::check(elf) {
+            let level = match standing {
+                Standing::Live => Level::Ok,
+                Standing::Absent => Level::Note,
+                Standing::Silent => Level::Warning,
+            };
+            say(level, message);
+        }
         let memory = memory(elf);
         if let Some((other, _)) =
             earlier.iter().find(|(_, at)| at.start < memory.end && memory.start < at.end)
