@@ -15,8 +15,20 @@ pub(super) struct Library {
 pub(super) struct Source {
     /// The end of its path.
     pub path: &'static str,
-    /// Whoever uses the library calls one function of each of these lists from another file.
-    pub needed: &'static [&'static [&'static str]],
+    /// Each list has the forms of one operation.
+    pub operations: &'static [&'static [&'static str]],
+    pub role: Role,
+}
+
+/// What may be expected of the calls into a file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// The library itself needs each operation, and only ever calls it from another file.
+    Inner,
+    /// Whoever uses the library needs each.
+    Needed,
+    /// A program may do without them.
+    Optional,
 }
 
 impl Source {
@@ -28,7 +40,8 @@ impl Source {
 /// The two libraries share these names, though not the signatures.
 const RINGS: Source = Source {
     path: "virtqueue.c",
-    needed: &[
+    role: Role::Inner,
+    operations: &[
         &["virtqueue_create", "virtqueue_create_static"],
         &["virtqueue_add_buffer", "virtqueue_add_consumed_buffer"],
         &[
@@ -53,21 +66,35 @@ pub(super) const LIBRARIES: &[Library] = &[
         shim: "rpmsg_lite",
         signs: &["rpmsg_lite_rx_callback"],
         internal: None,
-        files: &[RINGS, Source { path: "rpmsg_lite.c", needed: &[&["rpmsg_lite_send", "rpmsg_lite_alloc_tx_buffer"]] }],
+        files: &[
+            RINGS,
+            Source {
+                path: "rpmsg_lite.c",
+                role: Role::Optional,
+                operations: &[&["rpmsg_lite_send", "rpmsg_lite_alloc_tx_buffer"]],
+            },
+        ],
     },
     Library {
         name: "OpenAMP",
         shim: "openamp",
         signs: &["rpmsg_virtio_rx_callback", "rpmsg_rx_callback"],
         internal: None,
-        files: &[RINGS, Source { path: "rpmsg.c", needed: &[&["rpmsg_create_ept"]] }],
+        files: &[
+            RINGS,
+            Source { path: "rpmsg.c", role: Role::Optional, operations: &[&["rpmsg_create_ept"]] },
+        ],
     },
     Library {
         name: "pico-sdk's queue",
         shim: "pico_queue",
         signs: &["queue_init_with_spinlock"],
         internal: None,
-        files: &[Source { path: "pico_util/queue.c", needed: &[&["queue_init_with_spinlock"]] }],
+        files: &[Source {
+            path: "pico_util/queue.c",
+            role: Role::Needed,
+            operations: &[&["queue_init_with_spinlock"]],
+        }],
     },
     Library {
         name: "pico-sdk's FIFO",
@@ -75,6 +102,10 @@ pub(super) const LIBRARIES: &[Library] = &[
         signs: FIFO,
         // Starting core 1 uses the FIFO too.
         internal: Some("multicore_"),
-        files: &[Source { path: "pico_multicore/multicore.c", needed: &[FIFO] }],
+        files: &[Source {
+            path: "pico_multicore/multicore.c",
+            role: Role::Needed,
+            operations: &[FIFO],
+        }],
     },
 ];

@@ -46,9 +46,9 @@ impl<'a> Program<'a> {
         self.symbols.all().iter().any(|symbol| is_called(symbol, name))
     }
 
-    /// Whether anything refers to the function, other than code whose name starts with `except`.
-    pub fn is_used(&self, name: &str, except: Option<&str>) -> bool {
-        let excepted = |symbol: &&Symbol| except.is_some_and(|it| symbol.name.starts_with(it));
+    /// Whether anything refers to the function, other than what has a name that starts so.
+    pub fn is_used(&self, name: &str, except: &[&str]) -> bool {
+        let excepted = |symbol: &&Symbol| except.iter().any(|it| symbol.name.starts_with(it));
         let excepted = Vec::from_iter(self.symbols.all().iter().filter(excepted));
         let places = self.functions(name).filter_map(|it| self.references.get(&it.address));
         places.flatten().any(|place| excepted.iter().all(|it| !it.range().contains(place)))

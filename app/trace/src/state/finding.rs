@@ -11,8 +11,6 @@ pub enum Severity {
     Error,
     /// Something needs attention.
     Warning,
-    /// It may be intended.
-    Note,
 }
 
 impl Severity {
@@ -21,7 +19,6 @@ impl Severity {
         match self {
             Self::Error => "error",
             Self::Warning => "warning",
-            Self::Note => "note",
         }
     }
 }

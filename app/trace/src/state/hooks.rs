@@ -18,14 +18,10 @@ const UNHOOKED: Slot = Slot::MAX - 1;
 
 impl State {
     pub(super) fn note_hooks(&mut self, core: usize, image: &Contents) {
-        for hooks in image.hooks.iter().take(MAX_LIBRARIES) {
-            let (kind, severity) = match hooks.standing {
-                Standing::Live => continue,
-                Standing::Absent => ("untraced-library", Severity::Note),
-                Standing::Silent => (SILENT, Severity::Warning),
-            };
+        let silent = image.hooks.iter().filter(|hooks| hooks.standing == Standing::Silent);
+        for hooks in silent.take(MAX_LIBRARIES) {
             let message = printable(&format!("In {}, {}", image.file, hooks.message));
-            self.find_once(kind, severity, core, None, message);
+            self.find_once(SILENT, core, None, message);
         }
     }
 
@@ -47,10 +43,10 @@ impl State {
         if let Some(core) = properties.bypassed.and_then(|id| self.core_with_id(id)) {
             let message = format!(
                 "Messages of `{}` have gone past its hooks, so its depth is unknown; look for inline \
-                 forms of its calls, and for library files that are built with LTO",
+                 forms of its calls, for files that are built with LTO, and at the limits in docs/shims.md",
                 self.channels[id.index()].name
             );
-            self.find_once(SILENT, Severity::Warning, core, Some(id), message);
+            self.find_once(SILENT, core, Some(id), message);
         }
         if let Some((core, address)) = properties.undelivered
             && let Some(core) = self.core_with_id(core)
@@ -61,14 +57,13 @@ impl State {
                 self.core_label(core),
                 self.channels[id.index()].name
             );
-            self.find_once("no-endpoint", Severity::Warning, core, Some(id), message);
+            self.find_once("no-endpoint", core, Some(id), message);
         }
     }
 
     fn find_once(
         &mut self,
         kind: &'static str,
-        severity: Severity,
         core: usize,
         channel: Option<ChannelId>,
         message: String,
@@ -78,7 +73,7 @@ impl State {
                 && (channel.is_some() || known.message == message)
         };
         if !self.findings.iter().any(is_it) {
-            let (time_ns, source) = (self.now_ns, None);
+            let (severity, time_ns, source) = (Severity::Warning, self.now_ns, None);
             self.findings.push(Finding { kind, severity, message, time_ns, core, channel, source });
         }
     }
