@@ -3,6 +3,7 @@
 //! The tables run a little ahead of the events. So what they say is only noted here as it arrives,
 //! and enters the state when an event, or the reading's own place in the stream, calls for it.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use ipcscope_model::{ChannelId, ContextId, Place, PoolId, SourceId, Tables, printable};
@@ -48,6 +49,18 @@ struct Entry {
     source: Option<SourceId>,
     ty: Found,
     gone: bool,
+    /// Its name and its type's anchor as the table has them, which its creator may change.
+    label: Label,
+}
+
+type Label = (u8, [u32; Object::MAX_NAME / 4], u32);
+
+impl Entry {
+    /// Of the images that declare one channel, the one that says most describes it.
+    fn rank(&self) -> impl Ord {
+        let is_named = !self.name.starts_with(|first: char| first.is_ascii_digit());
+        (self.ty.is_some(), is_named, Reverse(self.creator))
+    }
 }
 
 fn name(tables: &Tables, object: &Object) -> Option<String> {
@@ -99,9 +112,12 @@ impl State {
                 continue;
             }
             let gone = object.deleted != 0 || !object.is_from_boot(tables.status.boot);
+            let label = (object.name_len, object.name, object.type_anchor);
             if let Some(entry) = self.registry.entries.get_mut(&identity) {
                 entry.gone = gone;
-                continue;
+                if (entry.creator, entry.label) == (core, label) {
+                    continue;
+                }
             }
             let entry = Entry {
                 name: name(tables, object).unwrap_or_else(|| nameless(identity)),
@@ -112,10 +128,17 @@ impl State {
                 source: self.source_at(tables, object.site),
                 ty: self.typing.of_anchor(core, object.type_anchor),
                 gone,
+                label,
             };
-            self.registry.entries.insert(identity, entry);
+            let known = self.registry.entries.get(&identity);
+            if known.is_some_and(|known| known.creator != core && known.rank() > entry.rank()) {
+                continue;
+            }
+            let is_new = self.registry.entries.insert(identity, entry).is_none();
             // Its events may have come first, from another core.
-            if let Some(&subject) = self.registry.subjects.get(&identity) {
+            if let Some(&subject) = self.registry.subjects.get(&identity)
+                && (is_new || self.is_latest(identity))
+            {
                 self.describe(subject, identity);
             }
         }
