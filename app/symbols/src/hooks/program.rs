@@ -7,8 +7,9 @@ use object::{Object, ObjectSymbol, SymbolKind};
 use crate::dwarf;
 use crate::elf::{Area, Symbol, Table, is_called};
 
-/// What GCC calls the file that it makes of all those that it optimises together.
-const LTO_FILE: &str = "<artificial>";
+/// What the file is called that GCC makes of all those that it optimises together, by the
+/// linker's version.
+const LTO_FILES: [&str; 2] = ["<artificial>", ""];
 
 pub(super) struct Program<'a> {
     file: &'a object::File<'a>,
@@ -24,7 +25,10 @@ impl<'a> Program<'a> {
     /// `names` are the functions that [`Program::is_used`] may be asked about.
     pub fn new(file: &'a object::File<'a>, names: &[String]) -> Self {
         let files = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::File);
-        let compiled = files.filter_map(|it| it.name().ok()?.rsplit(['/', '\\']).next()).collect();
+        let files =
+            Vec::from_iter(files.filter_map(|it| it.name().ok()?.rsplit(['/', '\\']).next()));
+        // The linker's own symbols come last, under no name.
+        let compiled = files.into_iter().rev().skip_while(|name| name.is_empty()).collect();
         let (symbols, areas) = (Table::of(file), Area::all(file));
         let mut program = Self { file, symbols, areas, compiled, references: HashMap::new() };
         let wanted = names.iter().flat_map(|name| program.functions(name));
@@ -56,7 +60,7 @@ impl<'a> Program<'a> {
 
     /// Whether a file of this name, if it is in the program, went through link-time optimisation.
     pub fn was_optimised_with_others(&self, file: &str) -> bool {
-        self.compiled.contains(LTO_FILE) && !self.compiled.contains(file)
+        LTO_FILES.iter().any(|it| self.compiled.contains(it)) && !self.compiled.contains(file)
     }
 
     /// Whether any code comes from a file whose path ends so, also where all of it was inlined.
