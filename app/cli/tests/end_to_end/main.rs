@@ -21,6 +21,7 @@ mod logs;
 mod moments;
 mod scripts;
 mod settings;
+mod shims;
 mod suggest;
 mod traps;
 mod values;

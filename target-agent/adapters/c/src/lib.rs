@@ -11,6 +11,8 @@ mod desk;
 mod directory;
 mod foreign;
 mod identity;
+#[path = "../shims/src/mod.rs"]
+mod shims;
 
 /// Nothing here panics.
 #[panic_handler]

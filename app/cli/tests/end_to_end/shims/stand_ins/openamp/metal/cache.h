@@ -1,0 +1,1 @@
+// A stand-in for libmetal's header. The emulated board has no cache.
