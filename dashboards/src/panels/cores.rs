@@ -99,7 +99,9 @@ pub(super) fn last_event(dashboard: &Dashboard, index: usize) -> Line<'static> {
     let state = dashboard.state();
     let mut log = dashboard.moment().kept.log.iter().rev();
     let logged = log.find(|event| {
-        dashboard.latest.core_of(event) == Some(index) && dashboard.log.admits(event)
+        dashboard.latest.core_of(event) == Some(index)
+            && dashboard.log.admits(event)
+            && !matches!(event.kind, Kind::Pause(_))
     });
     let logged = logged.map(|event| (event.time_ns, event.kind, event::subject(state, event)));
     let latest = state.cores[index].last_event.map(|(at, kind, of)| (at, kind, state.name(of)));
