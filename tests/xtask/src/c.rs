@@ -9,12 +9,7 @@ use xshell::{Shell, cmd};
 const GENERATOR: &str = "tests/c-header";
 
 /// Every C and C++ file below these is linted. The compiler's warnings are errors as it is built.
-const FOLDERS: [&str; 4] = [
-    "target-agent",
-    "tests/cost",
-    "app/cli/tests/end_to_end/shims",
-    "app/cli/tests/end_to_end/shims",
-];
+const FOLDERS: [&str; 3] = ["target-agent", "tests/cost", "app/cli/tests/end_to_end/shims"];
 
 fn header_path() -> PathBuf {
     Path::new(CRATE).join("include/ipcscope_api.h")
