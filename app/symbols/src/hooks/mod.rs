@@ -76,7 +76,7 @@ fn judge(program: &Program<'_>, library: &Library) -> Option<Hooks> {
         format!("link-time optimisation has bypassed --wrap; compile {exempt} with -fno-lto")
     } else if let Some(function) = functions.iter().find(|function| program.has(function)) {
         format!(
-            "calls to {function} go past its wrapper; link with --wrap={function}, and keep its file apart from its callers' until then"
+            "calls to {function} go past its wrapper; link with --wrap={function}, and compile its file apart from its callers"
         )
     } else {
         let names = functions.join(" or ");

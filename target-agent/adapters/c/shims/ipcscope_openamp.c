@@ -159,8 +159,9 @@ static void *taken(const struct virtqueue *vq, uint16_t position, void *buffer,
     if (!ipcscope_rpmsg_is_receiving(vring(vq))) {
         return buffer;
     }
-#if defined(VIRTIO_USE_DCACHE) || defined(VIRTIO_CACHED_BUFFERS)
-    // The library does so only afterwards.
+#if defined(VIRTIO_USE_DCACHE) || defined(VIRTIO_CACHED_BUFFERS) ||                                \
+    !defined(RPMSG_RESERVED_ADDRESSES)
+    // The library does so only afterwards. v2018.10, which lacks that macro, always does.
     if (buffer) {
         metal_cache_invalidate(buffer, *size);
     }
