@@ -12,7 +12,8 @@ use crate::{CRATE, Workshop, repository, run};
 pub struct Target {
     /// Its folder in the archive.
     pub name: &'static str,
-    /// What rustc calls it.
+    /// What rustc compiles it for. That is never a hard-float target, whose code may use the FPU: a
+    /// handler would then stack its registers, and a core that has it off would fault.
     pub rust: &'static str,
     /// What has gcc compile for it.
     pub flags: &'static [&'static str],
@@ -33,7 +34,7 @@ pub const M4: Target = Target {
 /// The same, with floats passed in the FPU's registers.
 pub const M4F: Target = Target {
     name: "cortex-m4-hard",
-    rust: "thumbv7em-none-eabihf",
+    rust: M4.rust,
     flags: &["-mthumb", "-mcpu=cortex-m4", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"],
 };
 /// Cortex-M33. The emulated board's first core has no DSP instructions.
@@ -45,7 +46,7 @@ pub const M33: Target = Target {
 /// The same, with floats passed in the FPU's registers. Only the board's second core has an FPU.
 pub const M33F: Target = Target {
     name: "cortex-m33-hard",
-    rust: "thumbv8m.main-none-eabihf",
+    rust: M33.rust,
     flags: &["-mthumb", "-mcpu=cortex-m33", "-mfloat-abi=hard", "-mfpu=fpv5-sp-d16"],
 };
 
@@ -79,7 +80,7 @@ impl Target {
         let raw = self.compile(&shop, counter)?;
         let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
         if modified(&library) <= modified(&raw).max(modified(&repository().join(file!()))) {
-            seal(&shop, &raw, &library)?;
+            seal(&shop, self, &raw, &library)?;
         }
         Ok(library)
     }
@@ -105,7 +106,12 @@ impl Target {
 
 /// Rust's archive defines `memcpy`, a panic handler and all of libgcc's functions. This links it
 /// into one object that shows only `ipcscope_*`, and still has a section for each function.
-fn seal(Workshop { sh, folder, .. }: &Workshop, raw: &Path, library: &Path) -> Result<()> {
+fn seal(
+    Workshop { sh, folder, .. }: &Workshop,
+    target: Target,
+    raw: &Path,
+    library: &Path,
+) -> Result<()> {
     let symbols = run(cmd!(sh, "arm-none-eabi-readelf --wide --symbols {raw}"))?;
     let exported =
         symbols.lines().filter(|line| line.contains(" GLOBAL ") && !line.contains(" UND "));
@@ -120,6 +126,14 @@ fn seal(Workshop { sh, folder, .. }: &Workshop, raw: &Path, library: &Path) -> R
     let options =
         ["--wildcard", "--keep-global-symbol=ipcscope_*", "--strip-symbol=__aeabi_unwind_*"];
     run(cmd!(sh, "arm-none-eabi-objcopy {options...} {unwanted...} {object}"))?;
+    if target.flags.contains(&"-mfloat-abi=hard") {
+        // No float crosses the interface, so the two conventions differ only in this mark.
+        let (marked, mark) = (folder.join("marked.o"), folder.join("attributes"));
+        let assemble = cmd!(sh, "arm-none-eabi-gcc -c -xassembler - -o {marked}");
+        run(assemble.args(target.flags).stdin(".eabi_attribute Tag_ABI_VFP_args, 1\n"))?;
+        run(cmd!(sh, "arm-none-eabi-objcopy --dump-section .ARM.attributes={mark} {marked}"))?;
+        run(cmd!(sh, "arm-none-eabi-objcopy --update-section .ARM.attributes={mark} {object}"))?;
+    }
     sh.remove_path(&archive)?;
     run(cmd!(sh, "arm-none-eabi-ar crsD {archive} {object}"))?;
     // Another test may be linking the old one.

@@ -114,7 +114,7 @@ fn run(task: Task) -> Result<()> {
         }
         Task::CArchive => {
             packages::install(&sh, &[ARM_GCC])?;
-            targets::install(&sh, &ipcscope_c_build::TARGETS.map(|target| target.rust))?;
+            targets::install(&sh, &ALL_TARGETS)?;
             c::write_archive(&sh)
         }
         Task::CHeader => c::write_header(&sh),
