@@ -88,7 +88,9 @@ impl<'a> Value<'a> {
             View::Invalid(_) => false,
             View::Array(array) => array.captured().all(|item| item.is_valid()),
             View::Fields(_, fields) => {
-                fields.iter().all(|field| field.overlaid || self.field(field).is_valid())
+                let nanos = crate::forge::nanoseconds(self.ty).and_then(|it| self.field(it).raw());
+                nanos.is_none_or(|nanos| nanos < 1_000_000_000)
+                    && fields.iter().all(|field| field.overlaid || self.field(field).is_valid())
             }
             _ => true,
         }
