@@ -1,7 +1,5 @@
 //! Firmware of other shapes than the demo's.
 
-use std::collections::HashMap;
-
 use object::{Object, ObjectSymbol};
 
 use crate::support::{
@@ -57,36 +55,6 @@ fn the_guides_minimal_firmware_traces_its_own_queue() {
         &mut ipcscope(&["run", CHIP, &elf("minimal"), "--inject=samples=hex:00"]),
         &["size is wrong", "`u32` has 4"],
     );
-}
-
-#[test]
-fn embassys_channel_pairs_two_senders_whose_futures_are_cancelled() {
-    for options in [&[][..], &["--parallel"]] {
-        let (report, events) =
-            run(&["embassy"], options, |report| report.has_received("jobs", 1000));
-        let jobs = report.channel("jobs");
-        assert_eq!(
-            (jobs.sent, jobs.received, report.lost, &jobs.writers[..]),
-            (1000, 1000, 0, &[0, 1][..])
-        );
-        assert!(jobs.depth_max <= 4);
-
-        // A core's nth put is its job n, and the receiver marks the job that it really took.
-        let (mut next_job, mut jobs, mut expected, mut checked) =
-            ([0, 1000], HashMap::new(), None, 0);
-        for event in &events {
-            if event.is("put", "jobs") {
-                jobs.insert(event.message, next_job[usize::from(event.core)]);
-                next_job[usize::from(event.core)] += 1;
-            } else if event.is("get", "jobs") {
-                expected = Some(jobs[&event.message]);
-            } else if event.kind == "mark" {
-                assert_eq!(event.value, expected);
-                checked += 1;
-            }
-        }
-        assert_eq!(checked, 1000);
-    }
 }
 
 #[test]

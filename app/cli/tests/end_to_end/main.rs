@@ -1,6 +1,7 @@
 //! The real binary, through probe-rs, on real firmware under QEMU.
 #![cfg(unix)]
 
+mod adapters;
 mod attach;
 mod boards;
 mod c;

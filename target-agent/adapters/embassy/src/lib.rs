@@ -33,7 +33,7 @@ mod macros;
 // Both forms are always checked, and one is exported.
 #[allow(dead_code)]
 mod shell;
-#[allow(dead_code)]
+#[allow(dead_code, unused_imports)]
 mod traced;
 
 pub use channel::{
