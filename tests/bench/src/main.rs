@@ -26,6 +26,7 @@ struct Args {
 enum Part {
     Target,
     Messages,
+    Adapters,
     Link,
     Host,
 }
@@ -33,11 +34,12 @@ enum Part {
 fn main() -> Result<()> {
     let args = Args::parse();
     let mut all = Vec::new();
-    for part in [Part::Target, Part::Messages, Part::Link, Part::Host] {
+    for part in [Part::Target, Part::Messages, Part::Adapters, Part::Link, Part::Host] {
         if args.parts.is_empty() || args.parts.contains(&part) {
             let figures = match part {
                 Part::Target => ipcscope_cost::measure()?,
                 Part::Messages => ipcscope_cost::measure_messages()?,
+                Part::Adapters => ipcscope_cost::measure_adapters()?,
                 Part::Link => link::measure(args.quick)?,
                 Part::Host => host::measure(args.quick)?,
             };

@@ -35,22 +35,22 @@ pub struct Firmware {
 impl Firmware {
     /// Builds the binary `name` with `features`, and with `flags` for its own compilation.
     pub fn build(core: Core, name: &str, features: &str, flags: &[String]) -> Result<Self> {
-        Self::build_with(core, name, &format!("--features={features}"), flags)
+        Self::build_with(core, name, &["--features", features], flags)
     }
 
-    /// Builds the binary `name` with the agent compiled out.
-    pub(crate) fn untraced(core: Core, name: &str) -> Result<Self> {
-        Self::build_with(core, name, "--no-default-features", &[])
+    /// Builds the binary `name` with `features`, and with the agent compiled out.
+    pub(crate) fn untraced(core: Core, name: &str, features: &str) -> Result<Self> {
+        Self::build_with(core, name, &["--no-default-features", "--features", features], &[])
     }
 
-    fn build_with(core: Core, name: &str, features: &str, flags: &[String]) -> Result<Self> {
+    fn build_with(core: Core, name: &str, features: &[&str], flags: &[String]) -> Result<Self> {
         let output = Path::new(WORKSPACE).join("target");
         fs::create_dir_all(&output)?;
         // Every variant of a binary is written to the same path.
         let lock = File::create(output.join("variant.lock"))?;
         lock.lock()?;
         let mut cargo = cargo("rustc");
-        cargo.args(["--release", "--target", core.target(), "--bin", name, features]);
+        cargo.args(["--release", "--target", core.target(), "--bin", name]).args(features);
         run(cargo.arg("--target-dir").arg(&output).arg("--").args(flags))?;
         Ok(Self { elf: fs::read(output.join(core.target()).join("release").join(name))? })
     }

@@ -2,6 +2,7 @@
 //!
 //! Instructions are counted by QEMU. They are not cycles, and no physical board is involved.
 
+mod adapters;
 mod emulator;
 mod firmware;
 mod masked;
@@ -13,6 +14,7 @@ pub mod script;
 
 use anyhow::Result;
 
+pub use adapters::measure_adapters;
 pub use firmware::{Core, Firmware};
 pub use masked::{breaks, longest_masked};
 pub use messages::measure_messages;

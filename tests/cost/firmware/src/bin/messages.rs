@@ -6,15 +6,18 @@
 #![no_main]
 #![allow(unsafe_code)]
 
+#[path = "../exchange.rs"]
+mod exchange;
+
 use core::cell::Cell;
 use core::hint::black_box;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use core::time::Duration;
 
 use embassy_sync::blocking_mutex::raw::CriticalSectionRawMutex as Lock;
+use exchange::{exchange, host};
 use ipcscope_cost_firmware::board;
 use ipcscope_cost_firmware::reader::Reader;
-use ipcscope_cost_firmware::workload::{SHORT_GAP, measure};
 use ipcscope_runtime::{Board, ChannelConfig, Memory, Notification, PoolConfig, Runtime, Shared};
 
 const DEPTH: usize = 8;
@@ -89,16 +92,6 @@ fn main() -> ! {
     };
     exchange(host, "two-lines-4", send, || _ = black_box(&*reader.try_get().unwrap()));
     drop((reader, writer));
-
-    let adapter = ipcscope_embassy::Channel::<Lock, [u32; 1], DEPTH>::named("adapter");
-    exchange(
-        host,
-        "adapter-4",
-        |message| adapter.try_send(*message).unwrap(),
-        || {
-            black_box(&adapter.try_receive().unwrap());
-        },
-    );
     board::exit(true)
 }
 
@@ -146,52 +139,4 @@ fn through<const WORDS: usize>(
             black_box(&*reader.try_get().unwrap());
         },
     );
-}
-
-/// Neither end is optimised with knowledge of the other.
-fn exchange<const WORDS: usize>(
-    host: &mut Reader,
-    name: &str,
-    send: impl Fn(&[u32; WORDS]),
-    receive: impl FnMut(),
-) {
-    #[inline(never)]
-    fn apart(end: &mut impl FnMut()) {
-        end();
-    }
-    let message = [7; WORDS];
-    let ends = Cell::new((|| send(black_box(&message)), receive));
-    measure(name, host, SHORT_GAP, |_, _, _| {
-        // SAFETY: nothing else borrows them.
-        let (send, receive) = unsafe { &mut *ends.as_ptr() };
-        apart(send);
-        apart(receive);
-    });
-}
-
-#[cfg(feature = "traced")]
-fn host() -> Reader {
-    use ipcscope_agent::Agent;
-    use ipcscope_cost_firmware::reader;
-
-    type Roomy = Agent<1, 2048, 64>;
-    ipcscope_agent::agent!(static AGENT: Roomy);
-    // SAFETY: started once, and then the control block and the lease are where the layout says.
-    unsafe {
-        AGENT.start(board::config(150_000_000, 32));
-        let lease = &*reader::part(&AGENT, &Roomy::LAYOUT, Roomy::LAYOUT.lease);
-        Reader::new(reader::channel(&AGENT, 0), Some(lease))
-    }
-}
-
-#[cfg(not(feature = "traced"))]
-fn host() -> Reader {
-    // SAFETY: it is all integers.
-    static UNUSED: ipcscope_wire::rtt::Channel = unsafe { core::mem::zeroed() };
-    Reader::new(&UNUSED, None)
-}
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
-    board::panicked()
 }
