@@ -42,7 +42,11 @@ pub fn lint(sh: &Shell) -> Result<()> {
     {
         let _inside = sh.push_dir(FIRMWARE);
         cmd!(sh, "cargo fmt --all --check").run()?;
-        cmd!(sh, "cargo clippy --release --features fixtures/count-down {deny...}").run()?;
+        cmd!(
+            sh,
+            "cargo clippy --release --features fixtures/count-down,fixtures/executors {deny...}"
+        )
+        .run()?;
         cmd!(sh, "cargo clippy --release -p programs {deny...}").run()?;
         cmd!(sh, "cargo clippy --release -p microbit --target thumbv6m-none-eabi {deny...}")
             .run()?;
@@ -57,7 +61,7 @@ pub fn lint(sh: &Shell) -> Result<()> {
     let _inside = sh.push_dir(COST_FIRMWARE);
     cmd!(sh, "cargo fmt --all --check").run()?;
     for target in ALL_TARGETS {
-        cmd!(sh, "cargo clippy --release --target {target} --features defmt,systemview {deny...}")
+        cmd!(sh, "cargo clippy --release --target {target} --features defmt,systemview,task-hooks {deny...}")
             .run()?;
     }
     Ok(())

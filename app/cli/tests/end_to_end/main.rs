@@ -11,6 +11,7 @@ mod cores;
 mod debugger;
 mod diff;
 mod doctor;
+mod embassy;
 mod faults;
 mod filters;
 mod images;
