@@ -113,6 +113,8 @@ pub(crate) struct Channel<'a> {
     pub readers: Vec<u8>,
     pub sent: u64,
     pub received: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overwritten: Option<u64>,
     pub refused: u64,
     pub depth: Option<u64>,
     pub depth_max: u64,
@@ -233,6 +235,7 @@ impl<'a> Channel<'a> {
             readers: ids(channel.readers),
             sent: channel.sent,
             received: channel.received,
+            overwritten: channel.overwritten(),
             refused: channel.refused,
             depth: channel.depth(),
             depth_max: channel.depth_max,

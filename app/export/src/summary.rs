@@ -68,6 +68,16 @@ impl Display for Report<'_> {
             "max",
         ];
         table(f, header, 3, self.channels.iter().map(channel_row))?;
+        for channel in &self.channels {
+            if let Some(count @ 1..) = channel.overwritten {
+                writeln!(
+                    f,
+                    "`{}` had {} overwritten unread.",
+                    channel.name,
+                    counted(count, "value")
+                )?;
+            }
+        }
         self.write_caveats(f)?;
         let uncertainties =
             self.channels.iter().filter_map(|channel| Some(channel.latency_ns?.uncertainty));

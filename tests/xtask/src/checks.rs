@@ -15,8 +15,13 @@ const TYPES_SOURCES: &str = "app/symbols/tests/types/sources";
 const IMAGES_SOURCES: &str = "app/cli/tests/end_to_end/images";
 
 /// The crates that must also work with tracing off, and on a core with no read-modify-write.
-const ON_CHIP: [&str; 4] =
-    ["-pipcscope-agent", "-pipcscope-runtime", "-pipcscope-embassy", "-pipcscope-heapless"];
+const ON_CHIP: [&str; 5] = [
+    "-pipcscope-agent",
+    "-pipcscope-runtime",
+    "-pipcscope-adapter",
+    "-pipcscope-embassy",
+    "-pipcscope-heapless",
+];
 
 pub fn test(sh: &Shell) -> Result<()> {
     assets::check_fresh(sh)?;

@@ -72,6 +72,8 @@ fn messages_are_paired_among_two_senders_whose_futures_are_cancelled() {
         let level = json["channels"].as_array().unwrap().iter().find(named).unwrap();
         assert_eq!(level["overwritten"], overwritten);
         assert_eq!(level["type"], "u16");
+        let text = success(&mut ipcscope(&["report", &recording.path])).0;
+        assert!(text.contains(&format!("`level` had {overwritten} values overwritten")), "{text}");
     }
 }
 
