@@ -43,13 +43,14 @@ impl Cfi {
         (u64::from(address - start) < function.len()).then_some(start)
     }
 
-    /// The registers as the function that is at `address` will leave them.
+    /// The registers as the function that is at `address` will leave them, and whether it has
+    /// changed stacks, which it says by having a rule for sp.
     pub fn leave(
         &self,
         address: u32,
         registers: &Registers,
         stack: &mut impl Stack,
-    ) -> Result<Registers, End> {
+    ) -> Result<(Registers, bool), End> {
         let start = self.start(address).ok_or(End::NoUnwindInfo)?;
         let (function, bases) = (&self.functions[&start], BaseAddresses::default());
         let address = function.initial_address() + u64::from(address - start);
@@ -76,6 +77,6 @@ impl Cfi {
             };
         }
         caller.general[SP] = Some(base);
-        Ok(caller)
+        Ok((caller, row.register(Register(SP as u16)).is_some()))
     }
 }

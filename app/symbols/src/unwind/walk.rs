@@ -117,8 +117,8 @@ impl<'a> Walker<'a> {
             registers.general[SP] = None;
             return self.return_from(None, registers).or(Err(End::NoUnwindInfo));
         }
-        let left = self.cfi.leave(address, &registers, stack)?;
-        match registers.general[SP].zip(left.general[SP]) {
+        let (left, has_changed_stacks) = self.cfi.leave(address, &registers, stack)?;
+        match registers.general[SP].zip(left.general[SP]).filter(|_| !has_changed_stacks) {
             Some((inner, outer)) if outer < inner || outer == inner && is_caller => {
                 Err(if left.general[LR].is_some() { End::Corrupt } else { End::NoUnwindInfo })
             }
