@@ -95,6 +95,14 @@ impl Display for Report<'_> {
         });
         table(f, ["pool", "in use", "allocs", "frees", "refused"], 1, pools)?;
         self.write_parts(f)?;
+        let blocked = self.cores.iter().flat_map(|core| {
+            core.waits.iter().filter_map(|wait| {
+                let age = self.duration_ns.saturating_add_signed(wait.since_ns.saturating_neg());
+                let on = format!("{}{}", if wait.for_room { "room in " } else { "" }, wait.on);
+                Some([text(wait.task?), text(core.id), on, text(Nanos(age))])
+            })
+        });
+        table(f, ["waiting task", "core", "waits on", "for"], 3, blocked)?;
 
         writeln!(f)?;
         for finding in &self.findings {

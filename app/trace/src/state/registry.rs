@@ -68,7 +68,7 @@ fn name(tables: &Tables, object: &Object) -> Option<String> {
         Some(name) => tables.symbols.text(name).map(printable),
         None => {
             let bytes = bytemuck::bytes_of(&object.name).get(..object.name_len.into())?;
-            Some(printable(&String::from_utf8_lossy(bytes)))
+            (!bytes.is_empty()).then(|| printable(&String::from_utf8_lossy(bytes)))
         }
     }
 }
