@@ -53,8 +53,14 @@ static EMBASSY: Scenario = scenario!(
     "an oven written with embassy, which logs with defmt; it obeys `commands`",
     None
 );
+static FREERTOS: Scenario = scenario!(
+    "freertos",
+    ["freertos", "freertos-sensor"],
+    "an oven in C, with a FreeRTOS kernel on each core; it obeys `commands`",
+    None
+);
 
-pub static ALL: [&Scenario; 5] = [&PIPELINE, &TOUR, &EMBASSY, &FLOOD, &TRAP];
+pub static ALL: [&Scenario; 6] = [&PIPELINE, &TOUR, &EMBASSY, &FREERTOS, &FLOOD, &TRAP];
 
 impl Scenario {
     pub fn firmware(&self) -> Result<Firmware> {

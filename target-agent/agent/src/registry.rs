@@ -96,9 +96,18 @@ impl Tracer {
 
     /// Has the host report a full table, for an adapter whose own table has no room for an object.
     pub fn note_objects_full(self) {
+        self.note_full(Status::OBJECTS_FULL);
+    }
+
+    /// Has the host report that an RTOS's hooks have no room to follow a queue.
+    pub fn note_rtos_full(self) {
+        self.note_full(Status::RTOS_FULL);
+    }
+
+    fn note_full(self, table: u8) {
         self.with(|state| {
-            if state.status.overflows & Status::OBJECTS_FULL == 0 {
-                state.status.overflows |= Status::OBJECTS_FULL;
+            if state.status.overflows & table == 0 {
+                state.status.overflows |= table;
                 state.ring.revise();
             }
         });

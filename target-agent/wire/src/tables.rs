@@ -65,7 +65,7 @@ pub struct Status {
     pub clock_bits: u8,
     /// 1 if it reads the same counter as the other cores that say so.
     pub clock_shared: u8,
-    /// [`Status::POINTS_FULL`] and [`Status::OBJECTS_FULL`].
+    /// [`Status::POINTS_FULL`] and the flags after it.
     pub overflows: u8,
     /// The rate of its counter.
     pub hz: u32,
@@ -90,6 +90,8 @@ impl Status {
     pub const POINTS_FULL: u8 = 1;
     /// An object did not fit its table, so it has no name.
     pub const OBJECTS_FULL: u8 = 2;
+    /// A queue or a buffer did not fit the memory of the RTOS's hooks, so it is not traced.
+    pub const RTOS_FULL: u8 = 4;
 
     /// The bits of the counter that count.
     pub fn clock_mask(&self) -> u32 {

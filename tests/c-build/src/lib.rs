@@ -4,6 +4,7 @@
 
 mod archive;
 mod firmware;
+pub mod freertos;
 mod library;
 
 use std::fs::File;

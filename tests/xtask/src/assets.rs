@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use ipcscope_c_build::freertos;
 use xshell::{Shell, cmd};
 
 use crate::FIRMWARE;
@@ -22,7 +23,7 @@ pub struct Scenario {
     options: &'static [&'static str],
 }
 
-pub const SCENARIOS: [Scenario; 5] = [
+pub const SCENARIOS: [Scenario; 6] = [
     Scenario {
         name: "pipeline",
         build: build_rust,
@@ -40,6 +41,12 @@ pub const SCENARIOS: [Scenario; 5] = [
         build: build_rust,
         images: &["embassy-demo"],
         options: &["--duration=8s", "--inject=commands=SetTarget { celsius: 120 }"],
+    },
+    Scenario {
+        name: "freertos",
+        build: build_freertos,
+        images: &["freertos", "freertos-sensor"],
+        options: &["--duration=8s", "--inject=commands={ .action = SET_TARGET, .celsius = 120 }"],
     },
     Scenario {
         name: "flood",
@@ -82,6 +89,23 @@ fn build_rust(sh: &Shell, images: &[&str]) -> Result<Vec<PathBuf>> {
     Ok(images.iter().map(|image| folder.join(image)).collect())
 }
 
+fn build_freertos(sh: &Shell) -> Result<PathBuf> {
+    let folder = sh.create_dir("target/c/bundled")?;
+    for elf in freertos::demo()? {
+        sh.copy_file(&elf, folder.join(elf.file_stem().context("an image has no name")?))?;
+    }
+    Ok(folder)
+}
+
+/// The kernel's licence asks that its notice, which heads each of its files, goes with every copy.
+fn freertos_notice(sh: &Shell) -> Result<String> {
+    let source = sh.read_file(freertos::kernel()?.join("tasks.c"))?;
+    let comment = source.lines().skip(1).take_while(|line| !line.contains("*/"));
+    let notice =
+        String::from_iter(comment.flat_map(|line| [line.trim_start_matches([' ', '*']), "\n"]));
+    Ok(format!("The images of the `freertos` scenario contain this.\n\n{}\n", notice.trim_end()))
+}
+
 pub fn rebuild(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo build -p ipcscope").run()?;
     let made = sh.create_temp_dir()?;
@@ -94,6 +118,7 @@ pub fn rebuild(sh: &Shell) -> Result<()> {
             sh.write_file(made.path().join(format!("{image}.elf.zst")), compressed)?;
         }
     }
+    sh.write_file(made.path().join("LICENSE-FreeRTOS"), freertos_notice(sh)?)?;
     // Only now, since each change to the assets has the program built again.
     for asset in sh.read_dir(made.path())? {
         sh.copy_file(asset, FOLDER)?;
@@ -115,12 +140,19 @@ fn checksum(sh: &Shell) -> Result<String> {
         "wire/src",
         "agent/src",
         "runtime/src",
+        "adapters/c/freertos/src",
+        "adapters/c/freertos/ipcscope_freertos.h",
+        "adapters/c/freertos/ipcscope_freertos_hooks.h",
+        "adapters/c/include",
+        "adapters/c/src",
         "adapters/common/src",
         "adapters/embassy/src",
         "adapters/heapless/src",
         "firmware/an521",
+        "firmware/an521-c",
         "firmware/demo",
         "firmware/embassy-demo",
+        "firmware/freertos-demo",
         "firmware/programs",
         "firmware/tour-shared",
     ];

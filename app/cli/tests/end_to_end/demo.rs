@@ -168,7 +168,7 @@ fn with_no_qemu_every_scenario_replays_from_anywhere_and_says_so() {
     };
     let (list, _) = success(&mut demo(&["--list"]));
     let names: Vec<_> = list.lines().filter_map(|line| line.split(' ').next()).collect();
-    assert_eq!(names, ["pipeline", "tour", "embassy", "flood", "trap"]);
+    assert_eq!(names, ["pipeline", "tour", "embassy", "freertos", "flood", "trap"]);
     for name in names {
         let (report, notes) = success(&mut demo(&[name]));
         assert!(

@@ -14,6 +14,7 @@ mod doctor;
 mod embassy;
 mod faults;
 mod filters;
+mod freertos;
 mod images;
 mod injection;
 mod labels;

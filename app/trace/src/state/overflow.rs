@@ -41,6 +41,14 @@ impl State {
                 self.warn("table-full", core, message);
             }
         }
+        if new & Status::RTOS_FULL != 0 {
+            let message = format!(
+                "{} has no room to follow all its queues and buffers, so some are not traced; \
+                 raise IPCSCOPE_FREERTOS_MEMORY in FreeRTOSConfig.h",
+                self.core_label(core)
+            );
+            self.warn("table-full", core, message);
+        }
         if new & Status::POINTS_FULL != 0 {
             self.begin_uncounted(core);
             let channels = (0..self.channels.len() as u32).map(ChannelId).map(Subject::Channel);

@@ -10,6 +10,8 @@ mod cache;
 mod desk;
 mod directory;
 mod foreign;
+#[path = "../freertos/src/mod.rs"]
+mod freertos;
 mod identity;
 #[path = "../shims/src/mod.rs"]
 mod shims;
