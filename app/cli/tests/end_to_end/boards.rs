@@ -1,7 +1,8 @@
 //! The examples in `target-agent/boards`. One runs, and the others are held to their chips.
 
 use std::ops::Range;
-use std::process::Command;
+use std::path::Path;
+use std::process::{Command, Stdio};
 
 use object::elf::PT_LOAD;
 use object::read::elf::{ElfFile32, ProgramHeader};
@@ -9,18 +10,34 @@ use object::{LittleEndian as Le, Object, ObjectSection, ObjectSymbol};
 use probe_rs::config::Registry;
 use serde_json::Value;
 
-use crate::support::{CHIP, Recording, Running, ipcscope, repository, success};
+use crate::support::{Recording, Running, ipcscope, repository, success};
+
+/// That probe is nowhere, whatever this machine has plugged in.
+const NO_PROBE: &str = "--probe=ffff:ffff";
 
 const RP_FLASH: u32 = 0x1000_0000;
 
-/// Builds an example in its folder, as its user does, and gives its ELF files.
-fn build<const N: usize>(example: &str, options: &[&str]) -> [Image; N] {
+/// Cargo in an example's folder, with this `ipcscope` installed.
+fn cargo(example: &str, arguments: &[&str]) -> Command {
     let folder = repository().join("target-agent");
+    let installed = Path::new(env!("CARGO_BIN_EXE_ipcscope")).parent().unwrap().display();
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--message-format=json-render-diagnostics"]).args(options);
+    cargo.args(arguments).arg("--release").stdin(Stdio::null());
     // The other firmware has built the same libraries there.
     cargo.arg("--target-dir").arg(folder.join("firmware/target"));
-    let (messages, _) = success(cargo.current_dir(folder.join("boards").join(example)));
+    cargo.env("PATH", format!("{installed}:{}", std::env::var("PATH").unwrap()));
+    cargo.current_dir(folder.join("boards").join(example));
+    cargo
+}
+
+/// A real board's ELF files, once `cargo run` has got as far as looking for the probe.
+fn build<const N: usize>(example: &str, options: &[&str]) -> [Image; N] {
+    let mut run = cargo(example, &["run"]);
+    let (_, error) = Running::new(run.args(options).args(["--", NO_PROBE])).wait(2);
+    assert!(error.contains("no connected probe matches"), "{error}");
+
+    let mut build = cargo(example, &["build", "--message-format=json-render-diagnostics"]);
+    let (messages, _) = success(build.args(options));
     let messages = messages.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let mut paths: Vec<_> =
         messages.filter_map(|it| it["executable"].as_str().map(str::to_owned)).collect();
@@ -91,7 +108,7 @@ fn described(example: &str, file: &str) -> probe_rs::Target {
 
 /// All that `doctor` has against these files, which is said whether or not a probe is there.
 fn remarks(target: &probe_rs::Target, images: &[&Image]) -> Vec<String> {
-    let mut doctor = ipcscope(&["doctor", "--json", "--probe=ffff:ffff", "--chip", &target.name]);
+    let mut doctor = ipcscope(&["doctor", "--json", NO_PROBE, "--chip", &target.name]);
     let (checkup, _) = Running::new(doctor.args(images.iter().map(|it| &it.path))).wait(1);
     let checkup: Value = serde_json::from_str(&checkup).unwrap();
     let checks = checkup["checks"].as_array().unwrap().iter().map(|check| {
@@ -106,9 +123,9 @@ fn remarks(target: &probe_rs::Target, images: &[&Image]) -> Vec<String> {
 
 #[test]
 fn the_application_runs_and_one_core_outlives_the_others_panic() {
-    let [image] = build("qemu-an521", &[]);
-    let mut run = ipcscope(&["run", CHIP, &image.path]);
-    let steady = Recording::until(&mut run, |report| report.has_received("means", 20));
+    success(&mut cargo("qemu-an521", &["build"]));
+    let run = || cargo("qemu-an521", &["run", "--quiet"]);
+    let steady = Recording::until(run().arg("--"), |report| report.has_received("means", 20));
     let report = steady.report();
     assert!(report.findings.is_empty(), "{report:?}");
     assert_eq!(Vec::from_iter(report.cores.iter().map(|core| &core.name)), ["sensor", "filter"]);
@@ -123,9 +140,8 @@ fn the_application_runs_and_one_core_outlives_the_others_panic() {
     let means = events.iter().filter(|event| event.is("put", "means")).map(|put| put.words());
     assert_eq!(Vec::from_iter(means.take(4)), [[0, 0], [1, 25], [2, 68], [3, 126]]);
 
-    let mut run = ipcscope(&["run", CHIP, &image.path]);
-    run.arg("--inject=readings=Level { sequence: 0, millivolts: 5000 }");
-    let report = Recording::until(&mut run, |report| {
+    let inject = ["--", "--inject=readings=Level { sequence: 0, millivolts: 5000 }"];
+    let report = Recording::until(run().args(inject), |report| {
         let readings = report.channels.iter().find(|channel| channel.name == "readings");
         readings.is_some_and(|it| it.sent > it.received + 3) && !report.findings.is_empty()
     })
