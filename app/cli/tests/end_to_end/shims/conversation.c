@@ -47,6 +47,8 @@ static void remote(void) {
     // The host never hears this name.
     link_endpoint(STATUS, "", discard);
     IPCSCOPE_RPMSG_ENDPOINT(STATUS, "status", struct status, struct status);
+    // What came before the start must count all the same.
+    ipcscope_start_an521("remote");
     link_send(STATUS, MONITOR, &(struct status){0}, sizeof(struct status), true);
     for (link_poll(); !is_deaf; link_poll()) {
         if (answers != questions) {
@@ -67,6 +69,7 @@ static void await_remote(void) {
 }
 
 static void host(void) {
+    ipcscope_start_an521("host");
     link_open(true);
     link_endpoint(CLIENT, "", take_answer);
     link_endpoint(MONITOR, "", take_answer);
@@ -94,7 +97,6 @@ static void host(void) {
 }
 
 int main(void) {
-    ipcscope_start_an521(an521_core() ? "remote" : "host");
     an521_start_tick();
     an521_core() ? remote() : host();
 }

@@ -94,14 +94,29 @@ impl Rpmsg {
     /// The index of an open ring, and the ring, which is declared as soon as the agent runs.
     #[inline(never)]
     fn ring(&mut self, vring: usize) -> Option<(usize, &mut Ring)> {
-        let (index, ring) = self.rings.iter_mut().enumerate().find(|(_, it)| it.is_at(vring))?;
+        let (index, ring) = self.rings.iter().enumerate().find(|(_, it)| it.is_at(vring))?;
         if ring.id.is_none()
             && let Some(tracer) = Tracer::current()
         {
-            ring.declare(tracer, index);
-            take_injections(tracer, Shim::Rpmsg, inject);
+            self.declare_all(tracer);
         }
-        Some((index, ring))
+        Some((index, self.rings.get_mut(index)?))
+    }
+
+    /// Also what was used before the agent started, and may never be again.
+    #[cold]
+    fn declare_all(&mut self, tracer: Tracer) {
+        for (index, ring) in self.rings.iter_mut().enumerate() {
+            if ring.id.is_none() && ring.is_at(ring.vring) {
+                ring.declare(tracer, index);
+            }
+        }
+        for index in 0..FLOWS {
+            if let Some(Flow { route, .. }) = self.flows[index] {
+                self.flow(route);
+            }
+        }
+        take_injections(tracer, Shim::Rpmsg, inject);
     }
 
     /// Ends the channels of a ring that is closed, or is about to be set up again.
