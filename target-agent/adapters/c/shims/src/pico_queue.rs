@@ -191,7 +191,9 @@ extern "C" fn ipcscope_pico_queue_made(
     capacity: u16,
     try_add: TryAdd,
 ) {
-    let Some(queue) = Queue::claim(address, core) else { return };
+    let Some(queue) = Queue::claim(address, core) else {
+        return Tracer::current().into_iter().for_each(Tracer::note_objects_full);
+    };
     queue.end();
     let storage = Storage { data, element_size, capacity, try_add };
     queue.storage.set(Some(storage).filter(|_| !data.is_null()));
