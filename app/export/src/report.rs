@@ -272,7 +272,7 @@ impl<'a> Report<'a> {
             faults: pool.faults,
         });
         let findings = state.findings.iter().map(|finding| Finding {
-            kind: finding.kind,
+            kind: finding.kind.name(),
             severity: finding.severity.name(),
             message: &finding.message,
             time_ns: finding.time_ns,

@@ -2,7 +2,7 @@
 
 use ipcscope_model::types::{Shape, Type};
 use ipcscope_model::{ChannelId, Event, Kind};
-use ipcscope_trace::{Finding, State};
+use ipcscope_trace::{Finding, FindingKind, State};
 use ipcscope_values::Scalar;
 use ipcscope_wire::vocabulary::Class;
 
@@ -35,7 +35,11 @@ impl<'a> Case<'a> {
 
     /// A trap is tested as the event that it is. Any other finding is of no kind.
     pub fn of_finding(state: &'a State, finding: &Finding, stand_in: &'a Event) -> Self {
-        let kind = if finding.kind == "trap" { Kinds::one(Kind::Trap(0)) } else { Kinds::FINDING };
+        let kind = if finding.kind == FindingKind::Trap {
+            Kinds::one(Kind::Trap(0))
+        } else {
+            Kinds::FINDING
+        };
         Self { state, event: stand_in, kind, is_kept: true }
     }
 
@@ -78,7 +82,7 @@ impl<'a> Case<'a> {
     pub fn has_raised(&self, finding: &Finding) -> bool {
         let Self { state, event, .. } = *self;
         let source = || event.source.or_else(|| state.contexts[event.context?.index()].source);
-        finding.kind != "trap"
+        finding.kind != FindingKind::Trap
             && finding.source.is_some()
             && (finding.time_ns, finding.core) == (event.time_ns, event.core.into())
             && finding.source == source()

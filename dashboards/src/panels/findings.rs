@@ -22,6 +22,7 @@ fn line(finding: &Finding) -> Line<'_> {
     let style = match finding.severity {
         Severity::Error => theme::ERROR,
         Severity::Warning => theme::WARNING,
+        Severity::Note => theme::MUTED,
     };
     Line::from(vec![
         Span::styled(format!("▲ {}", finding.severity.name()), style),

@@ -35,6 +35,7 @@ mod errors;
 mod exports;
 mod firmware;
 mod flood;
+mod gallery;
 mod proxy;
 mod recordings;
 mod remote;

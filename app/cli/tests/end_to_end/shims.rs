@@ -125,7 +125,7 @@ fn check_conversation(host: Firmware, remote: Firmware) {
     let lent =
         [("rpmsg.h2r.held", 1, 1), ("rpmsg.h2r.unsent", 1, 0), ("rpmsg.r2h.unsent", COUNT, 0)];
     assert_eq!(pools, json!(lent));
-    let [("no-endpoint", dropped)] = findings(&report)[..] else { panic!("{report:?}") };
+    let [("unbound-send", dropped)] = findings(&report)[..] else { panic!("{report:?}") };
     assert!(dropped.contains("`40-60.h2r`") && dropped.contains("address 60"), "{dropped}");
 }
 
@@ -157,7 +157,7 @@ fn one_side_alone_shows_payloads_and_claims_no_depth() {
     for name in ["square.h2r", "square.r2h", "rpmsg.h2r", "rpmsg.r2h"] {
         assert_eq!(report.channel(name).depth, None, "{name}");
     }
-    assert!(matches!(findings(&report)[..], [("no-endpoint", _)]), "{report:?}");
+    assert!(matches!(findings(&report)[..], [("unbound-send", _)]), "{report:?}");
 }
 
 #[test]

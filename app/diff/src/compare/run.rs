@@ -61,7 +61,7 @@ fn sorts_of_finding(run: &Profile) -> BTreeMap<String, &Finding> {
             (None, Some(id)) => format!(" of `{}`", state.channels[id.index()].name),
             (None, None) => String::new(),
         };
-        format!("{}{what} on core {}", finding.kind, state.cores[finding.core].id)
+        format!("{}{what} on core {}", finding.kind.name(), state.cores[finding.core].id)
     };
     state.findings.iter().rev().map(|finding| (sort(finding), finding)).collect()
 }

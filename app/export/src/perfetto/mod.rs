@@ -105,7 +105,7 @@ impl Perfetto {
             r#type: TYPE_INSTANT,
             track_uuid: self.tracks.open(Track::Findings, state, sequence),
             category_iid: sequence.intern(Table::Categories, "finding"),
-            name_iid: sequence.intern(Table::Names, finding.kind),
+            name_iid: sequence.intern(Table::Names, finding.kind.name()),
             ..TrackEvent::default()
         };
         sequence.event(finding.time_ns, drawn);

@@ -20,7 +20,7 @@ mod terms;
 mod witness;
 
 use ipcscope_model::Event;
-use ipcscope_trace::State;
+use ipcscope_trace::{FindingKind, State};
 use ipcscope_verdict::{Outcome, Source, Verdict};
 
 use crate::Error;
@@ -109,7 +109,9 @@ impl Rules {
             self.rules.iter_mut().for_each(|rule| rule.take_spots(state, spots));
         }
         for (index, finding) in state.findings.iter().enumerate().skip(self.findings) {
-            if !event.is_some_and(|event| event.has_raised(finding)) && finding.kind != "trap" {
+            if !event.is_some_and(|event| event.has_raised(finding))
+                && finding.kind != FindingKind::Trap
+            {
                 let event = Case::stand_in(finding);
                 let case = Case::of_finding(state, finding, &event);
                 let sighting = Sighting { case, number: self.events, finding: Some(index as u32) };

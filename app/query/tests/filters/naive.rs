@@ -236,8 +236,11 @@ fn kept_events_match_as_they_did_but_for_depth() {
 #[test]
 fn a_finding_with_no_event_matches_only_a_filter_that_asks_for_findings() {
     let last = play("trap", Vec::new(), |_, _| {});
-    let finding =
-        ipcscope_trace::Finding { kind: "table-full", core: 1, ..last.findings[0].clone() };
+    let finding = ipcscope_trace::Finding {
+        kind: ipcscope_trace::FindingKind::TableFull,
+        core: 1,
+        ..last.findings[0].clone()
+    };
     let matches =
         ["finding", "finding and core == 1", "finding and core == 0", "core == 1", "trap"]
             .map(|text| filter(text).test_finding(&last, &finding) == Truth::Yes);

@@ -83,7 +83,7 @@ pub static SORTS: [Sort; 4] = [
         count: |state| state.findings.len(),
         properties: &[
             ("message", |state, at| text(&state.findings[at].message)),
-            ("kind", |state, at| text(state.findings[at].kind)),
+            ("kind", |state, at| text(state.findings[at].kind.name())),
             ("severity", |state, at| text(state.findings[at].severity.name())),
             ("time", |state, at| Fact::Number(state.findings[at].time_ns)),
             ("core", |state, at| Fact::Number(state.cores[state.findings[at].core].id.into())),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ipcscope_model::{Absence, printable};
 
-use super::{Activity, State};
+use super::{Activity, FindingKind, State};
 
 /// The most that is kept of a file's name from a recording.
 const MAX_NAME: usize = 256;
@@ -42,10 +42,12 @@ impl State {
             *name = printable(&name[..name.floor_char_boundary(MAX_NAME)]);
         }
         if hides_events(&absence) && self.absence(core) != Some(&absence) {
-            let kind = if absence == Absence::ReadsZero { "reads-zero" } else { "wrong-elf" };
-            if !self.findings.iter().any(|it| (it.kind, it.core) == (kind, core)) {
-                self.warn(kind, core, format!("core {} {absence}", self.cores[core].id));
-            }
+            let kind = if absence == Absence::ReadsZero {
+                FindingKind::ReadsZero
+            } else {
+                FindingKind::WrongElf
+            };
+            self.affirm(kind.on(core), format!("core {} {absence}", self.cores[core].id).into());
             self.begin_absence(core);
         }
         self.absences.traced.insert(core, absence);

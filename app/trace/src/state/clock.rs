@@ -2,10 +2,8 @@
 
 use ipcscope_model::{Absence, RunState};
 
+use super::FindingKind::{ClockPaused, ClockStopped};
 use super::State;
-
-const STOPPED: &str = "clock-stopped";
-const PAUSED: &str = "clock-paused";
 
 /// The times that a counter stood still. Nothing that spans one has a latency.
 #[derive(Clone, Debug, Default)]
@@ -42,19 +40,16 @@ impl State {
             if self.freezes.unended != 0 {
                 self.name_freeze(core);
             }
-        } else if self.cores[core].events > TOO_MANY_FOR_ONE_TICK && !self.has_found(STOPPED) {
+        } else if self.cores[core].events > TOO_MANY_FOR_ONE_TICK && !self.has_found(ClockStopped) {
             let advice = "so no time is right; give its Clock a counter that is running";
             let core_label = self.core_label(core);
-            self.warn(
-                STOPPED,
-                core,
-                format!("{core_label} has a counter that does not count, {advice}"),
-            );
+            let message = format!("{core_label} has a counter that does not count, {advice}");
+            self.affirm(ClockStopped.on(core), message.into());
         }
     }
 
     fn name_freeze(&mut self, core: usize) {
-        if self.has_found(PAUSED) {
+        if self.has_found(ClockPaused) {
             return;
         }
         let cause = match self.halted_core() {
@@ -65,16 +60,12 @@ impl State {
             "the counter stood still {cause}, so what ran on meanwhile has one time and no latencies; \
              keep it counting in debug (on an RP2040 or RP2350 clear the timer's DBGPAUSE, on an STM32 its freeze bit in DBGMCU)"
         );
-        self.warn(PAUSED, core, message);
+        self.affirm(ClockPaused.on(core), message.into());
     }
 
     fn halted_core(&self) -> Option<usize> {
         (0..self.cores.len()).find(|&core| {
             self.cores[core].run == RunState::Halted || self.absence(core) == Some(&Absence::Halted)
         })
-    }
-
-    fn has_found(&self, kind: &str) -> bool {
-        self.findings.iter().any(|finding| finding.kind == kind)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ipcscope_model::ContextId;
 use ipcscope_wire::vocabulary::Resource;
 
-use super::{Finding, Severity, State};
+use super::{FindingKind, State, Subject};
 
 /// More than any registry holds.
 const MAX_GRANTS: usize = 1024;
@@ -96,15 +96,9 @@ impl State {
         for (id, message) in Vec::from_iter(messages) {
             let request = &mut self.contexts[id.index()];
             request.is_reported = true;
-            self.findings.push(Finding {
-                kind: "over-subscribed",
-                severity: Severity::Error,
-                message,
-                time_ns: self.now_ns,
-                core: request.creator.unwrap_or_default(),
-                channel: None,
-                source: request.source,
-            });
+            let topic = FindingKind::OverSubscribed.on(request.creator.unwrap_or_default());
+            let topic = topic.about(Subject::Context(id)).at(request.source);
+            self.raise(topic, |_| message.into());
         }
     }
 }

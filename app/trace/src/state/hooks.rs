@@ -3,12 +3,11 @@
 use ipcscope_model::image::{Contents, Standing};
 use ipcscope_model::{ChannelId, printable};
 
+use super::FindingKind::{SilentHooks, UnboundSend};
 use super::balance::Flow;
 use super::property::Properties;
-use super::{Finding, Severity, State, Subject};
+use super::{State, Subject};
 use crate::stream::Slot;
-
-const SILENT: &str = "silent-hooks";
 
 /// A damaged recording may list any number.
 const MAX_LIBRARIES: usize = 16;
@@ -19,9 +18,9 @@ const UNHOOKED: Slot = Slot::MAX - 1;
 impl State {
     pub(super) fn note_hooks(&mut self, core: usize, image: &Contents) {
         let silent = image.hooks.iter().filter(|hooks| hooks.standing == Standing::Silent);
-        for hooks in silent.take(MAX_LIBRARIES) {
+        for (library, hooks) in (0..).zip(silent.take(MAX_LIBRARIES)) {
             let message = printable(&format!("In {}, {}", image.file, hooks.message));
-            self.find_once(SILENT, core, None, message);
+            self.affirm(SilentHooks.on(core).case(library), message.into());
         }
     }
 
@@ -46,7 +45,7 @@ impl State {
                  forms of its calls, for files that are built with LTO, and at the limits in docs/shims.md",
                 self.channels[id.index()].name
             );
-            self.find_once(SILENT, core, Some(id), message);
+            self.affirm(SilentHooks.on(core).about(Subject::Channel(id)), message.into());
         }
         if let Some((core, address)) = properties.undelivered
             && let Some(core) = self.core_with_id(core)
@@ -57,24 +56,7 @@ impl State {
                 self.core_label(core),
                 self.channels[id.index()].name
             );
-            self.find_once("no-endpoint", core, Some(id), message);
-        }
-    }
-
-    fn find_once(
-        &mut self,
-        kind: &'static str,
-        core: usize,
-        channel: Option<ChannelId>,
-        message: String,
-    ) {
-        let is_it = |known: &Finding| {
-            (known.kind, known.channel) == (kind, channel)
-                && (channel.is_some() || known.message == message)
-        };
-        if !self.findings.iter().any(is_it) {
-            let (severity, time_ns, source) = (Severity::Warning, self.now_ns, None);
-            self.findings.push(Finding { kind, severity, message, time_ns, core, channel, source });
+            self.affirm(UnboundSend.on(core).about(Subject::Channel(id)), message.into());
         }
     }
 }

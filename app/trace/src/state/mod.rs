@@ -15,7 +15,7 @@ mod clock;
 mod console;
 mod context;
 mod core;
-mod finding;
+mod diagnosis;
 mod grant;
 mod group;
 mod history;
@@ -64,7 +64,7 @@ pub(crate) use causality::Need;
 pub use channel::{Channel, CoreSet, Traffic};
 pub use console::{Console, ConsoleLine, Voice};
 pub use context::{Context, Name};
-pub use finding::{Finding, Severity};
+pub use diagnosis::{Clue, Finding, FindingKind, Severity};
 pub use grant::Grant;
 use history::History;
 pub use history::SAMPLE_NS;
@@ -129,6 +129,7 @@ pub struct State {
     /// How far off the time between two cores' events may be by now. 0 if all share a clock.
     pub skew_ns: u64,
     absences: absence::Absences,
+    diagnosis: diagnosis::Diagnosis,
     freezes: clock::Freezes,
     registry: Registry,
     routes: Vec<call::Route>,
@@ -154,7 +155,7 @@ pub struct State {
 }
 
 /// What an event or a wait is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
     /// Only its core.
     None,
@@ -193,6 +194,7 @@ impl State {
             pauses: Pauses::default(),
             skew_ns: 0,
             absences: Default::default(),
+            diagnosis: Default::default(),
             freezes: Default::default(),
             registry: Registry::default(),
             routes: Vec::new(),

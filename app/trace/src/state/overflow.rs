@@ -4,7 +4,7 @@ use ipcscope_model::{ChannelId, PoolId, Tables};
 use ipcscope_wire::tables::Status;
 
 use super::balance::Flow;
-use super::{State, Subject};
+use super::{FindingKind, State, Subject};
 use crate::stream::Slot;
 
 impl State {
@@ -38,7 +38,7 @@ impl State {
                     self.core_label(core),
                     2 * u32::from(size)
                 );
-                self.warn("table-full", core, message);
+                self.affirm(FindingKind::TableFull.on(core).case(bit.into()), message.into());
             }
         }
         if new & Status::RTOS_FULL != 0 {

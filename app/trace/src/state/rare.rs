@@ -4,7 +4,7 @@ use ipcscope_model::{Event, Kind};
 use ipcscope_wire::vocabulary::Class;
 
 use super::message::Transfer;
-use super::{Finding, Point, Severity, State, Subject};
+use super::{Point, State, Subject};
 use crate::stream::{Census, Rare, Slot};
 
 impl State {
@@ -121,6 +121,7 @@ impl State {
 
     /// Brings in what was made or deleted, and the waits that began, without the stream showing it.
     fn apply_reading(&mut self, core: usize, census: Census) {
+        self.hasten_review();
         self.check_clock(core);
         self.end_spots_at_reading(core);
         for &identity in &census.live {
@@ -143,19 +144,6 @@ impl State {
         for (slot, age_ns) in census.waits {
             self.restate_wait(core, slot, age_ns);
         }
-    }
-
-    pub(super) fn warn(&mut self, kind: &'static str, core: usize, message: String) {
-        let (severity, time_ns) = (Severity::Warning, self.now_ns);
-        self.findings.push(Finding {
-            kind,
-            severity,
-            message,
-            time_ns,
-            core,
-            channel: None,
-            source: None,
-        });
     }
 
     /// What a core was in the middle of does not outlast a gap or a reset.

@@ -4,20 +4,16 @@ use std::collections::{BTreeMap, VecDeque};
 
 use ipcscope_model::stack::{Explanation, StackUse, TrapBacktrace, TrapId};
 
-use super::State;
+use super::{FindingKind, State};
 
 /// More can wait for their traps only in a damaged recording.
 const MAX_WAITING: usize = 256;
-/// Firmware that overflows and restarts without end gets no more findings than this.
-const MAX_FULL: usize = 256;
 
 /// The use of stacks, and the notes that wait for their trap's turn among the events.
 #[derive(Clone, Debug, Default)]
 pub struct Stacks {
     /// By core.
     usage: BTreeMap<usize, StackUse>,
-    /// How many marks have reached the end of their stacks.
-    full: usize,
     waiting: VecDeque<(usize, Explanation)>,
     /// By core.
     pub(super) lock_ups: BTreeMap<usize, [u32; 4]>,
@@ -51,14 +47,13 @@ impl State {
     /// A mark is noted only when it moves, so a full stack is noted once for each boot.
     pub(super) fn learn_stack(&mut self, core: usize, usage: StackUse) {
         self.stacks.usage.insert(core, StackUse { used: usage.used.min(usage.size), ..usage });
-        if (1..=usage.used).contains(&usage.size) && self.stacks.full < MAX_FULL {
-            self.stacks.full += 1;
+        if (1..=usage.used).contains(&usage.size) {
             let message = format!(
                 "{} has used all {} B of its stack, and may have written over what lies below; give it a larger stack",
                 self.core_label(core),
                 usage.size
             );
-            self.warn("stack-full", core, message);
+            self.raise(FindingKind::StackFull.on(core), |_| message.into());
         }
     }
 }
@@ -74,6 +69,6 @@ mod tests {
             state.learn_stack(core, StackUse { used, size: 1024 });
         }
         let findings = Vec::from_iter(state.findings.iter().map(|it| (it.kind, it.core)));
-        assert_eq!(findings, [("stack-full", 1)]);
+        assert_eq!(findings, [(FindingKind::StackFull, 1)]);
     }
 }

@@ -8,7 +8,8 @@ use ipcscope_model::{ChannelId, Event, Kind, MessageId, Place, SourceId};
 use ipcscope_wire::tables::{self, CortexMFault};
 use ipcscope_wire::vocabulary::TrapKind;
 
-use super::{Custody, Finding, Severity, State, Subject};
+use super::diagnosis::Wording;
+use super::{Custody, FindingKind, State, Subject};
 use words::Account;
 
 /// A fault, a panic or a lock-up.
@@ -85,15 +86,9 @@ impl State {
     }
 
     fn add_trap(&mut self, trap: Trap) -> u32 {
-        self.findings.push(Finding {
-            kind: Finding::TRAP,
-            severity: Severity::Error,
-            message: trap.sentence.clone(),
-            time_ns: trap.time_ns,
-            core: trap.core,
-            channel: trap.held.last().map(|(_, channel)| *channel),
-            source: trap.source,
-        });
+        let topic = FindingKind::Trap.on(trap.core).at(trap.source).case(self.traps.len() as u32);
+        let channel = trap.held.last().map(|(_, channel)| *channel);
+        self.raise(topic, |_| Wording { channel, ..trap.sentence.clone().into() });
         self.traps.push(trap);
         self.traps.len() as u32 - 1
     }

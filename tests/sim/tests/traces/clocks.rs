@@ -234,7 +234,7 @@ fn a_counter_that_does_not_count_is_named() {
         mark(if now.ms == 0 { stuck_at_zero.boot(0) } else { stuck_at_zero.core(0, 0) }, 0);
     });
     assert_eq!(
-        state.findings.iter().map(|finding| finding.kind).collect::<Vec<_>>(),
+        state.findings.iter().map(|finding| finding.kind.name()).collect::<Vec<_>>(),
         ["clock-stopped"]
     );
 }

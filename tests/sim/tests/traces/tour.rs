@@ -76,7 +76,7 @@ impl Toured {
         self.expect("/resources", json!({"name": "far", "amount": 512, "granted": true}));
         self.expect("/resources", json!({"name": "video", "limit": 1024, "granted": false}));
         let [finding] = &self.state.findings[..] else { panic!("{:?}", self.state.findings) };
-        assert!(finding.kind == "over-subscribed" && finding.message.contains("`video`"));
+        assert!(finding.kind.name() == "over-subscribed" && finding.message.contains("`video`"));
         let core = self.expect("/cores", json!({"started_by": 0, "clock_hz": 1_000_000}));
         assert_eq!(
             core["main_ns"].as_i64().unwrap() - core["launched_ns"].as_i64().unwrap(),

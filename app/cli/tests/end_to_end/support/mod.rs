@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-pub use output::{Event, Recording, Report};
+pub use output::{Event, Finding, Recording, Report};
 pub use process::{Board, Running, failure, ipcscope, success};
 
 pub const CHIP: &str = "--chip=qemu-an521";

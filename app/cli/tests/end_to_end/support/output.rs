@@ -55,8 +55,12 @@ pub struct Finding {
     pub kind: String,
     pub severity: String,
     pub message: String,
+    pub time_ns: u64,
     pub core: u8,
+    pub channel: Option<String>,
     pub source: Option<String>,
+    #[serde(flatten)]
+    pub rest: HashMap<String, Value>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -1,0 +1,63 @@
+//! Something that is wrong, in words.
+
+use ipcscope_model::{ChannelId, MessageId, SourceId};
+
+use super::{FindingKind, Severity};
+use crate::{State, Subject};
+
+/// Something that is wrong. All its text is safe to print.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// What sort of thing.
+    pub kind: FindingKind,
+    /// How much it matters.
+    pub severity: Severity,
+    /// One sentence, with the real names.
+    pub message: String,
+    /// What to try. Empty if the message says so itself.
+    pub fix: String,
+    /// The events that prove it, oldest first.
+    pub evidence: Vec<Clue>,
+    /// Lines that are shown as they are, such as a cycle of waits.
+    pub figure: Vec<String>,
+    /// When it was first found.
+    pub time_ns: u64,
+    /// How often it has happened.
+    pub count: u64,
+    /// The index of the core.
+    pub core: usize,
+    /// What it is about.
+    pub subject: Subject,
+    /// That, if it is a channel, or else the channel that it most concerns.
+    pub channel: Option<ChannelId>,
+    /// The line that it is about.
+    pub source: Option<SourceId>,
+    /// The finding that it only follows from, by its place in the state's list.
+    pub cause: Option<usize>,
+}
+
+/// An event that a finding rests on, or what a table still says of one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Clue {
+    /// When it happened, which may be before the trace began.
+    pub time_ns: i64,
+    /// The index of its core.
+    pub core: usize,
+    /// What the core did, as in ``took buffer 3 of `frames` ``.
+    pub text: String,
+    /// The message that it is about.
+    pub message: Option<MessageId>,
+    /// The line that did it.
+    pub source: Option<SourceId>,
+}
+
+impl Finding {
+    /// For a trap, the lines of its backtrace.
+    pub fn backtrace(&self, state: &State) -> Vec<String> {
+        let first = state.traps.partition_point(|trap| trap.time_ns < self.time_ns);
+        let mut traps = state.traps[first..].iter().take_while(|it| it.time_ns == self.time_ns);
+        let trap =
+            traps.find(|trap| self.kind == FindingKind::Trap && trap.sentence == self.message);
+        trap.and_then(|trap| Some(trap.backtrace.as_ref()?.lines())).unwrap_or_default()
+    }
+}

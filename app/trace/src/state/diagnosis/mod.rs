@@ -1,0 +1,150 @@
+//! The lints, each of which names one kind of bug.
+//!
+//! A lint hears of an event from a cold path of the state, or looks at the whole state in a review.
+//! Neither costs a healthy message anything. No finding rests on an event's absence from a blind
+//! spot, nor on what the host itself did.
+
+mod finding;
+mod kind;
+
+use std::collections::HashMap;
+
+use ipcscope_model::{ChannelId, SourceId};
+
+use super::{State, Subject};
+pub use finding::{Clue, Finding};
+pub use kind::{FindingKind, Severity};
+
+/// The most of the target's time between two reviews.
+const REVIEW_NS: u64 = 50_000_000;
+
+/// Of one kind. Any further ones are counted with the last.
+const MAX_FINDINGS: usize = 200;
+
+/// What the lints remember.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Diagnosis {
+    /// Each finding's place in the state's list.
+    places: HashMap<Topic, usize>,
+    by_kind: HashMap<FindingKind, Vec<usize>>,
+    review_due_ns: u64,
+}
+
+/// What a finding is about. Repeats of one fold together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Topic {
+    pub kind: FindingKind,
+    pub core: usize,
+    pub subject: Subject,
+    pub source: Option<SourceId>,
+    /// Keeps apart findings that are alike in all the rest.
+    pub case: u32,
+}
+
+/// What a lint has to say; see [`Finding`].
+#[derive(Default)]
+pub(super) struct Wording {
+    pub message: String,
+    pub fix: String,
+    pub evidence: Vec<Clue>,
+    pub figure: Vec<String>,
+    /// If it is not that of its kind.
+    pub severity: Option<Severity>,
+    /// If its subject is none.
+    pub channel: Option<ChannelId>,
+}
+
+impl FindingKind {
+    pub(super) fn on(self, core: usize) -> Topic {
+        Topic { kind: self, core, subject: Subject::None, source: None, case: 0 }
+    }
+}
+
+impl Topic {
+    pub fn about(self, subject: Subject) -> Self {
+        Self { subject, ..self }
+    }
+
+    pub fn at(self, source: Option<SourceId>) -> Self {
+        Self { source, ..self }
+    }
+
+    pub fn case(self, case: u32) -> Self {
+        Self { case, ..self }
+    }
+}
+
+impl From<String> for Wording {
+    fn from(message: String) -> Self {
+        Self { message, ..Self::default() }
+    }
+}
+
+impl State {
+    /// Counts one more time that something has happened. Only the first is put in words.
+    #[cold]
+    pub(super) fn raise(&mut self, topic: Topic, wording: impl FnOnce(&Self) -> Wording) {
+        match self.place_of(topic) {
+            Some(place) => self.findings[place].count += 1,
+            None => self.add_finding(topic, wording(self)),
+        }
+    }
+
+    /// Says that something holds, in words that replace any earlier ones.
+    #[cold]
+    pub(super) fn affirm(&mut self, topic: Topic, wording: Wording) {
+        match self.diagnosis.places.get(&topic) {
+            Some(&place) => {
+                let finding = &mut self.findings[place];
+                (finding.message, finding.fix) = (wording.message, wording.fix);
+                (finding.evidence, finding.figure) = (wording.evidence, wording.figure);
+            }
+            None if self.place_of(topic).is_none() => self.add_finding(topic, wording),
+            None => {}
+        }
+    }
+
+    pub(super) fn has_found(&self, kind: FindingKind) -> bool {
+        self.diagnosis.by_kind.contains_key(&kind)
+    }
+
+    fn place_of(&self, topic: Topic) -> Option<usize> {
+        let Diagnosis { places, by_kind, .. } = &self.diagnosis;
+        places.get(&topic).or_else(|| by_kind.get(&topic.kind)?.get(MAX_FINDINGS - 1)).copied()
+    }
+
+    fn add_finding(&mut self, topic: Topic, wording: Wording) {
+        let Topic { kind, core, subject, source, .. } = topic;
+        let Wording { message, fix, evidence, figure, severity, channel } = wording;
+        self.diagnosis.places.insert(topic, self.findings.len());
+        self.diagnosis.by_kind.entry(kind).or_default().push(self.findings.len());
+        self.findings.push(Finding {
+            kind,
+            severity: severity.unwrap_or(kind.severity()),
+            message,
+            fix,
+            evidence,
+            figure,
+            time_ns: self.now_ns,
+            count: 1,
+            core,
+            subject,
+            channel: if let Subject::Channel(id) = subject { Some(id) } else { channel },
+            source,
+            cause: None,
+        });
+    }
+
+    /// Has the next round end in a review, even if the target's time stands still.
+    pub(crate) fn hasten_review(&mut self) {
+        self.diagnosis.review_due_ns = 0;
+    }
+
+    /// Between two rounds, runs the lints that look for what has lasted too long.
+    pub(crate) fn review(&mut self) {
+        if self.now_ns < self.diagnosis.review_due_ns {
+            return;
+        }
+        self.diagnosis.review_due_ns = self.now_ns.saturating_add(REVIEW_NS);
+    }
+}
