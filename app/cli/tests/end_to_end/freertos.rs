@@ -180,7 +180,7 @@ fn a_message_breakpoint_unwinds_from_the_main_stack_to_the_tasks() {
     let said = report + &told;
     assert!(
         said.contains("at the get of")
-            && said.contains("xQueueReceive")
+            && said.contains("in xQueueReceive")
             && said.contains("direct at"),
         "{said}"
     );
