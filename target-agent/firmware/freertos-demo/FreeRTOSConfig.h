@@ -15,6 +15,7 @@
 #define configUSE_TICK_HOOK 0
 #define configCHECK_FOR_STACK_OVERFLOW 2
 #define INCLUDE_vTaskDelay 1
+#define INCLUDE_xTaskGetCurrentTaskHandle 1
 
 #define configENABLE_FPU 0
 #define configENABLE_MPU 0

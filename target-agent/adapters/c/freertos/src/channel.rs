@@ -78,6 +78,8 @@ pub(super) struct Channel {
     pub marks: Cell<Option<&'static [Cell<u8>]>>,
 }
 
+const _: () = assert!(size_of::<Channel>() == 164, "docs/freertos.md gives this size");
+
 impl Channel {
     /// A new channel, in place of any that has its key.
     pub fn open(shape: Shape, marks: usize) -> Option<&'static Self> {
@@ -266,6 +268,7 @@ unsafe extern "C" fn inject(_: Key, bytes: *const c_void, len: usize, it: *mut c
         let can_send = channel.takes_injections.get() && !channel.shape.get().send.is_null();
         match (can_send, channel.is_queue()) {
             (false, _) => IPCSCOPE_UNSUPPORTED,
+            _ if !super::is_in_tick() => IPCSCOPE_BUSY,
             (_, true) => queue::inject(channel, bytes),
             (_, false) => buffer::inject(channel, bytes, len),
         }

@@ -11,6 +11,8 @@ mod queue;
 mod stack;
 mod task;
 
+use core::cell::Cell;
+
 use ipcscope_agent::active_exception;
 
 use crate::api::ipcscope_tick;
@@ -20,6 +22,14 @@ struct Guarded<T>(T);
 
 // SAFETY: the kernel's critical section lets one context at a time into the hooks.
 unsafe impl<T> Sync for Guarded<T> {}
+
+/// The exception in which the kernel's tick is running, or 0.
+static TICKING: Guarded<Cell<u32>> = Guarded(Cell::new(0));
+
+/// The firmware may also tick the agent, from an interrupt that must not call the kernel.
+fn is_in_tick() -> bool {
+    TICKING.0.get() != 0 && TICKING.0.get() == active_exception()
+}
 
 /// The kernel's tick. It also looks at one channel, for what no hook reports.
 #[unsafe(no_mangle)]
@@ -36,9 +46,11 @@ extern "C" fn ipcscope_freertos_tick(is_scheduler_suspended: bool) {
         channel.enter_if_named();
     }
     memory::report_if_full();
+    TICKING.0.set(active_exception());
     // The kernel suspends its scheduler to wake a buffer's reader, which is still part of the write.
     match is_scheduler_suspended {
         true => buffer::as_if_writing(|| ipcscope_tick()),
         false => ipcscope_tick(),
     }
+    TICKING.0.set(0);
 }

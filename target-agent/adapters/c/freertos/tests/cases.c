@@ -37,6 +37,8 @@ static void take(QueueHandle_t queue, int count) {
 void TIMER0_IRQHandler(void) {
     traceISR_ENTER();
     an521_clear_timer();
+    /* As firmware that has followed the guide for bare metal does. */
+    ipcscope_tick();
     if (in_interrupt != NULL) {
         in_interrupt();
     }
