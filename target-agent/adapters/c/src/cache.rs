@@ -8,12 +8,12 @@ use crate::api::{
     IPCSCOPE_FIXED_SIZE, IPCSCOPE_LOCKED, IPCSCOPE_NEWEST, IPCSCOPE_NUMBERED, IPCSCOPE_RETRACTABLE,
     Key,
 };
-use crate::desk::Core;
+use crate::desk::{Core, Desk};
 use crate::directory::{Entry, Facts, Space};
 use crate::foreign::At;
 
 /// The places in which a point may be. The table has as many to spare at its end.
-const PROBES: usize = 4;
+pub(crate) const PROBES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
@@ -143,29 +143,43 @@ pub(crate) fn point(key: Key, want: Want) -> Option<Point> {
 impl Core {
     #[inline(always)]
     pub(crate) fn point(self, key: Key, want: Want) -> Option<Found> {
-        let (tag, cache) = (want.tag(), self.desk.cache());
-        let hash = (key ^ tag << 20 ^ (want.at.address() as u32) << 7).wrapping_mul(0x9e37_79b1);
-        let first = ((hash >> 16) as usize * cache.len().wrapping_sub(PROBES)) >> 16;
-        let places = cache.get(first..)?.first_chunk::<PROBES>()?;
+        let (tag, places) = (want.tag(), self.desk.places(key, want));
         let hit = |cached: &Cached| {
-            let is_alike = (cached.tag.get(), cached.at.get()) == (tag, want.at);
+            let is_alike = cached.tag.get() == tag && cached.at.get() == want.at;
             is_alike.then(|| cached.found())?.filter(|found| found.entry.key.get() == key)
         };
-        masked(|| places.iter().find_map(hit)).or_else(|| self.search(key, want, places))
+        match masked(|| places.iter().find_map(hit)) {
+            None => self.desk.search(key, want.op, want.lane, want.at),
+            found => found,
+        }
+    }
+}
+
+impl Desk {
+    #[inline(always)]
+    fn places(&self, key: Key, want: Want) -> &'static [Cached; PROBES] {
+        let facts = key ^ want.tag() << 20 ^ (want.at.address() as u32) << 7;
+        let (hash, cache) = (facts.wrapping_mul(0x9e37_79b1) >> 16, self.cache());
+        let first = (hash as usize * (cache.len() - PROBES)) >> 16;
+        // SAFETY: a core starts only with more than so many, and `first` leaves room for them.
+        unsafe { &*cache.as_ptr().add(first).cast() }
     }
 
+    /// It takes the parts of a [`Want`], so that the quick path keeps them in registers.
     #[cold]
     #[inline(never)]
-    fn search(self, key: Key, want: Want, places: &[Cached; PROBES]) -> Option<Found> {
-        let entry = self.find(want.op.space(), key)?;
+    fn search(&self, key: Key, op: Op, lane: u8, at: At) -> Option<Found> {
+        let (core, want) = (Core::current()?, Want { op, lane, at });
+        let entry = core.find(op.space(), key)?;
         let stamp = Some(entry.stamp()).filter(|&stamp| stamp != 0)?;
-        let found = Found { point: self.tracer.point(want.spec(entry)?), entry };
+        let found = Found { point: core.tracer.point(want.spec(entry)?), entry };
+        let places = self.places(key, want);
         masked(|| {
             let vacant = places.iter().find(|cached| cached.found().is_none());
             let cached = vacant.unwrap_or(&places[PROBES - 1]);
             cached.found.set(core::mem::MaybeUninit::new(found));
             cached.stamp.set(stamp);
-            cached.at.set(want.at);
+            cached.at.set(at);
             cached.tag.set(want.tag());
         });
         Some(found)

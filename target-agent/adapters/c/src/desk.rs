@@ -1,6 +1,7 @@
 //! What the library keeps for each core, in memory that `IPCSCOPE_AGENT` defines.
 
 use core::cell::Cell;
+use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use ipcscope_agent::Tracer;
@@ -19,10 +20,15 @@ unsafe extern "C" {
 /// The desk of each core that has started, by its id.
 static STARTED: [AtomicPtr<Desk>; 16] = [const { AtomicPtr::new(core::ptr::null_mut()) }; _];
 
+/// That of the image's only core, if it has a fixed number and so nothing to ask.
+static ONLY: AtomicPtr<Desk> = AtomicPtr::new(core::ptr::null_mut());
+
 /// All zeros is an empty one. Its entries follow it, and then its cache.
 #[repr(C)]
 pub(crate) struct Desk {
-    cache: Cell<*const Cached>,
+    cache: Cell<*const [Cached]>,
+    /// Valid once its core has started.
+    tracer: Cell<MaybeUninit<Tracer>>,
     /// How many of its entries have ever been taken.
     pub(crate) used: Cell<u16>,
     /// Another core has deleted one of them, which only this core can tell its agent.
@@ -53,7 +59,7 @@ impl Desk {
     #[inline(always)]
     pub(crate) fn cache(&self) -> &'static [Cached] {
         // SAFETY: the macro leaves room for them.
-        unsafe { core::slice::from_raw_parts(self.cache.get(), IMAGE.cached as usize) }
+        unsafe { &*self.cache.get() }
     }
 }
 
@@ -68,10 +74,22 @@ impl Core {
     /// `None` until it has started.
     #[inline(always)]
     pub(crate) fn current() -> Option<Self> {
-        let tracer = Tracer::current()?;
-        let desk = STARTED[usize::from(tracer.core()) % STARTED.len()].load(Ordering::Relaxed);
-        // SAFETY: it holds null or what `install` stored.
-        Some(Self { tracer, desk: unsafe { desk.as_ref() }? })
+        // SAFETY: each holds null or a desk that `install` has filled, for the calling core.
+        unsafe {
+            let desk = ONLY.load(Ordering::Relaxed).as_ref().or_else(|| Self::ask().as_ref())?;
+            Some(Self { tracer: desk.tracer.get().assume_init(), desk })
+        }
+    }
+
+    #[inline(never)]
+    fn ask() -> *mut Desk {
+        let started = |tracer: Tracer| &STARTED[usize::from(tracer.core()) % STARTED.len()];
+        Tracer::current().map_or(core::ptr::null_mut(), |it| started(it).load(Ordering::Relaxed))
+    }
+
+    /// Says that no other core can run this image.
+    pub(crate) fn assume_alone() {
+        ONLY.store(Self::ask(), Ordering::Relaxed);
     }
 
     /// Whether the part of the memory that core `id` would get is no other core's.
@@ -87,7 +105,9 @@ impl Core {
         let id = usize::from(tracer.core());
         let index = id.checked_rem(IMAGE.cores as usize);
         let Some(desk) = index.and_then(|index| Desk::all().nth(index)) else { return };
-        desk.cache.set(desk.entries().as_ptr_range().end.cast());
+        let cache = desk.entries().as_ptr_range().end.cast();
+        desk.cache.set(core::ptr::slice_from_raw_parts(cache, IMAGE.cached as usize));
+        desk.tracer.set(MaybeUninit::new(tracer));
         desk.entries().iter().for_each(Entry::clear);
         desk.cache().iter().for_each(Cached::clear);
         desk.injecting.set((core::ptr::null(), 0));

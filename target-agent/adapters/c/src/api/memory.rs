@@ -4,7 +4,7 @@ use core::ffi::c_void;
 
 use ipcscope_agent::{Agent, Layout};
 
-use crate::cache::Cached;
+use crate::cache::{Cached, PROBES};
 use crate::desk::{Desk, IMAGE};
 use crate::directory::Entry;
 
@@ -20,7 +20,7 @@ pub const IPCSCOPE_THUMB1_HOT_SIZE_: u32 = 36;
 pub const IPCSCOPE_POINT_SIZE_: u32 = 64;
 pub const IPCSCOPE_COLD_SIZE_: u32 = 12;
 pub const IPCSCOPE_OBJECT_SIZE_: u32 = 68;
-pub const IPCSCOPE_DESK_SIZE_: u32 = 20;
+pub const IPCSCOPE_DESK_SIZE_: u32 = 28;
 pub const IPCSCOPE_ENTRY_SIZE_: u32 = 48;
 pub const IPCSCOPE_CACHED_SIZE_: u32 = 20;
 
@@ -77,5 +77,6 @@ pub(super) fn layout() -> Option<&'static Layout> {
     let desk = IPCSCOPE_DESK_SIZE_
         + IMAGE.entries * IPCSCOPE_ENTRY_SIZE_
         + IMAGE.cached * IPCSCOPE_CACHED_SIZE_;
-    (traits(layout).into_iter().eq(traits(&AGENT)) && IMAGE.desk_size == desk).then_some(layout)
+    let has_desks = IMAGE.desk_size == desk && IMAGE.cached as usize > PROBES;
+    (traits(layout).into_iter().eq(traits(&AGENT)) && has_desks).then_some(layout)
 }

@@ -141,12 +141,13 @@ unsafe fn transfer(message: &Message, op: Op) {
 unsafe fn capture(point: ipcscope_agent::Point, entry: &Entry, message: &Message) {
     let is_implied = entry.has(IPCSCOPE_FIXED_SIZE) && message.len | message.rest_len == 0;
     let len = if is_implied { entry.facts.get().item_size as usize } else { message.len };
-    if !message.data.is_null() {
-        // SAFETY: the caller's promise.
-        let parts = unsafe {
-            [bytes(message.data.cast(), len), bytes(message.rest.cast(), message.rest_len)]
-        };
-        point.capture_parts(parts.iter().copied());
+    // SAFETY: the caller's promise.
+    let (first, rest) =
+        unsafe { (bytes(message.data.cast(), len), bytes(message.rest.cast(), message.rest_len)) };
+    match rest {
+        _ if message.data.is_null() => {}
+        [] => point.capture(first),
+        _ => point.capture_parts([first, rest].iter().copied()),
     }
 }
 

@@ -54,9 +54,12 @@ pub unsafe extern "C" fn ipcscope_start_with(config: &Config) -> bool {
     let is_in_core = counter.addr() >> 20 == 0xe00;
     let bits = if bits == 0 { 32 } else { bits.clamp(8, 32) };
     let clock = Clock { counter, hz, bits, shared: !own_clock && !is_in_core };
-    let core_id = core_id.map_or_else(|| fixed_number(core), asked_number);
     // SAFETY: the caller's promise.
-    core_id.is_some_and(|core_id| unsafe { start(name, Chip { core_id, clock }) })
+    let start = |core_id| unsafe { start(name, Chip { core_id, clock }) };
+    match core_id {
+        None => with_fixed_number(core, &start),
+        Some(ask) => asked_number(ask).is_some_and(start),
+    }
 }
 
 /// As ipcscope_start, by the core's own cycle counter, which runs at `hz`. That stops while many
@@ -67,22 +70,28 @@ pub unsafe extern "C" fn ipcscope_start_cycle_counter(
     core: c_uint,
     hz: u32,
 ) -> bool {
-    // SAFETY: the caller's promise.
-    fixed_number(core).is_some_and(|core_id| unsafe {
-        cfg_select! {
-            thumb1 => { start(name, Chip { core_id, clock: Clock { counter: core::ptr::null(), hz, bits: 32, shared: false } }) }
-            _ => { start(name, Chip::cycle_counter(hz, core_id)) }
+    cfg_select! {
+        thumb1 => {
+            _ = (name, core, hz);
+            false
         }
-    })
+        _ => {
+            // SAFETY: the caller's promise.
+            with_fixed_number(core, &|core_id| unsafe { start(name, Chip::cycle_counter(hz, core_id)) })
+        }
+    }
 }
 
-/// `None` if there can be no such core, or the image has others to tell it from.
-fn fixed_number(core: c_uint) -> Option<fn() -> u8> {
+/// Gives `false` if there can be no such core, or the image has others to tell it from.
+fn with_fixed_number(core: c_uint, start: &dyn Fn(fn() -> u8) -> bool) -> bool {
     static CORE: AtomicU8 = AtomicU8::new(0);
-    (core <= 15 && IMAGE.cores == 1 && Core::has_room(core as u8)).then(|| {
-        CORE.store(core as u8, Relaxed);
-        (|| CORE.load(Relaxed)) as _
-    })
+    if core > 15 || IMAGE.cores != 1 || !Core::has_room(core as u8) {
+        return false;
+    }
+    CORE.store(core as u8, Relaxed);
+    let has_started = start(|| CORE.load(Relaxed));
+    Core::assume_alone();
+    has_started
 }
 
 fn asked_number(ask: extern "C" fn() -> c_uint) -> Option<fn() -> u8> {
