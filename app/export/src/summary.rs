@@ -99,10 +99,11 @@ impl Display for Report<'_> {
             core.waits.iter().filter_map(|wait| {
                 let age = self.duration_ns.saturating_add_signed(wait.since_ns.saturating_neg());
                 let on = format!("{}{}", if wait.for_room { "room in " } else { "" }, wait.on);
-                Some([text(wait.task?), text(core.id), on, text(Nanos(age))])
+                let at = wait.source.as_ref().map_or(text("-"), text);
+                Some([text(wait.task?), text(core.id), on, at, text(Nanos(age))])
             })
         });
-        table(f, ["waiting task", "core", "waits on", "for"], 3, blocked)?;
+        table(f, ["waiting task", "core", "waits on", "at", "for"], 4, blocked)?;
 
         writeln!(f)?;
         for finding in &self.findings {

@@ -156,7 +156,11 @@ fn a_late_attach_finds_the_totals_and_who_waits_for_what() {
         BTreeSet::from_iter(waits.into_iter().flatten().map(text))
     };
     let is_read = |it: &Report| is_over(it) && (0..2).all(|core| !waits(it, core).is_empty());
-    let report = Recording::until(&mut attach(), is_read).report();
+    let recording = Recording::until(&mut attach(), is_read);
+    let (report, text) =
+        (recording.report(), success(&mut ipcscope(&["report", &recording.path])).0);
+    let is_stuck = |row: &str| row.contains("room in stuck") && row.contains("targets.rs:");
+    assert!(text.lines().any(is_stuck), "{text}");
     let totals = ["jobs", "samples", "stuck"].map(|name| report.channel(name));
     assert_eq!(totals.map(|it| (it.sent, it.received)), [(16200, 16200), (8000, 8000), (1, 0)]);
     let first = ["jobs", "level", "text"].map(|name| format!("FIRST_TASK takes {name}"));
