@@ -89,12 +89,8 @@ fn build_rust(sh: &Shell, images: &[&str]) -> Result<Vec<PathBuf>> {
     Ok(images.iter().map(|image| folder.join(image)).collect())
 }
 
-fn build_freertos(sh: &Shell) -> Result<PathBuf> {
-    let folder = sh.create_dir("target/c/bundled")?;
-    for elf in freertos::demo()? {
-        sh.copy_file(&elf, folder.join(elf.file_stem().context("an image has no name")?))?;
-    }
-    Ok(folder)
+fn build_freertos(_: &Shell, _: &[&str]) -> Result<Vec<PathBuf>> {
+    Ok(freertos::demo()?.into())
 }
 
 /// The kernel's licence asks that its notice, which heads each of its files, goes with every copy.
