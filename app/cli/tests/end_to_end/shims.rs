@@ -1,6 +1,8 @@
 //! The `--wrap` shims, on stand-ins for their libraries.
 
-use ipcscope_c_build::{CRATE, Firmware};
+use std::process::Command;
+
+use ipcscope_c_build::{AN521, CRATE, Counter, Firmware, M33};
 use serde_json::json;
 
 use crate::support::{CHIP, Event, Recording, Report, ipcscope, repository, success};
@@ -138,7 +140,7 @@ fn an_openamp_host_and_an_rpmsg_lite_remote_show_named_channels() {
 }
 
 #[test]
-fn so_do_an_rpmsg_lite_host_and_an_openamp_remote() {
+fn an_rpmsg_lite_host_and_an_openamp_remote_show_named_channels() {
     check_conversation(
         RPMSG_LITE.traced("lite", 0, OVER_LITE),
         OPENAMP.traced("openamp", 1, OVER_OPENAMP),
@@ -215,7 +217,18 @@ fn lto_is_named_as_what_silences_the_hooks() {
 }
 
 #[test]
-fn so_are_missing_linker_options() {
+fn cmake_keeps_the_wrapped_files_out_of_lto() {
+    let (build, library) = (tempfile::tempdir().unwrap(), M33.library(Counter::Up).unwrap());
+    let places = [("IPCSCOPE", CRATE.into()), ("BOARD", AN521.into()), ("LIBRARY", library)];
+    let places = places.map(|(name, it)| format!("-D{name}={}", repository().join(it).display()));
+    success(Command::new("cmake").arg(repository().join(HERE)).args(places).current_dir(&build));
+    success(Command::new("cmake").args(["--build", "."]).current_dir(&build));
+    let elf = build.path().join("idle").display().to_string();
+    assert_eq!(diagnosis(&elf), ["ok calls into RPMsg-Lite reach its shim"]);
+}
+
+#[test]
+fn missing_linker_options_are_named() {
     check_idle(
         RPMSG_LITE.without_options("no-options", 0, IDLE),
         "warning",
@@ -225,7 +238,7 @@ fn so_are_missing_linker_options() {
 }
 
 #[test]
-fn so_is_one_missing_option() {
+fn one_missing_option_is_named() {
     let file = repository().join(RPMSG_LITE.shim_files("wrap").next().unwrap());
     let options = std::fs::read_to_string(file).unwrap();
     let others = options.lines().filter(|it| *it != "--wrap=virtqueue_add_buffer");
@@ -240,7 +253,7 @@ fn an_idle_link_is_no_finding() {
 }
 
 #[test]
-fn nor_is_a_library_with_no_shim() {
+fn a_library_with_no_shim_is_no_finding() {
     check_idle(
         RPMSG_LITE.without_shim("no-shim", 0, IDLE),
         "note",
