@@ -43,7 +43,7 @@ impl Firmware {
         let mut qemu = Command::new(QEMU);
         qemu.current_dir(&folder).stdin(Stdio::null());
         qemu.stdout(File::create(file("output"))?).stderr(File::create(file("errors"))?);
-        qemu.args(["-M", "mps2-an386", "-nodefaults", "-display", "none", "-kernel", "elf"]);
+        qemu.args(["-M", self.machine, "-nodefaults", "-display", "none", "-kernel", "elf"]);
         qemu.args(["-semihosting-config", "enable=on,target=native"]).args(options);
         if !script.is_empty() {
             fs::write(file("script"), bytemuck::cast_slice(script))?;

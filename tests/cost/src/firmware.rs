@@ -30,6 +30,8 @@ impl Core {
 /// A linked image.
 pub struct Firmware {
     pub(crate) elf: Vec<u8>,
+    /// The board that QEMU runs it on.
+    pub(crate) machine: &'static str,
 }
 
 impl Firmware {
@@ -52,7 +54,8 @@ impl Firmware {
         let mut cargo = cargo("rustc");
         cargo.args(["--release", "--target", core.target(), "--bin", name]).args(features);
         run(cargo.arg("--target-dir").arg(&output).arg("--").args(flags))?;
-        Ok(Self { elf: fs::read(output.join(core.target()).join("release").join(name))? })
+        let elf = fs::read(output.join(core.target()).join("release").join(name))?;
+        Ok(Self { elf, machine: "mps2-an386" })
     }
 
     /// An image that calls only these `parts` of the agent; see `footprint.rs`.

@@ -3,6 +3,7 @@
 //! Instructions are counted by QEMU. They are not cycles, and no physical board is involved.
 
 mod adapters;
+mod c;
 mod emulator;
 mod firmware;
 mod masked;
