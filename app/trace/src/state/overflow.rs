@@ -47,7 +47,8 @@ impl State {
                  raise IPCSCOPE_FREERTOS_MEMORY in FreeRTOSConfig.h",
                 self.core_label(core)
             );
-            self.warn("table-full", core, message);
+            let case = FindingKind::TableFull.on(core).case(Status::RTOS_FULL.into());
+            self.affirm(case, message.into());
         }
         if new & Status::POINTS_FULL != 0 {
             self.begin_uncounted(core);
