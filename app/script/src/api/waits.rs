@@ -80,7 +80,8 @@ fn wait(
 ) -> Answer<(Option<Event>, Option<String>)> {
     let live = reader(run, at)?;
     let sifter = Sifter::new(run.filter(at, filter)?.0, run.survey.needs.clone(), false);
-    let order = live.order(Some(sifter), Some(time_ns), true);
+    let mut order = live.order(Some(sifter), Some(time_ns), true);
+    order.is_deadline = is_due;
     run.ledger.borrow_mut().has_read = true;
     let (event, doubt) = match live.next(order, &run.watchdog).map_err(|it| run.cut_short(it))?.1 {
         Item::Match(found) => (Some(Rc::new(found.seen)), found.doubt),

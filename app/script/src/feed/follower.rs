@@ -21,6 +21,9 @@ pub type Line = (Sender<Order>, Receiver<(Order, Item)>);
 pub struct Order {
     /// When it was given, if it has a time.
     pub timed_since: Option<Instant>,
+    /// Its end is put off by the time that has gone to halts for reading.
+    pub is_deadline: bool,
+    put_off_ns: u64,
     sifter: Option<Sifter>,
     events_before: u64,
     from_ns: u64,
@@ -41,11 +44,32 @@ impl Order {
         sifter.iter_mut().for_each(|sifter| sifter.from_ns = Some(from_ns));
         let until_ns = from_ns.saturating_add(time_ns.unwrap_or(u64::MAX));
         let (timed_since, moved) = (time_ns.map(|_| Instant::now()), (None, host_time));
-        Self { timed_since, sifter, events_before, from_ns, until_ns, patience, moved }
+        Self {
+            timed_since,
+            is_deadline: false,
+            put_off_ns: 0,
+            sifter,
+            events_before,
+            from_ns,
+            until_ns,
+            patience,
+            moved,
+        }
     }
 
     pub fn takes_time(&self) -> bool {
         self.until_ns > self.from_ns
+    }
+
+    fn is_over(&mut self, state: &State, time_ns: u64) -> bool {
+        if self.is_deadline && self.until_ns < time_ns {
+            self.put_off_ns = state.pauses.cost_ns(self.from_ns, time_ns);
+        }
+        self.end_ns() < time_ns
+    }
+
+    fn end_ns(&self) -> u64 {
+        self.until_ns.saturating_add(self.put_off_ns)
     }
 
     fn has_stalled(&mut self, now_ns: u64, host_time: Duration) -> bool {
@@ -90,7 +114,10 @@ impl Follower {
     fn see(&mut self, state: &State, event: &Event) -> Option<()> {
         let order = self.catch_up(state, event.time_ns)?;
         let sifter = order.sifter.as_mut().filter(|_| state.events() > order.events_before)?;
-        let found = sifter.sift(state, event)?;
+        let mut found = sifter.sift(state, event)?;
+        if order.until_ns < event.time_ns {
+            found.doubt.get_or_insert_with(|| state.pauses.to_string());
+        }
         self.answers.send((self.current.take()?, Item::Match(found))).ok()?;
         // The next order begins here, so that it hears of a gap that ends before the next event.
         self.catch_up(state, event.time_ns).map(drop)
@@ -98,7 +125,7 @@ impl Follower {
 
     /// Ends the orders that were over before `time_ns`, and waits for one that is not.
     fn catch_up(&mut self, state: &State, time_ns: u64) -> Option<&mut Order> {
-        while self.current.as_ref().is_none_or(|order| order.until_ns < time_ns) {
+        while self.current.as_mut().is_none_or(|order| order.is_over(state, time_ns)) {
             self.end(state, None);
             self.current = Some(self.orders.recv().ok()?);
         }
@@ -114,7 +141,7 @@ impl Follower {
     fn end(&mut self, state: &State, cut_short: Option<&'static str>) {
         let Some(mut order) = self.current.take() else { return };
         let end = order.sifter.as_mut().map(|sifter| sifter.end(state, false)).unwrap_or_default();
-        let end = End { time_ns: order.until_ns.min(state.now_ns), cut_short, ..end };
+        let end = End { time_ns: order.end_ns().min(state.now_ns), cut_short, ..end };
         _ = self.answers.send((order, Item::End(end)));
     }
 }

@@ -38,8 +38,10 @@ pub struct Sifter {
     filter: Filter,
     needs: Needs,
     is_counting: bool,
-    /// It asks of a recording how full queues got, which says nothing once a debugger has held a core.
+    /// It asks how full queues got, which a halt distorts.
     is_of_fullness: bool,
+    /// A halt for reading may have made a queue as full as it has seen.
+    was_crowded: bool,
     /// From its first event on.
     lookout: Option<Lookout>,
     count: u64,
@@ -53,15 +55,15 @@ pub struct Sifter {
 
 impl Sifter {
     pub fn new(filter: Filter, needs: Needs, is_counting: bool) -> Self {
-        let is_of_fullness = needs.is_recorded
-            && place::words(&filter.to_string().to_lowercase())
-                .any(|word| ["depth", "refuse"].contains(&word));
+        let is_of_fullness = place::words(&filter.to_string().to_lowercase())
+            .any(|word| ["depth", "refuse"].contains(&word));
         let (lookout, count, unknown, halt, has_doubted) = Default::default();
         Self {
             filter,
             needs,
             is_counting,
             is_of_fullness,
+            was_crowded: false,
             lookout,
             count,
             unknown,
@@ -103,10 +105,13 @@ impl Sifter {
                 self.unknown.get_or_insert_with(|| state.events());
                 None
             }
-            Truth::Yes if self.is_of_fullness && self.halt.is_some() => None,
+            Truth::Yes if self.is_of_fullness && self.needs.is_recorded && self.halt.is_some() => {
+                None
+            }
             Truth::Yes
                 if self.is_of_fullness && state.pauses.may_crowd(event.channel, event.time_ns) =>
             {
+                self.was_crowded = true;
                 None
             }
             Truth::Yes => {
@@ -118,6 +123,7 @@ impl Sifter {
 
     #[inline(never)]
     fn found(&mut self, state: &State, event: &Event) -> Match {
+        self.was_crowded |= self.needs.depths && state.pauses.may_crowd(None, event.time_ns);
         let doubt = if self.has_doubted { None } else { self.doubt(state) };
         self.has_doubted |= doubt.is_some();
         let needs = &self.needs;
@@ -138,9 +144,12 @@ impl Sifter {
         let unknown = self
             .unknown
             .map(|number| format!("the trace lacks what `{}` asks of event {number}", self.filter));
-        let minds_halts = self.is_of_fullness || self.needs.minds_halts && !self.is_counting;
-        let pauses = || state.pauses.any().then(|| state.pauses.to_string());
-        spot.or(unknown).or_else(|| self.halt.clone().or_else(pauses).filter(|_| minds_halts))
+        let Needs { times, depths, is_recorded, .. } = self.needs;
+        let minds_halts =
+            is_recorded && (self.is_of_fullness || (times || depths) && !self.is_counting);
+        let is_delayed = times && !self.is_counting && state.pauses.cost_ns(0, state.now_ns) != 0;
+        let pauses = || (self.was_crowded || is_delayed).then(|| state.pauses.to_string());
+        spot.or(unknown).or_else(|| self.halt.clone().filter(|_| minds_halts)).or_else(pauses)
     }
 
     #[cold]

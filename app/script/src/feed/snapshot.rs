@@ -21,8 +21,9 @@ pub struct Needs {
     pub types: bool,
     /// So it has asked for no halt.
     pub is_recorded: bool,
-    /// It reads times or depths, which such a halt would distort.
-    pub minds_halts: bool,
+    /// A halt distorts both.
+    pub times: bool,
+    pub depths: bool,
     tables: Vec<(&'static Sort, Arc<[Property]>)>,
 }
 
@@ -39,9 +40,9 @@ impl Needs {
             line: EXPORTED.iter().any(|&key| words.contains(key)),
             types: ["payload", "decoded", "value"].iter().any(|&key| words.contains(key)),
             is_recorded: !is_live,
-            minds_halts: !is_live
-                && (["time", "time_ns", "depth"].iter().any(|&key| words.contains(key))
-                    || calls.contains("now")),
+            times: ["time", "time_ns"].iter().any(|&key| words.contains(key))
+                || calls.contains("now"),
+            depths: words.contains("depth"),
             tables: SORTS.iter().filter(is_read).map(table).collect(),
         }
     }
