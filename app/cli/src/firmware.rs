@@ -11,6 +11,7 @@ use ipcscope_link::{Link, ProbeOptions};
 use ipcscope_model::{Image, LinkSpeed, Manifest, Round};
 use ipcscope_symbols::{Constants, Elf, build_identity};
 
+use crate::absence::other_programs;
 use crate::output::file_name;
 
 /// The largest ELF file, far above any microcontroller's with all its debug information.
@@ -112,19 +113,13 @@ impl Firmware {
         // One halt, which the first round ends and marks.
         link.prolong_pauses();
         let mut drain = self.drain()?;
-        self.check_image(&mut link, &mut drain, 0)?;
-        for image in 1..self.programs.len() {
-            // Its core may be off, or be loaded later, and the others are traced meanwhile.
-            if self.check_image(&mut link, &mut drain, image).is_err() {
-                drain.suspect(image);
-            }
-        }
+        self.check_images(&mut link, &mut drain)?;
         Ok(Connection { manifest: self.manifest(&link, options, false), link, drain })
     }
 
-    /// Fails unless the target holds the first image, without which there is no trace.
+    /// Fails unless the target holds the first image, and each other whose core runs a program.
     pub fn check_running(&self, link: &mut Link) -> Result<()> {
-        self.check_image(link, &mut self.drain()?, 0)
+        self.check_images(link, &mut self.drain()?)
     }
 
     /// The code and the name of the image that begins with this core, unless that is the first.
@@ -133,24 +128,36 @@ impl Firmware {
         Some((elf.constants.clone(), file_name(path)))
     }
 
-    fn check_image(&self, link: &mut Link, drain: &mut Drain, image: usize) -> Result<()> {
-        let Some((path, first_core, elf)) = self.agents().nth(image) else { return Ok(()) };
-        // The agent's word is not enough, as other firmware may have left its memory alone.
-        // Nor is it needed, as the right firmware may not have started it yet.
-        let is_right = drain.is_running(link, image).and_then(|vouches| {
-            let most_bytes = match vouches {
-                true if link.halts_to_read() => SPOT_CHECK_BYTES / 16,
-                true => SPOT_CHECK_BYTES,
-                false => usize::MAX,
-            };
-            elf.constants.are_in(link, first_core, most_bytes)
-        });
-        let shown = path.display();
-        let context = || format!("{shown} does not fit this chip; check --chip and the ELF");
-        if !is_right.with_context(context)? {
-            bail!(
-                "the target is not running {shown}; pass the ELF that it does run, or load this one with `ipcscope run`"
-            );
+    fn check_images(&self, link: &mut Link, drain: &mut Drain) -> Result<()> {
+        for (image, (path, first_core, elf)) in self.agents().enumerate() {
+            // The agent's word is not enough, as other firmware may have left its memory alone.
+            // Nor is it needed, as the right firmware may not have started it yet.
+            let vouches = drain.is_running(link, image);
+            let vouches = if image == 0 { vouches } else { vouches.or(Ok(false)) };
+            let is_right = vouches.and_then(|vouches| {
+                let most_bytes = match vouches {
+                    true if link.halts_to_read() => SPOT_CHECK_BYTES / 16,
+                    true => SPOT_CHECK_BYTES,
+                    false => usize::MAX,
+                };
+                elf.constants.are_in(link, first_core, most_bytes)
+            });
+            let (shown, earlier) = (path.display(), Vec::from_iter(0..first_core));
+            match is_right {
+                Ok(true) => {}
+                // Its core may be off, or be loaded later, and the others are traced meanwhile.
+                _ if image != 0 && !other_programs(link, &earlier).contains(&first_core) => {
+                    drain.suspect(image);
+                }
+                Ok(false) => bail!(
+                    "the target is not running {shown}; pass the ELF that it does run, or load this one with `ipcscope run`"
+                ),
+                Err(error) => {
+                    let advice =
+                        format!("{shown} does not fit this chip; check --chip and the ELF");
+                    return Err(error).context(advice);
+                }
+            }
         }
         Ok(())
     }
@@ -178,7 +185,7 @@ impl Firmware {
                 _ => verdict.insert((*identity, constants.have_identity(identity))).1,
             };
             let agent = Agent::new(elf.agent, elf.layout, is_build);
-            agent.map(|it| it.named(file_name(path))).with_context(|| unusable(path))
+            agent.map(|it| it.named(path.display().to_string())).with_context(|| unusable(path))
         };
         Ok(Drain::new(self.programs.iter().map(agent).collect::<Result<_>>()?)?)
     }

@@ -20,8 +20,6 @@ pub enum Absence {
     Unreachable,
     /// The chip does not hold the code of the ELF with this name.
     NotLoaded(String),
-    /// Its agent is alive, but is not that of the ELF with this name.
-    OtherBuild(String),
     /// Its memory has read as zeros while it still held the agent.
     ReadsZero,
 }
@@ -47,10 +45,6 @@ impl fmt::Display for Absence {
             Self::NotLoaded(elf) => write!(
                 f,
                 "does not have the code of {elf}; it joins if that is loaded later, or else pass the ELF that it does run"
-            ),
-            Self::OtherBuild(elf) => write!(
-                f,
-                "runs another build than {elf}, and is not traced; pass the ELF that it does run, which is the copy inside the firmware that loads it, if any does"
             ),
             Self::ReadsZero => write!(
                 f,

@@ -15,7 +15,7 @@ pub enum Error {
     /// A core restarted with another build.
     #[error("the target now runs other firmware; attach again with its ELF")]
     OtherFirmware,
-    /// An agent in the first image is alive, but not that of the ELF which was given for it.
+    /// A core's agent is alive, but not that of the ELF which was given for it.
     #[error(
         "core {core} runs another build than {elf}; pass the ELF that it does run, which is the copy inside the firmware that loads it, if any does"
     )]

@@ -24,6 +24,13 @@ pub struct Poll {
     pub progress: Progress,
 }
 
+impl Poll {
+    /// Whether it is all zeros. The flags alone can be, once their counts wrap.
+    pub fn is_blank(self) -> bool {
+        self.write == 0 && self.progress == Progress(0)
+    }
+}
+
 /// Follows one ring by positions in its endless stream.
 #[derive(Debug)]
 pub struct RingReader {

@@ -34,10 +34,10 @@ pub struct RollCall {
 impl RollCall {
     fn call(&mut self, bench: &Bench<'_>, round: &mut Round) {
         for core in 0..round.cores.len() {
-            let drained = self.drained.get(&core).cloned();
-            if self.present.contains_key(&core) || matches!(drained, Some(Absence::OtherBuild(_))) {
+            if self.present.contains_key(&core) {
                 continue;
             }
+            let drained = self.drained.get(&core).cloned();
             let code = bench.firmware.later_image(core);
             let absence = bench.probe.with(move |link| diagnose(link, core, code, drained));
             if self.noted.insert(core, absence.clone()).as_ref() != Some(&absence) {
@@ -56,13 +56,15 @@ impl RollCall {
 
 impl Service for RollCall {
     fn annotate(&mut self, bench: &mut Bench<'_>, round: &mut Round) -> Result<()> {
-        for (core, drained) in round.cores.iter().enumerate() {
-            for note in &drained.notes {
-                if let Note::Absent(absence) = note {
-                    self.drained.insert(core, absence.clone());
-                    self.noted.insert(core, absence.clone());
-                }
-            }
+        for (core, drained) in round.cores.iter_mut().enumerate() {
+            drained.notes.retain(|note| {
+                let Note::Absent(absence) = note else { return true };
+                self.drained.insert(core, absence.clone());
+                // Of a core that has yet to join, a call tells more: it may just be off.
+                let is_sure = self.present.contains_key(&core) || *absence == Absence::ReadsZero;
+                self.noted.extend(is_sure.then(|| (core, absence.clone())));
+                is_sure
+            });
             let Some(id) = drained.tables.as_ref().map(|it| usize::from(it.status.id)) else {
                 continue;
             };

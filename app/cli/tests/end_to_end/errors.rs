@@ -3,6 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
+use object::{Object, ObjectSection};
+use tempfile::NamedTempFile;
+
 use crate::support::{CHIP, Recording, elf, failure, ipcscope, repository, success};
 
 #[test]
@@ -32,6 +35,24 @@ fn an_elf_that_cannot_be_traced() {
     }
     failure(&mut ipcscope(&["run", CHIP, &pipeline, &pipeline]), &["given twice"]);
     failure(&mut ipcscope(&["run", CHIP, &pipeline, &elf("flood")]), &["overlap", "link each"]);
+}
+
+/// The same layout, with other code.
+pub fn other_build(name: &str) -> NamedTempFile {
+    let mut bytes = std::fs::read(elf(name)).unwrap();
+    let text = object::File::parse(&*bytes).unwrap().section_by_name(".text").unwrap().file_range();
+    let (start, len) = text.unwrap();
+    bytes[(start + len / 2) as usize] ^= 1;
+    let other = NamedTempFile::new().unwrap();
+    std::fs::write(&other, bytes).unwrap();
+    other
+}
+
+#[test]
+fn an_elf_of_another_build_than_the_program_that_is_loaded() {
+    let (host, other) = (elf("hosted-shell"), other_build("shell"));
+    let other = other.path().to_str().unwrap();
+    failure(&mut ipcscope(&["run", CHIP, &host, other]), &["core 1 runs another build", other]);
 }
 
 #[test]

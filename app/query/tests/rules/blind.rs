@@ -1,6 +1,6 @@
 //! What a trace cannot tell, case by case.
 
-use ipcscope_model::{Note, RunState};
+use ipcscope_model::{Absence, Note, RunState};
 use ipcscope_sim::Counter;
 
 use crate::world::{Act, Fact, Run, Setup};
@@ -116,6 +116,18 @@ fn separate_clocks_judge_only_what_is_beyond_their_error() {
         ("max(latency) < 120us from 200ms", "inconclusive: clocks"),
     ]);
     Run::new(&steady(600, |ms| ms >= 590), &setup).assert(&[(&within("1ms"), "fail")]);
+}
+
+#[test]
+fn a_core_whose_memory_stops_answering_is_not_taken_to_be_quiet() {
+    let mut run = Run::new(&steady(300, |_| false), &Setup::default());
+    run.assert(&[("never trap", "pass")]);
+    run.rounds.last_mut().unwrap().cores[1].notes.push(Note::Absent(Absence::Unreachable));
+    run.rounds.last_mut().unwrap().cores[1].tables = None;
+    run.assert(&[
+        ("never trap", "inconclusive: could not be read"),
+        ("never trap until 100ms", "pass"),
+    ]);
 }
 
 #[test]

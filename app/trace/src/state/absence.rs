@@ -28,7 +28,7 @@ impl State {
     /// A sentence for each core that is missing from the trace, unless a finding names it.
     pub fn missing_cores(&self) -> Vec<String> {
         let traced = (0..self.cores.len()).filter_map(|core| {
-            let absence = self.absence(core).filter(|absence| !hides_events(absence))?;
+            let absence = self.absence(core).filter(|absence| **absence != Absence::ReadsZero)?;
             Some(format!("Core {} {absence}.", self.cores[core].id))
         });
         let untraced = self.absences.untraced.iter().map(|id| {
@@ -38,16 +38,14 @@ impl State {
     }
 
     pub(super) fn learn_absence(&mut self, core: usize, mut absence: Absence) {
-        if let Absence::NotLoaded(name) | Absence::OtherBuild(name) = &mut absence {
+        if let Absence::NotLoaded(name) = &mut absence {
             *name = printable(&name[..name.floor_char_boundary(MAX_NAME)]);
         }
         if hides_events(&absence) && self.absence(core) != Some(&absence) {
-            let kind = if absence == Absence::ReadsZero {
-                FindingKind::ReadsZero
-            } else {
-                FindingKind::WrongElf
-            };
-            self.affirm(kind.on(core), format!("core {} {absence}", self.cores[core].id).into());
+            if absence == Absence::ReadsZero {
+                let message = format!("core {} {absence}", self.cores[core].id);
+                self.affirm(FindingKind::ReadsZero.on(core), message.into());
+            }
             self.begin_absence(core);
         }
         self.absences.traced.insert(core, absence);
@@ -65,7 +63,7 @@ impl State {
     }
 }
 
-/// Whether the core is known to run, so that its events are missing.
+/// Whether the core may run on, so that its events are missing.
 fn hides_events(absence: &Absence) -> bool {
-    matches!(absence, Absence::OtherBuild(_) | Absence::ReadsZero)
+    matches!(absence, Absence::Unreachable | Absence::ReadsZero)
 }

@@ -159,7 +159,7 @@ impl State {
         self.regain_sight(core, Origin::Stream);
     }
 
-    /// The core runs, but its ring cannot be read.
+    /// The core may run, but its ring cannot be read.
     pub(super) fn begin_absence(&mut self, core: usize) {
         let since_ns = self.cores[core].last_event.map_or(0, |(time_ns, ..)| time_ns);
         self.go_blind(core, Origin::Absence, Blindness::Gap(None), since_ns);

@@ -1,7 +1,7 @@
 //! The rounds: who is polled and copied when, and how they begin and end.
 
 mod commands;
-mod halted;
+pub(crate) mod halted;
 mod presence;
 
 use std::ops::Range;
@@ -259,8 +259,7 @@ impl Drain {
             self.read_tables(target, &Pace::TABLES_FIRST, &clock)?;
         }
         for core in &mut self.cores {
-            // Another build may keep anything at that address.
-            if core.presence.is_foreign() || core.started.is_none() && !self.from_reset {
+            if core.started.is_none() && !self.from_reset {
                 continue;
             }
             let Core { map, .. } = *core;

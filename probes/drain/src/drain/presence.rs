@@ -1,7 +1,7 @@
 //! When a core's memory can be believed.
 //!
-//! Only the first image must be there. Another's core may be off, come late or run something else,
-//! and the rest are traced regardless.
+//! Only the first image must be there. Another's core may be off or come late, and the rest are
+//! traced regardless. One that runs another build than its ELF is an error.
 
 use std::time::Duration;
 
@@ -36,7 +36,7 @@ pub(super) struct Presence {
 /// Why a core that was traced is not now.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Lapse {
-    /// Its memory did not answer, or held another build.
+    /// Its memory did not answer, or was not its own.
     Gone,
     /// A poll read zeros. Either the memory was wiped, or the reads cannot be believed.
     Blank,
@@ -46,10 +46,6 @@ enum Lapse {
 impl Presence {
     pub fn is_there(&self) -> bool {
         self.lapse.is_none()
-    }
-
-    pub fn is_foreign(&self) -> bool {
-        matches!(self.absence, Some(Absence::OtherBuild(_)))
     }
 
     /// Why the core is absent, if that has changed.
@@ -81,10 +77,9 @@ impl Core {
         }
     }
 
-    /// An agent's flags are never all zeros.
     pub(super) fn observe(&mut self, poll: Poll) {
         match self.started.as_mut().filter(|_| self.presence.is_there()) {
-            Some(_) if poll.progress == Progress(0) => self.presence.lapse = Some(Lapse::Blank),
+            Some(_) if poll.is_blank() => self.presence.lapse = Some(Lapse::Blank),
             Some(started) => started.observe(poll),
             None => {}
         }
@@ -100,9 +95,9 @@ impl Core {
         match error {
             _ if presence.lapse == Some(Lapse::ForGood) => return Ok(()),
             Error::Link(_) => presence.absence = Some(Absence::Unreachable),
-            Error::WrongElf { elf, .. } => presence.absence = Some(Absence::OtherBuild(elf)),
-            // The next look at it says more.
-            _ => {}
+            // The next look tells whether that was another build, or a stand-in's own memory.
+            Error::OtherFirmware => {}
+            error => return Err(error),
         }
         (presence.lapse, presence.retry_at) = (Some(Lapse::Gone), now + RETRY_AFTER);
         Ok(())
@@ -163,24 +158,20 @@ impl Drain {
         }
         let Some(status) = self.own_status(memory, index)? else { return Ok(false) };
         let Core { map, started, presence, .. } = &mut self.cores[index];
-        let [_, _, flags]: [u32; 3] = map.read(memory, map.up + WRITE)?;
+        let [write, _, flags]: [u32; 3] = map.read(memory, map.up + WRITE)?;
+        let poll = Poll { write, progress: Progress(flags) };
         match started {
-            _ if flags == 0 => return Ok(false),
+            _ if poll.is_blank() => return Ok(false),
             None => {
                 let is_prepared = self.from_reset && !presence.is_suspect;
-                let core = started.insert(Started::new(
-                    memory,
-                    map,
-                    &status,
-                    Progress(flags),
-                    is_prepared,
-                )?);
+                let core =
+                    started.insert(Started::new(memory, map, &status, poll.progress, is_prepared)?);
                 if self.from_reset && presence.is_suspect && status.boot != 0 {
                     core.ring.skip_history();
                 }
             }
             Some(core) => {
-                let has_carried_on = core.precedes(Progress(flags))
+                let has_carried_on = core.precedes(poll.progress)
                     && presence
                         .status
                         .is_some_and(|it| it.boot == status.boot && it.events <= status.events);

@@ -85,7 +85,6 @@ kinds! {
     TableFull = "table-full", Warning, "One of the agent's tables is too small";
     ClockStopped = "clock-stopped", Warning, "The agent's counter does not count";
     ClockPaused = "clock-paused", Warning, "The agent's counter stops while a core is halted";
-    WrongElf = "wrong-elf", Warning, "A core runs another build than its ELF";
     ReadsZero = "reads-zero", Warning, "A core's memory reads as zeros at times";
     SilentHooks = "silent-hooks", Warning, "A shim's hooks miss some calls";
 }
