@@ -6,6 +6,7 @@ use ipcscope_model::{LinkError, Memory};
 use ipcscope_wire::block::{self, Header};
 use ipcscope_wire::compact::{self, Shape, bits_for};
 
+use crate::drain::halted::{FILL, RESTS};
 use crate::pace::Pace;
 use crate::ring::MAX_COPY;
 
@@ -14,6 +15,9 @@ const EVENTS_SHARE: f64 = 0.9 * (block::SIZE - Header::SIZE) as f64 / block::SIZ
 
 /// Tags for the agent's default of 32 points.
 const TAG_BITS: u8 = 5;
+
+/// What a halt for reading takes besides its copies: halting, polling, upkeep and resuming.
+const TRIPS_PER_HALT: u32 = 16;
 
 /// Memory that is read as if it were a core's ring.
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +91,14 @@ impl Capacity {
             ring_bytes,
             cores,
         })
+    }
+
+    /// What is left of it on a chip that is read only in halts, between which the firmware runs.
+    pub fn between_halts(self) -> Self {
+        let bytes = f64::from(FILL) * f64::from(self.cores) * f64::from(self.ring_bytes);
+        let halt = bytes / self.bytes_per_second + (self.round_trip * TRIPS_PER_HALT).as_secs_f64();
+        let rest = halt.max(RESTS.0.as_secs_f64());
+        Self { bytes_per_second: bytes / (halt + rest), is_bound_by_rings: halt < rest, ..self }
     }
 
     /// The messages a second that are traced with no loss, if their clock runs at `hz`.

@@ -33,7 +33,7 @@ fn pauses(report: &Report) -> u64 {
     report.rest.get("pauses").map_or(0, |pauses| pauses["count"].as_u64().unwrap())
 }
 
-fn verdicts(recording: &Recording, rules: &[&str]) -> Vec<String> {
+pub fn verdicts(recording: &Recording, rules: &[&str]) -> Vec<String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     let text = rules.iter().enumerate().map(|(name, rule)| format!("rule \"{name}\": {rule}\n"));
     std::fs::write(&file, String::from_iter(text)).unwrap();
@@ -42,6 +42,12 @@ fn verdicts(recording: &Recording, rules: &[&str]) -> Vec<String> {
         serde_json::from_slice(&check.arg(file.path()).output().unwrap().stdout).unwrap();
     let results = output["results"].as_array().unwrap().iter();
     results.map(|result| result["verdict"].as_str().unwrap().into()).collect()
+}
+
+fn script(text: &str, source: &[&str], status: i32) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    Running::new(ipcscope(&["script"]).arg(file.path()).args(source)).wait(status);
 }
 
 #[test]
@@ -64,6 +70,7 @@ fn a_cortex_m0_is_traced_with_types_and_takes_a_message() {
     assert!(events.windows(2).all(|pair| pair.iter().any(|it| it.kind != "pause")));
     let rules = ["max(latency) < 1ms", "p50(latency) < 1us", "max(depth) <= 8", "never halt"];
     assert_eq!(verdicts(&recording, &rules), ["pass", "fail", "pass", "pass"]);
+    script(r#"assert_eq(count("put and depth > 8"), 0)"#, &[&recording.path], 0);
 }
 
 #[test]
@@ -119,7 +126,16 @@ fn a_real_chip_is_halted_only_with_consent() {
 fn the_doctor_says_that_it_must_be_halted() {
     let (checkup, said) = success(&mut ipcscope(&["doctor", MICROBIT, &firmware()]));
     assert!(said.starts_with(WARNING) && checkup.contains("its agent runs"), "{said}{checkup}");
-    assert!(checkup.contains("the chip is halted for each read"), "{checkup}");
+    let words = ["the chip is halted for each read", "messages a second"];
+    assert!(words.iter().all(|words| checkup.contains(words)), "{checkup}");
+}
+
+#[test]
+fn a_live_script_is_excused_for_the_halts_and_no_more() {
+    let times = r#"wait_for("pause", seconds(60));
+        for e in events("put", ms(100)) { assert(e.time < seconds(3600)) }"#;
+    script(times, &[&elf("paused-timer"), CHIP, "--halt-to-read"], 3);
+    script(r#"wait_for("get and channel == peek", ms(300))"#, &[&firmware(), MICROBIT], 1);
 }
 
 /// Core 0 is halted, while core 1 and the counter run on.
@@ -136,4 +152,6 @@ fn halts_that_the_counter_counts_are_in_no_latency() {
     assert!(slowest.is_some_and(|ns| ns <= 5_000_000), "{slowest:?}");
     let rules = ["max(latency) < 6ms", "max(latency) < 60s", "max(latency) < 2ms"];
     assert_eq!(verdicts(&recording, &rules), ["inconclusive", "pass", "fail"]);
+    let times = r#"for e in events("put") { assert(e.time < seconds(3600)) }"#;
+    script(times, &[&recording.path], 3);
 }

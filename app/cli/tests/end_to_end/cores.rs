@@ -4,10 +4,14 @@ use std::process::Command;
 
 use ipcscope_link::{Link, Machine, ProbeOptions};
 use ipcscope_model::Memory;
-use object::{Object, ObjectSection, ObjectSymbol};
+use object::{Object, ObjectSymbol};
 use tempfile::NamedTempFile;
 
-use crate::support::{Board, CHIP, Recording, Report, Running, elf, ipcscope, success, wait_for};
+use crate::chips::verdicts;
+use crate::errors::other_build;
+use crate::support::{
+    Board, CHIP, Recording, Report, Running, elf, failure, ipcscope, success, wait_for,
+};
 
 /// Changes to the two-core board's description. No port answers at 7, as with a core that has no power.
 type Changes = &'static [(&'static str, &'static str)];
@@ -66,16 +70,6 @@ fn await_report(
     })
 }
 
-/// The same layout, with other code.
-fn other_build(name: &str) -> NamedTempFile {
-    let mut bytes = std::fs::read(elf(name)).unwrap();
-    let text = object::File::parse(&*bytes).unwrap().section_by_name(".text").unwrap().file_range();
-    bytes[text.unwrap().0 as usize] ^= 1;
-    let other = NamedTempFile::new().unwrap();
-    std::fs::write(&other, bytes).unwrap();
-    other
-}
-
 #[test]
 fn a_core_that_is_late_off_or_undescribed_is_named_and_joins_when_it_starts() {
     let [first, second] = ["late-core0", "split-core1"].map(elf);
@@ -96,6 +90,7 @@ fn a_core_that_is_late_off_or_undescribed_is_named_and_joins_when_it_starts() {
                 assert!(said.contains(words) && said.contains("Core 1 has started"), "{said}");
                 let report = recording.report();
                 assert!(report.lost == 0 && !is_missing(&report, "Core"), "{report:?}");
+                assert_eq!(verdicts(&recording, &["never trap"]), ["pass"]);
                 assert!(
                     recording.events().iter().any(|it| it.is("get", "ping") && it.words() == [0])
                 );
@@ -109,9 +104,11 @@ fn a_core_whose_memory_does_not_answer_leaves_the_other_traced() {
     let [first, second] = ["split-core0", "split-core1"].map(elf);
     // The second image's RAM begins here.
     let description = Description::of_an521(&[("end: 0x81000000", "end: 0x80400000")]);
-    Recording::until(&mut run(&[&first, &second, &description.option()]), |report| {
-        report.has_received("pong", 20) && is_missing(report, "memory that does not answer")
-    });
+    let recording =
+        Recording::until(&mut run(&[&first, &second, &description.option()]), |report| {
+            report.has_received("pong", 20) && is_missing(report, "memory that does not answer")
+        });
+    assert_eq!(verdicts(&recording, &["never trap"]), ["inconclusive"]);
 }
 
 #[test]
@@ -145,24 +142,25 @@ fn the_doctor_names_a_core_that_is_off_undescribed_or_without_its_elf() {
 }
 
 #[test]
-fn a_core_of_another_build_is_named_and_nothing_is_concluded_of_it() {
+fn an_attach_refuses_the_wrong_elf_for_a_core_that_runs() {
     let [first, second] = ["split-core0", "split-core1"].map(elf);
-    let (board, other) = (Board::new(&[&first, &second]), other_build("split-core1"));
-    let (loaded, host) = (other_build("shell"), elf("hosted-shell"));
-    let rules = NamedTempFile::new().unwrap();
-    std::fs::write(&rules, r#"rule "no traps": never trap"#).unwrap();
-    for mut command in [
-        board.attach(&[&first, other.path().to_str().unwrap()]),
-        run(&[&host, loaded.path().to_str().unwrap()]),
-    ] {
-        let is_named = |report: &Report| report.cores[0].events > 0 && !report.findings.is_empty();
-        let recording = Recording::until(&mut command, is_named);
-        let report = recording.report();
-        let finding = report.findings.iter().find(|it| it.kind == "wrong-elf").unwrap();
-        assert!(finding.message.starts_with("core 1 runs another build than .tmp"), "{finding:?}");
-        assert_eq!(report.cores[1].events, 0);
-        Running::new(ipcscope(&["check", &recording.path, "--rules"]).arg(rules.path())).wait(3);
+    let board = Board::new(&[&first, &second]);
+    Recording::until(&mut board.attach(&[&first, &second]), |it| it.has_received("pong", 1));
+    // One has its agent where the real one is, and one does not.
+    let rebuilt = other_build("split-core1");
+    for wrong in [rebuilt.path().to_str().unwrap(), &elf("shell")] {
+        failure(&mut board.attach(&[&first, wrong]), &["the target is not running", wrong]);
     }
+    assert_eq!(board.log(), [""; 0]);
+}
+
+#[test]
+fn an_attach_waits_for_a_core_that_has_yet_to_be_loaded() {
+    let [first, second] = ["minimal", "split-core1"].map(elf);
+    let board = Board::new(&[&first]);
+    Recording::until(&mut board.attach(&[&first, &second]), |report| {
+        is_missing(report, "does not have the code of split-core1")
+    });
 }
 
 #[test]

@@ -11,10 +11,11 @@ use crate::core::Started;
 use crate::ring::MAX_COPY;
 
 /// The least and the most time that the cores run between two halts.
-const RESTS: (Duration, Duration) = (Duration::from_millis(5), Duration::from_millis(100));
+pub(crate) const RESTS: (Duration, Duration) =
+    (Duration::from_millis(5), Duration::from_millis(100));
 
 /// A halt is due when the fullest ring is expected to be this full, which leaves room for bursts.
-const FILL: f32 = 1.0 / 3.0;
+pub(crate) const FILL: f32 = 1.0 / 3.0;
 
 /// Visits in a halt, beyond those that a full ring takes. The tables need a few.
 const SPARE_VISITS: u64 = 16;

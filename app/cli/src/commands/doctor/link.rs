@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use ipcscope_drain::{Capacity, Ring, Traffic};
 use ipcscope_link::{Chip, Link, ProbeOptions};
 use ipcscope_model::{Nanos, grouped};
@@ -11,6 +12,7 @@ use super::checkup::{Checkup, Level};
 use super::cores::{Activity, rounded};
 
 const MEASURING_TIME: Duration = Duration::from_millis(500);
+const MEASURING_HALT: Duration = Duration::from_millis(20);
 
 /// What is assumed where no agent runs: its default ring, and a fast core's cycle counter.
 const DEFAULT_RING: u32 = 2048;
@@ -50,7 +52,6 @@ pub fn check(
         let cost =
             "which changes its timing; a trace marks those halts, and a larger ring needs fewer";
         checkup.add(Level::Warning, "link", format!("the chip is halted for each read, {cost}"));
-        return checkup.add(Level::Note, "link", "is not measured, as that would keep it halted");
     }
     let mut rings = activity.rings;
     if rings.is_empty() {
@@ -59,11 +60,7 @@ pub fn check(
         let Some(address) = address else { return };
         rings = vec![Ring { via: 0, address, bytes: DEFAULT_RING }; chip.cores().len()];
     }
-    let began = Instant::now();
-    let capacity = Capacity::measure(link, &rings, MEASURING_TIME, || began.elapsed());
-    let Some(capacity) = checkup.attempt("link", capacity.map_err(anyhow::Error::new)) else {
-        return;
-    };
+    let Some(capacity) = checkup.attempt("link", measure(link, &rings)) else { return };
     let hz = activity.hz.unwrap_or(DEFAULT_HZ);
     let rate = |traffic| rounded(capacity.messages_per_second(traffic, hz));
     let figures = Figures {
@@ -78,6 +75,17 @@ pub fn check(
     describe(checkup, &figures);
     advise(checkup, &capacity, hz, chip, options);
     checkup.link = Some(figures);
+}
+
+fn measure(link: &mut Link, rings: &[Ring]) -> Result<Capacity> {
+    let began = Instant::now();
+    if !link.halts_to_read() {
+        return Ok(Capacity::measure(link, rings, MEASURING_TIME, || began.elapsed())?);
+    }
+    link.prolong_pauses();
+    let capacity = Capacity::measure(link, rings, MEASURING_HALT, || began.elapsed());
+    link.end_pauses()?;
+    Ok(capacity?.between_halts())
 }
 
 fn describe(checkup: &mut Checkup, figures: &Figures) {
