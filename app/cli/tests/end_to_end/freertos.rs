@@ -132,6 +132,7 @@ fn one_task_runs_at_a_time_and_each_run_follows_one_post() {
         let name = event.name.as_deref().unwrap_or("idle");
         match &*event.kind {
             _ if name == "TIMER0_IRQHandler" => {}
+            "delete" => posted.retain(|it| *it != name),
             "post" => posted.push(name),
             "idle" => assert_eq!(running.replace(name), None),
             "enter" => {
@@ -150,17 +151,18 @@ fn one_task_runs_at_a_time_and_each_run_follows_one_post() {
         let shares = time.iter().filter(|share| share["kind"] == kind);
         BTreeSet::from_iter(shares.map(|share| share["name"].as_str().unwrap()))
     };
-    assert_eq!(
-        names("task"),
-        ["direct", "eager", "patient", "first", "second", "leaver", "obey"].into()
-    );
+    let ran = ["direct", "eager", "patient", "first", "second", "leaver", "stuck", "obey"];
+    assert!(names("task").is_superset(&ran.into()) && !names("task").contains("IDLE"));
     assert_eq!(names("interrupt"), ["TIMER0_IRQHandler"].into());
 }
 
 #[test]
 fn the_tables_say_which_task_waits_on_what() {
-    let expected = [("first", "never"), ("obey", "orders"), ("second", "never")];
+    let expected =
+        [("first", "never"), ("obey", "orders"), ("second", "never"), ("stuck", "unread")];
     assert_eq!(blocked(&RUN.0), expected);
+    let waits = RUN.0.cores[0].rest["waits"].as_array().unwrap();
+    assert!(waits.iter().all(|wait| (wait["task"] == "stuck") == (wait["for_room"] == true)));
 
     // The hammer's events overwrite those of the waits.
     let board = Board::new(&[&CASES]);

@@ -260,6 +260,11 @@ static void obey(void *unused) {
 
 static void wait_in_vain(void *queue) { take(queue, 1); }
 
+static void send_for_ever(void *queue) {
+    while (xQueueSend(queue, &(uint32_t){0}, portMAX_DELAY)) {
+    }
+}
+
 static void direct(void *unused) {
     (void)unused;
     /* Tasks are recorded only while a host reads. */
@@ -290,6 +295,9 @@ static void direct(void *unused) {
     TaskHandle_t leaver;
     xTaskCreate(wait_in_vain, "leaver", configMINIMAL_STACK_SIZE, never, 3, &leaver);
     vTaskDelete(leaver);
+    xTaskCreate(wait_in_vain, "sleeper", configMINIMAL_STACK_SIZE, never, 1, &leaver);
+    vTaskSuspend(leaver);
+    start(send_for_ever, "stuck", make("unread", 2), 3);
     hammered = xMessageBufferCreate(1000);
     IPCSCOPE_FREERTOS_NAME(hammered, "hammered");
     start(obey, "obey", NULL, 3);
