@@ -9,6 +9,8 @@ pub struct Scenario {
     pub about: &'static str,
     /// The same firmware without its bug.
     pub fixed: Option<&'static Scenario>,
+    /// Its firmware captures no payloads unless the host asks, so the demo does.
+    pub needs_capture: bool,
     /// Each image's name, and its ELF, compressed.
     images: &'static [(&'static str, &'static [u8])],
     /// What is played where QEMU is missing.
@@ -21,6 +23,7 @@ macro_rules! scenario {
             name: $name,
             about: $about,
             fixed: $fixed,
+            needs_capture: false,
             images: &[$(($image, include_bytes!(concat!("../assets/", $image, ".elf.zst")))),+],
             recording: include_bytes!(concat!("../assets/", $name, ".mcap")),
         }
@@ -47,12 +50,15 @@ static TOUR: Scenario = scenario!(
     "each kind of channel, a port, calls, tasks, a loaded core and a console",
     None
 );
-static EMBASSY: Scenario = scenario!(
-    "embassy",
-    ["embassy-demo"],
-    "an oven written with embassy, which logs with defmt; it obeys `commands`",
-    None
-);
+static EMBASSY: Scenario = Scenario {
+    needs_capture: true,
+    ..scenario!(
+        "embassy",
+        ["embassy-demo"],
+        "an oven written with embassy, which logs with defmt; it obeys `commands`",
+        None
+    )
+};
 static FREERTOS: Scenario = scenario!(
     "freertos",
     ["freertos", "freertos-sensor"],

@@ -40,7 +40,11 @@ pub const SCENARIOS: [Scenario; 6] = [
         name: "embassy",
         build: build_rust,
         images: &["embassy-demo"],
-        options: &["--duration=8s", "--inject=commands=SetTarget { celsius: 120 }"],
+        options: &[
+            "--duration=8s",
+            "--capture=*=all",
+            "--inject=commands=SetTarget { celsius: 120 }",
+        ],
     },
     Scenario {
         name: "freertos",

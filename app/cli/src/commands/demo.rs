@@ -41,7 +41,7 @@ fn scenario() -> impl TypedValueParser<Value = &'static Scenario> {
     PossibleValuesParser::new(ALL.map(|scenario| scenario.name)).try_map(named)
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
     if args.list {
         return emit(
             ALL.map(|scenario| format!("{:10}{}\n", scenario.name, scenario.about)).concat(),
@@ -54,6 +54,9 @@ pub fn run(args: Args) -> Result<()> {
     };
     if let Err(absent) = Machine::AN521.qemu_version() {
         return replay(scenario, args, absent);
+    }
+    if scenario.needs_capture {
+        args.live.settings.capture_all();
     }
     let probe =
         ProbeOptions { emulation: args.emulation, ..ProbeOptions::for_chip(Machine::AN521.chip) };

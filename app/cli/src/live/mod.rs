@@ -85,7 +85,7 @@ pub struct Options {
     typing: typing::Options,
 
     #[command(flatten, next_help_heading = "Channels")]
-    settings: settings::Options,
+    pub settings: settings::Options,
 
     #[command(flatten, next_help_heading = "Debugging")]
     debugger: debugger::Options,

@@ -131,7 +131,7 @@ fn the_guides_lines_give_tasks_payloads_and_injection() {
 #[test]
 fn the_demo_is_healthy_obeys_a_command_and_keeps_its_logs() {
     let command = "--inject=commands=SetTarget { celsius: 0 }";
-    let mut demo = ipcscope(&["demo", "embassy", "--capture=*=all", command]);
+    let mut demo = ipcscope(&["demo", "embassy", command]);
     let (recording, recorder) = Recording::start(&mut demo, |report| {
         ["readings", "power", "fan", "status", "replies"]
             .iter()

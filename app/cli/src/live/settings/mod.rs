@@ -43,6 +43,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// Captures every message whole, unless a `--capture` says otherwise.
+    pub fn capture_all(&mut self) {
+        self.capture.insert(0, "*=all".parse().expect("it is a rule"));
+    }
+
     /// The first of these that was given.
     pub fn any_given(&self) -> Option<&'static str> {
         let (capture, mute) = (self.capture.first(), self.mute.first());
