@@ -16,10 +16,10 @@ const RUST: [(&str, &str, &str); 6] = [
     ("interrupt", "Rust interrupt handler", "interrupt-original"),
 ];
 
-/// Each case of a program, and how it is shown.
-type Cases = &'static [(&'static str, &'static str)];
+/// A program, with each of its cases and how that is shown.
+type Cases = (fn() -> Result<Program>, &'static [(&'static str, &'static str)]);
 
-const C: [(fn() -> Result<Program>, Cases); 5] = [
+const C: [Cases; 5] = [
     (
         Program::calls,
         &[

@@ -12,7 +12,7 @@ use ipcscope_cost_firmware::workload::{SHORT_GAP, measure};
 pub fn exchange<const WORDS: usize>(
     host: &mut Reader,
     name: &str,
-    send: impl Fn(&[u32; WORDS]),
+    mut send: impl FnMut(&[u32; WORDS]),
     receive: impl FnMut(),
 ) {
     #[inline(never)]

@@ -8,7 +8,6 @@
 #[path = "../exchange.rs"]
 mod exchange;
 
-use core::cell::Cell;
 use core::hint::black_box;
 use core::task::Poll;
 
@@ -38,11 +37,8 @@ macro_rules! containers {
         exchange($host, concat!("pipe", $form), send, receive);
 
         let mut queue = $queue;
-        let (producer, mut consumer) = black_box(&mut queue).split();
-        let producer = Cell::new(producer);
-        // SAFETY: nothing else borrows it.
-        let send =
-            |&[word]: &[u32; 1]| assert!(unsafe { &mut *producer.as_ptr() }.enqueue(word).is_ok());
+        let (mut producer, mut consumer) = black_box(&mut queue).split();
+        let send = |&[word]: &[u32; 1]| assert!(producer.enqueue(word).is_ok());
         exchange($host, concat!("spsc", $form), send, || _ = black_box(consumer.dequeue()));
     }};
 }
