@@ -44,9 +44,11 @@ fn build_from_source(sh: &Shell, target: &str, folder: &Path) -> Result<()> {
         "[package]\nname = 'empty'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n[workspace]\n",
     )?;
     sh.write_file("lib.rs", "#![no_std]\n")?;
+    // The scratch folder's name would otherwise be in every image.
+    let remap = format!("--remap-path-prefix={}=/rust", scratch.path().display());
     cmd!(sh, "cargo build --release -Zbuild-std=core,alloc --target {target} --target-dir built")
         .env("RUSTC_BOOTSTRAP", "1")
-        .env("RUSTFLAGS", "-Cembed-bitcode=yes")
+        .env("CARGO_ENCODED_RUSTFLAGS", format!("-Cembed-bitcode=yes\x1f{remap}"))
         .env("__CARGO_TESTS_ONLY_SRC_ROOT", source.join("lib/rustlib/src/rust/library"))
         .run()?;
     sh.create_dir(folder)?;

@@ -109,7 +109,7 @@ fn placement(elf: &Elf, chip: Option<&Chip>, first_core: usize) -> (Level, Strin
             (Level::Error, format!("{place}, outside the RAM of {name}, which is {ram}; {advice}"))
         }
         Some(chip) if first_core == 0 && has_cache(chip) && is_cacheable(memory.start) => {
-            let advice = "if that is on, an MPU region must make them non-cacheable";
+            let advice = "if that is on, an MPU region must make them non-cacheable normal memory";
             (Level::Note, format!("{place}, which the data cache covers; {advice}"))
         }
         _ if [".bss", ".data"].contains(&&*section) => {
