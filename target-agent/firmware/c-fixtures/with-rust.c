@@ -1,4 +1,8 @@
 // Core 0, which asks the Rust program `with-c` on core 1 for areas.
+
+// Like the Rust agent's, its memory survives a warm reset, so that both count the same boots.
+#define IPCSCOPE_SECTION ".noinit"
+
 #include <string.h>
 
 #include "an521.h"

@@ -22,6 +22,9 @@
 // With IPCSCOPE_NUMBERED, a mailbox: the numbers that the gets skip were overwritten.
 #define IPCSCOPE_NEWEST 16
 
+// Added to a `waiter`: it is a sender, which waits for room.
+#define IPCSCOPE_FOR_ROOM 128
+
 // The put succeeds, but its message never arrives.
 #define IPCSCOPE_DROP 1
 
@@ -283,11 +286,11 @@ void ipcscope_alloc(ipcscope_key_t pool, uint16_t descriptor, ipcscope_where_t w
 // Records that a buffer goes back to its pool, before another core can take it.
 void ipcscope_free(ipcscope_key_t pool, uint16_t descriptor, ipcscope_where_t where);
 
-// Records that a wait for a channel or a pool begins. `waiter` tells apart those of one core that
-// may wait for it at once.
+// Records that a wait for a channel or a pool begins. `waiter`, from 0 to 127, tells apart those of
+// one core that may wait for it at once.
 void ipcscope_wait(ipcscope_key_t key, uint8_t waiter, ipcscope_where_t where);
 
-// Records that the wait is over.
+// Records that the wait of this `waiter` is over.
 void ipcscope_resume(ipcscope_key_t key, uint8_t waiter);
 
 // Records a signal to a channel's reader, such as an interrupt to its core.

@@ -5,8 +5,8 @@ use core::cell::Cell;
 use ipcscope_agent::{Class, Id, Point, Spec, masked};
 
 use crate::api::{
-    IPCSCOPE_FIXED_SIZE, IPCSCOPE_LOCKED, IPCSCOPE_NEWEST, IPCSCOPE_NUMBERED, IPCSCOPE_RETRACTABLE,
-    Key,
+    IPCSCOPE_FIXED_SIZE, IPCSCOPE_FOR_ROOM, IPCSCOPE_LOCKED, IPCSCOPE_NEWEST, IPCSCOPE_NUMBERED,
+    IPCSCOPE_RETRACTABLE, Key,
 };
 use crate::desk::{Core, Desk};
 use crate::directory::{Entry, Facts, Space};
@@ -124,6 +124,7 @@ impl Want {
             (Op::Free, Class::Pool) => Spec::free(id, descriptors),
             (Op::Put | Op::Get | Op::Notify | Op::Alloc | Op::Free, _) => return None,
             (Op::Refuse, _) => Spec::refuse(id),
+            (Op::Wait, _) if self.lane & IPCSCOPE_FOR_ROOM != 0 => Spec::wait(id).for_room(),
             (Op::Wait, _) => Spec::wait(id),
             (Op::Post, _) => Spec::post(id).background(),
             (Op::Task | Op::Interrupt, _) => Spec::run(id).background(),

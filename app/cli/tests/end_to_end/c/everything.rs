@@ -118,6 +118,14 @@ fn an_injection_that_cannot_be_made_says_why() {
 }
 
 #[test]
+fn a_wait_for_room_is_told_from_one_for_a_message() {
+    let recording = Recording::until(&mut run(&*ELF), |report| report.has_received("lines", 1));
+    let waits = &recording.report().cores[0].rest["waits"];
+    let for_room = waits.as_array().unwrap().iter().filter(|wait| wait["for_room"] == true);
+    assert_eq!(Vec::from_iter(for_room.map(|wait| &wait["on"])), ["orders"], "{waits}");
+}
+
+#[test]
 fn its_memory_is_as_it_chose() {
     let doctor = ["doctor", crate::support::CHIP];
     let (checkup, _) = success(crate::support::ipcscope(&doctor).arg(&*ELF));

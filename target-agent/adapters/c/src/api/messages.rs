@@ -217,8 +217,11 @@ unsafe fn record(key: Key, op: Op, value: u16, r#where: Where) {
     }
 }
 
-/// Records that a wait for a channel or a pool begins. `waiter` tells apart those of one core that
-/// may wait for it at once.
+/// Added to a `waiter`: it is a sender, which waits for room.
+pub const IPCSCOPE_FOR_ROOM: u8 = 0x80;
+
+/// Records that a wait for a channel or a pool begins. `waiter`, from 0 to 127, tells apart those of
+/// one core that may wait for it at once.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ipcscope_wait(key: Key, waiter: u8, r#where: Where) {
     if let Some(point) = point(key, Op::Wait.lane(waiter)) {
@@ -227,7 +230,7 @@ pub unsafe extern "C" fn ipcscope_wait(key: Key, waiter: u8, r#where: Where) {
     }
 }
 
-/// Records that the wait is over.
+/// Records that the wait of this `waiter` is over.
 #[unsafe(no_mangle)]
 pub extern "C" fn ipcscope_resume(key: Key, waiter: u8) {
     if let Some(point) = point(key, Op::Wait.lane(waiter)) {
