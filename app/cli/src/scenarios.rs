@@ -1,31 +1,52 @@
 //! The demo's firmware and recordings, which `cargo xtask assets` makes.
 
-use anyhow::Result;
+mod bugs;
+mod choice;
+
+use std::io::Read;
+
+use anyhow::{Result, bail};
 
 use crate::firmware::Firmware;
+use bugs::{BUGS, Bug};
 
+/// The gallery's images and recordings, which have much in common and so compress well together.
+const GALLERY: &[u8] = include_bytes!("../assets/gallery.tar.zst");
+
+#[derive(Clone, Copy)]
 pub struct Scenario {
     pub name: &'static str,
     pub about: &'static str,
-    /// The same firmware without its bug.
-    pub fixed: Option<&'static Scenario>,
-    /// Its firmware captures no payloads unless the host asks, so the demo does.
+    /// Whether its firmware leaves it to the host to ask for payloads.
     pub needs_capture: bool,
-    /// Each image's name, and its ELF, compressed.
-    images: &'static [(&'static str, &'static [u8])],
-    /// What is played where QEMU is missing.
-    pub recording: &'static [u8],
+    assets: Assets,
+}
+
+#[derive(Clone, Copy)]
+enum Assets {
+    Own {
+        /// Each image's name, and its ELF, compressed.
+        images: &'static [(&'static str, &'static [u8])],
+        recording: &'static [u8],
+        twin: Option<&'static Scenario>,
+    },
+    Gallery {
+        bug: &'static Bug,
+        fixed: bool,
+    },
 }
 
 macro_rules! scenario {
-    ($name:literal, [$($image:literal),+], $about:literal, $fixed:expr) => {
+    ($name:literal, [$($image:literal),+], $about:literal, $twin:expr) => {
         Scenario {
             name: $name,
             about: $about,
-            fixed: $fixed,
             needs_capture: false,
-            images: &[$(($image, include_bytes!(concat!("../assets/", $image, ".elf.zst")))),+],
-            recording: include_bytes!(concat!("../assets/", $name, ".mcap")),
+            assets: Assets::Own {
+                images: &[$(($image, include_bytes!(concat!("../assets/", $image, ".elf.zst")))),+],
+                recording: include_bytes!(concat!("../assets/", $name, ".mcap")),
+                twin: $twin,
+            },
         }
     };
 }
@@ -66,12 +87,68 @@ static FREERTOS: Scenario = scenario!(
     None
 );
 
-pub static ALL: [&Scenario; 6] = [&PIPELINE, &TOUR, &EMBASSY, &FREERTOS, &FLOOD, &TRAP];
-
 impl Scenario {
-    pub fn firmware(&self) -> Result<Firmware> {
-        let images =
-            self.images.iter().map(|&(name, elf)| Ok((name.into(), zstd::decode_all(elf)?)));
-        Firmware::parse(images.collect::<Result<Vec<_>>>()?)
+    pub const DEFAULT: &str = PIPELINE.name;
+
+    /// The healthy ones come first.
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        let of_bug = |bug: &'static Bug| Self {
+            name: bug.name,
+            about: bug.about,
+            needs_capture: false,
+            assets: Assets::Gallery { bug, fixed: false },
+        };
+        [PIPELINE, TOUR, EMBASSY, FREERTOS, FLOOD, TRAP].into_iter().chain(BUGS.iter().map(of_bug))
     }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|scenario| scenario.name == name)
+    }
+
+    /// The same firmware without its bug, if it has one.
+    pub fn fixed(self) -> Option<Self> {
+        match self.assets {
+            Assets::Own { twin, .. } => twin.copied(),
+            Assets::Gallery { bug, .. } => {
+                Some(Self { assets: Assets::Gallery { bug, fixed: true }, ..self })
+            }
+        }
+    }
+
+    pub fn firmware(&self) -> Result<Firmware> {
+        let images: Result<Vec<_>> = match self.assets {
+            Assets::Own { images, .. } => images
+                .iter()
+                .map(|&(name, elf)| Ok((name.into(), zstd::decode_all(elf)?)))
+                .collect(),
+            Assets::Gallery { bug, fixed } => {
+                let chosen = |&name: &&str| {
+                    let mut elf = from_gallery(name)?;
+                    choice::choose(&mut elf, bug.name, fixed);
+                    Ok((name.into(), elf))
+                };
+                bug.images[usize::from(fixed)].iter().map(chosen).collect()
+            }
+        };
+        Firmware::parse(images?)
+    }
+
+    /// What is played where QEMU is missing.
+    pub fn recording(&self) -> Result<Vec<u8>> {
+        match self.assets {
+            Assets::Own { recording, .. } => Ok(recording.into()),
+            Assets::Gallery { bug, fixed } => from_gallery(&bug.recording(fixed)),
+        }
+    }
+}
+
+fn from_gallery(name: &str) -> Result<Vec<u8>> {
+    for entry in tar::Archive::new(zstd::Decoder::new(GALLERY)?).entries()? {
+        let (mut entry, mut bytes) = (entry?, Vec::new());
+        if *entry.path_bytes() == *name.as_bytes() {
+            entry.read_to_end(&mut bytes)?;
+            return Ok(bytes);
+        }
+    }
+    bail!("this build of ipcscope lacks the gallery's `{name}`; run `cargo xtask assets`")
 }

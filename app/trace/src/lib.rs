@@ -16,7 +16,7 @@ pub use merge::Trace;
 pub use state::{
     Accessor, Accumulator, Activity, Asks, BlindSpot, BlindSpots, Blindness, Call, Channel, Clue,
     Console, ConsoleLine, Context, Core, CoreSet, Custody, Descriptor, Finding, FindingKind, Grant,
-    Images, Latencies, Link, Load, Name, Pauses, Pool, Port, PortEnd, Queued, Recipient, SAMPLE_NS,
-    Severity, Share, Stacks, Start, State, Stops, Subject, Traffic, Trap, Typing, Unsendable,
-    Usage, Variable, Voice, Wait, Waiting, Work, name_hint,
+    Images, Latencies, Limits, Link, Load, Name, Pauses, Pool, Port, PortEnd, Queued, Recipient,
+    SAMPLE_NS, Severity, Share, Stacks, Start, State, Stops, Subject, Traffic, Trap, Typing,
+    Unsendable, Usage, Variable, Voice, Wait, Waiting, Work, name_hint,
 };

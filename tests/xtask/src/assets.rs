@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use ipcscope_c_build::freertos;
 use xshell::{Shell, cmd};
 
-use crate::FIRMWARE;
 use crate::targets::BOARD_TARGET;
+use crate::{FIRMWARE, gallery};
 
 const FOLDER: &str = "app/cli/assets";
 
@@ -69,7 +69,7 @@ impl Scenario {
 }
 
 /// Leaves no trace of this machine's folders in the images.
-fn build_rust(sh: &Shell, images: &[&str]) -> Result<Vec<PathBuf>> {
+pub fn build_rust(sh: &Shell, images: &[&str]) -> Result<Vec<PathBuf>> {
     let root = sh.current_dir();
     let _inside = sh.push_dir(FIRMWARE);
     cmd!(sh, "cargo fetch").run()?;
@@ -86,9 +86,12 @@ fn build_rust(sh: &Shell, images: &[&str]) -> Result<Vec<PathBuf>> {
         .chain([(root, "/ipcscope"), (sysroot, "/rust")]);
     let flags: Vec<_> =
         folders.map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display())).collect();
-    cmd!(sh, "cargo build --release -p demo -p embassy-demo --target-dir target/bundled")
-        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
-        .run()?;
+    cmd!(
+        sh,
+        "cargo build --release -p demo -p embassy-demo -p gallery --target-dir target/bundled"
+    )
+    .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+    .run()?;
     let folder = sh.current_dir().join(format!("target/bundled/{BOARD_TARGET}/release"));
     Ok(images.iter().map(|image| folder.join(image)).collect())
 }
@@ -106,18 +109,25 @@ fn freertos_notice(sh: &Shell) -> Result<String> {
     Ok(format!("The images of the `freertos` scenario contain this.\n\n{}\n", notice.trim_end()))
 }
 
+/// Traces `elfs` on an emulated board, into `recording`.
+pub fn record(sh: &Shell, elfs: &[PathBuf], recording: &Path, options: &[&str]) -> Result<()> {
+    let run = cmd!(sh, "cargo run --quiet -p ipcscope -- run {elfs...} --chip qemu-an521");
+    Ok(run.args(["--headless", "--record"]).arg(recording).args(options).run()?)
+}
+
 pub fn rebuild(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo build -p ipcscope").run()?;
     let made = sh.create_temp_dir()?;
     for scenario in &SCENARIOS {
         let &Scenario { name, images, options, .. } = scenario;
         let (elfs, recording) = (&scenario.elfs(sh)?, made.path().join(format!("{name}.mcap")));
-        cmd!(sh, "cargo run --quiet -p ipcscope -- run {elfs...} --chip qemu-an521 --headless --record {recording} {options...}").run()?;
+        record(sh, elfs, &recording, options)?;
         for (image, elf) in images.iter().zip(elfs) {
             let compressed = zstd::bulk::compress(&sh.read_binary_file(elf)?, 19)?;
             sh.write_file(made.path().join(format!("{image}.elf.zst")), compressed)?;
         }
     }
+    sh.write_file(made.path().join("gallery.tar.zst"), gallery::archive(sh)?)?;
     sh.write_file(made.path().join("LICENSE-FreeRTOS"), freertos_notice(sh)?)?;
     // Only now, since each change to the assets has the program built again.
     for asset in sh.read_dir(made.path())? {
@@ -153,6 +163,7 @@ fn checksum(sh: &Shell) -> Result<String> {
         "firmware/demo",
         "firmware/embassy-demo",
         "firmware/freertos-demo",
+        "firmware/gallery",
         "firmware/programs",
         "firmware/tour-shared",
     ];

@@ -3,15 +3,17 @@
 mod assets;
 mod c;
 mod checks;
+mod gallery;
 mod packages;
 mod readers;
 mod targets;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
+use clap::builder::PossibleValuesParser;
 use xshell::{Shell, cmd};
 
 use packages::{ARM_GCC, BABELTRACE, CMAKE, FONT, GDB, QEMU};
@@ -26,8 +28,11 @@ enum Task {
     /// Build a scenario's firmware and trace it live on an emulated board
     Demo {
         /// As `ipcscope demo --list` names them
-        #[arg(default_value = "pipeline", value_parser = assets::SCENARIOS.map(|scenario| scenario.name))]
+        #[arg(default_value = "pipeline", value_parser = scenarios())]
         scenario: String,
+        /// Run the scenario without its bug
+        #[arg(long)]
+        fixed: bool,
         /// Passed on to `ipcscope run`
         #[arg(allow_hyphen_values = true)]
         options: Vec<String>,
@@ -43,7 +48,7 @@ enum Task {
         quick: bool,
         /// Also write the figures to this file
         #[arg(long, value_name = "FILE")]
-        json: Option<std::path::PathBuf>,
+        json: Option<PathBuf>,
         /// Measure only these: target, messages, adapters, link or host
         parts: Vec<String>,
     },
@@ -55,6 +60,21 @@ enum Task {
     CHeader,
     /// Draw the pictures in screenshots/
     Screenshots,
+}
+
+fn scenarios() -> PossibleValuesParser {
+    let own = assets::SCENARIOS.iter().map(|scenario| scenario.name);
+    PossibleValuesParser::new(own.chain(gallery::BUGS.iter().map(|bug| bug.name)))
+}
+
+fn build_scenario(sh: &Shell, name: &str, fixed: bool) -> Result<Vec<PathBuf>> {
+    if let Some(bug) = gallery::BUGS.iter().find(|bug| bug.name == name) {
+        return gallery::build(sh, bug, fixed);
+    }
+    ensure!(!fixed || name == "trap", "`{name}` has no bug to fix; leave out --fixed");
+    let name = if fixed { "pipeline" } else { name };
+    let named = assets::SCENARIOS.iter().find(|known| known.name == name);
+    named.expect("clap has checked the name").elfs(sh)
 }
 
 fn main() -> ExitCode {
@@ -69,11 +89,10 @@ fn run(task: Task) -> Result<()> {
         Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("it is in tests/xtask"),
     );
     match task {
-        Task::Demo { scenario, options } => {
+        Task::Demo { scenario, fixed, options } => {
             packages::install(&sh, &[QEMU])?;
             targets::install(&sh, &[BOARD_TARGET])?;
-            let named = assets::SCENARIOS.iter().find(|known| known.name == scenario);
-            let elfs = named.expect("clap has checked the name").elfs(&sh)?;
+            let elfs = build_scenario(&sh, &scenario, fixed)?;
             let manifest = sh.current_dir().join("Cargo.toml");
             sh.change_dir(started_in);
             let run = cmd!(

@@ -8,13 +8,13 @@ use ipcscope_link::{Emulation, EmulatorError, Machine, ProbeOptions};
 use crate::live::{self, Ending};
 use crate::output::{emit, tell};
 use crate::playback::Recording;
-use crate::scenarios::{ALL, Scenario};
+use crate::scenarios::Scenario;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What the firmware does
-    #[arg(default_value = ALL[0].name, value_parser = scenario())]
-    scenario: &'static Scenario,
+    /// What the firmware does, as --list names it
+    #[arg(default_value = Scenario::DEFAULT, value_parser = scenario(), hide_possible_values = true)]
+    scenario: Scenario,
 
     /// Run the scenario without its bug
     #[arg(long)]
@@ -34,20 +34,26 @@ pub struct Args {
     emulation: Emulation,
 }
 
-fn scenario() -> impl TypedValueParser<Value = &'static Scenario> {
-    let named = |name: String| {
-        ALL.into_iter().find(|scenario| scenario.name == name).ok_or("no such scenario")
+fn scenario() -> impl TypedValueParser<Value = Scenario> {
+    let named = |name: String| Scenario::named(&name).ok_or("no such scenario");
+    PossibleValuesParser::new(Scenario::all().map(|scenario| scenario.name)).try_map(named)
+}
+
+/// The healthy scenarios, and apart from them those with a bug.
+fn list() -> String {
+    let width = Scenario::all().map(|scenario| scenario.name.len()).max().unwrap_or(0);
+    let lines = |has_bug: bool| {
+        let chosen = Scenario::all().filter(|scenario| scenario.fixed().is_some() == has_bug);
+        String::from_iter(chosen.map(|it| format!("{:width$}  {}\n", it.name, it.about)))
     };
-    PossibleValuesParser::new(ALL.map(|scenario| scenario.name)).try_map(named)
+    format!("{}\n  Each of these has a bug, which --fixed corrects:\n{}", lines(false), lines(true))
 }
 
 pub fn run(mut args: Args) -> Result<()> {
     if args.list {
-        return emit(
-            ALL.map(|scenario| format!("{:10}{}\n", scenario.name, scenario.about)).concat(),
-        );
+        return emit(list());
     }
-    let scenario = match (args.fixed, args.scenario.fixed) {
+    let scenario = match (args.fixed, args.scenario.fixed()) {
         (false, _) => args.scenario,
         (true, Some(fixed)) => fixed,
         (true, None) => bail!("`{}` has no bug to fix; leave out --fixed", args.scenario.name),
@@ -64,13 +70,14 @@ pub fn run(mut args: Args) -> Result<()> {
 }
 
 /// Plays the scenario's recording, unless the options ask for what only a live target can do.
-fn replay(scenario: &Scenario, args: Args, absent: EmulatorError) -> Result<()> {
+fn replay(scenario: Scenario, args: Args, absent: EmulatorError) -> Result<()> {
     let given = args.live.needs_target().or(args.rules.needs_target());
     if let Some(option) = given.or(args.emulation.any_given()) {
         return Err(absent).context(format!("{option} needs a live target"));
     }
     let referee = args.rules.prepare(&args.live, args.rules.rules.as_slice())?;
-    let mut recording = Recording::bundled(scenario.name, scenario.recording, args.live.duration)?;
+    let mut recording =
+        Recording::bundled(scenario.name, scenario.recording()?, args.live.duration)?;
     let mut scene = recording.scene(referee.as_ref().map(|referee| referee.rules.clone()));
     let (text, is_headless) =
         (format!("This is a replay, since {absent}"), args.live.is_headless());

@@ -17,7 +17,7 @@ use crate::live::script::Attendant;
 use crate::output::{Closed, tell};
 use crate::playback::Recording;
 use crate::results::Delivery;
-use crate::scenarios::{ALL, Scenario};
+use crate::scenarios::Scenario;
 use crate::stop::Stop;
 use crate::{input, live, results};
 
@@ -37,7 +37,7 @@ pub struct Args {
 
     /// Run against this scenario of `ipcscope demo`
     #[arg(long, value_name = "SCENARIO", value_parser = scenario)]
-    demo: Option<&'static Scenario>,
+    demo: Option<Scenario>,
 
     /// Run against firmware that is already running, instead of loading it
     #[arg(long, conflicts_with = "demo")]
@@ -57,9 +57,10 @@ pub struct Args {
     probe: ProbeOptions,
 }
 
-fn scenario(name: &str) -> Result<&'static Scenario, String> {
-    let help = || suggestion(name, ALL.map(|scenario| scenario.name)).unwrap_or_default();
-    ALL.into_iter().find(|scenario| scenario.name == name).ok_or_else(help)
+fn scenario(name: &str) -> Result<Scenario, String> {
+    let help =
+        || suggestion(name, Scenario::all().map(|scenario| scenario.name)).unwrap_or_default();
+    Scenario::named(name).ok_or_else(help)
 }
 
 pub fn run(args: Args) -> Result<()> {

@@ -5,7 +5,7 @@ mod paced;
 mod scene;
 
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::{BufReader, Cursor, Read};
 use std::path::Path;
 use std::time::Duration;
 
@@ -35,8 +35,9 @@ impl Recording {
             .with_context(|| format!("cannot read {shown}"))
     }
 
-    pub fn bundled(name: &str, bytes: &'static [u8], limit: Option<Duration>) -> Result<Self> {
-        Ok(Self { limit, ..Self::new(name.to_owned(), bytes.len() as u64, Box::new(bytes))? })
+    pub fn bundled(name: &str, bytes: Vec<u8>, limit: Option<Duration>) -> Result<Self> {
+        let size = bytes.len() as u64;
+        Ok(Self { limit, ..Self::new(name.to_owned(), size, Box::new(Cursor::new(bytes)))? })
     }
 
     fn new(name: String, size: u64, source: Box<dyn Read + Send>) -> Result<Self> {

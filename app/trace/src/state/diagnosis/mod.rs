@@ -4,6 +4,7 @@
 //! Neither costs a healthy message anything. No finding rests on an event's absence from a blind
 //! spot, nor on what the host itself did.
 
+mod config;
 mod finding;
 mod kind;
 
@@ -12,6 +13,7 @@ use std::collections::HashMap;
 use ipcscope_model::{ChannelId, SourceId};
 
 use super::{State, Subject};
+pub use config::Limits;
 pub use finding::{Clue, Finding};
 pub use kind::{FindingKind, Severity};
 
@@ -28,6 +30,7 @@ pub(super) struct Diagnosis {
     places: HashMap<Topic, usize>,
     by_kind: HashMap<FindingKind, Vec<usize>>,
     review_due_ns: u64,
+    limits: Limits,
 }
 
 /// What a finding is about. Repeats of one fold together.
@@ -81,6 +84,11 @@ impl From<String> for Wording {
 }
 
 impl State {
+    /// How much the lints let pass.
+    pub fn limits(&self) -> &Limits {
+        &self.diagnosis.limits
+    }
+
     /// Counts one more time that something has happened. Only the first is put in words.
     #[cold]
     pub(super) fn raise(&mut self, topic: Topic, wording: impl FnOnce(&Self) -> Wording) {

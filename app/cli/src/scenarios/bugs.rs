@@ -1,0 +1,33 @@
+//! The gallery's bugs, for `ipcscope demo`, for the task that bundles them, and for their tests.
+
+pub struct Bug {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// The firmware workspace's programs that it runs, and those that its fixed twin does.
+    pub images: [&'static [&'static str]; 2],
+}
+
+const fn bug(name: &'static str, about: &'static str) -> Bug {
+    Bug { name, about, images: [&["gallery"]; 2] }
+}
+
+pub const BUGS: &[Bug] = &[
+    // Buffers
+
+    // Waits
+
+    // Peers
+
+    // Starts and resets
+    bug("over-subscribed", "two channels each want the one spare interrupt line"),
+    // Tasks
+
+    // Latency
+];
+
+impl Bug {
+    /// What its run, or that of its fixed twin, is called in the gallery's archive.
+    pub fn recording(&self, fixed: bool) -> String {
+        format!("{}{}.mcap", self.name, if fixed { "-fixed" } else { "" })
+    }
+}
