@@ -9,6 +9,7 @@ use ipcscope_wire::vocabulary::Op;
 
 use crate::point::Point;
 use crate::slot::Told;
+use crate::spec::Spec;
 
 /// Copies a message's bytes from an offset on, and says how many there were room for or left.
 pub(crate) type Read<'a> = &'a dyn Fn(usize, &mut [u8]) -> usize;
@@ -87,6 +88,10 @@ impl Point {
     fn examine(self, read: Read<'_>, may_have_padding: bool) {
         let (own, Told { bytes, flags, breakpoints }, op) =
             self.with(|_, slot| (slot.capture, slot.told, slot.entry.binding.op));
+        let (own, sums) = match own {
+            Spec::CHECKSUM => (0, flags & Tuning::CAPTURES == 0),
+            _ => (own, false),
+        };
         let limit = if breakpoints != 0 && self.test(breakpoints, read) {
             WHOLE
         } else if flags & Tuning::CAPTURES == 0 || (op == Op::Get as u8 && own == 0) {
@@ -95,7 +100,7 @@ impl Point {
         } else {
             bytes
         };
-        if flags & Tuning::CHECKSUMS != 0 {
+        if sums || flags & Tuning::CHECKSUMS != 0 {
             self.record_checksum(read, may_have_padding);
         }
         if limit != 0 {

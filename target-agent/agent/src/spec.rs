@@ -20,6 +20,9 @@ pub struct Spec {
 }
 
 impl Spec {
+    /// For [`Spec::capture`]: a checksum of each whole message, in place of any of its bytes.
+    pub const CHECKSUM: u16 = u16::MAX - 1;
+
     #[inline(always)]
     const fn new(op: Op, object: Id, a_bits: u8, b_bits: u8) -> Self {
         let binding = Binding {

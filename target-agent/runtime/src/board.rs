@@ -3,6 +3,7 @@
 
 use core::marker::PhantomData;
 
+use crate::heap::{CLEANS, INVALIDATIONS};
 use crate::{Error, MAX_CORES, Memory};
 
 /// A chip whose cores share memory and can wake each other. What has a default is optional.
@@ -81,13 +82,17 @@ pub unsafe trait Board: 'static {
     }
 
     /// Writes back the calling core's cache lines that hold any of `bytes`.
-    fn clean(_bytes: *const [u8]) {}
+    fn clean(_bytes: *const [u8]) {
+        CLEANS.lack::<Self>();
+    }
 
     /// Drops the calling core's cache lines that hold any of `bytes`.
     ///
     /// # Safety
     /// The caller must own those lines, and have no reference into them.
-    unsafe fn invalidate(_bytes: *mut [u8]) {}
+    unsafe fn invalidate(_bytes: *mut [u8]) {
+        INVALIDATIONS.lack::<Self>();
+    }
 }
 
 /// Line 0 is the doorbell.

@@ -69,7 +69,7 @@ mod wait;
 pub use board::Board;
 pub use channel::{Callback, ChannelConfig, Notification, Queue, Reader, Writer};
 pub use error::{Error, PlanError, PutError, Shortage};
-pub use heap::{Buffer, Pool, PoolConfig};
+pub use heap::{Buffer, Pool, PoolConfig, RawBuffer};
 pub use ipcscope_agent::Resource;
 pub use payload::{Message, Payload};
 pub use port::{Ask, Incoming, Port, Words};

@@ -5,6 +5,7 @@
 //! `Runtime::launch` of an [`image!`].
 #![no_std]
 
+pub mod cache;
 mod cores;
 pub mod dma;
 mod dock;

@@ -2,7 +2,7 @@
 
 use core::time::Duration;
 
-use ipcscope_agent::ChannelKind;
+use ipcscope_agent::{ChannelKind, Spec};
 
 use super::directory::{POLLED, Settings};
 use crate::heap::PoolEntry;
@@ -63,6 +63,12 @@ impl<'a> ChannelConfig<'a> {
     /// The default is none.
     pub const fn capture(self, bytes: u16) -> Self {
         Self { capture: bytes, ..self }
+    }
+
+    /// Records a checksum at each put and each get in place of any bytes, so that the debugger can
+    /// tell when the reader sees other bytes than were sent.
+    pub const fn checksums(self) -> Self {
+        self.capture(Spec::CHECKSUM)
     }
 
     /// Has the DMA engine copy each message into the channel's pool, so that a slow reader holds

@@ -56,8 +56,10 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
         reader.channel.open(depth, item_size, M::anchor());
         if let Some(tracer) = Tracer::current() {
             let id = reader.id();
+            // The host knows a get's bytes from its put, but not its checksum.
+            let capture = if settings.capture == Spec::CHECKSUM { Spec::CHECKSUM } else { 0 };
             for (core, get) in (0..B::memory().cores).zip(&mut reader.gets) {
-                *get = Some(tracer.point(Spec::get(id).lane(core)));
+                *get = Some(tracer.point(Spec::get(id).lane(core).capture(capture)));
             }
             reader.wait = Some(tracer.point(Spec::wait(id)));
         }

@@ -181,10 +181,17 @@ unsafe fn free_chain<B: Board>(mut next: u16) {
 #[inline(always)]
 unsafe fn free_part<B: Board>(descriptor: &'static Descriptor) -> u16 {
     // SAFETY: as for `free`.
+    unsafe { release::<B>(descriptor, || descriptor.trace::<B>(&FREES, Spec::free)) }
+}
+
+/// As [`free_part`], with the caller's own way to `trace` it.
+#[inline(always)]
+pub(super) unsafe fn release<B: Board>(descriptor: &Descriptor, trace: impl FnOnce()) -> u16 {
+    // SAFETY: as for `free`.
     let Contents { len, next, .. } = *unsafe { descriptor.contents.get() };
     // SAFETY: likewise. A dirty line could otherwise be written over the next owner's message.
     unsafe { cache::invalidate::<B>(descriptor, len) };
-    descriptor.trace::<B>(&FREES, Spec::free);
+    trace();
     descriptor.claim.release();
     next
 }

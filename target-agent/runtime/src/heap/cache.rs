@@ -1,20 +1,49 @@
 //! Keeping cached buffers right: cleaned before a put, and invalidated after a get and at a free.
 #![allow(unsafe_code)]
 
-use ipcscope_agent::Spec;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use ipcscope_agent::{ENABLED, Id, Spec};
 
 use super::Descriptor;
 use crate::trace::Points;
 use crate::{Board, Buffer, MAX_POOLS};
 
-static CLEANS: [Points; MAX_POOLS] = [const { Points::new() }; _];
-static INVALIDATIONS: [Points; MAX_POOLS] = [const { Points::new() }; _];
+pub(crate) static CLEANS: Step = Step::new();
+pub(crate) static INVALIDATIONS: Step = Step::new();
+
+/// One of a board's two cache steps, which is traced only if the board has it.
+pub(crate) struct Step {
+    points: [Points; MAX_POOLS],
+    is_lacking: AtomicBool,
+}
+
+impl Step {
+    const fn new() -> Self {
+        Self { points: [const { Points::new() }; _], is_lacking: AtomicBool::new(false) }
+    }
+
+    /// For the default of the board's method, which does nothing.
+    #[inline(always)]
+    pub(crate) fn lack<B: Board + ?Sized>(&self) {
+        if ENABLED && B::CACHE_LINE != 0 {
+            self.is_lacking.store(true, Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    fn trace<B: Board>(&self, descriptor: &Descriptor, spec: fn(Id, u16) -> Spec) {
+        if ENABLED && !self.is_lacking.load(Relaxed) {
+            descriptor.trace::<B>(&self.points, spec);
+        }
+    }
+}
 
 #[inline(always)]
 pub(super) fn clean<B: Board>(descriptor: &Descriptor, len: u16) {
     if B::CACHE_LINE != 0 {
         B::clean(descriptor.bytes::<B>(len));
-        descriptor.trace::<B>(&CLEANS, Spec::clean);
+        CLEANS.trace::<B>(descriptor, Spec::clean);
     }
 }
 
@@ -25,7 +54,7 @@ pub(super) unsafe fn invalidate<B: Board>(descriptor: &Descriptor, len: u16) {
     if B::CACHE_LINE != 0 {
         // SAFETY: the caller's promise, and buffers share no lines.
         unsafe { B::invalidate(descriptor.bytes::<B>(len)) };
-        descriptor.trace::<B>(&INVALIDATIONS, Spec::invalidate);
+        INVALIDATIONS.trace::<B>(descriptor, Spec::invalidate);
     }
 }
 

@@ -6,8 +6,11 @@ mod capture;
 mod chain;
 mod layout;
 mod pool;
+mod raw;
 
 pub use buffer::Buffer;
+pub(crate) use cache::{CLEANS, INVALIDATIONS};
 pub use layout::PoolConfig;
 pub(crate) use layout::{ALIGN, Contents, Descriptor, NONE, PoolEntry, Shape, lay_out};
 pub use pool::Pool;
+pub use raw::RawBuffer;
