@@ -261,6 +261,27 @@ impl Spec {
         self
     }
 
+    /// These waits are for the answer to an ask or a call.
+    #[inline(always)]
+    pub const fn for_answer(mut self) -> Self {
+        self.binding.traits |= Binding::FOR_ANSWER;
+        self
+    }
+
+    /// These waits have a timeout, and so are part of no deadlock.
+    #[inline(always)]
+    pub const fn timed(mut self) -> Self {
+        self.binding.traits |= Binding::TIMED;
+        self
+    }
+
+    /// These waits have no timeout, and hold up their whole task or thread.
+    #[inline(always)]
+    pub const fn endless(mut self) -> Self {
+        self.binding.traits |= Binding::ENDLESS;
+        self
+    }
+
     /// These waits are those of the task with this key. Each task's are a point of their own.
     #[inline(always)]
     pub const fn by_task(mut self, key: u32) -> Self {

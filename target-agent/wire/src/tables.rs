@@ -139,6 +139,13 @@ impl Binding {
     pub const NEWEST: u8 = 8;
     /// Its waits are a sender's, for room.
     pub const FOR_ROOM: u8 = 16;
+    /// Its waits have a timeout.
+    pub const TIMED: u8 = 32;
+    /// Its waits have none, and hold up their whole task or thread. A future's are neither this nor
+    /// [`Binding::TIMED`], since its owner may drop it.
+    pub const ENDLESS: u8 = 64;
+    /// Its waits are for the answer to an ask or a call of this core.
+    pub const FOR_ANSWER: u8 = 128;
     /// See [`Binding::NUMBERED`].
     pub const SKIP_BITS: u8 = 3;
 

@@ -61,7 +61,7 @@ void ipcscope_freertos_name(ipcscope_key_t key, const char *name, const void *ty
 void ipcscope_freertos_allow_injection(ipcscope_key_t key);
 void ipcscope_freertos_ignore(ipcscope_key_t key);
 void ipcscope_freertos_delete(ipcscope_key_t key);
-void ipcscope_freertos_wait(void *channel, bool is_for_room);
+void ipcscope_freertos_wait(void *channel, bool is_for_room, bool is_endless);
 
 void *ipcscope_freertos_queue_create(ipcscope_key_t key, uint32_t capacity, uint32_t item_size,
                                      const volatile void *waiting, ipcscope_freertos_send_t send);
@@ -203,10 +203,12 @@ IPCSCOPE_RTOS_TAKEN_ void vStreamBufferSetStreamBufferNumber(struct StreamBuffer
 #define traceQUEUE_SEND_FAILED(queue)                                                              \
     IPCSCOPE_RTOS_ON_QUEUE_(queue, ipcscope_freertos_queue_full(ipcscope_channel))
 #define traceQUEUE_SEND_FROM_ISR_FAILED(queue) traceQUEUE_SEND_FAILED(queue)
-#define traceBLOCKING_ON_QUEUE_SEND(queue)                                                         \
-    IPCSCOPE_RTOS_ON_QUEUE_(queue, ipcscope_freertos_wait(ipcscope_channel, true))
+/* Each function that blocks has its timeout under this name. */
+#define IPCSCOPE_RTOS_WAIT_(is_for_room)                                                           \
+    ipcscope_freertos_wait(ipcscope_channel, is_for_room, xTicksToWait == portMAX_DELAY)
+#define traceBLOCKING_ON_QUEUE_SEND(queue) IPCSCOPE_RTOS_ON_QUEUE_(queue, IPCSCOPE_RTOS_WAIT_(true))
 #define traceBLOCKING_ON_QUEUE_RECEIVE(queue)                                                      \
-    IPCSCOPE_RTOS_ON_QUEUE_(queue, ipcscope_freertos_wait(ipcscope_channel, false))
+    IPCSCOPE_RTOS_ON_QUEUE_(queue, IPCSCOPE_RTOS_WAIT_(false))
 #define traceBLOCKING_ON_QUEUE_PEEK(queue) traceBLOCKING_ON_QUEUE_RECEIVE(queue)
 
 /* The first comes after the kernel has moved on to the item, and the second before. */
@@ -292,9 +294,9 @@ IPCSCOPE_RTOS_TAKEN_ void vStreamBufferSetStreamBufferNumber(struct StreamBuffer
     IPCSCOPE_RTOS_ON_BUFFER_(buffer, ipcscope_freertos_buffer_reset(ipcscope_channel))
 #define traceSTREAM_BUFFER_RESET_FROM_ISR(buffer) traceSTREAM_BUFFER_RESET(buffer)
 #define traceBLOCKING_ON_STREAM_BUFFER_SEND(buffer)                                                \
-    IPCSCOPE_RTOS_ON_BUFFER_(buffer, ipcscope_freertos_wait(ipcscope_channel, true))
+    IPCSCOPE_RTOS_ON_BUFFER_(buffer, IPCSCOPE_RTOS_WAIT_(true))
 #define traceBLOCKING_ON_STREAM_BUFFER_RECEIVE(buffer)                                             \
-    IPCSCOPE_RTOS_ON_BUFFER_(buffer, ipcscope_freertos_wait(ipcscope_channel, false))
+    IPCSCOPE_RTOS_ON_BUFFER_(buffer, IPCSCOPE_RTOS_WAIT_(false))
 
 /* Tasks. Only the hook for a ready task is ever called outside a critical section. */
 

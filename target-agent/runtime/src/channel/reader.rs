@@ -25,7 +25,6 @@ pub struct Reader<B: Board, T: Payload + ?Sized = [u8]> {
     /// The core whose turn is next, modulo their number.
     turn: u8,
     gets: [Option<Point>; MAX_CORES],
-    wait: Option<Point>,
     stays_on_its_core: PhantomData<*const T>,
 }
 
@@ -46,7 +45,6 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
             accumulator: None,
             turn: 0,
             gets: [None; _],
-            wait: None,
             stays_on_its_core: PhantomData,
         };
         let Settings { depth, message, pool, .. } = settings;
@@ -61,7 +59,6 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
             for (core, get) in (0..B::memory().cores).zip(&mut reader.gets) {
                 *get = Some(tracer.point(Spec::get(id).lane(core).capture(capture)));
             }
-            reader.wait = Some(tracer.point(Spec::wait(id)));
         }
         if let Notification::Accumulated { watermark, timeout } = notification {
             reader.accumulator = Some(Accumulator::new::<B>(timeout));
@@ -186,11 +183,12 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
     /// Waits for the next message. Not for interrupt handlers.
     #[track_caller]
     pub fn get(&mut self) -> Buffer<B, T> {
+        let line = Line::caller();
         loop {
-            if let Some(message) = self.try_get_ready(Line::caller()) {
+            if let Some(message) = self.try_get_ready(line) {
                 return message;
             }
-            _ = self.waiting().block::<B>(&mut { Timeout::NEVER }, || self.is_ready());
+            _ = self.waiting(line).block::<B>(&mut { Timeout::NEVER }, || self.is_ready());
         }
     }
 
@@ -212,7 +210,9 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
                 return Ok(message);
             }
             let timer = timer.get_or_insert_with(|| Timeout::start::<B>(timeout));
-            if timeout.is_zero() || self.waiting().block::<B>(timer, || self.is_ready()).is_err() {
+            if timeout.is_zero()
+                || self.waiting(line).block::<B>(timer, || self.is_ready()).is_err()
+            {
                 return self.try_get_at(line).ok_or(Error::TimedOut);
             }
         }
@@ -228,12 +228,12 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
                 if let Some(message) = self.try_get_ready(line) {
                     return message;
                 }
-                _ = self.waiting().until::<B>(Timeout::NEVER, || self.is_ready()).await;
+                _ = self.waiting(line).until::<B>(Timeout::NEVER, || self.is_ready()).await;
             }
         }
     }
 
-    fn waiting(&self) -> Wait {
+    fn waiting(&self, line: Line) -> Wait {
         let Settings { watermark, accumulates, carrier, .. } = *self.channel.settings();
         let waking = match watermark {
             POLLED => Waking::Never,
@@ -241,7 +241,7 @@ impl<B: Board, T: Payload + ?Sized> Reader<B, T> {
             _ if accumulates || carrier != NONE => Waking::ByDoorbellOrTick,
             _ => Waking::ByDoorbell,
         };
-        Wait::begin(self.wait, waking)
+        Wait::on(Spec::wait(self.id()), line, waking)
     }
 
     /// Deletes the channel and frees its messages. Puts then fail with [`Error::Deleted`].

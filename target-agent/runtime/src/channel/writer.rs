@@ -129,7 +129,9 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
         timeout: Duration,
     ) -> Result<(), PutError<B, T>> {
         if !self.can_put() {
-            _ = self.waiting().block::<B>(&mut Timeout::start::<B>(timeout), || self.can_put());
+            _ = self
+                .waiting(Line::caller())
+                .block::<B>(&mut Timeout::start::<B>(timeout), || self.can_put());
         }
         self.put(buffer)
     }
@@ -143,7 +145,7 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
         let line = Line::caller();
         async move {
             if !self.can_put() {
-                _ = self.waiting().until::<B>(Timeout::NEVER, || self.can_put()).await;
+                _ = self.waiting(line).until::<B>(Timeout::NEVER, || self.can_put()).await;
             }
             self.put_at(line, buffer)
         }
@@ -153,8 +155,8 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
         self.has_room() || self.is_deleted()
     }
 
-    fn waiting(&self) -> Wait {
-        Wait::begin(trace::point::<B>(|_| Spec::wait(self.channel.id())), Waking::Never)
+    fn waiting(&self, line: Line) -> Wait {
+        Wait::on(Spec::wait(self.id()).for_room(), line, Waking::Never)
     }
 
     /// Copies `message` into a new buffer and puts that.

@@ -58,7 +58,7 @@ impl<B: Board> Client<B> {
     ) -> Result<Self, Error> {
         let requests = runtime.find_timeout(name, patience)?;
         // What an earlier client left must be gone first, or it would be answered to this one.
-        Wait::begin(None, Waking::Never)
+        Wait::untraced(Waking::Never)
             .block::<B>(&mut Timeout::start::<B>(patience), || requests.has_room())?;
         Self::new(runtime, requests, name, pool, patience)
     }

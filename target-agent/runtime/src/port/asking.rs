@@ -139,7 +139,7 @@ pub(crate) fn follow_injected_asks<B: Board>() {
 
 /// The owner's ask while it is under way, whose end is traced however it comes.
 pub(super) struct Asking<'a, B: Board> {
-    pub(super) side: &'a Side<B>,
+    side: &'a Side<B>,
     point: Option<Point>,
     line: Line,
     number: u32,

@@ -11,7 +11,7 @@ use core::time::Duration;
 use ipcscope_agent::{Line, PortLane, Spec};
 
 use crate::wait::{Timeout, Wait, Waking, find_within, sleep_until};
-use crate::{Board, Error, Runtime, trace};
+use crate::{Board, Error, Runtime};
 use asking::Asking;
 pub(crate) use asking::follow_injected_asks;
 use end::End;
@@ -19,7 +19,6 @@ pub(crate) use end::close_ports_of;
 pub(crate) use inject::inject;
 use mailbox::Letter;
 pub(crate) use mailbox::Mailboxes;
-use side::Side;
 
 /// What an ask, an answer or a tell says.
 pub type Words = [u32; 3];
@@ -91,7 +90,8 @@ impl<B: Board> Port<B> {
         }
         let mut asking = Asking::begin(&self.0, Line::caller(), words)?;
         let mut timeout = Timeout::start::<B>(limit);
-        waiting(asking.side).block::<B>(&mut timeout, || asking.is_over())?;
+        waiting(Spec::wait(self.0.id()).for_answer(), Line::caller())
+            .block::<B>(&mut timeout, || asking.is_over())?;
         asking.answer.ok_or(Error::Closed)
     }
 
@@ -105,11 +105,11 @@ impl<B: Board> Port<B> {
         let line = Line::caller();
         async move {
             if !self.0.is_owners_turn() {
-                let wait = Wait::begin(None, Waking::ByDoorbellOrTick);
+                let wait = Wait::untraced(Waking::ByDoorbellOrTick);
                 wait.until::<B>(Timeout::NEVER, || self.0.is_owners_turn()).await?;
             }
             let mut asking = Asking::begin(&self.0, line, words)?;
-            waiting(asking.side)
+            waiting(Spec::wait(self.0.id()).for_answer(), line)
                 .until::<B>(Timeout::start::<B>(limit), || asking.is_over())
                 .await?;
             asking.answer.ok_or(Error::Closed)
@@ -164,7 +164,8 @@ impl<B: Board> Port<B> {
         loop {
             match self.try_receive()? {
                 Some(incoming) => return Ok(incoming),
-                None => waiting(&self.0).block::<B>(&mut timeout, || self.is_ready())?,
+                None => waiting(Spec::wait(self.0.id()), Line::caller())
+                    .block::<B>(&mut timeout, || self.is_ready())?,
             }
         }
     }
@@ -177,7 +178,11 @@ impl<B: Board> Port<B> {
             loop {
                 match self.try_receive_at(line)? {
                     Some(incoming) => return Ok(incoming),
-                    None => waiting(&self.0).until::<B>(Timeout::NEVER, || self.is_ready()).await?,
+                    None => {
+                        waiting(Spec::wait(self.0.id()), line)
+                            .until::<B>(Timeout::NEVER, || self.is_ready())
+                            .await?
+                    }
                 }
             }
         }
@@ -187,6 +192,6 @@ impl<B: Board> Port<B> {
     pub fn close(self) {}
 }
 
-fn waiting<B: Board>(side: &Side<B>) -> Wait {
-    Wait::begin(trace::point::<B>(|_| Spec::wait(side.id())), Waking::ByDoorbell)
+fn waiting(spec: Spec, line: Line) -> Wait {
+    Wait::on(spec, line, Waking::ByDoorbell)
 }

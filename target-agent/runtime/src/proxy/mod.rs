@@ -126,12 +126,12 @@ impl<'a, B: Board, S: Stream, const NAMES: usize, const FRAME: usize>
     pub async fn run_async(&mut self) -> ! {
         self.exports.listen();
         loop {
-            let wait = Wait::begin(None, Waking::ByDoorbellOrTick);
+            let wait = Wait::untraced(Waking::ByDoorbellOrTick);
             _ = wait.until::<B>(Timeout::NEVER, || self.is_ready()).await;
             self.run();
             // Yields once, so that the executor's other futures run however busy the stream is.
             let mut has_yielded = false;
-            let pause = Wait::begin(None, Waking::Never);
+            let pause = Wait::untraced(Waking::Never);
             _ = pause
                 .until::<B>(Timeout::NEVER, || core::mem::replace(&mut has_yielded, true))
                 .await;

@@ -99,7 +99,8 @@ impl<B: Board> Router<B> {
         limit: Duration,
     ) -> Result<R, Error> {
         let request = function.start(self, Line::caller(), core, arguments)?;
-        self.waiting().block::<B>(&mut Timeout::start::<B>(limit), || request.has_returned())?;
+        self.waiting(Line::caller())
+            .block::<B>(&mut Timeout::start::<B>(limit), || request.has_returned())?;
         request.finish()
     }
 
@@ -115,7 +116,7 @@ impl<B: Board> Router<B> {
         let line = Line::caller();
         async move {
             let request = function.start(self, line, core, arguments)?;
-            self.waiting()
+            self.waiting(line)
                 .until::<B>(Timeout::start::<B>(limit), || request.has_returned())
                 .await?;
             request.finish()

@@ -109,9 +109,8 @@ impl<B: Board> Router<B> {
         }
     }
 
-    pub(super) fn waiting(&self) -> Wait {
-        let point = trace::point::<B>(|_| Spec::wait(self.returns.borrow().id()));
-        Wait::begin(point, Waking::ByDoorbell)
+    pub(super) fn waiting(&self, line: Line) -> Wait {
+        Wait::on(Spec::wait(self.returns.borrow().id()).for_answer(), line, Waking::ByDoorbell)
     }
 }
 

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::panic::Location;
 use core::time::Duration;
 
-use ipcscope_agent::{Resource, Spec, faults};
+use ipcscope_agent::{Line, Resource, Spec, faults};
 
 use super::Grant;
 use crate::board::Core;
@@ -45,8 +45,7 @@ impl<B: Board> Semaphore<B> {
     pub fn acquire(&self, timeout: Duration) -> Result<Permit<B>, Error> {
         let line = Location::caller();
         if !self.try_take() {
-            let point = trace::point::<B>(|_| Spec::wait(self.grant.id()).at(line));
-            Wait::begin(point, Waking::Never).block::<B>(
+            Wait::on(Spec::wait(self.grant.id()).at(line), Line::NONE, Waking::Never).block::<B>(
                 &mut Timeout::start::<B>(timeout),
                 || {
                     // Each core at its own pace, so that two do not keep failing in step.

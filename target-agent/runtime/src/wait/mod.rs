@@ -6,7 +6,7 @@ mod wakers;
 
 use core::task::Poll;
 
-use ipcscope_agent::{Point, Spec, masked};
+use ipcscope_agent::{ENABLED, Line, Point, Spec, masked};
 
 pub(crate) use per_core::PerCore;
 pub(crate) use timeout::Timeout;
@@ -41,16 +41,37 @@ pub(crate) enum Waking {
     ByDoorbellOrTick,
 }
 
-/// A wait that is traced for as long as this lives, which for a future may end early.
+/// A wait that has yet to begin.
 pub(crate) struct Wait {
-    point: Option<Point>,
+    traced: [Option<(Spec, Line)>; ENABLED as usize],
     waking: Waking,
 }
 
+/// A wait is traced for as long as this lives, which for a future may end early.
+struct UnderWay(Option<Point>);
+
 impl Wait {
-    pub(crate) fn begin(point: Option<Point>, waking: Waking) -> Self {
-        point.into_iter().for_each(Point::begin_wait);
-        Self { point, waking }
+    pub(crate) fn on(spec: Spec, line: Line, waking: Waking) -> Self {
+        Self { traced: [Some((spec, line)); _], waking }
+    }
+
+    pub(crate) fn untraced(waking: Waking) -> Self {
+        Self { traced: [None; _], waking }
+    }
+
+    /// Says whether it can end by itself, which is what tells a deadlock from a pause.
+    fn begin<B: Board>(&self, timeout: &Timeout, blocks: bool) -> UnderWay {
+        let begin = |(spec, line): (Spec, Line)| {
+            let point = trace::point::<B>(|_| match (timeout.is_endless(), blocks) {
+                (false, _) => spec.timed(),
+                (true, true) => spec.endless(),
+                (true, false) => spec,
+            })?;
+            masked(|| point.at(line));
+            point.begin_wait();
+            Some(point)
+        };
+        UnderWay(self.traced.first().copied().flatten().and_then(begin))
     }
 
     /// Fails with [`Error::TimedOut`].
@@ -59,6 +80,7 @@ impl Wait {
         timeout: &mut Timeout,
         mut is_ready: impl FnMut() -> bool,
     ) -> Result<(), Error> {
+        let _under_way = self.begin::<B>(timeout, true);
         let mut outcome = Poll::Pending;
         let mut is_over = || {
             outcome = look::<B>(timeout, &mut is_ready);
@@ -81,6 +103,7 @@ impl Wait {
         mut timeout: Timeout,
         mut is_ready: impl FnMut() -> bool,
     ) -> Result<(), Error> {
+        let _under_way = self.begin::<B>(&timeout, false);
         let by_tick = self.waking == Waking::ByDoorbellOrTick || !timeout.is_endless();
         core::future::poll_fn(|context| {
             // Before the look, so that a ring after it finds the waker.
@@ -94,9 +117,9 @@ impl Wait {
     }
 }
 
-impl Drop for Wait {
+impl Drop for UnderWay {
     fn drop(&mut self) {
-        self.point.into_iter().for_each(Point::end_wait);
+        self.0.into_iter().for_each(Point::end_wait);
     }
 }
 
@@ -120,7 +143,7 @@ pub(crate) fn find_within<B: Board, T>(
     mut find: impl FnMut() -> Result<T, Error>,
 ) -> Result<T, Error> {
     let mut found = Err(Error::NotFound);
-    Wait::begin(None, Waking::Never).block::<B>(&mut Timeout::start::<B>(timeout), || {
+    Wait::untraced(Waking::Never).block::<B>(&mut Timeout::start::<B>(timeout), || {
         found = find();
         !matches!(found, Err(Error::NotFound))
     })?;

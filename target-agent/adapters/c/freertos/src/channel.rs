@@ -323,12 +323,12 @@ extern "C" fn ipcscope_freertos_ignore(key: Key) {
 
 /// The running task is about to block.
 #[unsafe(no_mangle)]
-extern "C" fn ipcscope_freertos_wait(channel: &Channel, is_for_room: bool) {
+extern "C" fn ipcscope_freertos_wait(channel: &Channel, is_for_room: bool, is_endless: bool) {
     on_main_stack(move || {
         if channel.is_queue() {
             queue::notice_reset(channel);
         }
-        channel.id().into_iter().for_each(|id| task::wait_for(id, is_for_room));
+        channel.id().into_iter().for_each(|id| task::wait_for(id, is_for_room, is_endless));
     })
 }
 

@@ -128,10 +128,11 @@ fn waiter() -> Option<Task> {
 }
 
 /// The running task is about to block on `channel`.
-pub(super) fn wait_for(channel: Id, is_for_room: bool) {
+pub(super) fn wait_for(channel: Id, is_for_room: bool, is_endless: bool) {
     let Some((task, tracer)) = waiter().zip(Tracer::current()) else { return };
     task.end_wait();
     let spec = Spec::wait(channel).by_task(task.key);
+    let spec = if is_endless { spec.endless() } else { spec.timed() };
     let point = WAITS.point(tracer, &if is_for_room { spec.for_room() } else { spec });
     point.begin_wait();
     // SAFETY: a point is the address of a struct of words.
