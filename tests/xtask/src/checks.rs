@@ -25,7 +25,10 @@ const ON_CHIP: [&str; 5] = [
 
 pub fn test(sh: &Shell) -> Result<()> {
     assets::check_fresh(sh)?;
-    Ok(cmd!(sh, "cargo test --workspace --no-fail-fast").run()?)
+    // Most tests spend most of their time waiting for an emulated board that sleeps.
+    let threads = (3 * std::thread::available_parallelism()?.get()).to_string();
+    let threads = sh.var("RUST_TEST_THREADS").unwrap_or(threads);
+    Ok(cmd!(sh, "cargo test --workspace --no-fail-fast").env("RUST_TEST_THREADS", threads).run()?)
 }
 
 pub fn lint(sh: &Shell) -> Result<()> {
