@@ -40,6 +40,11 @@ pub enum Note {
 pub struct Pause(pub u32, pub u32);
 
 impl Note {
+    /// Whether it says that the user reset the core.
+    pub fn is_reset(&self) -> bool {
+        matches!(self, Self::Stop(stop) if stop.cause == control::Cause::Reset)
+    }
+
     /// Whether it takes its place among the core's own events. A log line is placed among all
     /// cores', and others hold at once, as tables do.
     pub fn is_timed(&self) -> bool {

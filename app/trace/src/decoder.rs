@@ -33,7 +33,7 @@ pub(crate) struct DecodedCore {
     pub items: Vec<Item>,
     pub behind: bool,
     pub tables: Option<Box<Tables>>,
-    /// Those that are not timed.
+    /// Those that are not timed, and word of the user's resets.
     pub notes: Vec<Note>,
     pub clock: Option<Clock>,
 }
@@ -52,7 +52,9 @@ impl Decoder {
         let bytes = cores.iter().map(|core| core.bytes.len()).sum();
         let decode = |((stream, draft), mut drained): ((&mut Stream, _), Drained)| {
             let (behind, tables) = (drained.behind, drained.tables.clone());
-            let notes = drained.notes.extract_if(.., |note| !note.is_timed()).collect();
+            let mut notes = Vec::from_iter(drained.notes.extract_if(.., |note| !note.is_timed()));
+            // A reset's place is after this round's events, among which its boot may be.
+            notes.extend(drained.notes.iter().filter(|note| note.is_reset()).cloned());
             let items = stream.decode(drained, take(draft));
             DecodedCore { items, behind, tables, notes, clock: None }
         };

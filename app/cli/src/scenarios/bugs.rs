@@ -19,6 +19,9 @@ pub const BUGS: &[Bug] = &[
     // Peers
 
     // Starts and resets
+    bug("peer-reset", "a decoder recovers from a bad frame by restarting"),
+    bug("unexpected-reset", "an idle worker stops feeding the watchdog"),
+    bug("core-never-started", "a core sleeps in its start-up, and nothing wakes it"),
     bug("over-subscribed", "two channels each want the one spare interrupt line"),
     // Tasks
 

@@ -218,7 +218,10 @@ fn a_shared_timer_that_stops_with_a_halted_core_is_named_and_gives_no_latencies(
 
     let report = recording.report();
     let [finding] = &report.findings[..] else { panic!("{report:?}") };
-    assert!(finding.kind == "clock-paused" && finding.message.contains("DBGPAUSE"), "{finding:?}");
+    assert!(
+        finding.kind == "clock-paused" && finding.message.contains("stood still"),
+        "{finding:?}"
+    );
     let events = recording.events();
     let gets = Vec::from_iter(events.iter().filter(|it| it.kind == "get").map(|it| it.latency_ns));
     assert!(gets.contains(&None) && gets[gets.len() - 1].is_some());

@@ -104,7 +104,7 @@ impl Trace {
         if self.has_settled(&round) {
             // A core that is behind may have more events even from its latest tick.
             self.release_with_lines(self.certain(1), &mut sink);
-            self.state.review();
+            self.state.diagnose();
         }
     }
 
@@ -117,7 +117,7 @@ impl Trace {
         self.release_with_lines(self.certain(0), &mut sink);
         self.release_lines_beyond(0, &mut sink);
         self.state.hasten_review();
-        self.state.review();
+        self.state.diagnose();
     }
 
     /// The time up to which nothing more can arrive, keeping `margin` short of cores that are behind.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ipcscope_model::{Absence, printable};
 
+use super::diagnosis::Wording;
 use super::{Activity, FindingKind, State};
 
 /// The most that is kept of a file's name from a recording.
@@ -44,7 +45,7 @@ impl State {
         if hides_events(&absence) && self.absence(core) != Some(&absence) {
             if absence == Absence::ReadsZero {
                 let message = format!("core {} {absence}", self.cores[core].id);
-                self.affirm(FindingKind::ReadsZero.on(core), message.into());
+                self.affirm(FindingKind::ReadsZero.on(core), Wording::of_advice(&message));
             }
             self.begin_absence(core);
         }

@@ -189,6 +189,7 @@ impl State {
 
     #[inline]
     pub(super) fn set_started(&mut self, core: usize) {
+        self.cores[core].heard_ns = self.now_ns;
         if !self.cores[core].started {
             self.cores[core].account(self.now_ns);
             self.cores[core].started = true;

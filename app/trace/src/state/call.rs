@@ -62,7 +62,7 @@ pub struct Call<'a> {
 pub(crate) struct Route {
     pub subject: Subject,
     pub caller: usize,
-    lane: u8,
+    pub lane: u8,
     /// Starts and ends together, as a point counts them.
     pub events: u64,
     under_way: Vec<UnderWay>,

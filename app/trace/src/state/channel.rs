@@ -26,6 +26,10 @@ impl CoreSet {
         self.0 &= !(1 << core);
     }
 
+    pub(crate) fn has(self, core: usize) -> bool {
+        self.0 >> core & 1 != 0
+    }
+
     pub(crate) fn is_empty(self) -> bool {
         self.0 == 0
     }

@@ -4,6 +4,7 @@ use ipcscope_model::{Absence, RunState};
 
 use super::FindingKind::{ClockPaused, ClockStopped};
 use super::State;
+use super::diagnosis::Wording;
 
 /// The times that a counter stood still. Nothing that spans one has a latency.
 #[derive(Clone, Debug, Default)]
@@ -41,10 +42,11 @@ impl State {
                 self.name_freeze(core);
             }
         } else if self.cores[core].events > TOO_MANY_FOR_ONE_TICK && !self.has_found(ClockStopped) {
-            let advice = "so no time is right; give its Clock a counter that is running";
+            let fix = "give its Clock a counter that is running".into();
             let core_label = self.core_label(core);
-            let message = format!("{core_label} has a counter that does not count, {advice}");
-            self.affirm(ClockStopped.on(core), message.into());
+            let message =
+                format!("{core_label} has a counter that does not count, so no time is right");
+            self.affirm(ClockStopped.on(core), Wording { fix, ..message.into() });
         }
     }
 
@@ -57,10 +59,11 @@ impl State {
             None => "as some do while a debugger halts any core".into(),
         };
         let message = format!(
-            "the counter stood still {cause}, so what ran on meanwhile has one time and no latencies; \
-             keep it counting in debug (on an RP2040 or RP2350 clear the timer's DBGPAUSE, on an STM32 its freeze bit in DBGMCU)"
+            "the counter stood still {cause}, so what ran on meanwhile has one time and no latencies"
         );
-        self.affirm(ClockPaused.on(core), message.into());
+        let fix = "keep it counting in debug: on an RP2040 or RP2350 clear the timer's DBGPAUSE, \
+                   and on an STM32 its freeze bit in DBGMCU";
+        self.affirm(ClockPaused.on(core), Wording { fix: fix.into(), ..message.into() });
     }
 
     fn halted_core(&self) -> Option<usize> {

@@ -29,6 +29,8 @@ pub struct Core {
     /// How its latest run began and ended.
     pub start: Start,
     pub(crate) started: bool,
+    /// When its agent last stated the time, as it does in each block and at each heartbeat.
+    pub(crate) heard_ns: u64,
     pub(crate) run: RunState,
     /// What began before this time may have waited for a halt, and needs a closer look.
     pub(crate) held_until_ns: u64,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ipcscope_model::ContextId;
 use ipcscope_wire::vocabulary::Resource;
 
-use super::{FindingKind, State, Subject};
+use super::State;
 
 /// More than any registry holds.
 const MAX_GRANTS: usize = 1024;
@@ -78,27 +78,6 @@ impl State {
         self.grants.insert(turn, id);
         if self.grants.len() > MAX_GRANTS {
             self.grants.pop_last();
-        }
-    }
-
-    /// Raises a finding for each request that is newly known to have been refused.
-    pub(super) fn check_grants(&mut self) {
-        let is_new = |grant: &Grant| !self.contexts[grant.context.index()].is_reported;
-        let refused = self.grants().into_iter().filter(|grant| !grant.is_granted()).filter(is_new);
-        let messages = refused.map(|Grant { context, resource, name, start, amount, limit }| {
-            let left = limit.saturating_sub(start);
-            let unit = if resource == "memory" { " bytes" } else { "" };
-            let message = format!(
-                "`{name}` was refused its {resource}: it needs {amount}{unit}, with {left} of {limit} left"
-            );
-            (context, message)
-        });
-        for (id, message) in Vec::from_iter(messages) {
-            let request = &mut self.contexts[id.index()];
-            request.is_reported = true;
-            let topic = FindingKind::OverSubscribed.on(request.creator.unwrap_or_default());
-            let topic = topic.about(Subject::Context(id)).at(request.source);
-            self.raise(topic, |_| message.into());
         }
     }
 }

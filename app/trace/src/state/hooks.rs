@@ -5,6 +5,7 @@ use ipcscope_model::{ChannelId, printable};
 
 use super::FindingKind::{SilentHooks, UnboundSend};
 use super::balance::Flow;
+use super::diagnosis::Wording;
 use super::property::Properties;
 use super::{State, Subject};
 use crate::stream::Slot;
@@ -20,7 +21,7 @@ impl State {
         let silent = image.hooks.iter().filter(|hooks| hooks.standing == Standing::Silent);
         for (library, hooks) in (0..).zip(silent.take(MAX_LIBRARIES)) {
             let message = printable(&format!("In {}, {}", image.file, hooks.message));
-            self.affirm(SilentHooks.on(core).case(library), message.into());
+            self.affirm(SilentHooks.on(core).case(library), Wording::of_advice(&message));
         }
     }
 
@@ -41,11 +42,13 @@ impl State {
     pub(super) fn note_mishaps(&mut self, id: ChannelId, properties: Properties) {
         if let Some(core) = properties.bypassed.and_then(|id| self.core_with_id(id)) {
             let message = format!(
-                "Messages of `{}` have gone past its hooks, so its depth is unknown; look for inline \
-                 forms of its calls, for files that are built with LTO, and at the limits in docs/shims.md",
+                "Messages of `{}` have gone past its hooks, so its depth is unknown",
                 self.channels[id.index()].name
             );
-            self.affirm(SilentHooks.on(core).about(Subject::Channel(id)), message.into());
+            let fix = "look for inline forms of its calls, for files that are built with LTO, and at \
+                       the limits in docs/shims.md";
+            let wording = Wording { fix: fix.into(), ..message.into() };
+            self.affirm(SilentHooks.on(core).about(Subject::Channel(id)), wording);
         }
         if let Some((core, address)) = properties.undelivered
             && let Some(core) = self.core_with_id(core)

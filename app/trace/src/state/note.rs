@@ -17,7 +17,8 @@ impl State {
             Note::Absent(absence) => self.learn_absence(core, absence),
             Note::Untraced(id) => self.learn_untraced(id),
             Note::Frozen {} => self.begin_freeze(),
-            Note::Log(_) | Note::Stop(_) | Note::Pause(_) => {}
+            Note::Stop(_) => self.expect_boot(core),
+            Note::Log(_) | Note::Pause(_) => {}
         }
     }
 

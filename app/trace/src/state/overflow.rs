@@ -4,6 +4,7 @@ use ipcscope_model::{ChannelId, PoolId, Tables};
 use ipcscope_wire::tables::Status;
 
 use super::balance::Flow;
+use super::diagnosis::Wording;
 use super::{FindingKind, State, Subject};
 use crate::stream::Slot;
 
@@ -32,23 +33,25 @@ impl State {
             ),
         ] {
             if new & bit != 0 {
-                let message = format!(
-                    "{} has no room for more than {size} {what}; raise {parameter} in its \
-                     Agent<CORES, RING, POINTS, OBJECTS>, or in C IPCSCOPE_{parameter}, to {} for a start",
-                    self.core_label(core),
+                let label = self.core_label(core);
+                let message = format!("{label} has no room for more than {size} {what}");
+                let fix = format!(
+                    "raise {parameter} in its Agent<CORES, RING, POINTS, OBJECTS>, or in C \
+                     IPCSCOPE_{parameter}, to {} for a start",
                     2 * u32::from(size)
                 );
-                self.affirm(FindingKind::TableFull.on(core).case(bit.into()), message.into());
+                let topic = FindingKind::TableFull.on(core).case(bit.into());
+                self.affirm(topic, Wording { fix, ..message.into() });
             }
         }
         if new & Status::RTOS_FULL != 0 {
             let message = format!(
-                "{} has no room to follow all its queues and buffers, so some are not traced; \
-                 raise IPCSCOPE_FREERTOS_MEMORY in FreeRTOSConfig.h",
+                "{} has no room to follow all its queues and buffers, so some are not traced",
                 self.core_label(core)
             );
             let case = FindingKind::TableFull.on(core).case(Status::RTOS_FULL.into());
-            self.affirm(case, message.into());
+            let fix = "raise IPCSCOPE_FREERTOS_MEMORY in FreeRTOSConfig.h".into();
+            self.affirm(case, Wording { fix, ..message.into() });
         }
         if new & Status::POINTS_FULL != 0 {
             self.begin_uncounted(core);

@@ -33,6 +33,7 @@ impl State {
             }
             Rare::Unknown => (Kind::Unknown, Subject::None),
             Rare::Boot => {
+                self.note_boot(core);
                 self.set_started(core);
                 self.end_run(core);
                 self.settings[core].forget();

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use ipcscope_model::stack::{Explanation, StackUse, TrapBacktrace, TrapId};
 
+use super::diagnosis::Wording;
 use super::{FindingKind, State};
 
 /// More can wait for their traps only in a damaged recording.
@@ -49,11 +50,12 @@ impl State {
         self.stacks.usage.insert(core, StackUse { used: usage.used.min(usage.size), ..usage });
         if (1..=usage.used).contains(&usage.size) {
             let message = format!(
-                "{} has used all {} B of its stack, and may have written over what lies below; give it a larger stack",
+                "{} has used all {} B of its stack, and may have written over what lies below",
                 self.core_label(core),
                 usage.size
             );
-            self.raise(FindingKind::StackFull.on(core), |_| message.into());
+            let fix = "give it a larger stack".into();
+            self.raise(FindingKind::StackFull.on(core), |_| Wording { fix, ..message.into() });
         }
     }
 }

@@ -19,7 +19,7 @@ pub struct Start {
     pub launches: u64,
     /// The index of each core that broadcast its latest trap or heard of it, and when.
     pub alarms: Vec<(usize, i64)>,
-    finishes: u64,
+    pub(crate) finishes: u64,
     pub(crate) has_exited: bool,
     code: Option<i32>,
 }

@@ -3,13 +3,12 @@
 mod words;
 
 use bytemuck::Zeroable;
-use ipcscope_model::stack::{Backtrace, Explanation, Fault};
+use ipcscope_model::stack::{Backtrace, Cause, Explanation, Fault};
 use ipcscope_model::{ChannelId, Event, Kind, MessageId, Place, SourceId};
 use ipcscope_wire::tables::{self, CortexMFault};
 use ipcscope_wire::vocabulary::TrapKind;
 
-use super::diagnosis::Wording;
-use super::{Custody, FindingKind, State, Subject};
+use super::{Custody, State, Subject};
 use words::Account;
 
 /// A fault, a panic or a lock-up.
@@ -52,16 +51,19 @@ impl State {
         let place = event.source.map(|source| &self.sources[source.index()]);
         let work = self.work(core, &held).filter(|_| is_of_this_boot);
         let sentence = account.sentence(&self.core_label(core), place, work, unread);
-        let index = self.add_trap(Trap {
-            time_ns: self.now_ns,
-            core,
-            cause: account.cause,
-            sentence,
-            source: event.source,
-            registers,
-            backtrace: note.map(|note| note.backtrace).filter(|it| !it.rows.is_empty()),
-            held,
-        });
+        let index = self.add_trap(
+            account.fault,
+            Trap {
+                time_ns: self.now_ns,
+                core,
+                cause: account.cause,
+                sentence,
+                source: event.source,
+                registers,
+                backtrace: note.map(|note| note.backtrace).filter(|it| !it.rows.is_empty()),
+                held,
+            },
+        );
         self.cores[core].account(self.now_ns);
         self.cores[core].trap = Some(index).filter(|_| is_of_this_boot);
         Kind::Trap(index)
@@ -73,22 +75,23 @@ impl State {
             Account::of_lock_up(&CortexMFault { cfsr, hfsr, mmfar, bfar, ..Zeroable::zeroed() });
         let held = self.held_by(core as u8);
         let sentence = account.sentence(&self.core_label(core), None, self.work(core, &held), 0);
-        Kind::Trap(self.add_trap(Trap {
-            time_ns: self.now_ns,
-            core,
-            cause: account.cause,
-            sentence,
-            source: None,
-            registers: vec![("cfsr", cfsr), ("hfsr", hfsr)],
-            backtrace: None,
-            held,
-        }))
+        Kind::Trap(self.add_trap(
+            account.fault,
+            Trap {
+                time_ns: self.now_ns,
+                core,
+                cause: account.cause,
+                sentence,
+                source: None,
+                registers: vec![("cfsr", cfsr), ("hfsr", hfsr)],
+                backtrace: None,
+                held,
+            },
+        ))
     }
 
-    fn add_trap(&mut self, trap: Trap) -> u32 {
-        let topic = FindingKind::Trap.on(trap.core).at(trap.source).case(self.traps.len() as u32);
-        let channel = trap.held.last().map(|(_, channel)| *channel);
-        self.raise(topic, |_| Wording { channel, ..trap.sentence.clone().into() });
+    fn add_trap(&mut self, fault: Option<Cause>, trap: Trap) -> u32 {
+        self.raise_trap(&trap, fault);
         self.traps.push(trap);
         self.traps.len() as u32 - 1
     }

@@ -2,12 +2,15 @@
 #![allow(unsafe_code)]
 
 use core::mem::MaybeUninit;
+use core::panic::Location;
 use core::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
+use cortex_m::peripheral::SCB;
+use cortex_m::peripheral::scb::VectActive;
 use ipcscope_agent::{Spec, Tracer};
 
 use crate::register::{CORE_ID, CORE1_VECTORS, CORES_WAITING, VECTOR_TABLE};
-use crate::{dock, time};
+use crate::{dock, interrupt, stack, start, tick, time};
 
 pub(crate) const FIRST_IMAGE: u32 = 0x1000_0000;
 pub(crate) const SECOND_IMAGE: u32 = 0x1010_0000;
@@ -43,26 +46,52 @@ pub fn relax() {
 /// Runs `main` on core 1, which sleeps if it returns. It keeps the core until a reset.
 ///
 /// Panics if core 1 is in use. It is free again once a loaded program has been torn down.
+#[track_caller]
 pub fn spawn<F: FnOnce() + Send + 'static>(main: F) {
+    assert!(reserve_core1(), "core 1 is already running");
+    // SAFETY: core 1 has not started or is in its dock.
+    start_for_good(unsafe { boot_into(main) });
+}
+
+/// Starts core 1 over in `main`, as a reset of that core alone would, which this board lacks. It
+/// drops nothing, and may call [`start`](crate::start) again.
+///
+/// Panics unless core 1 calls it, outside any interrupt.
+pub fn restart_core1<F: FnOnce() + Send + 'static>(main: F) -> ! {
+    const { assert!(size_of::<F>() <= stack::RESERVE as usize) };
+    let is_own = core_id() == 1 && SCB::vect_active() == VectActive::ThreadMode;
+    assert!(is_own, "only core 1's own thread can restart it");
+    tick::disable();
+    interrupt::disable_all();
+    stack::lift_limit();
+    start::forget_core1();
+    // SAFETY: the stack's limit has kept its far end free, and nothing on it is used again.
+    unsafe { cortex_m::asm::bootload(boot_into(main) as *const u32) }
+}
+
+/// Gives the vectors by which core 1 comes to run `main`.
+///
+/// # Safety
+/// Nothing may use the far end of core 1's stack.
+unsafe fn boot_into<F: FnOnce() + Send + 'static>(main: F) -> u32 {
     extern "C" fn core1_reset<F: FnOnce()>() -> ! {
         VECTOR_TABLE.write(FIRST_IMAGE);
-        // SAFETY: core 0 moved it there before the barrier that starts this core, and it is read once.
+        // SAFETY: it was moved there before the barrier that starts this core, and it is read once.
         let main = unsafe { (&raw const CORE1_STACK).cast::<F>().read() };
         main();
         time::sleep_forever()
     }
 
     const { assert!(size_of::<F>() <= STACK_SIZE / 4 && align_of::<F>() <= align_of::<Stack>()) };
-    assert!(reserve_core1(), "core 1 is already running");
-    let stack = &raw mut CORE1_STACK;
-    // SAFETY: core 1 has not started or is in its dock, so core 0 owns the far end of its stack.
-    unsafe { stack.cast::<F>().write(main) };
+    // SAFETY: the caller's promise.
+    unsafe { (&raw mut CORE1_STACK).cast::<F>().write(main) };
     CORE1_BOOT.0[0].store(core1_stack(), Ordering::Relaxed);
     CORE1_BOOT.0[1].store(core1_reset::<F> as *const () as u32, Ordering::Relaxed);
-    start_for_good(&raw const CORE1_BOOT as u32);
+    &raw const CORE1_BOOT as u32
 }
 
 /// Starts core 1 on an image of its own, which is in place already. Panics if core 1 is in use.
+#[track_caller]
 pub fn start_second_image() {
     assert!(reserve_core1(), "core 1 is already running");
     start_for_good(SECOND_IMAGE);
@@ -93,9 +122,10 @@ pub(crate) fn core1_stack() -> u32 {
     (&raw const CORE1_STACK).wrapping_add(1) as u32
 }
 
+#[track_caller]
 fn start_for_good(vectors: u32) {
     if let Some(tracer) = Tracer::current() {
-        tracer.point(Spec::launch(1)).milestone();
+        tracer.point(Spec::launch(1).at(Location::caller())).milestone();
     }
     start_core1(vectors, false);
 }

@@ -26,7 +26,7 @@ pub mod timer;
 mod trap;
 pub mod uart;
 
-pub use cores::{core_id, relax, spawn, start_second_image};
+pub use cores::{core_id, relax, restart_core1, spawn, start_second_image};
 pub use dock::exit;
 pub use hooks::Hooks;
 pub use start::{start, start_untraced, start_with_clock};

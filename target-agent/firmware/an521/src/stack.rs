@@ -7,7 +7,7 @@ use ipcscope_agent::Tracer;
 use crate::cores::{core_id, core1_stack_memory};
 
 /// Below the limit, for the handler that reports an overflow. It is enough unoptimised too.
-const RESERVE: u32 = 4096;
+pub(crate) const RESERVE: u32 = 4096;
 
 /// Sets the calling core's limit, and has the agent watch its stack.
 pub(crate) fn guard(tracer: Option<Tracer>) {

@@ -46,6 +46,11 @@ pub unsafe fn start_with_clock<
     start_untraced();
 }
 
+/// Lets core 1 start again. Nothing of its present run may follow.
+pub(crate) fn forget_core1() {
+    STARTED[1].store(false, Ordering::Relaxed);
+}
+
 /// Enables the calling core's tick and its doorbell, in an image that has no agent.
 pub fn start_untraced() {
     doorbell::enable();

@@ -91,7 +91,7 @@ fn full_tables_are_named_and_their_events_counted_as_lost() {
         now.tick(0);
     });
     assert_eq!(state.lost(), 2);
-    let messages: Vec<_> = state.findings.iter().map(|finding| &finding.message).collect();
+    let messages: Vec<_> = state.findings.iter().map(|finding| &finding.fix).collect();
     assert!(
         matches!(messages[..], [names, points] if names.contains("OBJECTS") && points.contains("POINTS")),
         "{messages:?}"

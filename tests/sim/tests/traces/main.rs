@@ -10,6 +10,7 @@ mod loss;
 mod oracle;
 mod parts;
 mod remaking;
+mod restarts;
 mod script;
 mod settings;
 mod tour;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use ipcscope_model::control::Stop;
+use ipcscope_model::control::{Cause, Stop};
 use ipcscope_model::{Drained, Note, RunState};
 
 /// How many entries may wait for the trace to begin.
@@ -48,7 +48,11 @@ impl Ledger {
     /// `has_time`: it takes the time of its core's latest event, so it must not be the first.
     pub fn annotate(&mut self, host_time: Duration, has_time: bool, drained: &mut Drained) {
         self.is_unconfirmed = false;
-        let may_stop = !drained.behind && (has_time || self.entries.len() > MAX_HELD);
+        // A busy core may be behind for good, and its boot must not be taken for the firmware's doing.
+        let is_reset =
+            |it: &(_, Entry)| matches!(&it.1, Entry::Stop(it) if it.cause == Cause::Reset);
+        let has_place = !drained.behind || self.entries.iter().any(is_reset);
+        let may_stop = has_place && (has_time || self.entries.len() > MAX_HELD);
         // A round has stops, which end it, or a resume, which begins it.
         while let Some((_, Entry::Stop(stop))) =
             self.entries.pop_front_if(|it| it.0 <= host_time && may_stop && it.1.is_stop())

@@ -9,10 +9,16 @@ pub struct Limits {
     pub masked: Duration,
     /// How long a task may hold the scheduler.
     pub scheduler_held: Duration,
+    /// How long a core may take from its release to main.
+    pub start: Duration,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { masked: Duration::from_millis(1), scheduler_held: Duration::from_millis(10) }
+        Self {
+            start: Duration::from_millis(1200),
+            masked: Duration::from_millis(1),
+            scheduler_held: Duration::from_millis(10),
+        }
     }
 }

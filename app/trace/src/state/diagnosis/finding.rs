@@ -3,7 +3,7 @@
 use ipcscope_model::{ChannelId, MessageId, SourceId};
 
 use super::{FindingKind, Severity};
-use crate::{State, Subject};
+use crate::{State, Subject, Trap};
 
 /// Something that is wrong. All its text is safe to print.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,12 +52,15 @@ pub struct Clue {
 }
 
 impl Finding {
-    /// For a trap, the lines of its backtrace.
-    pub fn backtrace(&self, state: &State) -> Vec<String> {
+    /// For a trap, the first of those that it counts.
+    pub fn trap<'a>(&self, state: &'a State) -> Option<&'a Trap> {
         let first = state.traps.partition_point(|trap| trap.time_ns < self.time_ns);
         let mut traps = state.traps[first..].iter().take_while(|it| it.time_ns == self.time_ns);
-        let trap =
-            traps.find(|trap| self.kind == FindingKind::Trap && trap.sentence == self.message);
-        trap.and_then(|trap| Some(trap.backtrace.as_ref()?.lines())).unwrap_or_default()
+        traps.find(|trap| self.kind == FindingKind::Trap && trap.sentence == self.message)
+    }
+
+    /// For a trap, the lines of its backtrace.
+    pub fn backtrace(&self, state: &State) -> Vec<String> {
+        self.trap(state).and_then(|trap| Some(trap.backtrace.as_ref()?.lines())).unwrap_or_default()
     }
 }

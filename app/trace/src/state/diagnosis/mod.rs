@@ -4,9 +4,17 @@
 //! Neither costs a healthy message anything. No finding rests on an event's absence from a blind
 //! spot, nor on what the host itself did.
 
+mod causes;
 mod config;
+mod core_never_started;
 mod finding;
 mod kind;
+mod life;
+mod over_subscribed;
+mod peer_reset;
+mod restart;
+mod trap;
+mod unexpected_reset;
 
 use std::collections::HashMap;
 
@@ -30,6 +38,9 @@ pub(super) struct Diagnosis {
     places: HashMap<Topic, usize>,
     by_kind: HashMap<FindingKind, Vec<usize>>,
     review_due_ns: u64,
+    restarts: restart::Restarts,
+    /// How many findings have been tried as causes and as consequences.
+    linked: usize,
     limits: Limits,
 }
 
@@ -45,7 +56,7 @@ pub(super) struct Topic {
 }
 
 /// What a lint has to say; see [`Finding`].
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Wording {
     pub message: String,
     pub fix: String,
@@ -80,6 +91,14 @@ impl Topic {
 impl From<String> for Wording {
     fn from(message: String) -> Self {
         Self { message, ..Self::default() }
+    }
+}
+
+impl Wording {
+    /// From a text that other commands show whole: what is wrong, a semicolon, and the cure.
+    pub fn of_advice(text: &str) -> Self {
+        let (message, fix) = text.split_once("; ").unwrap_or((text, ""));
+        Self { message: message.into(), fix: fix.into(), ..Self::default() }
     }
 }
 
@@ -148,11 +167,19 @@ impl State {
         self.diagnosis.review_due_ns = 0;
     }
 
-    /// Between two rounds, runs the lints that look for what has lasted too long.
+    /// Between two rounds, reviews if that is due, and puts each new finding under its cause.
+    pub(crate) fn diagnose(&mut self) {
+        self.review();
+        self.link_causes();
+    }
+
+    /// Runs the lints that look for what has lasted too long.
     pub(crate) fn review(&mut self) {
         if self.now_ns < self.diagnosis.review_due_ns {
             return;
         }
         self.diagnosis.review_due_ns = self.now_ns.saturating_add(REVIEW_NS);
+        self.review_restarts();
+        self.review_starts();
     }
 }

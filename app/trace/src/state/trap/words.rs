@@ -8,6 +8,8 @@ use ipcscope_wire::tables::{self, CortexMFault};
 pub(super) struct Account {
     /// The trap in short.
     pub cause: String,
+    /// `None` if it is no fault.
+    pub fault: Option<Cause>,
     /// What the core did. It ends in a comma if it has an aside.
     deed: String,
     /// How that relates to the place.
@@ -19,7 +21,13 @@ pub(super) struct Account {
 impl Account {
     /// For when no more than the cause is known.
     pub fn of_cause(cause: String) -> Self {
-        Self { evidence: format!(": {cause}"), cause, deed: "stopped".into(), preposition: "in" }
+        Self {
+            evidence: format!(": {cause}"),
+            cause,
+            fault: None,
+            deed: "stopped".into(),
+            preposition: "in",
+        }
     }
 
     pub fn of_panic(raw: &tables::Trap) -> Self {
@@ -35,13 +43,14 @@ impl Account {
             if fault.cause == Cause::Unknown { "a fault".into() } else { fault.to_string() };
         Self {
             cause: format!("lock-up after {cause}"),
+            fault: Some(fault.cause),
             deed: "locked up".into(),
             ..Self::of_cause(format!("{cause}, and no fault handler could run to its end"))
         }
     }
 
     pub fn of_fault(core: &CortexMFault, fault: &Fault, note: Option<&Explanation>) -> Self {
-        let mut account = Self::of_cause(fault.to_string());
+        let mut account = Self { fault: Some(fault.cause), ..Self::of_cause(fault.to_string()) };
         if let Some(deed) = deed(core, fault, note) {
             let is_refusal = matches!(fault.cause, Cause::Access(_) | Cause::Fetch(_));
             account.evidence =

@@ -1,0 +1,226 @@
+//! Restarts of one core and of the board, and cores that never start.
+
+use ipcscope_agent::{CallKind, Class, Id, Name, Object, Phase, Site, Spec};
+use ipcscope_model::control::{Cause, Stop};
+use ipcscope_model::{Absence, Note, Round, RunState};
+use ipcscope_sim::{Counter, Host, replay};
+use ipcscope_trace::FindingKind::{self, CoreNeverStarted, PeerReset, Trap, UnexpectedReset};
+use ipcscope_trace::Severity::{self, Error};
+use ipcscope_trace::State;
+
+use crate::ms;
+use crate::script::{Now, board};
+
+/// Traces `step` from `attach_ms` until `end_ms`. `notes` are the host's, each with its time and core.
+fn diagnose(
+    (attach_ms, end_ms): (u64, u64),
+    notes: &[(u64, usize, Note)],
+    step: impl FnMut(&mut Now<'_>),
+) -> State {
+    let mut board = board(Counter::shared(1_000_000), step);
+    if attach_ms != 0 {
+        board.wait(ms(attach_ms));
+    }
+    let mut host = Host::attach(&board);
+    host.drain_until(&mut board, ms(end_ms));
+    host.detach(&mut board);
+    for (time_ms, core, note) in notes {
+        let is_due = |round: &&mut Round| round.host_time >= ms(time_ms - attach_ms);
+        let drained = &mut host.rounds.iter_mut().find(is_due).unwrap().cores[*core];
+        drained.notes.push(note.clone());
+        if let Note::Stop(_) = note {
+            drained.run = RunState::Halted;
+        }
+    }
+    replay(&host.manifest, host.rounds).1
+}
+
+fn found(state: &State) -> Vec<(FindingKind, Severity, u64)> {
+    state.findings.iter().map(|it| (it.kind, it.severity, it.count)).collect()
+}
+
+fn stop(cause: Cause) -> Note {
+    Note::Stop(Stop { cause, place: None })
+}
+
+/// Both cores boot at 0 and at each of `resets`, core 1 later by `lag_ms`, and otherwise tick.
+fn rebooting(resets: &[u64], lag_ms: u64) -> impl FnMut(&mut Now<'_>) {
+    move |now| {
+        let age_ms = now.ms - resets.iter().rfind(|&&it| it <= now.ms).unwrap_or(&0);
+        for (core, boot_ms) in [(0, 0), (1, if age_ms == now.ms { 0 } else { lag_ms })] {
+            if age_ms == boot_ms {
+                now.boot(core).point(Spec::main(core as u8)).milestone();
+            } else if age_ms > boot_ms {
+                now.tick(core);
+            }
+        }
+    }
+}
+
+/// Floods both rings, so that events are lost or overwritten.
+fn flood(now: &Now<'_>) {
+    for core in 0..2 {
+        let mark = now.core(core, 0).point(Spec::mark(Id::unnamed(Class::Mark, 1), 9));
+        (0..3000).for_each(|_| mark.record(0, 1));
+    }
+}
+
+#[test]
+fn the_boards_restarts_fold_however_late_its_second_core_boots() {
+    for lag_ms in [0, 300, 1400] {
+        let state = diagnose((0, 3900), &[], rebooting(&[400, 2200], lag_ms));
+        assert_eq!(found(&state), [(UnexpectedReset, Error, 2)], "{lag_ms}");
+    }
+}
+
+#[test]
+fn the_users_reset_excuses_one_boot_of_each_core() {
+    let notes = [0, 1].map(|core| (400, core, stop(Cause::Reset)));
+    assert_eq!(found(&diagnose((0, 2000), &notes, rebooting(&[400], 50))), []);
+    let state = diagnose((0, 3500), &notes, rebooting(&[400, 3000], 50));
+    assert_eq!(found(&state), [(UnexpectedReset, Error, 1)]);
+}
+
+#[test]
+fn a_restart_under_a_halt_or_before_the_attach_is_a_note() {
+    let halted = diagnose((0, 900), &[(250, 1, stop(Cause::Asked))], rebooting(&[400], 0));
+    let late = diagnose((800, 1200), &[], rebooting(&[400], 0));
+    for (state, said) in [(halted, "a debugger had halted"), (late, "before the attach")] {
+        assert_eq!(found(&state), [(UnexpectedReset, Severity::Note, 1)]);
+        assert!(state.findings[0].message.contains(said), "{:?}", state.findings);
+    }
+}
+
+#[test]
+fn a_restart_inside_a_gap_is_still_the_boards() {
+    let mut step = rebooting(&[400], 0);
+    let state = diagnose((0, 1800), &[], |now| {
+        step(now);
+        if (395..410).contains(&now.ms) {
+            flood(now);
+        }
+    });
+    assert!(state.lost() > 0);
+    assert_eq!(found(&state), [(UnexpectedReset, Error, 1)]);
+}
+
+#[test]
+fn a_boot_that_only_one_ring_still_holds_is_no_peers_reset() {
+    let mut step = rebooting(&[400], 0);
+    let state = diagnose((800, 2200), &[], |now| {
+        step(now);
+        let mark = now.core(0, 0).point(Spec::mark(Id::unnamed(Class::Mark, 1), 9));
+        (0..if now.ms == 700 { 3000 } else { 0 }).for_each(|_| mark.record(0, 1));
+    });
+    assert_eq!(found(&state), [(UnexpectedReset, Severity::Note, 1)]);
+}
+
+#[test]
+fn firmware_that_traps_and_restarts_without_end_has_one_root() {
+    let mut step = rebooting(&[300, 600, 900], 0);
+    let state = diagnose((0, 1150), &[], |now| {
+        step(now);
+        if now.ms % 300 == 299 {
+            let text = format!("index {} is out of range", now.ms);
+            #[allow(unsafe_code)]
+            // SAFETY: no stack is given.
+            unsafe {
+                now.core(1, 0).failure(text.as_bytes(), Site::default(), 0)
+            };
+        }
+    });
+    assert_eq!(found(&state), [(Trap, Error, 3), (UnexpectedReset, Error, 3)]);
+    assert_eq!([0, 1].map(|it| state.findings[it].cause), [None, Some(0)]);
+}
+
+/// Core 1 restarts at 300 ms with a buffer, two messages and an ask. `before` runs just ahead of that.
+fn abandoning(mut before: impl FnMut(&mut Now<'_>)) -> impl FnMut(&mut Now<'_>) {
+    move |now| match now.ms {
+        0 => {
+            let (app, dsp) = (now.boot(0), now.boot(1));
+            let pool = app.create(Object::pool(1, Name::Copied("frames"), 8, 64));
+            let channel = dsp.create(Object::channel(1, Name::Copied("video"), 4, 64));
+            for index in 0..3 {
+                app.point(Spec::alloc(pool, 8)).record(index, 0);
+                app.point(Spec::put(channel).descriptors(pool, 8)).record(index, 0);
+            }
+            now.core(1, 10).point(Spec::get(channel)).record(0, 0);
+            let call = dsp.create(Object::call(1, Name::Copied("tune"), CallKind::Function));
+            dsp.point(Spec::ask(call, 8)).ask(Phase::Asked, 0);
+        }
+        299 => before(now),
+        300 => now.boot(1).point(Spec::main(1)).milestone(),
+        _ => (0..2).for_each(|core| now.tick(core)),
+    }
+}
+
+#[test]
+fn a_core_that_restarts_alone_is_named_with_its_orphans() {
+    let state = diagnose((0, 600), &[], abandoning(|_| {}));
+    assert_eq!(found(&state), [(PeerReset, Error, 1)]);
+    assert_eq!(
+        state.findings[0].message,
+        "core 1 (core1) restarted while core 0 (core0) did not, and orphaned 1 buffer of `frames`, \
+         2 messages in `video`, 1 ask of `tune` and the channel `video`"
+    );
+}
+
+#[test]
+fn a_teardown_is_no_reset_even_if_it_is_lost() {
+    for is_lost in [false, true] {
+        let tear_down = |now: &mut Now<'_>| {
+            is_lost.then(|| flood(now));
+            now.core(0, 0).point(Spec::finish(1)).set(0);
+        };
+        let state = diagnose((0, 1600), &[], abandoning(tear_down));
+        assert!(!state.findings.iter().any(|it| matches!(it.kind, PeerReset | UnexpectedReset)));
+    }
+}
+
+#[test]
+fn a_core_that_shares_nothing_may_restart() {
+    let state = diagnose((0, 600), &[], |now| match now.ms {
+        0 => (0..2).for_each(|core| now.boot(core).point(Spec::main(core as u8)).milestone()),
+        300 => now.boot(1).point(Spec::main(1)).milestone(),
+        _ => (0..2).for_each(|core| now.tick(core)),
+    });
+    assert_eq!(found(&state), [(PeerReset, Severity::Note, 1)]);
+}
+
+/// Core 0 releases core 1 at `launch_ms`, which starts its agent at `boot_ms` and reaches main unless it `hangs`.
+fn releasing(launch_ms: u64, boot_ms: u64, hangs: bool) -> impl FnMut(&mut Now<'_>) {
+    move |now| {
+        match now.ms {
+            0 => now.boot(0).point(Spec::main(0)).milestone(),
+            ms if ms == launch_ms => now.core(0, 0).point(Spec::launch(1)).milestone(),
+            _ => now.tick(0),
+        }
+        if now.ms == boot_ms {
+            let tracer = now.boot(1);
+            (!hangs).then(|| tracer.point(Spec::main(1)).milestone());
+        } else if now.ms > boot_ms && !hangs {
+            now.tick(1);
+        }
+    }
+}
+
+#[test]
+fn only_a_core_that_was_released_and_is_free_to_run_has_never_started() {
+    const NEVER: u64 = u64::MAX;
+    let run = |attach_ms, absence, step| {
+        found(&diagnose((attach_ms, 2000), &[(attach_ms + 250, 1, Note::Absent(absence))], step))
+    };
+    for attach_ms in [0, 1500] {
+        let found = run(attach_ms, Absence::NotStarted, releasing(10, NEVER, false));
+        assert_eq!(found, [(CoreNeverStarted, Error, 1)], "{attach_ms}");
+    }
+    assert_eq!(run(0, Absence::Off, releasing(NEVER, NEVER, false)), []);
+    assert_eq!(run(0, Absence::Off, releasing(1500, 1501, false)), []);
+    for absence in [Absence::Halted, Absence::Unreachable, Absence::NotLoaded("dsp".into())] {
+        assert_eq!(run(0, absence, releasing(10, NEVER, false)), []);
+    }
+    let slow = run(0, Absence::NotStarted, releasing(10, 1600, false));
+    assert_eq!(slow, [(CoreNeverStarted, Severity::Note, 1)]);
+    let hung = diagnose((0, 2000), &[], releasing(10, 11, true));
+    assert!(hung.findings[0].message.ends_with("fell silent"), "{:?}", hung.findings);
+}
