@@ -7,7 +7,7 @@ use ipcscope_model::control::{Order, Sight};
 use ipcscope_model::setting::Setting;
 use ipcscope_model::{Event, Manifest, Message, Round};
 use ipcscope_query::{Error, Rules, Standing};
-use ipcscope_trace::{Decoder, State, Trace};
+use ipcscope_trace::{Config, Decoder, State, Trace};
 use ipcscope_verdict::Outcome;
 
 use crate::judge::Judge;
@@ -108,6 +108,11 @@ impl Scene {
 
     pub(crate) fn kept(&self) -> &Kept {
         self.still().map_or(&self.kept, |still| &still.kept)
+    }
+
+    /// Has the lints heed a project's configuration. It must come before the first round.
+    pub fn configure(&mut self, config: Arc<Config>) {
+        self.trace.configure(config);
     }
 
     /// Holds the trace to `rules`. It must come before the first round.

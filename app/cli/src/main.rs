@@ -8,6 +8,7 @@ mod input;
 mod live;
 mod output;
 mod playback;
+mod project;
 mod results;
 mod scenarios;
 mod screen;

@@ -3,6 +3,7 @@
 mod csv;
 mod ctf;
 mod fields;
+mod findings;
 mod format;
 mod gaps;
 mod jsonl;

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use ipcscope_model::stack::StackUse;
-use ipcscope_model::{ChannelId, Manifest, SourceId, printable};
+use ipcscope_model::{ChannelId, Manifest, printable};
 use ipcscope_trace::{CoreSet, Latencies, State, Subject};
 use serde::Serialize;
 
+use crate::findings::Findings;
 use crate::parts::Parts;
 
 /// The totals, statistics and findings of a trace.
@@ -39,7 +40,8 @@ pub struct Report<'a> {
     pub(crate) pools: Vec<Pool<'a>>,
     #[serde(flatten)]
     pub(crate) parts: Parts<'a>,
-    pub(crate) findings: Vec<Finding<'a>>,
+    #[serde(flatten)]
+    pub(crate) findings: Findings<'a>,
 }
 
 /// The halts that were made to read the chip.
@@ -162,19 +164,6 @@ pub(crate) struct Pool<'a> {
     pub faults: u64,
 }
 
-#[derive(Debug, Serialize)]
-pub(crate) struct Finding<'a> {
-    pub kind: &'static str,
-    pub severity: &'static str,
-    pub message: &'a str,
-    pub time_ns: u64,
-    pub core: u8,
-    pub channel: Option<&'a str>,
-    pub source: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub backtrace: Vec<String>,
-}
-
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -259,7 +248,6 @@ impl<'a> Channel<'a> {
 impl<'a> Report<'a> {
     /// Sums up `state`, which ends a trace. `truncated` if the end of its recording is missing.
     pub fn new(manifest: &'a Manifest, state: &'a State, truncated: bool) -> Self {
-        let source = |source: SourceId| state.sources[source.index()].to_string();
         let cores = (0..state.cores.len()).map(|index| Core::of(state, index));
         let channels = state.channel_order().into_iter().map(|id| Channel::of(state, id));
         let pools = state.pools.iter().map(|pool| Pool {
@@ -270,16 +258,6 @@ impl<'a> Report<'a> {
             frees: pool.frees,
             refused: pool.refused,
             faults: pool.faults,
-        });
-        let findings = state.findings.iter().map(|finding| Finding {
-            kind: finding.kind.name(),
-            severity: finding.severity.name(),
-            message: &finding.message,
-            time_ns: finding.time_ns,
-            core: state.cores[finding.core].id,
-            channel: finding.channel.map(|id| &*state.channels[id.index()].name),
-            source: finding.source.map(source),
-            backtrace: finding.backtrace(state),
         });
         let builds = manifest.images.iter().filter_map(|image| image.build.as_deref());
         let labels = manifest.labels.iter().map(|(key, value)| (printable(key), printable(value)));
@@ -306,7 +284,7 @@ impl<'a> Report<'a> {
             channels: channels.collect(),
             pools: pools.collect(),
             parts: Parts::of(state),
-            findings: findings.collect(),
+            findings: Findings::of(state),
         }
     }
 }

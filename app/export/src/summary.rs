@@ -105,22 +105,7 @@ impl Display for Report<'_> {
         });
         table(f, ["waiting task", "core", "waits on", "at", "for"], 4, blocked)?;
 
-        writeln!(f)?;
-        for finding in &self.findings {
-            writeln!(
-                f,
-                "{} [{}] at {}: {}",
-                finding.severity,
-                finding.kind,
-                Nanos(finding.time_ns),
-                finding.message
-            )?;
-            finding.backtrace.iter().try_for_each(|row| writeln!(f, "    {row}"))?;
-        }
-        if self.findings.is_empty() {
-            writeln!(f, "No findings.")?;
-        }
-        Ok(())
+        write!(f, "\n{}", self.findings)
     }
 }
 

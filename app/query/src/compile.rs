@@ -6,6 +6,7 @@ use ipcscope_wire::vocabulary::Class;
 
 use crate::error::{Error, Span, suggestion};
 use crate::field::{FIELDS, Field};
+use crate::finding::{FindingTest, kind_names};
 use crate::kinds::{self, Kinds};
 use crate::measure::{Measure, MeasureTest};
 use crate::name::{NameTest, Named, Pattern};
@@ -61,6 +62,11 @@ pub fn compile(expr: &Spanned<Expr>) -> Result<Compiled, Error> {
                 (possible, certain) = (possible & part.possible, certain & part.certain);
                 nodes.push(part.node);
             }
+            let tests = nodes.iter_mut().filter_map(|node| match node {
+                Node::Finding(test) => Some(&mut **test),
+                _ => None,
+            });
+            FindingTest::reconcile(tests.collect());
             Ok(Compiled { node: Node::All(nodes), possible, certain })
         }
     }
@@ -81,7 +87,7 @@ fn compile_word(word: &str, span: &Span) -> Result<Compiled, Error> {
         return Ok(Compiled { node: Node::Kinds(kind), possible: kind, certain: kind });
     }
     match (lower.as_str(), Field::find(word)) {
-        ("finding", _) => Ok(Compiled::new(Node::Finding, Kinds::ALL)),
+        ("finding", _) => Ok(Compiled::new(Node::Finding(FindingTest::any().into()), Kinds::ALL)),
         ("injected", _) => Ok(Compiled::new(Node::Injected, Kinds::ALL)),
         ("task", _) => Ok(work(Class::Task)),
         ("interrupt", _) => Ok(work(Class::Interrupt)),
@@ -92,6 +98,9 @@ fn compile_word(word: &str, span: &Span) -> Result<Compiled, Error> {
         )),
         _ => {
             let help = match closest(word, words().chain(FIELDS.map(|field| field.0))) {
+                _ if kind_names().any(|kind| kind == lower) => {
+                    format!("write `finding == {lower}`")
+                }
                 Some(known) => format!("did you mean `{known}`?"),
                 None => format!("for a channel, write `channel == {}`", quote(word)),
             };
@@ -123,6 +132,8 @@ fn compile_comparison(comparison: &Comparison) -> Result<Compiled, Error> {
     let node = match field {
         Field::Payload => Node::Payload(Box::new(PayloadTest::new(comparison, path)?)),
         Field::Measure(measure) => compile_measure(field, measure, operator, literal)?,
+        Field::Finding => Node::Finding(FindingTest::of_kind(operator, literal)?.into()),
+        Field::Severity => Node::Finding(FindingTest::of_severity(operator, literal)?.into()),
         Field::Named(Named::Core) if operator.is_ordering() || is_number && !operator.is_glob() => {
             compile_measure(field, Measure::CoreId, operator, literal)?
         }
@@ -144,6 +155,9 @@ fn no_field(Comparison { field: word, literal, .. }: &Comparison) -> Error {
     let help = match closest(head, names) {
         _ if written.eq_ignore_ascii_case("kind") => match closest(value, words()) {
             Some(kind) => format!("write `{kind}` by itself"),
+            None if let Some(kind) = closest(value, kind_names()) => {
+                format!("write `finding == {kind}`")
+            }
             None => "write a kind of event by itself, such as `put` or `finding`".into(),
         },
         _ if words().any(|known| known.eq_ignore_ascii_case(written)) => {

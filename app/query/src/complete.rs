@@ -1,12 +1,13 @@
 //! What can be typed at a cursor.
 
 use ipcscope_model::ChannelId;
-use ipcscope_trace::State;
+use ipcscope_trace::{Severity, State};
 use ipcscope_values::{Path, ScalarKind};
 
 use crate::compile::words;
 use crate::error::Span;
 use crate::field::{FIELDS, Field};
+use crate::finding::kind_names;
 use crate::name::Named;
 use crate::parse::{MAX_LEN, Wanted, wanted_after};
 use crate::payload::call_types;
@@ -47,7 +48,8 @@ pub fn complete(text: &str, cursor: usize, state: &State) -> Completion {
         },
         Some(Wanted::After(word)) => Field::find(&word).map_or_else(connectives, |(field, _)| {
             let operators = Operator::ALL.into_iter().filter(|&operator| field.takes(operator));
-            operators.map(|operator| operator.symbol().into()).collect()
+            let alone = if field == Field::Finding { connectives() } else { Vec::new() };
+            alone.into_iter().chain(operators.map(|operator| operator.symbol().into())).collect()
         }),
         Some(Wanted::Value(word)) => values(&word, text, state),
         Some(Wanted::Connective) => connectives(),
@@ -107,6 +109,8 @@ fn values(word: &str, text: &str, state: &State) -> Vec<String> {
             };
             return paths(word, text, state).iter().flat_map(names).collect();
         }
+        Some((Field::Finding, _)) => kind_names().map(Into::into).collect(),
+        Some((Field::Severity, _)) => return Severity::ALL.map(|it| it.name().into()).into(),
         Some((Field::Text, _)) | None => Vec::new(),
     };
     values.sort();

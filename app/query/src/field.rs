@@ -14,10 +14,12 @@ pub enum Field {
     Measure(Measure),
     Text,
     Payload,
+    Finding,
+    Severity,
 }
 
 /// Each field's name, and an example of its use.
-pub const FIELDS: [(&str, Field, &str); 16] = [
+pub const FIELDS: [(&str, Field, &str); 18] = [
     ("channel", Field::Named(Named::Channel), "channel == \"audio\""),
     ("core", Field::Named(Named::Core), "core == 1"),
     ("payload", Field::Payload, "payload.id == 7"),
@@ -34,6 +36,8 @@ pub const FIELDS: [(&str, Field, &str); 16] = [
     ("source", Field::Named(Named::Source), "source == \"mixer.rs:41\""),
     ("level", Field::Measure(Measure::Level), "level >= warn"),
     ("text", Field::Text, "text ~ \"*timeout*\""),
+    ("finding", Field::Finding, "finding == leak"),
+    ("severity", Field::Severity, "severity == error"),
 ];
 
 impl Field {
@@ -61,9 +65,9 @@ impl Field {
         match self {
             Self::Payload => true,
             Self::Named(Named::Core) => true,
-            Self::Named(_) | Self::Text => !operator.is_ordering(),
+            Self::Named(_) | Self::Text | Self::Finding => !operator.is_ordering(),
             Self::Measure(Measure::Role) => !operator.is_ordering() && !operator.is_glob(),
-            Self::Measure(_) => !operator.is_glob(),
+            Self::Measure(_) | Self::Severity => !operator.is_glob(),
         }
     }
 

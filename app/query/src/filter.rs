@@ -9,6 +9,7 @@ use ipcscope_trace::{BlindSpot, Finding, State};
 use crate::check::{Ripeness, check, on_channel};
 use crate::compile::compile;
 use crate::error::Error;
+use crate::finding::{Arrival, stand_in};
 use crate::kinds::Kinds;
 use crate::measure::{Measure, MeasureTest};
 use crate::node::{Case, Node};
@@ -80,10 +81,27 @@ impl Filter {
     /// Tests a finding by itself, since not all come with an event. It has a time, a core, and
     /// perhaps a channel and a source, and matches only a filter that says `finding`.
     pub fn test_finding(&mut self, state: &State, finding: &Finding) -> Truth {
-        if !self.root.has(|leaf| matches!(leaf, Node::Finding)) {
+        self.test_stand_in(state, finding, &stand_in(finding, finding.time_ns))
+    }
+
+    /// The same, for one of the times that it was raised.
+    pub fn test_arrival(&mut self, state: &State, arrival: &Arrival) -> Truth {
+        match arrival.lasted_since_ns {
+            Some(_) => Truth::No,
+            None => self.test_stand_in(state, &state.findings[arrival.place], &arrival.event),
+        }
+    }
+
+    fn test_stand_in(&mut self, state: &State, finding: &Finding, event: &Event) -> Truth {
+        if !self.is_about_findings() {
             return Truth::No;
         }
-        self.test_case(&Case::of_finding(state, finding, &Case::stand_in(finding)))
+        self.test_case(&Case::of_finding(state, finding, event))
+    }
+
+    /// Whether it says `finding` or `severity`.
+    pub fn is_about_findings(&self) -> bool {
+        self.root.is_about_findings()
     }
 
     #[inline]
@@ -98,9 +116,12 @@ impl Filter {
         all.filter(move |&id| has_messages && on_channel(&self.root, state, Some(id)) != Truth::No)
     }
 
-    /// Whether any of the events that `spot` hides could match.
+    /// Whether any of the events that `spot` hides, or a finding from them, could match.
     pub fn may_hide(&self, state: &State, spot: &BlindSpot) -> bool {
-        self.test_outline(state, &Outline::of_hidden(spot, state)) != Truth::No
+        let events = Outline::of_hidden(spot, state);
+        let may_match = |outline: Outline| self.test_outline(state, &outline) != Truth::No;
+        may_match(events)
+            || self.is_about_findings() && Outline::of_missed_findings(spot).is_some_and(may_match)
     }
 
     pub(crate) fn test_outline(&self, state: &State, outline: &Outline) -> Truth {

@@ -6,6 +6,7 @@ use ipcscope_trace::{Finding, FindingKind, State};
 use ipcscope_values::Scalar;
 use ipcscope_wire::vocabulary::Class;
 
+use crate::finding::{FindingTest, raised_by};
 use crate::kinds::Kinds;
 use crate::measure::MeasureTest;
 use crate::name::{NameTest, Pattern};
@@ -19,28 +20,25 @@ pub struct Case<'a> {
     pub kind: Kinds,
     /// Whether the state is later than the event.
     pub is_kept: bool,
+    /// What the event only stands in for.
+    pub finding: Option<&'a Finding>,
 }
 
 impl<'a> Case<'a> {
     /// `state` is the one just after `event`.
     #[inline]
     pub fn of(state: &'a State, event: &'a Event) -> Self {
-        Self { state, event, kind: Kinds::one(event.kind), is_kept: false }
-    }
-
-    /// What a finding has of an event.
-    pub fn stand_in(&Finding { time_ns, core, channel, source, .. }: &Finding) -> Event {
-        Event { channel, source, ..Event::new(time_ns, core as u8, Kind::Unknown) }
+        Self { state, event, kind: Kinds::one(event.kind), is_kept: false, finding: None }
     }
 
     /// A trap is tested as the event that it is. Any other finding is of no kind.
-    pub fn of_finding(state: &'a State, finding: &Finding, stand_in: &'a Event) -> Self {
+    pub fn of_finding(state: &'a State, finding: &'a Finding, stand_in: &'a Event) -> Self {
         let kind = if finding.kind == FindingKind::Trap {
             Kinds::one(Kind::Trap(0))
         } else {
             Kinds::FINDING
         };
-        Self { state, event: stand_in, kind, is_kept: true }
+        Self { state, event: stand_in, kind, is_kept: true, finding: Some(finding) }
     }
 
     /// A free is about the channel that its message came from, which a gap can hide.
@@ -78,21 +76,10 @@ impl<'a> Case<'a> {
         Some((value.scalar().ok()?, value.ty()))
     }
 
-    /// Findings name no event, so one belongs to the event with its time, its core and its line.
-    pub fn has_raised(&self, finding: &Finding) -> bool {
-        let Self { state, event, .. } = *self;
-        let source = || event.source.or_else(|| state.contexts[event.context?.index()].source);
-        finding.kind != FindingKind::Trap
-            && finding.source.is_some()
-            && (finding.time_ns, finding.core) == (event.time_ns, event.core.into())
-            && finding.source == source()
-    }
-
-    fn is_finding(&self) -> bool {
-        let findings = self.state.findings.iter().rev();
-        let mut latest = findings.take_while(|it| it.time_ns >= self.event.time_ns);
-        self.kind.meets(Kinds::FINDING | Kinds::one(Kind::Trap(0)))
-            || latest.any(|finding| self.has_raised(finding))
+    /// The finding that it is, or that it raised.
+    #[inline]
+    fn finding(&self) -> Option<&'a Finding> {
+        self.finding.or_else(|| Some(&self.state.findings[raised_by(self.state, self.event)?]))
     }
 }
 
@@ -102,7 +89,7 @@ pub enum Node {
     All(Vec<Node>),
     Not(Box<Node>),
     Kinds(Kinds),
-    Finding,
+    Finding(Box<FindingTest>),
     Injected,
     /// That of the event's context.
     Class(Class),
@@ -122,7 +109,7 @@ impl Node {
             Self::All(parts) => Truth::all(parts.iter_mut().map(|part| part.test(case))),
             Self::Not(inner) => !inner.test(case),
             Self::Kinds(kinds) => kinds.meets(case.kind).into(),
-            Self::Finding => case.is_finding().into(),
+            Self::Finding(test) => case.finding().is_some_and(|it| test.admits(it)).into(),
             Self::Injected if case.lacks_put() && !case.event.injected => Truth::Unknown,
             Self::Injected => case.event.injected.into(),
             Self::Class(class) => {
@@ -148,6 +135,10 @@ impl Node {
             Self::Not(inner) => std::slice::from_ref(inner),
             _ => &[],
         }
+    }
+
+    pub fn is_about_findings(&self) -> bool {
+        self.has(|leaf| matches!(leaf, Self::Finding(_)))
     }
 
     pub fn has(&self, is_wanted: impl Fn(&Self) -> bool) -> bool {

@@ -83,6 +83,22 @@ impl Outline {
         }
     }
 
+    /// The findings that the lints may have missed for `spot`. They set one core's events against
+    /// another's, and a channel's against its pool's, so these may be on any core.
+    pub fn of_missed_findings(spot: &BlindSpot) -> Option<Self> {
+        let time_ns = [spot.since_ns, spot.until_ns];
+        let any = Self { kinds: Kinds::FINDING, time_ns, ..Self::ANY };
+        match spot.cause {
+            Blindness::Gap(_) | Blindness::Unattached | Blindness::Uncounted => Some(any),
+            Blindness::Muted(Op::Mark, _) => None,
+            Blindness::Muted(_, Subject::Channel(id)) => {
+                Some(Self { channel: Reading::Known(id.index()), ..any })
+            }
+            Blindness::Muted(..) => Some(any),
+            Blindness::Halt | Blindness::Unread | Blindness::Damage | Blindness::Unwatched => None,
+        }
+    }
+
     /// `Yes` if all such events match, and `No` if none does.
     pub fn test(&self, node: &Node, state: &State) -> Truth {
         let parts = node.parts().iter().map(|part| self.test(part, state));
@@ -92,7 +108,7 @@ impl Outline {
             Node::Not(_) => !Truth::all(parts),
             Node::Kinds(kinds) if !kinds.meets(self.kinds) => Truth::No,
             Node::Kinds(kinds) if !self.kinds.meets(!*kinds) => Truth::Yes,
-            Node::Finding if !self.may_be_finding => Truth::No,
+            Node::Finding(_) if !self.may_be_finding => Truth::No,
             Node::Class(class) => {
                 self.context.test(|index| (state.contexts[index].class == *class).into())
             }

@@ -15,8 +15,8 @@ pub use decoder::{Decoded, Decoder};
 pub use merge::Trace;
 pub use state::{
     Accessor, Accumulator, Activity, Asks, BlindSpot, BlindSpots, Blindness, Call, Channel, Clue,
-    Console, ConsoleLine, Context, Core, CoreSet, Custody, Descriptor, Finding, FindingKind, Grant,
-    Images, Latencies, Limits, Link, Load, Name, Pauses, Pool, Port, PortEnd, Queued, Recipient,
-    SAMPLE_NS, Severity, Share, Stacks, Start, State, Stops, Subject, Traffic, Trap, Typing,
-    Unsendable, Usage, Variable, Voice, Wait, Waiting, Work, name_hint,
+    Config, Console, ConsoleLine, Context, Core, CoreSet, Custody, Descriptor, Finding,
+    FindingKind, Grant, Images, Latencies, Limits, Link, Load, Name, Pauses, Pool, Port, PortEnd,
+    Queued, Recipient, SAMPLE_NS, Severity, Share, Silence, Stacks, Start, State, Stops, Subject,
+    Traffic, Trap, Typing, Unsendable, Usage, Variable, Voice, Wait, Waiting, Work, name_hint,
 };

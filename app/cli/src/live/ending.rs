@@ -39,7 +39,7 @@ impl Ending {
         }
         if !self.is_headless {
             // The screen has gone, and these should outlast it.
-            self.scene.trace().state().findings.iter().for_each(|finding| tell(&finding.message));
+            super::narrator::recount(self.scene.trace().state());
             self.record
                 .iter()
                 .for_each(|path| tell(format_args!("Recorded to {}.", path.display())));

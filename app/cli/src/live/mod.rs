@@ -32,6 +32,7 @@ use ipcscope_recording::Writer;
 
 use crate::firmware::{Connection, Firmware};
 use crate::output::{Destination, file_name, tell};
+use crate::project::Project;
 use crate::screen;
 use crate::stop::Stop;
 use deadline::Deadline;
@@ -141,7 +142,7 @@ pub fn run(
     guest: Option<&mut (dyn Service + Send)>,
 ) -> Result<Ending> {
     let headless = options.is_headless();
-    let labels = options.labels.parse()?;
+    let (labels, project) = (options.labels.parse()?, Project::find()?);
     let stimulus = options.inject.stimulus().map(PathBuf::from);
     let inputs = &Vec::from_iter(inputs.iter().cloned().chain(stimulus));
     let destination = options
@@ -184,7 +185,9 @@ pub fn run(
     let services = Vec::from_iter(own.chain(guest.map(|guest| guest as _)));
     let end = end(&services, options.duration);
     let mode = Mode::Live(destination.as_ref().map(|to| file_name(to.path())));
-    let scene = Mutex::new(Scene::new(manifest.clone(), mode));
+    let mut scene = Scene::new(manifest.clone(), mode);
+    scene.configure(project.diagnosis);
+    let scene = Mutex::new(scene);
     let conclusions = Mutex::default();
     let result = std::thread::scope(|scope| {
         let _stop = stop.when_dropped();

@@ -1,16 +1,23 @@
 //! Tells standard error what the terminal interface would show as it happens.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use ipcscope_model::{Event, Kind};
-use ipcscope_trace::{ConsoleLine, State, Voice};
+use ipcscope_trace::{ConsoleLine, Finding, FindingKind, Severity, State, Voice};
 
 use super::service::{Bench, Service};
 use crate::output::tell;
+
+/// Of one kind. A report has the rest.
+const MAX_TOLD: usize = 5;
 
 /// How many of each it has told.
 #[derive(Default)]
 pub struct Narrator {
     findings: usize,
+    /// By kind, how many findings have come.
+    kinds: HashMap<FindingKind, usize>,
     lines: u64,
     /// Logged and not yet told. One round can bring more than the state keeps.
     logs: Vec<String>,
@@ -30,7 +37,9 @@ impl Service for Narrator {
         let scene = bench.scene();
         let state = scene.trace().state();
         state.console.since(self.lines).for_each(|line| tell_line(state, line));
-        state.findings[self.findings..].iter().for_each(|finding| tell(&finding.message));
+        state.findings[self.findings..]
+            .iter()
+            .for_each(|finding| self.tell_finding(state, finding));
         (self.findings, self.lines) = (state.findings.len(), state.console.count());
         Ok(())
     }
@@ -41,6 +50,48 @@ impl Service for Narrator {
         let state = scene.trace().state();
         state.console.unfinished().for_each(|line| tell_line(state, &line));
         Ok(())
+    }
+}
+
+impl Narrator {
+    /// Tells an error or a warning once, however often it happens.
+    fn tell_finding(&mut self, state: &State, finding: &Finding) {
+        if finding.severity == Severity::Note {
+            return;
+        }
+        let count = self.kinds.entry(finding.kind).or_default();
+        *count += 1;
+        if *count <= MAX_TOLD {
+            tell_briefly(state, finding, *count == 1);
+        } else if *count == MAX_TOLD + 1 {
+            tell(format_args!(
+                "Further `{}` findings are only in the report.",
+                finding.kind.name()
+            ));
+        }
+    }
+}
+
+/// Tells the findings after the terminal interface has gone, each consequence under its cause.
+pub fn recount(state: &State) {
+    let mut narrator = Narrator::default();
+    for (place, _) in state.findings_by_cause() {
+        narrator.tell_finding(state, &state.findings[place]);
+    }
+}
+
+fn tell_briefly(state: &State, finding: &Finding, with_fix: bool) {
+    let Finding { severity, kind, message, fix, cause, .. } = finding;
+    let line = format!("{} [{}]: {message}", severity.name(), kind.name());
+    match cause {
+        Some(cause) => tell(format_args!(
+            "    as a result of `{}`, {line}",
+            state.findings[*cause].kind.name()
+        )),
+        None if with_fix && !fix.is_empty() => {
+            [line, format!("    fix: {fix}")].iter().for_each(tell)
+        }
+        None => tell(line),
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use ipcscope_model::{Event, Kind};
-use ipcscope_query::{Sieve, Truth};
+use ipcscope_query::{Arrivals, Sieve, Truth};
 use ipcscope_trace::State;
 use ipcscope_verdict::Evidence;
 
@@ -38,7 +38,7 @@ struct Watch {
     /// attach.
     unsorted: Vec<(u64, Event)>,
     is_past_history: bool,
-    findings_seen: usize,
+    findings: Arrivals,
     /// What met it, in words.
     met: Option<String>,
     checked: Instant,
@@ -53,7 +53,7 @@ impl Until {
             duration,
             unsorted: Vec::new(),
             is_past_history: false,
-            findings_seen: 0,
+            findings: Arrivals::default(),
             met: None,
             checked: Instant::now(),
             has_warned: false,
@@ -131,15 +131,14 @@ impl Watch {
         let event = self.unsorted.drain(..).find(|(_, event)| {
             from_reset || event.time_ns > began_ns || matches!(event.kind, Kind::Trap(_))
         });
-        let finding = state.findings[self.findings_seen..].iter().find(|finding| {
-            is_in_time(finding.time_ns)
-                && self.sieve.filter.test_finding(state, finding) == Truth::Yes
+        let finding = self.findings.take(state, None).into_iter().find(|arrival| {
+            is_in_time(arrival.event.time_ns)
+                && self.sieve.filter.test_arrival(state, arrival) == Truth::Yes
         });
-        self.findings_seen = state.findings.len();
         let event = event.filter(|(_, event)| is_in_time(event.time_ns));
         let event =
             event.map(|(number, event)| format!("{}.", Evidence::of_event(state, number, &event)));
-        let finding = finding.map(|finding| format!("a finding: {}", finding.message));
+        let finding = finding.map(|it| format!("a finding: {}", state.findings[it.place].message));
         self.met = self.met.take().or(event).or(finding);
     }
 

@@ -27,6 +27,7 @@ impl Recording {
         mut flush: impl FnMut(&mut T) -> Result<()>,
     ) -> Result<Trace> {
         let (mut trace, limit) = (Trace::new(self.manifest()), self.limit);
+        trace.configure(self.project.diagnosis.clone());
         let progress = Progress::new(self.size);
         std::thread::scope(|scope| {
             let (send, parcels) = mpsc::sync_channel(PARCELS_AHEAD);

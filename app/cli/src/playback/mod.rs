@@ -15,6 +15,7 @@ use ipcscope_recording::Reader;
 use ipcscope_trace::Trace;
 
 use crate::output::file_name;
+use crate::project::Project;
 
 /// An open recording.
 pub struct Recording {
@@ -23,6 +24,7 @@ pub struct Recording {
     reader: Reader<Box<dyn Read + Send>>,
     /// Where to stop, in the target's time.
     limit: Option<Duration>,
+    project: Project,
 }
 
 impl Recording {
@@ -31,17 +33,25 @@ impl Recording {
         let file = File::open(path)
             .map_err(|error| anyhow::anyhow!("cannot open {shown}: {error}; check the path"))?;
         let size = file.metadata()?.len();
-        Self::new(file_name(path), size, Box::new(BufReader::new(file)))
+        Self::new(file_name(path), size, Box::new(BufReader::new(file)), Project::find()?)
             .with_context(|| format!("cannot read {shown}"))
     }
 
     pub fn bundled(name: &str, bytes: Vec<u8>, limit: Option<Duration>) -> Result<Self> {
         let size = bytes.len() as u64;
-        Ok(Self { limit, ..Self::new(name.to_owned(), size, Box::new(Cursor::new(bytes)))? })
+        Ok(Self {
+            limit,
+            ..Self::new(name.to_owned(), size, Box::new(Cursor::new(bytes)), Project::find()?)?
+        })
     }
 
-    fn new(name: String, size: u64, source: Box<dyn Read + Send>) -> Result<Self> {
-        Ok(Self { name, size, reader: Reader::new(source)?, limit: None })
+    fn new(
+        name: String,
+        size: u64,
+        source: Box<dyn Read + Send>,
+        project: Project,
+    ) -> Result<Self> {
+        Ok(Self { name, size, reader: Reader::new(source)?, limit: None, project })
     }
 
     pub fn manifest(&self) -> &Manifest {

@@ -12,6 +12,7 @@ impl Recording {
     /// One in which nothing has happened yet.
     pub fn scene(&self, rules: Option<Rules>) -> Scene {
         let mut scene = Scene::new(self.manifest().clone(), Mode::Replay(self.name.clone(), 0.0));
+        scene.configure(self.project.diagnosis.clone());
         rules.into_iter().for_each(|rules| scene.judge_by(rules));
         scene
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ipcscope_model::{Nanos, counted};
-use ipcscope_trace::Finding;
+use ipcscope_trace::{Finding, Severity, Subject};
 use ipcscope_verdict::Evidence;
 
 use super::TITLES;
@@ -44,7 +44,7 @@ pub fn findings(old: &Profile, new: &Profile, diff: &mut Diff) {
     }
 }
 
-/// The first finding of each sort. Addresses and lines change with every build, so they are no part
+/// The first error or warning of each sort. Addresses and lines change with every build, so they are no part
 /// of a sort.
 fn sorts_of_finding(run: &Profile) -> BTreeMap<String, &Finding> {
     let state = &run.state;
@@ -58,12 +58,17 @@ fn sorts_of_finding(run: &Profile) -> BTreeMap<String, &Finding> {
                 });
                 format!(" ({})", Vec::from_iter(words).join(" "))
             }
+            (None, _) if finding.subject != Subject::None && finding.channel.is_none() => {
+                let name = state.name(finding.subject);
+                if name.starts_with("0x") { String::new() } else { format!(" of `{name}`") }
+            }
             (None, Some(id)) => format!(" of `{}`", state.channels[id.index()].name),
             (None, None) => String::new(),
         };
         format!("{}{what} on core {}", finding.kind.name(), state.cores[finding.core].id)
     };
-    state.findings.iter().rev().map(|finding| (sort(finding), finding)).collect()
+    let graver = state.findings.iter().filter(|finding| finding.severity != Severity::Note);
+    graver.rev().map(|finding| (sort(finding), finding)).collect()
 }
 
 pub fn is_uncounted(old: &Profile, new: &Profile) -> bool {

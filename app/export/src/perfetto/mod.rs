@@ -95,6 +95,15 @@ impl Perfetto {
         sequence.note("severity", finding.severity.name());
         sequence.text(Key::Text, &finding.message);
         sequence.note("core", &state.core_label(finding.core));
+        if !finding.fix.is_empty() {
+            sequence.note("fix", &finding.fix);
+        }
+        if finding.count > 1 {
+            sequence.note("count", &finding.count.to_string());
+        }
+        if let Some(cause) = finding.cause {
+            sequence.note("cause", state.findings[cause].kind.name());
+        }
         if let Some(id) = finding.channel {
             sequence.text(Key::Channel, &state.channels[id.index()].name);
         }

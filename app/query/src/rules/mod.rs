@@ -20,11 +20,12 @@ mod terms;
 mod witness;
 
 use ipcscope_model::Event;
-use ipcscope_trace::{FindingKind, State};
+use ipcscope_trace::State;
 use ipcscope_verdict::{Outcome, Source, Verdict};
 
 use crate::Error;
 use crate::check::Ripeness;
+use crate::finding::{Arrival, Arrivals};
 use crate::node::Case;
 use dispatch::Dispatch;
 use doubt::End;
@@ -39,7 +40,7 @@ pub struct Rules {
     rules: Vec<Rule>,
     dispatch: Dispatch,
     events: u64,
-    findings: usize,
+    findings: Arrivals,
     blind_spots: u64,
     mistake: Option<Error>,
     is_violated: bool,
@@ -62,7 +63,7 @@ impl Rules {
             source: source.clone(),
             dispatch: Dispatch::default(),
             events: 0,
-            findings: 0,
+            findings: Arrivals::default(),
             blind_spots: 0,
             mistake: None,
             is_violated: false,
@@ -76,7 +77,7 @@ impl Rules {
         // Often at first, when most channels are made, and at no cost to a long trace.
         let is_due = self.events & (self.events - 1) == 0;
         let has_news =
-            self.blind_spots != state.blind_spots.ended() || self.findings != state.findings.len();
+            self.blind_spots != state.blind_spots.ended() || self.findings.are_due(state);
         if is_due || has_news {
             return self.observe_with_news(state, event, is_due);
         }
@@ -92,9 +93,10 @@ impl Rules {
             let mistake = self.mistakes(state, Ripeness::Certain).next();
             self.mistake = mistake;
         }
-        let (sighting, findings) = (Sighting::of(state, event, self.events), self.findings);
-        self.take_news(state, Some(&sighting.case));
-        if findings != self.findings {
+        let sighting = Sighting::of(state, event, self.events);
+        let may_be_finding = self.findings.are_due(state);
+        self.take_news(state, Some(event));
+        if may_be_finding {
             return self.rules.iter_mut().for_each(|rule| rule.see_anew(&sighting));
         }
         for concern in self.dispatch.concerns(&self.rules, &sighting.case) {
@@ -103,23 +105,23 @@ impl Rules {
     }
 
     /// Takes in the blind spots that have ended, and the findings that are not of `event`.
-    fn take_news(&mut self, state: &State, event: Option<&Case<'_>>) {
+    fn take_news(&mut self, state: &State, event: Option<&Event>) {
         let spots = state.blind_spots.ended_since(self.blind_spots);
         if !spots.is_empty() {
             self.rules.iter_mut().for_each(|rule| rule.take_spots(state, spots));
         }
-        for (index, finding) in state.findings.iter().enumerate().skip(self.findings) {
-            if !event.is_some_and(|event| event.has_raised(finding))
-                && finding.kind != FindingKind::Trap
-            {
-                let event = Case::stand_in(finding);
-                let case = Case::of_finding(state, finding, &event);
-                let sighting = Sighting { case, number: self.events, finding: Some(index as u32) };
-                let concerned = self.rules.iter_mut().filter(|rule| rule.is_about_findings);
-                concerned.for_each(|rule| rule.see_anew(&sighting));
+        self.blind_spots = state.blind_spots.ended();
+        for Arrival { place, event, lasted_since_ns } in self.findings.take(state, event) {
+            let case = Case::of_finding(state, &state.findings[place], &event);
+            let sighting = Sighting { case, number: self.events, finding: Some(place as u32) };
+            for rule in self.rules.iter_mut().filter(|rule| rule.is_about_findings) {
+                // What lasts into a window is found in that window, once.
+                if lasted_since_ns.is_none_or(|since_ns| rule.opens_within(since_ns, event.time_ns))
+                {
+                    rule.see_anew(&sighting);
+                }
             }
         }
-        (self.blind_spots, self.findings) = (state.blind_spots.ended(), state.findings.len());
     }
 
     /// A live trace calls it after each round, for what comes with no event, such as a deadline's

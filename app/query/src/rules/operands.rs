@@ -113,6 +113,10 @@ pub fn key(word: &Spanned<String>, filter: &Filter) -> Result<Selector, Error> {
         Field::Named(named) => Selector::Named(named),
         Field::Measure(measure) => Selector::Measure(measure),
         Field::Text => Selector::Text,
+        Field::Finding | Field::Severity => {
+            let message = format!("`{}` cannot be a key", field.name());
+            return Err(Error::new(&word.span, message, "write a rule for each of its values"));
+        }
     })
 }
 

@@ -82,7 +82,7 @@ impl Rule {
         };
         let names =
             Vec::from_iter(filters.into_iter().flatten().zip(form.selectors()).map(with_parts));
-        let is_about_findings = names.iter().any(|it| it.has(|it| matches!(it, Node::Finding)));
+        let is_about_findings = names.iter().any(Node::is_about_findings);
         let is_about_depth = matches!(form.selectors()[0], [Selector::Measure(Measure::Depth)])
             || subject
                 .root
@@ -94,6 +94,11 @@ impl Rule {
     /// The subject's, and the expected event's.
     pub fn filters(&self) -> [Option<&Filter>; 2] {
         [Some(&self.subject), self.form.pairs().map(|pairs| &pairs.expected)]
+    }
+
+    /// Whether its window opens after `since_ns`, and by `until_ns`.
+    pub fn opens_within(&self, since_ns: u64, until_ns: u64) -> bool {
+        since_ns < self.window.start && self.window.start <= until_ns
     }
 
     /// Sees an event of which nothing has been worked out.

@@ -82,7 +82,10 @@ impl From<Glimpse> for Witness {
 impl Witness {
     pub fn evidence(&self, state: &State) -> Evidence {
         match self.finding {
-            Some(index) => Evidence::of_finding(state, &state.findings[index as usize]),
+            Some(index) => Evidence {
+                time_ns: self.event.time_ns,
+                ..Evidence::of_finding(state, &state.findings[index as usize])
+            },
             None => Evidence::of_event(state, self.number, &self.event),
         }
     }

@@ -60,6 +60,8 @@ fn table(run: &Run, at: Position, sort: &Sort) -> Answer<Arc<Table>> {
     let snapshot = snapshot(run)?;
     if sort.noun == "finding" && snapshot.lost != 0 {
         run.doubt(&format!("a finding may be among the {}", counted(snapshot.lost, "lost event")));
+    } else if let ("finding", Some(spot)) = (sort.noun, &snapshot.blind_spot) {
+        run.doubt(&format!("a finding may be missing, as {spot}"));
     }
     let table = snapshot.tables.iter().find(|table| table.sort.noun == sort.noun).cloned();
     table.ok_or_else(|| run.mistake(at, "this cannot be called through `Fn`", "call it by name"))

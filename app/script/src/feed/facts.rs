@@ -91,6 +91,16 @@ pub static SORTS: [Sort; 4] = [
                 let channel = state.findings[at].channel;
                 channel.map_or(Fact::Absent, |id| text(&state.channels[id.index()].name))
             }),
+            ("pool", |state, at| match state.findings[at].subject {
+                pool @ Subject::Pool(_) => text(state.name(pool)),
+                _ => Fact::Absent,
+            }),
+            ("count", |state, at| Fact::Number(state.findings[at].count)),
+            ("fix", |state, at| text(&state.findings[at].fix)),
+            ("cause", |state, at| {
+                let cause = state.findings[at].cause;
+                cause.map_or(Fact::Absent, |cause| text(state.findings[cause].kind.name()))
+            }),
             ("source", |state, at| {
                 let source = state.findings[at].source;
                 source.map_or(Fact::Absent, |id| text(&state.sources[id.index()].to_string()))

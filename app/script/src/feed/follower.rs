@@ -3,11 +3,12 @@
 //! It stops in the middle of a round, at the very event that was waited for. So the next wait
 //! misses nothing, however late it comes, and its filter sees each event with the state of then.
 
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use ipcscope_model::{Event, Manifest, Round};
-use ipcscope_trace::{Decoder, State, Trace};
+use ipcscope_trace::{Config, Decoder, State, Trace};
 
 use super::{Done, End, Item, Sifter};
 
@@ -88,25 +89,38 @@ pub struct Follower {
 
 impl Follower {
     /// Its thread ends with the orders.
-    pub fn start(manifest: Manifest, rounds: impl Iterator<Item = Round> + Send + 'static) -> Line {
+    pub fn start(
+        manifest: Manifest,
+        config: Arc<Config>,
+        rounds: impl Iterator<Item = Round> + Send + 'static,
+    ) -> Line {
         let ((send, orders), (answers, answered)) = (mpsc::channel(), mpsc::channel());
-        std::thread::spawn(move || Self { orders, answers, current: None }.run(&manifest, rounds));
+        std::thread::spawn(move || {
+            Self { orders, answers, current: None }.run(&manifest, config, rounds)
+        });
         (send, answered)
     }
 
-    fn run(mut self, manifest: &Manifest, rounds: impl Iterator<Item = Round>) -> Option<()> {
+    fn run(
+        mut self,
+        manifest: &Manifest,
+        config: Arc<Config>,
+        rounds: impl Iterator<Item = Round>,
+    ) -> Option<()> {
         let (mut decoder, mut trace) = (Decoder::new(manifest), Trace::new(manifest));
+        trace.configure(config);
         for round in rounds {
             let host_time = round.host_time;
             trace.push(decoder.decode(round), |state, event| _ = self.see(state, event));
             let state = trace.state();
+            self.see_findings(state, state.now_ns)?;
             if self.catch_up(state, state.now_ns)?.has_stalled(state.now_ns, host_time) {
                 self.end(state, Some(End::STOPPED));
             }
         }
         trace.finish(|state, event| _ = self.see(state, event));
         loop {
-            self.catch_up(trace.state(), trace.state().now_ns)?;
+            self.see_findings(trace.state(), trace.state().now_ns)?;
             self.end(trace.state(), Some(End::OVER));
         }
     }
@@ -114,13 +128,24 @@ impl Follower {
     fn see(&mut self, state: &State, event: &Event) -> Option<()> {
         let order = self.catch_up(state, event.time_ns)?;
         let sifter = order.sifter.as_mut().filter(|_| state.events() > order.events_before)?;
-        let mut found = sifter.sift(state, event)?;
+        let Some(mut found) = sifter.sift(state, event) else {
+            return self.see_findings(state, event.time_ns);
+        };
         if order.until_ns < event.time_ns {
             found.doubt.get_or_insert_with(|| state.pauses.to_string());
         }
         self.answers.send((self.current.take()?, Item::Match(found))).ok()?;
         // The next order begins here, so that it hears of a gap that ends before the next event.
-        self.catch_up(state, event.time_ns).map(drop)
+        self.see_findings(state, event.time_ns)
+    }
+
+    /// Answers with the findings that have no event, for as long as orders ask for them.
+    fn see_findings(&mut self, state: &State, time_ns: u64) -> Option<()> {
+        loop {
+            let sifter = self.catch_up(state, time_ns)?.sifter.as_mut();
+            let Some(found) = sifter.and_then(|it| it.sift_finding(state)) else { return Some(()) };
+            self.answers.send((self.current.take()?, Item::Match(found))).ok()?;
+        }
     }
 
     /// Ends the orders that were over before `time_ns`, and waits for one that is not.

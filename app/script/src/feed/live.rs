@@ -9,6 +9,7 @@ use std::time::Duration;
 use ipcscope_model::control::Order as Debug;
 use ipcscope_model::setting::Setting;
 use ipcscope_model::{Manifest, Round};
+use ipcscope_trace::Config;
 use ipcscope_trace::State;
 
 use super::follower::{Follower, Line, Order};
@@ -33,7 +34,7 @@ pub struct Backlog {
 /// What a script waits for. Dropping it unanswered says that the trace is over.
 pub enum Errand {
     /// A core has started, and whatever came before an attach is in the trace.
-    Begin(Sender<(Manifest, Done)>),
+    Begin(Sender<(Manifest, Arc<Config>, Done)>),
     /// The action is over, and the trace has caught up with it. An error is safe to print.
     Act(Action, Sender<Result<Done, String>>),
     /// The present state.
@@ -98,10 +99,10 @@ impl Live {
     }
 
     pub fn begin(&self, watchdog: &Watchdog) -> Result<(), Stop> {
-        let (manifest, begun) = self.ask(Errand::Begin, watchdog, true)?;
+        let (manifest, config, begun) = self.ask(Errand::Begin, watchdog, true)?;
         self.cursor.replace(begun);
         let rounds = self.target.rounds.take().into_iter().flatten();
-        self.follower.get_or_init(|| Follower::start(manifest, rounds));
+        self.follower.get_or_init(|| Follower::start(manifest, config, rounds));
         Ok(())
     }
 

@@ -52,11 +52,25 @@ impl Tap {
     /// `state` is the one just after `event`.
     #[inline]
     pub fn see(&mut self, state: &State, event: &Event) {
-        if let Some(found) = self.sifter.as_mut().and_then(|sifter| sifter.sift(state, event)) {
-            self.parcel.push(found);
-            if self.parcel.len() == PARCEL_MATCHES {
-                self.send();
-            }
+        let found = self.sifter.as_mut().and_then(|sifter| sifter.sift(state, event));
+        self.see_findings(state);
+        if let Some(found) = found {
+            self.pack(found);
+        }
+    }
+
+    #[inline]
+    fn see_findings(&mut self, state: &State) {
+        while let Some(found) = self.sifter.as_mut().and_then(|sifter| sifter.sift_finding(state)) {
+            self.pack(found);
+        }
+    }
+
+    #[inline]
+    fn pack(&mut self, found: Match) {
+        self.parcel.push(found);
+        if self.parcel.len() == PARCEL_MATCHES {
+            self.send();
         }
     }
 
@@ -114,6 +128,7 @@ impl Recorded {
         let mut tap = Tap { sifter, parcel, sent, parcels: send, reader: reader.clone() };
         std::thread::spawn(move || {
             let played = recording.play(&mut tap);
+            played.iter().for_each(|(state, _)| tap.see_findings(state));
             tap.send();
             _ = tap.parcels.send(match played {
                 Ok((state, is_truncated)) => Parcel::End((tap.sifter, state, is_truncated).into()),

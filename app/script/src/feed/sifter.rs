@@ -1,9 +1,10 @@
 //! Filters events for one loop, count or wait, and notices when matches may be missing.
 
+use std::collections::VecDeque;
 use std::fmt;
 
 use ipcscope_model::{Event, Kind};
-use ipcscope_query::{Filter, Lookout, Truth};
+use ipcscope_query::{Arrival, Arrivals, Filter, Lookout, Truth};
 use ipcscope_trace::{Activity, Blindness, State};
 
 use super::{Match, Needs, Seen, Snapshot};
@@ -44,6 +45,10 @@ pub struct Sifter {
     was_crowded: bool,
     /// From its first event on.
     lookout: Option<Lookout>,
+    /// If its filter asks about findings.
+    arrivals: Option<Arrivals>,
+    /// The findings that match and have no event, until they are taken.
+    findings: VecDeque<Arrival>,
     count: u64,
     /// The number of the first event that may or may not match.
     unknown: Option<u64>,
@@ -59,6 +64,8 @@ impl Sifter {
             .any(|word| ["depth", "refuse"].contains(&word));
         let (lookout, count, unknown, halt, has_doubted) = Default::default();
         Self {
+            arrivals: None,
+            findings: VecDeque::new(),
             filter,
             needs,
             is_counting,
@@ -76,6 +83,7 @@ impl Sifter {
     /// For a trace that is read from its start.
     pub fn begin_at_start(&mut self) {
         self.lookout = Some(Lookout::default());
+        self.arrivals = self.filter.is_about_findings().then(Arrivals::default);
     }
 
     /// Notes what is hidden from here on, if it has yet to begin.
@@ -83,6 +91,7 @@ impl Sifter {
     pub fn begin(&mut self, state: &State) {
         if self.lookout.is_none() {
             self.lookout = Some(Lookout::new(state));
+            self.arrivals = self.filter.is_about_findings().then(|| Arrivals::new(state));
             self.note_halt(state);
         }
     }
@@ -91,6 +100,7 @@ impl Sifter {
     #[inline]
     pub fn sift(&mut self, state: &State, event: &Event) -> Option<Match> {
         self.lookout.as_mut()?.look(&self.filter, state);
+        self.hear(state, Some(event));
         match event.kind {
             Kind::Halt => self.note_halt(state),
             Kind::Continue if Some(event.time_ns) <= self.from_ns => {
@@ -117,6 +127,25 @@ impl Sifter {
             Truth::Yes => {
                 self.count += 1;
                 (!self.is_counting).then(|| self.found(state, event))
+            }
+        }
+    }
+
+    /// The next match that is a finding with no event. It is asked for after each event and round.
+    #[inline]
+    pub fn sift_finding(&mut self, state: &State) -> Option<Match> {
+        self.hear(state, None);
+        let arrival = self.findings.pop_front()?;
+        Some(self.found(state, &arrival.event))
+    }
+
+    #[inline]
+    fn hear(&mut self, state: &State, event: Option<&Event>) {
+        let Some(arrivals) = self.arrivals.as_mut().filter(|it| it.are_due(state)) else { return };
+        for arrival in arrivals.take(state, event) {
+            if self.filter.test_arrival(state, &arrival) == Truth::Yes {
+                self.count += 1;
+                self.findings.extend((!self.is_counting).then_some(arrival));
             }
         }
     }

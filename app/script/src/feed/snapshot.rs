@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use ipcscope_query::{Filter, Lookout};
 use ipcscope_trace::State;
 
 use super::facts::{Fact, Property, SORTS, Sort};
@@ -24,6 +25,8 @@ pub struct Needs {
     /// A halt distorts both.
     pub times: bool,
     pub depths: bool,
+    /// Matches any finding, if it reads them.
+    findings: Option<Filter>,
     tables: Vec<(&'static Sort, Arc<[Property]>)>,
 }
 
@@ -43,6 +46,7 @@ impl Needs {
             times: ["time", "time_ns"].iter().any(|&key| words.contains(key))
                 || calls.contains("now"),
             depths: words.contains("depth"),
+            findings: calls.contains("findings").then(|| "finding".parse().expect("it is a word")),
             tables: SORTS.iter().filter(is_read).map(table).collect(),
         }
     }
@@ -57,6 +61,8 @@ impl Needs {
 pub struct Snapshot {
     pub time_ns: u64,
     pub lost: u64,
+    /// What may have hidden a finding, in words.
+    pub blind_spot: Option<String>,
     pub tables: Vec<Arc<Table>>,
 }
 
@@ -80,7 +86,9 @@ impl Snapshot {
             Arc::new(Table { sort, columns: columns.clone(), facts })
         };
         let tables = needs.tables.iter().map(table).collect();
-        Self { time_ns: state.now_ns, lost: state.lost(), tables }
+        let spot = needs.findings.as_ref().and_then(|it| Lookout::default().blind_spot(it, state));
+        let blind_spot = spot.map(|spot| spot.words(state));
+        Self { time_ns: state.now_ns, lost: state.lost(), blind_spot, tables }
     }
 }
 

@@ -51,9 +51,11 @@ impl Lint<'_> {
         }
         let text = match (&*of, property) {
             (EVENT, "kind") => name.to_string(),
-            (EVENT, "channel" | "pool" | "name" | "level" | "role") | ("finding", "channel") => {
+            (EVENT, "channel" | "pool" | "name" | "level" | "role")
+            | ("finding", "channel" | "pool") => {
                 format!("{property} == {quoted}")
             }
+            ("finding", "kind") => format!("finding == {quoted}"),
             (EVENT, "core_name") => format!("core == {quoted}"),
             // The loop's filter says which type it has.
             (EVENT, "payload") if let Some(filter) = loop_filter(&dot.lhs, path) => {

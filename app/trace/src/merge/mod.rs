@@ -6,12 +6,13 @@ mod logs;
 mod queue;
 mod skew;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use ipcscope_model::{Event, Manifest, Note};
 
 use crate::Decoded;
-use crate::state::{Need, State};
+use crate::state::{Config, Need, State};
 use crate::stream::{Item, Rare};
 pub(crate) use alignment::Alignment;
 use backdate::backdate;
@@ -53,6 +54,11 @@ impl Trace {
             attached_at: None,
             settling: (!manifest.from_reset).then_some(None),
         }
+    }
+
+    /// Has its lints heed a project's configuration. It must come before the first round.
+    pub fn configure(&mut self, config: Arc<Config>) {
+        self.state.configure(config);
     }
 
     /// The system as of the latest event that has been given out.

@@ -4,12 +4,13 @@
 mod desk;
 mod pending;
 
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, TryRecvError};
 
 use anyhow::Result;
 use ipcscope_model::{Event, Manifest, Round};
 use ipcscope_script::{Backlog, Done, Errand, Target};
-use ipcscope_trace::{Activity, State};
+use ipcscope_trace::{Activity, Config, State};
 
 use super::service::{Bench, Service};
 pub use desk::Desk;
@@ -21,7 +22,7 @@ pub struct Attendant {
     backlog: Option<Backlog>,
     /// The channels that the script names in injections.
     recipients: Vec<String>,
-    beginning: Option<Sender<(Manifest, Done)>>,
+    beginning: Option<Sender<(Manifest, Arc<Config>, Done)>>,
     pending: Option<Pending>,
 }
 
@@ -41,7 +42,7 @@ impl Attendant {
         if let Some(reply) = self.beginning.take_if(|_| has_started) {
             let events_before = if from_reset { 0 } else { state.events() };
             let begun = Done { events_before, ..pending::now(state, bench) };
-            _ = reply.send((scene.manifest.clone(), begun));
+            _ = reply.send((scene.manifest.clone(), state.config().clone(), begun));
         }
     }
 }

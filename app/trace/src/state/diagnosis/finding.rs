@@ -1,6 +1,6 @@
 //! Something that is wrong, in words.
 
-use ipcscope_model::{ChannelId, MessageId, SourceId};
+use ipcscope_model::{ChannelId, MessageId, Nanos, SourceId};
 
 use super::{FindingKind, Severity};
 use crate::{State, Subject, Trap};
@@ -22,6 +22,10 @@ pub struct Finding {
     pub figure: Vec<String>,
     /// When it was first found.
     pub time_ns: u64,
+    /// When it last happened.
+    pub last_ns: u64,
+    /// When it was last known to hold, which is later if it is a condition that lasts.
+    pub held_ns: u64,
     /// How often it has happened.
     pub count: u64,
     /// The index of the core.
@@ -49,6 +53,19 @@ pub struct Clue {
     pub message: Option<MessageId>,
     /// The line that did it.
     pub source: Option<SourceId>,
+}
+
+impl Clue {
+    /// When, which core, what and where, on one line.
+    pub fn words(&self, state: &State) -> String {
+        let time = Nanos(self.time_ns.unsigned_abs());
+        let when =
+            if self.time_ns < 0 { format!("{time} before the trace") } else { time.to_string() };
+        let source = self.source.map(|id| state.sources[id.index()].to_string());
+        let source = source.filter(|source| !self.text.contains(source));
+        let source = source.map(|source| format!(", at {source}")).unwrap_or_default();
+        format!("{when}: {} {}{source}", state.core_label(self.core), self.text)
+    }
 }
 
 impl Finding {

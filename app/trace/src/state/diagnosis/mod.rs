@@ -10,20 +10,24 @@ mod core_never_started;
 mod finding;
 mod kind;
 mod life;
+mod outline;
 mod over_subscribed;
 mod peer_reset;
 mod restart;
+mod silence;
 mod trap;
 mod unexpected_reset;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use ipcscope_model::{ChannelId, SourceId};
 
 use super::{State, Subject};
-pub use config::Limits;
+pub use config::{Config, Limits};
 pub use finding::{Clue, Finding};
 pub use kind::{FindingKind, Severity};
+pub use silence::Silence;
 
 /// The most of the target's time between two reviews.
 const REVIEW_NS: u64 = 50_000_000;
@@ -41,7 +45,10 @@ pub(super) struct Diagnosis {
     restarts: restart::Restarts,
     /// How many findings have been tried as causes and as consequences.
     linked: usize,
-    limits: Limits,
+    config: Arc<Config>,
+    silenced: silence::Silenced,
+    changes: u64,
+    last_ns: u64,
 }
 
 /// What a finding is about. Repeats of one fold together.
@@ -105,14 +112,36 @@ impl Wording {
 impl State {
     /// How much the lints let pass.
     pub fn limits(&self) -> &Limits {
-        &self.diagnosis.limits
+        &self.diagnosis.config.limits
+    }
+
+    /// What the project has told the lints.
+    pub fn config(&self) -> &Arc<Config> {
+        &self.diagnosis.config
+    }
+
+    pub(crate) fn configure(&mut self, config: Arc<Config>) {
+        self.diagnosis.config = config;
+    }
+
+    /// Rises whenever a finding comes, comes again or is found to last.
+    #[inline]
+    pub fn finding_changes(&self) -> u64 {
+        self.diagnosis.changes
+    }
+
+    /// When a finding last came, or came again.
+    #[inline]
+    pub fn last_finding_ns(&self) -> u64 {
+        self.diagnosis.last_ns
     }
 
     /// Counts one more time that something has happened. Only the first is put in words.
     #[cold]
     pub(super) fn raise(&mut self, topic: Topic, wording: impl FnOnce(&Self) -> Wording) {
         match self.place_of(topic) {
-            Some(place) => self.findings[place].count += 1,
+            _ if self.diagnosis.silenced.topics.contains(&topic) => {}
+            Some(place) => self.count_finding(place),
             None => self.add_finding(topic, wording(self)),
         }
     }
@@ -125,6 +154,8 @@ impl State {
                 let finding = &mut self.findings[place];
                 (finding.message, finding.fix) = (wording.message, wording.fix);
                 (finding.evidence, finding.figure) = (wording.evidence, wording.figure);
+                finding.held_ns = self.now_ns;
+                self.diagnosis.changes += 1;
             }
             None if self.place_of(topic).is_none() => self.add_finding(topic, wording),
             None => {}
@@ -140,7 +171,16 @@ impl State {
         places.get(&topic).or_else(|| by_kind.get(&topic.kind)?.get(MAX_FINDINGS - 1)).copied()
     }
 
+    fn count_finding(&mut self, place: usize) {
+        let (finding, now_ns) = (&mut self.findings[place], self.now_ns);
+        (finding.count, finding.last_ns, finding.held_ns) = (finding.count + 1, now_ns, now_ns);
+        (self.diagnosis.changes, self.diagnosis.last_ns) = (self.diagnosis.changes + 1, now_ns);
+    }
+
     fn add_finding(&mut self, topic: Topic, wording: Wording) {
+        if self.silence(topic, &wording) {
+            return;
+        }
         let Topic { kind, core, subject, source, .. } = topic;
         let Wording { message, fix, evidence, figure, severity, channel } = wording;
         self.diagnosis.places.insert(topic, self.findings.len());
@@ -153,13 +193,16 @@ impl State {
             evidence,
             figure,
             time_ns: self.now_ns,
-            count: 1,
+            last_ns: self.now_ns,
+            held_ns: self.now_ns,
+            count: 0,
             core,
             subject,
             channel: if let Subject::Channel(id) = subject { Some(id) } else { channel },
             source,
             cause: None,
         });
+        self.count_finding(self.findings.len() - 1);
     }
 
     /// Has the next round end in a review, even if the target's time stands still.

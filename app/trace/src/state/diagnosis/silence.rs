@@ -1,0 +1,73 @@
+//! The findings that a project has said it does not want.
+
+use std::collections::HashSet;
+
+use wildmatch::WildMatch;
+
+use super::{FindingKind, Topic, Wording};
+use crate::{State, Subject};
+
+/// Beyond this many, silenced findings are still silent, but no longer counted.
+const MAX_SILENCED: usize = 10_000;
+
+/// Keeps one kind of finding from being raised.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Silence {
+    /// Which.
+    pub kind: FindingKind,
+    /// Only on the channels that match this glob.
+    pub channel: Option<String>,
+    /// Only on the pools that match this one.
+    pub pool: Option<String>,
+    /// Only on the tasks, variables and other named things that match this one.
+    pub name: Option<String>,
+    /// Why.
+    pub reason: Option<String>,
+}
+
+/// What has been silenced so far.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Silenced {
+    pub topics: HashSet<Topic>,
+    /// By the silence's place in the configuration.
+    counts: Vec<u64>,
+}
+
+impl State {
+    /// Each of the project's silences, and how many findings it has kept back.
+    pub fn silenced(&self) -> impl Iterator<Item = (&Silence, u64)> {
+        let counts = self.diagnosis.silenced.counts.iter().copied().chain(std::iter::repeat(0));
+        self.config().silences.iter().zip(counts)
+    }
+
+    /// Says whether the project does not want this finding, and if so counts it.
+    pub(super) fn silence(&mut self, topic: Topic, wording: &Wording) -> bool {
+        let (mut channel, mut pool, mut name) = (wording.channel.map(Subject::Channel), None, None);
+        match topic.subject {
+            Subject::Channel(_) => channel = Some(topic.subject),
+            Subject::Pool(_) => pool = Some(topic.subject),
+            Subject::Context(_) => name = Some(topic.subject),
+            Subject::None => {}
+        }
+        let fits = |glob: &Option<String>, subject: Option<Subject>| {
+            glob.as_ref().is_none_or(|glob| {
+                subject.is_some_and(|subject| WildMatch::new(glob).matches(self.name(subject)))
+            })
+        };
+        let silences = &self.config().silences;
+        let Some(place) = silences.iter().position(|it| {
+            it.kind == topic.kind
+                && fits(&it.channel, channel)
+                && fits(&it.pool, pool)
+                && fits(&it.name, name)
+        }) else {
+            return false;
+        };
+        let Silenced { topics, counts } = &mut self.diagnosis.silenced;
+        if topics.len() < MAX_SILENCED && topics.insert(topic) {
+            counts.resize(counts.len().max(place + 1), 0);
+            counts[place] += 1;
+        }
+        true
+    }
+}
