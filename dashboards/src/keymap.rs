@@ -84,10 +84,15 @@ pub const BINDINGS: &[Binding] = &[
     },
     Binding {
         label: "[ ]",
-        help: "Previous or next panel, in Debug and Images",
+        help: "Previous or next panel, or piece of a finding's evidence",
         hint: Some(Hint {
             key: "[ ]",
-            meaning: |now| (is_debugging(now) || now.view == View::Images).then_some("panel"),
+            meaning: |now| match now.view {
+                View::Findings => {
+                    now.finding().filter(|it| it.evidence.len() > 1).map(|_| "evidence")
+                }
+                _ => (is_debugging(now) || now.view == View::Images).then_some("panel"),
+            },
         }),
         keys: &[(Char('['), Action::PreviousPanel), (Char(']'), Action::NextPanel)],
     },
@@ -188,11 +193,12 @@ pub const BINDINGS: &[Binding] = &[
     },
     Binding {
         label: "Enter",
-        help: "Show the selected row's detail; type at the console",
+        help: "Show a row's detail or evidence; type at the console",
         hint: Some(Hint {
             key: "Enter",
             meaning: |now| match now.view {
                 View::Console => now.latest.is_live().then_some("type"),
+                View::Findings => now.finding().map(|_| "go to event"),
                 _ => (!now.is_expanded).then_some("detail"),
             },
         }),
@@ -219,7 +225,7 @@ pub const BINDINGS: &[Binding] = &[
         ],
     },
     Binding {
-        label: "1-9 0 c d m u",
+        label: "1-9 0 c d m u F",
         help: "Go to that view",
         hint: None,
         keys: &{

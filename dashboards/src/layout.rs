@@ -5,8 +5,8 @@ use ratatui::layout::Rect;
 
 use crate::panels::{
     accumulators, backtrace, channel, channels, charts, console, contents, core, cores, descriptor,
-    descriptors, event, events, findings, latency, pools, queues, rule, rules, trap, traps,
-    waiting,
+    descriptors, event, events, finding, findings, latency, pools, queues, rule, rules, trap,
+    traps, waiting,
 };
 use crate::tile::{Tile, beside, panel, stack};
 use crate::{Dashboard, View, list_layout, part_layout, slot};
@@ -38,6 +38,7 @@ pub fn of(dashboard: &Dashboard, area: Rect) -> Tile {
         View::Debug => part_layout::debug(dashboard, area),
         View::Images => part_layout::images(dashboard, area),
         View::Rules => rules(dashboard, area),
+        View::Findings => findings(dashboard, area),
         View::Traps if state.traps.is_empty() => no_traps(dashboard, area),
         View::Traps => traps(dashboard, area),
         view if dashboard.is_expanded => detail(view, is_roomy),
@@ -155,10 +156,6 @@ fn traps(dashboard: &Dashboard, area: Rect) -> Tile {
         let calls = panel(Fill(1), backtrace::of_trap);
         match (rows, dashboard.is_expanded) {
             (Some(_), true) => stack([story(area.width), calls, lead_up(Fill(1))]),
-            // Findings that are no traps have no other place on a small screen.
-            (_, false) if state.findings.len() > state.traps.len() => {
-                stack([story(area.width), panel(Fill(1), findings::draw)])
-            }
             (Some(_), false) => stack([story(area.width), calls]),
             (None, _) => stack([story(area.width), lead_up(Fill(1))]),
         }
@@ -181,6 +178,18 @@ fn rules(dashboard: &Dashboard, area: Rect) -> Tile {
     }
     let height = Length(rule::height(dashboard, area.width).max(8).min(area.height / 3));
     stack([list, panel(height, rule::draw), panel(Fill(1), events::before_blamed)])
+}
+
+fn findings(dashboard: &Dashboard, area: Rect) -> Tile {
+    let list = match dashboard.state().findings.len() {
+        0 => return Tile::Panel(findings::list),
+        count => panel(table_height(count, area.height / 3), findings::list),
+    };
+    if !is_roomy(area) {
+        return stack([list, panel(Fill(1), finding::draw)]);
+    }
+    let height = Length(finding::height(dashboard, area.width).max(8).min(area.height / 2));
+    stack([list, panel(height, finding::draw), panel(Fill(1), events::before_clue)])
 }
 
 fn console(dashboard: &Dashboard, area: Rect) -> Tile {

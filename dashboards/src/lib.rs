@@ -10,6 +10,7 @@ mod chrome;
 #[cfg(test)]
 mod crowd_tests;
 mod dashboard;
+mod exhibit;
 mod judge;
 mod kept;
 mod keymap;

@@ -7,14 +7,17 @@ use ipcscope_model::{Event, Kind, Manifest};
 use ipcscope_query::Standing;
 use ipcscope_trace::{Activity, State};
 
+use crate::exhibit::Exhibits;
 use crate::kept::Kept;
 use crate::{Armed, Mode, Scene, log};
 
+#[derive(Clone)]
 pub(crate) struct Moment {
     pub manifest: Manifest,
     pub mode: Mode,
     pub state: State,
     pub kept: Kept,
+    pub exhibits: Exhibits,
     pub sight: Sight,
     pub armed: Armed,
     pub standings: Arc<[Standing]>,
@@ -37,6 +40,7 @@ impl Moment {
             mode: scene.mode.clone(),
             state: scene.state().clone(),
             kept: scene.kept().clone(),
+            exhibits: scene.exhibits.clone(),
             sight: scene.sight.clone(),
             armed: scene.armed.clone(),
             standings: scene.standings(),
@@ -50,6 +54,7 @@ impl Moment {
         let mut new =
             scene.log().iter().rev().take((scene.kept().count - self.kept.count) as usize);
         if new.any(|event| !log::is_sleep(event))
+            || state.findings.len() != self.state.findings.len()
             || scene.sight != self.sight
             || scene.is_paused() != self.is_paused
         {

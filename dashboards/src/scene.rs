@@ -10,6 +10,7 @@ use ipcscope_query::{Error, Rules, Standing};
 use ipcscope_trace::{Config, Decoder, State, Trace};
 use ipcscope_verdict::Outcome;
 
+use crate::exhibit::Exhibits;
 use crate::judge::Judge;
 use crate::kept::Kept;
 use crate::pause::{Pause, Still};
@@ -29,6 +30,7 @@ pub struct Scene {
     pub armed: Armed,
     /// Once it is finished, whether its end is missing.
     pub is_truncated: bool,
+    pub(crate) exhibits: Exhibits,
     decoder: Decoder,
     trace: Trace,
     kept: Kept,
@@ -86,6 +88,7 @@ impl Scene {
             armed: Armed::default(),
             is_truncated: false,
             kept: Kept::default(),
+            exhibits: Exhibits::default(),
             judge: None,
             pause: None,
         }
@@ -198,6 +201,7 @@ impl Scene {
             Some(round) => self.trace.push(self.decoder.decode(round), sink),
             None => self.trace.finish(sink),
         }
+        self.exhibits.consider(self.trace.state(), &self.kept);
         self.judge.iter_mut().for_each(|judge| judge.catch_up(self.trace.state()));
     }
 }

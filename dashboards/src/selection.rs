@@ -6,13 +6,13 @@ use ipcscope_model::control::Halted;
 use ipcscope_model::image::Contents;
 use ipcscope_model::{ChannelId, Event, Kind};
 use ipcscope_query::Standing;
-use ipcscope_trace::Channel;
+use ipcscope_trace::{Channel, Clue, Finding};
 
 use crate::moment::Moment;
 use crate::part::Part;
 use crate::slot::{self, Slot};
 use crate::widgets::scroll::Scroll;
-use crate::{Dashboard, View, payload};
+use crate::{Dashboard, View, exhibit, payload};
 
 /// Every view that lists channels shares the one channel.
 #[derive(Default)]
@@ -24,6 +24,10 @@ pub(crate) struct Selection {
     pub descriptor: usize,
     pub trap: usize,
     pub rule: usize,
+    /// By its place in the state's list, since rows move as causes are found. `None` is the first row.
+    pub finding: Option<usize>,
+    /// Among its evidence. `None` is the last.
+    pub clue: Option<usize>,
     /// By view, counting through all its lists.
     pub listed: [usize; View::ALL.len()],
     /// By view, the part that has the arrow keys, once the user has chosen one.
@@ -74,6 +78,23 @@ impl Dashboard {
 
     pub(crate) fn standing(&self) -> Option<&Standing> {
         self.moment().standings.get(self.selection.rule)
+    }
+
+    /// The selected one among the rows of `order`.
+    pub(crate) fn finding_row(&self, order: &[(usize, usize)]) -> usize {
+        order.iter().position(|&(place, _)| Some(place) == self.selection.finding).unwrap_or(0)
+    }
+
+    pub(crate) fn finding(&self) -> Option<&Finding> {
+        let (findings, first) = (&self.state().findings, || self.state().findings_by_cause());
+        let chosen = self.selection.finding.and_then(|place| findings.get(place));
+        chosen.or_else(|| Some(&findings[first().first()?.0]))
+    }
+
+    /// The selected part of its evidence, and which that is.
+    pub(crate) fn clue(&self) -> Option<(usize, Clue)> {
+        let clues = exhibit::clues(self.finding()?).into_iter().enumerate();
+        clues.take(self.selection.clue.map_or(usize::MAX, |row| row + 1)).next_back()
     }
 
     pub(crate) fn image(&self) -> Option<&Contents> {

@@ -13,7 +13,7 @@ pub enum View {
     Queues,
     /// Who has each descriptor.
     Descriptors,
-    /// Faults, panics and other findings.
+    /// Faults and panics.
     Traps,
     /// The event log.
     Events,
@@ -31,11 +31,13 @@ pub enum View {
     Images,
     /// How each rule stands.
     Rules,
+    /// What is wrong, and what proves it.
+    Findings,
 }
 
 impl View {
     /// All of them, in the order of their tabs.
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::Overview,
         Self::Cores,
         Self::Channels,
@@ -50,6 +52,7 @@ impl View {
         Self::Debug,
         Self::Images,
         Self::Rules,
+        Self::Findings,
     ];
 
     /// The name on its tab.
@@ -69,12 +72,13 @@ impl View {
             Self::Debug => "Debug",
             Self::Images => "Images",
             Self::Rules => "Rules",
+            Self::Findings => "Findings",
         }
     }
 
     /// The key that goes to it.
     pub const fn key(self) -> char {
-        b"1234567890cdmu"[self as usize] as char
+        b"1234567890cdmuF"[self as usize] as char
     }
 
     /// The view `tabs` to the right, or to the left if negative, going round at the ends.

@@ -3,9 +3,11 @@
 use ipcscope_model::control::{Cause, Stop};
 use ipcscope_model::printable;
 use ipcscope_trace::{Severity, State};
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::moment::Moment;
+use crate::panels::findings;
 use crate::widgets::chart;
 use crate::{Dashboard, Mode, View, is_violated, theme, words};
 
@@ -92,6 +94,12 @@ fn violations(moment: &Moment) -> u64 {
     moment.standings.iter().filter(|standing| is_violated(standing)).count() as u64
 }
 
+/// That of the gravest finding, unless all are notes.
+fn findings_style(state: &State) -> Option<Style> {
+    let gravest = state.findings.iter().map(|finding| finding.severity).min();
+    gravest.filter(|&severity| severity != Severity::Note).map(findings::style)
+}
+
 fn figures(moment: &Moment, width: u16) -> Line<'static> {
     let state = &moment.state;
     let rate: f64 = state.cores.iter().map(|core| core.rate(state.now_ns)).sum();
@@ -109,10 +117,9 @@ fn figures(moment: &Moment, width: u16) -> Line<'static> {
         0 => vec![label("lost "), Span::styled("0 ", theme::GOOD.bold())],
         _ => vec![Span::styled(format!(" LOST {} ", words::total(lost)), theme::ALARM)],
     });
-    if !state.findings.is_empty() {
-        let is_grave = state.findings.iter().any(|finding| finding.severity == Severity::Error);
-        let style = if is_grave { theme::ERROR } else { theme::WARNING };
-        let count = words::counted(state.findings.len() as u64, "finding");
+    if let Some(style) = findings_style(state) {
+        let grave = state.findings.iter().filter(|finding| finding.severity != Severity::Note);
+        let count = words::counted(grave.count() as u64, "finding");
         alerts.push_span(Span::styled(format!(" ▲ {count} "), style));
     }
     if let count @ 1.. = violations(moment) {
@@ -141,6 +148,9 @@ fn tab(dashboard: &Dashboard, view: View, is_named: bool, space: &str) -> [Span<
         _ if view == dashboard.view => (theme::SELECTED, theme::SELECTED),
         View::Traps if !dashboard.latest.state.traps.is_empty() => (theme::ERROR, theme::ERROR),
         View::Rules if violations(&dashboard.latest) != 0 => (theme::ERROR, theme::ERROR),
+        View::Findings if let Some(style) = findings_style(&dashboard.latest.state) => {
+            (style, style)
+        }
         View::Debug if !dashboard.latest.sight.halted.is_empty() => {
             (theme::WARNING, theme::WARNING)
         }

@@ -5,6 +5,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{event, source_column, time_column};
+use crate::exhibit::Whereabouts;
 use crate::kept::is_gap;
 use crate::list::Topic;
 use crate::log::{LogRow, LogRows, Search};
@@ -132,6 +133,20 @@ pub fn before_blamed(dashboard: &Dashboard, pane: &mut Pane) {
     let events = kept.filter(|(at, _)| *at <= number).map(|(_, event)| event);
     pane.title(format!("Up to event {}", words::grouped(number)));
     tail(dashboard, pane, events, "They are no longer kept.");
+}
+
+/// Those up to the selected piece of a finding's evidence.
+pub fn before_clue(dashboard: &Dashboard, pane: &mut Pane) {
+    let (moment, Some((_, clue))) = (dashboard.moment(), dashboard.clue()) else { return };
+    pane.title("Events up to the selected evidence");
+    match moment.exhibits.find(&moment.kept, &clue) {
+        Whereabouts::At(kept, number) | Whereabouts::After(kept, number) => {
+            let events = kept.numbered().filter(|(at, _)| *at <= number).map(|(_, event)| event);
+            tail(dashboard, pane, events, "The cores only slept and woke.");
+        }
+        Whereabouts::BeforeTheTrace => pane.explain("That was before the trace's first event."),
+        Whereabouts::NoLongerKept => pane.explain("They are no longer kept."),
+    }
 }
 
 fn recent(dashboard: &Dashboard, pane: &mut Pane, is_wanted: impl Fn(&Event) -> bool) {

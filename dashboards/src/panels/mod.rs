@@ -15,6 +15,7 @@ pub mod descriptor;
 pub mod descriptors;
 pub mod event;
 pub mod events;
+pub mod finding;
 pub mod findings;
 pub mod halts;
 pub mod images;

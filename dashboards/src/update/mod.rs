@@ -1,6 +1,7 @@
 //! How keys and actions change the dashboard. Nothing here does I/O.
 
 mod debug;
+mod findings;
 mod moves;
 mod rules;
 mod search;
@@ -37,6 +38,11 @@ impl Dashboard {
             (_, Action::Show(view)) => self.show(view),
             (_, Action::NextView) => self.show(self.view.along(1)),
             (_, Action::PreviousView) => self.show(self.view.along(-1)),
+            (_, Action::NextPanel) if self.view == View::Findings => self.step_clue(1),
+            (_, Action::PreviousPanel) if self.view == View::Findings => self.step_clue(-1),
+            (_, Action::Detail | Action::ShowBlamed) if self.view == View::Findings => {
+                self.show_evidence()
+            }
             (_, Action::NextPanel) => self.focus_along(1),
             (_, Action::PreviousPanel) => self.focus_along(-1),
             (_, Action::Move(step)) => return self.step(step),
@@ -74,6 +80,10 @@ impl Dashboard {
     }
 
     fn show(&mut self, view: View) {
+        // What was said of a finding's evidence goes when the user goes back for more.
+        if (self.view, view) == (View::Events, View::Findings) {
+            self.notice.take_if(|notice| !notice.is_error);
+        }
         (self.view, self.is_expanded) = (view, false);
         self.selection.detail = Scroll::default();
     }

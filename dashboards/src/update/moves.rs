@@ -19,6 +19,7 @@ impl Dashboard {
                 }
             }
             (View::Events, _) => self.log.step(step, &Rc::clone(self.moment())),
+            (View::Findings, _) => self.step_finding(step),
             (View::Console, _) => self.scroll_console(step),
             (View::Overview | View::Channels, _) => self.step_channel(step),
             (View::Queues, _) if !self.is_expanded => self.step_channel(step),
@@ -60,6 +61,12 @@ impl Dashboard {
         let row = order.iter().position(|id| id.index() == self.selection.channel);
         let next = order.get(step.from(row.unwrap_or(0), order.len()));
         self.selection.channel = next.map_or(0, |id| id.index());
+    }
+
+    fn step_finding(&mut self, step: Step) {
+        let order = self.state().findings_by_cause();
+        let next = order.get(step.from(self.finding_row(&order), order.len()));
+        (self.selection.finding, self.selection.clue) = (next.map(|&(place, _)| place), None);
     }
 
     /// Reaching the last line follows the newest again.
