@@ -75,7 +75,7 @@ fn tab_goes_round() {
     let mut desk = half_played();
     let overview = desk.screen(SMALL);
     desk.press("h");
-    desk.assert_shows("╭ Rules");
+    desk.assert_shows("╭ Findings");
     desk.press("\t");
     assert_eq!(desk.screen(SMALL), overview);
 }
