@@ -15,7 +15,10 @@ pub const BUGS: &[Bug] = &[
     // Buffers
 
     // Waits
-
+    bug("queue-overflow", "a logger stops for longer than its queue can cover"),
+    bug("lost-wakeup", "an early return leaves a core's doorbell masked"),
+    bug("deadlock", "each core waits for room in a queue that the other reads"),
+    bug("accumulator-stall", "the end of a burst never reaches the watermark"),
     // Peers
 
     // Starts and resets

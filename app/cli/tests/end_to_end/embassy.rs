@@ -9,7 +9,7 @@ use crate::support::{
     Board, CHIP, Event, Recording, Report, build_firmware, failure, ipcscope, success, wait_for,
 };
 
-fn fixture(name: &str) -> String {
+pub fn fixture(name: &str) -> String {
     let folder = build_firmware("target", &["--bin", name, "--features=fixtures/executors"]);
     folder.join(name).display().to_string()
 }

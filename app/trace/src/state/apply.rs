@@ -158,11 +158,16 @@ impl State {
             }
             Some(Op::Refuse) => {
                 self.count_refusals(subject, 1);
+                if let (Subject::Channel(id), true) = (subject, a == Refusal::Full as u32) {
+                    self.note_overflow(id, core, event.source);
+                }
                 Kind::Refuse(u8::try_from(a).ok().and_then(Refusal::from_code))
             }
             Some(Op::Notify) => {
                 if let Subject::Channel(channel) = subject {
-                    self.channels[channel.index()].notified += 1;
+                    let channel = &mut self.channels[channel.index()];
+                    channel.notified += 1;
+                    channel.notified_at = Some((self.now_ns as i64, core));
                 }
                 Kind::Notify
             }

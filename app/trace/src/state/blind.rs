@@ -201,6 +201,7 @@ impl State {
             Some(Cause::Asked | Cause::Rule(_) | Cause::Reset) => self.now_ns,
             _ => self.cores[core].last_event.map_or(0, |(time_ns, ..)| time_ns),
         };
+        self.excuse_waits();
         self.go_blind(core, Origin::Debugger, Blindness::Halt, since_ns);
         self.blind_spots.first_halt.get_or_insert(self.blind_spots.open[&key]);
     }

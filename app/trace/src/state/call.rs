@@ -159,6 +159,14 @@ impl State {
         calls.into_values().collect()
     }
 
+    /// The calls that `caller` has under way, each with the index of the core that it goes to.
+    pub(super) fn callees(&self, caller: usize) -> impl Iterator<Item = (Subject, usize)> {
+        let is_open = move |it: &&Route| it.caller == caller && !it.under_way.is_empty();
+        let open = self.routes.iter().filter(is_open);
+        let calls = open.filter(|route| matches!(route.subject, Subject::Context(_)));
+        calls.filter_map(|route| Some((route.subject, self.core_with_id(route.lane.into())?)))
+    }
+
     fn is_message(&self, call: ContextId) -> bool {
         self.contexts[call.index()].kind == CallKind::Message as u8
     }

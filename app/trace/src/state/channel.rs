@@ -84,6 +84,8 @@ pub struct Channel {
     pub accumulator: Option<Accumulator>,
     /// Signals to its reader. With an accumulator, these are the ones at the watermark.
     pub notified: u64,
+    /// When the latest was, and the index of its core.
+    pub(crate) notified_at: Option<(i64, usize)>,
     /// The times that its accumulator's timer ran out.
     pub expired: u64,
     /// The channel whose requests it answers.
@@ -132,6 +134,7 @@ impl Channel {
             carrier: None,
             accumulator: None,
             notified: 0,
+            notified_at: None,
             expired: 0,
             requests: None,
             carried: Carried::default(),

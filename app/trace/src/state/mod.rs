@@ -64,7 +64,7 @@ pub(crate) use causality::Need;
 pub use channel::{Channel, CoreSet, Traffic};
 pub use console::{Console, ConsoleLine, Voice};
 pub use context::{Context, Name};
-pub use diagnosis::{Clue, Config, Finding, FindingKind, Limits, Severity, Silence};
+pub use diagnosis::{Clue, Config, Finding, FindingKind, Knot, Limits, Severity, Silence};
 pub use grant::Grant;
 use history::History;
 pub use history::SAMPLE_NS;

@@ -15,6 +15,9 @@ use lines::Lines;
 /// The most bytes kept of one payload, which is all that an agent can capture.
 const MAX_PAYLOAD: usize = u16::MAX as usize;
 
+/// A ring's history comes before any review could ask for a sample.
+const FIRST_SAMPLES: u8 = 4;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Point {
     pub binding: Binding,
@@ -30,6 +33,8 @@ pub(crate) struct Point {
     pub pool: Option<PoolId>,
     /// Whether it is bound, and `apply_point` does all that its events need.
     pub is_plain: bool,
+    /// How many of its next events are to be asked who makes them. Until then it is not plain.
+    pub samples_due: u8,
     /// Its place in its core's work, or among the routes, if its operation has one.
     pub record: usize,
     /// Its events that have been added to the totals.
@@ -68,6 +73,10 @@ impl Point {
     pub fn unpack(&self, a: u32) -> (Option<u32>, u16) {
         let bits = if self.is_numbered() { Binding::SKIP_BITS } else { 0 };
         (self.next.map(|next| next.wrapping_add(a & ((1 << bits) - 1))), (a >> bits) as u16)
+    }
+
+    pub fn sample_next(&mut self) {
+        (self.samples_due, self.is_plain) = (self.samples_due.max(1), false);
     }
 
     pub fn keeps_newest(&self) -> bool {
@@ -126,6 +135,7 @@ impl State {
                     instance: entry.instance,
                     pool: None,
                     is_plain: false,
+                    samples_due: FIRST_SAMPLES,
                     record: 0,
                     count: 0,
                     skipped: 0,

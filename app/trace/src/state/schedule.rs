@@ -21,6 +21,8 @@ pub struct Work {
     pub source: Option<SourceId>,
     /// The longest run that was seen whole, with whatever ran inside it.
     pub longest_ns: Option<u64>,
+    /// When it last began, if that was seen.
+    pub(crate) began_ns: Option<u64>,
     pub(crate) class: Class,
     /// Its time, less that of whatever ran inside it.
     pub(crate) self_ns: u64,
@@ -81,6 +83,7 @@ impl Schedule {
                 context,
                 source: source.flatten(),
                 longest_ns: None,
+                began_ns: None,
                 class,
                 self_ns: 0,
                 posted: None,
@@ -147,6 +150,7 @@ impl Schedule {
     pub fn restate(&mut self, work: usize, unseen: i64, is_running: bool) {
         add(&mut self.work[work].edges, unseen);
         if unseen != 0 {
+            self.work[work].began_ns = None;
             self.leave(work);
         }
         let frames = self.frames(work);
@@ -192,6 +196,7 @@ impl State {
             }
             return;
         }
+        work.began_ns = Some(now_ns);
         let mut interrupts_sleep = false;
         if (work.class, work.instance) == (Class::Task, 0) {
             self.contexts[work.context.index()].turn = Turn::Taken;

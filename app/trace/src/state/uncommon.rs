@@ -15,6 +15,7 @@ impl Point {
     pub fn can_be_plain(&self, channels: &[Channel]) -> bool {
         use Op::{Alloc, Free, Get, Idle, Mark, Notify, Put, Refuse, Run, Wait};
         match (self.op, self.subject) {
+            _ if self.samples_due != 0 => false,
             _ if self.checksum.is_some() => false,
             (Some(Put | Get | Refuse), Some(Subject::Channel(id))) => {
                 let Channel { kind, carrier, requests, .. } = channels[id.index()];
@@ -66,6 +67,9 @@ impl State {
         self.count_uncommon(core, slot, 1, (a % (1 << Binding::SKIP_BITS)).into());
         let (plain, subject) = self.apply_point(core, slot, a, b, alignment, event);
         self.carry(subject, true);
+        if self.points[core][usize::from(slot)].samples_due != 0 {
+            self.take_sample(core, slot, event.injected);
+        }
         let Some(op) = op else { return (plain, subject) };
         let kind = match (op, subject) {
             (Op::Put, Subject::Channel(id)) => {
@@ -179,6 +183,10 @@ impl State {
         match (op, subject) {
             (Op::Ask, _) => self.routes[record].recall(time_ns, is_news, binding.b_bits == 0),
             _ if !is_news => {}
+            (Op::Notify, Subject::Channel(id)) => {
+                let latest = &mut self.channels[id.index()].notified_at;
+                *latest = time_ns.map(|time_ns| (time_ns, core)).max(*latest);
+            }
             (Op::Write, Subject::Context(id)) => self.recall_value(id, value),
             (Op::Launch | Op::Main | Op::Finish | Op::Alarm, _) => {
                 self.recall_milestone(op, core, binding.key, time_ns, value)

@@ -19,6 +19,7 @@ pub struct Wait<'a> {
     pub task: Option<&'a str>,
     /// The line that waits.
     pub source: Option<SourceId>,
+    pub(crate) slot: Slot,
 }
 
 impl Core {
@@ -40,6 +41,7 @@ impl State {
                 is_for_room: point.binding.traits & Binding::FOR_ROOM != 0,
                 task: point.binding.waiting_task().and_then(|task| self.task_name(task)),
                 source: point.source,
+                slot,
             })
         })
     }

@@ -92,6 +92,9 @@ impl Reading {
 }
 
 fn keeps_detail(point: &Point) -> bool {
-    use Op::{Alarm, Ask, Finish, Launch, Main, Write};
-    matches!(Op::from_code(point.binding.op), Some(Ask | Write | Launch | Main | Finish | Alarm))
+    use Op::{Alarm, Ask, Finish, Launch, Main, Notify, Write};
+    matches!(
+        Op::from_code(point.binding.op),
+        Some(Ask | Notify | Write | Launch | Main | Finish | Alarm)
+    )
 }

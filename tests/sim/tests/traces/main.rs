@@ -15,6 +15,7 @@ mod script;
 mod settings;
 mod tour;
 mod traffic;
+mod waits;
 
 use std::time::Duration;
 

@@ -3,6 +3,7 @@
 #[path = "../../../src/scenarios/choice.rs"]
 mod choice;
 mod lifecycle;
+mod waits;
 
 use std::sync::LazyLock;
 

@@ -4,19 +4,25 @@
 //! Neither costs a healthy message anything. No finding rests on an event's absence from a blind
 //! spot, nor on what the host itself did.
 
+mod accumulator_stall;
 mod causes;
 mod config;
 mod core_never_started;
+mod deadlock;
 mod finding;
 mod kind;
 mod life;
+mod lost_wakeup;
 mod outline;
 mod over_subscribed;
 mod peer_reset;
+mod queue_overflow;
 mod restart;
 mod silence;
 mod trap;
 mod unexpected_reset;
+mod users;
+mod vigil;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -25,6 +31,7 @@ use ipcscope_model::{ChannelId, SourceId};
 
 use super::{State, Subject};
 pub use config::{Config, Limits};
+pub use deadlock::Knot;
 pub use finding::{Clue, Finding};
 pub use kind::{FindingKind, Severity};
 pub use silence::Silence;
@@ -49,6 +56,11 @@ pub(super) struct Diagnosis {
     silenced: silence::Silenced,
     changes: u64,
     last_ns: u64,
+    vigil: vigil::Vigil,
+    users: users::Users,
+    knots: Vec<Knot>,
+    wakeups: lost_wakeup::Wakeups,
+    overflows: queue_overflow::Overflows,
 }
 
 /// What a finding is about. Repeats of one fold together.
@@ -166,6 +178,14 @@ impl State {
         self.diagnosis.by_kind.contains_key(&kind)
     }
 
+    /// Changes how much a finding matters, and so what may follow from it.
+    fn regrade(&mut self, place: usize, severity: Severity) {
+        if std::mem::replace(&mut self.findings[place].severity, severity) != severity {
+            self.diagnosis.linked = self.diagnosis.linked.min(place);
+            self.diagnosis.changes += 1;
+        }
+    }
+
     fn place_of(&self, topic: Topic) -> Option<usize> {
         let Diagnosis { places, by_kind, .. } = &self.diagnosis;
         places.get(&topic).or_else(|| by_kind.get(&topic.kind)?.get(MAX_FINDINGS - 1)).copied()
@@ -224,5 +244,6 @@ impl State {
         self.diagnosis.review_due_ns = self.now_ns.saturating_add(REVIEW_NS);
         self.review_restarts();
         self.review_starts();
+        self.review_waits();
     }
 }

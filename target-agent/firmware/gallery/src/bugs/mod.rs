@@ -1,8 +1,12 @@
 //! The bugs, each named after its finding.
 
+mod accumulator_stall;
 mod core_never_started;
+mod deadlock;
+mod lost_wakeup;
 mod over_subscribed;
 mod peer_reset;
+mod queue_overflow;
 mod unexpected_reset;
 
 use crate::Ending;
@@ -13,6 +17,10 @@ pub fn run(bug: &Name, fixed: bool) -> Ending {
         b"peer-reset" => peer_reset::run(fixed),
         b"unexpected-reset" => unexpected_reset::run(fixed),
         b"core-never-started" => core_never_started::run(fixed),
+        b"queue-overflow" => queue_overflow::run(fixed),
+        b"lost-wakeup" => lost_wakeup::run(fixed),
+        b"deadlock" => deadlock::run(fixed),
+        b"accumulator-stall" => accumulator_stall::run(fixed),
         b"over-subscribed" => over_subscribed::run(fixed),
         _ => panic!("no bug is chosen; run this with `ipcscope demo`"),
     }

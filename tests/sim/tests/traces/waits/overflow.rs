@@ -1,0 +1,75 @@
+//! Senders that drop what is refused, and those that try again.
+
+use ipcscope_agent::{Refusal, Spec};
+use ipcscope_trace::{FindingKind, Severity};
+
+use super::{Found, Pair, Watch, assert_only};
+
+/// Core 1 empties its queue when `drains` says. `sender` is given a way to try a put.
+fn overflow(
+    watch: Watch,
+    drains: fn(u64) -> bool,
+    mut sender: impl FnMut(u64, &mut dyn FnMut() -> bool),
+) -> Found {
+    let mut depth = 0;
+    watch.run(|it: &mut Pair| {
+        if drains(it.ms) {
+            it.awake(1, |it| (0..std::mem::take(&mut depth)).for_each(|_| it.get(1)));
+        }
+        sender(it.ms, &mut || {
+            let has_room = depth < 2;
+            match has_room {
+                true => it.put(0),
+                false => it.point(0, Spec::refuse(it.inbox[1])).refuse(Refusal::Full),
+            }
+            depth += u32::from(has_room);
+            has_room
+        });
+    })
+}
+
+fn slowly(sender: impl FnMut(u64, &mut dyn FnMut() -> bool)) -> Found {
+    overflow(Watch::default(), |ms| ms % 50 == 3, sender)
+}
+
+fn steadily(ms: u64, try_put: &mut dyn FnMut() -> bool) {
+    if ms.is_multiple_of(10) {
+        try_put();
+    }
+}
+
+#[track_caller]
+fn assert_overflow(found: Found, severity: Severity) {
+    assert_only(found, FindingKind::QueueOverflow, severity, "core 1 (core1), was asleep");
+}
+
+#[test]
+fn a_sender_that_carries_on_regardless_drops_messages() {
+    assert_overflow(slowly(steadily), Severity::Warning);
+    let in_bursts = slowly(|ms, try_put| {
+        if ms.is_multiple_of(100) {
+            (0..6).for_each(|_| _ = try_put());
+        }
+    });
+    assert_overflow(in_bursts, Severity::Warning);
+}
+
+#[test]
+fn one_that_tries_again_is_only_held_back() {
+    assert_overflow(slowly(|_, try_put| while try_put() {}), Severity::Note);
+    let backing_off = slowly(|ms, try_put| while ms.is_multiple_of(10) && try_put() {});
+    assert_overflow(backing_off, Severity::Note);
+    let mut due_ms = 0;
+    let after_each_item = slowly(|ms, try_put| {
+        if ms >= due_ms && try_put() {
+            due_ms = ms + 10;
+        }
+    });
+    assert_overflow(after_each_item, Severity::Note);
+}
+
+#[test]
+fn a_halted_reader_is_not_blamed() {
+    let watch = Watch { halt_ms: 330..1000, ..Watch::default() };
+    assert_eq!(overflow(watch, |ms| !(300..1000).contains(&ms), steadily), []);
+}
