@@ -15,6 +15,8 @@ pub enum Note {
     Image(image::Contents),
     /// The calls that led to its latest trap.
     Backtrace(stack::TrapBacktrace),
+    /// It sits in a fault handler, after the last of this round's bytes.
+    Stuck(stack::Stuck),
     /// How much of its stack it has used.
     Stack(stack::StackUse),
     /// A line of the firmware's own log.
@@ -48,6 +50,6 @@ impl Note {
     /// Whether it takes its place among the core's own events. A log line is placed among all
     /// cores', and others hold at once, as tables do.
     pub fn is_timed(&self) -> bool {
-        matches!(self, Self::Stop(_) | Self::Pause(_))
+        matches!(self, Self::Stop(_) | Self::Pause(_) | Self::Stuck(_))
     }
 }

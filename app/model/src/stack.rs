@@ -24,6 +24,15 @@ pub enum TrapBacktrace {
     },
 }
 
+/// A core sits in a fault handler, which has not told the agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stuck {
+    /// The number of the exception.
+    pub exception: u32,
+    /// CFSR, HFSR, MMFAR and BFAR, as the probe read them.
+    pub status: [u32; 4],
+}
+
 /// What the ELF and the stack say of a trap. It holds none of their bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Explanation {

@@ -1,6 +1,7 @@
 //! Notes the backtrace of each trap, and each stack's high-water mark.
 
 mod gauge;
+mod vigil;
 
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,7 @@ use crate::firmware::Firmware;
 use crate::live::probe::Probe;
 use crate::live::service::{Bench, Service};
 use gauge::Gauge;
+use vigil::Vigil;
 
 /// CFSR, which HFSR, DFSR, MMFAR and BFAR follow.
 const FAULT_STATUS: u32 = 0xe000_ed28;
@@ -37,6 +39,7 @@ pub struct Stacks {
 struct Core {
     explained: Option<TrapId>,
     is_locked_up: bool,
+    vigil: Vigil,
     /// `None` until it has started.
     gauge: Option<Gauge>,
 }
@@ -57,6 +60,8 @@ impl Service for Stacks {
         let cores = self.cores.iter_mut().zip(bench.firmware.elfs());
         for ((core, elf), drained) in cores.zip(&mut round.cores) {
             core.annotate(elf, &mut bench.probe, drained);
+            let stuck = core.vigil.keep(&mut bench.probe, round.host_time, drained);
+            drained.notes.extend(stuck.map(Note::Stuck));
         }
         self.is_behind = round.cores.iter().any(|core| core.behind);
         if bench.stop.is_set() && !std::mem::replace(&mut self.has_looked_last, true) {
@@ -96,13 +101,18 @@ impl Core {
         let was_locked_up =
             std::mem::replace(&mut self.is_locked_up, drained.run == RunState::LockedUp);
         if let Some(gauge) = self.gauge.as_ref().filter(|_| self.is_locked_up && !was_locked_up) {
-            let mut words = [0; 5];
-            // ARMv6-M has none of them.
-            if probe.read(gauge.agent.core, FAULT_STATUS, &mut words).is_ok() {
-                let [cfsr, hfsr, _, mmfar, bfar] = words;
-                let status = [cfsr, hfsr, mmfar, bfar];
-                drained.notes.push(Note::Backtrace(TrapBacktrace::LockUp { status }));
-            }
+            let status = fault_status(probe, gauge.agent.core);
+            drained
+                .notes
+                .extend(status.map(|status| Note::Backtrace(TrapBacktrace::LockUp { status })));
         }
     }
+}
+
+/// CFSR, HFSR, MMFAR and BFAR. ARMv6-M has none of them.
+fn fault_status(probe: &mut Probe, core: usize) -> Option<[u32; 4]> {
+    let mut words = [0; 5];
+    probe.read(core, FAULT_STATUS, &mut words).ok()?;
+    let [cfsr, hfsr, _, mmfar, bfar] = words;
+    Some([cfsr, hfsr, mmfar, bfar])
 }

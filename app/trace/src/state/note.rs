@@ -18,7 +18,7 @@ impl State {
             Note::Untraced(id) => self.learn_untraced(id),
             Note::Frozen {} => self.begin_freeze(),
             Note::Stop(_) => self.expect_boot(core),
-            Note::Log(_) | Note::Pause(_) => {}
+            Note::Log(_) | Note::Pause(_) | Note::Stuck(_) => {}
         }
     }
 
@@ -29,6 +29,7 @@ impl State {
                 self.begin_halt(event.core.into(), Some(&stop.cause));
                 self.apply_stop(stop, event)
             }
+            Note::Stuck(stuck) => self.take_stuck(event.core.into(), stuck),
             Note::Types(_)
             | Note::Image(_)
             | Note::Backtrace(_)

@@ -3,7 +3,7 @@
 mod words;
 
 use bytemuck::Zeroable;
-use ipcscope_model::stack::{Backtrace, Cause, Explanation, Fault};
+use ipcscope_model::stack::{Backtrace, Cause, Explanation, Fault, Stuck};
 use ipcscope_model::{ChannelId, Event, Kind, MessageId, Place, SourceId};
 use ipcscope_wire::tables::{self, CortexMFault};
 use ipcscope_wire::vocabulary::TrapKind;
@@ -51,47 +51,69 @@ impl State {
         let place = event.source.map(|source| &self.sources[source.index()]);
         let work = self.work(core, &held).filter(|_| is_of_this_boot);
         let sentence = account.sentence(&self.core_label(core), place, work, unread);
-        let index = self.add_trap(
-            account.fault,
-            Trap {
-                time_ns: self.now_ns,
-                core,
-                cause: account.cause,
-                sentence,
-                source: event.source,
-                registers,
-                backtrace: note.map(|note| note.backtrace).filter(|it| !it.rows.is_empty()),
-                held,
-            },
-        );
+        let trap = Trap {
+            time_ns: self.now_ns,
+            core,
+            cause: account.cause,
+            sentence,
+            source: event.source,
+            registers,
+            backtrace: note.map(|note| note.backtrace).filter(|it| !it.rows.is_empty()),
+            held,
+        };
+        self.raise_trap(&trap, account.fault);
+        let index = self.add_trap(trap);
         self.cores[core].account(self.now_ns);
         self.cores[core].trap = Some(index).filter(|_| is_of_this_boot);
         Kind::Trap(index)
     }
 
     pub(super) fn take_lock_up(&mut self, core: usize) -> Kind {
-        let [cfsr, hfsr, mmfar, bfar] = self.stacks.lock_ups.remove(&core).unwrap_or_default();
-        let account =
-            Account::of_lock_up(&CortexMFault { cfsr, hfsr, mmfar, bfar, ..Zeroable::zeroed() });
-        let held = self.held_by(core as u8);
-        let sentence = account.sentence(&self.core_label(core), None, self.work(core, &held), 0);
-        Kind::Trap(self.add_trap(
-            account.fault,
-            Trap {
-                time_ns: self.now_ns,
-                core,
-                cause: account.cause,
-                sentence,
-                source: None,
-                registers: vec![("cfsr", cfsr), ("hfsr", hfsr)],
-                backtrace: None,
-                held,
-            },
-        ))
+        let status = self.stacks.lock_ups.remove(&core).unwrap_or_default();
+        let (trap, fault) = self.probed_trap(core, status, Account::of_lock_up);
+        self.raise_trap(&trap, fault);
+        Kind::Trap(self.add_trap(trap))
     }
 
-    fn add_trap(&mut self, fault: Option<Cause>, trap: Trap) -> u32 {
-        self.raise_trap(&trap, fault);
+    /// `None` if the core's trap is known already.
+    pub(super) fn take_stuck(&mut self, core: usize, stuck: Stuck) -> Option<Kind> {
+        if self.is_dead(core) {
+            return None;
+        }
+        let words = self.last_error(core);
+        let said = words.as_ref().map(|clue| &*clue.text);
+        let account = |status: &_| Account::of_stuck(status, stuck.exception, said);
+        let (trap, _) = self.probed_trap(core, stuck.status, account);
+        self.raise_unreported_trap(&trap, words);
+        self.cores[core].account(self.now_ns);
+        self.cores[core].trap = Some(self.add_trap(trap));
+        self.cores[core].trap.map(Kind::Trap)
+    }
+
+    /// A trap of which only the fault status registers tell.
+    fn probed_trap(
+        &self,
+        core: usize,
+        [cfsr, hfsr, mmfar, bfar]: [u32; 4],
+        account: impl FnOnce(&CortexMFault) -> Account,
+    ) -> (Trap, Option<Cause>) {
+        let account = account(&CortexMFault { cfsr, hfsr, mmfar, bfar, ..Zeroable::zeroed() });
+        let held = self.held_by(core as u8);
+        let sentence = account.sentence(&self.core_label(core), None, self.work(core, &held), 0);
+        let trap = Trap {
+            time_ns: self.now_ns,
+            core,
+            cause: account.cause,
+            sentence,
+            source: None,
+            registers: vec![("cfsr", cfsr), ("hfsr", hfsr)],
+            backtrace: None,
+            held,
+        };
+        (trap, account.fault)
+    }
+
+    fn add_trap(&mut self, trap: Trap) -> u32 {
         self.traps.push(trap);
         self.traps.len() as u32 - 1
     }

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use ipcscope_model::log::Level;
 use ipcscope_model::stack::Cause;
 
 use super::{Clue, FindingKind, Wording};
@@ -10,19 +11,50 @@ use crate::state::{State, Trap};
 /// How the clue of a trap begins.
 const TRAPPED: &str = "trapped: ";
 
+/// An error that was logged longer before a core fell silent is not its last words.
+const LAST_WORDS_NS: u64 = 250_000_000;
+
 impl State {
-    /// Traps fold if only their numbers differ, such as an address or an index.
     pub(in crate::state) fn raise_trap(&mut self, trap: &Trap, fault: Option<Cause>) {
+        self.fold_trap(trap, fix(trap, fault), None);
+    }
+
+    /// For a trap that the probe found, since no handler told the agent.
+    pub(in crate::state) fn raise_unreported_trap(&mut self, trap: &Trap, words: Option<Clue>) {
+        let fix = "for its line and backtrace, call `Tracer::panic` in the panic handler and \
+                   `Tracer::fault` in this one, or in C `IPCSCOPE_FAULT()`";
+        self.fold_trap(trap, fix, words);
+    }
+
+    /// Traps fold if only their numbers differ, such as an address or an index.
+    fn fold_trap(&mut self, trap: &Trap, fix: &str, words: Option<Clue>) {
         let mut sort = DefaultHasher::new();
-        let words = trap.cause.split(' ');
-        words.filter(|it| !it.contains(char::is_numeric)).for_each(|it| it.hash(&mut sort));
+        let parts = trap.cause.split(' ');
+        parts.filter(|it| !it.contains(char::is_numeric)).for_each(|it| it.hash(&mut sort));
         let topic = FindingKind::Trap.on(trap.core).at(trap.source).case(sort.finish() as u32);
         self.raise(topic, |state| Wording {
-            fix: fix(trap, fault).into(),
-            evidence: state.last_clue(trap.core).into_iter().chain([trap.clue()]).collect(),
+            fix: fix.into(),
+            evidence: [state.last_clue(trap.core), words, Some(trap.clue())]
+                .into_iter()
+                .flatten()
+                .collect(),
             channel: trap.held.last().map(|(_, channel)| *channel),
             ..trap.sentence.clone().into()
         });
+    }
+
+    /// What a panic handler may have logged before it faulted. Text logs have no levels.
+    pub(in crate::state) fn last_error(&self, core: usize) -> Option<Clue> {
+        let logs = self.console.logs_since(0).rev();
+        let mut logs =
+            logs.take_while(|(time_ns, ..)| time_ns + LAST_WORDS_NS >= self.alive_ns(core));
+        let (time_ns, _, line) = logs.find(|(_, by, line)| {
+            let shares_log = line.is_shared
+                && self.images.of_core(core).any(|it| it.cores.contains(&(*by as u8)));
+            (*by == core || shares_log)
+                && (line.level == Some(Level::Error) || line.text.contains("panicked"))
+        })?;
+        Some(Clue::of_core(time_ns as i64, core, format!("logged \"{}\"", line.text)))
     }
 }
 

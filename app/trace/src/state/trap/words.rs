@@ -38,14 +38,31 @@ impl Account {
     }
 
     pub fn of_lock_up(core: &CortexMFault) -> Self {
-        let fault = Fault::new(core, None);
-        let cause =
-            if fault.cause == Cause::Unknown { "a fault".into() } else { fault.to_string() };
+        let (fault, cause) = bare_fault(core);
         Self {
             cause: format!("lock-up after {cause}"),
-            fault: Some(fault.cause),
+            fault: Some(fault),
             deed: "locked up".into(),
             ..Self::of_cause(format!("{cause}, and no fault handler could run to its end"))
+        }
+    }
+
+    /// `said` is a clause on the error that the core logged last.
+    pub fn of_stuck(core: &CortexMFault, exception: u32, said: Option<&str>) -> Self {
+        let (fault, cause) = bare_fault(core);
+        let handler = match exception {
+            4 => "MemManage",
+            5 => "BusFault",
+            6 => "UsageFault",
+            7 => "SecureFault",
+            _ => "HardFault",
+        };
+        Self {
+            fault: Some(fault),
+            deed: format!("stopped in its {handler} handler"),
+            evidence: said
+                .map_or(format!(": {cause}"), |said| format!(" ({cause}), and had {said}")),
+            ..Self::of_cause(cause)
         }
     }
 
@@ -97,6 +114,11 @@ impl Account {
         };
         format!("{core} {story}{work}{evidence}{earlier}")
     }
+}
+
+fn bare_fault(core: &CortexMFault) -> (Cause, String) {
+    let fault = Fault::new(core, None);
+    (fault.cause, if fault.cause == Cause::Unknown { "a fault".into() } else { fault.to_string() })
 }
 
 /// `None` if there is no more to say than the cause does.
