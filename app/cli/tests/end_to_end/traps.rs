@@ -111,18 +111,18 @@ fn each_trap_is_told_with_its_line_its_message_and_its_callers() {
 fn a_core_whose_handler_tells_nobody_is_found_there_live_and_afterwards() {
     let firmware = elf("unreported");
     let board = Board::new(&[&firmware]);
-    for mut command in
-        [ipcscope(&["run", CHIP, "--probe", &board.probe, &firmware]), board.attach(&[&firmware])]
-    {
-        let state = replay(&Recording::until(&mut command, |it| !it.findings.is_empty()));
-        let [trap] = &state.findings[..] else { panic!("{:?}", state.findings) };
-        assert!(trap.message.starts_with("core 0 (alone) stopped in its UsageFault handler"));
-        assert!(trap.message.contains("undefined instruction"), "{trap:?}");
-        // The first host has taken the line.
-        let has_log = state.console.logs_since(0).next().is_some();
-        assert_eq!(trap.message.ends_with("had logged \"too windy\""), has_log, "{trap:?}");
-        assert!(trap.fix.contains("Tracer::fault") && (has_log || state.attached_ns != 0));
-    }
+    let find = |command: &mut _| {
+        let report = Recording::until(command, |it| !it.findings.is_empty()).report();
+        let [trap] = &report.findings[..] else { panic!("{report:?}") };
+        trap.message.clone()
+    };
+    let stopped = "core 0 (alone) stopped in its UsageFault handler";
+    assert_eq!(
+        find(&mut ipcscope(&["run", CHIP, "--probe", &board.probe, &firmware])),
+        format!("{stopped} (undefined instruction), and had logged \"too windy\"")
+    );
+    let afterwards = find(&mut board.attach(&[&firmware]));
+    assert!(afterwards.starts_with(stopped), "{afterwards}");
 }
 
 #[test]

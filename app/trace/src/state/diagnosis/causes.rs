@@ -13,6 +13,9 @@ use crate::state::{Channel, CoreSet, State, Subject};
 /// A panic this soon after a mishap on its core is the firmware's answer to it.
 const AT_ONCE_NS: i64 = 5_000_000;
 
+/// The longest that the probe takes to notice a core that has stopped.
+const PROBED_NS: i64 = 1_000_000_000;
+
 /// For how long a restart, or a section that has ended, is taken to have new consequences.
 const RESTART_ECHO_NS: i64 = 3_000_000_000;
 const SECTION_ECHO_NS: i64 = 100_000_000;
@@ -93,13 +96,15 @@ const RULES: &[Rule] = &[
 ];
 
 impl State {
-    /// Links the findings that have come since the last call.
+    /// Links the findings that have come, or grown graver, since the last call.
     pub(super) fn link_causes(&mut self) {
-        let count = self.findings.len();
-        let tried = std::mem::replace(&mut self.diagnosis.linked, count);
-        if tried >= count {
+        let (count, severities) = (self.findings.len(), self.findings.iter().map(|it| it.severity));
+        if severities.clone().eq(self.diagnosis.linked.iter().copied()) {
             return;
         }
+        let tried = std::mem::replace(&mut self.diagnosis.linked, severities.collect());
+        let is_new =
+            Vec::from_iter((0..count).map(|it| tried.get(it) != self.diagnosis.linked.get(it)));
         for (effects, causes, holds) in RULES {
             let of = |kinds: &[FindingKind]| {
                 Vec::from_iter((0..count).filter(|&it| kinds.contains(&self.findings[it].kind)))
@@ -107,7 +112,7 @@ impl State {
             let (effects, causes) = (of(effects), of(causes));
             for effect in effects {
                 let fits = |&cause: &usize| {
-                    effect.max(cause) >= tried
+                    (is_new[effect] || is_new[cause])
                         // An error is never tucked away under what may be intended.
                         && self.findings[cause].severity != Severity::Note
                         && holds(self, &self.findings[effect], &self.findings[cause])
@@ -143,7 +148,7 @@ impl State {
         // A full queue's finding is on its reader, which is refused nothing.
         let is_victim = mishap.kind != QueueOverflow || mishap.core != trap.core;
         (is_bad_data || is_refusal && is_victim && self.is_panic(trap))
-            && (is_just_before(mishap.core, found_ns(mishap))
+            && (is_just_before(mishap.core, mishap.last_ns as i64)
                 || mishap.evidence.iter().any(|it| is_just_before(it.core, it.time_ns)))
     }
 
@@ -258,7 +263,9 @@ fn found_ns(finding: &Finding) -> i64 {
 fn onset_ns(finding: &Finding) -> i64 {
     let mut times = finding.evidence.iter().map(|clue| clue.time_ns);
     let onset_ns = match finding.kind {
-        Trap => None,
+        Trap if finding.source.is_some() => None,
+        // Only the probe has found it, some time after the core's last event.
+        Trap => times.min().max(Some(found_ns(finding) - PROBED_NS)),
         PeerReset | UnexpectedReset => times.next_back(),
         _ => times.min(),
     };

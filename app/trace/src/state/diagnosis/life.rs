@@ -19,6 +19,7 @@ impl State {
         let (time_ns, kind, subject) = self.own_last_event(core)?;
         let text = match (kind, subject) {
             (Kind::Gap(_), _) => "lost events from here on".into(),
+            (Kind::Wake, _) => "woke".into(),
             (Kind::Idle, _) => "went to sleep".into(),
             (_, Subject::None) => format!("had its last event, `{}`", kind.name()),
             _ => format!("had its last event, `{}` on `{}`", kind.name(), self.name(subject)),

@@ -50,8 +50,8 @@ pub(super) struct Diagnosis {
     by_kind: HashMap<FindingKind, Vec<usize>>,
     review_due_ns: u64,
     restarts: restart::Restarts,
-    /// How many findings have been tried as causes and as consequences.
-    linked: usize,
+    /// The severity of each finding when it was last tried as a cause and as a consequence.
+    linked: Vec<Severity>,
     config: Arc<Config>,
     silenced: silence::Silenced,
     changes: u64,
