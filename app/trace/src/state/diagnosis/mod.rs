@@ -181,7 +181,6 @@ impl State {
     /// Changes how much a finding matters, and so what may follow from it.
     fn regrade(&mut self, place: usize, severity: Severity) {
         if std::mem::replace(&mut self.findings[place].severity, severity) != severity {
-            self.diagnosis.linked = self.diagnosis.linked.min(place);
             self.diagnosis.changes += 1;
         }
     }
