@@ -13,7 +13,12 @@ const fn bug(name: &'static str, about: &'static str) -> Bug {
 
 pub const BUGS: &[Bug] = &[
     // Buffers
-
+    bug("leak", "a decoder's error path skips the free"),
+    bug("double-free", "a driver and its caller both free a packet that failed"),
+    bug("use-after-free", "a driver sends a buffer that was only lent to it"),
+    bug("pool-exhausted", "a log that is seldom read takes the audio's buffers"),
+    bug("early-reuse", "a picture is redrawn while DMA still sends it"),
+    bug("stale-data", "a board's port never invalidates the reader's cache"),
     // Waits
     bug("queue-overflow", "a logger stops for longer than its queue can cover"),
     bug("lost-wakeup", "an early return leaves a core's doorbell masked"),

@@ -7,6 +7,7 @@ use ipcscope_model::{Event, Kind};
 use ipcscope_wire::vocabulary::{Op, Refusal};
 
 use super::balance::Flow;
+use super::diagnosis::Deed;
 use super::message::Transfer;
 use super::{State, Subject};
 use crate::merge::Alignment;
@@ -160,6 +161,9 @@ impl State {
                 self.count_refusals(subject, 1);
                 if let (Subject::Channel(id), true) = (subject, a == Refusal::Full as u32) {
                     self.note_overflow(id, core, event.source);
+                }
+                if let Subject::Pool(pool) = subject {
+                    self.note_refused_alloc(pool, Deed::of(event));
                 }
                 Kind::Refuse(u8::try_from(a).ok().and_then(Refusal::from_code))
             }

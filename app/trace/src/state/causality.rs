@@ -62,7 +62,7 @@ impl State {
     }
 
     /// Whether any core traces the puts that `get` takes.
-    fn has_writer(&self, get: &Point) -> bool {
+    pub(super) fn has_writer(&self, get: &Point) -> bool {
         let lane = |point: &Point| (point.binding.key, point.binding.lane);
         self.points
             .iter()

@@ -2,6 +2,7 @@
 
 use ipcscope_model::{Event, Kind, PoolId};
 
+use super::diagnosis::{Act, Deed};
 use super::{Custody, Descriptor, State};
 
 /// A chain is followed no further, so that one which loops costs little.
@@ -67,6 +68,9 @@ impl State {
 
     /// `tail` goes to the end of the chain that `head` is in.
     pub(super) fn chain(&mut self, tail: Buffer, head: Buffer, event: &mut Event) -> Kind {
+        for buffer in [head, tail] {
+            self.suspect_use(buffer, Act::Chain, Deed::of(event));
+        }
         let last = self.chain_from(head).last().unwrap_or(head);
         self.relink(last, |links| links.after = Some(tail));
         self.relink(tail, |links| links.before = Some(last));
@@ -91,6 +95,7 @@ impl State {
     pub(super) fn copy(&mut self, to: Buffer, from: Option<Buffer>, event: &mut Event) -> Kind {
         self.alloc(to.0, to.1, event);
         let Some(from) = from else { return Kind::Alloc };
+        self.suspect_use(from, Act::Copy, Deed::of(event));
         let original = self.see(from.0, from.1);
         match (original.custody, original.message) {
             (Custody::Allocated(_), message @ Some(_)) => event.message = message,

@@ -9,6 +9,8 @@ use ipcscope_model::{ChannelId, Event, Latency, MessageId, Payload, PoolId};
 use ipcscope_wire::vocabulary::Op;
 
 use super::balance::Flow;
+use super::diagnosis::{Act, Deed};
+use super::pool::Freed;
 use super::stop::Held;
 use super::{Custody, Descriptor, Pool, State, Waiting};
 use crate::merge::Alignment;
@@ -56,6 +58,7 @@ impl State {
     #[inline(always)]
     pub(crate) fn alloc(&mut self, pool: PoolId, index: u16, event: &mut Event) {
         (event.descriptor, event.message) = (Some(index), Some(self.new_message()));
+        self.check_alloc((pool, index), event.core);
         *self.pools[pool.index()].get_mut(index) = Descriptor {
             custody: Custody::Allocated(event.core),
             message: event.message,
@@ -69,18 +72,33 @@ impl State {
     #[inline(always)]
     pub(crate) fn free(&mut self, pool: PoolId, index: u16, event: &mut Event) {
         event.descriptor = Some(index);
-        let descriptor = self.see(pool, index);
-        let (holder, channel) = match descriptor.custody {
+        let (deed, shares_clock) = (Deed::of(event), self.skew_ns == 0);
+        let &mut Descriptor { custody, message, allocated_ns, source: taken_at, .. } =
+            self.see(pool, index);
+        let (holder, channel) = match custody {
             Custody::Allocated(core) => (Some(core), None),
-            Custody::Queued(channel) => (None, Some(channel)),
+            Custody::Queued(channel) => {
+                message.into_iter().for_each(|it| self.note_freed_in_flight(channel, it, deed));
+                (None, Some(channel))
+            }
             Custody::Received(core, channel) => (Some(core), Some(channel)),
-            Custody::Free | Custody::Unknown => (None, None),
+            Custody::Free | Custody::Unknown => {
+                self.suspect_use((pool, index), Act::Free, deed);
+                (None, None)
+            }
         };
         // Otherwise another core took it within the same tick, and that was given out first.
-        if holder == Some(event.core) || descriptor.allocated_ns != Some(event.time_ns) {
-            (event.message, event.channel) = (descriptor.message, channel);
-            *descriptor =
-                Descriptor { custody: Custody::Free, era: descriptor.era, ..Descriptor::default() };
+        if holder == Some(event.core) || allocated_ns != Some(event.time_ns) {
+            (event.message, event.channel) = (message, channel);
+            // By a separate clock, another core's free may be of the buffer's previous use.
+            let is_last = holder.is_some_and(|core| core == event.core || shares_clock);
+            let freed = is_last.then_some(Freed { deed, taken_at });
+            *self.pools[pool.index()].get_mut(index) = Descriptor {
+                custody: Custody::Free,
+                era: self.era,
+                freed,
+                ..Descriptor::default()
+            };
         }
     }
 
@@ -104,6 +122,8 @@ impl State {
             (seen.custody, seen.message) = (Custody::Queued(transfer.channel), Some(message));
             if seen.is_chained {
                 self.lead((pool, index));
+            } else if seen.freed.is_some() {
+                self.suspect_use((pool, index), Act::Put(transfer.channel), Deed::of(event));
             }
         }
         if message == self.next_message {
@@ -194,8 +214,12 @@ impl State {
         }
         if let Some((pool, index)) = waiting.descriptor {
             (event.pool, event.descriptor) = (Some(pool), Some(index));
-            let descriptor = self.pools[pool.index()].get_mut(index);
+            let mut descriptor = self.pools[pool.index()].get_mut(index);
             if descriptor.message != message {
+                if let Custody::Received(_, channel) = custody {
+                    self.check_arrival(channel, waiting.message, (pool, index), Deed::of(event));
+                }
+                descriptor = self.pools[pool.index()].get_mut(index);
                 *descriptor = Descriptor { message, ..Descriptor::default() };
             }
             // A gap may have hidden a change to its chain, though not to its message.

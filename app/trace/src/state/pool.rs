@@ -3,6 +3,7 @@
 use ipcscope_model::{ChannelId, MessageId, SourceId};
 
 use super::balance::{Balance, Flow};
+use super::diagnosis::Deed;
 
 /// A pool of descriptors.
 #[derive(Clone, Debug, Default)]
@@ -63,6 +64,16 @@ pub struct Descriptor {
     pub(crate) is_chained: bool,
     /// How many gaps had begun or ended when it was last seen.
     pub(crate) era: u32,
+    /// While it is free, if its free was surely the last thing done with it.
+    pub(crate) freed: Option<Freed>,
+}
+
+/// How a descriptor went back to its pool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Freed {
+    pub deed: Deed,
+    /// The line that had allocated it.
+    pub taken_at: Option<SourceId>,
 }
 
 impl Pool {

@@ -109,6 +109,9 @@ impl State {
             }
             _ => plain,
         };
+        if event.checksum.is_some() {
+            self.check_sum((kind, subject), (record, b as u8), event);
+        }
         (kind, subject)
     }
 

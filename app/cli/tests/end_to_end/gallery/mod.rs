@@ -1,5 +1,6 @@
 //! Each bug of the gallery gives its own finding, and its fixed twin gives none.
 
+mod buffers;
 #[path = "../../../src/scenarios/choice.rs"]
 mod choice;
 mod lifecycle;

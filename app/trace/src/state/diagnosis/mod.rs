@@ -5,6 +5,7 @@
 //! spot, nor on what the host itself did.
 
 mod accumulator_stall;
+mod buffers;
 mod causes;
 mod config;
 mod core_never_started;
@@ -30,6 +31,7 @@ use std::sync::Arc;
 use ipcscope_model::{ChannelId, SourceId};
 
 use super::{State, Subject};
+pub(crate) use buffers::{Act, Deed};
 pub use config::{Config, Limits};
 pub use deadlock::Knot;
 pub use finding::{Clue, Finding};
@@ -61,6 +63,7 @@ pub(super) struct Diagnosis {
     knots: Vec<Knot>,
     wakeups: lost_wakeup::Wakeups,
     overflows: queue_overflow::Overflows,
+    buffers: buffers::Buffers,
 }
 
 /// What a finding is about. Repeats of one fold together.
@@ -244,5 +247,6 @@ impl State {
         self.review_restarts();
         self.review_starts();
         self.review_waits();
+        self.review_buffers();
     }
 }

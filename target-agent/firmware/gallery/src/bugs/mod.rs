@@ -3,11 +3,17 @@
 mod accumulator_stall;
 mod core_never_started;
 mod deadlock;
+mod double_free;
+mod early_reuse;
+mod leak;
 mod lost_wakeup;
 mod over_subscribed;
 mod peer_reset;
+mod pool_exhausted;
 mod queue_overflow;
+mod stale_data;
 mod unexpected_reset;
+mod use_after_free;
 
 use crate::Ending;
 use crate::choice::Name;
@@ -21,6 +27,12 @@ pub fn run(bug: &Name, fixed: bool) -> Ending {
         b"lost-wakeup" => lost_wakeup::run(fixed),
         b"deadlock" => deadlock::run(fixed),
         b"accumulator-stall" => accumulator_stall::run(fixed),
+        b"double-free" => double_free::run(fixed),
+        b"early-reuse" => early_reuse::run(fixed),
+        b"leak" => leak::run(fixed),
+        b"pool-exhausted" => pool_exhausted::run(fixed),
+        b"stale-data" => stale_data::run(fixed),
+        b"use-after-free" => use_after_free::run(fixed),
         b"over-subscribed" => over_subscribed::run(fixed),
         _ => panic!("no bug is chosen; run this with `ipcscope demo`"),
     }

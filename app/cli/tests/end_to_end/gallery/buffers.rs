@@ -1,0 +1,42 @@
+//! Who has each buffer, and what is in it.
+
+use super::{diagnose, line_of};
+
+/// `place` is the finding's core, its channel, and a part of its line.
+fn check(bug: &str, place: (u8, Option<&str>, &str), words: &[&str]) {
+    let finding = diagnose(bug);
+    assert_eq!((finding.core, finding.channel.as_deref()), (place.0, place.1), "{finding:#?}");
+    assert!(line_of(&finding).contains(place.2), "{finding:#?}");
+    assert!(words.iter().all(|words| finding.message.contains(words)), "{finding:#?}");
+}
+
+#[test]
+fn leak() {
+    let words = ["pool `frames` is leaking", "on core 1 (decoder) were never freed"];
+    check("leak", (1, None, "frames.alloc"), &words);
+}
+
+#[test]
+fn double_free() {
+    check("double-free", (0, None, "packet.free"), &["of `packets`", "was freed twice"]);
+}
+
+#[test]
+fn use_after_free() {
+    check("use-after-free", (0, Some("uplink"), "uplink.put"), &["of `reports`"]);
+}
+
+#[test]
+fn pool_exhausted() {
+    check("pool-exhausted", (0, Some("log"), ".send("), &["`shared`", "4 waiting in `log`"]);
+}
+
+#[test]
+fn early_reuse() {
+    check("early-reuse", (0, None, "display.flush"), &["`flush` was changed"]);
+}
+
+#[test]
+fn stale_data() {
+    check("stale-data", (1, Some("samples"), "samples.get"), &["reader does not invalidate"]);
+}

@@ -1,0 +1,130 @@
+//! Buffers that are taken and never freed.
+//!
+//! Age alone proves nothing, since firmware keeps rings, windows and batches on purpose. A hoard is
+//! a leak if it keeps growing while others from its line come back, or if it has starved its pool.
+
+use std::collections::BTreeMap;
+
+use ipcscope_model::{PoolId, counted};
+use ipcscope_wire::vocabulary::Op;
+
+use super::at;
+use super::holders::{Hoard, Origin, hoards, queued, users};
+use crate::state::diagnosis::{FindingKind::Leak, REVIEW_NS, Wording};
+use crate::state::{State, Subject};
+
+/// Fewer buffers are no leak, nor is a hoard that has grown fewer times.
+const FEWEST: usize = 4;
+/// For how long a hoard must have grown, if it has taken 7/8 of what it can.
+const BRIEF_NS: u64 = 500_000_000;
+/// The same with any share.
+const LONG_NS: u64 = 10_000_000_000;
+
+pub(super) type Growths = BTreeMap<Origin, Growth>;
+
+/// What a hoard has done since its oldest buffer became the oldest.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Growth {
+    oldest_ns: u64,
+    since_steady_ns: u64,
+    /// Its greatest size, and when it reached that.
+    peak: (usize, u64),
+    /// The peaks before which its line's other buffers were freed.
+    rises: usize,
+}
+
+impl State {
+    pub(super) fn check_leak(&mut self, id: PoolId, is_starved: bool) {
+        let Some(in_use) = self.pools[id.index()].in_use() else { return };
+        let before = std::mem::take(&mut self.diagnosis.buffers.growths[id.index()]);
+        if in_use == 0 {
+            return;
+        }
+        let queued = queued(self, id);
+        let loose = in_use.saturating_sub(queued.unwrap_or(0));
+        let spare = self.pools[id.index()].capacity().saturating_sub(loose);
+        let is_drained = is_starved && queued == Some(0);
+        // The newest may just be in use.
+        let young_ns = if is_drained { 0 } else { REVIEW_NS + self.skew_ns };
+        let mut unexplained = loose;
+        for hoard in hoards(self, id, self.now_ns.saturating_sub(young_ns)) {
+            let (size, Origin { is_followed, .. }) = (hoard.taken.len(), hoard.origin);
+            if is_followed || hoard.is_stock() {
+                unexplained = unexplained.saturating_sub(size);
+            }
+            if !is_followed {
+                continue;
+            }
+            let growth = self.grow(id, &hoard, before.get(&hoard.origin));
+            self.diagnosis.buffers.growths[id.index()].insert(hoard.origin, growth);
+            let age_ns = self.diagnosis.buffers.steady_ns - growth.since_steady_ns;
+            let is_growing = growth.rises >= FEWEST
+                && age_ns >= if size >= 7 * spare { BRIEF_NS } else { LONG_NS };
+            // The counters must agree, since a free within its alloc's tick can be misplaced.
+            if (FEWEST..=loose).contains(&size) && (is_growing || is_drained && !hoard.is_stock()) {
+                self.name_leak(id, &hoard);
+            }
+        }
+        if is_drained && unexplained >= FEWEST {
+            self.name_unseen_leak(id, unexplained);
+        }
+    }
+
+    fn grow(&self, id: PoolId, hoard: &Hoard, before: Option<&Growth>) -> Growth {
+        let (oldest_ns, peak) = (hoard.taken[0].0, (hoard.taken.len(), self.now_ns));
+        match before.filter(|before| before.oldest_ns == oldest_ns) {
+            None => {
+                let since_steady_ns = self.diagnosis.buffers.steady_ns;
+                Growth { oldest_ns, since_steady_ns, peak, rises: 0 }
+            }
+            Some(&before) if peak.0 <= before.peak.0 => before,
+            Some(&before) => {
+                let mut frees = self.pools[id.index()].descriptors.iter().filter_map(|it| it.freed);
+                let is_passed = frees.any(|it| {
+                    it.taken_at == hoard.origin.source && it.deed.time_ns > before.peak.1
+                });
+                Growth { peak, rises: before.rises + usize::from(is_passed), ..before }
+            }
+        }
+    }
+
+    fn name_leak(&mut self, id: PoolId, hoard: &Hoard) {
+        let Origin { core, channel, source, .. } = hoard.origin;
+        let (message, fix) = self.leak_words(id, hoard.taken.len(), &hoard.words(self));
+        let evidence = hoard.clues(self, id).collect();
+        let topic = Leak.on(core.into()).about(Subject::Pool(id)).at(source);
+        self.affirm(topic, Wording { message, fix, evidence, channel, ..Wording::default() });
+    }
+
+    /// For buffers that left the pool before the trace began, or before a gap.
+    fn name_unseen_leak(&mut self, id: PoolId, count: usize) {
+        let subject = Subject::Pool(id);
+        let mut takers = Vec::from_iter(users(self, id, Op::Alloc));
+        takers.sort_by_key(|(_, point)| std::cmp::Reverse(point.count));
+        let Some(&(core, point)) = takers.first() else { return };
+        let source = point.source.filter(|_| takers.len() == 1);
+        let place = |(core, point): &(usize, &crate::state::Point)| {
+            format!("{} on {}", at(self, point.source), self.core_label(*core))
+        };
+        let places = Vec::from_iter(takers.iter().take(4).map(place)).join(", or");
+        let (message, fix) = self.leak_words(id, count, &format!("taken{places}"));
+        let pool = &self.pools[id.index()];
+        let text =
+            format!("counters say {} allocs, {} frees, and none queued", pool.allocs, pool.frees);
+        let counters = super::Deed { time_ns: self.now_ns, core: core as u8, source };
+        let wording =
+            Wording { message, fix, evidence: vec![counters.clue(text)], ..Wording::default() };
+        let places = &self.diagnosis.places;
+        if !places.keys().any(|topic| (topic.kind, topic.subject) == (Leak, subject)) {
+            self.affirm(Leak.on(core).about(subject).at(source), wording);
+        }
+    }
+
+    fn leak_words(&self, id: PoolId, count: usize, taken: &str) -> (String, String) {
+        let (pool, buffers) = (&self.pools[id.index()].name, counted(count as u64, "buffer"));
+        (
+            format!("pool `{pool}` is leaking: {buffers} {taken} were never freed"),
+            "free or send the buffer on every path, those of errors and early returns too".into(),
+        )
+    }
+}

@@ -1,0 +1,101 @@
+//! The lints about buffers: who has them, and what is in them.
+
+mod double_free;
+mod early_reuse;
+mod holders;
+mod leak;
+mod pool_exhausted;
+mod stale_data;
+mod use_after_free;
+
+use std::collections::BTreeMap;
+
+use ipcscope_model::{Event, PoolId, SourceId};
+
+use super::Clue;
+use crate::state::{Blindness, State};
+pub(crate) use use_after_free::Act;
+
+/// Of a longer step between two reviews, no more counts. A busy emulator's time can jump.
+const MAX_STEP_NS: u64 = 200_000_000;
+
+/// What these lints remember.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Buffers {
+    reviewed_ns: u64,
+    /// How long the firmware has been seen to run, less any jumps.
+    steady_ns: u64,
+    /// By pool.
+    spells: Vec<pool_exhausted::Spell>,
+    /// Likewise.
+    growths: Vec<leak::Growths>,
+    misuses: Vec<use_after_free::Misuse>,
+    /// Until when each pool's allocs and frees may be out of order.
+    disordered_ns: BTreeMap<PoolId, u64>,
+    freed_in_flight: use_after_free::FreedInFlight,
+    sums: stale_data::Sums,
+    sends: early_reuse::Sends,
+}
+
+impl State {
+    pub(super) fn review_buffers(&mut self) {
+        self.judge_misuses();
+        self.judge_garbled();
+        let is_halted = self.blind_spots.open().any(|spot| spot.cause == Blindness::Halt);
+        let memory = &mut self.diagnosis.buffers;
+        let step_ns = self.now_ns - std::mem::replace(&mut memory.reviewed_ns, self.now_ns);
+        memory.steady_ns += step_ns.min(MAX_STEP_NS);
+        memory.spells.resize_with(self.pools.len(), Default::default);
+        memory.growths.resize_with(self.pools.len(), Default::default);
+        for id in (0..self.pools.len() as u32).map(PoolId) {
+            if is_halted {
+                self.diagnosis.buffers.spells[id.index()].forget();
+                self.diagnosis.buffers.growths[id.index()].clear();
+                continue;
+            }
+            let starved = self.follow_spell(id);
+            self.check_leak(id, starved.is_some());
+            starved.into_iter().for_each(|refused| self.name_exhaustion(id, refused));
+        }
+    }
+}
+
+/// ` at decoder.rs:88`, or nothing.
+fn at(state: &State, source: Option<SourceId>) -> String {
+    source.map(|id| format!(" at {}", state.sources[id.index()])).unwrap_or_default()
+}
+
+fn buffer(state: &State, pool: PoolId, index: u16) -> String {
+    format!("buffer {index} of `{}`", state.pools[pool.index()].name)
+}
+
+/// When, where and by whom something was done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Deed {
+    pub time_ns: u64,
+    pub core: u8,
+    pub source: Option<SourceId>,
+}
+
+impl Deed {
+    #[inline(always)]
+    pub fn of(event: &Event) -> Self {
+        Self { time_ns: event.time_ns, core: event.core, source: event.source }
+    }
+
+    fn clue(self, text: impl Into<String>) -> Clue {
+        let Self { time_ns, core, source } = self;
+        Clue {
+            time_ns: time_ns as i64,
+            core: core.into(),
+            text: text.into(),
+            message: None,
+            source,
+        }
+    }
+
+    /// `core 1 (dsp) at decoder.rs:88`.
+    fn by(self, state: &State) -> String {
+        state.core_label(self.core.into()) + &at(state, self.source)
+    }
+}

@@ -1,0 +1,183 @@
+//! A pool that refuses allocs. Back-pressure does that for a moment, which is only worth a note.
+
+use ipcscope_model::{ChannelId, PoolId, counted};
+
+use super::holders::{Hoard, carriers, hoards};
+use super::{Clue, Deed};
+use crate::state::diagnosis::{FindingKind::PoolExhausted, Severity, Topic, Wording};
+use crate::state::{State, Subject};
+
+/// For how long a pool must refuse every alloc to be starved.
+const STARVED_NS: u64 = 500_000_000;
+
+/// A pool's dry spells, in each of which all of it is out and no alloc succeeds.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Spell {
+    /// The latest refusal that was seen, and the pool's allocs by then.
+    latest: Option<(Deed, u64)>,
+    /// Who had the buffers at the first refusal.
+    first: Option<Holding>,
+    /// The pool's refusals at the latest review.
+    refused: u64,
+    /// The pool's allocs during the present spell, and when that began.
+    dry: Option<(u64, u64)>,
+    has_starved: bool,
+}
+
+impl Spell {
+    pub fn forget(&mut self) {
+        (self.latest, self.dry) = (None, None);
+    }
+}
+
+/// Who had a pool's buffers when an alloc was refused.
+#[derive(Clone, Debug)]
+struct Holding {
+    refusal: Deed,
+    words: String,
+    evidence: Vec<Clue>,
+    /// That which has, or brought, the most.
+    channel: Option<ChannelId>,
+}
+
+impl State {
+    #[inline(never)]
+    pub(in crate::state) fn note_refused_alloc(&mut self, id: PoolId, refusal: Deed) {
+        let spells = &mut self.diagnosis.buffers.spells;
+        spells.resize_with(self.pools.len(), Default::default);
+        let spell = &mut spells[id.index()];
+        spell.latest = Some((refusal, self.pools[id.index()].allocs));
+        if spell.first.is_none()
+            && !self.blind_spots.has_halted()
+            && self.is_dry(id) == Some(true)
+            && !self.is_tampered(id)
+        {
+            self.diagnosis.buffers.spells[id.index()].first = Some(self.holding(id, refusal));
+        }
+    }
+
+    fn is_dry(&self, id: PoolId) -> Option<bool> {
+        let pool = &self.pools[id.index()];
+        Some(pool.capacity != 0 && pool.in_use()? >= pool.capacity())
+    }
+
+    /// Whether a fault of the host's has refused its allocs, or may have held up its messages.
+    fn is_tampered(&self, id: PoolId) -> bool {
+        self.pools[id.index()].faults != 0
+            || carriers(self, id).iter().any(|id| self.channels[id.index()].faults != 0)
+    }
+
+    /// Gives the latest refusal if the pool is starved.
+    pub(super) fn follow_spell(&mut self, id: PoolId) -> Option<Deed> {
+        let (is_dry, steady_ns) = (self.is_dry(id)?, self.diagnosis.buffers.steady_ns);
+        let (pool, spell) =
+            (&self.pools[id.index()], &mut self.diagnosis.buffers.spells[id.index()]);
+        let is_refusing = std::mem::replace(&mut spell.refused, pool.refused) < pool.refused;
+        let ended = spell.dry.take_if(|(allocs, _)| !is_dry || *allocs != pool.allocs);
+        if is_dry && is_refusing {
+            spell.dry.get_or_insert((pool.allocs, steady_ns));
+        }
+        let (refusal, allocs) = spell.latest?;
+        let is_long = is_refusing && spell.dry.is_some_and(|dry| steady_ns - dry.1 >= STARVED_NS);
+        // Firmware that takes a refusal for fatal asks no more.
+        let is_fatal =
+            is_dry && allocs == pool.allocs && self.cores[usize::from(refusal.core)].trap.is_some();
+        if is_long || is_fatal {
+            return (!self.is_tampered(id)).then_some(refusal);
+        }
+        if (ended.is_some() || is_refusing && allocs != pool.allocs) && !spell.has_starved {
+            self.note_brief_exhaustion(id);
+        }
+        None
+    }
+
+    fn note_brief_exhaustion(&mut self, id: PoolId) {
+        let Some(first) = self.diagnosis.buffers.spells[id.index()].first.clone() else { return };
+        if self.blind_spots.has_halted() || self.is_tampered(id) {
+            return;
+        }
+        let pool = &self.pools[id.index()];
+        let message = format!(
+            "pool `{}` has run out at times and refused {}, first to {}, when {}",
+            pool.name,
+            counted(pool.refused, "alloc"),
+            first.refusal.by(self),
+            first.words
+        );
+        let fix = "if those allocs are not tried again, give the pool more buffers".into();
+        let Holding { refusal, evidence, channel, .. } = first;
+        let severity = Some(Severity::Note);
+        let wording = Wording { message, fix, evidence, channel, severity, ..Wording::default() };
+        self.affirm(topic(id, refusal).case(1), wording);
+    }
+
+    pub(super) fn name_exhaustion(&mut self, id: PoolId, refusal: Deed) {
+        let pool = &self.pools[id.index()];
+        let is_topping_up = |hoard: &Hoard| {
+            (hoard.origin.core, hoard.taken.len()) == (refusal.core, pool.capacity())
+                && hoard.is_stock()
+                && self.cores[usize::from(refusal.core)].trap.is_none()
+        };
+        if hoards(self, id, u64::MAX).iter().any(is_topping_up) {
+            return;
+        }
+        let Holding { words, evidence, channel, .. } = self.holding(id, refusal);
+        let message =
+            format!("pool `{}` has no buffer left for {}: {words}", pool.name, refusal.by(self));
+        let fix = "have the holders give them back sooner, or give them a pool of their own; \
+                   keep each queue shallower than a pool that it shares"
+            .into();
+        // One finding for the pool, though several lines may be refused in turn.
+        let is_its =
+            |it: &&Topic| (it.kind, it.subject, it.case) == (PoolExhausted, Subject::Pool(id), 0);
+        let known = self.diagnosis.places.keys().find(is_its).copied();
+        if known.is_none_or(|known| known == topic(id, refusal)) {
+            let wording = Wording { message, fix, evidence, channel, ..Wording::default() };
+            self.affirm(topic(id, refusal), wording);
+        }
+        self.diagnosis.buffers.spells[id.index()].has_starved = true;
+    }
+
+    fn holding(&self, id: PoolId, refusal: Deed) -> Holding {
+        let pool = &self.pools[id.index()];
+        let (mut shares, mut evidence) = (Vec::new(), Vec::new());
+        for channel_id in carriers(self, id) {
+            let channel = &self.channels[channel_id.index()];
+            let depth = channel.depth().unwrap_or(0) as usize;
+            let words = format!("waiting in `{}`", channel.name);
+            evidence.extend(channel.waiting().first().map(|oldest| {
+                let put = Deed { time_ns: oldest.since_ns, core: oldest.writer, source: None };
+                let text = format!("put the oldest that is {words}");
+                Clue { message: Some(oldest.message), ..put.clue(text) }
+            }));
+            shares.extend(
+                (depth != 0).then(|| (depth.min(pool.capacity()), words, Some(channel_id))),
+            );
+        }
+        for hoard in hoards(self, id, u64::MAX).iter().filter(|hoard| hoard.origin.is_followed) {
+            evidence.extend(hoard.clues(self, id).next());
+            shares.push((hoard.taken.len(), hoard.words(self), hoard.origin.channel));
+        }
+        shares.sort_by_key(|share| std::cmp::Reverse(share.0));
+        shares.truncate(3);
+        let rest = pool.capacity().saturating_sub(shares.iter().map(|share| share.0).sum());
+        let channel = shares.first().and_then(|share| share.2);
+        let elsewhere = if shares.is_empty() { "held outside any queue" } else { "held elsewhere" };
+        shares.extend((rest != 0).then(|| (rest, elsewhere.into(), None)));
+        let shares =
+            Vec::from_iter(shares.iter().map(|(count, words, _)| format!("{count} {words}")));
+        evidence.sort_by_key(|clue| clue.time_ns);
+        evidence.truncate(6);
+        evidence.push(refusal.clue(format!("was refused a buffer of `{}`", pool.name)));
+        let words = format!(
+            "it had {} out, {}",
+            counted(pool.capacity() as u64, "buffer"),
+            shares.join(", ")
+        );
+        Holding { refusal, words, evidence, channel }
+    }
+}
+
+fn topic(id: PoolId, refusal: Deed) -> Topic {
+    PoolExhausted.on(refusal.core.into()).about(Subject::Pool(id)).at(refusal.source)
+}
