@@ -7,11 +7,12 @@ use crate::support::{CHIP, Event, Recording, Report, elf, ipcscope};
 /// Runs firmware until it has passed its own checks, or a trap shows that it has not.
 fn run(name: &str, options: &[&str], traps: usize) -> Recording {
     let mut run = ipcscope(&["run", CHIP, &elf(name)]);
-    let is_over =
-        |report: &Report| report.has_received("passed", 1) || report.findings.len() > traps;
+    // Much of this firmware is held back by its pools, which is worth a note.
+    let alarms = |it: &Report| it.findings.iter().filter(|it| it.severity != "note").count();
+    let is_over = |report: &Report| report.has_received("passed", 1) || alarms(report) > traps;
     let recording = Recording::until(run.args(options), is_over);
-    let findings = recording.report().findings;
-    assert_eq!(findings.len(), traps, "{findings:?}");
+    let report = recording.report();
+    assert_eq!(alarms(&report), traps, "{:?}", report.findings);
     recording
 }
 

@@ -1,6 +1,6 @@
 //! Who has each buffer, and what is in it.
 
-use super::{diagnose, line_of};
+use super::{diagnose, line_of, record};
 
 /// `place` is the finding's core, its channel, and a part of its line.
 fn check(bug: &str, place: (u8, Option<&str>, &str), words: &[&str]) {
@@ -39,4 +39,13 @@ fn early_reuse() {
 #[test]
 fn stale_data() {
     check("stale-data", (1, Some("samples"), "samples.get"), &["reader does not invalidate"]);
+}
+
+#[test]
+fn what_the_host_corrupts_is_not_stale() {
+    let options = ["--fault", "samples=corrupt:0^1:3"];
+    let recording = record("stale-data", true, &options, |it| it.has_received("samples", 80));
+    let events = recording.events();
+    assert_eq!(events.iter().filter(|it| it.kind == "fault").count(), 3);
+    assert!(recording.report().findings.is_empty(), "{:#?}", recording.report());
 }

@@ -236,7 +236,7 @@ impl State {
     }
 
     /// The channels that the pool's buffers are put to, some more than once.
-    fn carriers(&self, pool: PoolId) -> impl Iterator<Item = ChannelId> {
+    pub(super) fn carriers(&self, pool: PoolId) -> impl Iterator<Item = ChannelId> {
         self.points.iter().flatten().filter_map(move |point| match point.subject? {
             Subject::Channel(id) if (point.op, point.pool) == (Some(Op::Put), Some(pool)) => {
                 Some(id)

@@ -6,7 +6,7 @@ use ipcscope_model::{ChannelId, PoolId, SourceId};
 use ipcscope_wire::vocabulary::Op;
 
 use super::{Clue, Deed, at, buffer};
-use crate::state::{Custody, Descriptor, Point, State, Subject};
+use crate::state::{Custody, Descriptor, Point, State};
 
 /// Allocs that are no further apart than this are one burst, as when a ring is filled.
 const BURST_NS: u64 = 500_000;
@@ -97,13 +97,9 @@ pub(super) fn users(state: &State, id: PoolId, op: Op) -> impl Iterator<Item = (
     all.filter(move |(_, point)| (point.op, point.pool) == (Some(op), Some(id)) && point.count != 0)
 }
 
-/// The channels that have carried the pool's buffers.
+/// The channels that carry the pool's buffers.
 pub(super) fn carriers(state: &State, id: PoolId) -> Vec<ChannelId> {
-    let channel = |(_, point): (_, &Point)| match point.subject {
-        Some(Subject::Channel(id)) => Some(id),
-        _ => None,
-    };
-    let mut channels = Vec::from_iter(users(state, id, Op::Put).filter_map(channel));
+    let mut channels = Vec::from_iter(state.carriers(id));
     channels.sort_unstable();
     channels.dedup();
     channels

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use ipcscope_model::{Event, PoolId, SourceId};
 
 use super::Clue;
-use crate::state::{Blindness, State};
+use crate::state::State;
 pub(crate) use use_after_free::Act;
 
 /// Of a longer step between two reviews, no more counts. A busy emulator's time can jump.
@@ -41,7 +41,7 @@ impl State {
     pub(super) fn review_buffers(&mut self) {
         self.judge_misuses();
         self.judge_garbled();
-        let is_halted = self.blind_spots.open().any(|spot| spot.cause == Blindness::Halt);
+        let is_halted = self.is_debugger_holding();
         let memory = &mut self.diagnosis.buffers;
         let step_ns = self.now_ns - std::mem::replace(&mut memory.reviewed_ns, self.now_ns);
         memory.steady_ns += step_ns.min(MAX_STEP_NS);

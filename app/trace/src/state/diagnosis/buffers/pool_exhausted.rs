@@ -17,6 +17,8 @@ pub(super) struct Spell {
     latest: Option<(Deed, u64)>,
     /// Who had the buffers at the first refusal.
     first: Option<Holding>,
+    /// Whether a refusal since the latest review has been tried as that.
+    has_looked: bool,
     /// The pool's refusals at the latest review.
     refused: u64,
     /// The pool's allocs during the present spell, and when that began.
@@ -48,9 +50,11 @@ impl State {
         let spell = &mut spells[id.index()];
         spell.latest = Some((refusal, self.pools[id.index()].allocs));
         if spell.first.is_none()
+            && !std::mem::replace(&mut spell.has_looked, true)
             && !self.blind_spots.has_halted()
             && self.is_dry(id) == Some(true)
             && !self.is_tampered(id)
+            && !self.is_topping_up(id, refusal)
         {
             self.diagnosis.buffers.spells[id.index()].first = Some(self.holding(id, refusal));
         }
@@ -59,6 +63,13 @@ impl State {
     fn is_dry(&self, id: PoolId) -> Option<bool> {
         let pool = &self.pools[id.index()];
         Some(pool.capacity != 0 && pool.in_use()? >= pool.capacity())
+    }
+
+    /// Whether the refused core has just been taking all that there is, as for a ring.
+    fn is_topping_up(&self, id: PoolId, refusal: Deed) -> bool {
+        let whole = (refusal.core, self.pools[id.index()].capacity());
+        let is_ring = |it: &Hoard| (it.origin.core, it.taken.len()) == whole && it.is_stock();
+        hoards(self, id, u64::MAX).iter().any(is_ring)
     }
 
     /// Whether a fault of the host's has refused its allocs, or may have held up its messages.
@@ -72,6 +83,7 @@ impl State {
         let (is_dry, steady_ns) = (self.is_dry(id)?, self.diagnosis.buffers.steady_ns);
         let (pool, spell) =
             (&self.pools[id.index()], &mut self.diagnosis.buffers.spells[id.index()]);
+        spell.has_looked = false;
         let is_refusing = std::mem::replace(&mut spell.refused, pool.refused) < pool.refused;
         let ended = spell.dry.take_if(|(allocs, _)| !is_dry || *allocs != pool.allocs);
         if is_dry && is_refusing {
@@ -112,15 +124,10 @@ impl State {
     }
 
     pub(super) fn name_exhaustion(&mut self, id: PoolId, refusal: Deed) {
-        let pool = &self.pools[id.index()];
-        let is_topping_up = |hoard: &Hoard| {
-            (hoard.origin.core, hoard.taken.len()) == (refusal.core, pool.capacity())
-                && hoard.is_stock()
-                && self.cores[usize::from(refusal.core)].trap.is_none()
-        };
-        if hoards(self, id, u64::MAX).iter().any(is_topping_up) {
+        if self.is_topping_up(id, refusal) && self.cores[usize::from(refusal.core)].trap.is_none() {
             return;
         }
+        let pool = &self.pools[id.index()];
         let Holding { words, evidence, channel, .. } = self.holding(id, refusal);
         let message =
             format!("pool `{}` has no buffer left for {}: {words}", pool.name, refusal.by(self));
