@@ -1,10 +1,12 @@
 //! The edges of the lints about buffers: what they must name, and what only looks like a bug.
 
 use ipcscope_agent::{CallKind, ChannelKind, Id, Name, Object, Phase, Refusal, Spec};
-use ipcscope_sim::Counter;
+use ipcscope_model::RunState;
+use ipcscope_sim::{Counter, Host, replay};
 use ipcscope_trace::Severity;
 
-use crate::script::{Now, trace};
+use crate::ms;
+use crate::script::{Now, board};
 
 const SIZE: u16 = 16;
 
@@ -66,6 +68,8 @@ struct Run {
     attach_ms: u64,
     end_ms: u64,
     kind: ChannelKind,
+    /// Whether a debugger halts the reader after 100 ms.
+    halts: bool,
 }
 
 fn run() -> Run {
@@ -74,6 +78,7 @@ fn run() -> Run {
         attach_ms: 0,
         end_ms: 2000,
         kind: ChannelKind::Queue,
+        halts: false,
     }
 }
 
@@ -82,7 +87,7 @@ impl Run {
     /// begins with `note`.
     fn findings(self, mut step: impl FnMut(&mut Rig)) -> Vec<String> {
         let (mut ids, mut free) = (None, Vec::from_iter(0..SIZE));
-        let (_, state) = trace(self.counters, self.attach_ms, self.end_ms, |now| {
+        let mut board = board(self.counters, |now| {
             let (pool, channel) = *ids.get_or_insert_with(|| {
                 let [tracer, _] = [0, 1].map(|core| now.boot(core));
                 let channel = Object::channel(1, Name::Copied("video"), 16, 4).of_kind(self.kind);
@@ -94,6 +99,16 @@ impl Run {
                 step(&mut Rig { ms: now.ms, now, pool, channel, free: &mut free, us: (0, 2) });
             }
         });
+        if self.attach_ms != 0 {
+            board.wait(ms(self.attach_ms));
+        }
+        let mut host = Host::attach(&board);
+        host.drain_until(&mut board, ms(self.end_ms));
+        host.detach(&mut board);
+        for round in host.rounds.iter_mut().filter(|it| self.halts && it.host_time > ms(100)) {
+            round.cores[1].run = RunState::Halted;
+        }
+        let (_, state) = replay(&host.manifest, host.rounds);
         let line = |it: &ipcscope_trace::Finding| {
             let note = if it.severity == Severity::Note { "note " } else { "" };
             format!("{note}{}: {}", it.kind.name(), it.message)
@@ -136,7 +151,7 @@ fn a_leak_is_named_before_its_pool_runs_out_and_a_slow_one_long_before() {
 
 #[test]
 fn a_leak_of_every_buffer_is_named_also_late_and_across_gaps() {
-    let found = [("leak", "16 buffers"), ("pool-exhausted", "16 buffers out")];
+    let found = [("leak", "16 buffers"), ("pool-exhausted", "of its 16 buffers, 16 were")];
     run().finds(&found, leaking(1));
     Run { attach_ms: 20_000, end_ms: 21_500, ..run() }.finds(&found, leaking(1));
     let mut leak = leaking(1);
@@ -197,8 +212,9 @@ fn back_pressure_is_a_note_and_a_stuck_queue_a_warning_but_no_leak() {
             queue.extend(rig.alloc(0).inspect(|&index| rig.put(index, b"")));
         }
     };
-    run().finds(&[("note pool-exhausted", "16 waiting in `video`")], reading(30));
-    run().finds(&[("pool-exhausted", "16 waiting in `video`")], reading(5000));
+    run().finds(&[("note pool-exhausted", "16 were waiting in `video`")], reading(30));
+    run().finds(&[("pool-exhausted", "16 were waiting in `video`")], reading(5000));
+    Run { halts: true, ..run() }.finds(&[], reading(5000));
 }
 
 #[test]

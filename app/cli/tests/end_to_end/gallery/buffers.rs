@@ -28,7 +28,7 @@ fn use_after_free() {
 
 #[test]
 fn pool_exhausted() {
-    check("pool-exhausted", (0, Some("log"), ".send("), &["`shared`", "4 waiting in `log`"]);
+    check("pool-exhausted", (0, Some("log"), ".send("), &["`shared`", "8 were waiting in `log`"]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::{Ending, spawn};
 
 pub fn run(fixed: bool) -> Ending {
     let runtime =
-        an521::ipc::init(&[PoolConfig::new("shared", 4, 32), PoolConfig::new("lines", 16, 32)]);
+        an521::ipc::init(&[PoolConfig::new("shared", 8, 32), PoolConfig::new("lines", 16, 32)]);
     spawn("output", move || {
         let pool = if fixed { "lines" } else { "shared" };
         let mut log = runtime.create(ChannelConfig::new("log", pool))?;
@@ -24,9 +24,12 @@ pub fn run(fixed: bool) -> Ending {
         }
     });
     let (log, audio) = (connect(runtime, "log"), connect(runtime, "audio"));
+    for _ in 0..8 {
+        _ = log.send(b"starting up");
+    }
     loop {
         _ = log.send(b"playing");
-        for _ in 0..8 {
+        for _ in 0..20 {
             _ = audio.send(&[0; 32]);
             sleep_ticks(10);
         }

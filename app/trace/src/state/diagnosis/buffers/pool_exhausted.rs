@@ -110,7 +110,7 @@ impl State {
         }
         let pool = &self.pools[id.index()];
         let message = format!(
-            "pool `{}` has run out at times and refused {}, first to {}, when {}",
+            "pool `{}` has run out at times and refused {}, first to {}: {}",
             pool.name,
             counted(pool.refused, "alloc"),
             first.refusal.by(self),
@@ -171,16 +171,15 @@ impl State {
         let channel = shares.first().and_then(|share| share.2);
         let elsewhere = if shares.is_empty() { "held outside any queue" } else { "held elsewhere" };
         shares.extend((rest != 0).then(|| (rest, elsewhere.into(), None)));
-        let shares =
-            Vec::from_iter(shares.iter().map(|(count, words, _)| format!("{count} {words}")));
+        let say = |(count, words, _): &(usize, String, _)| {
+            format!("{count} {} {words}", if *count == 1 { "was" } else { "were" })
+        };
+        let shares = Vec::from_iter(shares.iter().map(say));
         evidence.sort_by_key(|clue| clue.time_ns);
         evidence.truncate(6);
         evidence.push(refusal.clue(format!("was refused a buffer of `{}`", pool.name)));
-        let words = format!(
-            "it had {} out, {}",
-            counted(pool.capacity() as u64, "buffer"),
-            shares.join(", ")
-        );
+        let words =
+            format!("of its {}, {}", counted(pool.capacity() as u64, "buffer"), shares.join(", "));
         Holding { refusal, words, evidence, channel }
     }
 }
