@@ -205,7 +205,7 @@ fn back_pressure_is_a_note_and_a_stuck_queue_a_warning_but_no_leak() {
     let reading = |period_ms: u64| {
         let mut queue = Vec::new();
         move |rig: &mut Rig| {
-            if rig.ms % period_ms == 0 {
+            if rig.ms.is_multiple_of(period_ms) {
                 rig.get(b"");
                 rig.free(1, queue.remove(0));
             }

@@ -13,7 +13,7 @@ pub(super) struct Vigil {
     suspicions: HashMap<(FindingKind, usize, Subject), Suspicion>,
     reviewed_ns: u64,
     /// What the present review adds.
-    step_ns: u64,
+    pub step_ns: u64,
     /// The reviews in a row at which the target's time has stood still.
     standstill: u32,
 }

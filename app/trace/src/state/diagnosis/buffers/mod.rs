@@ -16,13 +16,9 @@ use super::Clue;
 use crate::state::State;
 pub(crate) use use_after_free::Act;
 
-/// Of a longer step between two reviews, no more counts. A busy emulator's time can jump.
-const MAX_STEP_NS: u64 = 200_000_000;
-
 /// What these lints remember.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Buffers {
-    reviewed_ns: u64,
     /// How long the firmware has been seen to run, less any jumps.
     steady_ns: u64,
     /// By pool.
@@ -38,13 +34,13 @@ pub(super) struct Buffers {
 }
 
 impl State {
+    /// Follows the review of waits, which measures the time since the last.
     pub(super) fn review_buffers(&mut self) {
         self.judge_misuses();
         self.judge_garbled();
         let is_halted = self.is_debugger_holding();
         let memory = &mut self.diagnosis.buffers;
-        let step_ns = self.now_ns - std::mem::replace(&mut memory.reviewed_ns, self.now_ns);
-        memory.steady_ns += step_ns.min(MAX_STEP_NS);
+        memory.steady_ns += self.diagnosis.vigil.step_ns;
         memory.spells.resize_with(self.pools.len(), Default::default);
         memory.growths.resize_with(self.pools.len(), Default::default);
         for id in (0..self.pools.len() as u32).map(PoolId) {
