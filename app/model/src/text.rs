@@ -33,6 +33,7 @@ pub fn refusal_text(refusal: Option<Refusal>) -> &'static str {
         Some(Refusal::TooMany) => "the agent holds as many settings as it can",
         Some(Refusal::NoFaults) => "the agent was built without its `faults` feature",
         Some(Refusal::Busy) => "the channel is in use",
+        Some(Refusal::NeverStrikes) => "the firmware does not carry out that fault there",
         None => "for a reason that this version does not know",
     }
 }

@@ -4,7 +4,7 @@
 //! event, so ask only when the operation would otherwise succeed, and then do as it says.
 //! Without the `faults` feature the answer is always no, and asking compiles to nothing.
 
-use core::sync::atomic::{AtomicBool, Ordering};
+use core::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use bytemuck::{Pod, Zeroable};
 use ipcscope_wire::record::Kind;
@@ -23,6 +23,23 @@ const ROOM: usize = if ENABLED { MAX_FAULTS } else { 0 };
 
 /// Whether any core of the image has had a fault armed since it booted.
 static EVER_ARMED: AtomicBool = AtomicBool::new(false);
+
+/// Says whether the layer carries out a fault on the channel or pool that has a key.
+pub type Screen = fn(u32, Fault) -> bool;
+
+static SCREEN: AtomicPtr<()> = AtomicPtr::new(core::ptr::null_mut());
+
+/// Has the image refuse to arm what `screen` does not pass, so that the host can say so.
+pub fn arm_only(screen: Screen) {
+    SCREEN.store(screen as *mut (), Ordering::Relaxed);
+}
+
+#[allow(unsafe_code)]
+fn can_strike(key: u32, fault: Fault) -> bool {
+    // SAFETY: it holds null or what `arm_only` stored.
+    let screen: Option<Screen> = unsafe { core::mem::transmute(SCREEN.load(Ordering::Relaxed)) };
+    screen.is_none_or(|screen| screen(key, fault))
+}
 
 /// The drop, delay, duplication or corruption that is due for the message about to be put.
 #[inline(always)]
@@ -130,6 +147,9 @@ impl Tracer {
                 });
             });
             return Ok(());
+        }
+        if !can_strike(key, fault) {
+            return Err(Refusal::NeverStrikes);
         }
         // One pass carries a gap to the end, if there is any.
         (0..ROOM)

@@ -104,6 +104,8 @@ static void create(void) {
     IPCSCOPE_CHANNEL(ORDERS, "draft", 1, char);
     IPCSCOPE_CHANNEL(ORDERS, "orders", RING_SLOTS, struct order);
     ipcscope_on_inject(ORDERS, inject, NULL);
+    ipcscope_allow_faults(ORDERS, IPCSCOPE_CORRUPT);
+    ipcscope_allow_faults(BUFFERS, IPCSCOPE_STARVE);
     // It is never resumed.
     ipcscope_wait(ORDERS, IPCSCOPE_FOR_ROOM, NULL);
     ipcscope_task_create(READER, "reader", 1, IPCSCOPE_HERE);

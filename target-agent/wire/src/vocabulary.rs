@@ -237,6 +237,8 @@ codes! {
         NoFaults = 10,
         /// The tick has interrupted the code that it would need. The next one tries again.
         Busy = 11,
+        /// The firmware does not carry out that fault on that channel or pool.
+        NeverStrikes = 12,
     }
 }
 

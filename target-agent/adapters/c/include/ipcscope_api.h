@@ -32,10 +32,16 @@
 #define IPCSCOPE_DELAY 2
 
 // It arrives twice.
-#define IPCSCOPE_DUPLICATE 3
+#define IPCSCOPE_DUPLICATE 4
 
 // The bits of `mask` are inverted in its byte at `offset`.
-#define IPCSCOPE_CORRUPT 4
+#define IPCSCOPE_CORRUPT 8
+
+// The signal to the reader is left out.
+#define IPCSCOPE_SWALLOW 16
+
+// An alloc fails.
+#define IPCSCOPE_STARVE 32
 
 // The rest of these constants are for IPCSCOPE_AGENT.
 #define IPCSCOPE_WIRE_VERSION_ 1
@@ -333,6 +339,10 @@ void ipcscope_tick(void);
 // Lets the host inject messages into a channel. The put that `inject` makes is shown as injected.
 void ipcscope_on_inject(ipcscope_key_t key, ipcscope_inject_t inject, void *context);
 
+// Says which faults the firmware carries out on a channel or a pool: IPCSCOPE_DROP and the five
+// after it, joined by `|`. The host is refused any other.
+void ipcscope_allow_faults(ipcscope_key_t key, uint8_t kinds);
+
 // Whether the host has armed a fault for the message about to be put, which is then in `strike`.
 // Ask only once the put is sure to succeed, and then do as it says.
 bool ipcscope_strike_put(ipcscope_key_t key, ipcscope_strike_t *strike);
@@ -401,6 +411,7 @@ void ipcscope_panic_below(const char *text, ipcscope_where_t where, const void *
 #define ipcscope_mark(...) __extension__({ 0 ? ipcscope_mark(__VA_ARGS__) : (void)0; })
 #define ipcscope_tick(...) __extension__({ 0 ? ipcscope_tick(__VA_ARGS__) : (void)0; })
 #define ipcscope_on_inject(...) __extension__({ 0 ? ipcscope_on_inject(__VA_ARGS__) : (void)0; })
+#define ipcscope_allow_faults(...) __extension__({ 0 ? ipcscope_allow_faults(__VA_ARGS__) : (void)0; })
 #define ipcscope_strike_put(...) __extension__({ 0 ? ipcscope_strike_put(__VA_ARGS__) : 0; })
 #define ipcscope_strike_notify(...) __extension__({ 0 ? ipcscope_strike_notify(__VA_ARGS__) : 0; })
 #define ipcscope_strike_alloc(...) __extension__({ 0 ? ipcscope_strike_alloc(__VA_ARGS__) : 0; })

@@ -59,6 +59,8 @@ pub(crate) struct Entry {
     class: Cell<u8>,
     space: Cell<Space>,
     usage: Cell<Use>,
+    /// The kinds of fault that the firmware carries out on it.
+    pub(crate) faults: Cell<u8>,
     pub(crate) facts: Cell<Facts>,
     pub(crate) inject: Cell<(Inject, *mut c_void)>,
     /// The numbers of the next put and the next get, which the firmware's lock guards.
@@ -217,6 +219,7 @@ impl Core {
         entry.class.set(id.class as u8);
         entry.key.set(id.key);
         entry.facts.set(facts);
+        entry.faults.set(0);
         entry.inject.set((None, core::ptr::null_mut()));
         self.publish(entry, id);
         entry.usage.set(usage);

@@ -319,6 +319,9 @@ pub fn explain(request: Wire, error: &CommandError) -> String {
         (Refusal::NoFaults, _) => {
             "the firmware cannot inject faults; turn on the `faults` feature of ipcscope-agent".into()
         }
+        (Refusal::NeverStrikes, _) => {
+            "it would never strike: FreeRTOS and the shims carry out no faults, and a C channel or pool of your own only those that it names to ipcscope_allow_faults".into()
+        }
         (Refusal::TooMany, Wire::Tune | Wire::TuneClass) => {
             format!("a core holds those of at most {MAX_TUNINGS} things; name fewer")
         }

@@ -27,9 +27,13 @@ pub const IPCSCOPE_DROP: u8 = 1;
 /// The message arrives `micros` late.
 pub const IPCSCOPE_DELAY: u8 = 2;
 /// It arrives twice.
-pub const IPCSCOPE_DUPLICATE: u8 = 3;
+pub const IPCSCOPE_DUPLICATE: u8 = 4;
 /// The bits of `mask` are inverted in its byte at `offset`.
-pub const IPCSCOPE_CORRUPT: u8 = 4;
+pub const IPCSCOPE_CORRUPT: u8 = 8;
+/// The signal to the reader is left out.
+pub const IPCSCOPE_SWALLOW: u8 = 16;
+/// An alloc fails.
+pub const IPCSCOPE_STARVE: u8 = 32;
 
 /// What the host wants done to a message.
 #[repr(C)]
@@ -82,6 +86,30 @@ fn inject(core: Core, channel: Id, bytes: &[u8]) -> Result<(), Refusal> {
     }
 }
 
+/// Says which faults the firmware carries out on a channel or a pool: IPCSCOPE_DROP and the five
+/// after it, joined by `|`. The host is refused any other.
+#[unsafe(no_mangle)]
+pub extern "C" fn ipcscope_allow_faults(key: Key, kinds: u8) {
+    if let Some(entry) = Entry::find(key) {
+        entry.faults.set(kinds);
+    }
+}
+
+pub(super) fn is_allowed(key: Key, fault: Fault) -> bool {
+    Entry::find(key).is_some_and(|entry| entry.faults.get() & kind(fault) != 0)
+}
+
+fn kind(fault: Fault) -> u8 {
+    match fault {
+        Fault::Drop => IPCSCOPE_DROP,
+        Fault::Delay { .. } => IPCSCOPE_DELAY,
+        Fault::Duplicate => IPCSCOPE_DUPLICATE,
+        Fault::Corrupt { .. } => IPCSCOPE_CORRUPT,
+        Fault::Swallow => IPCSCOPE_SWALLOW,
+        Fault::Starve => IPCSCOPE_STARVE,
+    }
+}
+
 /// Whether the host has armed a fault for the message about to be put, which is then in `strike`.
 /// Ask only once the put is sure to succeed, and then do as it says.
 #[unsafe(no_mangle)]
@@ -89,15 +117,12 @@ pub extern "C" fn ipcscope_strike_put(
     key: Key,
     strike: &mut core::mem::MaybeUninit<Strike>,
 ) -> bool {
-    let none = Strike::default();
-    strike.write(match armed(key).and_then(faults::at_put) {
-        Some(Fault::Drop) => Strike { kind: IPCSCOPE_DROP, ..none },
-        Some(Fault::Delay { micros }) => Strike { kind: IPCSCOPE_DELAY, micros, ..none },
-        Some(Fault::Duplicate) => Strike { kind: IPCSCOPE_DUPLICATE, ..none },
-        Some(Fault::Corrupt { offset, mask }) => {
-            Strike { kind: IPCSCOPE_CORRUPT, offset, mask, ..none }
-        }
-        _ => return false,
+    let Some(fault) = armed(key).and_then(faults::at_put) else { return false };
+    let plain = Strike { kind: kind(fault), ..Strike::default() };
+    strike.write(match fault {
+        Fault::Delay { micros } => Strike { micros, ..plain },
+        Fault::Corrupt { offset, mask } => Strike { offset, mask, ..plain },
+        _ => plain,
     });
     true
 }

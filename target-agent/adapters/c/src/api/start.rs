@@ -3,9 +3,9 @@
 use core::ffi::{c_char, c_uint, c_void};
 use core::sync::atomic::{AtomicPtr, AtomicU8, Ordering::Relaxed};
 
-use ipcscope_agent::{Chip, Clock, Site, Tracer};
+use ipcscope_agent::{Chip, Clock, Site, Tracer, faults};
 
-use super::memory;
+use super::{host, memory};
 use crate::desk::{Core, IMAGE};
 use crate::{foreign, identity};
 
@@ -146,6 +146,7 @@ pub unsafe extern "C" fn ipcscope_watch_stack(bottom: *mut c_void, size: usize) 
 unsafe fn start(name: *const c_char, Chip { core_id, clock }: Chip) -> bool {
     let can_start = clock.hz != 0 && !clock.counter.is_null() && Core::has_room(core_id());
     let Some(layout) = memory::layout().filter(|_| can_start) else { return false };
+    faults::arm_only(host::is_allowed);
     let image = identity::image(IMAGE.landmark as *const ());
     // SAFETY: the macro has defined the memory by that layout, and the caller vouches for the rest.
     // A core starts on the stack that its vector table begins with, which is all readable.
