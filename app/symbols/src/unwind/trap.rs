@@ -17,6 +17,9 @@ use crate::Elf;
 const MAX_HANDLER_CALLS: usize = 32;
 /// What the compiler calls the `#[panic_handler]`.
 const PANIC_HANDLER: &str = "rust_begin_unwind";
+/// How the names start of the functions through which the C library records a panic.
+const RECORDERS: [&str; 3] =
+    ["ipcscope_agent::", "ipcscope_panic", "ipcscope_freertos_stack_overflow"];
 
 impl Elf {
     /// What led to the trap in `tables`. The core may be running, or have been reset since.
@@ -61,8 +64,18 @@ impl Elf {
         let mut steps = Vec::new();
         let end = origin.map_or(End::UnknownRegister, |at| walker.walk(at, stack, &mut steps));
         let mut rows = rows::of(self, &steps);
-        let is_handler = |row: &Row| matches!(row, Row::Frame(it) if it.function.as_ref().is_some_and(|name| name.ends_with(PANIC_HANDLER)));
-        rows.drain(..rows.iter().position(is_handler).map_or(0, |handler| handler + 1));
+        let names = || {
+            rows.iter().map(|row| match row {
+                Row::Frame(frame) => frame.function.as_deref().unwrap_or_default(),
+                _ => "",
+            })
+        };
+        let is_recorder = |name: &&str| RECORDERS.iter().any(|start| name.starts_with(start));
+        let plumbing = match names().position(|name| name.ends_with(PANIC_HANDLER)) {
+            Some(handler) => handler + 1,
+            None => names().take_while(is_recorder).count(),
+        };
+        rows.drain(..plumbing);
         Backtrace { rows, end }
     }
 

@@ -103,6 +103,7 @@ fn a_panic_has_its_text_and_the_host_mutes_and_strikes() {
     let (recording, text) = run_to_trap(&ELF, "PANIC", &options);
     assert!(text.contains(": as ordered"), "{text}");
     assert_backtrace(&text, ["panic", "obey"]);
+    assert!(!text.contains("    ipcscope_"), "the library's own frames are shown: {text}");
     assert_eq!(export(&recording, "mark")[0]["value"], 7);
     assert_eq!(recording.report().table("pools", &["name", "refused"]), json!([["buffers", 1]]));
     let events = recording.events();
@@ -115,6 +116,13 @@ fn a_panic_has_its_text_and_the_host_mutes_and_strikes() {
 fn an_injection_that_cannot_be_made_says_why() {
     failure(run(&*ELF).arg(order("NOTE", -1)), &["`orders`", "not valid"]);
     failure(run(&*ELF).arg("--inject=lines=text:hi"), &["`lines`", "refused"]);
+}
+
+#[test]
+fn a_fault_that_the_firmware_would_not_carry_out_is_refused() {
+    for fault in ["--fault=lines=drop", "--fault=orders=duplicate:core0"] {
+        failure(run(&*ELF).arg(fault), &["never strike", "ipcscope_allow_faults"]);
+    }
 }
 
 #[test]
