@@ -62,6 +62,7 @@ impl Point {
             slot.settle_numbers();
             state.ring.revise();
         });
+        self.state_counters();
     }
 
     /// Marks the next event as one that the host asked for.

@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 
 use ipcscope_c_build::{CRATE, M33, WARNINGS, freertos};
 
-use crate::support::{Board, CHIP, Event, Recording, Report, ipcscope, repository, success};
+use crate::support::{
+    Board, CHIP, Event, Recording, Report, failure, ipcscope, repository, success,
+};
 
 const TESTS: &str = "target-agent/adapters/c/freertos/tests";
 
@@ -93,7 +95,8 @@ fn totals_and_depths_are_the_kernels() {
 
 #[test]
 fn messages_that_have_no_events_are_counted_and_the_rest_still_pair() {
-    assert_eq!((paired("early"), totals("early")), (vec![3], (3, 3, Some(0))));
+    assert_eq!((paired("early"), totals("early")), (vec![3], (13, 13, Some(0))));
+    assert_eq!(RUN.0.channel("early").depth_max, 2);
     assert_eq!((paired("deep"), totals("deep")), (vec![5, 4, 3, 2, 1], (8, 8, Some(0))));
     let partial = RUN.0.channels.iter().filter(|channel| channel.partial);
     assert_eq!(Vec::from_iter(partial.map(|channel| &channel.name)), ["early", "deep"]);
@@ -196,6 +199,11 @@ fn injection_into_a_buffer_never_cuts_into_its_writer() {
     let (report, _) =
         success(run(&options).arg("--until=trap or mark and name == injected and value == 100"));
     assert!(report.contains("No findings"), "{report}");
+}
+
+#[test]
+fn a_fault_is_refused() {
+    failure(&mut run(&["--fault=orders=drop"]), &["never strike", "FreeRTOS"]);
 }
 
 #[test]

@@ -306,6 +306,10 @@ static void direct(void *unused) {
 
 int main(void) {
     early = make("early", 4);
+    for (uint32_t passed = 0, value; passed < 10; passed++) {
+        send(early, 0);
+        xQueueReceive(early, &value, 0);
+    }
     send(early, 1);
     send(early, 2);
     orders = xQueueCreate(2, sizeof(enum order));

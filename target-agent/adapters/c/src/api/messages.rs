@@ -180,7 +180,8 @@ pub extern "C" fn ipcscope_retract(key: Key, lane: u8) {
 #[unsafe(no_mangle)]
 pub extern "C" fn ipcscope_count_unseen(key: Key, lane: u8, puts: u32, gets: u32) {
     let Some(core) = Core::current() else { return };
-    for (op, count) in [(Op::Put, puts), (Op::Get, gets)] {
+    // In the other order, the channel would seem for a moment to hold all that was ever put.
+    for (op, count) in [(Op::Get, gets), (Op::Put, puts)] {
         let found = (count != 0).then(|| core.point(key, op.lane(lane))).flatten();
         if let Some(Found { point, entry }) = found {
             point.count_unseen(count);
