@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use ipcscope_drain::{Agent, Drain};
 use ipcscope_link::{Link, ProbeOptions};
 use ipcscope_model::{Image, LinkSpeed, Manifest, Round};
-use ipcscope_symbols::{Constants, Elf, build_identity};
+use ipcscope_symbols::{Constants, Elf, Error, build_identity};
 
 use crate::absence::other_programs;
 use crate::output::file_name;
@@ -83,7 +83,11 @@ impl Firmware {
     pub fn parse(files: impl IntoIterator<Item = (PathBuf, Vec<u8>)>) -> Result<Self> {
         let mut parsed = Self::default();
         for (path, bytes) in files {
-            let agents = Elf::parse_all(&bytes).with_context(|| unusable(&path))?;
+            let agents = match Elf::parse_all(&bytes) {
+                // It is only loaded.
+                Err(Error::NoAgent) => Vec::new(),
+                agents => agents.with_context(|| unusable(&path))?,
+            };
             if parsed.files.iter().any(|(_, other)| **other == bytes) {
                 bail!(
                     "{} is given twice; pass an image that several cores run only once",
@@ -94,6 +98,9 @@ impl Firmware {
             let program = |views| Program { path: path.clone(), build: build.clone(), views };
             parsed.programs.extend(agents.into_iter().map(program));
             parsed.files.push((path, bytes.into()));
+        }
+        if let ([], [(path, _), ..]) = (&parsed.programs[..], &parsed.files[..]) {
+            return Err(Error::NoAgent).context(unusable(path));
         }
         // Nothing else may rely on a layout before it has been checked.
         parsed.drain()?;
@@ -132,15 +139,17 @@ impl Firmware {
         for (image, (path, first_core, elf)) in self.agents().enumerate() {
             // The agent's word is not enough, as other firmware may have left its memory alone.
             // Nor is it needed, as the right firmware may not have started it yet.
-            let vouches = drain.is_running(link, image);
-            let vouches = if image == 0 { vouches } else { vouches.or(Ok(false)) };
-            let is_right = vouches.and_then(|vouches| {
-                let most_bytes = match vouches {
-                    true if link.halts_to_read() => SPOT_CHECK_BYTES / 16,
-                    true => SPOT_CHECK_BYTES,
-                    false => usize::MAX,
+            let build = drain.running_build(link, image);
+            let build = if image == 0 { build } else { build.or(Ok(None)) };
+            let is_right = build.and_then(|build| {
+                let Some(build) = build else {
+                    return elf.constants.are_in(link, first_core, usize::MAX);
                 };
-                elf.constants.are_in(link, first_core, most_bytes)
+                let most_bytes = SPOT_CHECK_BYTES / if link.halts_to_read() { 16 } else { 1 };
+                // A C agent can digest only some of its code, and no agent its initial values.
+                let rest = elf.constants.beyond(&build);
+                Ok(elf.constants.are_in(link, first_core, most_bytes)?
+                    && rest.are_in(link, first_core, usize::MAX).unwrap_or(true))
             });
             let (shown, earlier) = (path.display(), Vec::from_iter(0..first_core));
             match is_right {
@@ -170,9 +179,18 @@ impl Firmware {
         })
     }
 
-    /// Each file's bytes.
+    /// Each file's bytes, whether it has an agent or not.
     pub fn images(&self) -> Vec<&[u8]> {
         self.files.iter().map(|(_, bytes)| &bytes[..]).collect()
+    }
+
+    /// The names of the files that have no agent.
+    pub fn untraced(&self) -> impl Iterator<Item = String> {
+        self.files.iter().filter(|(path, _)| !self.has_agent(path)).map(|(path, _)| file_name(path))
+    }
+
+    fn has_agent(&self, path: &Path) -> bool {
+        self.paths().any(|traced| traced == path)
     }
 
     fn drain(&self) -> Result<Drain> {
@@ -206,9 +224,10 @@ impl Firmware {
         }
     }
 
-    /// Each file's name and bytes.
+    /// The name and the bytes of each file that has an agent.
     pub fn files(&self) -> Vec<(String, Arc<[u8]>)> {
-        self.files.iter().map(|(path, bytes)| (file_name(path), bytes.clone())).collect()
+        let traced = self.files.iter().filter(|(path, _)| self.has_agent(path));
+        traced.map(|(path, bytes)| (file_name(path), bytes.clone())).collect()
     }
 
     /// The image that each core runs, by the core's index.

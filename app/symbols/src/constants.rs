@@ -1,4 +1,5 @@
-//! The parts of an image that never change: its code and its constants.
+//! The parts of an image that never change: its code, its constants, and the initial values
+//! that its start-up copies.
 
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ const COMPARED_BYTES: usize = 1024;
 #[derive(Clone, Debug)]
 pub struct Constants(Arc<[Section]>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Section {
     start: u32,
     /// Code that runs in a core's own RAM is there only once that core has copied it.
@@ -22,14 +23,37 @@ struct Section {
     bytes: Vec<u8>,
 }
 
+impl Section {
+    /// What lies before and after `len` bytes at `address`.
+    fn without(&self, address: u32, len: u32) -> impl Iterator<Item = Self> {
+        let offset = |at: u32| (at.saturating_sub(self.start) as usize).min(self.bytes.len());
+        let parts = [0..offset(address), offset(address.saturating_add(len))..self.bytes.len()];
+        parts.into_iter().filter(|part| !part.is_empty()).map(|part| Self {
+            start: self.start.wrapping_add(part.start as u32),
+            copied_from: self.copied_from.map(|from| from.wrapping_add(part.start as u32)),
+            bytes: self.bytes[part].to_vec(),
+        })
+    }
+}
+
 impl Constants {
     pub(crate) fn of(file: &object::File<'_>) -> Self {
-        let section = |area: Area<'_>| Section {
-            start: area.range.start,
-            copied_from: area.copied_from(),
-            bytes: area.bytes.to_vec(),
+        let section = |area: Area<'_>| {
+            let (start, copied_from) = match area.is_writable {
+                true => (area.copied_from()?, None),
+                false => (area.range.start, area.copied_from()),
+            };
+            Some(Section { start, copied_from, bytes: area.bytes.to_vec() })
         };
-        Self(Area::all(file).into_iter().filter(|area| !area.is_writable).map(section).collect())
+        Self(Area::all(file).into_iter().filter_map(section).collect())
+    }
+
+    /// The parts that `identity`'s digest does not cover.
+    pub fn beyond(&self, identity: &Identity) -> Self {
+        let without = |sections: Vec<Section>, &[address, len]: &[u32; 2]| {
+            sections.iter().flat_map(|section| section.without(address, len)).collect()
+        };
+        Self(identity.ranges.iter().fold(self.0.to_vec(), without).into())
     }
 
     pub(crate) fn get(&self, address: u32, len: u32) -> Option<&[u8]> {
@@ -61,14 +85,16 @@ impl Constants {
         for Section { start, copied_from, bytes } in self.0.iter() {
             let start = copied_from.unwrap_or(*start);
             let pieces = bytes.chunks(COMPARED_BYTES).enumerate().step_by(stride);
-            for (index, piece) in pieces.filter(|_| start.is_multiple_of(4)) {
-                let mut found = vec![0; piece.len() / 4];
-                match memory.read(
-                    core,
-                    start.wrapping_add((COMPARED_BYTES * index) as u32),
-                    &mut found,
-                ) {
-                    Ok(()) if !words(piece).eq(found) => return Ok(false),
+            let skew = start as usize % 4;
+            for (index, piece) in pieces {
+                let address = (start & !3).wrapping_add((COMPARED_BYTES * index) as u32);
+                let mut found = vec![0; (skew + piece.len()).div_ceil(4)];
+                let read = memory.read(core, address, &mut found);
+                let found = found.into_iter().flat_map(u32::to_le_bytes).skip(skew);
+                match read {
+                    Ok(()) if found.zip(piece).any(|(found, byte)| found != *byte) => {
+                        return Ok(false);
+                    }
                     Ok(()) => compared = true,
                     // Such as code in a core's private memory.
                     Err(error) => failure = Some(error),

@@ -164,6 +164,9 @@ pub fn run(
         Box::new(Injector::new(options.inject, prelude)?),
         Box::new(until::Until::new(options.until, options.duration)?),
     ];
+    for name in firmware.untraced() {
+        tell(format_args!("{name} has no ipcscope agent, so its core is not traced."));
+    }
     let stop = Stop::on_signal()?;
     let Connection { link, drain, mut manifest } = connect(&firmware)?;
     manifest.labels = labels;

@@ -149,7 +149,8 @@ fn an_rpmsg_lite_host_and_an_openamp_remote_show_named_channels() {
 
 #[test]
 fn one_side_alone_shows_payloads_and_claims_no_depth() {
-    let host = built(RPMSG_LITE.without_shim("untraced", 0, OVER_LITE));
+    let host = RPMSG_LITE.without_shim("untraced", 0, OVER_LITE);
+    let host = built(host.flags(["-DIPCSCOPE_ENABLED=0"]));
     let remote = built(OPENAMP.traced("alone", 1, OVER_OPENAMP));
     let mut run = ipcscope(&["run", CHIP, &host, &remote]);
     let recording = Recording::until(&mut run, |it| it.has_received("hoard.h2r", 1));

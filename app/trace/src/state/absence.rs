@@ -33,7 +33,7 @@ impl State {
             Some(format!("Core {} {absence}.", self.cores[core].id))
         });
         let untraced = self.absences.untraced.iter().map(|id| {
-            format!("Core {id} runs an image whose ELF was not given; pass that too, to trace it.")
+            format!("Core {id} runs an image whose ELF was not given, or has no agent; pass one that has, to trace it.")
         });
         traced.chain(untraced).collect()
     }

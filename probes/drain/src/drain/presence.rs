@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use ipcscope_model::{Absence, Drained, LinkError, Memory, Note, Tables};
 use ipcscope_wire::command::Lease;
+use ipcscope_wire::layout::Identity;
 use ipcscope_wire::rtt::Progress;
 use ipcscope_wire::tables::Status;
 
@@ -130,19 +131,20 @@ impl Drain {
         cores.iter_mut().for_each(|core| core.presence.is_suspect = true);
     }
 
-    /// Whether any core of an image has started the agent of the right build. It writes nothing.
-    pub fn is_running(
+    /// What an image's agent says of its build, if any core has started it and that is the right
+    /// one. It writes nothing.
+    pub fn running_build(
         &mut self,
         memory: &mut impl Memory,
         image: usize,
-    ) -> Result<bool, LinkError> {
+    ) -> Result<Option<Identity>, LinkError> {
         for core in self.images[image].1.clone() {
-            let status = self.status(memory, core)?;
-            if status.is_some_and(|it| (self.images[image].0.is_build)(&it.identity)) {
-                return Ok(true);
+            let identity = self.status(memory, core)?.map(|status| status.identity);
+            if identity.is_some_and(|it| (self.images[image].0.is_build)(&it)) {
+                return Ok(identity);
             }
         }
-        Ok(false)
+        Ok(None)
     }
 
     /// Says whether a core that was not traced now is.

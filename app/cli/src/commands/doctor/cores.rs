@@ -105,7 +105,7 @@ pub fn check_others(checkup: &mut Checkup, link: &mut Link, traced: &[usize]) {
     for id in (0..link.core_count()).filter(|id| !traced.contains(id)) {
         let subject = format!("core {id}");
         if programs.contains(&id) {
-            let message = "runs an image whose ELF was not given; pass that too, to trace it";
+            let message = "runs an image whose ELF was not given, or has no agent; pass one that has, to trace it";
             checkup.add(Level::Warning, &subject, message);
         } else if link.run_state(id).unwrap_or_default() == RunState::Unknown {
             checkup.add(Level::Note, &subject, "is powered off or held in reset");

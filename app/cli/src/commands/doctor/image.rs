@@ -50,6 +50,9 @@ pub fn check(checkup: &mut Checkup, paths: &[PathBuf], chip: Option<&Chip>) -> O
         }
         earlier.push((name, memory));
     }
+    for name in firmware.untraced() {
+        checkup.add(Level::Warning, &name, "has no ipcscope agent, so its core is not traced");
+    }
     if let Some(chip) = chip {
         checkup.attempt("firmware", chip.check_fit(&firmware.images()));
     }

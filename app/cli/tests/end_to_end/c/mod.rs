@@ -10,7 +10,7 @@ use std::process::Command;
 use ipcscope_c_build::Firmware;
 use serde_json::{Value, json};
 
-use crate::support::{CHIP, Recording, elf, ipcscope, repository, success};
+use crate::support::{Board, CHIP, Recording, elf, failure, ipcscope, repository, success};
 
 const FIXTURES: &str = "target-agent/firmware/c-fixtures";
 
@@ -105,4 +105,18 @@ fn a_core_that_the_agent_has_no_room_for_leaves_the_other_alone() {
     let report = recording.report();
     assert_eq!(Vec::from_iter(report.cores.iter().map(|core| &*core.name)), ["first"]);
     assert_eq!(report.channel("tickets").writers, [0]);
+}
+
+#[test]
+fn an_elf_that_differs_in_one_constant_or_initial_value_is_refused() {
+    let build = |variant: &str| {
+        let firmware = fixture("bulky", variant).flags([format!("-DCHANGED={}", &variant[1..])]);
+        firmware.build().unwrap().display().to_string()
+    };
+    let right = build("-0");
+    let board = Board::new(&[&right]);
+    success(board.attach(&[&right]).arg("--duration=5ms"));
+    for wrong in [build("-1"), build("-2")] {
+        failure(board.attach(&[&wrong]).arg("--duration=5ms"), &["is not running"]);
+    }
 }
