@@ -89,8 +89,9 @@ fn heading(pool: &Pool, armed: &Armed) -> Line<'static> {
         ));
     }
     line.extend(armed.of(&pool.name).map(|it| Span::styled(format!("  {it}"), theme::WARNING)));
-    let size = format!("  {} B each", pool.buffer_size);
-    line.push_span(Span::styled(size, theme::MUTED));
+    if pool.buffer_size != 0 {
+        line.push_span(Span::styled(format!("  {} B each", pool.buffer_size), theme::MUTED));
+    }
     line
 }
 

@@ -22,7 +22,9 @@ pub(crate) enum Refusal {
     Unaligned,
     #[error("only the chip's RAM, flash and core registers are read")]
     Unreadable,
-    #[error("only the chip's RAM is written; check --chip and the linker script")]
+    #[error(
+        "only the chip's RAM is written; check --chip and the linker script, as `ipcscope doctor` does"
+    )]
     Unwritable,
 }
 

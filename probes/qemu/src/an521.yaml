@@ -26,6 +26,12 @@ variants:
       end: 0x30020000
     cores: [core0, core1]
   - !Ram
+    name: ssram
+    range:
+      start: 0x38000000
+      end: 0x38400000
+    cores: [core0, core1]
+  - !Ram
     name: shared
     range:
       start: 0x80000000

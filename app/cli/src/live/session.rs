@@ -113,15 +113,26 @@ impl Session<'_, '_> {
         let mut cores = scene.trace().state().cores.iter();
         ensure!(
             cores.any(|core| core.activity() != Activity::NotStarted),
-            "no core has started the agent; call `start` on it early in main, and check that the firmware boots and can read its clock"
+            "no core has started the agent; call `start` on it, or in C `ipcscope_start`, early in main and on the main stack, and check that the firmware boots and can read its clock"
         );
         self.bench.is_overdue = true;
         if !self.services.iter().any(|service| service.is_busy()) {
             if verdict == Verdict::TargetStopped && self.bench.is_headless {
                 tell("The target's time has stopped, so the trace ends here.");
+                if scene.trace().state().cores.iter().all(|core| is_alive(core.activity())) {
+                    tell(
+                        "Unless the firmware has hung, check that a timer calls the agent's tick.",
+                    );
+                }
             }
             self.bench.stop.set();
         }
         Ok(())
     }
+}
+
+/// Whether nothing explains a core's silence.
+fn is_alive(activity: Activity) -> bool {
+    use Activity::{Exited, Halted, LockedUp, Trapped};
+    !matches!(activity, Exited(_) | Halted | Trapped(_) | LockedUp)
 }

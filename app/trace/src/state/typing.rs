@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ipcscope_model::types::{Declared, Shape, Type};
 use ipcscope_model::{ChannelId, ContextId, Event, Kind, Stage, printable};
 use ipcscope_values::Value;
-use ipcscope_wire::vocabulary::Class;
+use ipcscope_wire::vocabulary::{ChannelKind, Class};
 
 use super::{State, Subject};
 
@@ -165,6 +165,11 @@ impl State {
                     ty.size, channel.name
                 )
                 .into()),
+                size if channel.kind == Some(ChannelKind::Deque) && !ty.can_be(size as usize) => {
+                    let (own, name) = (ty.size, &channel.name);
+                    Err(format!("`{ty}` has {own} bytes, and the items of `{name}` have {size}")
+                        .into())
+                }
                 _ => Ok(ty),
             }
         }))
