@@ -282,3 +282,14 @@ fn another_tracer_is_a_compile_error_unless_tracing_is_off() {
     let (compiles, assembly) = compile("#define IPCSCOPE_ENABLED 0", tracer);
     assert!(compiles && !assembly.contains("ipcscope_freertos"), "{assembly}");
 }
+
+#[test]
+fn tasks_that_wait_for_room_in_each_others_queues_are_a_deadlock() {
+    let find = |report: &Report| report.findings.iter().position(|it| it.kind == "deadlock");
+    let mut command = run(&["--inject=orders=DEADLOCK"]);
+    let report = Recording::until(&mut command, |report| find(report).is_some()).report();
+    let finding = &report.findings[find(&report).unwrap()];
+    let words = ["`left` on core 0 (cases) waits for room in `to-right`", "room in `to-left`"];
+    assert!(words.iter().all(|words| finding.message.contains(words)), "{finding:#?}");
+    assert_eq!(finding.severity, "error");
+}

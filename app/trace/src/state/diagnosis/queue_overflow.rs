@@ -16,6 +16,10 @@ use crate::state::{State, Subject, Wait};
 const BURST_NS: u64 = 200_000;
 /// A sender that spins for room is never silent for this long.
 const GIVEN_UP_NS: u64 = 5_000_000;
+/// A trap this soon after a refusal is the sender's answer to it.
+const FATAL_NS: u64 = 1_000_000;
+/// Fewer refusals than this say nothing of the sender.
+const NOTEWORTHY: u64 = 8;
 /// How far the signs of dropping must outweigh those of retrying, at how many reviews.
 const SIGNS: u8 = 4;
 const REVIEWS: u8 = 3;
@@ -40,6 +44,8 @@ struct Overflow {
     refusals: u64,
     run: Option<Run>,
     signs: u8,
+    has_retried: bool,
+    is_reported: bool,
     reviews: u8,
     /// What the reader did at most refusals, and by what lead.
     doing: (Doing, u32),
@@ -82,6 +88,7 @@ impl Overflow {
             (false, false) => gap_ns.abs_diff(run.pace_ns) <= run.pace_ns / 4,
             (_, true) => false,
         };
+        self.has_retried |= !drops;
         self.signs =
             if drops { (self.signs + 1).min(4 * SIGNS) } else { self.signs.saturating_sub(2) };
     }
@@ -119,6 +126,8 @@ impl State {
             refusals: 0,
             run: None,
             signs: 0,
+            has_retried: false,
+            is_reported: false,
             reviews: 0,
             doing: (Doing::Unknown, 0),
         });
@@ -180,13 +189,14 @@ impl State {
         }
     }
 
+    /// Back-pressure is no finding, so a sender that has been seen to retry needs signs of dropping.
     pub(super) fn review_overflows(&mut self) {
         let mut overflows = std::mem::take(&mut self.diagnosis.overflows.channels);
         for (&id, overflow) in overflows.iter_mut().filter(|(_, it)| it.refusals != 0) {
             let age_ns = self.now_ns - overflow.first_ns;
             let trap = self.cores[overflow.writer].trap.and_then(|it| self.traps.get(it as usize));
-            let is_fatal =
-                trap.is_some_and(|it| it.time_ns.abs_diff(overflow.latest_ns) < GIVEN_UP_NS);
+            let is_fatal = overflow.run.is_some()
+                && trap.is_some_and(|it| it.time_ns.abs_diff(overflow.latest_ns) < FATAL_NS);
             if age_ns < NOTICE_NS && !is_fatal {
                 continue;
             }
@@ -197,8 +207,11 @@ impl State {
             let drops = overflow.reviews >= REVIEWS
                 && has_started
                 && !self.waits_for_room(id, overflow.writer);
-            self.report_overflow(id, overflow, drops || is_fatal);
-            overflow.refusals = 0;
+            let is_noteworthy = overflow.refusals >= NOTEWORTHY && !overflow.has_retried;
+            if drops || is_fatal || is_noteworthy || overflow.is_reported {
+                self.report_overflow(id, overflow, drops || is_fatal);
+                (overflow.refusals, overflow.is_reported) = (0, true);
+            }
         }
         self.diagnosis.overflows.channels = overflows;
     }

@@ -8,7 +8,7 @@
 
 IPCSCOPE_AGENT(1);
 
-enum order { BEGIN, HAMMER, OVERFLOW_STACK, FAIL_ASSERTION, RUN_OUT };
+enum order { BEGIN, HAMMER, OVERFLOW_STACK, FAIL_ASSERTION, RUN_OUT, DEADLOCK };
 
 static QueueHandle_t early, crowd, orders;
 static MessageBufferHandle_t hammered;
@@ -240,12 +240,34 @@ static void hammer(void *unused) {
     }
 }
 
+static void send_for_ever(void *queue) {
+    while (xQueueSend(queue, &(uint32_t){0}, portMAX_DELAY)) {
+    }
+}
+
+/* It reads the first of two queues once, and from then on only writes to the second. */
+static void talk(void *argument) {
+    const QueueHandle_t *queues = argument;
+    xQueueReceive(queues[0], &(uint32_t){0}, 2);
+    send_for_ever(queues[1]);
+}
+
+static void deadlock(void) {
+    static QueueHandle_t queues[3];
+    queues[0] = queues[2] = make("to-left", 2);
+    queues[1] = make("to-right", 2);
+    start(talk, "left", &queues[0], 2);
+    start(talk, "right", &queues[1], 2);
+}
+
 static void obey(void *unused) {
     (void)unused;
     for (enum order order; xQueueReceive(orders, &order, portMAX_DELAY);) {
         configASSERT(order != FAIL_ASSERTION);
         if (order == HAMMER) {
             start(hammer, "hammer", NULL, 1);
+        } else if (order == DEADLOCK) {
+            deadlock();
         } else if (order == OVERFLOW_STACK) {
             /* What an overflow leaves on a core that has no stack limit. */
             TaskStatus_t status;
@@ -259,11 +281,6 @@ static void obey(void *unused) {
 }
 
 static void wait_in_vain(void *queue) { take(queue, 1); }
-
-static void send_for_ever(void *queue) {
-    while (xQueueSend(queue, &(uint32_t){0}, portMAX_DELAY)) {
-    }
-}
 
 static void direct(void *unused) {
     (void)unused;

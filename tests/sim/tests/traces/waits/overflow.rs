@@ -56,16 +56,25 @@ fn a_sender_that_carries_on_regardless_drops_messages() {
 
 #[test]
 fn one_that_tries_again_is_only_held_back() {
-    assert_overflow(slowly(|_, try_put| while try_put() {}), Severity::Note);
+    assert_eq!(slowly(|_, try_put| while try_put() {}), []);
     let backing_off = slowly(|ms, try_put| while ms.is_multiple_of(10) && try_put() {});
-    assert_overflow(backing_off, Severity::Note);
+    assert_eq!(backing_off, []);
     let mut due_ms = 0;
     let after_each_item = slowly(|ms, try_put| {
         if ms >= due_ms && try_put() {
             due_ms = ms + 10;
         }
     });
-    assert_overflow(after_each_item, Severity::Note);
+    assert_eq!(after_each_item, []);
+}
+
+#[test]
+fn one_burst_is_a_note_and_one_refusal_is_nothing() {
+    let burst = |puts| {
+        slowly(move |ms, try_put| (0..puts).filter(|_| ms == 10).for_each(|_| _ = try_put()))
+    };
+    assert_overflow(burst(20), Severity::Note);
+    assert_eq!(burst(3), []);
 }
 
 #[test]
