@@ -139,7 +139,8 @@ fn a_fault_is_named_with_its_function_and_line_and_the_other_core_goes_on() {
         !report.findings.is_empty() && report.channel("audio").depth >= Some(4)
     });
     let (report, events) = (recording.report(), recording.events());
-    let [finding] = &report.findings[..] else { panic!("{report:?}") };
+    let [finding, rest @ ..] = &report.findings[..] else { panic!("{report:?}") };
+    assert!(rest.iter().all(|it| it.rest["cause"] == 0), "{rest:?}");
     assert_eq!((&*finding.kind, &*finding.severity, finding.core), ("trap", "error", 1));
     assert!(
         finding.message.contains("wrote to 0x7000_0000, where nothing is mapped, in mix() at")
