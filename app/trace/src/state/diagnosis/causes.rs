@@ -284,3 +284,6 @@ fn shares_channel(effect: &Finding, cause: &Finding) -> bool {
 fn is_later_on_channel(_: &State, effect: &Finding, cause: &Finding) -> bool {
     shares_channel(effect, cause) && found_ns(effect) >= onset_ns(cause)
 }
+
+#[cfg(test)]
+mod tests;
