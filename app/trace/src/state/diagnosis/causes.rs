@@ -84,7 +84,11 @@ const RULES: &[Rule] = &[
         &[RingCorrupt, LostWakeup, AccumulatorStall, QueueOverflow],
         |state, effect, cause| {
             found_ns(effect) >= onset_ns(cause)
-                && state.holds_most(effect, CoreSet::default(), cause.channel)
+                && state.holds_most(
+                    effect,
+                    CoreSet::default(),
+                    cause.channel.map(Subject::Channel).as_slice(),
+                )
         },
     ),
     (
@@ -179,13 +183,16 @@ impl State {
     }
 
     fn is_behind_stopped_core(&self, effect: &Finding, cause: &Finding) -> bool {
-        let mut stopped = CoreSet::default();
-        stopped.insert(cause.core);
-        if cause.kind == Deadlock {
-            cause.evidence.iter().for_each(|clue| stopped.insert(clue.core));
+        // A deadlock of tasks holds up only what they read, and their cores run on.
+        let knot = self.knots().iter().find(|it| std::ptr::eq(&self.findings[it.finding], cause));
+        let (mut stopped, held_up) =
+            knot.map_or(Default::default(), |it| (it.cores, &it.subjects[..]));
+        if cause.kind != Deadlock {
+            stopped.insert(cause.core);
         }
         let is_behind = match (effect.subject, effect.channel) {
-            (Subject::Pool(_), _) => self.holds_most(effect, stopped, None),
+            (subject, _) if held_up.contains(&subject) => true,
+            (Subject::Pool(_), _) => self.holds_most(effect, stopped, held_up),
             _ if effect.kind == UnansweredAsk => {
                 self.routes.iter().any(|route| {
                     (route.subject, route.caller) == (effect.subject, effect.core)
@@ -220,13 +227,14 @@ impl State {
         (began_ns..=end_ns).contains(&found_ns(effect))
     }
 
-    /// Whether half or more of an exhausted pool is with `cores`, in their channels or in `channel`.
-    fn holds_most(&self, exhausted: &Finding, cores: CoreSet, channel: Option<ChannelId>) -> bool {
+    /// Whether half or more of an exhausted pool is with `cores`, queued for them or in `channels`.
+    fn holds_most(&self, exhausted: &Finding, cores: CoreSet, channels: &[Subject]) -> bool {
         let Subject::Pool(id) = exhausted.subject else { return false };
         let pool = &self.pools[id.index()];
         let mut stuck = Vec::from_iter(self.carriers(id));
         stuck.retain(|&it| {
-            Some(it) == channel || cores.iter().any(|core| self.is_reader(Some(it), core))
+            channels.contains(&Subject::Channel(it))
+                || cores.iter().any(|core| self.is_reader(Some(it), core))
         });
         stuck.sort();
         stuck.dedup();

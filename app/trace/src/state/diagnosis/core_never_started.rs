@@ -47,14 +47,15 @@ impl State {
             return;
         };
         let label = self.core_label(core);
-        for finding in &mut self.findings {
+        for place in 0..self.findings.len() {
+            let finding = &mut self.findings[place];
             let is_of_launch = finding.evidence.first().is_some_and(|it| it.time_ns == launched_ns);
             if (finding.kind, finding.core) == (FindingKind::CoreNeverStarted, core) && is_of_launch
             {
-                finding.severity = Severity::Note;
                 finding.message =
                     format!("{label} took {} from its release to start", Nanos(took_ns as u64));
                 finding.fix = "if that is as it should be, raise the limit `start`".into();
+                self.regrade(place, Severity::Note);
             }
         }
     }
