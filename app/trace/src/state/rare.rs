@@ -34,6 +34,7 @@ impl State {
             Rare::Unknown => (Kind::Unknown, Subject::None),
             Rare::Boot => {
                 self.note_boot(core);
+                self.abandon_messages(event.core);
                 self.set_started(core);
                 self.end_run(core);
                 self.settings[core].forget();

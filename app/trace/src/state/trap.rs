@@ -118,6 +118,15 @@ impl State {
         self.traps.len() as u32 - 1
     }
 
+    /// The buffers that a core had before it booted stay on its account, but it handles them no more.
+    pub(super) fn abandon_messages(&mut self, core: u8) {
+        for descriptor in self.pools.iter_mut().flat_map(|pool| &mut pool.descriptors) {
+            if matches!(descriptor.custody, Custody::Received(by, _) if by == core) {
+                descriptor.custody = Custody::Allocated(core);
+            }
+        }
+    }
+
     fn held_by(&self, core: u8) -> Vec<(MessageId, ChannelId)> {
         let pools = self.pools.iter().filter(|pool| !pool.deleted);
         let followed = pools.flat_map(|pool| {

@@ -98,6 +98,8 @@ impl Stream {
             self.place_pending(&mut items, from);
         }
         self.pauses.end_in(&mut items, self.status.map_or(1, |status| status.hz));
+        // The user's reset is told at once, even of a core that is behind.
+        let behind = behind && !notes.iter().any(Note::is_reset);
         items.extend(notes.into_iter().filter_map(|note| match note {
             Note::Pause(_) if self.parser.boot.is_none() => None,
             Note::Pause(pause) => Some(self.pauses.begin(pause, self.parser.time)),

@@ -66,7 +66,13 @@ pub fn restart_core1<F: FnOnce() + Send + 'static>(main: F) -> ! {
     stack::lift_limit();
     start::forget_core1();
     // SAFETY: the stack's limit has kept its far end free, and nothing on it is used again.
-    unsafe { cortex_m::asm::bootload(boot_into(main) as *const u32) }
+    unsafe {
+        // As after a reset, there is nowhere to return to, which ends a backtrace.
+        core::arch::asm!(
+            "ldrd r1, r2, [r0]", "msr MSP, r1", "mov lr, #-1", "bx r2",
+            in("r0") boot_into(main), options(noreturn),
+        )
+    }
 }
 
 /// Gives the vectors by which core 1 comes to run `main`.

@@ -221,7 +221,7 @@ impl State {
         let (core, began_ns) = (&self.cores[cause.core], onset_ns(cause));
         let end_ns = match cause.kind {
             PeerReset => began_ns.saturating_add(RESTART_ECHO_NS),
-            LongAtomic => found_ns(cause).saturating_add(SECTION_ECHO_NS),
+            LongAtomic => (cause.held_ns as i64).saturating_add(SECTION_ECHO_NS),
             _ => core.start.booted_ns.filter(|&it| it > found_ns(cause)).unwrap_or(i64::MAX),
         };
         (began_ns..=end_ns).contains(&found_ns(effect))

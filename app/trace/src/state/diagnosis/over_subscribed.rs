@@ -47,7 +47,10 @@ impl State {
             Clue {
                 time_ns: self.now_ns as i64,
                 core: request.creator.unwrap_or_default(),
-                text: format!("{verb} {}{unit} of the {limit} for `{}`", grant.amount, grant.name),
+                text: format!(
+                    "{verb} the {resource} for `{}`: {} of {limit}{unit}",
+                    grant.name, grant.amount
+                ),
                 message: None,
                 source: request.source,
             }

@@ -28,7 +28,10 @@ impl State {
                 ));
             }
             clues.extend(held.into_iter().filter_map(|it| {
-                let text = format!("still held a buffer of `{}`, taken at this time", pool.name);
+                let text = format!(
+                    "never freed a buffer of `{}` that was allocated at this time",
+                    pool.name
+                );
                 let clue = Clue::of_core(it.allocated_ns? as i64, core, text);
                 Some(Clue { message: it.message, ..clue })
             }));

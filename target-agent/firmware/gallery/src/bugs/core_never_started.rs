@@ -33,7 +33,8 @@ pub fn run(fixed: bool) -> Ending {
     }
     let audio = runtime.find("audio")?;
     loop {
-        audio.send(&[0; 16])?;
+        // A block that finds no buffer is skipped.
+        _ = audio.send(&[0; 16]);
         sleep_ticks(10);
     }
 }

@@ -18,7 +18,8 @@ pub fn run(fixed: bool) -> Ending {
     });
     let video = connect(runtime, "video");
     loop {
-        video.send(&[0; 16])?;
+        // A frame that finds no buffer is skipped.
+        _ = video.send(&[0; 16]);
         sleep_ticks(10);
     }
 }

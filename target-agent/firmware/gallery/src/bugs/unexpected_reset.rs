@@ -22,7 +22,7 @@ pub fn run(fixed: bool) -> Ending {
             } else {
                 jobs.get();
             }
-            heartbeat.send(&[1])?;
+            _ = heartbeat.send(&[1]);
         }
     });
 
