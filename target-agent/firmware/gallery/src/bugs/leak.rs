@@ -28,7 +28,7 @@ pub fn run(fixed: bool) -> Ending {
     loop {
         _ = packets.send(&number.to_le_bytes());
         number = number.wrapping_add(1);
-        sleep_ticks(10);
+        sleep_ticks(4);
     }
 }
 
