@@ -9,7 +9,7 @@ use ipcscope_trace::{BlindSpot, Finding, State};
 use crate::check::{Ripeness, check, on_channel};
 use crate::compile::compile;
 use crate::error::Error;
-use crate::finding::{Arrival, stand_in};
+use crate::finding::{Arrival, raised_by, stand_in};
 use crate::kinds::Kinds;
 use crate::measure::{Measure, MeasureTest};
 use crate::node::{Case, Node};
@@ -106,7 +106,20 @@ impl Filter {
 
     #[inline]
     pub(crate) fn test_case(&mut self, case: &Case<'_>) -> Truth {
-        if self.possible.meets(case.kind) { self.root.test(case) } else { Truth::No }
+        match case.event.kind {
+            _ if !self.possible.meets(case.kind) => Truth::No,
+            Kind::Trap(_) => self.test_trap(case),
+            _ => self.root.test(case),
+        }
+    }
+
+    /// As a finding, a trap has the channel of the message that its core was handling.
+    #[cold]
+    fn test_trap(&mut self, case: &Case<'_>) -> Truth {
+        let finding = raised_by(case.state, case.event).filter(|_| self.is_about_findings());
+        let channel = finding.and_then(|place| case.state.findings[place].channel);
+        let event = Event { channel: channel.or(case.event.channel), ..case.event.clone() };
+        self.root.test(&Case { event: &event, ..*case })
     }
 
     /// The channels whose puts or gets can match, so that muting one may hide a match.

@@ -123,21 +123,23 @@ pub fn stand_in(&Finding { core, channel, source, subject, .. }: &Finding, time_
     Event { channel, source, pool, context, ..Event::new(time_ns, core as u8, Kind::Unknown) }
 }
 
-/// Unfolds findings again: it gives one [`Arrival`] each time that one is raised.
+/// Unfolds findings again: it gives an [`Arrival`] whenever one is raised.
 #[derive(Clone, Debug, Default)]
 pub struct Arrivals {
     changes: u64,
-    /// By finding, its count and when it was last known to hold.
-    seen: Vec<(u64, u64)>,
+    /// By finding, its count, when it was last known to hold, and its severity.
+    seen: Vec<(u64, u64, Severity)>,
 }
 
-/// One time that a finding was raised, with no event of its own.
+/// A finding that has just been raised, with no event of its own.
 #[derive(Clone, Debug)]
 pub struct Arrival {
     /// The finding's place in the state's list.
     pub place: usize,
     /// Its time, and what else it has of an event.
     pub event: Event,
+    /// How often, since a counter on the target can tell of many at once.
+    pub times: u64,
     /// If it has only lasted, and not happened again: since when.
     pub lasted_since_ns: Option<u64>,
 }
@@ -163,18 +165,30 @@ impl Arrivals {
             return arrivals;
         }
         self.changes = state.finding_changes();
-        self.seen.resize(state.findings.len(), (0, 0));
+        self.seen.resize(state.findings.len(), (0, 0, Severity::Error));
         let claimed = event.and_then(|event| raised_by(state, event));
         for (place, (finding, seen)) in state.findings.iter().zip(&mut self.seen).enumerate() {
-            let (count, held_ns) = std::mem::replace(seen, (finding.count, finding.held_ns));
-            let mut arrive = |time_ns, lasted_since_ns| {
-                arrivals.push(Arrival { place, event: stand_in(finding, time_ns), lasted_since_ns })
+            let now = (finding.count, finding.held_ns, finding.severity);
+            let (count, held_ns, severity) = std::mem::replace(seen, now);
+            let mut arrive = |times, time_ns, lasted_since_ns| {
+                let event = stand_in(finding, time_ns);
+                arrivals.extend((times != 0).then_some(Arrival {
+                    place,
+                    event,
+                    times,
+                    lasted_since_ns,
+                }));
             };
-            for before in count..finding.count.saturating_sub((claimed == Some(place)).into()) {
-                arrive(if before == 0 { finding.time_ns } else { finding.last_ns }, None);
-            }
-            if finding.held_ns > held_ns.max(finding.last_ns) {
-                arrive(finding.held_ns, Some(held_ns.max(finding.last_ns)));
+            let new = finding.count.saturating_sub(count + u64::from(claimed == Some(place)));
+            let first = new.min((count == 0).into());
+            arrive(first, finding.time_ns, None);
+            arrive(new - first, finding.last_ns, None);
+            let since_ns = held_ns.max(finding.last_ns);
+            if finding.severity < severity && finding.count == count {
+                // It has grown graver, which those who passed over it must hear.
+                arrive(1, finding.held_ns, None);
+            } else if finding.held_ns > since_ns {
+                arrive(1, finding.held_ns, Some(since_ns));
             }
         }
         arrivals.sort_by_key(|arrival| arrival.event.time_ns);

@@ -1,6 +1,6 @@
 //! Tells standard error what the terminal interface would show as it happens.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use ipcscope_model::{Event, Kind};
@@ -15,7 +15,8 @@ const MAX_TOLD: usize = 5;
 /// How many of each it has told.
 #[derive(Default)]
 pub struct Narrator {
-    findings: usize,
+    /// By their places. A note is not told, but may yet grow graver.
+    findings: HashSet<usize>,
     /// By kind, how many findings have come.
     kinds: HashMap<FindingKind, usize>,
     lines: u64,
@@ -37,10 +38,8 @@ impl Service for Narrator {
         let scene = bench.scene();
         let state = scene.trace().state();
         state.console.since(self.lines).for_each(|line| tell_line(state, line));
-        state.findings[self.findings..]
-            .iter()
-            .for_each(|finding| self.tell_finding(state, finding));
-        (self.findings, self.lines) = (state.findings.len(), state.console.count());
+        (0..state.findings.len()).for_each(|place| self.tell_finding(state, place));
+        self.lines = state.console.count();
         Ok(())
     }
 
@@ -55,8 +54,9 @@ impl Service for Narrator {
 
 impl Narrator {
     /// Tells an error or a warning once, however often it happens.
-    fn tell_finding(&mut self, state: &State, finding: &Finding) {
-        if finding.severity == Severity::Note {
+    fn tell_finding(&mut self, state: &State, place: usize) {
+        let finding = &state.findings[place];
+        if finding.severity == Severity::Note || !self.findings.insert(place) {
             return;
         }
         let count = self.kinds.entry(finding.kind).or_default();
@@ -76,7 +76,7 @@ impl Narrator {
 pub fn recount(state: &State) {
     let mut narrator = Narrator::default();
     for (place, _) in state.findings_by_cause() {
-        narrator.tell_finding(state, &state.findings[place]);
+        narrator.tell_finding(state, place);
     }
 }
 

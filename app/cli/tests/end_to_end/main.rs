@@ -33,6 +33,7 @@ mod clocks;
 mod demo;
 mod errors;
 mod exports;
+mod findings;
 mod firmware;
 mod flood;
 mod gallery;

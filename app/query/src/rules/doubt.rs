@@ -104,6 +104,7 @@ impl Unknowns {
     #[inline]
     pub fn add(&mut self, sighting: &Sighting<'_>) {
         self.add_at(sighting.time_ns(), || sighting.witness());
+        self.count += sighting.times - 1;
     }
 
     pub fn add_at(&mut self, time_ns: u64, witness: impl FnOnce() -> Witness) {

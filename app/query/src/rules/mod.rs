@@ -111,9 +111,10 @@ impl Rules {
             self.rules.iter_mut().for_each(|rule| rule.take_spots(state, spots));
         }
         self.blind_spots = state.blind_spots.ended();
-        for Arrival { place, event, lasted_since_ns } in self.findings.take(state, event) {
+        for Arrival { place, event, times, lasted_since_ns } in self.findings.take(state, event) {
             let case = Case::of_finding(state, &state.findings[place], &event);
-            let sighting = Sighting { case, number: self.events, finding: Some(place as u32) };
+            let sighting =
+                Sighting { case, number: self.events, finding: Some(place as u32), times };
             for rule in self.rules.iter_mut().filter(|rule| rule.is_about_findings) {
                 // What lasts into a window is found in that window, once.
                 if lasted_since_ns.is_none_or(|since_ns| rule.opens_within(since_ns, event.time_ns))

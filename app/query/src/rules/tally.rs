@@ -50,7 +50,7 @@ impl Tally {
         if truth == Truth::Unknown {
             return self.unknowns.add(sighting);
         }
-        self.count += 1;
+        self.count += sighting.times;
         if self.count <= self.allowed {
             self.latest = Some(sighting.glimpse());
         } else if self.excess.len() < SHOWN {

@@ -18,6 +18,8 @@ pub struct Sighting<'a> {
     pub number: u64,
     /// The index of the finding that it stands in for.
     pub finding: Option<u32>,
+    /// How many repeats of that it stands for.
+    pub times: u64,
 }
 
 /// Enough to name an event, and cheap enough to keep of every one.
@@ -46,7 +48,7 @@ pub struct Witness {
 impl<'a> Sighting<'a> {
     #[inline(always)]
     pub fn of(state: &'a State, event: &'a Event, number: u64) -> Self {
-        Self { case: Case::of(state, event), number, finding: None }
+        Self { case: Case::of(state, event), number, finding: None, times: 1 }
     }
 
     #[inline(always)]

@@ -144,7 +144,7 @@ impl Sifter {
         let Some(arrivals) = self.arrivals.as_mut().filter(|it| it.are_due(state)) else { return };
         for arrival in arrivals.take(state, event) {
             if self.filter.test_arrival(state, &arrival) == Truth::Yes {
-                self.count += 1;
+                self.count += arrival.times;
                 self.findings.extend((!self.is_counting).then_some(arrival));
             }
         }

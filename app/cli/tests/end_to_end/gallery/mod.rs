@@ -1,35 +1,52 @@
 //! Each bug of the gallery gives its own finding, and its fixed twin gives none.
 
 mod buffers;
+#[path = "../../../src/scenarios/bugs.rs"]
+#[expect(dead_code, reason = "the rest is for the program and its assets")]
+mod bugs;
 #[path = "../../../src/scenarios/choice.rs"]
 mod choice;
+mod false_alarms;
 mod lifecycle;
+mod repeats;
 mod waits;
 
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use tempfile::NamedTempFile;
 
 use crate::support::{CHIP, Finding, Recording, Report, elf, ipcscope, repository};
+use bugs::BUGS;
 
 /// By the target's clock, from its reset.
 const DEADLINE_NS: u64 = 2_000_000_000;
 
-/// The gallery's firmware, set to run one bug.
-fn firmware(bug: &str, fixed: bool) -> NamedTempFile {
-    static GALLERY: LazyLock<Vec<u8>> = LazyLock::new(|| std::fs::read(elf("gallery")).unwrap());
-    let (mut bytes, file) = (GALLERY.clone(), NamedTempFile::new().unwrap());
-    choice::choose(&mut bytes, bug, fixed);
-    std::fs::write(&file, bytes).unwrap();
-    file
+/// The images of one bug, set to run it or its twin.
+fn firmware(bug: &str, fixed: bool) -> Vec<NamedTempFile> {
+    static BUILT: Mutex<BTreeMap<&str, Vec<u8>>> = Mutex::new(BTreeMap::new());
+    let listed = BUGS.iter().find(|it| it.name == bug).expect("`ipcscope demo` lists it");
+    let image = |&name: &&'static str| {
+        let build = || std::fs::read(elf(name)).unwrap();
+        let mut bytes = BUILT.lock().unwrap().entry(name).or_insert_with(build).clone();
+        choice::choose(&mut bytes, bug, fixed);
+        let file = NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        file
+    };
+    listed.images[usize::from(fixed)].iter().map(image).collect()
 }
 
 fn record(bug: &str, fixed: bool, options: &[&str], ready: impl Fn(&Report) -> bool) -> Recording {
     let firmware = firmware(bug, fixed);
-    Recording::until(ipcscope(&["run", CHIP]).arg(firmware.path()).args(options), ready)
+    Recording::until(
+        ipcscope(&["run", CHIP]).args(firmware.iter().map(|it| it.path())).args(options),
+        ready,
+    )
 }
 
-/// Runs a bug until its finding comes, and its twin for as long as that may take.
+/// Runs a bug until its finding comes, and its twin for as long as that may take. Whatever else is
+/// wrong must be shown as a consequence.
 fn diagnose(bug: &str) -> Finding {
     let is_late = |report: &Report| report.duration_ns > DEADLINE_NS;
     let is_over =
@@ -40,7 +57,13 @@ fn diagnose(bug: &str) -> Finding {
     });
     assert!(twin.findings.iter().all(|it| it.severity == "note" && it.kind != bug), "{twin:#?}");
     let place = buggy.findings.iter().position(|it| it.kind == bug);
-    let finding = buggy.findings.remove(place.unwrap_or_else(|| panic!("{buggy:#?}")));
+    let place = place.unwrap_or_else(|| panic!("{buggy:#?}"));
+    let cause = |it: &&Finding| Some(&buggy.findings[it.rest["cause"].as_u64()? as usize]);
+    for finding in buggy.findings.iter().filter(|it| it.severity != "note") {
+        let root = std::iter::successors(Some(finding), cause).last().unwrap();
+        assert_eq!(root.kind, bug, "it is not under the bug's finding: {:#?}", buggy.findings);
+    }
+    let finding = buggy.findings.remove(place);
     assert!(finding.time_ns <= DEADLINE_NS, "{finding:#?}");
     finding
 }

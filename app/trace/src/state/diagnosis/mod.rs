@@ -156,7 +156,7 @@ impl State {
     pub(super) fn raise(&mut self, topic: Topic, wording: impl FnOnce(&Self) -> Wording) {
         match self.place_of(topic) {
             _ if self.diagnosis.silenced.topics.contains(&topic) => {}
-            Some(place) => self.count_finding(place),
+            Some(place) => self.count_finding(place, 1),
             None => self.add_finding(topic, wording(self)),
         }
     }
@@ -184,6 +184,7 @@ impl State {
     /// Changes how much a finding matters, and so what may follow from it.
     fn regrade(&mut self, place: usize, severity: Severity) {
         if std::mem::replace(&mut self.findings[place].severity, severity) != severity {
+            self.findings[place].held_ns = self.now_ns;
             self.diagnosis.changes += 1;
         }
     }
@@ -193,9 +194,16 @@ impl State {
         places.get(&topic).or_else(|| by_kind.get(&topic.kind)?.get(MAX_FINDINGS - 1)).copied()
     }
 
-    fn count_finding(&mut self, place: usize) {
+    /// Raises a finding's count to what a counter on the target says.
+    fn recount(&mut self, place: usize, count: u64) {
+        if let times @ 1.. = count.saturating_sub(self.findings[place].count) {
+            self.count_finding(place, times);
+        }
+    }
+
+    fn count_finding(&mut self, place: usize, times: u64) {
         let (finding, now_ns) = (&mut self.findings[place], self.now_ns);
-        (finding.count, finding.last_ns, finding.held_ns) = (finding.count + 1, now_ns, now_ns);
+        (finding.count, finding.last_ns, finding.held_ns) = (finding.count + times, now_ns, now_ns);
         (self.diagnosis.changes, self.diagnosis.last_ns) = (self.diagnosis.changes + 1, now_ns);
     }
 
@@ -224,7 +232,7 @@ impl State {
             source,
             cause: None,
         });
-        self.count_finding(self.findings.len() - 1);
+        self.count_finding(self.findings.len() - 1, 1);
     }
 
     /// Has the next round end in a review, even if the target's time stands still.

@@ -225,8 +225,7 @@ impl State {
         let count = before.map_or(0, |it| it.count) + overflow.refusals;
         self.affirm(topic, self.word_overflow(id, overflow, count, drops));
         if let Some(&place) = self.diagnosis.places.get(&topic) {
-            self.count_finding(place);
-            self.findings[place].count = count;
+            self.recount(place, count);
             self.regrade(place, if drops { Severity::Warning } else { Severity::Note });
         }
     }
