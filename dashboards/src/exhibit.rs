@@ -76,3 +76,31 @@ pub fn clues(finding: &Finding) -> Vec<Clue> {
     };
     if evidence.is_empty() { vec![own()] } else { evidence.clone() }
 }
+
+#[cfg(test)]
+mod tests {
+    use ipcscope_model::{Event, Kind};
+
+    use super::*;
+
+    #[test]
+    fn evidence_outlasts_the_log_only_if_it_was_there_when_its_finding_came() {
+        let (mut kept, mut exhibits) = (Kept::default(), Exhibits::default());
+        for number in 1..=100_000 {
+            kept.push(&Event::new(10 * number, 0, Kind::Idle));
+            exhibits.logs.extend((number == 100).then(|| Arc::new(kept.clone())));
+        }
+        let find = |time_ns| {
+            let clue = Clue { time_ns, core: 0, text: String::new(), message: None, source: None };
+            exhibits.find(&kept, &clue)
+        };
+        assert!(matches!(find(500), Whereabouts::At(_, 50)));
+        assert!(matches!(find(505), Whereabouts::After(_, 50)));
+        assert!(matches!(find(999_990), Whereabouts::At(_, 99_999)));
+        assert!(matches!(find(5000), Whereabouts::NoLongerKept));
+        assert!(matches!(
+            [find(-1), find(5)],
+            [Whereabouts::BeforeTheTrace, Whereabouts::BeforeTheTrace]
+        ));
+    }
+}

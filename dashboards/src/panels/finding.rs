@@ -31,7 +31,7 @@ fn lines(dashboard: &Dashboard, finding: &Finding, width: u16) -> (Vec<Line<'sta
     let label = |label: &str| Span::styled(format!("{label:<9}"), theme::MUTED);
     let entry = |name: &str, text: &str, style| wrap::hanging(label(name), text, style, width);
     let mut lines = wrap::paragraph(&finding.message, style(finding.severity), width);
-    lines.extend(finding.figure.iter().map(|row| Line::raw(format!("  {row}"))));
+    lines.extend(finding.figure.iter().flat_map(|row| figure_row(row, width)));
     if let Some(cause) = finding.cause.map(|place| &state.findings[place]) {
         lines.extend(entry(
             "cause",
@@ -63,4 +63,14 @@ fn lines(dashboard: &Dashboard, finding: &Finding, width: u16) -> (Vec<Line<'sta
         lines.push(Line::from(vec![label(if row == 0 { "calls" } else { "" }), text.into()]));
     }
     (lines, clue_end)
+}
+
+/// Its words wrap beside its lines, which go on down.
+fn figure_row(row: &str, width: u16) -> Vec<Line<'static>> {
+    let (art, text) = row.split_at(row.find(|it: char| it.is_ascii_graphic()).unwrap_or(row.len()));
+    let mut lines = wrap::hanging(format!("  {art}"), text, theme::PLAIN, width);
+    let below = art.chars().map(|it| if "│┌├".contains(it) { '│' } else { ' ' });
+    let below = format!("  {}", String::from_iter(below));
+    lines.iter_mut().skip(1).for_each(|line| line.spans[0] = below.clone().into());
+    lines
 }

@@ -2,6 +2,7 @@
 
 mod debug;
 mod desk;
+mod findings;
 mod keys;
 mod prompt;
 mod rules;
@@ -99,6 +100,7 @@ fn no_size_is_too_small() {
         (Desk::live("trap"), views),
         (Desk::toured(Default::default()), views),
         (Desk::replayed("explained"), "6 \n d u"),
+        (Desk::replayed("leak"), "F ] \n"),
         (rules::judged(), "u \n v"),
         (debug::halted(), "d ] ] ] ] \n m ] ] ] ] /put\n \n r \x1b:"),
     ]);

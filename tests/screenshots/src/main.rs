@@ -22,7 +22,7 @@ const SCREEN: Rect = Rect::new(0, 0, 132, 40);
 const RULES: &str = include_str!("../../../dashboards/tests/recordings/audio.rules");
 
 /// Each view's recording, and how many rows its selection is moved from where it starts.
-const PICTURES: [(View, &str, Step, usize); 14] = [
+const PICTURES: [(View, &str, Step, usize); 15] = [
     (View::Overview, "pipeline", Step::Down, 4),
     (View::Cores, "pipeline", Step::Down, 1),
     (View::Channels, "tour", Step::Down, 0),
@@ -37,12 +37,13 @@ const PICTURES: [(View, &str, Step, usize); 14] = [
     (View::Debug, "typed", Step::Down, 0),
     (View::Images, "tour", Step::Down, 0),
     (View::Rules, "trap", Step::Down, 4),
+    (View::Findings, "leak", Step::Down, 0),
 ];
 
 fn main() -> Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let fonts = fonts()?;
-    // Only the screen tests have a recording of a halt.
+    // Only the screen tests have recordings of a halt and of a leak.
     let folders = [newest_recordings(&root)?, root.join("dashboards/tests/recordings")];
     for (view, recording, step, rows) in PICTURES {
         let name = format!("{recording}.mcap");

@@ -11,19 +11,20 @@ fn folding_hides_nothing_from_rules_and_scripts() {
     let mut run = ipcscope(&["run", CHIP, "--record", &recording.path, "--duration=60s"]);
     run.arg("--until=finding == queue-overflow and time > 1.5s").arg(firmware[0].path());
     let (report, told) = success(&mut run);
-    assert_eq!(told.matches("warning [queue-overflow]: ").count(), 1, "{told}");
     for part in [" times, the last at ", "\n    evidence  ", "\n    fix       "] {
         assert!(report.contains(part), "{report}");
     }
     let finding = recording.report().findings.remove(0);
+    let times_told = told.matches(" [queue-overflow]: ").count();
+    assert_eq!(times_told, usize::from(finding.severity != "note"), "{told}");
     let count = finding.rest["count"].as_u64().unwrap();
     assert!(count > 1 && finding.time_ns < 1_400_000_000, "{finding:#?}");
 
     let file = tempfile::NamedTempFile::new().unwrap();
     let rules = [
-        (format!("count(finding) == {count}"), "pass"),
+        (format!("count(finding == queue-overflow) == {count}"), "pass"),
         (format!("count(finding == queue-overflow) < {count}"), "fail"),
-        ("never finding from 1.4s".into(), "fail"),
+        ("never finding == queue-overflow from 1.4s".into(), "fail"),
         ("never severity == error".into(), "pass"),
     ];
     let lines = rules.iter().map(|(rule, _)| format!("rule \"{rule}\": {rule}\n"));
@@ -35,7 +36,8 @@ fn folding_hides_nothing_from_rules_and_scripts() {
         assert_eq!(said["results"][place]["verdict"], *verdict, "{said:#}");
     }
 
-    std::fs::write(&file, format!("assert_eq(count(\"finding\"), {count});")).unwrap();
+    std::fs::write(&file, format!("assert_eq(count(\"finding == queue-overflow\"), {count});"))
+        .unwrap();
     success(ipcscope(&["script"]).arg(file.path()).arg(&recording.path));
     std::fs::write(&file, "wait_for(\"finding == queue-overflow\", seconds(5));").unwrap();
     success(ipcscope(&["script", CHIP]).arg(file.path()).arg(firmware[0].path()));
