@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use ipcscope_model::{ChannelId, Event, Kind};
-use ipcscope_trace::Custody;
+use ipcscope_model::{ChannelId, Event, Kind, MessageId};
+use ipcscope_trace::{Custody, Journey};
 
 use crate::slot::Slot;
 
@@ -36,6 +36,8 @@ pub struct Kept {
     lines: Arc<Numbered>,
     /// A trap's index, and the events up to it.
     lead_ups: VecDeque<(usize, Arc<[Event]>)>,
+    /// Those of the newest gets.
+    journeys: VecDeque<Journey>,
 }
 
 impl Kept {
@@ -57,6 +59,19 @@ impl Kept {
             let events = self.log.range(self.log.len().saturating_sub(LEAD_UP_LEN)..).cloned();
             keep_newest(&mut self.lead_ups, LEAD_UPS, (trap as usize, events.collect()));
         }
+    }
+
+    pub fn push_journey(&mut self, journey: Journey) {
+        self.journeys.push_back(journey);
+        let oldest_ns = self.log.front().map_or(0, |event| event.time_ns);
+        while self.journeys.len() > LOG_LEN || self.journeys[0].got_ns < oldest_ns {
+            self.journeys.pop_front();
+        }
+    }
+
+    /// That of a message whose get is in the log.
+    pub fn journey(&self, message: MessageId) -> Option<&Journey> {
+        self.journeys.iter().rfind(|journey| journey.message == message)
     }
 
     /// The log, with each event's place in the trace.

@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use crate::panels::{
     accumulators, backtrace, channel, channels, charts, console, contents, core, cores, descriptor,
     descriptors, event, events, finding, findings, latency, pools, queues, rule, rules, trap,
-    traps, waiting,
+    traps, waiting, why,
 };
 use crate::tile::{Tile, beside, panel, stack};
 use crate::{Dashboard, View, list_layout, part_layout, slot};
@@ -41,6 +41,7 @@ pub fn of(dashboard: &Dashboard, area: Rect) -> Tile {
         View::Findings => findings(dashboard, area),
         View::Traps if state.traps.is_empty() => no_traps(dashboard, area),
         View::Traps => traps(dashboard, area),
+        View::Events if dashboard.is_expanded && has_message(dashboard) => message(is_roomy),
         view if dashboard.is_expanded => detail(view, is_roomy),
         View::Overview if is_roomy => roomy_overview(dashboard, area),
         View::Overview => small_overview(dashboard, area),
@@ -94,6 +95,24 @@ fn above_detail(list: (Constraint, Tile), view: View, is_roomy: bool) -> Tile {
     stack([list, (Fill(1), below)])
 }
 
+fn has_message(dashboard: &Dashboard) -> bool {
+    dashboard.logged().is_some_and(|(.., event)| event.message.is_some())
+}
+
+/// All about the selected event's message.
+fn message(is_roomy: bool) -> Tile {
+    if is_roomy {
+        let own = stack([panel(Length(10), event::draw), panel(Fill(1), contents::draw)]);
+        let story = stack([panel(Fill(3), why::of_event), panel(Fill(2), events::related)]);
+        return beside([(Fill(2), own), (Fill(3), story)]);
+    }
+    stack([
+        panel(Length(6), event::draw),
+        panel(Fill(1), contents::draw),
+        panel(Fill(1), why::of_event),
+    ])
+}
+
 /// All about the selected row.
 fn detail(view: View, is_roomy: bool) -> Tile {
     let columns = |left, right| beside([(Fill(2), left), panel(Fill(3), right)]);
@@ -111,14 +130,16 @@ fn detail(view: View, is_roomy: bool) -> Tile {
         (View::Overview | View::Channels, true) => {
             let figures = [panel(Fill(3), channel::draw), panel(Fill(2), latency::draw)];
             let charts = [panel(Fill(1), charts::traffic), panel(Fill(1), charts::latency)];
+            let story = [panel(Length(6), why::of_channel), panel(Fill(1), events::of_channel)];
             stack([
                 (Length(channel::HEIGHT), beside(figures)),
-                (Fill(1), columns(stack(charts), events::of_channel)),
+                (Fill(1), beside([(Fill(2), stack(charts)), (Fill(3), stack(story))])),
             ])
         }
         (View::Overview | View::Channels, false) => stack([
             panel(Length(channel::HEIGHT), channel::draw),
             (Fill(1), beside([panel(Fill(1), latency::draw), panel(Length(44), contents::draw)])),
+            panel(Length(4), why::of_channel),
         ]),
         (View::Queues, _) => stack([panel(Fill(1), waiting::draw), panel(Fill(1), contents::draw)]),
         (View::Descriptors, _) => stack([

@@ -190,6 +190,9 @@ impl Scene {
             watcher(state, event);
             self.armed.overhear(state, event);
             self.kept.push(event);
+            if let Some(journey) = state.journey(event) {
+                self.kept.push_journey(journey);
+            }
             if let Some(judge) = &mut self.judge {
                 judge.rules.observe(state, event);
             }

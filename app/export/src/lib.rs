@@ -11,6 +11,7 @@ mod parts;
 mod parts_summary;
 mod perfetto;
 mod report;
+mod slow;
 mod summary;
 mod text;
 
@@ -21,6 +22,7 @@ pub use format::{Format, Pending};
 pub use jsonl::{Jsonl, write_jsonl};
 pub use perfetto::Perfetto;
 pub use report::Report;
+pub use slow::Story;
 pub use summary::{TRUNCATED, table};
 
 /// The item at `index`, which `list` grows to hold.

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::findings::Findings;
 use crate::parts::Parts;
+use crate::slow::Explained;
 
 /// The totals, statistics and findings of a trace.
 #[derive(Debug, Serialize)]
@@ -121,6 +122,8 @@ pub(crate) struct Channel<'a> {
     pub depth: Option<u64>,
     pub depth_max: u64,
     pub latency_ns: Option<Latency>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub slowest: Vec<Explained<'a>>,
     pub partial: bool,
     pub deleted: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -229,6 +232,7 @@ impl<'a> Channel<'a> {
             depth: channel.depth(),
             depth_max: channel.depth_max,
             latency_ns: Latency::of(&channel.latencies),
+            slowest: state.slowest(id).map(|it| Explained::of(state, &it)).collect(),
             partial: channel.partial,
             deleted: channel.deleted,
             carrier: channel.carrier.map(|id| &*state.channels[id.index()].name),

@@ -88,6 +88,7 @@ impl Display for Report<'_> {
                 Nanos(worst)
             )?;
         }
+        self.write_slowest(f)?;
 
         let pools = self.pools.iter().map(|pool| {
             let in_use = format!("{} of {}", pool.in_use.map_or(text("?"), text), pool.descriptors);

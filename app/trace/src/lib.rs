@@ -21,3 +21,4 @@ pub use state::{
     Subject, Traffic, Trap, Typing, Unsendable, Usage, Variable, Voice, Wait, Waiting, Work,
     name_hint,
 };
+pub use state::{Explanation, Hop, Journey, Lineage, Part, Reason, Relation};

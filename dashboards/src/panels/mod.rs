@@ -41,6 +41,7 @@ pub mod traps;
 pub mod variables;
 pub mod waiting;
 pub mod watches;
+pub mod why;
 
 use ipcscope_model::SourceId;
 use ipcscope_trace::State;

@@ -8,6 +8,7 @@ mod prompt;
 mod rules;
 mod tour;
 mod values;
+mod why;
 
 use desk::{Desk, LARGE, SMALL};
 use insta::assert_snapshot;

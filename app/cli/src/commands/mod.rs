@@ -7,6 +7,7 @@ pub mod doctor;
 pub mod emulate;
 pub mod export;
 pub mod images;
+mod message;
 pub mod replay;
 pub mod report;
 pub mod script;

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ipcscope_export::Report;
+use ipcscope_model::MessageId;
 
+use super::message;
 use crate::output::emit;
 use crate::playback::Recording;
 
@@ -16,10 +18,18 @@ pub struct Args {
     /// Write JSON instead of text
     #[arg(long)]
     json: bool,
+
+    /// Say only why this message took as long as it did, what caused it and what it led to
+    #[arg(long, value_name = "NUMBER", value_parser = message::parse)]
+    message: Option<MessageId>,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    print(Recording::open(&args.file)?, args.json)
+    let recording = Recording::open(&args.file)?;
+    match args.message {
+        Some(number) => message::print(recording, number, args.json),
+        None => print(recording, args.json),
+    }
 }
 
 pub fn print(mut recording: Recording, json: bool) -> Result<()> {

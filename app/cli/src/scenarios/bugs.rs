@@ -34,6 +34,7 @@ pub const BUGS: &[Bug] = &[
     // Tasks
 
     // Latency
+    bug("latency-spike", "one message in a thousand waits for an interrupt"),
 ];
 
 impl Bug {

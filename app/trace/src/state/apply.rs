@@ -169,6 +169,7 @@ impl State {
             }
             Some(Op::Notify) => {
                 if let Subject::Channel(channel) = subject {
+                    self.note_signal(core, channel);
                     let channel = &mut self.channels[channel.index()];
                     channel.notified += 1;
                     channel.notified_at = Some((self.now_ns as i64, core));
@@ -176,6 +177,9 @@ impl State {
                 Kind::Notify
             }
             Some(Op::Wait) => {
+                if !begins {
+                    self.note_resume(core, slot);
+                }
                 self.cores[core].set_wait(slot, subject, begins.then_some(self.now_ns as i64));
                 if begins { Kind::Wait } else { Kind::Resume }
             }

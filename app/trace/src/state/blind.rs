@@ -1,6 +1,6 @@
 //! Where and when the trace does not show what the firmware did, or would have done.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use ipcscope_model::control::Cause;
 use ipcscope_model::{Nanos, RunState, counted};
@@ -8,6 +8,9 @@ use ipcscope_wire::vocabulary::Op;
 
 use super::{Core, State, Subject};
 use crate::stream::{Slot, Statement};
+
+/// How many spots are remembered once they have ended.
+const REMEMBERED: usize = 1024;
 
 /// A stretch of one core's time. It may be noticed some time after it began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,12 +67,22 @@ pub struct BlindSpots {
     latest: (u64, Vec<BlindSpot>),
     ended: u64,
     first_halt: Option<BlindSpot>,
+    /// In the order that they ended.
+    past: VecDeque<BlindSpot>,
+    /// When the last ended that is no longer among them.
+    pub(super) forgotten_ns: u64,
 }
 
 impl BlindSpots {
     /// Those that still last.
     pub fn open(&self) -> impl Iterator<Item = &BlindSpot> {
         self.open.values()
+    }
+
+    /// Those that overlap a stretch of time, as far as they are remembered.
+    pub(super) fn between(&self, since_ns: u64, until_ns: u64) -> impl Iterator<Item = &BlindSpot> {
+        let past = self.past.range(self.past.partition_point(|spot| spot.until_ns <= since_ns)..);
+        past.chain(self.open()).filter(move |spot| spot.since_ns <= until_ns)
     }
 
     /// How many have ended.
@@ -143,6 +156,11 @@ impl State {
         }
         latest.1.push(BlindSpot { until_ns, ..spot });
         *ended += 1;
+        let BlindSpots { past, forgotten_ns, .. } = &mut self.blind_spots;
+        past.push_back(BlindSpot { until_ns, ..spot });
+        if past.len() > REMEMBERED {
+            *forgotten_ns = past.pop_front().map_or(0, |oldest| oldest.until_ns);
+        }
     }
 
     /// `lost` may be short if the stream is `forgotten`.

@@ -3,6 +3,7 @@
 use ipcscope_model::ContextId;
 use ipcscope_wire::vocabulary::Class;
 
+use super::delay::Doing;
 use super::{Core, Work};
 
 /// What a core can spend time on.
@@ -100,21 +101,38 @@ impl Core {
         shares
     }
 
-    /// Adds `ns` to what it is doing.
-    #[inline]
-    pub(super) fn charge(&mut self, ns: u64) {
-        let total = match self.schedule.innermost() {
-            _ if !self.started => return,
-            _ if self.is_stopped() => &mut self.spent.stopped,
-            _ if self.is_asleep() => &mut self.spent.idle,
+    /// What it is doing, whether or not that is inside an atomic section.
+    #[inline(always)]
+    pub(super) fn doing(&self) -> Doing {
+        match self.schedule.innermost() {
+            _ if !self.started => Doing::Unknown,
+            _ if self.is_stopped() => Doing::Stopped,
+            _ if self.is_asleep() => Doing::Asleep,
             // A flight recorder leaves out sleep, also that inside a task.
-            _ if self.idle.is_none() && self.traces_idle && !self.is_watched => {
-                &mut self.spent.unknown
-            }
-            Some(Some(work)) => &mut self.schedule.work[work].self_ns,
-            Some(None) if self.idle.is_some() => &mut self.spent.other,
-            _ => &mut self.spent.unknown,
+            _ if self.idle.is_none() && self.traces_idle && !self.is_watched => Doing::Unknown,
+            Some(Some(work)) => Doing::Work(work as u32),
+            Some(None) if self.idle.is_some() => Doing::Other,
+            _ => Doing::Unknown,
+        }
+    }
+
+    /// Adds the `ns` up to `now_ns` to what it is doing.
+    #[inline]
+    pub(super) fn charge(&mut self, ns: u64, now_ns: u64) {
+        if !self.started {
+            return self.trail.push(now_ns, Doing::Unknown);
+        }
+        let doing = self.doing();
+        let total = match doing {
+            Doing::Work(work) => &mut self.schedule.work[work as usize].self_ns,
+            Doing::Other => &mut self.spent.other,
+            Doing::Asleep => &mut self.spent.idle,
+            Doing::Stopped => &mut self.spent.stopped,
+            Doing::Unknown => &mut self.spent.unknown,
         };
         *total += ns;
+        if ns != 0 {
+            self.trail.push(now_ns, self.schedule.narrow(doing));
+        }
     }
 }

@@ -5,6 +5,7 @@ use ipcscope_wire::vocabulary::ChannelKind;
 
 use super::balance::{Balance, Flow};
 use super::carrier::Carried;
+use super::delay::{Pace, Slowest};
 use super::lane::{Lane, Waiting};
 use super::newest::Progress;
 use super::port::End;
@@ -27,6 +28,10 @@ impl CoreSet {
     }
 
     pub(crate) fn has(self, core: usize) -> bool {
+        self.0 >> core & 1 != 0
+    }
+
+    pub(crate) fn contains(self, core: usize) -> bool {
         self.0 >> core & 1 != 0
     }
 
@@ -100,6 +105,8 @@ pub struct Channel {
     /// Puts less gets of the present instance.
     pub(crate) balance: Balance,
     pub(crate) lanes: Vec<Lane>,
+    pub(crate) pace: Pace,
+    pub(crate) slowest: Slowest,
     history: History<Traffic>,
 }
 
@@ -144,6 +151,8 @@ impl Channel {
             instance,
             balance: Balance::default(),
             lanes: Vec::new(),
+            pace: Pace::default(),
+            slowest: Slowest::default(),
             history: History::default(),
         }
     }

@@ -3,6 +3,7 @@
 use ipcscope_model::{ContextId, Kind, RunState};
 
 use super::breakdown::Spent;
+use super::delay::Trail;
 use super::schedule::Schedule;
 use super::{History, SAMPLE_NS, Start, Subject};
 use crate::stream::Slot;
@@ -43,6 +44,7 @@ pub struct Core {
     pub(crate) is_watched: bool,
     pub(crate) schedule: Schedule,
     pub(crate) spent: Spent,
+    pub(crate) trail: Trail,
     /// When the time before was added to the history.
     accounted_ns: u64,
     history: History<Load>,
@@ -148,7 +150,7 @@ impl Core {
     /// Brings the history up to `now_ns`. Call it before anything changes what it does.
     #[inline]
     pub(crate) fn account(&mut self, now_ns: u64) {
-        self.charge(now_ns - self.accounted_ns);
+        self.charge(now_ns - self.accounted_ns, now_ns);
         let sample_start = now_ns - now_ns % SAMPLE_NS;
         if self.accounted_ns < sample_start {
             self.account_within(self.accounted_ns + SAMPLE_NS - self.accounted_ns % SAMPLE_NS);

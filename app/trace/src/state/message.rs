@@ -9,6 +9,7 @@ use ipcscope_model::{ChannelId, Event, Latency, MessageId, Payload, PoolId};
 use ipcscope_wire::vocabulary::Op;
 
 use super::balance::Flow;
+use super::delay::Arrival;
 use super::diagnosis::{Act, Deed};
 use super::pool::Freed;
 use super::stop::Held;
@@ -178,6 +179,8 @@ impl State {
             channel.partial = true;
             return;
         };
+        channel.pace.gets.push(event.time_ns);
+        channel.pace.put = (message.since_ns, message.writer);
         let (since_ns, writer, reader) =
             (message.since_ns, message.writer.into(), event.core.into());
         let may_be_held = |core: usize| since_ns < self.cores[core].held_until_ns;
@@ -194,10 +197,15 @@ impl State {
                 0 => 0,
                 _ => alignment.uncertainty_ns(writer, reader, ns, event.time_ns),
             };
-            event.latency = Some(Latency { ns, uncertainty_ns });
-            self.channels[transfer.channel.index()]
-                .latencies
-                .record(Latency { ns, uncertainty_ns });
+            let latency = Latency { ns, uncertainty_ns };
+            event.latency = Some(latency);
+            let channel = &mut self.channels[transfer.channel.index()];
+            channel.latencies.record(latency);
+            if ns >= channel.slowest.bar_ns {
+                let Waiting { message, descriptor, .. } = message;
+                let (channel, latency) = (transfer.channel, Some(latency));
+                self.rank(Arrival { message, channel, reader, descriptor, latency });
+            }
         }
         self.hand_over(message, Custody::Received(event.core, transfer.channel), event);
     }

@@ -4,6 +4,7 @@ use ipcscope_model::{ContextId, Kind, SourceId};
 use ipcscope_wire::tables::Site;
 use ipcscope_wire::vocabulary::{Class, Op};
 
+use super::delay::Doing;
 use super::queue::Turn;
 use super::tally::add;
 use super::{Core, State};
@@ -126,6 +127,18 @@ impl Schedule {
             // Counters say what runs, but not what is inside what.
             [] | [_] if self.unsure.is_empty() => Some(self.running.last().map(|only| only.work)),
             _ => None,
+        }
+    }
+
+    /// `doing`, or else the atomic section that it is in.
+    #[inline(always)]
+    pub fn narrow(&self, doing: Doing) -> Doing {
+        let [.., section] = self.sections[..] else { return doing };
+        let is_interrupted = self.running.last().is_some_and(|it| it.since_ns > section.since_ns);
+        match doing {
+            Doing::Stopped | Doing::Asleep => doing,
+            _ if is_interrupted => doing,
+            _ => Doing::Work(section.work as u32),
         }
     }
 

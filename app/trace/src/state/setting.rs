@@ -80,7 +80,10 @@ impl State {
     pub(super) fn count_fault(&mut self, identity: Identity) -> Subject {
         let subject = self.subject(identity);
         match subject {
-            Subject::Channel(id) => self.channels[id.index()].faults += 1,
+            Subject::Channel(id) => {
+                let channel = &mut self.channels[id.index()];
+                (channel.faults, channel.pace.struck) = (channel.faults + 1, channel.sent + 1);
+            }
             Subject::Pool(id) => self.pools[id.index()].faults += 1,
             Subject::Context(_) | Subject::None => {}
         }

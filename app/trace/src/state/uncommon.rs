@@ -100,7 +100,12 @@ impl State {
                 if op == Op::Clean { Kind::Clean } else { Kind::Invalidate }
             }
             (Op::Ask, _) => self.ask(record, a, b as u8, event),
-            (Op::Expire, _) => Kind::Expire,
+            (Op::Expire, _) => {
+                if let Subject::Channel(id) = subject {
+                    self.channels[id.index()].pace.expiries.push(self.now_ns);
+                }
+                Kind::Expire
+            }
             (Op::Post, Subject::Context(_)) => self.post(core, slot),
             (Op::Read, Subject::Context(id)) => Kind::Read(b, self.access(id, core, b)),
             (Op::Write, Subject::Context(id)) => Kind::Write(b, self.access(id, core, b)),

@@ -4,6 +4,7 @@ mod buffers;
 mod clocks;
 mod console;
 mod damage;
+mod delays;
 mod flight_recorder;
 mod halts;
 mod lines;

@@ -7,6 +7,7 @@ mod bugs;
 #[path = "../../../src/scenarios/choice.rs"]
 mod choice;
 mod false_alarms;
+mod latency;
 mod lifecycle;
 mod repeats;
 mod waits;

@@ -256,5 +256,6 @@ impl State {
         self.review_starts();
         self.review_waits();
         self.review_buffers();
+        self.explain_slowest();
     }
 }

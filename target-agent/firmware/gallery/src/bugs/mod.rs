@@ -5,6 +5,7 @@ mod core_never_started;
 mod deadlock;
 mod double_free;
 mod early_reuse;
+mod latency_spike;
 mod leak;
 mod lost_wakeup;
 mod over_subscribed;
@@ -33,6 +34,7 @@ pub fn run(bug: &Name, fixed: bool) -> Ending {
         b"pool-exhausted" => pool_exhausted::run(fixed),
         b"stale-data" => stale_data::run(fixed),
         b"use-after-free" => use_after_free::run(fixed),
+        b"latency-spike" => latency_spike::run(fixed),
         b"over-subscribed" => over_subscribed::run(fixed),
         _ => panic!("no bug is chosen; run this with `ipcscope demo`"),
     }
