@@ -61,7 +61,7 @@ const RULES: &[Rule] = &[
     }),
     (&[UnexpectedReset], &[Deadlock, LostWakeup], State::is_reset_during),
     (
-        &[NameClash, RingCorrupt, UnboundSend, Leak, DoubleFree],
+        &[NameClash, RingCorrupt, UnboundSend, Leak, PoolExhausted, DoubleFree],
         &[PeerReset],
         State::is_left_by_restart,
     ),
@@ -175,10 +175,12 @@ impl State {
     }
 
     fn is_left_by_restart(&self, effect: &Finding, reset: &Finding) -> bool {
-        let is_of_core = effect.core == reset.core
-            || effect
-                .channel
-                .is_some_and(|it| is_served_by(&self.channels[it.index()], reset.core));
+        let is_its = |channel| self.is_reader(Some(channel), reset.core);
+        // Its channels count as deleted, so the buffers that are put to them seem to vanish.
+        let is_drained =
+            matches!(effect.subject, Subject::Pool(id) if self.carriers(id).any(is_its));
+        let is_of_core =
+            effect.core == reset.core || effect.channel.is_some_and(is_its) || is_drained;
         is_of_core && self.is_in_wake_of(effect, reset)
     }
 
