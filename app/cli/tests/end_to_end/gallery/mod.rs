@@ -57,6 +57,8 @@ fn diagnose(bug: &str) -> Finding {
         (record(bug, false, &[], is_over).report(), twin.join().unwrap())
     });
     assert!(twin.findings.iter().all(|it| it.severity == "note" && it.kind != bug), "{twin:#?}");
+    let mut roots = buggy.findings.iter().filter(|it| it.rest["cause"].is_null());
+    assert!(roots.all(|it| it.kind == bug || it.severity == "note"), "{buggy:#?}");
     let place = buggy.findings.iter().position(|it| it.kind == bug);
     let place = place.unwrap_or_else(|| panic!("{buggy:#?}"));
     let cause = |it: &&Finding| Some(&buggy.findings[it.rest["cause"].as_u64()? as usize]);
