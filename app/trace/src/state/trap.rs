@@ -49,7 +49,8 @@ impl State {
         // One from an earlier boot, whose events are gone, says nothing of the core now.
         let held = if is_of_this_boot { self.held_by(event.core) } else { Vec::new() };
         let place = event.source.map(|source| &self.sources[source.index()]);
-        let work = self.work(core, &held).filter(|_| is_of_this_boot);
+        let work = self.overflowed_task(core, raw, &account).or_else(|| self.work(core, &held));
+        let work = work.filter(|_| is_of_this_boot);
         let sentence = account.sentence(&self.core_label(core), place, work, unread);
         let trap = Trap {
             time_ns: self.now_ns,
@@ -140,6 +141,14 @@ impl State {
         held.sort_by_key(|(message, _)| *message);
         held.dedup();
         held
+    }
+
+    /// Each task of an RTOS has a process stack of its own, and no backtrace is left to say whose.
+    fn overflowed_task(&self, core: usize, raw: &tables::Trap, what: &Account) -> Option<String> {
+        let fault: CortexMFault = bytemuck::cast(raw.registers);
+        let is_a_tasks = what.fault == Some(Cause::StackLimit) && fault.is_on_process_stack();
+        let task = self.cores[core].schedule.task().filter(|_| is_a_tasks)?;
+        Some(format!("in task {}", self.name(Subject::Context(task))))
     }
 
     /// What the core was doing with messages, if the trace shows that.
