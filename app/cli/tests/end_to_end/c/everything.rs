@@ -29,7 +29,8 @@ fn run_to_trap(elf: &Path, verb: &str, options: &[&str]) -> (Recording, String) 
 
 /// The report's backtrace must pass through these marked lines.
 fn assert_backtrace(report: &str, marks: [&str; 2]) {
-    let frames: Vec<_> = report.lines().filter(|row| row.starts_with("    ")).collect();
+    let rows = report.lines().filter(|row| row.starts_with("    "));
+    let frames: Vec<_> = rows.take_while(|row| !row.starts_with("    evidence")).collect();
     let ours =
         frames.iter().filter_map(|frame| frame.split(' ').find(|it| it.contains("everything.c:")));
     assert_eq!(Vec::from_iter(ours), marks.map(line), "{report}");
