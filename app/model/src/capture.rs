@@ -39,6 +39,16 @@ pub struct Image {
 }
 
 impl Manifest {
+    /// Whether its board was emulated.
+    pub fn is_emulated(&self) -> bool {
+        self.chip.to_ascii_lowercase().starts_with("qemu-")
+    }
+
+    /// Whether each emulated core had a thread of the host's.
+    pub fn is_parallel(&self) -> bool {
+        self.probe.split(", ").any(|option| option == "parallel")
+    }
+
     /// The cores of all images together.
     pub fn cores(&self) -> usize {
         self.images.iter().map(|image| usize::from(image.cores)).sum()

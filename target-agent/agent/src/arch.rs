@@ -27,5 +27,20 @@ pub fn masked<R>(body: impl FnOnce() -> R) -> R {
     body()
 }
 
+/// Whether the calling core masks its interrupts, or those below some priority.
+#[inline(always)]
+pub fn is_masked() -> bool {
+    #[allow(unused_mut, reason = "only a chip has the registers")]
+    let mut masks = [0u32; 2];
+    // SAFETY: reading them has no effect.
+    #[cfg(target_os = "none")]
+    unsafe {
+        core::arch::asm!("mrs {}, PRIMASK", out(reg) masks[0], options(nostack, preserves_flags));
+        #[cfg(thumb2)]
+        core::arch::asm!("mrs {}, BASEPRI", out(reg) masks[1], options(nostack, preserves_flags));
+    }
+    masks != [0; 2]
+}
+
 #[cfg(all(target_os = "none", not(target_arch = "arm")))]
 compile_error!("ipcscope-agent runs on Cortex-M only");

@@ -59,7 +59,7 @@ mod trap;
 mod tuning;
 
 pub use anchor::TypeAnchor;
-pub use arch::masked;
+pub use arch::{is_masked, masked};
 pub use chips::Chip;
 pub use clock::Clock;
 pub use commands::Injector;

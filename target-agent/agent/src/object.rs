@@ -93,6 +93,11 @@ impl<'a> Object<'a> {
         Self { capacity: priority as u32, ..Self::named(Class::Task, key, name) }
     }
 
+    /// A task that no other preempts, so that a long run of it holds them up.
+    pub const fn runs_to_completion(self) -> Self {
+        Self { kind: vocabulary::TaskKind::Whole as u8, ..self }
+    }
+
     /// A function or a message handler on other cores, as its caller knows it.
     pub const fn call(key: u32, name: Name<'a>, kind: CallKind) -> Self {
         Self { kind: kind as u8, ..Self::named(Class::Call, key, name) }

@@ -4,7 +4,7 @@ use core::panic::Location;
 
 use ipcscope_wire::compact::bits_for;
 use ipcscope_wire::tables::{Binding, Site};
-use ipcscope_wire::vocabulary::{Class, Op, Phase, Refusal};
+use ipcscope_wire::vocabulary::{Class, Op, Phase, Refusal, Sharing};
 
 use crate::object::Id;
 
@@ -175,6 +175,13 @@ impl Spec {
     #[inline(always)]
     pub const fn write(object: Id) -> Self {
         Self::new(Op::Write, object, 0, SMALL_VALUE_BITS)
+    }
+
+    /// These reads or writes say whether interrupts are [masked](crate::is_masked) now, so that a
+    /// critical section which is not traced still counts as their guard.
+    #[inline(always)]
+    pub fn noting_mask(self) -> Self {
+        self.lane(if crate::is_masked() { Sharing::MASKED_LANE } else { 0 })
     }
 
     /// This core starting `core`, for [`Point::milestone`](crate::Point::milestone).

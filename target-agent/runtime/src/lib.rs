@@ -77,7 +77,7 @@ pub use remote::{ActiveMessage, Address, Function, Handler, Names, Router, Sende
 pub use resource::{Need, Permit, Semaphore};
 pub use runtime::Runtime;
 pub use shared::{Memory, Shared};
-pub use task::{Guarded, Local, Racy, Section, Service, Task, atomic};
+pub use task::{Guarded, Local, Racy, Section, Service, Task, Unguarded, atomic};
 
 /// An agent with room for firmware that uses much of this crate, in about 26 KiB for each core.
 pub type Agent<const CORES: usize> = ipcscope_agent::Agent<CORES, 8192, 128, 64>;

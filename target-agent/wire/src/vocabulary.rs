@@ -126,6 +126,16 @@ codes! {
 }
 
 codes! {
+    /// How a [`Class::Task`] shares its core.
+    TaskKind {
+        /// Another task may preempt it.
+        Thread = 0,
+        /// Each of its runs is whole: no other task starts until it ends.
+        Whole = 1,
+    }
+}
+
+codes! {
     /// How a variable is kept from races.
     Sharing {
         /// Only its core's tasks can reach it.
@@ -269,6 +279,11 @@ impl PortLane {
     pub const fn of(lane: u8) -> Option<Self> {
         Self::from_code(lane % Self::COUNT)
     }
+}
+
+impl Sharing {
+    /// The lane of a variable's reads and writes that are made with interrupts masked.
+    pub const MASKED_LANE: u8 = 1;
 }
 
 impl Phase {

@@ -32,7 +32,10 @@ pub const BUGS: &[Bug] = &[
     bug("core-never-started", "a core sleeps in its start-up, and nothing wakes it"),
     bug("over-subscribed", "two channels each want the one spare interrupt line"),
     // Tasks
-
+    bug("race", "a count is read and cleared while an interrupt adds to it"),
+    bug("long-atomic", "a checksum is worked out with interrupts masked"),
+    bug("unanswered-ask", "a server forgets to answer when it refuses a request"),
+    bug("lost-tell", "two commands are told in a row, and the first is lost"),
     // Latency
     bug("latency-spike", "one message in a thousand waits for an interrupt"),
 ];

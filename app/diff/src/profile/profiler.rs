@@ -43,7 +43,7 @@ impl Profiler {
         Self {
             manifest: manifest.clone(),
             skip_ns,
-            is_emulated: manifest.chip.to_ascii_lowercase().starts_with("qemu-"),
+            is_emulated: manifest.is_emulated(),
             events: 0,
             lateness: Lateness::new(manifest.cores()),
             flows: Vec::new(),

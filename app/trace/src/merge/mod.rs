@@ -44,11 +44,13 @@ impl Trace {
     /// An empty trace of the system that `manifest` describes.
     pub fn new(manifest: &Manifest) -> Self {
         let cores = manifest.cores();
+        let mut state = State::new(cores, manifest.from_reset);
+        state.set_bench(manifest);
         Self {
             queues: (0..cores).map(|_| Queue::default()).collect(),
             logs: logs::Logs::default(),
             alignment: Alignment::new(cores),
-            state: State::new(cores, manifest.from_reset),
+            state,
             confirmed: None,
             origin: None,
             attached_at: None,

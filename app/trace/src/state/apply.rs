@@ -47,6 +47,7 @@ impl State {
             }
             What::Injected(slot) => {
                 cold_path();
+                self.note_meddling();
                 if let Some(point) = self.points[core].get_mut(usize::from(slot)) {
                     point.injected = true;
                 }

@@ -65,6 +65,12 @@ pub(crate) struct Spent {
 }
 
 impl Core {
+    /// A total that rises while it is neither asleep nor stopped.
+    pub(super) fn awake_ns(&mut self, now_ns: u64) -> u64 {
+        self.account(now_ns);
+        if self.started { now_ns.saturating_sub(self.spent.idle + self.spent.stopped) } else { 0 }
+    }
+
     /// All its time from when it was first seen until `now_ns`, in the order of [`Usage`].
     pub fn time(&self, now_ns: u64) -> Vec<Share> {
         let mut core = self.clone();

@@ -66,6 +66,8 @@ pub(crate) struct Route {
     /// Starts and ends together, as a point counts them.
     pub events: u64,
     under_way: Vec<UnderWay>,
+    /// When one was last seen to be answered.
+    pub answered_ns: Option<u64>,
     ended: Asks,
 }
 
@@ -127,6 +129,7 @@ impl Route {
             }
             Phase::Answered => {
                 self.ended.answered += 1;
+                self.answered_ns = Some(now_ns as u64);
                 took.into_iter().for_each(|took| self.ended.round_trips.record(took));
             }
             Phase::Abandoned => self.ended.abandoned += 1,
@@ -176,8 +179,16 @@ impl State {
         let is_it =
             |route: &Route| (route.subject, route.caller, route.lane) == (subject, caller, lane);
         self.routes.iter().position(is_it).unwrap_or_else(|| {
-            let (under_way, ended) = Default::default();
-            self.routes.push(Route { subject, caller, lane, events: 0, under_way, ended });
+            let (under_way, answered_ns, ended) = Default::default();
+            self.routes.push(Route {
+                subject,
+                caller,
+                lane,
+                events: 0,
+                under_way,
+                answered_ns,
+                ended,
+            });
             self.routes.len() - 1
         })
     }

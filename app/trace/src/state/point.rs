@@ -35,6 +35,8 @@ pub(crate) struct Point {
     pub is_plain: bool,
     /// How many of its next events are to be asked who makes them. Until then it is not plain.
     pub samples_due: u8,
+    /// Whether its events may order the accesses to a variable, and so are never plain.
+    pub is_ordered: bool,
     /// Its place in its core's work, or among the routes, if its operation has one.
     pub record: usize,
     /// Its events that have been added to the totals.
@@ -136,6 +138,7 @@ impl State {
                     pool: None,
                     is_plain: false,
                     samples_due: FIRST_SAMPLES,
+                    is_ordered: self.tracks_order(),
                     record: 0,
                     count: 0,
                     skipped: 0,

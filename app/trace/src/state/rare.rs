@@ -37,6 +37,7 @@ impl State {
                 self.abandon_messages(event.core);
                 self.set_started(core);
                 self.end_run(core);
+                self.order_boot(core);
                 self.settings[core].forget();
                 (self.cores[core].trap, self.cores[core].is_watched) = (None, self.from_reset);
                 self.cores[core].start.boot(self.now_ns);

@@ -146,6 +146,18 @@ impl Schedule {
         !self.sections.is_empty()
     }
 
+    /// Those that are running, outermost first.
+    pub fn interrupts(&self) -> impl Iterator<Item = ContextId> {
+        let running = self.running.iter().map(|frame| &self.work[frame.work]);
+        running.filter(|work| work.class == Class::Interrupt).map(|work| work.context)
+    }
+
+    /// The places in `work` of the outermost section and of the innermost task.
+    pub fn holders(&self) -> impl Iterator<Item = usize> + use<> {
+        let task = self.running.iter().rfind(|frame| self.work[frame.work].class == Class::Task);
+        [self.sections.first(), task].map(|frame| Some(frame?.work)).into_iter().flatten()
+    }
+
     pub fn count_posts(&mut self, work: usize, posts: i64) {
         add(&mut self.work[work].posts, posts);
     }
@@ -194,6 +206,19 @@ impl Core {
 impl State {
     #[inline(never)]
     pub(super) fn run(&mut self, core: usize, slot: Slot, begins: bool) {
+        self.reschedule(core, slot, begins);
+        let place = self.points[core][usize::from(slot)].record;
+        match self.cores[core].schedule.work[place] {
+            Work { class: Class::Interrupt, .. } => {}
+            Work { class: Class::Handler, context, .. } => {
+                self.follow_handler(core, context, begins)
+            }
+            _ => self.time_hold(core, place, begins),
+        }
+    }
+
+    #[inline(always)]
+    fn reschedule(&mut self, core: usize, slot: Slot, begins: bool) {
         let (place, now_ns) = (self.points[core][usize::from(slot)].record, self.now_ns);
         self.cores[core].account(now_ns);
         let Core { schedule, idle, .. } = &mut self.cores[core];

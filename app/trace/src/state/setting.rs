@@ -78,6 +78,7 @@ impl State {
     }
 
     pub(super) fn count_fault(&mut self, identity: Identity) -> Subject {
+        self.note_meddling();
         let subject = self.subject(identity);
         match subject {
             Subject::Channel(id) => {

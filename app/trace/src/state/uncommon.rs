@@ -16,7 +16,7 @@ impl Point {
         use Op::{Alloc, Free, Get, Idle, Mark, Notify, Put, Refuse, Run, Wait};
         match (self.op, self.subject) {
             _ if self.samples_due != 0 => false,
-            _ if self.checksum.is_some() => false,
+            _ if self.checksum.is_some() || self.is_ordered => false,
             (Some(Put | Get | Refuse), Some(Subject::Channel(id))) => {
                 let Channel { kind, carrier, requests, .. } = channels[id.index()];
                 matches!(
@@ -117,6 +117,7 @@ impl State {
         if event.checksum.is_some() {
             self.check_sum((kind, subject), (record, b as u8), event);
         }
+        self.follow_tasks(slot, b, (kind, subject), event);
         (kind, subject)
     }
 

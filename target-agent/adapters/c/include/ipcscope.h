@@ -43,6 +43,24 @@
 // Traces the rest of an interrupt's handler, under the function's name.
 #define IPCSCOPE_INTERRUPT() IPCSCOPE_NAMED_INTERRUPT(__func__)
 
+// The value of an integer variable that interrupts or cores share. The host looks for races on it.
+#define IPCSCOPE_READ(variable)                                                                    \
+    __extension__({                                                                                \
+        const __typeof__((variable) + 0) ipcscope_read_ = (variable);                              \
+        ipcscope_variable_read(IPCSCOPE_KEY(&(variable)), #variable, sizeof(variable),             \
+                               (uint32_t)ipcscope_read_, IPCSCOPE_HERE);                           \
+        ipcscope_read_;                                                                            \
+    })
+
+// Assigns `value` to such a variable.
+#define IPCSCOPE_WRITE(variable, value)                                                            \
+    do {                                                                                           \
+        const __typeof__((variable) + 0) ipcscope_written_ = (value);                              \
+        ipcscope_variable_write(IPCSCOPE_KEY(&(variable)), #variable, sizeof(variable),            \
+                                (uint32_t)ipcscope_written_, IPCSCOPE_HERE);                       \
+        (variable) = ipcscope_written_;                                                            \
+    } while (0)
+
 // Records a fault with its backtrace, and returns. It must be in the function that the vector table
 // names, such as HardFault_Handler.
 #define IPCSCOPE_FAULT() ipcscope_fault(__builtin_return_address(0), __builtin_dwarf_cfa())

@@ -332,6 +332,12 @@ void ipcscope_interrupt_exit(void);
 // Records a value of the firmware's own. `name` is a string literal.
 void ipcscope_mark(const char *name, uint32_t value);
 
+// Records that `value` has been read from the variable at `key`; see IPCSCOPE_READ.
+void ipcscope_variable_read(ipcscope_key_t key, const char *name, uint32_t size, uint32_t value, ipcscope_where_t where);
+
+// Records that `value` is about to be written to it; see IPCSCOPE_WRITE.
+void ipcscope_variable_write(ipcscope_key_t key, const char *name, uint32_t size, uint32_t value, ipcscope_where_t where);
+
 // Keeps time, and carries out the host's commands. Call it on each core from a timer's interrupt,
 // about every millisecond and at least twice in each wrap of the counter.
 void ipcscope_tick(void);
@@ -409,6 +415,8 @@ void ipcscope_panic_below(const char *text, ipcscope_where_t where, const void *
 #define ipcscope_interrupt_enter(...) __extension__({ 0 ? ipcscope_interrupt_enter(__VA_ARGS__) : (void)0; })
 #define ipcscope_interrupt_exit(...) __extension__({ 0 ? ipcscope_interrupt_exit(__VA_ARGS__) : (void)0; })
 #define ipcscope_mark(...) __extension__({ 0 ? ipcscope_mark(__VA_ARGS__) : (void)0; })
+#define ipcscope_variable_read(...) __extension__({ 0 ? ipcscope_variable_read(__VA_ARGS__) : (void)0; })
+#define ipcscope_variable_write(...) __extension__({ 0 ? ipcscope_variable_write(__VA_ARGS__) : (void)0; })
 #define ipcscope_tick(...) __extension__({ 0 ? ipcscope_tick(__VA_ARGS__) : (void)0; })
 #define ipcscope_on_inject(...) __extension__({ 0 ? ipcscope_on_inject(__VA_ARGS__) : (void)0; })
 #define ipcscope_allow_faults(...) __extension__({ 0 ? ipcscope_allow_faults(__VA_ARGS__) : (void)0; })

@@ -29,6 +29,8 @@ pub(crate) enum Op {
     Task,
     Interrupt,
     Mark,
+    Read,
+    Write,
 }
 
 /// Which of an object's points.
@@ -85,7 +87,7 @@ impl Op {
         match self {
             Self::Post | Self::Task => Space::Tasks,
             Self::Interrupt => Space::Interrupts,
-            Self::Mark => Space::Marks,
+            Self::Mark | Self::Read | Self::Write => Space::Marks,
             _ => Space::Messages,
         }
     }
@@ -129,6 +131,8 @@ impl Want {
             (Op::Post, _) => Spec::post(id).background(),
             (Op::Task | Op::Interrupt, _) => Spec::run(id).background(),
             (Op::Mark, _) => Spec::mark(id, u8::MAX.into()),
+            (Op::Read, _) => Spec::read(id),
+            (Op::Write, _) => Spec::write(id),
         };
         Some(spec.lane(self.lane).at_site(self.at.site()))
     }

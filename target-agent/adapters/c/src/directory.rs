@@ -22,7 +22,7 @@ pub(crate) enum Space {
     Tasks,
     /// Each core has its own.
     Interrupts,
-    /// Likewise.
+    /// Likewise. Variables are among them, since both are keyed by addresses.
     Marks,
 }
 

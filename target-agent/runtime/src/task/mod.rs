@@ -6,4 +6,4 @@ mod variable;
 
 pub use scheduler::{Service, Task};
 pub use section::{Section, atomic};
-pub use variable::{Guarded, Local, Racy};
+pub use variable::{Guarded, Local, Racy, Unguarded};

@@ -69,7 +69,8 @@ impl<B: Board> Task<B> {
     }
 
     pub(crate) fn id(&self, tracer: Tracer) -> Id {
-        self.label.id::<B>(tracer, Class::Task, |key, name| Object::task(key, name, self.priority))
+        let object = |key, name| Object::task(key, name, self.priority).runs_to_completion();
+        self.label.id::<B>(tracer, Class::Task, object)
     }
 }
 

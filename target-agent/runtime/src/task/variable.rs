@@ -128,6 +128,29 @@ impl<B: Board> Racy<B> {
     }
 }
 
+/// A word that any core or interrupt can reach, and whose accesses the firmware means to order itself:
+/// by messages, semaphores, posts or atomic sections. The debugger names a `race` where it does not.
+pub struct Unguarded<B: Board>(Racy<B>);
+
+impl<B: Board> Unguarded<B> {
+    /// The debugger shows it as `name`.
+    pub const fn new(name: &'static str, value: u32) -> Self {
+        Self(Racy { watch: Watch::new(name, Sharing::Unguarded), value: AtomicU32::new(value) })
+    }
+
+    /// Its value.
+    #[track_caller]
+    pub fn get(&'static self) -> u32 {
+        self.0.get()
+    }
+
+    /// Replaces its value.
+    #[track_caller]
+    pub fn set(&'static self, value: u32) {
+        self.0.set(value);
+    }
+}
+
 /// Traces one variable's accesses, each with its source line and its first four bytes.
 struct Watch<B> {
     label: Label,
@@ -161,7 +184,7 @@ impl<B: Board> Watch<B> {
         };
         let id = |tracer| match self.sharing {
             // It is one variable to all the cores that reach it, and never moves.
-            Sharing::Racy => self.label.id_by::<B>(
+            Sharing::Racy | Sharing::Unguarded => self.label.id_by::<B>(
                 core::ptr::from_ref(self) as u32,
                 tracer,
                 Class::Variable,
@@ -169,7 +192,10 @@ impl<B: Board> Watch<B> {
             ),
             _ => self.label.id::<B>(tracer, Class::Variable, object),
         };
-        trace::point::<B>(|tracer| spec(id(tracer)).at(line))
+        trace::point::<B>(|tracer| match spec(id(tracer)).at(line) {
+            spec if self.sharing == Sharing::Unguarded => spec.noting_mask(),
+            spec => spec,
+        })
     }
 }
 

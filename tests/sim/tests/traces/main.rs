@@ -15,6 +15,7 @@ mod remaking;
 mod restarts;
 mod script;
 mod settings;
+mod tasks;
 mod tour;
 mod traffic;
 mod waits;

@@ -75,7 +75,10 @@ impl Toured {
         assert_eq!(self.report["names"], names);
         self.expect("/resources", json!({"name": "far", "amount": 512, "granted": true}));
         self.expect("/resources", json!({"name": "video", "limit": 1024, "granted": false}));
-        let [finding] = &self.state.findings[..] else { panic!("{:?}", self.state.findings) };
+        // It also overwrites tells and gives up an ask, which loss may hide.
+        let is_of_port = |kind: &str| matches!(kind, "lost-tell" | "unanswered-ask");
+        let others = self.state.findings.iter().filter(|it| !is_of_port(it.kind.name()));
+        let [finding] = Vec::from_iter(others)[..] else { panic!("{:?}", self.state.findings) };
         assert!(finding.kind.name() == "over-subscribed" && finding.message.contains("`video`"));
         let core = self.expect("/cores", json!({"started_by": 0, "clock_hz": 1_000_000}));
         assert_eq!(

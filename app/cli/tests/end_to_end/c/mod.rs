@@ -120,3 +120,16 @@ fn an_elf_that_differs_in_one_constant_or_initial_value_is_refused() {
         failure(board.attach(&[&wrong]).arg("--duration=5ms"), &["is not running"]);
     }
 }
+
+#[test]
+fn a_variable_races_unless_its_interrupt_is_masked() {
+    let firmware = fixture("race", "").build().unwrap();
+    let is_repeated =
+        |finding: &crate::support::Finding| finding.rest["count"].as_u64().is_some_and(|it| it > 5);
+    let report =
+        Recording::until(&mut run(firmware), |it| it.findings.iter().any(is_repeated)).report();
+    let [race] = &report.findings[..] else { panic!("{report:?}") };
+    assert!(race.kind == "race" && race.message.contains("`pulses`"), "{race:?}");
+    let line = marked(&format!("{FIXTURES}/race.c"), "race");
+    assert!(race.source.as_ref().unwrap().ends_with(&line), "{race:?}");
+}

@@ -10,6 +10,7 @@ mod false_alarms;
 mod latency;
 mod lifecycle;
 mod repeats;
+mod tasks;
 mod waits;
 
 use std::collections::BTreeMap;

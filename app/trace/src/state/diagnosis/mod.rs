@@ -5,6 +5,7 @@
 //! spot, nor on what the host itself did.
 
 mod accumulator_stall;
+mod bench;
 mod buffers;
 mod causes;
 mod config;
@@ -13,14 +14,20 @@ mod deadlock;
 mod finding;
 mod kind;
 mod life;
+mod long_atomic;
+mod lost_tell;
 mod lost_wakeup;
 mod outline;
 mod over_subscribed;
 mod peer_reset;
 mod queue_overflow;
+mod race;
 mod restart;
 mod silence;
+mod step;
+mod tasks;
 mod trap;
+mod unanswered_ask;
 mod unexpected_reset;
 mod users;
 mod vigil;
@@ -50,6 +57,12 @@ pub(super) struct Diagnosis {
     /// Each finding's place in the state's list.
     places: HashMap<Topic, usize>,
     by_kind: HashMap<FindingKind, Vec<usize>>,
+    bench: bench::Bench,
+    meddled_ns: Option<u64>,
+    holds: long_atomic::Holds,
+    inquiries: unanswered_ask::Inquiries,
+    races: Option<Box<race::Races>>,
+    tells: lost_tell::Tells,
     review_due_ns: u64,
     restarts: restart::Restarts,
     /// The severity of each finding when it was last tried as a cause and as a consequence.
@@ -252,6 +265,7 @@ impl State {
             return;
         }
         self.diagnosis.review_due_ns = self.now_ns.saturating_add(REVIEW_NS);
+        self.review_tasks();
         self.review_restarts();
         self.review_starts();
         self.review_waits();

@@ -1,11 +1,13 @@
-//! Tasks, interrupts, sleep and marks.
+//! Tasks, interrupts, sleep, marks and variables.
 
 use core::ffi::c_char;
 
-use ipcscope_agent::{Class, Object, Point, Site, Tracer, active_exception};
+use ipcscope_agent::{
+    Class, Object, Point, Sharing, Site, Tracer, active_exception, is_masked, masked,
+};
 
 use super::{Key, Where};
-use crate::cache::{Op, point};
+use crate::cache::{Op, Want, point};
 use crate::desk::Core;
 use crate::directory::{Entry, Facts, Space};
 use crate::foreign::{self, At};
@@ -85,6 +87,62 @@ pub unsafe extern "C" fn ipcscope_mark(name: *const c_char, value: u32) {
     if let Some(point) = unsafe { named(Op::Mark, name.addr() as Key, name) } {
         point.record(0, value);
     }
+}
+
+/// Records that `value` has been read from the variable at `key`; see IPCSCOPE_READ.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ipcscope_variable_read(
+    key: Key,
+    name: *const c_char,
+    size: u32,
+    value: u32,
+    r#where: Where,
+) {
+    // SAFETY: the caller's promise.
+    if let Some(point) = unsafe { access(Op::Read, key, name, size, r#where) } {
+        point.record(0, value);
+    }
+}
+
+/// Records that `value` is about to be written to it; see IPCSCOPE_WRITE.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ipcscope_variable_write(
+    key: Key,
+    name: *const c_char,
+    size: u32,
+    value: u32,
+    r#where: Where,
+) {
+    // SAFETY: the caller's promise.
+    if let Some(point) = unsafe { access(Op::Write, key, name, size, r#where) } {
+        point.set(value);
+    }
+}
+
+/// The point of one line's accesses to a variable, which is made as it is first used.
+unsafe fn access(
+    op: Op,
+    key: Key,
+    name: *const c_char,
+    size: u32,
+    r#where: Where,
+) -> Option<Point> {
+    let lane = if is_masked() { Sharing::MASKED_LANE } else { 0 };
+    // SAFETY: the caller's promise.
+    let want = Want { op, lane, at: unsafe { At::new(r#where) } };
+    // An interrupt that uses it too must not make it a second time.
+    point(key, want).or_else(|| {
+        masked(|| {
+            let core = Core::current()?;
+            if core.find(Space::Marks, key).is_none() {
+                // SAFETY: the caller's promise.
+                let object =
+                    Object::variable(key, unsafe { foreign::name(name) }, size, Sharing::Unguarded);
+                core.create(Space::Marks, key, object, Facts::default(), Site::default());
+            }
+            point(key, want)
+        })
+    })
 }
 
 /// As CMSIS numbers it. `None` in thread mode.

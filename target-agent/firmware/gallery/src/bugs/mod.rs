@@ -7,12 +7,16 @@ mod double_free;
 mod early_reuse;
 mod latency_spike;
 mod leak;
+mod long_atomic;
+mod lost_tell;
 mod lost_wakeup;
 mod over_subscribed;
 mod peer_reset;
 mod pool_exhausted;
 mod queue_overflow;
+mod race;
 mod stale_data;
+mod unanswered_ask;
 mod unexpected_reset;
 mod use_after_free;
 
@@ -36,6 +40,10 @@ pub fn run(bug: &Name, fixed: bool) -> Ending {
         b"use-after-free" => use_after_free::run(fixed),
         b"latency-spike" => latency_spike::run(fixed),
         b"over-subscribed" => over_subscribed::run(fixed),
+        b"race" => race::run(fixed),
+        b"long-atomic" => long_atomic::run(fixed),
+        b"unanswered-ask" => unanswered_ask::run(fixed),
+        b"lost-tell" => lost_tell::run(fixed),
         _ => panic!("no bug is chosen; run this with `ipcscope demo`"),
     }
 }
