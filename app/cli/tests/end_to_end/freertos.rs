@@ -211,7 +211,7 @@ fn an_overflow_an_assertion_and_a_lack_of_memory_are_findings() {
     for (order, kind, words) in [
         ("OVERFLOW_STACK", "trap", "stack overflow in task obey"),
         ("FAIL_ASSERTION", "trap", "configASSERT failed"),
-        ("RUN_OUT", "table-full", "raise IPCSCOPE_FREERTOS_MEMORY"),
+        ("RUN_OUT", "table-full", "has no room to follow all its queues"),
     ] {
         let mut run = run(&[&format!("--inject=orders={order}")]);
         let report = Recording::until(&mut run, |report| !report.findings.is_empty()).report();
