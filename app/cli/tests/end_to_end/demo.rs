@@ -61,7 +61,9 @@ fn the_tour_shows_each_part_of_the_runtime_and_is_healthy() {
     };
     let recording = Recording::until(&mut ipcscope(&["demo", "tour"]), has_all);
     let (report, events) = (recording.report(), recording.events());
-    assert!(report.lost == 0 && report.findings.is_empty(), "{report:?}");
+    // It lets tells overwrite each other on purpose, which is a note.
+    let is_healthy = report.findings.iter().all(|it| it.kind == "lost-tell");
+    assert!(report.lost == 0 && is_healthy, "{report:?}");
     assert!(report.channels.iter().all(|channel| !channel.partial));
     for (name, kind) in [
         ("levels", "queue"),
