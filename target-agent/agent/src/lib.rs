@@ -68,7 +68,7 @@ pub use interrupt::{Handler, active_exception};
 pub use ipcscope_wire::layout::Layout;
 pub use ipcscope_wire::tables::Site;
 pub use ipcscope_wire::vocabulary::{
-    CallKind, ChannelKind, Class, Phase, PortLane, Refusal, Resource, Sharing,
+    CallKind, ChannelKind, Class, Namespace, Outcome, Phase, PortLane, Refusal, Resource, Sharing,
 };
 pub use line::Line;
 pub use lookup::{Hint, Hints, Kept};

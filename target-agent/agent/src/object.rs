@@ -2,7 +2,9 @@
 
 use bytemuck::Zeroable;
 use ipcscope_wire::tables::{self, Site};
-use ipcscope_wire::vocabulary::{self, CallKind, ChannelKind, Class, Resource, Sharing};
+use ipcscope_wire::vocabulary::{
+    self, CallKind, ChannelKind, Class, Namespace, Outcome, Resource, Sharing,
+};
 
 use crate::anchor::TypeAnchor;
 
@@ -128,6 +130,12 @@ impl<'a> Object<'a> {
     ) -> Self {
         let grant = Self::named(Class::Grant, turn, name);
         Self { kind: resource as u8, capacity: amount, item_size: limit, ..grant }
+    }
+
+    /// For [`Tracer::attempt`](crate::Tracer::attempt). `detail` is what the `outcome` says.
+    pub const fn attempt(among: Namespace, name: &'a str, outcome: Outcome, detail: u32) -> Self {
+        let attempt = Self::named(Class::Attempt, among as u32, Name::Copied(name));
+        Self { kind: outcome as u8, capacity: detail, ..attempt }
     }
 
     pub(crate) fn to_entry(self, site: Site) -> tables::Object {

@@ -6,7 +6,7 @@ use core::sync::atomic::{Ordering, fence};
 
 use ipcscope_wire::record::Kind;
 use ipcscope_wire::tables::{self, Site, Status};
-use ipcscope_wire::vocabulary::Class;
+use ipcscope_wire::vocabulary::{Class, Outcome};
 
 use crate::anchor::TypeAnchor;
 use crate::object::{Id, Name, Object, Property};
@@ -51,6 +51,50 @@ impl Tracer {
     /// its own, until the channel is deleted.
     pub fn describe(self, channel: Id, property: Property) {
         self.enter(&mut property.entry(channel), None);
+    }
+
+    /// Notes how the use of a name went, in place of this core's last note on that name. A repeat
+    /// records nothing, and a success with no type only ends a failure.
+    #[track_caller]
+    #[inline(never)]
+    pub fn attempt(self, attempt: Object<'_>) {
+        let mut entry = tables::Object { deleted: 1, ..attempt.to_entry(site(Location::caller())) };
+        let topic = |it: &tables::Object| (it.class, it.key, it.name_len, it.name);
+        let last = (0..self.with(|state| state.status.objects)).find_map(|index| {
+            // SAFETY: an entry in use, of this core, with interrupts masked.
+            let (old, boot) =
+                self.with(|state| (unsafe { *state.objects.at(index) }, state.status.boot));
+            (topic(&old) == topic(&entry) && old.is_from_boot(boot)).then_some((index, old))
+        });
+        let is_done = entry.kind == Outcome::Done as u8;
+        let is_news = match last {
+            Some((_, old)) if is_done && entry.type_anchor != 0 => {
+                (old.kind, old.capacity, old.type_anchor)
+                    != (entry.kind, entry.capacity, entry.type_anchor)
+            }
+            Some((_, old)) => old.kind != entry.kind,
+            None => !is_done || entry.type_anchor != 0,
+        };
+        if !is_news {
+            return;
+        }
+        let (capacity, is_replaced) = self.with(|state| {
+            state.serial = state.serial.wrapping_add(1);
+            entry.check = tables::instance(state.status.id, state.status.boot, state.serial);
+            // SAFETY: as above. An interrupt may have given its place to another since.
+            let is_replaced = last.is_some_and(|(index, old)| unsafe {
+                let place = state.objects.at(index);
+                ((*place).instance == old.instance).then(|| publish(place, &entry)).is_some()
+            });
+            (state.objects.capacity, is_replaced)
+        });
+        if is_replaced || (0..capacity).any(|_| self.with(|it| it.try_next_entry(&entry, false))) {
+            self.with(|state| state.ring.revise());
+            if !is_done && entry.kind != Outcome::Awaited as u8 {
+                let id = Id { class: Class::Attempt, key: entry.key, instance: entry.check };
+                self.announce(Kind::Create, id.class as u32, id);
+            }
+        }
     }
 
     /// Deletes an object that this core created, and creates its like, as when a queue is emptied.
@@ -175,23 +219,34 @@ impl State {
             _ => 0,
         };
         let place = self.objects.at(self.newest_object);
-        // SAFETY: inside this core's table, and read only if in use. The fences give the order
-        // that lets the host detect a torn read.
+        // SAFETY: inside this core's table, and read only if in use.
         unsafe {
             let is_live =
                 !unused && (*place).deleted == 0 && (*place).is_from_boot(self.status.boot);
             if is_live && (!evicts || carries_messages(&*place)) {
                 return false;
             }
-            (&raw mut (*place).check).write(entry.check);
-            fence(Ordering::Release);
-            place.write(*entry);
-            fence(Ordering::Release);
-            (*place).instance = entry.check;
+            publish(place, entry);
         }
         fence(Ordering::Release);
         self.status.objects += u16::from(unused);
         true
+    }
+}
+
+/// Writes `entry`, whose `check` is its instance, in the order that lets the host detect a torn read.
+///
+/// # Safety
+/// `place` must be in this core's table, and interrupts masked.
+#[inline(always)]
+unsafe fn publish(place: *mut tables::Object, entry: &tables::Object) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        (&raw mut (*place).check).write(entry.check);
+        fence(Ordering::Release);
+        place.write(*entry);
+        fence(Ordering::Release);
+        (*place).instance = entry.check;
     }
 }
 

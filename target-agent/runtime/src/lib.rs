@@ -45,6 +45,7 @@
 //! `enabled` feature, the tracing compiles to nothing.
 #![cfg_attr(not(test), no_std)]
 
+mod attempt;
 mod board;
 mod channel;
 mod error;

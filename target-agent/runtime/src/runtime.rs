@@ -5,6 +5,9 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::time::Duration;
 
+use ipcscope_agent::{Namespace, TypeAnchor};
+
+use crate::attempt::Attempt;
 use crate::channel::directory::Entry;
 use crate::heap::{self, PoolEntry};
 use crate::{
@@ -72,15 +75,21 @@ impl<B: Board> Runtime<B> {
     /// # Safety
     /// [`Runtime::init`] must have returned since the last reset. What a warm reset leaves in
     /// memory cannot be told from that.
+    #[track_caller]
     pub unsafe fn join() -> Result<Self, Error> {
         let memory = B::memory();
         let sealed = memory.seal.load(Acquire) == memory.expected_seal;
-        sealed.then_some(Self(PhantomData)).ok_or(Error::Incompatible)
+        if !sealed {
+            // A board may join in each interrupt, so a success is not noted.
+            return Attempt::new(Namespace::Shared, "Shared").ended(Err(Error::Incompatible));
+        }
+        Ok(Self(PhantomData))
     }
 
     /// The pool called `name`, or [`Error::NotFound`].
+    #[track_caller]
     pub fn pool(self, name: &str) -> Result<Pool<B>, Error> {
-        PoolEntry::find::<B>(name).map(Pool::new)
+        PoolEntry::named::<B>(name).map(Pool::new)
     }
 
     /// Makes a channel that this core reads.
@@ -113,23 +122,27 @@ impl<B: Board> Runtime<B> {
     /// A writer of bytes to the channel called `name`, of any kind or type.
     ///
     /// Fails with [`Error::NotFound`], or [`Error::WrongType`] for a port or a [`Queue`].
+    #[track_caller]
     pub fn find(self, name: &str) -> Result<Writer<B>, Error> {
-        Writer::named(name)
+        Attempt::channel(name).ended(Writer::named(name))
     }
 
     /// Polls for a channel that another core has yet to create, or fails with [`Error::TimedOut`].
+    #[track_caller]
     pub fn find_timeout(self, name: &str, timeout: Duration) -> Result<Writer<B>, Error> {
-        wait::find_within::<B, _>(timeout, || Writer::named(name))
+        Attempt::channel(name).find_within::<B, _>(timeout, || Writer::named(name), |_| 0)
     }
 
     /// As [`Runtime::find_timeout`], for a typed channel. It fails with [`Error::WrongType`] unless
     /// the reader's type has the same name and size.
+    #[track_caller]
     pub fn find_typed<T: Message>(
         self,
         name: &str,
         timeout: Duration,
     ) -> Result<Writer<B, T>, Error> {
-        wait::find_within::<B, _>(timeout, || Writer::named(name))
+        let attempt = Attempt::channel(name).typed(TypeAnchor::of::<T>());
+        attempt.find_within::<B, _>(timeout, || Writer::named(name), |it| it.id().instance)
     }
 
     /// Runs `future` to its end, asleep whenever it waits. Any other executor works as well.

@@ -30,6 +30,41 @@ codes! {
         /// A request for a [`Resource`], keyed by its turn. Its capacity is how much it wants, and
         /// its item size how much exists.
         Grant = 13,
+        /// How a core's latest use of a name went. Its key is a [`Namespace`], and its kind an
+        /// [`Outcome`]. It is marked as deleted, so that it takes no room from an object.
+        Attempt = 14,
+    }
+}
+
+codes! {
+    /// The names among which a [`Class::Attempt`] looked.
+    Namespace {
+        /// Those of channels and ports.
+        Channels = 0,
+        /// Those of pools.
+        Pools = 1,
+        /// Those in a name database.
+        Entries = 2,
+        /// The one state that all images share.
+        Shared = 3,
+    }
+}
+
+codes! {
+    /// How a [`Class::Attempt`] went.
+    Outcome {
+        /// The name was found or made. With a type, the capacity is the channel's instance.
+        Done = 0,
+        /// The core waits for the name to be made.
+        Awaited = 1,
+        /// Nothing has the name.
+        Missing = 2,
+        /// It could not be made, since something has it.
+        Taken = 3,
+        /// What has it is of another type, kind or layout.
+        Mismatched = 4,
+        /// Its indices say that a lane holds as many messages as the capacity, which it cannot.
+        Overrun = 5,
     }
 }
 

@@ -25,7 +25,13 @@ pub const BUGS: &[Bug] = &[
     bug("deadlock", "each core waits for room in a queue that the other reads"),
     bug("accumulator-stall", "the end of a burst never reaches the watermark"),
     // Peers
-
+    bug("unbound-send", "two cores spell a channel's name differently"),
+    bug("name-clash", "a copied driver keeps the name of its channel"),
+    Bug {
+        images: [&["gallery", "gallery-sensor"]; 2],
+        ..bug("layout-mismatch", "a struct's fields are reordered in only one image")
+    },
+    bug("ring-corrupt", "a label's terminator lands on a ring's index"),
     // Starts and resets
     bug("peer-reset", "a decoder recovers from a bad frame by restarting"),
     bug("unexpected-reset", "an idle worker stops feeding the watchdog"),

@@ -166,7 +166,9 @@ impl State {
                 if let Subject::Pool(pool) = subject {
                     self.note_refused_alloc(pool, Deed::of(event));
                 }
-                Kind::Refuse(u8::try_from(a).ok().and_then(Refusal::from_code))
+                let why = u8::try_from(a).ok().and_then(Refusal::from_code);
+                self.note_refusal(why, subject, instance, event);
+                Kind::Refuse(why)
             }
             Some(Op::Notify) => {
                 if let Subject::Channel(channel) = subject {

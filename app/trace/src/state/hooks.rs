@@ -3,7 +3,7 @@
 use ipcscope_model::image::{Contents, Standing};
 use ipcscope_model::{ChannelId, printable};
 
-use super::FindingKind::{SilentHooks, UnboundSend};
+use super::FindingKind::SilentHooks;
 use super::balance::Flow;
 use super::diagnosis::Wording;
 use super::property::Properties;
@@ -53,13 +53,7 @@ impl State {
         if let Some((core, address)) = properties.undelivered
             && let Some(core) = self.core_with_id(core)
         {
-            let message = format!(
-                "{} dropped a message of `{}`, since it has no endpoint at address {address}; the \
-                 sender is not told, so create the endpoint first or correct the address",
-                self.core_label(core),
-                self.channels[id.index()].name
-            );
-            self.affirm(UnboundSend.on(core).about(Subject::Channel(id)), message.into());
+            self.note_undelivered(id, core, address);
         }
     }
 }

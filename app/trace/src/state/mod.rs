@@ -261,6 +261,7 @@ impl State {
             (Some(status.hz), status.clock_shared != 0);
         self.note_presence(core);
         self.define_objects(core, tables);
+        self.note_attempts(core, tables);
         self.define_points(core, tables);
         self.apply_all_properties();
         self.note_overflows(core, tables);

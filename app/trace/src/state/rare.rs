@@ -14,6 +14,10 @@ impl State {
         let core = usize::from(event.core);
         Some(match rare {
             Rare::Retract(slot) => (Kind::Retract, self.apply_retract(core, slot, event)),
+            Rare::Create(identity) if identity.class == Class::Attempt => {
+                self.note_failure(core, identity.instance);
+                return None;
+            }
             Rare::Create(identity) => {
                 let subject = self.create(identity);
                 if identity.class == Class::Grant {
@@ -161,6 +165,7 @@ impl State {
         self.forget_activity(core);
         self.cores[core].schedule.unsure.clear();
         self.end_asks(core);
+        self.distrust_rings();
         self.end_requests(core);
     }
 }

@@ -63,7 +63,7 @@ impl Entry {
     }
 }
 
-fn name(tables: &Tables, object: &Object) -> Option<String> {
+pub(super) fn name(tables: &Tables, object: &Object) -> Option<String> {
     match object.static_name() {
         Some(name) => tables.symbols.text(name).map(printable),
         None => {
@@ -103,6 +103,9 @@ impl State {
             let Some(identity) = Identity::new(object.class, object.key, object.instance) else {
                 continue;
             };
+            if identity.class == Class::Attempt {
+                continue;
+            }
             if identity.class == Class::Property {
                 self.registry
                     .properties
@@ -173,6 +176,7 @@ impl State {
     pub(crate) fn is_known(&self, identity: Identity) -> bool {
         let Registry { entries, subjects, .. } = &self.registry;
         identity.instance == 0
+            || identity.class == Class::Attempt
             || entries.contains_key(&identity)
             || subjects.contains_key(&identity)
     }
@@ -182,7 +186,7 @@ impl State {
         if let Some(&subject) = self.registry.subjects.get(&identity) {
             return subject;
         }
-        if identity.class == Class::Property {
+        if matches!(identity.class, Class::Property | Class::Attempt) {
             return Subject::None;
         }
         let entry = self.registry.entries.get(&identity);

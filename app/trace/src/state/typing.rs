@@ -49,6 +49,11 @@ impl Typing {
         self.0.anchors.get(&(core, anchor)).cloned()
     }
 
+    /// What the type that the user gave to the channels with this name is in one core's image.
+    pub(super) fn given(&self, channel: &str, core: usize) -> Option<&Type> {
+        self.0.given.get(channel)?.iter().find(|(own, _)| *own == core).map(|(_, ty)| ty)
+    }
+
     /// Whether the user has given a type to the channels with this name.
     pub(super) fn is_given(&self, channel: &str) -> bool {
         self.0.given.contains_key(channel)

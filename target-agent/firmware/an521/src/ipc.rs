@@ -97,17 +97,20 @@ pub fn init_with(pools: &[PoolConfig<'_>], plan: &[Need<'_>]) -> Runtime {
 ///
 /// # Safety
 /// The first image must call [`init`] before it starts this one.
+#[track_caller]
 pub unsafe fn join() -> Runtime {
     // SAFETY: the caller's promise.
     hook(unsafe { Runtime::join() }.expect("both images have the same runtime"))
 }
 
 /// A writer to the channel called `name`, however long the other core takes to create it.
+#[track_caller]
 pub fn connect(runtime: Runtime, name: &str) -> Writer {
     runtime.find_timeout(name, Duration::MAX).expect("the wait has no limit")
 }
 
 /// As [`connect`], for a typed channel. Panics if its reader has another type.
+#[track_caller]
 pub fn connect_typed<T: Message>(runtime: Runtime, name: &str) -> Writer<T> {
     runtime.find_typed(name, Duration::MAX).expect("the channel has this type")
 }

@@ -86,8 +86,10 @@ impl<'a> ChannelConfig<'a> {
         Self { kind, ..self }
     }
 
+    #[track_caller]
     pub(crate) fn settings<B: Board, T: Payload + ?Sized>(&self) -> Result<Settings, Error> {
-        let (pool, source) = (PoolEntry::find::<B>(self.pool)?, PoolEntry::find::<B>(self.source)?);
+        let (pool, source) =
+            (PoolEntry::named::<B>(self.pool)?, PoolEntry::named::<B>(self.source)?);
         let (depth, message) = (checked_depth::<B>(self.depth)?, T::describe());
         if message.size > pool.shape().size.min(source.shape().size).into() {
             return Err(Error::TooLong);

@@ -10,6 +10,7 @@ use ipcscope_agent::{
 
 use super::carrier;
 use super::directory::{Entry, Settings, Vacancy};
+use crate::attempt::Attempt;
 use crate::board::Core;
 use crate::heap::NONE;
 use crate::resource::Grant;
@@ -25,7 +26,12 @@ pub(crate) struct User<B: Board> {
 
 impl<B: Board> User<B> {
     /// Fills a vacant entry, which writers cannot find until it is opened.
-    pub(crate) fn reserve(mut settings: Settings) -> Result<Self, Error> {
+    #[track_caller]
+    pub(crate) fn reserve(settings: Settings) -> Result<Self, Error> {
+        Attempt::channel(settings.name.as_str()).ended(Self::fill(settings))
+    }
+
+    fn fill(mut settings: Settings) -> Result<Self, Error> {
         assert!(B::core() < B::memory().cores, "Shared's CORES leaves this core out");
         let name = settings.name;
         let is_namesake = |other: &Self| other.settings().name == name;

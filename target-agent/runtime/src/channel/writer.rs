@@ -5,11 +5,12 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-use ipcscope_agent::{ChannelKind, Id, Line, Point, Refusal, Spec, faults, masked};
+use ipcscope_agent::{ChannelKind, Id, Line, Outcome, Point, Refusal, Spec, faults, masked};
 
 use super::directory::POLLED;
 use super::user::User;
 use super::{accumulator, carrier, validity};
+use crate::attempt::Attempt;
 use crate::board::{Core, ring};
 use crate::heap::{NONE, PoolEntry};
 use crate::trace::{self, Origin, Points};
@@ -246,6 +247,11 @@ impl<B: Board, T: Payload + ?Sized> Writer<B, T> {
             false => (Refusal::Full, Error::Full),
         };
         self.channel.refuse(line, why);
+        let settings = self.channel.settings();
+        let len = Core::current::<B>().of(&self.channel.entry.lanes).len();
+        if len > settings.depth {
+            Attempt::channel(settings.name.as_str()).note(Outcome::Overrun, len.into());
+        }
         error
     }
 

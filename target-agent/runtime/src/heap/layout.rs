@@ -3,8 +3,9 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
-use ipcscope_agent::{Class, Id, Name as Label, Object, Tracer};
+use ipcscope_agent::{Class, Id, Name as Label, Namespace, Object, Outcome, Tracer};
 
+use crate::attempt::Attempt;
 use crate::shared::claim::Claim;
 use crate::shared::name::Name;
 use crate::shared::sync::{AtomicU16, Published};
@@ -131,6 +132,16 @@ impl PoolEntry {
     #[inline(always)]
     pub(crate) fn at<B: Board>(index: u8) -> &'static Self {
         &B::memory().pools[usize::from(index) % MAX_POOLS]
+    }
+
+    /// As [`PoolEntry::find`], for a name that the firmware gave.
+    #[track_caller]
+    pub(crate) fn named<B: Board>(name: &str) -> Result<&'static Self, Error> {
+        let found = Self::find::<B>(name);
+        if found.is_err() {
+            Attempt::new(Namespace::Pools, name).note(Outcome::Missing, 0);
+        }
+        found
     }
 
     pub(crate) fn find<B: Board>(name: &str) -> Result<&'static Self, Error> {

@@ -10,7 +10,8 @@ use core::time::Duration;
 
 use ipcscope_agent::{Line, PortLane, Spec};
 
-use crate::wait::{Timeout, Wait, Waking, find_within, sleep_until};
+use crate::attempt::Attempt;
+use crate::wait::{Timeout, Wait, Waking, sleep_until};
 use crate::{Board, Error, Runtime};
 use asking::Asking;
 pub(crate) use asking::follow_injected_asks;
@@ -68,8 +69,9 @@ impl<B: Board> Runtime<B> {
     ///
     /// Fails with [`Error::TimedOut`], [`Error::WrongType`] if that is a channel, or [`Error::Busy`]
     /// if the port has had a peer already.
+    #[track_caller]
     pub fn open_port(self, name: &str, timeout: Duration) -> Result<Port<B>, Error> {
-        find_within::<B, _>(timeout, || End::open(name)).map(Port)
+        Attempt::channel(name).find_within::<B, _>(timeout, || End::open(name), |_| 0).map(Port)
     }
 }
 

@@ -7,9 +7,10 @@ use core::time::Duration;
 use ipcscope_agent::{Id, Line, Phase, Point, Spec};
 
 use super::frame::{self, Head};
+use crate::attempt::Attempt;
 use crate::board::Core;
 use crate::trace;
-use crate::wait::{Timeout, Wait, Waking, find_within};
+use crate::wait::{Timeout, Wait, Waking};
 use crate::{Board, Buffer, ChannelConfig, Error, MAX_CORES, Message, Reader, Runtime, Writer};
 
 /// The most requests that a core has under way.
@@ -55,8 +56,10 @@ impl<B: Board> Runtime<B> {
 
 impl<B: Board> Router<B> {
     /// Polls until `core` has its router, or fails with [`Error::TimedOut`].
+    #[track_caller]
     pub fn connect(&self, core: u8, timeout: Duration) -> Result<(), Error> {
-        find_within::<B, _>(timeout, || self.callees.with(core, |_| Ok(())))
+        let attempt = Attempt::channel(CALLS.get(usize::from(core)).unwrap_or(&"calls"));
+        attempt.find_within::<B, _>(timeout, || self.callees.with(core, |_| Ok(())), |_| 0)
     }
 
     /// Sends `arguments` to the handler on `core` whose name has `digest`. `traced` is the call's id,

@@ -135,17 +135,3 @@ fn look<B: Board>(
         Poll::Pending
     }
 }
-
-/// Polls for what another core has yet to create. Fails as `find` does, or with
-/// [`Error::TimedOut`].
-pub(crate) fn find_within<B: Board, T>(
-    timeout: core::time::Duration,
-    mut find: impl FnMut() -> Result<T, Error>,
-) -> Result<T, Error> {
-    let mut found = Err(Error::NotFound);
-    Wait::untraced(Waking::Never).block::<B>(&mut Timeout::start::<B>(timeout), || {
-        found = find();
-        !matches!(found, Err(Error::NotFound))
-    })?;
-    found
-}

@@ -9,6 +9,7 @@ mod choice;
 mod false_alarms;
 mod latency;
 mod lifecycle;
+mod peers;
 mod repeats;
 mod tasks;
 mod waits;

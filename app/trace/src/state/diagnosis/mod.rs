@@ -20,6 +20,7 @@ mod lost_wakeup;
 mod outline;
 mod over_subscribed;
 mod peer_reset;
+mod peers;
 mod queue_overflow;
 mod race;
 mod restart;
@@ -77,6 +78,7 @@ pub(super) struct Diagnosis {
     wakeups: lost_wakeup::Wakeups,
     overflows: queue_overflow::Overflows,
     buffers: buffers::Buffers,
+    peers: peers::Peers,
 }
 
 /// What a finding is about. Repeats of one fold together.
@@ -269,6 +271,7 @@ impl State {
         self.review_restarts();
         self.review_starts();
         self.review_waits();
+        self.review_peers();
         self.review_buffers();
         self.explain_slowest();
     }

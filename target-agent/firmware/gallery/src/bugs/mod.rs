@@ -10,13 +10,16 @@ mod leak;
 mod long_atomic;
 mod lost_tell;
 mod lost_wakeup;
+mod name_clash;
 mod over_subscribed;
 mod peer_reset;
 mod pool_exhausted;
 mod queue_overflow;
 mod race;
+mod ring_corrupt;
 mod stale_data;
 mod unanswered_ask;
+mod unbound_send;
 mod unexpected_reset;
 mod use_after_free;
 
@@ -39,6 +42,9 @@ pub fn run(bug: &Name, fixed: bool) -> Ending {
         b"stale-data" => stale_data::run(fixed),
         b"use-after-free" => use_after_free::run(fixed),
         b"latency-spike" => latency_spike::run(fixed),
+        b"unbound-send" => unbound_send::run(fixed),
+        b"name-clash" => name_clash::run(fixed),
+        b"ring-corrupt" => ring_corrupt::run(fixed),
         b"over-subscribed" => over_subscribed::run(fixed),
         b"race" => race::run(fixed),
         b"long-atomic" => long_atomic::run(fixed),

@@ -5,7 +5,10 @@ mod table;
 
 use core::cell::{Cell, RefCell};
 
+use ipcscope_agent::Namespace;
+
 use super::Router;
+use crate::attempt::Attempt;
 use crate::shared::name::Name;
 use crate::{Board, Error};
 use table::Table;
@@ -42,11 +45,12 @@ impl<'r, B: Board, const N: usize> Names<'r, B, N> {
     /// Adds a name, which this core then owns.
     ///
     /// Fails with [`Error::Duplicate`], [`Error::NoRoom`] or [`Error::NameTooLong`].
+    #[track_caller]
     pub fn create(&self, name: &str, value: u32) -> Result<(), Error> {
-        if self.get(name).is_some() {
-            return Err(Error::Duplicate);
-        }
-        self.set(name, Some(value))
+        Attempt::new(Namespace::Entries, name).ended(match self.get(name) {
+            Some(_) => Err(Error::Duplicate),
+            None => self.set(name, Some(value)),
+        })
     }
 
     /// Changes one of this core's names. Fails with [`Error::NotFound`] or [`Error::NotOwner`].

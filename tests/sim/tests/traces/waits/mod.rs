@@ -2,6 +2,7 @@
 
 mod deadlock;
 mod overflow;
+mod peers;
 mod wakeup;
 
 use std::ops::Range;
