@@ -28,7 +28,7 @@ pub const BUGS: &[Bug] = &[
     bug("unbound-send", "two cores spell a channel's name differently"),
     bug("name-clash", "a copied driver keeps the name of its channel"),
     Bug {
-        images: [&["gallery", "gallery-sensor"]; 2],
+        images: [&["gallery-meter", "gallery-sensor"]; 2],
         ..bug("layout-mismatch", "a struct's fields are reordered in only one image")
     },
     bug("ring-corrupt", "a label's terminator lands on a ring's index"),
