@@ -4,9 +4,11 @@ use serde_json::json;
 
 use crate::support::{CHIP, Event, Recording, Report, elf, ipcscope};
 
-/// Much of this firmware is held back by its pools and queues, which is only worth a note.
+/// Much of this firmware is held back by its pools and queues, which is only worth a note. It also
+/// tries wrong names and types, to see that they are refused.
 fn alarms(report: &Report) -> usize {
-    report.findings.iter().filter(|it| it.severity != "note").count()
+    let is_tried = |kind: &str| ["unbound-send", "name-clash", "layout-mismatch"].contains(&kind);
+    report.findings.iter().filter(|it| it.severity != "note" && !is_tried(&it.kind)).count()
 }
 
 /// Runs firmware until it has passed its own checks, or a trap shows that it has not.
@@ -158,6 +160,10 @@ fn calls_active_messages_and_names_reach_the_other_core() {
         Vec::from_iter(causes.take(2)),
         [("missing", "that core has no such handler"), ("add", "its handler has other types")]
     );
+    for (kind, words) in [("unbound-send", "`missing`"), ("layout-mismatch", "`add`")] {
+        let mut findings = report.findings.iter();
+        assert!(findings.any(|it| it.kind == kind && it.message.contains(words)), "{report:?}");
+    }
     let reading = events.iter().filter(|event| event.name.as_deref() == Some("reading"));
     let steps =
         reading.filter(|event| event.kind != "create").map(|event| (event.core, &*event.kind));
