@@ -111,12 +111,14 @@ fn freertos_notice(sh: &Shell) -> Result<String> {
 
 /// Traces `elfs` on an emulated board, into `recording`.
 pub fn record(sh: &Shell, elfs: &[PathBuf], recording: &Path, options: &[&str]) -> Result<()> {
-    let run = cmd!(sh, "cargo run --quiet -p ipcscope -- run {elfs...} --chip qemu-an521");
+    let program = std::env::current_exe()?.with_file_name("ipcscope");
+    let run = cmd!(sh, "{program} run {elfs...} --chip qemu-an521");
     Ok(run.args(["--headless", "--record"]).arg(recording).args(options).run()?)
 }
 
 pub fn rebuild(sh: &Shell) -> Result<()> {
-    cmd!(sh, "cargo build -p ipcscope").run()?;
+    // Naming a test gives the dependencies the tests' features, so that none is built again.
+    cmd!(sh, "cargo build --workspace --bin ipcscope --test end_to_end").run()?;
     let made = sh.create_temp_dir()?;
     for scenario in &SCENARIOS {
         let &Scenario { name, images, options, .. } = scenario;
@@ -129,7 +131,7 @@ pub fn rebuild(sh: &Shell) -> Result<()> {
     }
     sh.write_file(made.path().join("gallery.tar.zst"), gallery::archive(sh)?)?;
     sh.write_file(made.path().join("LICENSE-FreeRTOS"), freertos_notice(sh)?)?;
-    // Only now, since each change to the assets has the program built again.
+    // Only now, so that a failure leaves the old ones whole.
     for asset in sh.read_dir(made.path())? {
         sh.copy_file(asset, FOLDER)?;
     }
