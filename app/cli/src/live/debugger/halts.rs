@@ -124,8 +124,10 @@ impl Debugger {
         hide: Hide,
     ) -> Result<()> {
         let core = &mut self.cores[index];
+        // Unwinding is slow and rounds go on meanwhile, in which the core must not pass for asleep.
+        let halted_by = bench.probe.now();
         let halted = inspect(core, bench, cause.clone(), hide)?;
-        core.ledger.push(bench.probe.now(), Entry::Stop(halted.stop.clone()));
+        core.ledger.push(halted_by, Entry::Stop(halted.stop.clone()));
         if let Cause::Breakpoint(number) | Cause::Message { number, .. } = cause {
             self.breakpoints.count_hit(number);
         }
