@@ -158,6 +158,12 @@ impl Arrivals {
         self.changes != state.finding_changes()
     }
 
+    /// The places of the findings that have been lowered since the last [`take`](Self::take).
+    pub(crate) fn lowered(&self, state: &State) -> Vec<usize> {
+        let all = state.findings.iter().zip(&self.seen).enumerate();
+        all.filter(|(_, (finding, seen))| finding.severity > seen.2).map(|it| it.0).collect()
+    }
+
     /// Those since the last call, in order of time, less the one that `event` stands for.
     pub fn take(&mut self, state: &State, event: Option<&Event>) -> Vec<Arrival> {
         let mut arrivals = Vec::new();

@@ -25,7 +25,7 @@ use ipcscope_verdict::{Outcome, Source, Verdict};
 
 use crate::Error;
 use crate::check::Ripeness;
-use crate::finding::{Arrival, Arrivals};
+use crate::finding::{Arrival, Arrivals, stand_in};
 use crate::node::Case;
 use dispatch::Dispatch;
 use doubt::End;
@@ -111,6 +111,15 @@ impl Rules {
             self.rules.iter_mut().for_each(|rule| rule.take_spots(state, spots));
         }
         self.blind_spots = state.blind_spots.ended();
+        for place in self.findings.lowered(state) {
+            let finding = &state.findings[place];
+            let event = stand_in(finding, finding.time_ns);
+            let (case, times) = (Case::of_finding(state, finding, &event), finding.count);
+            let sighting =
+                Sighting { case, number: self.events, finding: Some(place as u32), times };
+            let rules = self.rules.iter_mut().filter(|rule| rule.is_about_findings);
+            rules.for_each(|rule| rule.reconsider(&sighting));
+        }
         for Arrival { place, event, times, lasted_since_ns } in self.findings.take(state, event) {
             let case = Case::of_finding(state, &state.findings[place], &event);
             let sighting =

@@ -144,6 +144,18 @@ impl Rule {
         }
     }
 
+    /// Sees again a finding that has been lowered, so that a count agrees with the report.
+    pub fn reconsider(&mut self, sighting: &Sighting<'_>) {
+        let (Form::Tally(tally), Some(finding)) = (&mut self.form, sighting.finding) else {
+            return;
+        };
+        if Rest::All.test(&mut self.subject, &sighting.case) == Truth::No {
+            tally.withdraw(finding);
+        } else if !tally.has_counted(finding) {
+            self.see_anew(sighting);
+        }
+    }
+
     /// Whether the event is of a fullness that a halt for reading may have caused.
     #[cold]
     fn is_crowded(&self, sighting: &Sighting<'_>) -> bool {

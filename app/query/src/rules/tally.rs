@@ -1,6 +1,7 @@
 //! `never`, `count` and `rate`.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
 use ipcscope_model::{Nanos, counted};
 use ipcscope_trace::State;
@@ -25,6 +26,8 @@ pub struct Tally {
     excess: Vec<Witness>,
     /// The latest match while there may be too few, which shows where they stopped.
     latest: Option<Glimpse>,
+    /// How much of the count is of each finding.
+    findings: BTreeMap<u32, u64>,
 }
 
 impl Tally {
@@ -32,8 +35,8 @@ impl Tally {
         let holds = |order| terms.operator.holds(Some(order));
         let limit = terms.limit.to_f64() as u64;
         let allowed = if holds(Ordering::Equal) { limit } else { limit.saturating_sub(1) };
-        let (unknowns, excess, latest) = Default::default();
-        Self { terms, is_rate: false, count: 0, unknowns, allowed, excess, latest }
+        let (unknowns, excess, latest, findings) = Default::default();
+        Self { terms, is_rate: false, count: 0, unknowns, allowed, excess, latest, findings }
     }
 
     /// The limit is in events a second.
@@ -51,11 +54,25 @@ impl Tally {
             return self.unknowns.add(sighting);
         }
         self.count += sighting.times;
+        if let Some(finding) = sighting.finding {
+            *self.findings.entry(finding).or_default() += sighting.times;
+        }
         if self.count <= self.allowed {
             self.latest = Some(sighting.glimpse());
         } else if self.excess.len() < SHOWN {
             self.excess.push(sighting.witness());
         }
+    }
+
+    pub fn has_counted(&self, finding: u32) -> bool {
+        self.findings.contains_key(&finding)
+    }
+
+    /// Takes back what it has counted of a finding.
+    pub fn withdraw(&mut self, finding: u32) {
+        self.count -= self.findings.remove(&finding).unwrap_or(0);
+        self.excess.retain(|it| self.count > self.allowed && it.finding != Some(finding));
+        self.latest.take_if(|it| it.finding == Some(finding));
     }
 
     pub fn verdict(&self, state: &State, window: &Window, hidden: &Hidden) -> Verdict {

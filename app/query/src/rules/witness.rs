@@ -27,7 +27,7 @@ pub struct Sighting<'a> {
 pub struct Glimpse {
     pub time_ns: u64,
     number: u64,
-    finding: Option<u32>,
+    pub finding: Option<u32>,
     core: u8,
     kind: Kind,
     message: Option<MessageId>,
@@ -42,7 +42,7 @@ pub struct Glimpse {
 pub struct Witness {
     pub event: Event,
     number: u64,
-    finding: Option<u32>,
+    pub finding: Option<u32>,
 }
 
 impl<'a> Sighting<'a> {

@@ -187,6 +187,15 @@ impl Run {
         Self { manifest: host.manifest, rounds: host.rounds, is_truncated: false }
     }
 
+    /// Other firmware, traced from its reset.
+    pub fn of(firmware: impl Firmware, end_us: u64) -> Self {
+        let mut board = Board::new(Chip::new(Setup::default().counters), firmware, LinkSpeed::Fast);
+        let mut host = Host::attach(&board);
+        host.drain_until(&mut board, Duration::from_micros(end_us));
+        host.detach(&mut board);
+        Self { manifest: host.manifest, rounds: host.rounds, is_truncated: false }
+    }
+
     /// The rounds of this stretch of the host's time.
     pub fn during(&mut self, us: Range<u64>) -> impl Iterator<Item = &mut Round> {
         self.rounds.iter_mut().filter(move |it| us.contains(&(it.host_time.as_micros() as u64)))
