@@ -143,9 +143,9 @@ fn leaking(every: u64) -> impl FnMut(&mut Rig) {
 }
 
 #[test]
-fn a_leak_is_named_before_its_pool_runs_out_and_a_slow_one_long_before() {
+fn a_leak_is_named_once_its_pool_runs_out_and_a_slow_one_long_before() {
     let words = "got from `video` on core 1 (core1) were never freed";
-    Run { end_ms: 1590, ..run() }.finds(&[("leak", words)], leaking(10));
+    Run { end_ms: 2400, ..run() }.finds(&[("leak", words), ("pool-exhausted", "")], leaking(10));
     Run { end_ms: 12_000, ..run() }.finds(&[("leak", words)], leaking(150));
 }
 
@@ -167,6 +167,10 @@ fn a_leak_of_every_buffer_is_named_also_late_and_across_gaps() {
 fn rings_windows_and_batches_are_no_leaks() {
     // A ring that is topped up at each poll, until the pool refuses.
     run().finds(&[], |rig| while rig.alloc(0).is_some() {});
+    // The same when its filling was missed, which a leak on that core would explain as well.
+    let notes = [("note leak", "or is kept whole as a ring"), ("note pool-exhausted", "")];
+    Run { attach_ms: 20_000, end_ms: 21_500, ..run() }
+        .finds(&notes, |rig| while rig.alloc(0).is_some() {});
     // A ring beside traffic.
     run().finds(&[], |rig| {
         (0..if rig.ms == 10 { 14 } else { 0 }).for_each(|_| _ = rig.alloc(0));
@@ -185,7 +189,7 @@ fn rings_windows_and_batches_are_no_leaks() {
             }
         });
     }
-    // A batch of one buffer in ten.
+    // A batch of one buffer in ten, which takes nearly all of the pool.
     let mut held = Vec::new();
     Run { end_ms: 5000, ..run() }.finds(&[], |rig| {
         let index = rig.alloc(0).unwrap();
@@ -194,7 +198,7 @@ fn rings_windows_and_batches_are_no_leaks() {
         } else {
             rig.free(0, index)
         }
-        if held.len() == 12 {
+        if held.len() == 15 {
             held.drain(..).for_each(|index| rig.free(0, index));
         }
     });

@@ -54,7 +54,7 @@ struct Overflow {
 /// Refusals with no put between them.
 #[derive(Clone, Copy, Debug)]
 struct Run {
-    /// From the put before it to its first refusal.
+    /// From the put before it to its first refusal. If that put ended a burst, the burst's.
     pace_ns: u64,
     is_burst: bool,
     era: u32,
@@ -106,9 +106,11 @@ impl State {
     ) {
         let (now_ns, era) = (self.now_ns, self.era);
         let channel = &self.channels[id.index()];
-        let newest = channel.lanes.iter().filter_map(|lane| Some(&lane.waiting.back()?.1));
-        let newest =
-            newest.filter(|put| usize::from(put.writer) == writer).max_by_key(|it| it.since_ns);
+        let ends = channel.lanes.iter().filter_map(|lane| {
+            let mut puts = lane.waiting.iter().rev().map(|it| &it.1);
+            Some((puts.next().filter(|put| usize::from(put.writer) == writer)?, puts.next()))
+        });
+        let (newest, previous) = ends.max_by_key(|it| it.0.since_ns).unzip();
         let excused_ns = self.diagnosis.overflows.excused_until_ns.max(self.pauses.reach_ns());
         if now_ns < excused_ns || channel.faults != 0 || newest.is_some_and(|put| put.injected) {
             return;
@@ -117,7 +119,10 @@ impl State {
         let known = self.diagnosis.overflows.channels.get(&id);
         let doing =
             known.is_none_or(|it| now_ns - it.latest_ns >= BURST_NS).then(|| self.doing(id));
-        let put_ns = newest.map(|put| put.since_ns);
+        let pace_ns = newest.map(|put| {
+            let before_ns = previous.flatten().map(|it| put.since_ns.saturating_sub(it.since_ns));
+            before_ns.filter(|&ns| ns < BURST_NS).unwrap_or(now_ns - put.since_ns)
+        });
         let overflow = self.diagnosis.overflows.channels.entry(id).or_insert(Overflow {
             writer,
             source,
@@ -144,7 +149,7 @@ impl State {
         overflow.weigh(now_ns, era, true);
         overflow.latest_ns = now_ns;
         if overflow.run.is_none() {
-            overflow.run = put_ns.map(|it| Run { pace_ns: now_ns - it, is_burst: false, era });
+            overflow.run = pace_ns.map(|pace_ns| Run { pace_ns, is_burst: false, era });
             let is_put = |op, subject| (op, subject) == (Some(Op::Put), Some(Subject::Channel(id)));
             let puts = self.points[writer].iter_mut().filter(|it| is_put(it.op, it.subject));
             puts.for_each(|point| point.sample_next());
@@ -269,7 +274,7 @@ impl State {
         let slowest = channel.latencies.percentile(100.0).filter(|_| drops);
         let fix = match slowest {
             _ if !drops => "Nothing is lost if the sender tries again; if it does not, deepen the queue or have it wait for room".into(),
-            Some(ns) => format!("Messages have waited up to {}. Shorten what holds up the reader, deepen the queue to cover that, or have the sender wait for room", Nanos(ns)),
+            Some(ns) => format!("Messages have waited up to {}, and the sender loses those refused or falls behind. Shorten what holds up the reader, deepen the queue to cover that, or have the sender wait for room", Nanos(ns)),
             None => "Have the reader drain the channel, or the sender wait for room".into(),
         };
         let clue = |time_ns: u64, which: &str| Clue {

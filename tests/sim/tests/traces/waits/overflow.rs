@@ -52,6 +52,13 @@ fn a_sender_that_carries_on_regardless_drops_messages() {
         }
     });
     assert_overflow(in_bursts, Severity::Warning);
+    // Each burst just fills the queue or is refused whole, and they come at no steady pace.
+    let unsteadily = slowly(|ms, try_put| {
+        if [10, 20, 45].contains(&(ms % 50)) {
+            (0..2).for_each(|_| _ = try_put());
+        }
+    });
+    assert_overflow(unsteadily, Severity::Warning);
 }
 
 #[test]

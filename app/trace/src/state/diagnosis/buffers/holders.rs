@@ -6,7 +6,7 @@ use ipcscope_model::{ChannelId, PoolId, SourceId};
 use ipcscope_wire::vocabulary::Op;
 
 use super::{Clue, Deed, at, buffer};
-use crate::state::{Custody, Descriptor, Point, State};
+use crate::state::{Custody, Descriptor, Point, State, Subject};
 
 /// Allocs that are no further apart than this are one burst, as when a ring is filled.
 const BURST_NS: u64 = 500_000;
@@ -81,6 +81,29 @@ pub(super) fn hoards(state: &State, id: PoolId, until_ns: u64) -> Vec<Hoard> {
     hoards.iter_mut().for_each(|hoard| hoard.taken.sort_unstable());
     hoards.sort_by_key(|hoard| std::cmp::Reverse(hoard.taken.len()));
     hoards
+}
+
+/// Whether the refused core has the whole pool, by the counters, and some of it was taken unseen.
+/// That is how a ring looks that is topped up until it is refused, and also a leak on that core.
+pub(super) fn may_be_unseen_ring(state: &State, id: PoolId, refusal: Deed) -> bool {
+    let (core, carriers) = (usize::from(refusal.core), carriers(state, id));
+    let gain = |point: &Point| match (point.op, point.subject) {
+        (Some(Op::Alloc), _) if point.pool == Some(id) => point.count,
+        (Some(Op::Free), _) if point.pool == Some(id) => point.count.wrapping_neg(),
+        (Some(Op::Get), Some(Subject::Channel(it))) if carriers.contains(&it) => point.count,
+        (Some(Op::Put), Some(Subject::Channel(it))) if carriers.contains(&it) => {
+            point.count.wrapping_neg()
+        }
+        _ => 0,
+    };
+    let kept = state.points[core].iter().map(gain).fold(0, u32::wrapping_add) as i32;
+    let seen =
+        Vec::from_iter(hoards(state, id, u64::MAX).into_iter().filter(|it| it.origin.is_followed));
+    let capacity = state.pools[id.index()].capacity();
+    state.cores[core].trap.is_none()
+        && usize::try_from(kept).is_ok_and(|kept| kept >= capacity)
+        && seen.iter().all(Hoard::is_stock)
+        && seen.iter().map(|it| it.taken.len()).sum::<usize>() < capacity
 }
 
 pub(super) fn latest_boot_ns(state: &State) -> u64 {

@@ -8,16 +8,14 @@ use std::collections::BTreeMap;
 use ipcscope_model::{PoolId, counted};
 use ipcscope_wire::vocabulary::Op;
 
-use super::at;
-use super::holders::{Hoard, Origin, hoards, queued, users};
-use crate::state::diagnosis::{FindingKind::Leak, REVIEW_NS, Wording};
+use super::holders::{Hoard, Origin, hoards, may_be_unseen_ring, queued, users};
+use super::{Deed, at};
+use crate::state::diagnosis::{FindingKind::Leak, REVIEW_NS, Severity, Wording};
 use crate::state::{State, Subject};
 
 /// Fewer buffers are no leak, nor is a hoard that has grown fewer times.
 const FEWEST: usize = 4;
-/// For how long a hoard must have grown, if it has taken 7/8 of what it can.
-const BRIEF_NS: u64 = 500_000_000;
-/// The same with any share.
+/// For how long a hoard must have grown. Until then it may be a batch, however much it holds.
 const LONG_NS: u64 = 10_000_000_000;
 
 pub(super) type Growths = BTreeMap<Origin, Growth>;
@@ -34,7 +32,8 @@ pub(super) struct Growth {
 }
 
 impl State {
-    pub(super) fn check_leak(&mut self, id: PoolId, is_starved: bool) {
+    /// `starved` is the latest refusal, if the pool is starved.
+    pub(super) fn check_leak(&mut self, id: PoolId, starved: Option<Deed>) {
         let Some(in_use) = self.pools[id.index()].in_use() else { return };
         let before = std::mem::take(&mut self.diagnosis.buffers.growths[id.index()]);
         if in_use == 0 {
@@ -42,8 +41,7 @@ impl State {
         }
         let queued = queued(self, id);
         let loose = in_use.saturating_sub(queued.unwrap_or(0));
-        let spare = self.pools[id.index()].capacity().saturating_sub(loose);
-        let is_drained = is_starved && queued == Some(0);
+        let is_drained = starved.is_some() && queued == Some(0);
         // The newest may just be in use.
         let young_ns = if is_drained { 0 } else { REVIEW_NS + self.skew_ns };
         let mut unexplained = loose;
@@ -58,15 +56,14 @@ impl State {
             let growth = self.grow(id, &hoard, before.get(&hoard.origin));
             self.diagnosis.buffers.growths[id.index()].insert(hoard.origin, growth);
             let age_ns = self.diagnosis.buffers.steady_ns - growth.since_steady_ns;
-            let is_growing = growth.rises >= FEWEST
-                && age_ns >= if size >= 7 * spare { BRIEF_NS } else { LONG_NS };
+            let is_growing = growth.rises >= FEWEST && age_ns >= LONG_NS;
             // The counters must agree, since a free within its alloc's tick can be misplaced.
             if (FEWEST..=loose).contains(&size) && (is_growing || is_drained && !hoard.is_stock()) {
                 self.name_leak(id, &hoard);
             }
         }
-        if is_drained && unexplained >= FEWEST {
-            self.name_unseen_leak(id, unexplained);
+        if let Some(refusal) = starved.filter(|_| is_drained && unexplained >= FEWEST) {
+            self.name_unseen_leak(id, unexplained, may_be_unseen_ring(self, id, refusal));
         }
     }
 
@@ -97,7 +94,7 @@ impl State {
     }
 
     /// For buffers that left the pool before the trace began, or before a gap.
-    fn name_unseen_leak(&mut self, id: PoolId, count: usize) {
+    fn name_unseen_leak(&mut self, id: PoolId, count: usize, may_be_ring: bool) {
         let subject = Subject::Pool(id);
         let mut takers = Vec::from_iter(users(self, id, Op::Alloc));
         takers.sort_by_key(|(_, point)| std::cmp::Reverse(point.count));
@@ -107,16 +104,21 @@ impl State {
             format!("{} on {}", at(self, point.source), self.core_label(*core))
         };
         let places = Vec::from_iter(takers.iter().take(4).map(place)).join(", or");
-        let (message, fix) = self.leak_words(id, count, &format!("taken{places}"));
         let pool = &self.pools[id.index()];
+        let (mut message, mut fix) = self.leak_words(id, count, &format!("taken{places}"));
+        if may_be_ring {
+            message = message.replacen("is leaking", "is leaking, or is kept whole as a ring", 1);
+            fix = format!("a trace from the reset tells which; if it is a leak, {fix}");
+        }
         let text =
             format!("counters say {} allocs, {} frees, and none queued", pool.allocs, pool.frees);
-        let counters = super::Deed { time_ns: self.now_ns, core: core as u8, source };
-        let wording =
-            Wording { message, fix, evidence: vec![counters.clue(text)], ..Wording::default() };
-        let places = &self.diagnosis.places;
-        if !places.keys().any(|topic| (topic.kind, topic.subject) == (Leak, subject)) {
-            self.affirm(Leak.on(core).about(subject).at(source), wording);
+        let counters = Deed { time_ns: self.now_ns, core: core as u8, source };
+        let (evidence, severity) =
+            (vec![counters.clue(text)], may_be_ring.then_some(Severity::Note));
+        let wording = Wording { message, fix, evidence, severity, ..Wording::default() };
+        let (mut known, case) = (self.diagnosis.places.keys(), u32::from(may_be_ring));
+        if !known.any(|it| (it.kind, it.subject) == (Leak, subject) && it.case <= case) {
+            self.affirm(Leak.on(core).about(subject).at(source).case(case), wording);
         }
     }
 

@@ -50,7 +50,7 @@ impl State {
                 continue;
             }
             let starved = self.follow_spell(id);
-            self.check_leak(id, starved.is_some());
+            self.check_leak(id, starved);
             starved.into_iter().for_each(|refused| self.name_exhaustion(id, refused));
         }
     }

@@ -2,7 +2,7 @@
 
 use ipcscope_model::{ChannelId, PoolId, counted};
 
-use super::holders::{Hoard, carriers, hoards};
+use super::holders::{Hoard, carriers, hoards, may_be_unseen_ring};
 use super::{Clue, Deed};
 use crate::state::diagnosis::{FindingKind::PoolExhausted, Severity, Topic, Wording};
 use crate::state::{State, Subject};
@@ -135,12 +135,15 @@ impl State {
                    keep each queue shallower than a pool that it shares"
             .into();
         // One finding for the pool, though several lines may be refused in turn.
+        let severity = may_be_unseen_ring(self, id, refusal).then_some(Severity::Note);
+        let topic = topic(id, refusal).case(if severity.is_some() { 2 } else { 0 });
         let is_its =
-            |it: &&Topic| (it.kind, it.subject, it.case) == (PoolExhausted, Subject::Pool(id), 0);
+            |it: &&Topic| Topic { core: topic.core, source: topic.source, ..**it } == topic;
         let known = self.diagnosis.places.keys().find(is_its).copied();
-        if known.is_none_or(|known| known == topic(id, refusal)) {
-            let wording = Wording { message, fix, evidence, channel, ..Wording::default() };
-            self.affirm(topic(id, refusal), wording);
+        if known.is_none_or(|known| known == topic) {
+            let wording =
+                Wording { message, fix, evidence, channel, severity, ..Wording::default() };
+            self.affirm(topic, wording);
         }
         self.diagnosis.buffers.spells[id.index()].has_starved = true;
     }
