@@ -17,6 +17,9 @@ static CASES: LazyLock<String> = LazyLock::new(|| {
     image.sources([format!("{TESTS}/cases.c")]).build().unwrap().display().to_string()
 });
 
+pub static DEMO: LazyLock<[String; 2]> =
+    LazyLock::new(|| freertos::demo().unwrap().map(|path| path.display().to_string()));
+
 /// One run of all the cases.
 static RUN: LazyLock<(Report, Vec<Event>)> = LazyLock::new(|| {
     let recording = Recording::until(&mut run(&[]), is_done);
@@ -226,7 +229,7 @@ fn two_kernels_share_message_buffers_and_obey_the_host() {
     let mut run = ipcscope(&["demo", "freertos"]);
     if std::env::var_os("FREERTOS_KERNEL").is_some() {
         run = ipcscope(&["run", CHIP]);
-        run.args(freertos::demo().unwrap());
+        run.args(&*DEMO);
     }
     run.arg("--inject=commands={ .action = SET_TARGET, .celsius = 90 }");
     run.arg("--inject=drives={ .reading = 4000000000, .percent = 0, .fan = true }");

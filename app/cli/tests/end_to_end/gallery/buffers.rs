@@ -1,6 +1,6 @@
 //! Who has each buffer, and what is in it.
 
-use super::{diagnose, line_of, record};
+use super::{TO_DEADLINE, diagnose, line_of, record};
 
 /// `place` is the finding's core, its channel, and a part of its line.
 fn check(bug: &str, place: (u8, Option<&str>, &str), words: &[&str]) {
@@ -43,8 +43,8 @@ fn stale_data() {
 
 #[test]
 fn what_the_host_corrupts_is_not_stale() {
-    let options = ["--fault", "samples=corrupt:0^1:3"];
-    let recording = record("stale-data", true, &options, |it| it.has_received("samples", 80));
+    let options = ["--fault", "samples=corrupt:0^1:3", TO_DEADLINE];
+    let recording = record("stale-data", true, &options);
     let events = recording.events();
     assert_eq!(events.iter().filter(|it| it.kind == "fault").count(), 3);
     assert!(recording.report().findings.is_empty(), "{:#?}", recording.report());

@@ -1,48 +1,60 @@
 //! Healthy firmware gives no error or warning, however badly it is watched.
 
-use std::path::Path;
+use tempfile::NamedTempFile;
 
 use super::{BUGS, firmware};
-use crate::support::{Board, Recording, elf, ipcscope, success};
+use crate::freertos;
+use crate::support::{Board, CHIP, Recording, elf, ipcscope};
 
-/// The halt is as long as the most patient lint waits.
-const SCRIPT: &str =
-    "sleep(ms(200)); halt(cores().len() - 1); sleep(ms(1000)); resume(); sleep(ms(1000));
-    assert(now() > 0);";
+/// Attaches late over the slow link, and halts each of `cores` in turn for as long as the most
+/// patient lint waits. It gives what was raised.
+fn alarms(name: &str, elfs: &[String], cores: &[u8]) -> Vec<String> {
+    let halt = |core| format!("halt({core}); sleep(ms(1000)); resume(); sleep(ms(1000));");
+    let halts = String::from_iter(cores.iter().map(halt));
+    let script = NamedTempFile::new().unwrap();
+    std::fs::write(&script, format!("sleep(ms(200)); {halts} assert(now() > 0);")).unwrap();
 
-/// Attaches late over the slow link, and halts a core for a while. It gives what was raised.
-fn alarms(name: &str, elfs: &[&str], script: &Path) -> Vec<String> {
-    let board = Board::new(elfs);
-    success(board.attach(elfs).arg("--duration=300ms"));
+    let board = Board::new(&Vec::from_iter(elfs.iter().map(String::as_str)));
     let recording = Recording::unmade();
-    let mut watch = ipcscope(&["script", "--attach", "--chip=qemu-an521", "--link=slow"]);
-    watch.args(["--probe", &board.probe, "--record", &recording.path]).arg(script).args(elfs);
+    let mut watch = ipcscope(&["script", "--attach", CHIP, "--link=slow", "--probe", &board.probe]);
+    watch.args(["--record", &recording.path]).arg(script.path()).args(elfs);
     let ended = watch.output().unwrap();
-    assert!(String::from_utf8_lossy(&ended.stderr).contains("Resumed."), "{name}: {ended:?}");
+    drop(board);
+    let resumes = String::from_utf8_lossy(&ended.stderr).matches("Resumed.").count();
+    assert_eq!(resumes, cores.len(), "{name}: {ended:?}");
     let report = recording.report();
     assert!(report.events > 0 && !report.truncated, "{name}: {report:?}");
     let raised = report.findings.iter().filter(|finding| finding.severity != "note");
     raised.map(|it| format!("{name}: [{}] {}", it.kind, it.message)).collect()
 }
 
-#[test]
-fn none_after_a_late_attach_over_the_slow_link_and_a_halt() {
-    let script = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&script, SCRIPT).unwrap();
-    let twins = Vec::from_iter(BUGS.iter().map(|bug| (bug.name, firmware(bug.name, true))));
-    let paths = |files: &[tempfile::NamedTempFile]| {
-        Vec::from_iter(files.iter().map(|file| file.path().display().to_string()))
-    };
-    let mut demos = ["tour", "pipeline", "flood"].map(|name| (name, vec![elf(name)]));
-    demos[0].1.push(elf("tour") + "-dsp");
-    let all = demos.into_iter().chain(twins.iter().map(|(name, files)| (*name, paths(files))));
-    // All at once, which is quick as their cores mostly sleep, and makes for a busy host.
+/// Runs them all at once, which is quick as their cores mostly sleep, and makes for a busy host.
+fn assert_silent<T: Sync>(all: &[T], alarms: impl Fn(&T) -> Vec<String> + Sync) {
     let raised: Vec<_> = std::thread::scope(|scope| {
-        let script = script.path();
-        let runs = Vec::from_iter(all.map(|(name, elfs)| {
-            scope.spawn(move || alarms(name, &Vec::from_iter(elfs.iter().map(|it| &**it)), script))
-        }));
+        let runs = Vec::from_iter(all.iter().map(|it| scope.spawn(|| alarms(it))));
         runs.into_iter().flat_map(|run| run.join().unwrap()).collect()
     });
     assert!(raised.is_empty(), "{raised:#?}");
+}
+
+#[test]
+fn none_from_the_twins_after_a_late_attach_over_the_slow_link_and_a_halt() {
+    assert_silent(BUGS, |bug| {
+        let files = firmware(bug.name, true);
+        let elfs = Vec::from_iter(files.iter().map(|file| file.path().display().to_string()));
+        alarms(bug.name, &elfs, &[1])
+    });
+}
+
+#[test]
+fn nor_from_the_demos_whichever_core_is_halted() {
+    let tour = elf("tour");
+    let demos = [
+        ("tour", vec![tour.clone(), tour + "-dsp"]),
+        ("pipeline", vec![elf("pipeline")]),
+        ("flood", vec![elf("flood")]),
+        ("embassy", vec![elf("embassy-demo")]),
+        ("freertos", freertos::DEMO.to_vec()),
+    ];
+    assert_silent(&demos, |(name, elfs)| alarms(name, elfs, &[1, 0]));
 }

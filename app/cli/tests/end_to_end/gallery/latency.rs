@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::{DEADLINE_NS, record};
-use crate::support::{Recording, Report, ipcscope, success};
+use super::{TO_DEADLINE, record};
+use crate::support::{Recording, ipcscope, success};
 
 fn json(recording: &Recording, options: &[&str]) -> Value {
     let (text, _) = success(ipcscope(&["report", "--json", &recording.path]).args(options));
@@ -20,9 +20,8 @@ fn battery_ns(message: &Value) -> u64 {
 
 #[test]
 fn latency_spike() {
-    let is_late = |report: &Report| report.duration_ns > DEADLINE_NS;
     let [buggy, twin] = std::thread::scope(|scope| {
-        let start = |fixed| scope.spawn(move || record("latency-spike", fixed, &[], is_late));
+        let start = |fixed| scope.spawn(move || record("latency-spike", fixed, &[TO_DEADLINE]));
         [false, true].map(start).map(|run| run.join().unwrap())
     });
     let [slowest, twin_slowest] = [&buggy, &twin].map(|recording| {

@@ -18,13 +18,14 @@ fn folding_hides_nothing_from_rules_and_scripts() {
     let times_told = told.matches(" [queue-overflow]: ").count();
     assert_eq!(times_told, usize::from(finding.severity != "note"), "{told}");
     let count = finding.rest["count"].as_u64().unwrap();
-    assert!(count > 1 && finding.time_ns < 1_400_000_000, "{finding:#?}");
+    let last_ns = finding.rest["last_ns"].as_u64().unwrap();
+    assert!(count > 1 && finding.time_ns < last_ns, "{finding:#?}");
 
     let file = tempfile::NamedTempFile::new().unwrap();
     let rules = [
         (format!("count(finding == queue-overflow) == {count}"), "pass"),
         (format!("count(finding == queue-overflow) < {count}"), "fail"),
-        ("never finding == queue-overflow from 1.4s".into(), "fail"),
+        (format!("never finding == queue-overflow from {last_ns}ns"), "fail"),
         ("never severity == error".into(), "pass"),
     ];
     let lines = rules.iter().map(|(rule, _)| format!("rule \"{rule}\": {rule}\n"));

@@ -34,7 +34,8 @@ pub fn run(fixed: bool) -> Ending {
     let set_points = connect(runtime, "set_points");
     loop {
         sleep_ticks(1);
-        set_points.send(&now().to_le_bytes())?;
+        // One that finds no buffer is skipped.
+        _ = set_points.send(&now().to_le_bytes());
     }
 }
 

@@ -29,7 +29,7 @@ pub fn run(fixed: bool) -> Ending {
         } else {
             atomic(|section| sign(SAMPLES.get(section)))
         };
-        digests.send(&signature)?;
+        _ = digests.send(&signature);
     }
 }
 

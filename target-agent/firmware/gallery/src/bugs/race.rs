@@ -25,7 +25,7 @@ pub fn run(fixed: bool) -> Ending {
     loop {
         sleep_ticks(50);
         let pulses = if fixed { atomic(|_| take_pulses()) } else { take_pulses() };
-        speeds.send(&pulses)?;
+        _ = speeds.send(&pulses);
     }
 }
 

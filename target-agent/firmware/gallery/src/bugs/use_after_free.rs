@@ -18,9 +18,11 @@ pub fn run(fixed: bool) -> Ending {
     });
     let uplink = connect(runtime, "uplink");
     loop {
-        let pending = prepare(&uplink, fixed)?;
+        let pending = prepare(&uplink, fixed);
         // The driver waits for its slot.
         sleep_ticks(20);
+        // A slot for which there was no buffer is skipped.
+        let Ok(pending) = pending else { continue };
         // SAFETY: only if the buffer was given up.
         _ = uplink.put(unsafe { Buffer::from_raw(pending) });
     }
