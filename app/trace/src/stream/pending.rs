@@ -28,15 +28,19 @@ impl Pending {
         }
         let Some(index) = index else { return false };
         let time = items.get(index.saturating_sub(1)).map_or(parser.time, |item| item.time);
+        let boots_since = items[index..].iter().filter(|item| item.is_boot()).count() as u8;
         match self {
+            // It caught the agent starting, and would end the earlier run's objects ahead of the boot.
+            Self::Reading(reading)
+                if parser.boot
+                    == Some(reading.boot().wrapping_add(boots_since).wrapping_sub(1)) => {}
             Self::Reading(reading) => {
                 items.splice(index..index, reading.conclude(time, |time| parser.ticks(time)));
             }
             Self::Trap { trap, place, unread } => {
-                let boots_since = items[index..].iter().filter(|item| item.is_boot()).count();
                 // Its own time means nothing among the events of another boot.
                 let is_of_this_boot =
-                    parser.boot == Some((trap.boot as u8).wrapping_add(boots_since as u8));
+                    parser.boot == Some((trap.boot as u8).wrapping_add(boots_since));
                 let time = if is_of_this_boot { parser.ticks(join(trap.time)) } else { time };
                 let rare = Rare::Trap {
                     trap: **trap,

@@ -28,6 +28,11 @@ impl Reading {
         self.tables.status.events
     }
 
+    /// The low byte of the boot count that it belongs to.
+    pub fn boot(&self) -> u8 {
+        self.tables.status.boot as u8
+    }
+
     /// Takes in items from within the reading.
     pub fn pass(&mut self, items: &[Item]) {
         for item in items {
