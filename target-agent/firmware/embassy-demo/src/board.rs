@@ -25,7 +25,10 @@ pub fn run(init: impl FnOnce(Spawner)) -> ! {
         // SAFETY: only this loop polls it.
         unsafe { executor.poll() };
         cortex_m::interrupt::free(|_| {
-            if !PENDING[core].swap(false, Ordering::Acquire) {
+            if PENDING[core].swap(false, Ordering::Acquire) {
+                // Two tasks that wait for room in one channel wake each other until its reader runs.
+                an521::relax();
+            } else {
                 cortex_m::asm::wfi();
             }
         });
