@@ -3,6 +3,11 @@
 use crate::Elf;
 
 const BX_LR: u16 = 0x4770;
+const MOV_R7_SP: u16 = 0x466f;
+/// With a number of words in its low byte.
+const ADD_R7_SP: u16 = 0xaf00;
+/// With more registers in its low seven bits.
+const PUSH_R7_LR: u16 = 0xb580;
 const POP_WIDE: u16 = 0xe8bd;
 
 /// A call.
@@ -30,6 +35,17 @@ pub(super) fn call_before(elf: &Elf, address: u32) -> Option<Call> {
         let [i1, i2] = [13, 11].map(|bit| !(second >> bit ^ sign) & 1);
         let offset = i1 << 23 | i2 << 22 | (first & 0x3ff) << 12 | (second & 0x7ff) << 1;
         Call::Direct(address.wrapping_add(offset).wrapping_sub(sign << 24))
+    })
+}
+
+/// Whether the function at `address` begins by pushing r7 and lr, and pointing r7 at them.
+pub(super) fn has_frame_record(elf: &Elf, address: u32) -> bool {
+    let start = elf.symbol_at(address).filter(|it| it.is_function).map(|it| it.address);
+    let at = |offset| halfword(elf, start?.wrapping_add(offset));
+    at(0).zip(at(2)).is_some_and(|(push, point)| {
+        let below = (push & 0x7f).count_ones() as u16;
+        push & !0x7f == PUSH_R7_LR
+            && (point == ADD_R7_SP | below || point == MOV_R7_SP && below == 0)
     })
 }
 

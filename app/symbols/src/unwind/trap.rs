@@ -9,7 +9,7 @@ use ipcscope_wire::vocabulary::TrapKind;
 use super::exception::{self, Return};
 use super::remains::{CoreMemory, Remains};
 use super::stack::Stack;
-use super::walk::{Outer, Position, Step, Walker};
+use super::walk::{Outer, Position, Step, Walker, pop_frame_record};
 use super::{LR, PC, R7, Registers, SP, access, rows};
 use crate::Elf;
 
@@ -153,12 +153,10 @@ fn find_handlers_record(fault: &CortexMFault, stack: &mut impl Stack) -> Entry {
 /// With no pc: r7 points to the r7 and lr that the innermost function with a frame has pushed.
 fn follow_frame_pointer(
     walker: &Walker<'_>,
-    mut registers: Registers,
+    registers: Registers,
     stack: &mut impl Stack,
     steps: &mut Vec<Step>,
 ) -> Result<Position, End> {
-    let record = registers.general[R7].ok_or(End::UnknownRegister)?;
-    [registers.general[R7], registers.general[LR]] = stack.words(record)?.map(Some);
-    registers.general[SP] = Some(record.wrapping_add(8));
+    let registers = pop_frame_record(&registers, stack)?;
     walker.cross(walker.return_from(None, registers)?, stack, steps)
 }

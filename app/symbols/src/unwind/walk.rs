@@ -7,7 +7,7 @@ use super::cfi::Cfi;
 use super::exception::Return;
 use super::stack::Stack;
 use super::thumb::{self, Call};
-use super::{LR, PC, Registers, SP};
+use super::{LR, PC, R7, Registers, SP};
 use crate::Elf;
 
 /// As many of the smallest frames as 512 KiB holds.
@@ -117,7 +117,13 @@ impl<'a> Walker<'a> {
             registers.general[SP] = None;
             return self.return_from(None, registers).or(Err(End::NoUnwindInfo));
         }
-        let (left, has_changed_stacks) = self.cfi.leave(address, &registers, stack)?;
+        let (left, has_changed_stacks) = match start {
+            // A library that was built without debug information, as Rust's own may be.
+            None if thumb::has_frame_record(self.elf, address) => {
+                (pop_frame_record(&registers, stack)?, false)
+            }
+            _ => self.cfi.leave(address, &registers, stack)?,
+        };
         match registers.general[SP].zip(left.general[SP]).filter(|_| !has_changed_stacks) {
             Some((inner, outer)) if outer < inner || outer == inner && is_caller => {
                 Err(if left.general[LR].is_some() { End::Corrupt } else { End::NoUnwindInfo })
@@ -153,4 +159,17 @@ impl<'a> Walker<'a> {
             None => Err(End::Outside(address)),
         }
     }
+}
+
+/// What is known of the registers once a function has returned whose r7 points to the r7 and lr
+/// that it pushed.
+pub(super) fn pop_frame_record(
+    inner: &Registers,
+    stack: &mut impl Stack,
+) -> Result<Registers, End> {
+    let record = inner.general[R7].ok_or(End::UnknownRegister)?;
+    let mut general = [None; 16];
+    [general[R7], general[LR]] = stack.words(record)?.map(Some);
+    general[SP] = Some(record.wrapping_add(8));
+    Ok(Registers { general, ..*inner })
 }
