@@ -46,7 +46,9 @@ void TIMER0_IRQHandler(void) {
 
 static void send_from_interrupt(void) {
     static uint32_t value = 300;
-    if (xQueueSendFromISR(crowd, &value, NULL) && ++value == 320) {
+    /* How often it would be refused depends on the timers' phases, and could make a finding. */
+    if (!xQueueIsQueueFullFromISR(crowd) && xQueueSendFromISR(crowd, &value, NULL) &&
+        ++value == 320) {
         in_interrupt = NULL;
     }
 }
