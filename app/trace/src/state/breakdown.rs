@@ -71,6 +71,12 @@ impl Core {
         if self.started { now_ns.saturating_sub(self.spent.idle + self.spent.stopped) } else { 0 }
     }
 
+    /// A total that stands still for as long as it is known to be awake.
+    pub(super) fn maybe_asleep_ns(&mut self, now_ns: u64) -> u64 {
+        self.account(now_ns);
+        if self.idle.is_some() { self.spent.idle + self.spent.unknown } else { now_ns }
+    }
+
     /// All its time from when it was first seen until `now_ns`, in the order of [`Usage`].
     pub fn time(&self, now_ns: u64) -> Vec<Share> {
         let mut core = self.clone();

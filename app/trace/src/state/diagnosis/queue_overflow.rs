@@ -14,7 +14,7 @@ use crate::state::{State, Subject, Wait};
 
 /// Attempts that are closer than this are a burst or a spin.
 const BURST_NS: u64 = 200_000;
-/// A sender that spins for room is never silent for this long.
+/// A sender that spins for room is silent for this long only if it is pre-empted.
 const GIVEN_UP_NS: u64 = 5_000_000;
 /// A trap this soon after a refusal is the sender's answer to it.
 const FATAL_NS: u64 = 1_000_000;
@@ -40,6 +40,8 @@ struct Overflow {
     source: Option<SourceId>,
     first_ns: u64,
     latest_ns: u64,
+    /// The writer's `maybe_asleep_ns` then.
+    asleep_ns: u64,
     /// Those that the finding has yet to count.
     refusals: u64,
     run: Option<Run>,
@@ -79,12 +81,19 @@ impl Overflows {
 
 impl Overflow {
     /// Weighs the time from the latest refusal to the attempt that follows it.
-    fn weigh(&mut self, now_ns: u64, era: u32, is_refused: bool) {
+    fn weigh(&mut self, now_ns: u64, asleep_ns: u64, era: u32, is_refused: bool) {
         let Some(run) = self.run.as_mut().filter(|run| run.era == era) else { return };
         let gap_ns = now_ns - self.latest_ns;
         let drops = match (run.pace_ns < BURST_NS, gap_ns < BURST_NS) {
             (true, true) if is_refused => return run.is_burst = true,
-            (true, false) => std::mem::take(&mut run.is_burst) && gap_ns >= GIVEN_UP_NS,
+            (true, false) => {
+                let is_silent = std::mem::take(&mut run.is_burst) && gap_ns >= GIVEN_UP_NS;
+                // On a core that has not slept, it may have been pre-empted in mid-spin.
+                if is_silent && asleep_ns == self.asleep_ns {
+                    return;
+                }
+                is_silent
+            }
             (false, false) => gap_ns.abs_diff(run.pace_ns) <= run.pace_ns / 4,
             (_, true) => false,
         };
@@ -123,11 +132,13 @@ impl State {
             let before_ns = previous.flatten().map(|it| put.since_ns.saturating_sub(it.since_ns));
             before_ns.filter(|&ns| ns < BURST_NS).unwrap_or(now_ns - put.since_ns)
         });
+        let asleep_ns = self.cores[writer].maybe_asleep_ns(now_ns);
         let overflow = self.diagnosis.overflows.channels.entry(id).or_insert(Overflow {
             writer,
             source,
             first_ns: now_ns,
             latest_ns: now_ns,
+            asleep_ns,
             refusals: 0,
             run: None,
             signs: 0,
@@ -146,8 +157,8 @@ impl State {
         if overflow.writer != writer {
             return;
         }
-        overflow.weigh(now_ns, era, true);
-        overflow.latest_ns = now_ns;
+        overflow.weigh(now_ns, asleep_ns, era, true);
+        (overflow.latest_ns, overflow.asleep_ns) = (now_ns, asleep_ns);
         if overflow.run.is_none() {
             overflow.run = pace_ns.map(|pace_ns| Run { pace_ns, is_burst: false, era });
             let is_put = |op, subject| (op, subject) == (Some(Op::Put), Some(Subject::Channel(id)));
@@ -162,7 +173,8 @@ impl State {
     pub(super) fn note_admission(&mut self, id: ChannelId, core: usize) {
         let overflow = self.diagnosis.overflows.channels.get_mut(&id);
         if let Some(overflow) = overflow.filter(|it| it.writer == core) {
-            overflow.weigh(self.now_ns, self.era, false);
+            let asleep_ns = self.cores[core].maybe_asleep_ns(self.now_ns);
+            overflow.weigh(self.now_ns, asleep_ns, self.era, false);
             overflow.run = None;
         }
     }

@@ -76,6 +76,20 @@ fn one_that_tries_again_is_only_held_back() {
 }
 
 #[test]
+fn a_spin_that_is_pre_empted_drops_nothing() {
+    let found = Watch::default().run(|it| match it.ms % 20 {
+        _ if it.ms == 1 => it.point(0, Spec::idle()).record(0, 0),
+        5 => {
+            (0..2).for_each(|_| it.put(0));
+            (0..9).for_each(|_| it.point(0, Spec::refuse(it.inbox[1])).refuse(Refusal::Full));
+        }
+        15 => it.awake(1, |it| (0..2).for_each(|_| it.get(1))),
+        _ => {}
+    });
+    assert_overflow(found, Severity::Note);
+}
+
+#[test]
 fn one_burst_is_a_note_and_one_refusal_is_nothing() {
     let burst = |puts| {
         slowly(move |ms, try_put| (0..puts).filter(|_| ms == 10).for_each(|_| _ = try_put()))
