@@ -24,9 +24,12 @@ pub fn start(name: &'static str, period: Duration, handler: fn()) {
     interrupt::enable(irq(core_id()), name);
 }
 
-/// Ends the calling core's interrupts.
+/// Ends the calls of the calling core's handler.
 pub fn stop() {
-    METRONOME_CONTROL[usize::from(core_id())].write(0);
+    let core = usize::from(core_id());
+    METRONOME_CONTROL[core].write(0);
+    // The next interrupt may be pending already.
+    HANDLERS[core].store(core::ptr::null_mut(), Ordering::Relaxed);
 }
 
 pub(crate) fn handle(core: u8) {
