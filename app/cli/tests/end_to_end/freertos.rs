@@ -219,7 +219,7 @@ fn an_overflow_an_assertion_and_a_lack_of_memory_are_findings() {
         let mut run = run(&[&format!("--inject=orders={order}")]);
         let report = Recording::until(&mut run, |report| !report.findings.is_empty()).report();
         let [finding] = &report.findings[..] else { panic!("{report:?}") };
-        assert!(finding.kind == kind && finding.message.contains(words), "{finding:?}");
+        assert!(finding.kind == kind && finding.advice().contains(words), "{finding:?}");
         assert!(order != "FAIL_ASSERTION" || finding.source.as_ref().unwrap().contains("cases.c:"));
     }
 }

@@ -104,6 +104,13 @@ impl Report {
     }
 }
 
+impl Finding {
+    /// Its sentence and its fix, as `doctor` joins them.
+    pub fn advice(&self) -> String {
+        format!("{}; {}", self.message, self.rest["fix"].as_str().unwrap_or_default())
+    }
+}
+
 impl Event {
     pub fn is(&self, kind: &str, channel: &str) -> bool {
         self.kind == kind && self.channel.as_deref() == Some(channel)
