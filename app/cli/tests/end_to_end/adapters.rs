@@ -128,7 +128,8 @@ fn assert_waits_end_and_lines_are_the_firmwares(events: &[Event]) {
 
 #[test]
 fn totals_and_pairs_hold_across_loss() {
-    let recording = Recording::until(&mut run(&["--link=slow", "--inject=start=8"]), is_over);
+    let options = ["--link=slow", "--inject=congest=50", "--inject=start=8"];
+    let recording = Recording::until(&mut run(&options), is_over);
     let report = recording.report();
     assert!(report.lost > 0, "{report:?}");
     let totals = ["jobs", "samples"].map(|name| report.channel(name));
