@@ -7,7 +7,7 @@ use std::process::Command;
 use object::{Object, ObjectSection};
 
 use crate::support::{
-    Board, CHIP, Event, Recording, Report, build_firmware, elf, failure, ipcscope, success,
+    Board, CHIP, Event, Finding, Recording, Report, build_firmware, elf, failure, ipcscope, success,
 };
 
 /// The firmware adds this to the mark of each byte that it reads from `text`.
@@ -37,12 +37,24 @@ fn is_over(report: &Report) -> bool {
     is_done && ["jobs", "level", "text", "samples", "scraps"].into_iter().all(is_empty)
 }
 
+/// The firmware overwrites `level`, drops what `scraps` refuses, and tries `jobs` again from its
+/// interrupt. Whether that is named depends on the cores' pace.
+fn is_intended(finding: &Finding) -> bool {
+    matches!(
+        (&*finding.kind, finding.channel.as_deref(), &*finding.severity),
+        ("lost-tell", Some("level"), "note")
+            | ("queue-overflow", Some("scraps"), _)
+            | ("queue-overflow", Some("jobs"), "note")
+    )
+}
+
 #[test]
 fn messages_are_paired_among_two_senders_whose_futures_are_cancelled() {
     for options in [&[][..], &["--parallel"]] {
         let recording = Recording::until(run(options).arg("--inject=start=1"), is_over);
         let (report, events) = (recording.report(), recording.events());
-        assert!(report.lost == 0 && report.findings.is_empty(), "{report:?}");
+        assert_eq!(report.lost, 0);
+        assert!(report.findings.iter().all(is_intended), "{:#?}", report.findings);
         for (name, kind, writers, most) in [
             ("jobs", "queue", &[0, 1][..], 4),
             ("level", "signal", &[0, 1], 1),
