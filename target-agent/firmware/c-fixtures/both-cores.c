@@ -1,5 +1,5 @@
 // Two cores in one image. Both put on one queue under its lock, and core 0 takes from it.
-#define IPCSCOPE_RING_SIZE (16 * 1024)
+#define IPCSCOPE_RING_SIZE (512 * 1024)
 
 #include "an521.h"
 #include "ipcscope.h"

@@ -2,7 +2,7 @@
 //
 // A timer's interrupt sends lines of text in buffers from a pool, and a task takes them. The host
 // may inject orders.
-#define IPCSCOPE_RING_SIZE (64 * 1024)
+#define IPCSCOPE_RING_SIZE (512 * 1024)
 #define IPCSCOPE_POINTS 20
 #define IPCSCOPE_OBJECTS 9
 #define IPCSCOPE_SECTION ".noinit"
@@ -122,9 +122,12 @@ int main(void) {
     ipcscope_start("app", 0, AN521_COUNTER, AN521_HZ);
     ipcscope_put(NEVER_MADE, NULL, 0, NULL);
     create();
-    an521_start_tick();
     an521_start_timer(500);
-    for (;;) {
+    for (int round = 0;; round++) {
+        // The tick brings the host's orders, so some lines come before any of them.
+        if (round == 3) {
+            an521_start_tick();
+        }
         ipcscope_wait(LINES, 0, IPCSCOPE_HERE);
         ipcscope_idle_enter();
         while (RING_DEPTH(&lines) == 0) {

@@ -2,6 +2,7 @@
 
 // Like the Rust agent's, its memory survives a warm reset, so that both count the same boots.
 #define IPCSCOPE_SECTION ".noinit"
+#define IPCSCOPE_RING_SIZE (512 * 1024)
 
 #include <string.h>
 

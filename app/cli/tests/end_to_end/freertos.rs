@@ -87,7 +87,7 @@ fn each_get_is_paired_with_the_message_that_the_kernel_gave() {
 
 #[test]
 fn totals_and_depths_are_the_kernels() {
-    assert_eq!((RUN.0.lost, RUN.0.findings.len()), (0, 0));
+    assert!(RUN.0.lost == 0 && RUN.0.findings.is_empty(), "{:?}", RUN.0);
     assert_eq!(totals("latest"), (24, 3, Some(1)));
     assert_eq!(totals("reset"), (3, 1, Some(0)));
     assert_eq!(totals("messages"), (10, 9, Some(0)));
@@ -174,10 +174,13 @@ fn the_tables_say_which_task_waits_on_what() {
     let board = Board::new(&[&CASES]);
     let mut first = board.attach(&[&CASES]);
     Recording::until(first.args(["--inject=orders=BEGIN", "--inject=orders=HAMMER"]), |report| {
-        report.has_received("hammered", 2000)
+        report.has_received("hammered", 16_000)
     });
-    let late = Recording::until(board.attach(&[&CASES]).arg("--mute=hammered"), is_done);
-    assert_eq!(blocked(&late.report()), expected);
+    // Not the last report, since a gap at the very end leaves the waits unknown.
+    let late = Recording::until(board.attach(&[&CASES]).arg("--mute=hammered"), |report| {
+        assert!(!is_done(report) || blocked(report) == expected, "{:?}", blocked(report));
+        is_done(report)
+    });
     assert!(late.events().iter().all(|event| event.kind != "wait"));
 }
 

@@ -138,7 +138,7 @@ fn a_wait_for_room_is_told_from_one_for_a_message() {
 fn its_memory_is_as_it_chose() {
     let doctor = ["doctor", crate::support::CHIP];
     let (checkup, _) = success(crate::support::ipcscope(&doctor).arg(&*ELF));
-    assert!(checkup.contains("65,536 bytes, 20 points and 9 objects"), "{checkup}");
+    assert!(checkup.contains("524,288 bytes, 20 points and 9 objects"), "{checkup}");
     let symbols = inspect("objdump", &["--syms"], &ELF);
     assert!(symbols.lines().any(|it| it.ends_with("_IPCSCOPE_RTT") && it.contains(".noinit")));
 }
