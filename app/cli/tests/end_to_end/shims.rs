@@ -200,10 +200,7 @@ fn check_idle(firmware: Firmware, level: &str, said: &str) {
     assert_eq!(diagnosis(&elf), [format!("{level} {said}")]);
     success(&mut ipcscope(&["run", CHIP, &elf, "--duration=50ms", "--record", &recording.path]));
     let report = recording.report();
-    let told = report.findings.iter().map(|it| {
-        let whole = format!("{}; {}", it.message, it.rest["fix"].as_str().unwrap_or_default());
-        (&*it.kind, whole.ends_with(said))
-    });
+    let told = report.findings.iter().map(|it| (&*it.kind, it.advice().ends_with(said)));
     let warning = (level == "warning").then_some(("silent-hooks", true));
     assert_eq!(Vec::from_iter(told), warning.as_slice(), "{report:?}");
 }
