@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use ipcscope_c_build::{CRATE, M33, WARNINGS, freertos};
 
 use crate::support::{
-    Board, CHIP, Event, Recording, Report, failure, ipcscope, repository, success,
+    Board, CHIP, Event, Recording, Report, failure, ipcscope, repository, success, wait_for,
 };
 
 const TESTS: &str = "target-agent/adapters/c/freertos/tests";
@@ -170,18 +170,20 @@ fn the_tables_say_which_task_waits_on_what() {
     let waits = RUN.0.cores[0].rest["waits"].as_array().unwrap();
     assert!(waits.iter().all(|wait| (wait["task"] == "stuck") == (wait["for_room"] == true)));
 
-    // The hammer's events overwrite those of the waits.
     let board = Board::new(&[&CASES]);
     let mut first = board.attach(&[&CASES]);
     Recording::until(first.args(["--inject=orders=BEGIN", "--inject=orders=HAMMER"]), |report| {
-        report.has_received("hammered", 16_000)
+        report.has_received("hammered", 2000)
     });
-    // Not the last report, since a gap at the very end leaves the waits unknown.
-    let late = Recording::until(board.attach(&[&CASES]).arg("--mute=hammered"), |report| {
-        assert!(!is_done(report) || blocked(report) == expected, "{:?}", blocked(report));
-        is_done(report)
+    // A count includes lost events, which overwrite nothing.
+    wait_for("the hammer's events to overwrite those of the waits", || {
+        // Not the last report, since a gap at the very end leaves the waits unknown.
+        let late = Recording::until(board.attach(&[&CASES]).arg("--mute=hammered"), |report| {
+            assert!(!is_done(report) || blocked(report) == expected, "{:?}", blocked(report));
+            is_done(report)
+        });
+        late.events().iter().all(|event| event.kind != "wait").then_some(())
     });
-    assert!(late.events().iter().all(|event| event.kind != "wait"));
 }
 
 #[test]
