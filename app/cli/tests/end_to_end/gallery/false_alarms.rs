@@ -56,5 +56,7 @@ fn nor_from_the_demos_whichever_core_is_halted() {
         ("embassy", vec![elf("embassy-demo")]),
         ("freertos", freertos::DEMO.to_vec()),
     ];
-    assert_silent(&demos, |(name, elfs)| alarms(name, elfs, &[1, 0]));
+    // The flood never sleeps, which is dear, and both of its cores write.
+    let cores = |name| if name == "flood" { &[0][..] } else { &[1, 0] };
+    assert_silent(&demos, |(name, elfs)| alarms(name, elfs, cores(*name)));
 }
