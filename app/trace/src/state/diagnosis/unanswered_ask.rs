@@ -285,7 +285,7 @@ impl State {
             _ => ("a call of", "called"),
         };
         let hides_server = |core, cause| match cause {
-            Blindness::Muted(op, _) if op == Op::Run => Some(core) == server,
+            Blindness::Muted(Op::Run, _) => Some(core) == server,
             Blindness::Muted(_, subject) => subject == topic.subject,
             Blindness::Unwatched | Blindness::Unread => false,
             _ => Some(core) == server || core == end.core,
