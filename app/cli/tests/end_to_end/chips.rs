@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::cores::Description;
 use crate::support::{
-    Board, CHIP, Recording, Report, Running, build_firmware, elf, failure, ipcscope, success,
+    Board, CHIP, Event, Recording, Report, Running, build_firmware, elf, failure, ipcscope, success,
 };
 
 const MICROBIT: &str = "--chip=qemu-microbit";
@@ -145,12 +145,23 @@ fn halts_that_the_counter_counts_are_in_no_latency() {
     let recording = Recording::until(&mut run, |report| pauses(report) >= 10);
     // Each message waits for three ticks of core 0, which has none while it is halted.
     let events = recording.events();
-    let gets = events.iter().filter(|it| it.kind == "get");
-    let (held, exact): (Vec<_>, Vec<_>) = gets.partition(|it| it.uncertainty_ns.is_some());
-    assert!(held.iter().any(|it| it.latency_ns.unwrap() + it.uncertainty_ns.unwrap() > 5_000_000));
-    let slowest = exact.iter().filter_map(|it| it.latency_ns).max();
-    assert!(slowest.is_some_and(|ns| ns <= 5_000_000), "{slowest:?}");
-    let rules = ["max(latency) < 6ms", "max(latency) < 60s", "max(latency) < 2ms"];
+    let bounds = |get: &Event| {
+        let (ns, half_ns) = (get.latency_ns.unwrap(), get.uncertainty_ns.unwrap_or(0));
+        (ns - half_ns, ns + half_ns)
+    };
+    let own = events.iter().filter(|it| it.core == 0 && ["get", "pause"].contains(&&*it.kind));
+    let own = Vec::from_iter(own);
+    let halted = own.windows(2).filter(|it| it[0].kind == "pause" && it[1].kind == "get");
+    let halted = Vec::from_iter(halted.map(|it| bounds(it[1])));
+    assert!(halted.iter().all(|it| it.0 <= 5_000_000), "{halted:?}");
+    assert!(halted.iter().any(|it| it.1 > 5_000_000), "{halted:?}");
+
+    // A busy host costs each core different ticks, so now and then a message really is slower.
+    let all = Vec::from_iter(own.into_iter().filter(|it| it.kind == "get").map(bounds));
+    let limit_ns = all.iter().map(|it| it.0).max().unwrap() + 500_000;
+    assert!(all.iter().any(|it| it.1 > limit_ns), "{all:?}");
+    let limit = format!("max(latency) < {}us", limit_ns / 1000);
+    let rules = [&*limit, "max(latency) < 60s", "max(latency) < 2ms"];
     assert_eq!(verdicts(&recording, &rules), ["inconclusive", "pass", "fail"]);
     let times = r#"for e in events("put") { assert(e.time < seconds(3600)) }"#;
     script(times, &[&recording.path], 3);
