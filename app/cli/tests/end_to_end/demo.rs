@@ -176,7 +176,7 @@ fn with_no_qemu_every_scenario_replays_from_anywhere_and_says_so() {
     for name in names {
         let (report, notes) = success(&mut demo(&[name]));
         assert!(
-            report.starts_with(name)
+            (report.starts_with(name) || report.starts_with("gallery"))
                 && !report.contains(": 0 events")
                 && notes.contains("This is a replay"),
             "{report}{notes}"

@@ -5,9 +5,11 @@ use serde_json::json;
 use crate::support::{CHIP, Event, Recording, Report, elf, ipcscope};
 
 /// Much of this firmware is held back by its pools and queues, which is only worth a note. It also
-/// tries wrong names and types, to see that they are refused.
+/// tries wrong names and types, and answers late, to see what the runtime makes of that.
 fn alarms(report: &Report) -> usize {
-    let is_tried = |kind: &str| ["unbound-send", "name-clash", "layout-mismatch"].contains(&kind);
+    let is_tried = |kind: &str| {
+        ["unbound-send", "name-clash", "layout-mismatch", "unanswered-ask"].contains(&kind)
+    };
     report.findings.iter().filter(|it| it.severity != "note" && !is_tried(&it.kind)).count()
 }
 
@@ -127,6 +129,7 @@ fn bad_use_gives_a_typed_error_and_the_buffer_back() {
 fn ports_keep_the_newest_tell_and_take_no_late_answer() {
     let (report, _) = check("ports");
     assert_eq!(report.channel("line").kind, "port");
+    assert!(report.findings.iter().any(|it| it.kind == "unanswered-ask"), "{report:?}");
     assert_eq!(
         report
             .table("ports", &["asks", "answered", "abandoned", "pending", "tells", "overwritten"]),

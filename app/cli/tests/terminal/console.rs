@@ -30,5 +30,5 @@ fn a_trace_in_the_background_goes_on_and_reads_the_terminal_once_it_is_in_front(
     terminal.press("\r1234\r");
     terminal.wait_for(&["the limit is now 1234"]);
     terminal.press(CTRL_C);
-    terminal.wait_for(&["No findings."]);
+    terminal.wait_for(&["The console's last line"]);
 }

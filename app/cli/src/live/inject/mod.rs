@@ -8,6 +8,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use ipcscope_dashboards::Request;
@@ -20,6 +21,9 @@ use stimulus::Stimulus;
 use super::service::{Bench, Service};
 use super::settings::Prelude;
 use crate::screen::lock;
+
+/// Time for the further rounds that give out the events of one.
+const CONFIRMATION: Duration = Duration::from_millis(50);
 
 /// No agent takes a longer message.
 const MAX_FILE_BYTES: u64 = 32 << 10;
@@ -61,8 +65,9 @@ pub struct Injector {
     /// It follows the messages.
     stimulus: Option<Stimulus>,
     under_way: Vec<Sending>,
-    /// It ends a headless trace a turn later, since its cause may be what `--until` waits for.
-    failure: Option<String>,
+    /// It ends a headless trace once that has reached the host's time here, since its cause may be
+    /// what `--until` waits for.
+    failure: Option<(String, Duration)>,
     prelude: Arc<Mutex<Prelude>>,
 }
 
@@ -185,7 +190,8 @@ impl Service for Injector {
     }
 
     fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
-        if let Some(cause) = self.failure.take() {
+        let reached = bench.scene().trace().state().link.host_time;
+        if let Some((cause, _)) = self.failure.take_if(|(_, due)| *due <= reached) {
             bail!(cause);
         }
         match bench.desk.action.take() {
@@ -204,7 +210,9 @@ impl Service for Injector {
                 }
                 None => self.under_way.push(sending),
                 Some(Ok(())) => {}
-                Some(Err(cause)) if bench.is_headless => _ = self.failure.get_or_insert(cause),
+                Some(Err(cause)) if bench.is_headless => {
+                    self.failure.get_or_insert((cause, bench.probe.now() + CONFIRMATION));
+                }
                 // The screen stays, since this may be the very fault that was to be reproduced.
                 Some(Err(cause)) => bench.notify(sentence(cause), true),
             }
@@ -221,7 +229,7 @@ impl Service for Injector {
             self.check_names(bench.scene().trace().state())?;
         }
         let under_way = self.under_way.drain(..).flat_map(Sending::last_words);
-        for words in under_way.chain(self.failure.take().map(Err)) {
+        for words in under_way.chain(self.failure.take().map(|(cause, _)| Err(cause))) {
             bench.conclude(words.unwrap_or_else(sentence));
         }
         let unsent = self.waiting.iter().map(|(message, _)| printable(&message.channel));
