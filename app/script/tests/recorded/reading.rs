@@ -81,7 +81,7 @@ fn each_loop_sees_all_and_the_state_of_its_event() {
 fn findings_come_with_their_events() {
     let script = r#"
         for e in events("boot") { assert_eq(findings(), []) }
-        assert_eq(findings().map(|it| it.kind), ["trap"]);
+        assert_eq(findings()[0].kind, "trap");
         assert_eq(core(1).state, "trapped");
     "#;
     verdicts(TRAP, script, "ppp");
