@@ -27,10 +27,6 @@ impl CoreSet {
         self.0 &= !(1 << core);
     }
 
-    pub(crate) fn has(self, core: usize) -> bool {
-        self.0 >> core & 1 != 0
-    }
-
     pub(crate) fn contains(self, core: usize) -> bool {
         self.0 >> core & 1 != 0
     }
@@ -45,7 +41,7 @@ impl CoreSet {
 
     /// The cores, in rising order.
     pub fn iter(self) -> impl Iterator<Item = usize> {
-        (0..u32::BITS as usize).filter(move |core| self.0 >> core & 1 != 0)
+        (0..u32::BITS as usize).filter(move |&core| self.contains(core))
     }
 }
 

@@ -198,7 +198,7 @@ impl State {
             _ if effect.kind == UnansweredAsk => {
                 self.routes.iter().any(|route| {
                     (route.subject, route.caller) == (effect.subject, effect.core)
-                        && self.answerer(route).is_some_and(|it| stopped.has(it))
+                        && self.answerer(route).is_some_and(|it| stopped.contains(it))
                 }) || stopped
                     .iter()
                     .any(|it| it != effect.core && self.is_reader(effect.channel, it))
@@ -284,7 +284,7 @@ fn onset_ns(finding: &Finding) -> i64 {
 
 /// Until a channel has been got from, its maker stands for its reader.
 fn is_served_by(channel: &Channel, core: usize) -> bool {
-    channel.readers.has(core) || channel.readers.is_empty() && channel.creator == Some(core)
+    channel.readers.contains(core) || channel.readers.is_empty() && channel.creator == Some(core)
 }
 
 fn shares_channel(effect: &Finding, cause: &Finding) -> bool {

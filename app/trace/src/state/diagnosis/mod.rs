@@ -192,6 +192,11 @@ impl State {
         }
     }
 
+    /// ` at decoder.rs:88`, or nothing.
+    fn at_line(&self, source: Option<SourceId>) -> String {
+        source.map(|id| format!(" at {}", self.sources[id.index()])).unwrap_or_default()
+    }
+
     pub(super) fn has_found(&self, kind: FindingKind) -> bool {
         self.diagnosis.by_kind.contains_key(&kind)
     }

@@ -15,7 +15,7 @@ impl State {
     /// What to say if `peers` outlive the boot of `core`, which has yet to enter the state.
     pub(super) fn peer_reset(&self, core: usize, peers: CoreSet) -> (Topic, Wording) {
         let channels = (0..).map(ChannelId).zip(&self.channels).filter(|(_, it)| !it.deleted);
-        let own = channels.filter(|(_, it)| it.creator == Some(core) || it.readers.has(core));
+        let own = channels.filter(|(_, it)| it.creator == Some(core) || it.readers.contains(core));
         let mut own = Vec::from_iter(own);
         let (mut orphans, mut clues) = (Vec::new(), Vec::new());
         for pool in &self.pools {
@@ -38,7 +38,7 @@ impl State {
         }
         clues.truncate(MAX_LISTED);
         for (_, channel) in
-            own.iter().filter(|(_, it)| it.readers.has(core) && it.carrier.is_none())
+            own.iter().filter(|(_, it)| it.readers.contains(core) && it.carrier.is_none())
         {
             let queued = channel.depth().filter(|&depth| depth != 0);
             orphans.extend(
@@ -52,7 +52,9 @@ impl State {
             }
         }
         // One that no peer uses starts afresh with its core.
-        own.retain(|(_, it)| peers.iter().any(|peer| it.writers.has(peer) || it.readers.has(peer)));
+        own.retain(|(_, it)| {
+            peers.iter().any(|peer| it.writers.contains(peer) || it.readers.contains(peer))
+        });
         orphans.extend(own.iter().map(|(_, it)| format!("the channel `{}`", it.name)));
 
         let peers = listed(&Vec::from_iter(peers.iter().map(|peer| self.core_label(peer))));

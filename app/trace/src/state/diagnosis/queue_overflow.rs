@@ -270,7 +270,7 @@ impl State {
             Doing::Busy => "was busy outside any traced task".into(),
             Doing::Running(it) => format!("was busy in `{}`", self.contexts[it.index()].name),
             Doing::Waiting(on, source) => {
-                format!("was waiting on `{}`{}", self.name(on), self.wait_line(source))
+                format!("was waiting on `{}`{}", self.name(on), self.at_line(source))
             }
         };
         let reader = self.reader_of(id).map_or("nothing has read it".into(), |core| {
@@ -281,7 +281,7 @@ impl State {
             channel.name,
             counted(count, "put"),
             self.core_label(overflow.writer),
-            self.wait_line(overflow.source),
+            self.at_line(overflow.source),
         );
         let slowest = channel.latencies.percentile(100.0).filter(|_| drops);
         let fix = match slowest {

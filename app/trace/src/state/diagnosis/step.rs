@@ -27,6 +27,6 @@ impl Step {
 
     /// ` at file:line`, or nothing.
     pub fn at(self, state: &State) -> String {
-        self.source.map_or_else(String::new, |it| format!(" at {}", state.sources[it.index()]))
+        state.at_line(self.source)
     }
 }

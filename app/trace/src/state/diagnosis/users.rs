@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use ipcscope_model::{ChannelId, ContextId, SourceId};
+use ipcscope_model::{ChannelId, ContextId};
 use ipcscope_wire::tables::Binding;
 use ipcscope_wire::vocabulary::{Class, Op};
 
@@ -120,7 +120,7 @@ impl State {
         };
         let is_stated =
             point.has(Binding::TIMED | Binding::ENDLESS) || point.binding.waiting_task().is_some();
-        let [writes, reads] = [channel.writers, channel.readers].map(|cores| cores.has(core));
+        let [writes, reads] = [channel.writers, channel.readers].map(|cores| cores.contains(core));
         match (writes, reads) {
             _ if point.has(Binding::FOR_ANSWER) => Some(Want::Answer),
             _ if point.has(Binding::FOR_ROOM) => Some(Want::Room),
@@ -146,11 +146,6 @@ impl State {
     pub(super) fn waiter_label(&self, core: usize, task: Option<&str>) -> String {
         let core = self.core_label(core);
         task.map_or_else(|| core.clone(), |task| format!("task `{task}` on {core}"))
-    }
-
-    /// `` at file:line``, or nothing.
-    pub(super) fn wait_line(&self, source: Option<SourceId>) -> String {
-        source.map_or_else(String::new, |it| format!(" at {}", self.sources[it.index()]))
     }
 
     pub(super) fn wait_clue(&self, core: usize, wait: &Wait, object: &str) -> Clue {

@@ -1,6 +1,5 @@
 //! A buffer that is freed while it is free.
 
-use super::at;
 use super::holders::only_carrier;
 use super::use_after_free::Misuse;
 use crate::state::diagnosis::{FindingKind::DoubleFree, Wording};
@@ -15,7 +14,7 @@ impl State {
             |state| {
                 let buffer = super::buffer(state, pool, index);
                 let taken =
-                    freed.taken_at.map(|_| format!(", taken{},", at(state, freed.taken_at)));
+                    freed.taken_at.map(|_| format!(", taken{},", state.at_line(freed.taken_at)));
                 Wording {
                     message: format!(
                         "{buffer}{} was freed twice: by {}, and again by {}",

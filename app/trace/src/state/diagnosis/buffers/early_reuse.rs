@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use ipcscope_model::{ChannelId, Event};
 
+use super::Deed;
 use super::stale_data::Sighting;
-use super::{Deed, at};
 use crate::state::diagnosis::{FindingKind::EarlyReuse, Wording};
 use crate::state::{State, Subject};
 
@@ -45,7 +45,7 @@ impl State {
                     "the buffer that {} sent with `{}` was changed before its send-done{}",
                     start.by(state),
                     state.name(call),
-                    at(state, done.source)
+                    state.at_line(done.source)
                 ),
                 fix: FIX.into(),
                 evidence: vec![

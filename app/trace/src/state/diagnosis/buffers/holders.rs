@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ipcscope_model::{ChannelId, PoolId, SourceId};
 use ipcscope_wire::vocabulary::Op;
 
-use super::{Clue, Deed, at, buffer};
+use super::{Clue, Deed, buffer};
 use crate::state::{Custody, Descriptor, Point, State, Subject};
 
 /// Allocs that are no further apart than this are one burst, as when a ring is filled.
@@ -41,7 +41,7 @@ impl Hoard {
     /// `taken at a.rs:8 on core 1 (dsp)`.
     pub fn words(&self, state: &State) -> String {
         let Origin { core, channel, source, .. } = self.origin;
-        let (taken, core) = (at(state, source), state.core_label(core.into()));
+        let (taken, core) = (state.at_line(source), state.core_label(core.into()));
         match channel.map(|id| &state.channels[id.index()].name) {
             None => format!("taken{taken} on {core}"),
             Some(name) => format!("taken{taken} and got from `{name}` on {core}"),

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use ipcscope_model::{PoolId, counted};
 use ipcscope_wire::vocabulary::Op;
 
+use super::Deed;
 use super::holders::{Hoard, Origin, hoards, may_be_unseen_ring, queued, users};
-use super::{Deed, at};
 use crate::state::diagnosis::{FindingKind::Leak, REVIEW_NS, Severity, Wording};
 use crate::state::{State, Subject};
 
@@ -101,7 +101,7 @@ impl State {
         let Some(&(core, point)) = takers.first() else { return };
         let source = point.source.filter(|_| takers.len() == 1);
         let place = |(core, point): &(usize, &crate::state::Point)| {
-            format!("{} on {}", at(self, point.source), self.core_label(*core))
+            format!("{} on {}", self.at_line(point.source), self.core_label(*core))
         };
         let places = Vec::from_iter(takers.iter().take(4).map(place)).join(", or");
         let pool = &self.pools[id.index()];

@@ -56,11 +56,6 @@ impl State {
     }
 }
 
-/// ` at decoder.rs:88`, or nothing.
-fn at(state: &State, source: Option<SourceId>) -> String {
-    source.map(|id| format!(" at {}", state.sources[id.index()])).unwrap_or_default()
-}
-
 fn buffer(state: &State, pool: PoolId, index: u16) -> String {
     format!("buffer {index} of `{}`", state.pools[pool.index()].name)
 }
@@ -92,6 +87,6 @@ impl Deed {
 
     /// `core 1 (dsp) at decoder.rs:88`.
     fn by(self, state: &State) -> String {
-        state.core_label(self.core.into()) + &at(state, self.source)
+        state.core_label(self.core.into()) + &state.at_line(self.source)
     }
 }

@@ -110,7 +110,7 @@ impl State {
     fn name_use(&mut self, misuse: &Misuse, did: String, channel: Option<ChannelId>) {
         let Misuse { buffer: (pool, index), freed, deed, .. } = *misuse;
         self.raise(topic(pool, deed), |state| {
-            let (buffer, taken) = (buffer(state, pool, index), super::at(state, freed.taken_at));
+            let (buffer, taken) = (buffer(state, pool, index), state.at_line(freed.taken_at));
             let (freer, user) = (freed.deed.by(state), deed.by(state));
             Wording {
                 message: format!(

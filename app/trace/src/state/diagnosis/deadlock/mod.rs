@@ -174,7 +174,7 @@ impl State {
             figure.push(format!("{} {who}", if index == 0 { "┌─▶" } else { "│  " }));
             figure.push(format!(
                 "│     waits{} for {what}, which is {verb} by",
-                self.wait_line(wait.source)
+                self.at_line(wait.source)
             ));
             evidence.push(self.wait_clue(core, wait, &what));
         }

@@ -63,7 +63,9 @@ impl State {
             let (key, instance) = (channel.key, channel.instance);
             let declared = |core| declared.get(&(key, instance, core)).copied();
             let is_user = |&core: &usize| {
-                declared(core).is_some() || channel.readers.has(core) || channel.writers.has(core)
+                declared(core).is_some()
+                    || channel.readers.contains(core)
+                    || channel.writers.contains(core)
             };
             let mut users = (0..self.cores.len()).filter(is_user);
             let Some(first) = users.next() else { continue };

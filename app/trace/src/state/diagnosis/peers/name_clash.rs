@@ -25,7 +25,7 @@ impl State {
         };
         let owner = owner.map_or("another core".into(), |core| self.core_label(core));
         let place = made.as_ref().and_then(|it| it.source);
-        let place = place.map(|it| format!(" at {}", self.sources[it.index()])).unwrap_or_default();
+        let place = self.at_line(place);
         let core = self.core_label(attempt.core);
         let wording = Wording {
             message: format!("{core} could not make `{name}`, since {owner} had made it{place}"),
