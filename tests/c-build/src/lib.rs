@@ -10,8 +10,8 @@ mod library;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use xshell::Shell;
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
 
 pub use archive::archive;
 pub use firmware::{AN521, Firmware, WARNINGS};
@@ -23,6 +23,20 @@ pub const CRATE: &str = "target-agent/adapters/c";
 /// The repository's root.
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("it is in tests/c-build")
+}
+
+/// A `CARGO_ENCODED_RUSTFLAGS` that leaves no trace of this machine's folders in what is built.
+pub fn anonymous_rustflags(sh: &Shell) -> Result<String> {
+    let sysroot = PathBuf::from(run(cmd!(sh, "rustc --print sysroot"))?.trim());
+    let cargo_home = sh.var_os("CARGO_HOME").map(PathBuf::from);
+    let cargo_home = cargo_home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+    let registries =
+        sh.read_dir(cargo_home.context("cannot find cargo's home")?.join("registry/src"))?;
+    let folders = registries.into_iter().map(|registry| (registry, "/crates"));
+    let remaps = folders
+        .chain([(repository().into(), "/ipcscope"), (sysroot, "/rust")])
+        .map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display()));
+    Ok(Vec::from_iter(remaps).join("\x1f"))
 }
 
 /// A folder of `target/c`, which no other thread or process builds in meanwhile.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use xshell::cmd;
 
-use crate::{CRATE, Workshop, repository, run};
+use crate::{CRATE, Workshop, anonymous_rustflags, repository, run};
 
 /// A core and a calling convention that the library is built for.
 #[derive(Clone, Copy, Debug)]
@@ -86,20 +86,11 @@ impl Target {
     }
 
     fn compile(self, Workshop { sh, folder, .. }: &Workshop, counter: Counter) -> Result<PathBuf> {
-        let sysroot = PathBuf::from(run(cmd!(sh, "rustc --print sysroot"))?.trim());
-        let cargo_home = sh.var_os("CARGO_HOME").map(PathBuf::from);
-        let cargo_home = cargo_home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
-        let registries = sh.read_dir(cargo_home.unwrap_or_default().join("registry/src"));
-        let folders = registries.into_iter().flatten().map(|registry| (registry, "/crates"));
-        let remaps: Vec<_> = folders
-            .chain([(repository().into(), "/ipcscope"), (sysroot, "/rust")])
-            .map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display()))
-            .collect();
         let (rust, feature) = (self.rust, (counter == Counter::Down).then_some("-Fcount-down"));
         let _inside = sh.push_dir(CRATE);
         let build =
             cmd!(sh, "cargo build --release --target {rust} --target-dir {folder} {feature...}");
-        run(build.env("CARGO_ENCODED_RUSTFLAGS", remaps.join("\x1f")))?;
+        run(build.env("CARGO_ENCODED_RUSTFLAGS", anonymous_rustflags(sh)?))?;
         Ok(folder.join(rust).join("release/libipcscope_c.a"))
     }
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use ipcscope_c_build::freertos;
+use anyhow::{Result, ensure};
+use ipcscope_c_build::{anonymous_rustflags, freertos};
 use xshell::{Shell, cmd};
 
 use crate::targets::BOARD_TARGET;
@@ -70,27 +70,13 @@ impl Scenario {
 
 /// Leaves no trace of this machine's folders in the images.
 pub fn build_rust(sh: &Shell, images: &[&str]) -> Result<Vec<PathBuf>> {
-    let root = sh.current_dir();
     let _inside = sh.push_dir(FIRMWARE);
     cmd!(sh, "cargo fetch").run()?;
-    let cargo_home = sh
-        .var_os("CARGO_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(std::env::home_dir()?.join(".cargo")));
-    let registries =
-        sh.read_dir(cargo_home.context("cannot find cargo's home")?.join("registry/src"))?;
-    let sysroot = PathBuf::from(cmd!(sh, "rustc --print sysroot").read()?);
-    let folders = registries
-        .into_iter()
-        .map(|registry| (registry, "/crates"))
-        .chain([(root, "/ipcscope"), (sysroot, "/rust")]);
-    let flags: Vec<_> =
-        folders.map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display())).collect();
     cmd!(
         sh,
         "cargo build --release -p demo -p embassy-demo -p gallery --target-dir target/bundled"
     )
-    .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+    .env("CARGO_ENCODED_RUSTFLAGS", anonymous_rustflags(sh)?)
     .run()?;
     let folder = sh.current_dir().join(format!("target/bundled/{BOARD_TARGET}/release"));
     Ok(images.iter().map(|image| folder.join(image)).collect())

@@ -3,10 +3,11 @@
 mod output;
 mod process;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+pub use ipcscope_c_build::repository;
 pub use output::{Event, Finding, Recording, Report};
 pub use process::{Board, Running, failure, ipcscope, success};
 
@@ -24,10 +25,6 @@ pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
         assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(100));
     }
-}
-
-pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
 /// Builds firmware, and gives the folder that it is in.
