@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::stub::Stub;
 use crate::transfer::Fault;
 
-const STUB_XPSR: u32 = 25;
+pub(crate) const STUB_XPSR: u32 = 25;
 
 /// The stub's number for each of a core's registers, once they have been asked for.
 #[derive(Clone, Debug, Default)]

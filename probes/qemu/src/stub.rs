@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::packet::Packets;
 use crate::process::{Folder, Process};
+use crate::registers::STUB_XPSR;
 use crate::transfer::Fault;
 use crate::{BoardOptions, Error, Machine};
 
@@ -16,6 +17,8 @@ const STEP_TIME: Duration = Duration::from_millis(200);
 /// When two cores reach breakpoints at once, the stop of one can end the next step before it has
 /// begun. Only a branch to itself leaves pc where it was each time.
 const STEP_TRIES: usize = 3;
+
+const STUB_PC: u32 = 15;
 
 /// The stub answers only while every core is paused. So each request pauses them, and they stay
 /// so until [`Stub::run`]. Guest time stands still meanwhile, and a sleeping core is not woken.
@@ -122,6 +125,10 @@ impl Stub {
             }
         }
         self.break_at(&self.breakpoints - &[pc].into())?;
+        // QEMU's step would sleep, and run one more instruction if an interrupt woke it in time.
+        if self.is_at_plain_wfi(core, pc)? {
+            return self.write_register(core, STUB_PC, pc + 2);
+        }
         // An interrupted step is cancelled only on the thread that is selected.
         self.ask(&format!("Hc{thread}"))?;
         for _ in 0..STEP_TRIES {
@@ -131,6 +138,14 @@ impl Stub {
             }
         }
         Ok(())
+    }
+
+    /// One in an IT block is left to QEMU, which moves the block on.
+    fn is_at_plain_wfi(&mut self, core: usize, pc: u32) -> Result<bool, Fault> {
+        const WFI: u16 = 0xBF30;
+        const IT_STATE: u64 = 0x0600_FC00;
+        let is_wfi = self.read(core, pc, 1).is_ok_and(|words| words[0] as u16 == WFI);
+        Ok(is_wfi && self.read_register(core, STUB_XPSR)? & IT_STATE == 0)
     }
 
     /// Says whether the core stopped by itself.
@@ -166,7 +181,7 @@ impl Stub {
     }
 
     pub fn pc(&mut self, core: usize) -> Result<u32, Fault> {
-        Ok(self.read_register(core, 15)? as u32)
+        Ok(self.read_register(core, STUB_PC)? as u32)
     }
 
     /// One of the XML files that list a core's registers.
