@@ -116,7 +116,9 @@ fn a_late_attach_has_the_only_line_of_a_point_at_once_and_is_told_the_others() {
         let recording = Recording::until(&mut board.attach(&[&elf]), has_rounds(rounds + 300));
         rounds = recording.report().channel("one").sent;
         let events = checked(&recording);
-        (events.iter().find(|event| event.is("put", "one"))?.words()[0] > 0).then_some(events)
+        // The oldest put's payload may have been in the block before.
+        let oldest = events.iter().find(|it| it.is("put", "one") && it.payload.is_some())?;
+        (oldest.words()[0] > 0).then_some(events)
     });
     assert!(events.iter().all(|event| subject(event) != "one" || event.source.is_some()));
     // Its line last changed before all that the ring holds.
