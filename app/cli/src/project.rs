@@ -2,14 +2,12 @@
 
 mod findings;
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
-use ipcscope_query::Error;
+use ipcscope_query::{Error, from_toml};
 use ipcscope_trace::Config;
-use ipcscope_values::suggestion;
 use ipcscope_verdict::Source;
 use serde::Deserialize;
 
@@ -45,29 +43,8 @@ impl Project {
     }
 
     fn parse(source: &Source) -> Result<Self, Error> {
-        let written: Written = toml::from_str(&source.text).map_err(|error| explain(&error))?;
+        let written: Written =
+            from_toml(source, "docs/findings.md shows how this file is written")?;
         Ok(Self { diagnosis: written.findings.config(&source.path)?.into() })
     }
-}
-
-/// serde's words for an unknown key list the known ones, each between backticks.
-fn explain(error: &toml::de::Error) -> Error {
-    let (span, message) = (error.span().unwrap_or_default(), error.message());
-    let unknown = message.strip_prefix("unknown field `").and_then(|it| it.split_once("`, "));
-    match unknown {
-        Some((key, known)) => {
-            unknown_word(&span, key, "a key here", known.split('`').skip(1).step_by(2))
-        }
-        None => Error::new(&span, message, "docs/findings.md shows how this file is written"),
-    }
-}
-
-fn unknown_word<'a>(
-    span: &Range<usize>,
-    written: &str,
-    what: &str,
-    known: impl Iterator<Item = &'a str>,
-) -> Error {
-    let help = suggestion(written, Vec::from_iter(known)).unwrap_or_default();
-    Error::new(span, format!("`{written}` is not {what}"), help)
 }

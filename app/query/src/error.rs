@@ -29,6 +29,17 @@ impl Error {
         Self { message, help, span: span.clone(), source: Source::new("", "") }
     }
 
+    /// For a word that is not `what`, as it is none of `known`.
+    pub fn unknown(
+        span: &Span,
+        written: &str,
+        what: &str,
+        known: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let help = suggestion(written, &Vec::from_iter(known));
+        Self::new(span, format!("`{written}` is not {what}"), help)
+    }
+
     /// Says what its span is of.
     pub fn in_file(self, source: &Source) -> Self {
         Self { source: source.clone(), ..self }

@@ -28,6 +28,7 @@ mod simple;
 mod syntax;
 mod token;
 mod truth;
+mod written;
 
 pub use compile::parse_time;
 pub use complete::{Completion, complete};
@@ -41,3 +42,4 @@ pub use sieve::Sieve;
 pub use simple::{NotSimple, Simple};
 pub use token::quote;
 pub use truth::Truth;
+pub use written::from_toml;

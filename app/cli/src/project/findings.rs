@@ -8,8 +8,6 @@ use ipcscope_trace::{Config, FindingKind, Limits, Silence};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::unknown_word;
-
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table, written `[findings]`")]
 pub struct Written {
@@ -34,7 +32,7 @@ impl Written {
             let mut named = limits.named();
             let Some(place) = named.iter().position(|(name, _)| name == key.get_ref()) else {
                 let known = named.iter().map(|(name, _)| *name);
-                return Err(unknown_word(&key.span(), key.get_ref(), "a limit", known));
+                return Err(Error::unknown(&key.span(), key.get_ref(), "a limit", known));
             };
             *named[place].1 = time(value)?;
         }
@@ -53,7 +51,7 @@ impl WrittenSilence {
         let mut kinds = FindingKind::ALL.iter().copied();
         let known = kinds.clone().map(FindingKind::name);
         let kind = (kinds.find(|it| it.name() == kind.get_ref())).ok_or_else(|| {
-            unknown_word(&kind.span(), kind.get_ref(), "a kind of finding", known)
+            Error::unknown(&kind.span(), kind.get_ref(), "a kind of finding", known)
         })?;
         if let (Some(_), Some(name)) = (&pool, &name) {
             let help = "give each its own `[[findings.silence]]`";
