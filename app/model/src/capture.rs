@@ -86,7 +86,7 @@ pub struct Drained {
 }
 
 /// A reading of one core's tables.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tables {
     /// Read last, so that its count of events bounds the reading.
     pub status: Status,
@@ -128,7 +128,7 @@ impl Tables {
 }
 
 /// All that a trace needs from the ELF, so that a recording opens without it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Symbols {
     /// For [`Tables::texts`] and [`Tables::unnamed_tasks`].
     pub texts: Vec<(Text, String)>,
@@ -158,7 +158,7 @@ pub fn zero_extended<T: Pod>(bytes: &[u8]) -> T {
 }
 
 /// A place in the firmware's source.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Place {
     /// The file, without the folders above its project.
     pub file: String,

@@ -3,6 +3,7 @@
 use std::num::NonZeroU64;
 
 use ipcscope_wire::vocabulary::{PortLane, Refusal};
+use serde::{Deserialize, Serialize};
 
 use crate::log::Level;
 use crate::setting::{Checksum, Strike};
@@ -10,7 +11,7 @@ use crate::setting::{Checksum, Strike};
 macro_rules! indexes {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub struct $name(pub u32);
 
         impl $name {
@@ -41,7 +42,7 @@ pub type MessageId = NonZeroU64;
 pub type Payload = smallvec::SmallVec<[u8; 16]>;
 
 /// What happened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// The core started its agent.
     Boot,
@@ -128,7 +129,7 @@ pub enum Kind {
 const _: () = assert!(size_of::<Kind>() == 8);
 
 /// How far an ask, a call or an active message has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stage {
     /// It is asked.
     Ask,
@@ -206,7 +207,7 @@ impl Kind {
 }
 
 /// The time from a message's put to its get, or from an ask to its end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Latency {
     /// As measured, less half of what halts for reading may have added.
     pub ns: u64,

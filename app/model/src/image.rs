@@ -5,12 +5,14 @@ use std::iter::Sum;
 use serde::{Deserialize, Serialize};
 
 use crate::printable;
+use crate::sparse::sparse;
 
 /// An image's use of memory, and its symbols.
 ///
 /// An ELF with `.CPUn.` sections is several images: one for each core, and one for the sections
 /// that they have in common. So no byte is counted twice.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Contents {
     /// Its ELF's file name.
     pub file: String,
@@ -34,6 +36,8 @@ pub struct Contents {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hooks: Vec<Hooks>,
 }
+
+sparse!(Contents);
 
 /// Whether calls into an IPC library reach its `--wrap` shim.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -11,6 +11,7 @@ pub mod log;
 mod message;
 mod note;
 pub mod setting;
+mod sparse;
 mod speed;
 pub mod stack;
 mod target;

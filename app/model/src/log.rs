@@ -5,12 +5,14 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::printable;
+use crate::sparse::sparse;
 
 /// A longer line is broken.
 pub const LINE_BYTES: usize = 1024;
 
 /// One line, without its ending. It is noted on the first of the cores that run its image.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Line {
     /// What it says.
     pub text: String,
@@ -37,8 +39,10 @@ pub struct Line {
     pub is_last: bool,
 }
 
+sparse!(Line);
+
 /// A line that has not ended yet. It is kept as bytes, since a character may arrive in pieces.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Draft(pub Vec<u8>);
 
 impl Draft {

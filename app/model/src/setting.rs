@@ -9,6 +9,7 @@ pub use ipcscope_wire::setting::{
 };
 
 use ipcscope_wire::vocabulary::Class;
+use serde::{Deserialize, Serialize};
 
 /// A change to how something is traced or behaves.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,7 +68,7 @@ pub enum Capture {
 }
 
 /// What an agent made of a message's bytes. The same bytes give the same value on every core.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checksum {
     /// Their 32-bit FNV-1a hash.
     pub value: u32,
@@ -109,7 +110,7 @@ pub struct MessageBreak {
 }
 
 /// A [`Fault`] in the four bytes that an event has room for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Strike(u32);
 
 impl From<Fault> for Strike {

@@ -1,5 +1,7 @@
 //! What the rest of the host needs from a chip, whatever reaches it.
 
+use serde::{Deserialize, Serialize};
+
 /// The target's memory, read and written while its cores run.
 ///
 /// Addresses are multiples of four. Each word is one access, and they are made in rising order.
@@ -19,7 +21,7 @@ pub trait Target: Memory {
 }
 
 /// A core as its debug hardware sees it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RunState {
     /// Powered off, or not known to the probe.
     #[default]

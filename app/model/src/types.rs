@@ -11,6 +11,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use self::check::Unsound;
+use crate::sparse::sparse;
 
 /// The largest type, in bytes.
 pub const MAX_SIZE: u32 = 64 << 20;
@@ -19,7 +20,7 @@ pub const MAX_DEPTH: u32 = 64;
 
 /// The types of things in a core's registry.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, remote = "Self")]
 pub struct Declared {
     /// What type anchors stand for, or why that is not known.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -28,6 +29,8 @@ pub struct Declared {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub channels: Vec<(String, Type)>,
 }
+
+sparse!(Declared);
 
 /// A [`Layout`] that is known to be sound, with printable names. Cheap to clone.
 #[derive(Clone, Serialize, Deserialize)]

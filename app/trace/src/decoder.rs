@@ -4,11 +4,13 @@ use std::mem::{replace, take};
 use std::time::Duration;
 
 use ipcscope_model::{Drained, Manifest, Note, Round, Tables};
+use serde::{Deserialize, Serialize};
 
 use crate::stream::{Item, Stream};
 use crate::timeline::{Clock, Timeline};
 
 /// Decodes a trace's rounds, in order.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Decoder {
     streams: Vec<Stream>,
     timeline: Timeline,

@@ -8,6 +8,7 @@
 mod decoder;
 mod merge;
 mod state;
+mod stored;
 mod stream;
 mod timeline;
 

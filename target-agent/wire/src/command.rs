@@ -88,6 +88,7 @@ pub struct Head {
 /// The result of the latest command. It is kept in the status, where a full ring cannot lose it.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(4))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Answer {
     /// The command's id.
     pub id: u8,

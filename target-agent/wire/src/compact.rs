@@ -55,6 +55,7 @@ pub const fn tag(word: u64, tag_bits: u8) -> usize {
 
 /// The widths of one trace point's events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Shape {
     tag_bits: u8,
     a_bits: u8,

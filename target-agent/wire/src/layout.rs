@@ -67,6 +67,7 @@ pub struct Layout {
 /// A digest of the firmware's code and constants, which the host repeats over the ELF.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Identity {
     /// The address and length of each range that was digested.
     pub ranges: [[u32; 2]; 2],

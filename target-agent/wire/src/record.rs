@@ -105,6 +105,7 @@ impl Head {
 /// A point's counters, as they stand before its next event. A last word of zero is left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tally {
     /// The instance of the object that the point traces.
     pub instance: u32,
@@ -117,6 +118,7 @@ pub struct Tally {
 /// A line in one of the files of a point's [`Lines`](crate::tables::Lines).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct LineNote {
     /// 0 for no line.
     pub line: u16,

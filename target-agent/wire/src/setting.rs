@@ -21,6 +21,7 @@ pub const MAX_FAULTS: usize = 8;
 /// How one object is traced, in place of what the firmware asked for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C, align(4))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tuning {
     /// The object's [`Class`].
     pub class: u8,
@@ -148,6 +149,7 @@ impl Test {
 
 /// Something that the host has the firmware's IPC layer get wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Fault {
     /// A put succeeds, but its message never arrives.
     Drop,

@@ -26,6 +26,7 @@ pub const fn join([low, high]: [u32; 2]) -> u64 {
 /// A string that stays in the ELF.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Text {
     /// Where it starts.
     pub address: u32,
@@ -36,6 +37,7 @@ pub struct Text {
 /// A place in the source. All zero where there is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Site {
     /// The address of the file's name or, if `len` is 0, of the code.
     pub address: u32,
@@ -48,6 +50,7 @@ pub struct Site {
 /// A core's own state.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Status {
     /// Events so far, dropped ones included. It rises before a point's count does.
     pub events: u32,
@@ -102,6 +105,7 @@ impl Status {
 /// What a point traces. It never changes, so old blocks keep their meaning, also over a reset.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Binding {
     /// The object's key.
     pub key: u32,
@@ -158,6 +162,7 @@ impl Binding {
 /// A source of events, and its counters.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Point {
     /// Its events for this instance, recorded or not.
     pub count: u32,
@@ -209,6 +214,7 @@ pub const fn instance(core: u8, boot: u32, serial: u16) -> u32 {
 /// A registry entry: something that this core made and named.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Object {
     /// See [`instance`]. Written last.
     pub instance: u32,
@@ -261,6 +267,7 @@ impl Object {
 /// The latest trap. It is kept outside the ring, which may be full.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Trap {
     /// A [`TrapKind`](crate::vocabulary::TrapKind).
     pub kind: u16,
@@ -277,6 +284,7 @@ pub struct Trap {
     /// As the kind defines them.
     pub registers: [u32; 20],
     /// The start of a panic's message.
+    #[cfg_attr(feature = "serde", serde(with = "serde_bytes"))]
     pub text: [u8; 96],
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub const THUMB_STATE: u32 = 1 << 24;
 
 /// Why a core faulted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
     /// What went wrong.
     pub cause: Cause,
@@ -20,7 +20,7 @@ pub struct Fault {
 }
 
 /// What went wrong.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "`Display` says what each is")]
 pub enum Cause {
     StackLimit,
@@ -48,7 +48,7 @@ pub enum Cause {
 }
 
 /// What refused an access.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unit {
     /// The memory protection unit.
     Mpu,

@@ -7,10 +7,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Checked, Field, Layout, Shape, Type, Variant};
+use crate::sparse::sparse;
 
 /// A layout refers only to earlier ones, so there can be no cycle.
 #[derive(PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Table(Vec<Layout<usize>>);
+
+sparse!(Table);
 
 #[derive(Default)]
 struct Builder {

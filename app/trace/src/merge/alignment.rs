@@ -3,6 +3,8 @@
 //! The timeline first aligns them by the host's time. A clock is then moved later whenever its core
 //! would otherwise get a message before it was put, or much sooner than half a round trip after.
 
+use serde::{Deserialize, Serialize};
+
 use super::skew::Skew;
 use crate::timeline::Clock;
 
@@ -10,6 +12,7 @@ use crate::timeline::Clock;
 /// status is at most one heartbeat old.
 const FIRST_ALIGNMENT_NS: i64 = 100_000_000;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Alignment {
     clocks: Vec<Option<Clock>>,
     /// What each core's clock has been moved by.

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 
 use ipcscope_model::Event;
 use ipcscope_model::log::Line;
+use serde::{Deserialize, Serialize};
 
 use super::Trace;
 use crate::state::State;
@@ -15,7 +16,7 @@ use crate::state::State;
 const MAX_WAITING: usize = 1 << 16;
 
 /// The lines that wait for their turn, each with its time and its core.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Logs(VecDeque<(i64, usize, Line)>);
 
 impl Trace {

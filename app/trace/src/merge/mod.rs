@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ipcscope_model::{Event, Manifest, Note};
+use serde::{Deserialize, Serialize};
 
 use crate::Decoded;
 use crate::state::{Config, Need, State};
@@ -25,6 +26,7 @@ const SETTLING: (Duration, Duration) = (Duration::from_millis(50), Duration::fro
 const BEFORE_ALL: i64 = i64::MIN / 2;
 
 /// A trace that grows by rounds, whether they come from a probe or from a recording.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Trace {
     queues: Vec<Queue>,
     logs: logs::Logs,
@@ -58,7 +60,8 @@ impl Trace {
         }
     }
 
-    /// Has its lints heed a project's configuration. It must come before the first round.
+    /// Has its lints heed a project's configuration. It must come before the first round, and
+    /// again after deserialising.
     pub fn configure(&mut self, config: Arc<Config>) {
         self.state.configure(config);
     }

@@ -3,11 +3,14 @@
 use std::collections::VecDeque;
 use std::vec;
 
+use serde::{Deserialize, Serialize};
+
 use crate::stream::Item;
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Queue {
     /// Empty only if `rest` is.
+    #[serde(with = "crate::stored")]
     first: vec::IntoIter<Item>,
     rest: VecDeque<Vec<Item>>,
     /// The latest time of any item so far.

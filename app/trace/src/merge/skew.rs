@@ -4,6 +4,8 @@
 //! either is moved. No latency is negative, so the reader's clock is ahead by at most that. Messages
 //! the other way bound it from below, and the quickest give the closest bounds.
 
+use serde::{Deserialize, Serialize};
+
 /// How fast two crystals may drift apart. A bound loosens at this rate.
 const DRIFT_PPM: u64 = 200;
 
@@ -13,6 +15,7 @@ const WINDOW_NS: u64 = 100_000_000;
 /// A slower round trip is mostly waiting in queues, which is seldom the same both ways.
 const SYMMETRIC_BELOW_NS: i64 = 200_000;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Skew {
     domains: usize,
     /// By source and then destination: the best of the latest window, and of the one before.
@@ -21,7 +24,7 @@ pub(super) struct Skew {
     round_trip_ns: i64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Sample {
     lead_ns: i64,
     at_ns: u64,

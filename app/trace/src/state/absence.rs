@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ipcscope_model::{Absence, printable};
+use serde::{Deserialize, Serialize};
 
 use super::diagnosis::Wording;
 use super::{Activity, FindingKind, State};
@@ -10,7 +11,7 @@ use super::{Activity, FindingKind, State};
 /// The most that is kept of a file's name from a recording.
 const MAX_NAME: usize = 256;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Absences {
     /// By index.
     traced: BTreeMap<usize, Absence>,

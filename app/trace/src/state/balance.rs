@@ -1,9 +1,11 @@
 //! How many things are in a channel or out of a pool, by the counters of several points.
 
+use serde::{Deserialize, Serialize};
+
 use crate::stream::Slot;
 
 /// Which way a point's events move a balance.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Flow {
     /// Puts and allocs.
     In,
@@ -11,7 +13,7 @@ pub(crate) enum Flow {
     Out,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Balance {
     sum: i64,
     /// The points, by core, whose counts may be out of date since a gap.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use ipcscope_model::control::Cause;
 use ipcscope_model::{Nanos, RunState, counted};
 use ipcscope_wire::vocabulary::Op;
+use serde::{Deserialize, Serialize};
 
 use super::{Core, State, Subject};
 use crate::stream::{Slot, Statement};
@@ -13,7 +14,7 @@ use crate::stream::{Slot, Statement};
 const REMEMBERED: usize = 1024;
 
 /// A stretch of one core's time. It may be noticed some time after it began.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BlindSpot {
     /// The index of the core.
     pub core: usize,
@@ -26,7 +27,7 @@ pub struct BlindSpot {
 }
 
 /// Why something is missing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Blindness {
     /// Events were lost: this many, if that is known.
     Gap(Option<u32>),
@@ -47,7 +48,7 @@ pub enum Blindness {
 }
 
 /// What can have one spot open at a time on a core.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum Origin {
     Stream,
     Sleep,
@@ -60,7 +61,7 @@ enum Origin {
 }
 
 /// The spots that still last, and those that have just ended.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct BlindSpots {
     open: BTreeMap<(usize, Origin), BlindSpot>,
     /// All that ended after the same count of events.

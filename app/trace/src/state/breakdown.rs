@@ -2,6 +2,7 @@
 
 use ipcscope_model::ContextId;
 use ipcscope_wire::vocabulary::Class;
+use serde::{Deserialize, Serialize};
 
 use super::delay::Doing;
 use super::{Core, Work};
@@ -56,7 +57,7 @@ pub struct Share {
 }
 
 /// The time that belongs to no [`Work`].
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Spent {
     other: u64,
     idle: u64,

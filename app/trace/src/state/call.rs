@@ -6,11 +6,12 @@ use std::collections::BTreeMap;
 
 use ipcscope_model::{ContextId, Event, Kind, Latency, Stage};
 use ipcscope_wire::vocabulary::{CallKind, Class, Op, Phase};
+use serde::{Deserialize, Serialize};
 
 use super::{CoreSet, Latencies, State, Subject};
 
 /// Some asks or calls, and how they ended.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Asks {
     /// By the target's counters, so it includes those that were lost or came before the trace.
     pub count: u64,
@@ -58,7 +59,7 @@ pub struct Call<'a> {
 }
 
 /// What one core asks on one port, or of one function on one other core.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Route {
     pub subject: Subject,
     pub caller: usize,
@@ -71,7 +72,7 @@ pub(crate) struct Route {
     ended: Asks,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct UnderWay {
     /// `None` if only the table has told of it, and it is one of several.
     which: Option<u8>,

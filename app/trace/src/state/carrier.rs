@@ -1,13 +1,14 @@
 //! Virtual channels, whose figures add up in the queue that carries them.
 
 use ipcscope_model::{ChannelId, Latency};
+use serde::{Deserialize, Serialize};
 
 use super::balance::{Balance, Flow};
 use super::tally::add;
 use super::{Channel, State, Subject, Waiting};
 
 /// A channel's part in carrying.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Carried {
     /// Whether other channels travel through it.
     is_carrier: bool,

@@ -1,6 +1,7 @@
 //! Messages that are in more than one descriptor: chains, and copies.
 
 use ipcscope_model::{Event, Kind, PoolId};
+use serde::{Deserialize, Serialize};
 
 use super::diagnosis::{Act, Deed};
 use super::{Custody, Descriptor, State};
@@ -11,7 +12,7 @@ const MAX_LINKS: usize = 1024;
 pub(crate) type Buffer = (PoolId, u16);
 
 /// A descriptor's neighbours. A link holds only while both of its ends agree on it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Links {
     before: Option<Buffer>,
     after: Option<Buffer>,

@@ -2,6 +2,7 @@
 
 use ipcscope_model::{ChannelId, SourceId};
 use ipcscope_wire::vocabulary::ChannelKind;
+use serde::{Deserialize, Serialize};
 
 use super::balance::{Balance, Flow};
 use super::carrier::Carried;
@@ -15,7 +16,7 @@ use super::{Accumulator, History, Latencies};
 const SPARE_WAITING: usize = 4096;
 
 /// Some of the cores, by index.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CoreSet(u32);
 
 impl CoreSet {
@@ -46,7 +47,7 @@ impl CoreSet {
 }
 
 /// A channel. One that is made again with the same name carries on the same totals.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Channel {
     /// Safe to print. Its key, if no name is known.
     pub name: String,
@@ -107,7 +108,7 @@ pub struct Channel {
 }
 
 /// A channel's traffic in one sample of time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Traffic {
     /// Messages sent.
     pub sent: u32,

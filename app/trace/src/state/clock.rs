@@ -1,13 +1,14 @@
 //! Counters that stand still while a core runs.
 
 use ipcscope_model::{Absence, RunState};
+use serde::{Deserialize, Serialize};
 
 use super::FindingKind::{ClockPaused, ClockStopped};
 use super::State;
 use super::diagnosis::Wording;
 
 /// The times that a counter stood still. Nothing that spans one has a latency.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Freezes {
     unended: u32,
     latest_end_ns: u64,

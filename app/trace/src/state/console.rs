@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use ipcscope_model::log::{self, Line};
 use ipcscope_model::printable;
+use serde::{Deserialize, Serialize};
 
 const KEPT_LINES: usize = 2000;
 const KEPT_FILE_REQUESTS: usize = 200;
 const MISSING: &str = "[text may be missing here]";
 
 /// Where a line of the console is from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Voice {
     /// The firmware read it.
     Input,
@@ -24,7 +25,7 @@ pub enum Voice {
 }
 
 /// One line, without its ending.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ConsoleLine {
     /// When it began.
     pub time_ns: u64,
@@ -33,21 +34,23 @@ pub struct ConsoleLine {
     /// Where it is from.
     pub voice: Voice,
     /// Safe to print.
+    #[serde(with = "crate::stored")]
     pub text: Arc<str>,
 }
 
 /// The newest lines that the firmware has printed and read, and its other file requests.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Console {
     lines: VecDeque<ConsoleLine>,
     count: u64,
     drafts: Vec<Draft>,
     file_requests: VecDeque<ConsoleLine>,
+    #[serde(with = "crate::stored")]
     logs: VecDeque<(u64, usize, Arc<Line>)>,
     log_count: u64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Draft {
     time_ns: u64,
     core: usize,

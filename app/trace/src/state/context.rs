@@ -2,13 +2,14 @@
 
 use ipcscope_model::{ContextId, SourceId};
 use ipcscope_wire::vocabulary::Class;
+use serde::{Deserialize, Serialize};
 
 use super::queue::Turn;
 use super::{CoreSet, State, Variable};
 use crate::stream::Identity;
 
 /// A task, an interrupt, a handler, a mark, a call, a variable, a name's entry or a grant.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Context {
     /// Safe to print.
     pub name: String,

@@ -1,6 +1,7 @@
 //! What a core is doing, and how busy it has been.
 
 use ipcscope_model::{ContextId, Kind, RunState};
+use serde::{Deserialize, Serialize};
 
 use super::breakdown::Spent;
 use super::delay::Trail;
@@ -9,7 +10,7 @@ use super::{History, SAMPLE_NS, Start, Subject};
 use crate::stream::Slot;
 
 /// A core.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Core {
     /// Its number in the system, as the firmware states it.
     pub id: u8,
@@ -74,7 +75,7 @@ pub enum Activity {
 }
 
 /// A core's work in one sample of time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Load {
     /// Its events, lost ones included.
     pub events: u32,

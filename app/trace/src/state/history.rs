@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 /// The stretch of time that one sample covers.
 pub const SAMPLE_NS: u64 = 100_000_000;
 
@@ -11,7 +13,7 @@ const KEPT: usize = 256;
 const RATE_SAMPLES: u64 = 10;
 
 /// The last 256 samples. It costs nothing while nothing happens.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct History<T> {
     /// The latest sample that has been begun, and when it ends.
     latest: T,

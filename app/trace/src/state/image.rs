@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use ipcscope_model::image::Contents;
 use ipcscope_wire::layout::MAX_CORES;
+use serde::{Deserialize, Serialize};
 
 use super::State;
 
 /// What each image holds, by its first core and its `.CPUn.` sections. It is empty for the first moments of a trace.
-#[derive(Clone, Debug, Default)]
-pub struct Images(BTreeMap<(usize, Option<u8>), Arc<Contents>>);
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Images(#[serde(with = "crate::stored")] BTreeMap<(usize, Option<u8>), Arc<Contents>>);
 
 impl Images {
     /// In the order of their cores. What cores have in common comes before what is each one's own.

@@ -3,16 +3,18 @@
 use ipcscope_model::{ChannelId, Event, Payload};
 use ipcscope_wire::io::{Call, Failure, Mode, Reply, Request, console, split};
 use ipcscope_wire::vocabulary::ChannelKind;
+use serde::{Deserialize, Serialize};
 
 use super::{State, Voice};
 
 /// One writer of requests.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Client {
     channel: ChannelId,
     lane: u8,
     core: usize,
     /// Its latest request, as it was captured.
+    #[serde(with = "crate::stored")]
     latest: Payload,
     is_answered: bool,
     /// Whether requests are missing since then, so that its number may have come round again.

@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 
 use ipcscope_model::{MessageId, Payload, PoolId};
+use serde::{Deserialize, Serialize};
 
 /// One queue of a channel, in which the get of a number takes the put of that number.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Lane {
     pub waiting: VecDeque<(u32, Waiting)>,
     /// The number of the next put.
@@ -16,7 +17,7 @@ pub(crate) struct Lane {
 }
 
 /// A message that has been put and not yet got.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Waiting {
     /// Its number in the trace.
     pub message: MessageId,
@@ -29,6 +30,7 @@ pub struct Waiting {
     /// Its buffer.
     pub descriptor: Option<(PoolId, u16)>,
     /// The bytes that were captured.
+    #[serde(with = "crate::stored")]
     pub payload: Option<Payload>,
     /// Whether it came from the host.
     pub injected: bool,

@@ -2,18 +2,43 @@
 
 use hdrhistogram::Histogram;
 use ipcscope_model::Latency;
+use serde::{Deserialize, Serialize};
 
 /// The times from put to get, to within 1%.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Latencies {
+    #[serde(with = "crate::stored")]
     times: Histogram<u64>,
     max_ns: u64,
     /// Only of those between separate clocks.
+    #[serde(with = "crate::stored")]
     uncertainties: Option<Box<Histogram<u64>>>,
 }
 
 fn histogram() -> Histogram<u64> {
     Histogram::new(2).expect("two figures are allowed")
+}
+
+/// Each value that was recorded, as its distance from the one before, and its count.
+impl crate::stored::Stored for Histogram<u64> {
+    type Form = Vec<(u64, u64)>;
+
+    fn store(&self) -> Self::Form {
+        let mut before = 0;
+        let values = self.iter_recorded().map(|it| (it.value_iterated_to(), it.count_at_value()));
+        values
+            .map(|(value, count)| (value - std::mem::replace(&mut before, value), count))
+            .collect()
+    }
+
+    fn restore(counts: Self::Form) -> Option<Self> {
+        let (mut all, mut value) = (histogram(), 0);
+        for (step, count) in counts {
+            value += step;
+            all.record_n(value, count).ok()?;
+        }
+        Some(all)
+    }
 }
 
 impl Default for Latencies {

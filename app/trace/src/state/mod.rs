@@ -56,6 +56,7 @@ mod wait;
 use std::collections::{BTreeMap, HashMap};
 
 use ipcscope_model::{ChannelId, ContextId, MessageId, Place, PoolId, Tables, printable};
+use serde::{Deserialize, Serialize};
 
 pub use self::core::{Activity, Core, Load};
 pub use blind::{BlindSpot, BlindSpots, Blindness};
@@ -92,7 +93,7 @@ pub use variable::{Accessor, Variable};
 pub use wait::Wait;
 
 /// The system as of one event. All its text is safe to print.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct State {
     /// The target's time since the trace began.
     pub now_ns: u64,
@@ -157,7 +158,7 @@ pub struct State {
 }
 
 /// What an event or a wait is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Subject {
     /// Only its core.
     None,

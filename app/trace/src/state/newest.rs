@@ -1,12 +1,13 @@
 //! Channels that keep only their newest message.
 
 use ipcscope_wire::vocabulary::ChannelKind;
+use serde::{Deserialize, Serialize};
 
 use super::Channel;
 use super::balance::Flow;
 
 /// How far the puts and the gets of the present instance have come, by the target's counters.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Progress {
     puts: i64,
     /// By core, the number after the latest message that it took or threw away.

@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
 
 use ipcscope_model::{ChannelId, Event, Kind, Nanos, counted};
+use serde::{Deserialize, Serialize};
 
 use super::State;
 
@@ -18,7 +19,7 @@ const KEPT: usize = 128;
 const RECOVERY: u64 = 4;
 
 /// The halts for reading so far.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Pauses {
     /// How many there have been.
     pub count: u64,
@@ -44,7 +45,7 @@ pub struct Pauses {
     marked_at: u64,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Unended {
     core: usize,
     since_ns: u64,

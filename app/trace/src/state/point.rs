@@ -7,6 +7,7 @@ use ipcscope_model::{Payload, PoolId, SourceId, Tables};
 use ipcscope_wire::layout::MAX_ENTRIES;
 use ipcscope_wire::tables::{self, Binding};
 use ipcscope_wire::vocabulary::{Class, Op};
+use serde::{Deserialize, Serialize};
 
 use super::{State, Subject};
 use crate::stream::{Identity, Piece, Slot};
@@ -18,7 +19,7 @@ const MAX_PAYLOAD: usize = u16::MAX as usize;
 /// A ring's history comes before any review could ask for a sample.
 const FIRST_SAMPLES: u8 = 4;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Point {
     pub binding: Binding,
     /// `None` for one from a newer agent.
@@ -52,6 +53,7 @@ pub(crate) struct Point {
     /// Whether a gap has come since its counters were stated, so that it may trace another instance.
     pub may_have_moved: bool,
     /// What the stream has said of its next event.
+    #[serde(with = "crate::stored")]
     pub payload: Option<Payload>,
     pub injected: bool,
     /// While it has one it is not plain, so that the hot path need not look.

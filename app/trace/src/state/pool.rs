@@ -1,12 +1,13 @@
 //! A pool, and who has each of its descriptors.
 
 use ipcscope_model::{ChannelId, MessageId, SourceId};
+use serde::{Deserialize, Serialize};
 
 use super::balance::{Balance, Flow};
 use super::diagnosis::Deed;
 
 /// A pool of descriptors.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Pool {
     /// Safe to print. Its key, if no name is known.
     pub name: String,
@@ -34,7 +35,7 @@ pub struct Pool {
 }
 
 /// Where a descriptor is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Custody {
     /// It has not been seen.
     #[default]
@@ -50,7 +51,7 @@ pub enum Custody {
 }
 
 /// What was last seen of a descriptor; see [`State::is_followed`](crate::State::is_followed).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Descriptor {
     /// Where it is.
     pub custody: Custody,
@@ -69,7 +70,7 @@ pub struct Descriptor {
 }
 
 /// How a descriptor went back to its pool.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Freed {
     pub deed: Deed,
     /// The line that had allocated it.

@@ -2,6 +2,7 @@
 
 use ipcscope_model::{ChannelId, Event, Payload};
 use ipcscope_wire::vocabulary::{ChannelKind, PortLane};
+use serde::{Deserialize, Serialize};
 
 use super::balance::Flow;
 use super::tally::add;
@@ -33,15 +34,16 @@ pub struct PortEnd {
     pub newest_tell: Option<(u64, Payload)>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct End {
     core: Option<usize>,
     /// By [`PortLane`].
     lanes: [Letterbox; 3],
+    #[serde(with = "crate::stored")]
     newest_tell: Option<(u64, Payload)>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Letterbox {
     sent: u64,
     /// The messages that gets have passed over.

@@ -3,11 +3,12 @@
 use ipcscope_model::ChannelId;
 use ipcscope_wire::tables::Object;
 use ipcscope_wire::vocabulary::Property;
+use serde::{Deserialize, Serialize};
 
 use super::{CoreSet, State, Subject};
 
 /// Has a channel's reader notified of several messages at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Accumulator {
     /// How many.
     pub watermark: u32,
@@ -16,7 +17,7 @@ pub struct Accumulator {
 }
 
 /// Other channels are given by key.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Properties {
     carrier: Option<u32>,
     accumulator: Option<Accumulator>,

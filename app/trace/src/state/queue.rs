@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use ipcscope_model::ContextId;
 use ipcscope_wire::vocabulary::Op;
+use serde::{Deserialize, Serialize};
 
 use super::{Core, Point, State, Subject, Work};
 
@@ -19,7 +20,7 @@ pub struct Queued {
 }
 
 /// The latest of a task's posts and starts, on any core.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Turn {
     /// A post, as [`Work::posted`].
     Awaited((u64, u64)),

@@ -9,13 +9,14 @@ use std::collections::HashMap;
 use ipcscope_model::{ChannelId, ContextId, Place, PoolId, SourceId, Tables, printable};
 use ipcscope_wire::tables::{Object, Site};
 use ipcscope_wire::vocabulary::{ChannelKind, Class};
+use serde::{Deserialize, Serialize};
 
 use super::property::Properties;
 use super::typing::Found;
 use super::{Channel, Context, Custody, Descriptor, Pool, State, Subject};
 use crate::stream::Identity;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Registry {
     entries: HashMap<Identity, Entry>,
     /// What the ELF calls the tasks that have no entries.
@@ -39,7 +40,7 @@ fn seat(Identity { class, key, instance }: Identity) -> Seat {
     (class, key, (!is_shared).then_some(instance >> 27))
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Entry {
     name: String,
     creator: usize,
@@ -47,6 +48,7 @@ struct Entry {
     capacity: u32,
     item_size: u32,
     source: Option<SourceId>,
+    #[serde(with = "crate::stored")]
     ty: Found,
     gone: bool,
     /// Its name and its type's anchor as the table has them, which its creator may change.

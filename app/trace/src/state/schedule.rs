@@ -3,6 +3,7 @@
 use ipcscope_model::{ContextId, Kind, SourceId};
 use ipcscope_wire::tables::Site;
 use ipcscope_wire::vocabulary::{Class, Op};
+use serde::{Deserialize, Serialize};
 
 use super::delay::Doing;
 use super::queue::Turn;
@@ -14,7 +15,7 @@ use crate::stream::Slot;
 const MAX_NESTING: usize = 32;
 
 /// A task, a handler, an interrupt or one line's atomic section, on one core.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Work {
     /// What it is.
     pub context: ContextId,
@@ -49,7 +50,7 @@ impl Work {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Frame {
     work: usize,
     /// `None` if only its counter says that it runs.
@@ -58,7 +59,7 @@ struct Frame {
     interrupts_sleep: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Schedule {
     pub work: Vec<Work>,
     /// The points of runs and posts that have said nothing since a gap.

@@ -6,12 +6,13 @@ use ipcscope_model::{ChannelId, Command};
 use ipcscope_wire::command::Request;
 use ipcscope_wire::setting::{Arming, Breakpoint, MAX_TUNINGS, Tuning};
 use ipcscope_wire::vocabulary::{ChannelKind, Class, Op};
+use serde::{Deserialize, Serialize};
 
 use super::{Channel, Context, State, Subject};
 use crate::stream::Identity;
 
 /// What one core holds.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Held {
     /// With their keys.
     tunings: Vec<(u32, Tuning)>,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use ipcscope_model::stack::{Explanation, StackUse, TrapBacktrace, TrapId};
+use serde::{Deserialize, Serialize};
 
 use super::diagnosis::Wording;
 use super::{FindingKind, State};
@@ -11,7 +12,7 @@ use super::{FindingKind, State};
 const MAX_WAITING: usize = 256;
 
 /// The use of stacks, and the notes that wait for their trap's turn among the events.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Stacks {
     /// By core.
     usage: BTreeMap<usize, StackUse>,

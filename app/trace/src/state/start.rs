@@ -2,12 +2,13 @@
 
 use ipcscope_model::Kind;
 use ipcscope_wire::vocabulary::Op;
+use serde::{Deserialize, Serialize};
 
 use super::State;
 use super::tally::add;
 
 /// A core's latest run. A negative time is from before the trace began.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Start {
     /// The index of the core that started it, and when.
     pub launched: Option<(usize, i64)>,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ipcscope_model::control::{Cause, Stop};
 use ipcscope_model::{ChannelId, Event, Kind, Latency, RunState, printable};
+use serde::{Deserialize, Serialize};
 
 use super::State;
 
@@ -15,7 +16,7 @@ const MAX_TEXT: usize = 2048;
 const UNTIL_IT_MATTERS: u64 = u64::MAX;
 
 /// Why the debugger stopped each core.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Stops {
     latest: BTreeMap<usize, Stop>,
     /// By core, when its latest halt ended.
@@ -26,7 +27,7 @@ pub struct Stops {
 }
 
 /// Whether a message has waited for a halt, which is not the firmware's doing.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Held {
     No,
     /// For halts whose lengths are known, so the firmware's own share lies within this.

@@ -7,12 +7,13 @@ use ipcscope_model::stack::{Backtrace, Cause, Explanation, Fault, Stuck};
 use ipcscope_model::{ChannelId, Event, Kind, MessageId, Place, SourceId};
 use ipcscope_wire::tables::{self, CortexMFault};
 use ipcscope_wire::vocabulary::TrapKind;
+use serde::{Deserialize, Serialize};
 
 use super::{Custody, State, Subject};
 use words::Account;
 
 /// A fault, a panic or a lock-up.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trap {
     /// When it happened.
     pub time_ns: u64,
@@ -25,6 +26,7 @@ pub struct Trap {
     /// The function and line: the firmware's own, if a backtrace leads there.
     pub source: Option<SourceId>,
     /// The registers that show it, by name.
+    #[serde(with = "crate::stored")]
     pub registers: Vec<(&'static str, u32)>,
     /// The calls that led to it. Safe to print.
     pub backtrace: Option<Backtrace>,

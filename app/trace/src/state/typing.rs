@@ -7,6 +7,7 @@ use ipcscope_model::types::{Declared, Shape, Type};
 use ipcscope_model::{ChannelId, ContextId, Event, Kind, Stage, printable};
 use ipcscope_values::Value;
 use ipcscope_wire::vocabulary::{ChannelKind, Class};
+use serde::{Deserialize, Serialize};
 
 use super::{State, Subject};
 
@@ -14,12 +15,13 @@ use super::{State, Subject};
 pub(crate) type Found = Option<Result<Type, Arc<str>>>;
 
 /// The types of messages, variables and calls.
-#[derive(Clone, Debug, Default)]
-pub struct Typing(Arc<Known>);
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Typing(#[serde(with = "crate::stored")] Arc<Known>);
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Known {
     /// By core and address.
+    #[serde(with = "crate::stored")]
     anchors: HashMap<(usize, u32), Result<Type, Arc<str>>>,
     /// What the user asked for, by the channel's name: each core's idea of the type.
     given: HashMap<String, Vec<(usize, Type)>>,
@@ -29,8 +31,11 @@ struct Known {
     contexts: Vec<Option<Slot>>,
 }
 
-#[derive(Clone, Debug)]
+crate::stored::as_is!(Known);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Slot {
+    #[serde(with = "crate::stored")]
     found: Found,
     /// Before this, a namesake had another type.
     since_ns: u64,

@@ -2,11 +2,12 @@
 
 use ipcscope_model::{ContextId, Event, Kind};
 use ipcscope_wire::vocabulary::{Class, Op, Sharing};
+use serde::{Deserialize, Serialize};
 
 use super::{Context, Point, State, Subject};
 
 /// What has been read from something, and written to it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Variable {
     /// The latest that was read or written. `None` if a later write is missing.
     pub value: Option<u32>,
@@ -19,7 +20,7 @@ pub struct Variable {
 }
 
 /// Where an access came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Accessor {
     /// The index of the core.
     pub core: usize,

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, pod_read_unaligned};
 use ipcscope_wire::block::SIZE;
+use serde::{Deserialize, Serialize};
 
 use super::Piece;
 
@@ -9,7 +10,9 @@ use super::Piece;
 const LONGEST_READ: usize = Piece::MAX;
 
 /// The block that is arriving, with room for a whole read at its last byte.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Block {
+    #[serde(with = "crate::stored")]
     pub bytes: [u8; SIZE + LONGEST_READ],
     /// How much of it has arrived.
     pub filled: usize,

@@ -6,16 +6,19 @@ use ipcscope_wire::record::{LineNote, Tally};
 use ipcscope_wire::setting::Tuning;
 use ipcscope_wire::tables::Trap;
 use ipcscope_wire::vocabulary::Class;
+use serde::{Deserialize, Serialize};
 
 /// A point's place in its core's table.
 pub(crate) type Slot = u16;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Item {
     /// In the core's ticks as it is decoded; in nanoseconds once the timeline has placed it.
     pub time: i64,
     pub what: What,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum What {
     Point {
         slot: Slot,
@@ -36,6 +39,7 @@ pub(crate) enum What {
     Rare(Box<Rare>),
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Rare {
     Retract(Slot),
     Create(Identity),
@@ -86,6 +90,7 @@ pub(crate) enum Rare {
 }
 
 /// What the tables said here, apart from their counters.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Census {
     pub live: Vec<Identity>,
     pub gone: Vec<Identity>,
@@ -98,7 +103,7 @@ pub(crate) struct Census {
 }
 
 /// A point's latest value, or the time of its latest event. Its operation says which.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Detail {
     pub slot: Slot,
     pub value: u32,
@@ -107,7 +112,7 @@ pub(crate) struct Detail {
 }
 
 /// A point's counters, as they stand here.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Statement {
     pub slot: Slot,
     pub tally: Tally,
@@ -120,7 +125,7 @@ pub(crate) struct Statement {
 }
 
 /// A few bytes of a payload, in the room that an item has.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Piece {
     pub slot: Slot,
     pub is_first: bool,
@@ -136,7 +141,7 @@ impl Piece {
 const _: () = assert!(size_of::<Item>() <= 24);
 
 /// One object, apart from all others that ever had its key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Identity {
     pub class: Class,
     pub key: u32,

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use ipcscope_model::{Drained, Note, RunState};
 use ipcscope_wire::tables::{Status, join};
+use serde::{Deserialize, Serialize};
 
 use blocks::Block;
 pub(crate) use item::{Census, Detail, Identity, Item, Piece, Rare, Slot, Statement, What};
@@ -22,6 +23,7 @@ use reading::Reading;
 /// More readings than this can wait only if their counts are nonsense.
 const MAX_PENDING: usize = 64;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Stream {
     block: Block,
     parser: Parser,

@@ -8,6 +8,7 @@ use ipcscope_wire::compact::{self, Shape};
 use ipcscope_wire::layout::MAX_ENTRIES;
 use ipcscope_wire::record::{Head, Kind};
 use ipcscope_wire::tables::{Status, join};
+use serde::{Deserialize, Serialize};
 
 use super::blocks::Block;
 use super::item::{Identity, Item, Piece, Rare, Slot, Statement, What};
@@ -15,6 +16,7 @@ use super::item::{Identity, Item, Piece, Rare, Slot, Statement, What};
 /// Ticks are held below this, so that no arithmetic on a damaged time overflows.
 const MAX_TICKS: u64 = 1 << 60;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Parser {
     /// Each tag's point and the widths of its fields.
     tags: Vec<Option<(Slot, u8, u8)>>,

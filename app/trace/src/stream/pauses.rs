@@ -5,14 +5,16 @@
 //! between reading its clock and writing the event.
 
 use ipcscope_model::Pause;
+use serde::{Deserialize, Serialize};
 
 use super::item::{Item, Rare};
 
 /// The halts whose ends have yet to show, oldest first.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Pauses(Vec<Unended>);
 
 /// All the halts between two moves of the core's time.
+#[derive(Clone, Serialize, Deserialize)]
 struct Unended {
     /// The shortest of them, and all together at most.
     least_ns: u64,

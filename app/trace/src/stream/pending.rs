@@ -2,11 +2,13 @@
 
 use ipcscope_model::Place;
 use ipcscope_wire::tables::{Trap, join};
+use serde::{Deserialize, Serialize};
 
 use super::item::{Item, Rare};
 use super::parser::Parser;
 use super::reading::Reading;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Pending {
     Reading(Reading),
     Trap { trap: Box<Trap>, place: Option<Place>, unread: u32 },

@@ -7,10 +7,12 @@
 use ipcscope_model::Tables;
 use ipcscope_wire::tables::{Object, Point, join};
 use ipcscope_wire::vocabulary::Op;
+use serde::{Deserialize, Serialize};
 
 use super::item::{Census, Detail, Identity, Item, Rare, Slot, Statement};
 
 /// A reading whose end the stream has not yet reached.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Reading {
     tables: Box<Tables>,
     /// For each point, whether its counters may have moved during the reading.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use ipcscope_wire::tables::Status;
+use serde::{Deserialize, Serialize};
 
 use super::LONGEST_ROUND;
 
@@ -25,7 +26,7 @@ pub(super) struct Stretch {
 }
 
 /// Where a core's latest stretch was put.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Placed {
     /// Added to the core's ticks.
     pub shift: i64,
@@ -39,6 +40,7 @@ impl Placed {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Domain {
     hz: u32,
     wrap: i64,

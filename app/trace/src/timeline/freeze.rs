@@ -3,6 +3,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::stream::{Item, Rare};
 
 /// With no core known to be halted, events must come for this long with one time.
@@ -12,7 +14,7 @@ const PROOF: Duration = Duration::from_millis(100);
 const PATIENCE: Duration = Duration::from_millis(600);
 
 /// One core's events at its latest time.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Freeze {
     time: i64,
     /// The host's time when the first came.

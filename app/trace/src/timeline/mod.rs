@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use ipcscope_model::Note;
 use ipcscope_wire::tables::Status;
+use serde::{Deserialize, Serialize};
 
 use crate::decoder::DecodedCore;
 use crate::stream::{Item, Stream};
@@ -23,6 +24,7 @@ const LONGEST_ROUND: Duration = Duration::from_millis(200);
 /// A counter that lags the others by more than this after a halt has stood still during it.
 const HALT_LAG_NS: i64 = 20_000_000;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Timeline {
     domains: Vec<Domain>,
     cores: Vec<Option<CoreClock>>,
@@ -31,12 +33,13 @@ pub(crate) struct Timeline {
 }
 
 /// Which counter a core reads. The first that is seen is domain 0.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Clock {
     pub domain: usize,
     pub tick_ns: u64,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 struct CoreClock {
     domain: usize,
     placed: Option<Placed>,

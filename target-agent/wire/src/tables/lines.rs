@@ -8,6 +8,7 @@ use crate::record::LineNote;
 /// What a point's [`LineNote`]s refer to, and what holds where the stream has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Lines {
     /// Of the names of the files that its lines lie in. Each is written once.
     addresses: [u32; Lines::FILES],

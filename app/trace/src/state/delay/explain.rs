@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 
 use ipcscope_wire::vocabulary::{Class, Op};
+use serde::{Deserialize, Serialize};
 
 use super::{Doing, Journey, Reason};
 use crate::state::{Accumulator, BlindSpot, Blindness, Core, State};
 
 /// Where a message's time went.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Explanation {
     /// The message.
     pub journey: Journey,
@@ -17,7 +18,7 @@ pub struct Explanation {
 }
 
 /// All the time that went on one thing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Part {
     /// What that was.
     pub reason: Reason,

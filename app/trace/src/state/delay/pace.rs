@@ -3,6 +3,7 @@
 use ipcscope_model::{ChannelId, Event, Kind, Latency, MessageId, PoolId};
 use ipcscope_wire::tables::Binding;
 use ipcscope_wire::vocabulary::ChannelKind;
+use serde::{Deserialize, Serialize};
 
 use super::Doing;
 use crate::state::{Channel, State, Subject};
@@ -12,7 +13,7 @@ use crate::stream::Slot;
 pub(super) const RECENT: usize = 32;
 
 /// The latest times at which something happened.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Times {
     ring: [u64; RECENT],
     count: usize,
@@ -32,7 +33,7 @@ impl Times {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Pace {
     pub gets: Times,
     /// When the message of the latest get was put, and by which core.
@@ -56,7 +57,7 @@ pub(crate) struct Arrival {
 }
 
 /// A message's way from its put to its get, which [`State::explain`] can account for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Journey {
     /// Its number in the trace.
     pub message: MessageId,

@@ -2,13 +2,14 @@
 
 use ipcscope_model::{ContextId, Nanos, SourceId, counted};
 use ipcscope_wire::vocabulary::Class;
+use serde::{Deserialize, Serialize};
 
 use super::pace::RECENT;
 use super::{Explanation, Journey};
 use crate::state::{State, Subject};
 
 /// What a part of a latency went on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Reason {
     /// The signal was on its way, or the reader was coming out of its wait.
     Notification,

@@ -3,20 +3,24 @@
 use std::sync::Arc;
 
 use ipcscope_model::ChannelId;
+use serde::{Deserialize, Serialize};
 
 use super::{Arrival, Explanation, Journey};
 use crate::state::State;
 
 const KEPT: usize = 3;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Slowest {
     /// The least latency that earns a place.
     pub bar_ns: u64,
     /// Slowest first. A queue that grows makes every message the slowest, so each is explained only
     /// at the next review.
+    #[serde(with = "crate::stored")]
     messages: Vec<(Journey, Option<Arc<Explanation>>)>,
 }
+
+crate::stored::as_is!(Journey, Explanation);
 
 impl State {
     /// The messages of a channel that had its longest latencies, slowest first.

@@ -3,13 +3,15 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 const CHUNK: usize = 1 << u8::BITS;
 
 /// Together they reach further back than the dashboards' log.
 const CHUNKS: usize = 96;
 
 /// What a core does at one time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Doing {
     /// The task, handler, interrupt or atomic section at this place in its schedule.
     Work(u32),
@@ -25,11 +27,13 @@ pub(crate) enum Doing {
 type Stretch = (u64, Doing);
 
 /// A copy shares all but the newest stretches, since the state is copied for every frame.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Trail {
+    #[serde(with = "crate::stored")]
     newest: Box<[Stretch; CHUNK]>,
     /// How many of those are in use.
     used: u8,
+    #[serde(with = "crate::stored")]
     older: Arc<VecDeque<Arc<[Stretch; CHUNK]>>>,
     /// When the oldest began.
     pub since_ns: u64,

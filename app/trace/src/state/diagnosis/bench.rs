@@ -1,6 +1,7 @@
 //! What the debugger and an emulator add to a trace, which is not the firmware's doing.
 
 use ipcscope_model::Manifest;
+use serde::{Deserialize, Serialize};
 
 use crate::state::{Blindness, State};
 
@@ -8,7 +9,7 @@ use crate::state::{Blindness, State};
 const RECOVERY_NS: u64 = 250_000_000;
 
 /// What runs the firmware.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Bench {
     #[default]
     Chip,

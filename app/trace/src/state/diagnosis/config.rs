@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::Silence;
 
 /// A project's word on the lints. It is no part of a recording.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Config {
     /// The file that it is from. Safe to print.
     pub file: Option<String>,
@@ -16,7 +18,7 @@ pub struct Config {
 }
 
 /// How much a lint lets pass.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
     /// How long interrupts may stay masked.
     pub masked: Duration,

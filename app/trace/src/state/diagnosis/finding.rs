@@ -1,12 +1,13 @@
 //! Something that is wrong, in words.
 
 use ipcscope_model::{ChannelId, MessageId, Nanos, SourceId};
+use serde::{Deserialize, Serialize};
 
 use super::{FindingKind, Severity};
 use crate::{State, Subject, Trap};
 
 /// Something that is wrong. All its text is safe to print.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     /// What sort of thing.
     pub kind: FindingKind,
@@ -41,7 +42,7 @@ pub struct Finding {
 }
 
 /// An event that a finding rests on, or what a table still says of one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Clue {
     /// When it happened, which may be before the trace began.
     pub time_ns: i64,

@@ -1,7 +1,9 @@
 //! The kinds of finding.
 
+use serde::{Deserialize, Serialize};
+
 /// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Severity {
     /// The firmware has a bug.
     Error,
@@ -28,7 +30,7 @@ impl Severity {
 macro_rules! kinds {
     ($($kind:ident = $name:literal, $severity:ident, $meaning:literal;)*) => {
         /// What sort of thing is wrong.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum FindingKind {
             $(#[doc = $meaning] $kind,)*
         }

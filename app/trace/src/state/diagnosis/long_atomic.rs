@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use ipcscope_model::Nanos;
 use ipcscope_wire::vocabulary::{Class, Op, TaskKind};
+use serde::{Deserialize, Serialize};
 
 use super::bench::Bench;
 use super::step::Step;
@@ -23,11 +24,11 @@ const PARALLEL_DELAY_NS: u64 = 1_000_000_000;
 const PARALLEL_STREAK: u32 = 4;
 
 /// By core, and then as its work is.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Holds(Vec<Vec<Hold>>);
 
 /// One line's sections, or one task's runs.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Hold {
     began: Option<Reading>,
     /// When a review first saw the present run, and for how long time has stood still in it.
@@ -41,7 +42,7 @@ struct Hold {
     counted: u64,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Reading {
     /// Tells one run from the next.
     edges: u64,

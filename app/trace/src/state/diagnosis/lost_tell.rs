@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ipcscope_model::{ChannelId, Event};
 use ipcscope_wire::vocabulary::{ChannelKind, PortLane};
+use serde::{Deserialize, Serialize};
 
 use super::step::Step;
 use super::{FindingKind, Wording};
@@ -13,10 +14,10 @@ use crate::state::{Blindness, State, Subject};
 const LATE_GET_NS: u64 = 100_000_000;
 
 /// By channel and lane.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Tells(BTreeMap<(ChannelId, u8), Untaken>);
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Untaken {
     newest: Option<Step>,
     /// A put that seems to be lost, and the one that replaced it.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use ipcscope_model::{ChannelId, ContextId, SourceId, counted};
 use ipcscope_wire::vocabulary::{ChannelKind, Class, Op};
+use serde::{Deserialize, Serialize};
 
 use super::users::{Runner, User};
 use super::{Clue, FindingKind, Wording};
@@ -16,7 +17,7 @@ const PROMPT_NS: u64 = 1_000_000;
 /// An interrupt that takes most messages this soon is woken by them, and not by a timer.
 const DRIVEN_NS: u64 = 200_000;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Wakeups {
     /// By core, its count of sleeps and wakes at the latest review.
     sleeps: HashMap<usize, u32>,

@@ -37,6 +37,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use ipcscope_model::{ChannelId, SourceId};
+use serde::{Deserialize, Serialize};
 
 use super::{State, Subject};
 pub(crate) use buffers::{Act, Deed};
@@ -53,7 +54,7 @@ const REVIEW_NS: u64 = 50_000_000;
 const MAX_FINDINGS: usize = 200;
 
 /// What the lints remember.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Diagnosis {
     /// Each finding's place in the state's list.
     places: HashMap<Topic, usize>,
@@ -68,6 +69,8 @@ pub(super) struct Diagnosis {
     restarts: restart::Restarts,
     /// The severity of each finding when it was last tried as a cause and as a consequence.
     linked: Vec<Severity>,
+    /// No part of a checkpoint, which may be passed on in a recording.
+    #[serde(skip)]
     config: Arc<Config>,
     silenced: silence::Silenced,
     changes: u64,
@@ -82,7 +85,7 @@ pub(super) struct Diagnosis {
 }
 
 /// What a finding is about. Repeats of one fold together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Topic {
     pub kind: FindingKind,
     pub core: usize,
@@ -93,7 +96,7 @@ pub(super) struct Topic {
 }
 
 /// What a lint has to say; see [`Finding`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Wording {
     pub message: String,
     pub fix: String,

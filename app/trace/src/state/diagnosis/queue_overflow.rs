@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use ipcscope_model::{ChannelId, ContextId, Nanos, SourceId, counted};
 use ipcscope_wire::vocabulary::Op;
+use serde::{Deserialize, Serialize};
 
 use super::users::{Runner, Want};
 use super::{Clue, FindingKind, Severity, Wording};
@@ -28,13 +29,13 @@ const NOTICE_NS: u64 = 200_000_000;
 /// What a halt leaves in the queues may take this long to clear.
 const RECOVERY_NS: u64 = 1_000_000_000;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Overflows {
     channels: BTreeMap<ChannelId, Overflow>,
     excused_until_ns: u64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Overflow {
     writer: usize,
     source: Option<SourceId>,
@@ -54,7 +55,7 @@ struct Overflow {
 }
 
 /// Refusals with no put between them.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Run {
     /// From the put before it to its first refusal. If that put ended a burst, the burst's.
     pace_ns: u64,
@@ -62,7 +63,7 @@ struct Run {
     era: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Doing {
     Unknown,
     Stopped,

@@ -4,9 +4,11 @@
 
 use ipcscope_model::Nanos;
 use ipcscope_wire::vocabulary::Op;
+use serde::{Deserialize, Serialize};
 
 use super::{Clue, FindingKind, Severity, Topic, Wording};
 use crate::state::{CoreSet, State};
+use crate::stored::Phrase;
 
 /// A peer that is heard this long after a restart has outlived it, however the clocks were aligned.
 const OUTLIVES_NS: u64 = 100_000_000;
@@ -17,7 +19,7 @@ const PATIENCE_NS: u64 = 1_000_000_000;
 /// A watchdog that a halt has starved may strike this long after the resume.
 const AFTER_HALT_NS: u64 = 250_000_000;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Restarts {
     /// By core.
     runs: Vec<Run>,
@@ -26,7 +28,7 @@ pub(super) struct Restarts {
     pub held_ns: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Run {
     /// The user's resets whose boots have yet to show.
     asked: u32,
@@ -37,7 +39,7 @@ struct Run {
     era: Option<u32>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Restart {
     time_ns: u64,
     core: usize,
@@ -48,7 +50,8 @@ struct Restart {
     /// The cores that were running, and have not booted since.
     peers: CoreSet,
     /// Why the firmware may not be to blame.
-    excuse: Option<&'static str>,
+    #[serde(with = "crate::stored")]
+    excuse: Option<Phrase>,
     /// What to say in either case. The state forgets what they need as the core boots.
     alone: (Topic, Wording),
     together: Wording,

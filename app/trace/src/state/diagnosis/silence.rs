@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
 use super::{FindingKind, Topic, Wording};
@@ -11,7 +12,7 @@ use crate::{State, Subject};
 const MAX_SILENCED: usize = 10_000;
 
 /// Keeps one kind of finding from being raised.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Silence {
     /// Which.
     pub kind: FindingKind,
@@ -26,7 +27,7 @@ pub struct Silence {
 }
 
 /// What has been silenced so far.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Silenced {
     pub topics: HashSet<Topic>,
     /// By the silence's place in the configuration.

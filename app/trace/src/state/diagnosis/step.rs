@@ -1,12 +1,13 @@
 //! An event that may become evidence.
 
 use ipcscope_model::{Event, MessageId, SourceId};
+use serde::{Deserialize, Serialize};
 
 use super::Clue;
 use crate::State;
 
 /// A [`Clue`] without its words, which cost too much to make for every event.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Step {
     pub time_ns: u64,
     pub core: usize,

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 
 use ipcscope_model::{ChannelId, ContextId, Event, Nanos, Stage};
 use ipcscope_wire::vocabulary::{Op, PortLane};
+use serde::{Deserialize, Serialize};
 
 use super::bench::Bench;
 use super::step::Step;
@@ -28,7 +29,7 @@ const LONGEST_SLEEP_NS: u64 = 2_000_000;
 /// A timeout that such a host may have caused is named if no answer comes in so many reviews.
 const DOUBTFUL_REVIEWS: u8 = 6;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Inquiries {
     /// Oldest first.
     followed: Vec<Inquiry>,
@@ -38,7 +39,7 @@ pub(super) struct Inquiries {
     worded: HashSet<Topic>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Inquiry {
     route: usize,
     which: u8,
@@ -52,7 +53,7 @@ struct Inquiry {
     timeout: Option<Timeout>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Timeout {
     step: Step,
     /// What the server did then, as in `was asleep`.
@@ -60,7 +61,7 @@ struct Timeout {
     standing: Standing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Standing {
     /// An emulator's host may be to blame. It has this many reviews to go.
     Doubtful(u8),

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use ipcscope_model::{ChannelId, ContextId};
 use ipcscope_wire::tables::Binding;
 use ipcscope_wire::vocabulary::{Class, Op};
+use serde::{Deserialize, Serialize};
 
 use super::Clue;
 use crate::state::{Point, State, Subject, Wait};
@@ -17,7 +18,7 @@ use crate::stream::Slot;
 const MAX_USERS: usize = 32;
 
 /// What runs on a core.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Runner {
     /// Nothing that is traced.
     Thread,
@@ -27,7 +28,7 @@ pub(super) enum Runner {
     Hidden,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct User {
     pub core: usize,
     pub runner: Runner,

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::{FindingKind, Topic};
 use crate::state::{State, Subject};
 
 /// The most that one review adds. An emulator's clock can jump while no core gets to run.
 const MAX_STEP_NS: u64 = 150_000_000;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Vigil {
     suspicions: HashMap<(FindingKind, usize, Subject), Suspicion>,
     reviewed_ns: u64,
@@ -18,7 +20,7 @@ pub(super) struct Vigil {
     standstill: u32,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Suspicion {
     progress: u64,
     held_ns: u64,

@@ -6,6 +6,7 @@
 use ipcscope_model::{Place, SourceId, Tables};
 use ipcscope_wire::record::LineNote;
 use ipcscope_wire::tables;
+use serde::{Deserialize, Serialize};
 
 use crate::state::State;
 use crate::stream::{Rare, Slot, Statement};
@@ -13,7 +14,7 @@ use crate::stream::{Rare, Slot, Statement};
 /// The most that are told apart for one point. Any more are unknown.
 const MAX_LINES: usize = 256;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Lines {
     entry: tables::Lines,
     files: [Option<String>; tables::Lines::FILES],

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use ipcscope_model::{ChannelId, Event};
+use serde::{Deserialize, Serialize};
 
 use super::Deed;
 use super::stale_data::Sighting;
@@ -12,7 +13,7 @@ use crate::state::{State, Subject};
 const FIX: &str =
     "wait until the send is done before writing to its buffer, or send from two in turn";
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Sends {
     /// The latest of each route, by what tells its sends apart.
     started: BTreeMap<(usize, u8), (Deed, u32)>,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ipcscope_model::{ChannelId, PoolId, SourceId};
 use ipcscope_wire::vocabulary::Op;
+use serde::{Deserialize, Serialize};
 
 use super::{Clue, Deed, buffer};
 use crate::state::{Custody, Descriptor, Point, State, Subject};
@@ -12,7 +13,7 @@ use crate::state::{Custody, Descriptor, Point, State, Subject};
 const BURST_NS: u64 = 500_000;
 
 /// What the buffers of one hoard have in common.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Origin {
     /// The core that has them.
     pub core: u8,

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use ipcscope_model::{PoolId, counted};
 use ipcscope_wire::vocabulary::Op;
+use serde::{Deserialize, Serialize};
 
 use super::Deed;
 use super::holders::{Hoard, Origin, hoards, may_be_unseen_ring, queued, users};
@@ -21,7 +22,7 @@ const LONG_NS: u64 = 10_000_000_000;
 pub(super) type Growths = BTreeMap<Origin, Growth>;
 
 /// What a hoard has done since its oldest buffer became the oldest.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Growth {
     oldest_ns: u64,
     since_steady_ns: u64,

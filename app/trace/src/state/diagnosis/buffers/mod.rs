@@ -11,13 +11,14 @@ mod use_after_free;
 use std::collections::BTreeMap;
 
 use ipcscope_model::{Event, PoolId, SourceId};
+use serde::{Deserialize, Serialize};
 
 use super::Clue;
 use crate::state::State;
 pub(crate) use use_after_free::Act;
 
 /// What these lints remember.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Buffers {
     /// How long the firmware has been seen to run, less any jumps.
     steady_ns: u64,
@@ -61,7 +62,7 @@ fn buffer(state: &State, pool: PoolId, index: u16) -> String {
 }
 
 /// When, where and by whom something was done.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Deed {
     pub time_ns: u64,
     pub core: u8,

@@ -1,6 +1,7 @@
 //! A pool that refuses allocs. Back-pressure does that for a moment, which is only worth a note.
 
 use ipcscope_model::{ChannelId, PoolId, counted};
+use serde::{Deserialize, Serialize};
 
 use super::holders::{Hoard, carriers, hoards, may_be_unseen_ring};
 use super::{Clue, Deed};
@@ -11,7 +12,7 @@ use crate::state::{State, Subject};
 const STARVED_NS: u64 = 500_000_000;
 
 /// A pool's dry spells, in each of which all of it is out and no alloc succeeds.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Spell {
     /// The latest refusal that was seen, and the pool's allocs by then.
     latest: Option<(Deed, u64)>,
@@ -33,7 +34,7 @@ impl Spell {
 }
 
 /// Who had a pool's buffers when an alloc was refused.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Holding {
     refusal: Deed,
     words: String,

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use ipcscope_model::setting::Checksum;
 use ipcscope_model::{ChannelId, Event, Kind, MessageId, PoolId, Stage};
 use ipcscope_wire::vocabulary::{ChannelKind, Op};
+use serde::{Deserialize, Serialize};
 
 use super::holders::users;
 use super::{Clue, Deed};
@@ -18,7 +19,7 @@ use crate::state::{State, Subject};
 /// The most puts that are remembered, and the most gets that wait to be judged.
 const MOST: usize = 1024;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Sums {
     puts: BTreeMap<MessageId, (ChannelId, Sighting)>,
     garbled: Vec<Garbled>,
@@ -27,7 +28,7 @@ pub(super) struct Sums {
 }
 
 /// A message's bytes as one core saw them.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Sighting {
     pub deed: Deed,
     message: MessageId,
@@ -48,7 +49,7 @@ impl Sighting {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Garbled {
     channel: ChannelId,
     sent: Sighting,

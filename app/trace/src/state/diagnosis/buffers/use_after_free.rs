@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use ipcscope_model::{ChannelId, MessageId, PoolId};
 use ipcscope_wire::vocabulary::Op;
+use serde::{Deserialize, Serialize};
 
 use super::holders::{latest_boot_ns, users};
 use super::{Buffers, Clue, Deed, buffer};
@@ -22,7 +23,7 @@ const MOST: usize = 1024;
 pub(super) type FreedInFlight = BTreeMap<MessageId, Deed>;
 
 /// What was done with a free buffer.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Act {
     Free,
     Put(ChannelId),
@@ -30,7 +31,7 @@ pub(crate) enum Act {
     Chain,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Misuse {
     pub buffer: Buffer,
     pub freed: Freed,
@@ -134,7 +135,7 @@ impl State {
         message: MessageId,
         free: Deed,
     ) {
-        if !self.channels[id.index()].writers.iter().eq([free.core.into()]) {
+        if !self.channels[id.index()].writers.iter().eq([usize::from(free.core)]) {
             return;
         }
         let all = &mut self.diagnosis.buffers.freed_in_flight;

@@ -5,6 +5,7 @@ mod graph;
 use ipcscope_model::Nanos;
 use ipcscope_wire::tables::Binding;
 use ipcscope_wire::vocabulary::ChannelKind;
+use serde::{Deserialize, Serialize};
 
 use super::users::Want;
 use super::{FindingKind, Severity, Topic, Wording};
@@ -18,7 +19,7 @@ const ENDLESS_NS: u64 = 250_000_000;
 const OPEN_NS: u64 = 1_000_000_000;
 
 /// What a deadlock holds up.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Knot {
     /// Its place among the findings.
     pub finding: usize,

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use ipcscope_model::types::Type;
 use ipcscope_model::{ChannelId, ContextId, SourceId, Tables};
 use ipcscope_wire::vocabulary::{Class, Namespace};
+use serde::{Deserialize, Serialize};
 
 use super::difference::first_difference;
 use super::{Attempt, subject};
@@ -14,7 +15,7 @@ use crate::state::{State, Subject};
 
 const FIX: &str = "Declare it in one place, build both images from that, and load them together";
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Layouts {
     /// What each image says of the channels that several declare, by key, instance and core.
     declared: BTreeMap<(u32, u32, usize), Declaration>,
@@ -22,7 +23,7 @@ pub(super) struct Layouts {
     compared: HashSet<(ChannelId, usize, usize)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Declaration {
     capacity: u32,
     item_size: u32,

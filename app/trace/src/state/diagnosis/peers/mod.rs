@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 
 use ipcscope_model::{ChannelId, Event, SourceId, Tables};
 use ipcscope_wire::vocabulary::{Class, Namespace, Outcome, Refusal};
+use serde::{Deserialize, Serialize};
 
 use super::{Clue, Severity, Topic, Wording};
 use crate::state::registry::name;
@@ -21,7 +22,7 @@ const PATIENCE_NS: u64 = 1_000_000_000;
 /// A trap this soon after a failure is taken to be over it.
 const AT_ONCE_NS: u64 = 5_000_000;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Peers {
     /// By core, namespace and name, as the latest tables have them.
     attempts: BTreeMap<(usize, u8, String), Attempt>,
@@ -33,7 +34,7 @@ pub(super) struct Peers {
 }
 
 /// How a core's latest use of a name went.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Attempt {
     core: usize,
     among: Namespace,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ipcscope_model::{ChannelId, SourceId, counted};
 use ipcscope_wire::vocabulary::{ChannelKind, Op};
+use serde::{Deserialize, Serialize};
 
 use super::Attempt;
 use crate::state::diagnosis::FindingKind::RingCorrupt;
@@ -16,14 +17,14 @@ const LIMIT_NS: u64 = 250_000_000;
 const FIX: &str = "Look for a write past the end of what lies before its indices, or for a second \
                    reader or writer on one lane; a watchpoint on the index catches either";
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Rings {
     /// The lanes whose counters have been seen to add up, by channel and lane.
     sound: BTreeMap<(u32, u8), Sound>,
     boots: BTreeMap<usize, u32>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Sound {
     instance: u32,
     /// When they last added up.

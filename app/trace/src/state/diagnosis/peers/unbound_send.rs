@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use ipcscope_model::{ChannelId, ContextId, SourceId};
 use ipcscope_values::closest;
 use ipcscope_wire::vocabulary::{Class, Namespace, Outcome};
+use serde::{Deserialize, Serialize};
 
 use super::{Attempt, PATIENCE_NS};
 use crate::state::diagnosis::FindingKind::UnboundSend;
@@ -17,7 +18,7 @@ const LONG_WAIT_NS: u64 = 10_000_000_000;
 /// The refused sends to deleted channels that are yet to be judged, by core and channel.
 pub(super) type Strays = BTreeMap<(usize, u32), Stray>;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(in crate::state::diagnosis) struct Stray {
     first_ns: u64,
     last_ns: u64,

@@ -9,13 +9,14 @@ use std::collections::HashMap;
 
 use ipcscope_model::{ContextId, Event, Kind};
 use ipcscope_wire::vocabulary::{Class, Op, Sharing};
+use serde::{Deserialize, Serialize};
 
 use super::step::Step;
 use super::{FindingKind, Topic, Wording};
 use crate::state::{Blindness, State, Subject};
 use order::Order;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Races {
     order: Order,
     /// Each thread's latest access of each sort.
@@ -24,7 +25,7 @@ pub(super) struct Races {
     topics: HashMap<(ContextId, usize, usize), Topic>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Access {
     step: Step,
     thread: usize,

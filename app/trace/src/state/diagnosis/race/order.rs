@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use ipcscope_model::{ContextId, Event, Kind, MessageId};
 use ipcscope_wire::vocabulary::{ChannelKind, Class};
+use serde::{Deserialize, Serialize};
 
 use crate::state::{State, Subject};
 
@@ -14,7 +15,7 @@ const MAX_MESSAGES: usize = 4096;
 const MAX_THREADS: usize = 128;
 
 /// For each thread, the latest of its accesses that is known to have happened.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Clock(Vec<u64>);
 
 impl Clock {
@@ -29,7 +30,7 @@ impl Clock {
 }
 
 /// One interrupt on one core, or else all the rest that the core runs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Thread {
     pub core: usize,
     pub interrupt: Option<ContextId>,
@@ -37,7 +38,7 @@ pub struct Thread {
 }
 
 /// What carries one thread's past to another, besides a message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Baton {
     /// A channel's puts, or a task's posts and runs.
     Whole(Subject),
@@ -45,7 +46,7 @@ enum Baton {
     Descriptor(Subject, u16),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Order {
     /// The first are the cores', by index.
     pub threads: Vec<Thread>,
