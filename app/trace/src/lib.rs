@@ -17,9 +17,9 @@ pub use merge::Trace;
 pub use state::{
     Accessor, Accumulator, Activity, Asks, BlindSpot, BlindSpots, Blindness, Call, Channel, Clue,
     Config, Console, ConsoleLine, Context, Core, CoreSet, Custody, Descriptor, Finding,
-    FindingKind, Grant, Images, Knot, Latencies, Limits, Link, Load, Name, Pauses, Pool, Port,
-    PortEnd, Queued, Recipient, SAMPLE_NS, Severity, Share, Silence, Stacks, Start, State, Stops,
-    Subject, Traffic, Trap, Typing, Unsendable, Usage, Variable, Voice, Wait, Waiting, Work,
-    name_hint,
+    FindingKind, Grant, Images, Knot, Latencies, Limits, Link, Load, Name, Occupation, Pauses,
+    Pool, Port, PortEnd, Queued, Recipient, SAMPLE_NS, Severity, Share, Silence, Stacks, Start,
+    State, Stops, Subject, Traffic, Trap, Typing, Unsendable, Usage, Variable, Voice, Wait,
+    Waiting, Work, name_hint,
 };
 pub use state::{Explanation, Hop, Journey, Lineage, Part, Reason, Relation};

@@ -92,6 +92,12 @@ impl BlindSpots {
         self.ended
     }
 
+    /// A count that rises whenever one begins or ends.
+    #[inline]
+    pub fn changes(&self) -> u64 {
+        2 * self.ended + self.open.len() as u64
+    }
+
     /// Those that have ended since [`ended`](Self::ended) was `count`. Only one who looks at every
     /// event sees them all.
     pub fn ended_since(&self, count: u64) -> &[BlindSpot] {

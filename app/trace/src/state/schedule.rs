@@ -116,8 +116,7 @@ impl Schedule {
 
     #[inline]
     fn innermost_of(&self, class: Class) -> Option<ContextId> {
-        let mut running = self.running.iter().map(|frame| &self.work[frame.work]);
-        running.rfind(|work| work.class == class).map(|work| work.context)
+        self.running().rfind(|work| work.class == class).map(|work| work.context)
     }
 
     /// The place in `work` of what runs now, if anything does. `None` if a gap hides that.
@@ -147,10 +146,15 @@ impl Schedule {
         !self.sections.is_empty()
     }
 
+    /// Outermost first.
+    #[inline]
+    pub fn running(&self) -> impl DoubleEndedIterator<Item = &Work> {
+        self.running.iter().map(|frame| &self.work[frame.work])
+    }
+
     /// Those that are running, outermost first.
     pub fn interrupts(&self) -> impl Iterator<Item = ContextId> {
-        let running = self.running.iter().map(|frame| &self.work[frame.work]);
-        running.filter(|work| work.class == Class::Interrupt).map(|work| work.context)
+        self.running().filter(|work| work.class == Class::Interrupt).map(|work| work.context)
     }
 
     /// The places in `work` of the outermost section and of the innermost task.
