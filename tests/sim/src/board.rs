@@ -26,7 +26,7 @@ pub fn round_trip_bytes(speed: LinkSpeed) -> usize {
 pub struct Board<F> {
     /// What it runs.
     pub firmware: F,
-    chip: Chip,
+    pub(crate) chip: Chip,
     speed: LinkSpeed,
     now: Rc<Cell<Duration>>,
 }

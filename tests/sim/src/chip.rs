@@ -1,12 +1,14 @@
-//! Two cores that share one agent's memory, and their counters.
+//! Cores that share one agent's memory, and their counters.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
 
 use ipcscope_agent::{Agent, Clock, Config, Image, Layout, Tracer};
 
-/// The agent with its default ring, and room for many idle channels.
-type Memory = Agent<2, 2048, 128, 64>;
+/// The agent's default ring, and room for many idle channels.
+const RING: usize = 2048;
+const POINTS: usize = 128;
+const OBJECTS: usize = 64;
 
 thread_local!(static CORE: Cell<u8> = const { Cell::new(0) });
 
@@ -38,24 +40,48 @@ impl Counter {
 
 /// What firmware runs on. Its memory is never freed, since an agent's must be static.
 pub struct Chip {
-    memory: &'static Memory,
-    registers: &'static [Cell<u32>; 2],
+    memory: *mut [u32],
+    pub(crate) layout: Layout,
+    start: Box<dyn Fn(Config) -> Option<Tracer>>,
+    registers: &'static [Cell<u32>],
     /// How each core's counter runs.
-    pub counters: [Counter; 2],
-    tracers: [Option<Tracer>; 2],
+    pub counters: Vec<Counter>,
+    tracers: Vec<Option<Tracer>>,
 }
 
 impl Chip {
     /// Where the agent's memory seems to be.
     pub const ADDRESS: u32 = 0x2000_0000;
-    /// How it is laid out.
-    pub const LAYOUT: Layout = Memory::LAYOUT;
+    /// How it is laid out on a chip of two cores.
+    pub const LAYOUT: Layout = Agent::<2, RING, POINTS, OBJECTS>::LAYOUT;
 
     /// A chip on which neither core has started.
     pub fn new(counters: [Counter; 2]) -> Self {
+        Self::with::<2, RING, POINTS, OBJECTS>(counters)
+    }
+
+    /// The same with an [`Agent`] of any size.
+    pub fn with<
+        const CORES: usize,
+        const RING: usize,
+        const POINTS: usize,
+        const OBJECTS: usize,
+    >(
+        counters: [Counter; CORES],
+    ) -> Self {
         // SAFETY: an agent's memory may hold anything before it starts.
-        let memory = Box::leak(unsafe { Box::<Memory>::new_zeroed().assume_init() });
-        Self { memory, registers: Box::leak(Box::default()), counters, tracers: [None; 2] }
+        let agent: &Agent<CORES, RING, POINTS, OBJECTS> =
+            Box::leak(unsafe { Box::new_zeroed().assume_init() });
+        let first = std::ptr::from_ref(agent).cast::<u32>().cast_mut();
+        Self {
+            memory: std::ptr::slice_from_raw_parts_mut(first, size_of_val(agent) / 4),
+            layout: Agent::<CORES, RING, POINTS, OBJECTS>::LAYOUT,
+            // SAFETY: `boot` gives a static register, and nothing of the core's previous boot runs.
+            start: Box::new(|config| unsafe { agent.start(config) }),
+            registers: vec![Cell::new(0); CORES].leak(),
+            counters: counters.into(),
+            tracers: vec![None; CORES],
+        }
     }
 
     /// Boots `core` at `ns`, for the first time or as after a warm reset.
@@ -65,8 +91,7 @@ impl Chip {
         let Counter { hz, bits, shared, .. } = self.counters[core];
         let clock = Clock { counter: self.registers[core].as_ptr(), hz, bits, shared };
         let config = Config { name: "", core_id: || CORE.get(), clock, image: Image::NONE };
-        // SAFETY: the register is static, and nothing of this core's previous boot runs any more.
-        self.tracers[core] = unsafe { self.memory.start(config) };
+        self.tracers[core] = (self.start)(config);
         self.tracers[core].expect("tracing is enabled")
     }
 
@@ -80,10 +105,10 @@ impl Chip {
     fn word(&self, address: u32) -> *mut u32 {
         let offset = (address - Self::ADDRESS) as usize;
         assert!(
-            offset.is_multiple_of(4) && offset < size_of::<Memory>(),
+            offset.is_multiple_of(4) && offset / 4 < self.memory.len(),
             "{address:#x} is not the agent's"
         );
-        std::ptr::from_ref(self.memory).cast::<u32>().cast_mut().wrapping_byte_add(offset)
+        self.memory.cast::<u32>().wrapping_byte_add(offset)
     }
 
     pub(crate) fn load(&self, address: u32) -> u32 {

@@ -23,19 +23,20 @@ pub struct Host {
 impl Host {
     /// Attaches to `board`. If no time has passed on it, that is from reset, as `run` does.
     pub fn attach(board: &Board<impl Firmware>) -> Self {
-        Self::attach_with(board, Chip::LAYOUT)
+        Self::attach_with(board, board.chip.layout)
     }
 
     /// The same, for an ELF that states `layout`.
     pub fn attach_with(board: &Board<impl Firmware>, layout: Layout) -> Self {
         let agent =
             Agent::new(Chip::ADDRESS, layout, |_| true).expect("the layout is the agent's own");
-        let mut drain = Drain::new(vec![agent]).expect("two cores are allowed");
+        let mut drain = Drain::new(vec![agent]).expect("so many cores are allowed");
         let from_reset = board.now().is_zero();
         if from_reset {
             drain.prepare_for_reset(&mut board.at_reset()).expect("the link never fails");
         }
-        let images = vec![Image { name: "simulated".into(), cores: 2, build: None }];
+        let cores = board.chip.counters.len() as _;
+        let images = vec![Image { name: "simulated".into(), cores, build: None }];
         Self {
             manifest: Manifest { images, from_reset, ..Manifest::default() },
             rounds: Vec::new(),
