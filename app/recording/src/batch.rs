@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::stored::{self, LeadIn, Opening};
 
 /// Gathers rounds into batches.
-pub(crate) struct Encoder {
+pub struct Encoder {
     /// How the next batch would open, were it to begin now.
     opening: Opening,
     bytes: Vec<u8>,
@@ -21,6 +21,7 @@ fn append(bytes: &mut Vec<u8>, value: &impl Serialize) {
 }
 
 impl Encoder {
+    /// For rounds of this many cores.
     pub fn new(cores: usize) -> Self {
         Self {
             opening: Opening { host_us: 0, cores: vec![LeadIn::default(); cores] },
@@ -28,10 +29,12 @@ impl Encoder {
         }
     }
 
-    pub fn len(&self) -> usize {
-        self.bytes.len()
+    /// The batch so far.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
     }
 
+    /// Adds a round to it.
     pub fn push(&mut self, round: &Round) {
         if self.bytes.is_empty() {
             append(&mut self.bytes, &self.opening);
@@ -68,6 +71,7 @@ impl Encoder {
         }
     }
 
+    /// Ends it. The next round begins another.
     pub fn take(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.bytes)
     }
@@ -75,14 +79,14 @@ impl Encoder {
 
 /// Gives the rounds of one batch.
 #[derive(Default)]
-pub(crate) struct Decoder {
+pub struct Batch {
     bytes: Vec<u8>,
     cursor: usize,
     host_us: u64,
     positions: Vec<u64>,
 }
 
-impl Decoder {
+impl Batch {
     /// Also gives a round that makes up for the batches before, for when one of them is missing.
     pub fn open(bytes: Vec<u8>, cores: usize) -> Option<(Self, Round)> {
         let mut cursor = 0;
@@ -106,6 +110,12 @@ impl Decoder {
         Some((Self { bytes, cursor, host_us: opening.host_us, positions }, round))
     }
 
+    /// Takes in what has been added to it since, given `whole` as it is now.
+    pub fn grow(&mut self, whole: &[u8]) {
+        self.bytes.extend(whole.get(self.bytes.len()..).unwrap_or_default());
+    }
+
+    /// Whether it has given all its rounds.
     pub fn is_finished(&self) -> bool {
         self.cursor == self.bytes.len()
     }

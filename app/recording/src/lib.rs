@@ -5,11 +5,14 @@
 //! describes it.
 
 mod batch;
+mod checkpoint;
 mod reader;
 mod stored;
 mod writer;
 
-pub use reader::{ReadError, Reader};
+pub use batch::{Batch, Encoder};
+pub use checkpoint::{Checkpoint, checkpoints};
+pub use reader::{Bookmark, ReadError, Reader};
 pub use writer::{WriteError, Writer};
 
 /// The MCAP profile, which is followed by the format's version.
@@ -17,6 +20,9 @@ const PROFILE: &str = "ipcscope/";
 const VERSION: u32 = 2;
 /// The first version whose rounds have notes.
 const NOTES_SINCE: u32 = 2;
+
+/// The largest record, and the largest chunk once it is unpacked. Batches are about 1 MiB at most.
+const MAX_RECORD: usize = 16 << 20;
 
 /// The name of the metadata record that says that an error ended the trace.
 const CUT_SHORT: &str = "cut short";

@@ -1,18 +1,17 @@
-//! Reads a recording from start to end, in bounded memory, giving all that is intact.
+//! Reads a recording from its start or from a bookmark, in bounded memory, giving all that is intact.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 
 use ipcscope_model::{Manifest, Round, printable};
 use ipcscope_wire::layout::MAX_CORES;
-use mcap::records::{ChunkHeader, Record};
+use mcap::records::{ChunkHeader, Record, op};
 use mcap::sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions};
 use mcap::{McapError, parse_record};
 
-use crate::batch::Decoder;
-use crate::{BATCH_CHANNEL, CUT_SHORT, MANIFEST_CHANNEL, NOTES_SINCE, PROFILE, VERSION};
-
-/// The largest chunk, compressed or not. The writer's are about 1 MiB at most.
-const MAX_CHUNK: usize = 16 << 20;
+use crate::batch::Batch;
+use crate::{
+    BATCH_CHANNEL, CUT_SHORT, MANIFEST_CHANNEL, MAX_RECORD, NOTES_SINCE, PROFILE, VERSION,
+};
 
 /// Why a recording cannot be read. Each message is a sentence about "it", the file.
 #[derive(Debug, thiserror::Error)]
@@ -38,11 +37,25 @@ pub struct Reader<R> {
     chunks: Chunks<R>,
     manifest: Manifest,
     has_notes: bool,
-    batch: Decoder,
+    batch: Batch,
     /// The number of the batch that should come next.
     expected: u32,
     /// Whether the latest thing read was damaged.
     damaged: bool,
+    bookmark: Bookmark,
+}
+
+/// A place between two rounds of a recording.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Bookmark {
+    /// Where a record starts.
+    pub(crate) offset: u64,
+    /// What a reader knew as it got there.
+    pub(crate) expected: u32,
+    pub(crate) damaged: bool,
+    pub(crate) is_cut_short: bool,
+    /// How many rounds it gave from there on.
+    pub(crate) rounds: u32,
 }
 
 /// What the top level of an MCAP file holds.
@@ -64,12 +77,7 @@ struct Chunks<R> {
 impl<R: Read> Reader<R> {
     /// Reads as far as the manifest.
     pub fn new(source: R) -> Result<Self, ReadError> {
-        let options = LinearReaderOptions::default()
-            .with_emit_chunks(true)
-            .with_record_length_limit(MAX_CHUNK);
-        let parser = LinearReader::new_with_options(options);
-        let mut chunks =
-            Chunks { source, parser, bytes_read: 0, has_footer: false, is_cut_short: false };
+        let mut chunks = Chunks::new(source, Bookmark::default());
         let Some(Part::Header(profile)) = chunks.next()? else {
             return Err(ReadError::NotARecording);
         };
@@ -84,13 +92,39 @@ impl<R: Read> Reader<R> {
             .filter(|manifest: &Manifest| manifest.cores() <= MAX_CORES);
         let manifest = manifest.ok_or(ReadError::NoManifest)?;
         Ok(Self {
+            bookmark: Bookmark { offset: chunks.bytes_read, ..Bookmark::default() },
             chunks,
             manifest,
             has_notes,
-            batch: Decoder::default(),
+            batch: Batch::default(),
             expected: 0,
             damaged: false,
         })
+    }
+
+    /// The place after the latest round that it gave.
+    pub fn bookmark(&self) -> Bookmark {
+        self.bookmark
+    }
+
+    /// A second reader, which goes on from `bookmark` in another `source` of the same recording.
+    pub fn resume<S: Read + Seek>(
+        &self,
+        mut source: S,
+        bookmark: Bookmark,
+    ) -> io::Result<Reader<S>> {
+        source.seek(SeekFrom::Start(bookmark.offset))?;
+        let mut reader = Reader {
+            chunks: Chunks::new(source, bookmark),
+            manifest: self.manifest.clone(),
+            has_notes: self.has_notes,
+            batch: Batch::default(),
+            expected: bookmark.expected,
+            damaged: bookmark.damaged,
+            bookmark,
+        };
+        (0..bookmark.rounds).try_for_each(|_| reader.next_round().map(drop))?;
+        Ok(reader)
     }
 
     /// What was traced.
@@ -110,18 +144,31 @@ impl<R: Read> Reader<R> {
 
     /// The next round. A damaged batch is left out, which the trace then shows as a gap.
     pub fn next_round(&mut self) -> io::Result<Option<Round>> {
+        let round = self.read_round()?;
+        self.bookmark.rounds += u32::from(round.is_some());
+        Ok(round)
+    }
+
+    fn read_round(&mut self) -> io::Result<Option<Round>> {
         loop {
             if !self.batch.is_finished() {
                 match self.batch.next_round(self.has_notes) {
                     Some(round) => return Ok(Some(round)),
-                    None => (self.batch, self.damaged) = (Decoder::default(), true),
+                    None => (self.batch, self.damaged) = (Batch::default(), true),
                 }
             }
+            self.bookmark = Bookmark {
+                offset: self.chunks.bytes_read,
+                expected: self.expected,
+                damaged: self.damaged,
+                is_cut_short: self.chunks.is_cut_short,
+                rounds: 0,
+            };
             match self.chunks.next()? {
                 None => return Ok(None),
                 Some(Part::Message(BATCH_CHANNEL, number, bytes)) => {
                     let follows = number == self.expected && !self.damaged;
-                    let opened = Decoder::open(bytes, self.manifest.cores());
+                    let opened = Batch::open(bytes, self.manifest.cores());
                     (self.expected, self.damaged) = (number.wrapping_add(1), opened.is_none());
                     if let Some((batch, lead_in)) = opened {
                         self.batch = batch;
@@ -138,6 +185,16 @@ impl<R: Read> Reader<R> {
 }
 
 impl<R: Read> Chunks<R> {
+    /// `source` must be at the bookmark's offset.
+    fn new(source: R, Bookmark { offset, is_cut_short, .. }: Bookmark) -> Self {
+        let options = LinearReaderOptions::default()
+            .with_skip_start_magic(offset != 0)
+            .with_emit_chunks(true)
+            .with_record_length_limit(MAX_RECORD);
+        let parser = LinearReader::new_with_options(options);
+        Self { source, parser, bytes_read: offset, has_footer: false, is_cut_short }
+    }
+
     /// `None` at the end of the file, or where its framing can no longer be followed.
     fn next(&mut self) -> io::Result<Option<Part>> {
         while !self.has_footer {
@@ -147,6 +204,7 @@ impl<R: Read> Chunks<R> {
                     self.parser.notify_read(read);
                     self.bytes_read += read as u64;
                 }
+                Some(Ok(LinearReadEvent::Record { opcode: op::ATTACHMENT, .. })) => {}
                 Some(Ok(LinearReadEvent::Record { opcode, data })) => {
                     match parse_record(opcode, data) {
                         Ok(Record::Header(header)) => {
@@ -172,7 +230,7 @@ impl<R: Read> Chunks<R> {
 }
 
 fn unpack(header: &ChunkHeader, compressed: &[u8]) -> Option<Part> {
-    let size = usize::try_from(header.uncompressed_size).ok().filter(|&size| size <= MAX_CHUNK)?;
+    let size = usize::try_from(header.uncompressed_size).ok().filter(|&size| size <= MAX_RECORD)?;
     let records = zstd::bulk::decompress(compressed, size).ok()?;
     if crc32fast::hash(&records) != header.uncompressed_crc {
         return None;

@@ -10,7 +10,7 @@ use mcap::records::{MessageHeader, Metadata};
 use mcap::{McapError, WriteOptions};
 
 use crate::batch::Encoder;
-use crate::{BATCH_CHANNEL, CUT_SHORT, MANIFEST_CHANNEL, PROFILE, VERSION};
+use crate::{BATCH_CHANNEL, CUT_SHORT, MANIFEST_CHANNEL, PROFILE, VERSION, checkpoint};
 
 /// A batch ends after this long, or at this size.
 const FLUSH_PERIOD: Duration = Duration::from_millis(500);
@@ -51,6 +51,8 @@ impl Writer {
             .disable_seeking(true)
             .chunk_size(None)
             .emit_message_indexes(false)
+            // Checkpoints check themselves, and older readers would show a bad CRC as a gap.
+            .calculate_attachment_crcs(false)
             // Events hold little that repeats, so higher levels only make them slower to read.
             .compression_level(1)
             .compression_threads(0)
@@ -79,10 +81,20 @@ impl Writer {
     pub fn push(&mut self, round: &Round) -> Result<(), WriteError> {
         self.encoder.push(round);
         self.now = round.host_time;
-        if self.now >= self.flushed_at + FLUSH_PERIOD || self.encoder.len() >= BATCH_BYTES {
+        if self.now >= self.flushed_at + FLUSH_PERIOD || self.encoder.bytes().len() >= BATCH_BYTES {
             self.flush()?;
         }
         Ok(())
+    }
+
+    /// Stores a checkpoint after the rounds so far, unless it is too large for a reader to skip.
+    pub fn checkpoint(&mut self, bytes: &[u8]) -> Result<(), WriteError> {
+        if bytes.len() > checkpoint::MAX_BYTES {
+            return Ok(());
+        }
+        self.flush()?;
+        self.mcap.attach(&checkpoint::attachment(self.now, bytes))?;
+        Ok(self.mcap.flush()?)
     }
 
     /// Says that an error ended the trace, so that it reads as truncated.
