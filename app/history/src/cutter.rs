@@ -25,13 +25,13 @@ pub(crate) struct Cutter {
     start: Mark,
     pub end: Mark,
     bytes: u64,
-    /// When the summary was last given out, and how many events there were.
-    shown: (Duration, u64),
+    /// When the summary was last given out, and how far it went.
+    shown: (Duration, Mark),
 }
 
 impl Cutter {
     pub fn new(spacing: Spacing, start: Mark, state: &State) -> Self {
-        let (summariser, shown) = (Summariser::new(state), (Duration::ZERO, start.events));
+        let (summariser, shown) = (Summariser::new(state), (Duration::ZERO, start));
         Self { spacing, summariser, start, end: start, bytes: 0, shown }
     }
 
@@ -60,10 +60,11 @@ impl Cutter {
 
     /// How the stretch has grown, with a new summary if that is due by the clock `now`.
     pub fn growth(&mut self, state: &State, now: Duration) -> Growth {
-        if now < self.shown.0 + REFRESH || self.end.events == self.shown.1 {
+        let reach = |mark: Mark| (mark.events, mark.now_ns);
+        if now < self.shown.0 + REFRESH || reach(self.end) == reach(self.shown.1) {
             return Growth { end: self.end, summary: None };
         }
-        self.shown = (now, self.end.events);
+        self.shown = (now, self.end);
         self.whole(state)
     }
 

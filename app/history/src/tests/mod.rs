@@ -1,6 +1,7 @@
 //! The state after any seek is the state from playing to there. The traces are real recordings.
 
 mod live;
+mod overview;
 mod recorded;
 mod sealed;
 

@@ -41,6 +41,17 @@ impl Usage {
     }
 }
 
+impl From<Class> for Usage {
+    /// For the class of something that runs.
+    fn from(class: Class) -> Self {
+        match class {
+            Class::Interrupt => Self::Interrupt,
+            Class::Handler => Self::Handler,
+            _ => Self::Task,
+        }
+    }
+}
+
 /// A part of a core's time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Share {
@@ -86,9 +97,7 @@ impl Core {
             let usage = match work.class {
                 Class::Section => return None,
                 _ if work.is_only_woken_here() => return None,
-                Class::Interrupt => Usage::Interrupt,
-                Class::Handler => Usage::Handler,
-                _ => Usage::Task,
+                class => class.into(),
             };
             let (context, runs) = (Some(work.context), Some(work.runs()));
             Some(Share { usage, context, ns: work.self_ns, runs, longest_ns: work.longest_ns })
