@@ -57,6 +57,6 @@ impl Spacing {
 
 impl Default for Spacing {
     fn default() -> Self {
-        Self(500_000)
+        Self(400_000)
     }
 }

@@ -201,16 +201,30 @@ pub fn parse_time(text: &str) -> Result<u64, Error> {
     time("this", &Spanned { value, span: 0..text.len() }).map_err(|error| error.within(text))
 }
 
+/// A size by itself, such as `512MiB`, in whole bytes.
+pub fn parse_size(text: &str) -> Result<u64, Error> {
+    let value = Literal { text: text.trim().into(), is_quoted: false };
+    let (literal, usage) =
+        (Spanned { value, span: 0..text.len() }, "write it as in `512MiB` or `4GiB`");
+    let bytes = number("this", Dimension::Size, usage, &literal).and_then(|bytes| {
+        whole(bytes).ok_or_else(|| Error::new(&literal.span, "this size is out of range", usage))
+    });
+    bytes.map_err(|error| error.within(text))
+}
+
+fn whole(number: Number) -> Option<u64> {
+    match number {
+        Number::Integer(whole) => whole.try_into().ok(),
+        fraction => (fraction.to_f64().round() as i128).try_into().ok(),
+    }
+}
+
 /// `literal` in whole nanoseconds. `name` is what it is for.
 pub fn time(name: &str, literal: &Spanned<Literal>) -> Result<u64, Error> {
     let ns = number(name, Dimension::Time, "write it as in `1.5ms` or `200us`", literal)?;
-    let whole = match ns {
-        Number::Integer(ns) => ns,
-        fraction => fraction.to_f64().round() as i128,
-    };
-    let refusal =
-        |_| Error::new(&literal.span, "this time is out of range", "write one from `0` up");
-    u64::try_from(whole).map_err(refusal)
+    whole(ns).ok_or_else(|| {
+        Error::new(&literal.span, "this time is out of range", "write one from `0` up")
+    })
 }
 
 /// `literal` as a number that `field` can be compared with.

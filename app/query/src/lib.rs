@@ -30,7 +30,7 @@ mod token;
 mod truth;
 mod written;
 
-pub use compile::parse_time;
+pub use compile::{parse_size, parse_time};
 pub use complete::{Completion, complete};
 pub use error::{Error, Span};
 pub use filter::Filter;

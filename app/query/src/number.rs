@@ -82,7 +82,7 @@ pub enum Dimension {
     Size,
 }
 
-const UNITS: [(&str, Dimension, i128); 13] = [
+const UNITS: [(&str, Dimension, i128); 15] = [
     ("ns", Dimension::Time, 1),
     ("us", Dimension::Time, 1_000),
     // The micro sign and the Greek letter.
@@ -95,8 +95,10 @@ const UNITS: [(&str, Dimension, i128); 13] = [
     ("B", Dimension::Size, 1),
     ("KiB", Dimension::Size, 1 << 10),
     ("MiB", Dimension::Size, 1 << 20),
+    ("GiB", Dimension::Size, 1 << 30),
     ("kB", Dimension::Size, 1_000),
     ("MB", Dimension::Size, 1_000_000),
+    ("GB", Dimension::Size, 1_000_000_000),
 ];
 
 /// `KB` means 1000 to some and 1024 to others, so it is no unit.
@@ -178,6 +180,7 @@ fn unit_help(name: &str) -> String {
         ("usec" | "msec" | "nsec", _) => format!("did you mean `{}`?", &name[..2]),
         ("sec" | "secs" | "seconds", _) => "did you mean `s`?".into(),
         (_, Some(unit)) => format!("did you mean `{unit}`?"),
-        _ => "times are in ns, us, ms, s, min or h, and sizes in B, KiB, MiB, kB or MB".into(),
+        _ => "times are in ns, us, ms, s, min or h, and sizes in B, KiB, MiB, GiB, kB, MB or GB"
+            .into(),
     }
 }

@@ -91,8 +91,28 @@ stored! {
     [K: Plain + Eq + Hash, V: Stored] HashMap<K, V> => Vec<(K, V::Form)>,
         |it| it.iter().map(|(key, value)| (key.clone(), value.store())).collect(),
         |all| all.into_iter().map(|(key, form)| Some((key, V::restore(form)?))).collect();
-    [T: Plain, const N: usize] [T; N] => Vec<T>, |it| it.to_vec(), |all| all.try_into().ok();
+    [const N: usize] [u8; N] => Vec<u8>, |it| it.to_vec(), |all| all.try_into().ok();
+    // These hold times, which take half the room as steps.
+    [const N: usize] [u64; N] => Vec<u64>,
+        |it| steps(it.iter().copied()).collect(),
+        |all| Vec::from_iter(sums(all)).try_into().ok();
+    [T: Plain, const N: usize] [(u64, T); N] => (Vec<u64>, Vec<T>),
+        |it| (steps(it.iter().map(|it| it.0)).collect(), it.iter().map(|it| it.1.clone()).collect()),
+        |(times, rest)| Vec::from_iter(sums(times).zip(rest)).try_into().ok();
     [T: Plain] vec::IntoIter<T> => Vec<T>, |it| it.as_slice().to_vec(), |all| Some(all.into_iter());
+}
+
+/// How far each number is from the one before.
+fn steps(numbers: impl Iterator<Item = u64>) -> impl Iterator<Item = u64> {
+    numbers.scan(0, |before, number| Some(number.wrapping_sub(std::mem::replace(before, number))))
+}
+
+/// Undoes [`steps`].
+fn sums(steps: Vec<u64>) -> impl Iterator<Item = u64> {
+    steps.into_iter().scan(0, |sum: &mut u64, step| {
+        *sum = sum.wrapping_add(step);
+        Some(*sum)
+    })
 }
 
 /// A type that serde knows.

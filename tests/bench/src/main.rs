@@ -1,12 +1,13 @@
 //! Measures ipcscope beside its peers: on the target, over the link and on the host.
 
+mod history;
 mod host;
 mod link;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use comfy_table::{CellAlignment, Table, presets};
 use ipcscope_cost::{Goal, Measurement};
 
@@ -22,19 +23,20 @@ struct Args {
     parts: Vec<Part>,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Target,
     Messages,
     Adapters,
     Link,
     Host,
+    History,
 }
 
 fn main() -> Result<()> {
     let args = Args::parse();
     let mut all = Vec::new();
-    for part in [Part::Target, Part::Messages, Part::Adapters, Part::Link, Part::Host] {
+    for &part in Part::value_variants() {
         if args.parts.is_empty() || args.parts.contains(&part) {
             let figures = match part {
                 Part::Target => ipcscope_cost::measure()?,
@@ -42,6 +44,7 @@ fn main() -> Result<()> {
                 Part::Adapters => ipcscope_cost::measure_adapters()?,
                 Part::Link => link::measure(args.quick)?,
                 Part::Host => host::measure(args.quick)?,
+                Part::History => history::measure(args.quick)?,
             };
             println!("{}\n", table(&figures));
             all.extend(figures);

@@ -7,7 +7,7 @@ use crate::{Error, Step};
 
 fn begin(spill: Spill) -> (Live, History, Vec<Round>) {
     let (manifest, rounds) = rounds(&busy());
-    let live = Live::new(&manifest, options(500), Some(spill));
+    let live = Live::new(&manifest, options(1500), Some(spill));
     let history = live.scribe.history().unwrap();
     (live, history, rounds)
 }
@@ -43,7 +43,7 @@ fn the_newest_round_can_be_sought_and_followed_while_the_trace_grows() {
 fn check_what_is_left(history: &History) {
     let start = history.extent().start.events;
     assert_ne!(start, 0);
-    Played::new(&busy(), 8, 2).check(history, start + 1.., "partly dropped");
+    Played::new(&busy(), 4, 2).check(history, start + 1.., "partly dropped");
     let seek = |number| history.seek(At::Event(number), &Cancel::default());
     assert!(matches!(seek(start), Err(Error::Dropped)));
     assert_eq!(seek(start + 1).unwrap().unwrap().number, start + 1);
@@ -51,7 +51,7 @@ fn check_what_is_left(history: &History) {
 
 #[test]
 fn past_the_cap_the_history_begins_at_a_checkpoint() {
-    const CAP: u64 = 1_000_000;
+    const CAP: u64 = 120_000;
     let (mut live, history, rounds) = begin(Spill { cap: CAP, keep: None });
     let mut left_behind = history.player(At::Event(1), 0, &Cancel::default()).unwrap();
     let sizes = Vec::from_iter(rounds.iter().filter_map(|round| Some(live.push(round)?.len())));

@@ -22,9 +22,9 @@ fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-/// A flood of pooled messages, with a few thousand events.
+/// Twelve thousand events of pooled messages.
 fn busy() -> Vec<u8> {
-    fs::read(root().join("app/cli/assets/tour.mcap")).unwrap()
+    fs::read(root().join("tests/recordings/ci/new.mcap")).unwrap()
 }
 
 fn rounds(recording: &[u8]) -> (Manifest, Vec<Round>) {
@@ -157,7 +157,11 @@ impl Live {
 
 /// Records a recording's rounds again, with checkpoints.
 fn record(recording: &[u8], options: Options) -> Vec<u8> {
-    let ((manifest, rounds), mut file) = (rounds(recording), tempfile::tempfile().unwrap());
+    record_rounds(rounds(recording), options)
+}
+
+fn record_rounds((manifest, rounds): (Manifest, Vec<Round>), options: Options) -> Vec<u8> {
+    let mut file = tempfile::tempfile().unwrap();
     let mut writer = Writer::new(file.try_clone().unwrap(), &manifest).unwrap();
     let mut live = Live::new(&manifest, options, None);
     for round in &rounds {

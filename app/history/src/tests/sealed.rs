@@ -22,7 +22,7 @@ pub fn records(bytes: &[u8], opcode: u8) -> Vec<Range<usize>> {
 }
 
 fn sealed() -> Vec<u8> {
-    record(&busy(), options(1000))
+    record(&busy(), options(3000))
 }
 
 /// Checks seeks, and counts the recording's own checkpoints that are in use at the end.
@@ -30,7 +30,7 @@ fn trusted(bytes: &[u8], options: Options) -> (usize, u64) {
     // The survey then makes none.
     let history = open(bytes, Options { spacing: Spacing::events(u64::MAX), ..options });
     let extent = history.wait(&Cancel::default()).unwrap();
-    Played::new(bytes, 3, 5).check(&history, .., "sealed");
+    Played::new(bytes, 1, 5).check(&history, .., "sealed");
     (history.stretches().len() - 1, extent.revision)
 }
 
@@ -48,7 +48,7 @@ fn the_users_own_checkpoints_are_used_even_if_the_recorder_was_killed() {
 #[test]
 fn a_short_recording_has_none_and_nor_has_one_made_with_no_key() {
     let short = Options { spacing: Spacing::default(), ..options(0) };
-    for options in [short, Options { key: Key::None, ..options(1000) }] {
+    for options in [short, Options { key: Key::None, ..options(3000) }] {
         assert_eq!(records(&record(&busy(), options), ATTACHMENT), []);
     }
 }
@@ -59,11 +59,11 @@ fn those_under_another_key_or_configuration_are_ignored() {
         assert_eq!(trusted(&sealed(), Options { key, ..options(0) }), (0, 0));
     }
     // Having no key is not the same as having one of zeros.
-    let zeros = record(&busy(), Options { key: Key::Given([0; 16]), ..options(1000) });
+    let zeros = record(&busy(), Options { key: Key::Given([0; 16]), ..options(3000) });
     assert_eq!(trusted(&zeros, Options { key: Key::None, ..options(0) }), (0, 0));
 
     let config = Arc::new(Config { file: Some("ipcscope.toml".into()), ..Config::default() });
-    let configured = record(&busy(), Options { config, ..options(1000) });
+    let configured = record(&busy(), Options { config, ..options(3000) });
     assert_eq!(trusted(&configured, options(0)), (0, 0));
 }
 

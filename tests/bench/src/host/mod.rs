@@ -40,17 +40,15 @@ const WORK: [Work; 9] = [
 ];
 
 pub fn measure(quick: bool) -> Result<Vec<Measurement>> {
-    let program = std::env::current_exe()?
-        .with_file_name(format!("ipcscope{}", std::env::consts::EXE_SUFFIX));
+    let program = program()?;
     let scratch = tempfile::tempdir()?;
-    let duration = if quick { "--duration=200ms" } else { "--duration=15s" };
+    let duration = if quick { "200ms" } else { "15s" };
     let (repeats, here) = (if quick { 1 } else { REPEATS }, Path::new(SOURCES));
     let mut figures = Vec::new();
     for (label, firmware) in [("one channel, payloads", "flood"), ("200 channels", "crowd")] {
         let (recording, ctf) =
             (scratch.path().join(format!("{firmware}.mcap")), scratch.path().join(firmware));
-        let options = ["--chip=qemu-an521", "--headless", duration, "--record"];
-        run(Command::new(&program).arg("run").arg(build(firmware)?).args(options).arg(&recording))?;
+        record(firmware, duration, &recording)?;
         let millions = ctf::convert(&recording, &ctf)? as f64 / 1e6;
         let (rules, script) = (here.join(format!("{firmware}.rules")), here.join("gets.rhai"));
         let output = scratch.path().join("output");
@@ -85,6 +83,17 @@ pub fn measure(quick: bool) -> Result<Vec<Measurement>> {
         }
     }
     Ok(figures)
+}
+
+/// The `ipcscope` that was built with this program.
+pub fn program() -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.with_file_name(format!("ipcscope{}", std::env::consts::EXE_SUFFIX)))
+}
+
+/// Runs one of the firmware workspace's programs under QEMU, and records it.
+pub fn record(firmware: &str, duration: &str, to: &Path) -> Result<()> {
+    let options = ["--chip=qemu-an521", "--headless", "--duration", duration, "--record"];
+    run(Command::new(program()?).arg("run").arg(build(firmware)?).args(options).arg(to)).map(drop)
 }
 
 /// Builds one of the firmware workspace's programs.

@@ -15,6 +15,7 @@ pub(super) const RECENT: usize = 32;
 /// The latest times at which something happened.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Times {
+    #[serde(with = "crate::stored")]
     ring: [u64; RECENT],
     count: usize,
 }
