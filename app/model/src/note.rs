@@ -35,6 +35,25 @@ pub enum Note {
     Untraced(u8),
     /// It writes events while its counter stands still. A decoder makes this, and it is never stored.
     Frozen {},
+    /// What the whole trace found, of which this recording is a part.
+    Finding(Box<Recalled>),
+}
+
+/// A finding in words and names, which may be from a file and so are not safe to print.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "named as in a report")]
+pub struct Recalled {
+    pub kind: String,
+    pub severity: String,
+    pub message: String,
+    pub fix: String,
+    /// The name of what it is about, or nothing.
+    pub subject: String,
+    pub channel: Option<String>,
+    /// A file and a line.
+    pub source: Option<(String, u32)>,
+    /// The time, the index of the core, and what it did.
+    pub evidence: Vec<(i64, u8, String)>,
 }
 
 /// How long a halt for reading lasted, in the host's microseconds: at least, and at most.

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufWriter};
 use std::time::Duration;
 
-use ipcscope_model::{Manifest, Round};
+use ipcscope_model::{Manifest, Note, Round};
 use mcap::records::{MessageHeader, Metadata};
 use mcap::{McapError, WriteOptions};
 
@@ -79,6 +79,9 @@ impl Writer {
 
     /// Adds a round. It reaches the disk within half a second of the host's time.
     pub fn push(&mut self, round: &Round) -> Result<(), WriteError> {
+        if round.cores.iter().any(|core| core.notes.contains(&Note::Damage {})) {
+            return self.leave_out(round);
+        }
         self.encoder.push(round);
         self.now = round.host_time;
         if self.now >= self.flushed_at + FLUSH_PERIOD || self.encoder.bytes().len() >= BATCH_BYTES {
@@ -110,7 +113,17 @@ impl Writer {
         self.sync()
     }
 
-    fn flush(&mut self) -> Result<(), WriteError> {
+    /// For a round that a reader made in place of a damaged batch. The next reader makes it again.
+    fn leave_out(&mut self, round: &Round) -> Result<(), WriteError> {
+        self.flush()?;
+        self.encoder.push(round);
+        self.encoder.take();
+        self.batches += 1;
+        Ok(())
+    }
+
+    /// Has all rounds so far reach the disk.
+    pub fn flush(&mut self) -> Result<(), WriteError> {
         let batch = self.encoder.take();
         if !batch.is_empty() {
             self.write(BATCH_CHANNEL, &batch)?;

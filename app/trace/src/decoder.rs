@@ -48,6 +48,15 @@ impl Decoder {
         Self { streams, timeline: Timeline::new(manifest.cores()), drafts }
     }
 
+    pub(crate) fn streams(&self) -> &[Stream] {
+        &self.streams
+    }
+
+    /// Where the timeline has a core's latest item.
+    pub(crate) fn now_ns(&self, core: usize) -> Option<i64> {
+        self.timeline.nanos(core, self.streams[core].time()?)
+    }
+
     /// Decodes the next round.
     pub fn decode(&mut self, round: Round) -> Decoded {
         let Round { host_time, busy, cores, .. } = round;

@@ -7,6 +7,7 @@
 
 mod decoder;
 mod merge;
+mod opening;
 mod state;
 mod stored;
 mod stream;
@@ -14,6 +15,7 @@ mod timeline;
 
 pub use decoder::{Decoded, Decoder};
 pub use merge::Trace;
+pub use opening::{Keepsakes, Opening};
 pub use state::{
     Accessor, Accumulator, Activity, Asks, BlindSpot, BlindSpots, Blindness, Call, Channel, Clue,
     Config, Console, ConsoleLine, Context, Core, CoreSet, Custody, Descriptor, Finding,

@@ -2,6 +2,7 @@
 
 mod alignment;
 mod backdate;
+mod horizon;
 mod logs;
 mod queue;
 mod skew;
@@ -129,6 +130,7 @@ impl Trace {
         self.release_lines_beyond(0, &mut sink);
         self.state.hasten_review();
         self.state.diagnose();
+        self.state.recall_findings();
     }
 
     /// The time up to which nothing more can arrive, keeping `margin` short of cores that are behind.

@@ -17,6 +17,7 @@ impl State {
             Note::Absent(absence) => self.learn_absence(core, absence),
             Note::Untraced(id) => self.learn_untraced(id),
             Note::Frozen {} => self.begin_freeze(),
+            Note::Finding(finding) => self.learn_finding(core, *finding),
             Note::Stop(_) => self.expect_boot(core),
             Note::Log(_) | Note::Pause(_) | Note::Stuck(_) => {}
         }
@@ -39,6 +40,7 @@ impl State {
             | Note::Absent(_)
             | Note::Untraced(_)
             | Note::Frozen {}
+            | Note::Finding(_)
             | Note::Pause(_)
             | Note::Log(_) => None,
         }

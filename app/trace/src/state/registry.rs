@@ -352,7 +352,7 @@ impl State {
         subject
     }
 
-    fn is_deleted(&self, subject: Subject) -> bool {
+    pub(super) fn is_deleted(&self, subject: Subject) -> bool {
         match subject {
             Subject::Channel(id) => self.channels[id.index()].deleted,
             Subject::Pool(id) => self.pools[id.index()].deleted,

@@ -62,6 +62,11 @@ impl State {
         self.settings[core].era
     }
 
+    /// All that `core` holds, with their keys.
+    pub(crate) fn tunings_of(&self, core: usize) -> &[(u32, Tuning)] {
+        &self.settings[core].tunings
+    }
+
     fn tunings(&self, subject: Subject) -> impl Iterator<Item = Tuning> {
         let wanted = self.identity(subject).map(|it| (it.class as u8, it.key));
         let cores = (0..self.settings.len()).filter(move |&core| self.shares_key(core, subject));

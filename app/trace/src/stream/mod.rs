@@ -1,6 +1,7 @@
 //! One core's rounds as a sequence of items.
 
 mod blocks;
+mod edge;
 mod item;
 mod parser;
 mod pauses;
@@ -14,6 +15,7 @@ use ipcscope_wire::tables::{Status, join};
 use serde::{Deserialize, Serialize};
 
 use blocks::Block;
+pub(crate) use edge::Edge;
 pub(crate) use item::{Census, Detail, Identity, Item, Piece, Rare, Slot, Statement, What};
 use parser::Parser;
 use pauses::Pauses;

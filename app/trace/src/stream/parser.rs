@@ -22,7 +22,7 @@ pub(crate) struct Parser {
     tags: Vec<Option<(Slot, u8, u8)>>,
     /// The same for the present width of tags.
     shapes: Vec<Option<(Slot, Shape)>>,
-    tag_bits: u8,
+    pub tag_bits: u8,
     delay_bits: u8,
     clock_mask: u32,
     /// The time of the latest event or sync.
@@ -37,7 +37,7 @@ pub(crate) struct Parser {
     trailing: u32,
     from_reset: bool,
     /// Bytes were skipped since the latest header.
-    skipped: bool,
+    pub skipped: bool,
 }
 
 enum Stop {

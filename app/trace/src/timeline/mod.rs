@@ -187,6 +187,12 @@ impl Timeline {
         })
     }
 
+    /// Where it puts `ticks` of a core's latest boot.
+    pub fn nanos(&self, core: usize, ticks: i64) -> Option<i64> {
+        let clock = self.cores[core].as_ref()?;
+        Some(self.domains[clock.domain].nanos(ticks + clock.placed?.shift))
+    }
+
     /// The target's time at `host_time`, as far as can be told.
     pub fn now_ns(&self, host_time: Duration) -> Option<i64> {
         self.domains.iter().map(|domain| domain.nanos(domain.now(host_time))).max()

@@ -36,7 +36,7 @@ impl State {
 
     /// Whether what began at `since_ns` may have gone otherwise but for a halt, a fault or an
     /// injection.
-    pub(super) fn is_disturbed(&self, since_ns: u64) -> bool {
+    pub(in crate::state) fn is_disturbed(&self, since_ns: u64) -> bool {
         let since_ns = since_ns.saturating_sub(RECOVERY_NS);
         self.diagnosis.meddled_ns.is_some_and(|it| it >= since_ns)
             || self.blind_spots.between(since_ns, self.now_ns).any(|it| it.cause == Blindness::Halt)

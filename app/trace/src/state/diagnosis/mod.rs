@@ -23,6 +23,7 @@ mod peer_reset;
 mod peers;
 mod queue_overflow;
 mod race;
+mod recalled;
 mod restart;
 mod silence;
 mod step;
@@ -36,7 +37,7 @@ mod vigil;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use ipcscope_model::{ChannelId, SourceId};
+use ipcscope_model::{ChannelId, Recalled, SourceId};
 use serde::{Deserialize, Serialize};
 
 use super::{State, Subject};
@@ -82,6 +83,8 @@ pub(super) struct Diagnosis {
     overflows: queue_overflow::Overflows,
     buffers: buffers::Buffers,
     peers: peers::Peers,
+    /// With their cores.
+    recalled: Vec<(usize, Recalled)>,
 }
 
 /// What a finding is about. Repeats of one fold together.

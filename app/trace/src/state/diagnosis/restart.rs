@@ -64,6 +64,15 @@ impl State {
         &mut runs[core]
     }
 
+    /// Whether a trace that began now would see only some of a restart, and so mistake it.
+    pub(crate) fn is_restarting(&self) -> bool {
+        let Restarts { runs, undecided, .. } = &self.diagnosis.restarts;
+        let is_due = |(core, run): (usize, &Run)| {
+            run.is_awaited && self.now_ns < self.alive_ns(core) + 5 * PATIENCE_NS
+        };
+        undecided.is_some() || runs.iter().enumerate().any(is_due)
+    }
+
     /// The user has reset the core. This comes ahead of its boot.
     pub(in crate::state) fn expect_boot(&mut self, core: usize) {
         let run = self.run_of(core);

@@ -24,6 +24,14 @@ pub(crate) struct Lines {
     is_stated: bool,
 }
 
+impl Lines {
+    /// The note that has made `source` its point's, if one has.
+    pub fn stated(&self, source: Option<SourceId>) -> Option<LineNote> {
+        let known = self.known.iter().find(|(_, known)| Some(*known) == source);
+        self.is_stated.then(|| known.map_or(LineNote::NONE, |(note, _)| *note))
+    }
+}
+
 impl State {
     /// Takes in what `tables` say of the point's lines.
     pub(super) fn define_lines(&mut self, core: usize, slot: usize, tables: &Tables) {
