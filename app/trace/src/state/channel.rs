@@ -1,6 +1,6 @@
 //! A channel: its totals, its latencies, and the messages that wait in it.
 
-use ipcscope_model::{ChannelId, SourceId};
+use ipcscope_model::{ChannelId, MessageId, SourceId};
 use ipcscope_wire::vocabulary::ChannelKind;
 use serde::{Deserialize, Serialize};
 
@@ -187,15 +187,23 @@ impl Channel {
 
     /// The waiting messages whose puts were seen, oldest first.
     pub fn waiting(&self) -> Vec<&Waiting> {
-        // Beyond a lane's capacity, the older ones must have been got in a gap.
-        let most = if self.lane_capacity == 0 { usize::MAX } else { self.lane_capacity as usize };
-        let newest = self
-            .lanes
-            .iter()
-            .flat_map(|lane| lane.waiting.iter().skip(lane.waiting.len().saturating_sub(most)));
-        let mut waiting: Vec<_> = newest.map(|(_, message)| message).collect();
+        let mut waiting: Vec<_> = self.waiting_by_lane().collect();
         waiting.sort_by_key(|message| message.since_ns);
         waiting
+    }
+
+    /// Whether `message` is among them.
+    pub fn holds(&self, message: MessageId) -> bool {
+        self.waiting_by_lane().any(|waiting| waiting.message == message)
+    }
+
+    fn waiting_by_lane(&self) -> impl Iterator<Item = &Waiting> {
+        // Beyond a lane's capacity, the older ones must have been got in a gap.
+        let most = if self.lane_capacity == 0 { usize::MAX } else { self.lane_capacity as usize };
+        let newest = self.lanes.iter().flat_map(move |lane| {
+            lane.waiting.iter().skip(lane.waiting.len().saturating_sub(most))
+        });
+        newest.map(|(_, message)| message)
     }
 
     /// Messages sent a second, lately.

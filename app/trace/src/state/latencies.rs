@@ -77,6 +77,22 @@ impl Latencies {
         (self.count() > 0).then(|| self.times.value_at_percentile(percent).min(self.max_ns))
     }
 
+    /// The shortest, or 0 if there are none.
+    pub fn min_ns(&self) -> u64 {
+        self.times.min()
+    }
+
+    /// The longest, exactly.
+    pub fn max_ns(&self) -> u64 {
+        self.max_ns
+    }
+
+    /// Each latency that occurs and how often, shortest first.
+    pub fn counts(&self) -> impl Iterator<Item = (u64, u64)> {
+        let all = self.times.iter_recorded();
+        all.map(|it| (it.value_iterated_to().min(self.max_ns), it.count_at_value()))
+    }
+
     /// How far off 99% of those between separate clocks may be. 0 if there are none.
     pub fn uncertainty_ns(&self) -> u64 {
         self.uncertainties.as_ref().map_or(0, |all| all.value_at_percentile(99.0))

@@ -191,6 +191,14 @@ impl Lineage {
     }
 }
 
+impl State {
+    /// How many messages have begun, which is the number of the newest.
+    #[inline]
+    pub fn messages(&self) -> u64 {
+        self.next_message.get() - 1
+    }
+}
+
 /// Whether the core may have begun to handle something else unseen.
 fn may_hide_cause(state: &State, core: usize, since_ns: u64, until_ns: u64) -> bool {
     let mut spots = state.blind_spots.between(since_ns, until_ns);
