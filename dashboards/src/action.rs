@@ -1,12 +1,12 @@
 //! What a key means, and what comes of it.
 
-use crate::{Request, View};
+use crate::{Dashboard, Request, View};
 
 /// The rows that a page key moves by.
 const PAGE: isize = 16;
 
 /// Something that the user does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub enum Action {
     /// Go to this view.
     Show(View),
@@ -14,9 +14,15 @@ pub enum Action {
     NextView,
     /// Go to the view on the left.
     PreviousView,
-    /// Give the arrow keys to the view's next panel.
+    /// Open the list of views and dashboards.
+    PickView,
+    /// Open that of dashboards alone.
+    PickLayout,
+    /// Give the focused panel the whole screen, or take it back.
+    FullScreen,
+    /// Give the focus to the next panel.
     NextPanel,
-    /// Give them to its previous one.
+    /// Give it to the previous one.
     PreviousPanel,
     /// Move the selection.
     Move(Step),
@@ -50,6 +56,10 @@ pub enum Action {
     Debug(Control),
     /// Play the rest of a recording at once.
     SkipToEnd,
+    /// Leave the mouse to the terminal, or take it again.
+    ToggleMouse,
+    /// Do what only one key does.
+    Run(fn(&mut Dashboard) -> Option<Effect>),
     /// Open or close the help.
     Help,
     /// Leave.
@@ -84,24 +94,30 @@ pub enum Step {
     First,
     /// To the bottom.
     Last,
+    /// To this row, as a click does.
+    To(usize),
 }
 
 impl Step {
-    /// How many rows down it goes, unless it goes to an end.
+    /// How many rows down it goes, unless it goes to a place.
     pub(crate) fn rows(self) -> Option<isize> {
         match self {
             Self::Up => Some(-1),
             Self::Down => Some(1),
             Self::PageUp => Some(-PAGE),
             Self::PageDown => Some(PAGE),
-            Self::First | Self::Last => None,
+            Self::First | Self::Last | Self::To(_) => None,
         }
     }
 
     /// Where it leads from `row`, in a list of `len` rows.
     pub(crate) fn from(self, row: usize, len: usize) -> usize {
         let last = len.saturating_sub(1);
-        let end = if self == Self::First { 0 } else { last };
+        let end = match self {
+            Self::First => 0,
+            Self::To(row) => row.min(last),
+            _ => last,
+        };
         self.rows().map_or(end, |rows| row.min(last).saturating_add_signed(rows).min(last))
     }
 }

@@ -5,12 +5,16 @@ use std::rc::Rc;
 use ipcscope_model::Event;
 use ipcscope_trace::State;
 
+use crate::frame::Frame;
+use crate::layout_file::OVERVIEW;
 use crate::log::{LogCursor, LogRows, is_sleep};
 use crate::moment::{Change, Moment};
+use crate::mouse::Mouse;
+use crate::picker::Picker;
 use crate::prompt::{History, Prompt};
 use crate::selection::Selection;
 use crate::widgets::scroll::Scroll;
-use crate::{Notice, Scene, View};
+use crate::{Notice, Preferences, Scene, View};
 
 /// The whole screen. A reference to it is a ratatui widget.
 pub struct Dashboard {
@@ -22,12 +26,17 @@ pub struct Dashboard {
     pub(crate) frozen: Option<Rc<Moment>>,
     /// Earlier moments, whose logs have the events that rules blame.
     pub(crate) witnesses: Vec<Rc<Moment>>,
+    pub(crate) preferences: Preferences,
+    /// The view that has the keys. In a layout, it is the home of the focused panel.
     pub(crate) view: View,
+    pub(crate) frame: Frame,
+    pub(crate) mouse: Mouse,
     pub(crate) selection: Selection,
     pub(crate) log: LogCursor,
     /// Whether the selected row's detail has the screen.
     pub(crate) is_expanded: bool,
     pub(crate) help: Option<Scroll>,
+    pub(crate) picker: Option<Picker>,
     pub(crate) prompt: Option<Prompt>,
     pub(crate) history: History,
     pub(crate) notice: Option<Notice>,
@@ -38,23 +47,35 @@ pub struct Dashboard {
 impl Dashboard {
     /// The overview of `scene`, or the event that it is paused at.
     pub fn new(scene: &Scene) -> Self {
+        Self::with(scene, Preferences::default())
+    }
+
+    /// The same, as the user prefers it.
+    pub fn with(scene: &Scene, preferences: Preferences) -> Self {
+        let first = preferences.first_layout.or((!scene.is_paused()).then_some(OVERVIEW));
         let mut log = LogCursor::default();
         log.shows_sleep = scene.is_paused() && scene.log().back().is_some_and(is_sleep);
-        Self {
+        let mut dashboard = Self {
             is_monochrome: false,
             latest: Rc::new(Moment::of(scene)),
             frozen: None,
             witnesses: Vec::new(),
-            view: if scene.is_paused() { View::Events } else { View::Overview },
+            preferences,
+            view: View::Events,
+            frame: Frame::default(),
+            mouse: Mouse::default(),
             selection: Selection::default(),
             log,
             is_expanded: false,
             help: None,
+            picker: None,
             prompt: None,
             history: History::default(),
             notice: scene.notice.clone(),
             scene_notice: scene.notice.clone(),
-        }
+        };
+        first.into_iter().for_each(|first| dashboard.open_layout(first));
+        dashboard
     }
 
     /// Catches up with `scene`.

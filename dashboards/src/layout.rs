@@ -4,12 +4,13 @@ use ratatui::layout::Constraint::{self, Fill, Length};
 use ratatui::layout::Rect;
 
 use crate::panels::{
-    accumulators, backtrace, channel, channels, charts, console, contents, core, cores, descriptor,
-    descriptors, event, events, finding, findings, latency, pools, queues, rule, rules, trap,
-    traps, waiting, why,
+    Panel, accumulators, backtrace, channel, channels, charts, console, contents, core, cores,
+    descriptor, descriptors, event, events, finding, findings, latency, pools, queues, rule, rules,
+    trap, traps, waiting, why,
 };
+use crate::scope::EVERYTHING;
 use crate::tile::{Tile, beside, panel, stack};
-use crate::{Dashboard, View, list_layout, part_layout, slot};
+use crate::{Dashboard, View, slot};
 
 /// A body at least this large has room for charts beside the tables.
 const ROOMY: (u16, u16) = (120, 30);
@@ -23,62 +24,85 @@ pub fn is_roomy(area: Rect) -> bool {
     area.width >= ROOMY.0 && area.height >= ROOMY.1
 }
 
-/// The current view's tiles, for a body the size of `area`.
-pub fn of(dashboard: &Dashboard, area: Rect) -> Tile {
-    let state = dashboard.state();
-    let is_roomy = is_roomy(area);
-    let list = |rows, list| panel(table_height(rows, area.height * 11 / 20), list);
-    match dashboard.view {
+/// The overview is a layout file, which takes the place of this.
+pub fn overview(_: &Dashboard, _: Rect) -> Tile {
+    stack([])
+}
+
+/// A list of `rows` at the top of `area`.
+fn list(rows: usize, area: Rect, list: Panel) -> (Constraint, Tile) {
+    panel(table_height(rows, area.height * 11 / 20), list)
+}
+
+pub fn cores(dashboard: &Dashboard, area: Rect) -> Tile {
+    if dashboard.is_expanded {
+        return detail(View::Cores, is_roomy(area));
+    }
+    above_detail(
+        list(dashboard.state().cores.len(), area, cores::draw),
+        View::Cores,
+        is_roomy(area),
+    )
+}
+
+pub fn channels(dashboard: &Dashboard, area: Rect) -> Tile {
+    match dashboard.state().channels.len() {
         // With nothing to select, every panel would give the same explanation.
-        View::Channels if state.channels.is_empty() => Tile::Panel(channels::draw),
-        View::Queues if state.channels.is_empty() => Tile::Panel(queues::draw),
-        View::Descriptors if slot::pools(state).next().is_none() => Tile::Panel(pools::draw),
-        View::Tasks | View::Calls | View::System => list_layout::of(dashboard, area),
-        View::Console => console(dashboard, area),
-        View::Debug => part_layout::debug(dashboard, area),
-        View::Images => part_layout::images(dashboard, area),
-        View::Rules => rules(dashboard, area),
-        View::Findings => findings(dashboard, area),
-        View::Traps if state.traps.is_empty() => no_traps(dashboard, area),
-        View::Traps => traps(dashboard, area),
-        View::Events if dashboard.is_expanded && has_message(dashboard) => message(is_roomy),
-        view if dashboard.is_expanded => detail(view, is_roomy),
-        View::Overview if is_roomy => roomy_overview(dashboard, area),
-        View::Overview => small_overview(dashboard, area),
-        View::Cores => above_detail(list(state.cores.len(), cores::draw), View::Cores, is_roomy),
-        View::Channels if !is_roomy => small_channels(dashboard, area),
-        View::Channels => {
-            above_detail(list(state.channels.len(), channels::draw), View::Channels, is_roomy)
-        }
-        View::Queues => {
-            let count = accumulators::shown(dashboard, is_roomy).len();
-            let height = if count == 0 { Length(0) } else { table_height(count, area.height / 5) };
-            stack([
-                list(state.channels.len(), queues::draw),
-                panel(height, if is_roomy { accumulators::all } else { accumulators::selected }),
-                (Fill(1), queue(dashboard, area)),
-            ])
-        }
-        View::Descriptors => {
-            let map = |width| Length(pools::height(state, width).min(area.height / 2));
-            if is_roomy {
-                let left = stack([
-                    panel(map(area.width * 11 / 20), pools::draw),
-                    panel(Fill(1), descriptors::draw),
-                ]);
-                beside([(Fill(11), left), (Fill(9), detail(View::Descriptors, false))])
-            } else {
-                stack([panel(map(area.width), pools::draw), panel(Fill(1), descriptors::draw)])
-            }
-        }
-        View::Events if is_roomy => {
+        0 => Tile::Panel(channels::draw),
+        _ if dashboard.is_expanded => detail(View::Channels, is_roomy(area)),
+        _ if !is_roomy(area) => small_channels(dashboard, area),
+        count => above_detail(list(count, area, channels::draw), View::Channels, true),
+    }
+}
+
+pub fn queues(dashboard: &Dashboard, area: Rect) -> Tile {
+    let is_roomy = is_roomy(area);
+    let list = match dashboard.state().channels.len() {
+        0 => return Tile::Panel(queues::draw),
+        _ if dashboard.is_expanded => return detail(View::Queues, is_roomy),
+        count => list(count, area, queues::draw),
+    };
+    let count = accumulators::shown(dashboard, is_roomy).len();
+    let height = if count == 0 { Length(0) } else { table_height(count, area.height / 5) };
+    stack([
+        list,
+        panel(height, if is_roomy { accumulators::all } else { accumulators::selected }),
+        (Fill(1), queue(dashboard, area)),
+    ])
+}
+
+pub fn descriptors(dashboard: &Dashboard, area: Rect) -> Tile {
+    let lists = |width| {
+        let map =
+            (pools::lines(dashboard, &EVERYTHING, width).max(2) + 2).min((area.height / 2).into());
+        stack([panel(Length(map as u16), pools::draw), panel(Fill(1), descriptors::draw)])
+    };
+    if slot::pools(dashboard.state()).next().is_none() {
+        Tile::Panel(pools::draw)
+    } else if dashboard.is_expanded {
+        detail(View::Descriptors, false)
+    } else if is_roomy(area) {
+        beside([
+            (Fill(11), lists(area.width * 11 / 20)),
+            (Fill(9), detail(View::Descriptors, false)),
+        ])
+    } else {
+        lists(area.width)
+    }
+}
+
+pub fn events(dashboard: &Dashboard, area: Rect) -> Tile {
+    match (dashboard.is_expanded, is_roomy(area)) {
+        (true, is_roomy) if has_message(dashboard) => message(is_roomy),
+        (true, is_roomy) => detail(View::Events, is_roomy),
+        (false, true) => {
             let own = [panel(Fill(3), event::draw), panel(Fill(4), contents::draw)];
             let related =
                 panel(if area.width >= 160 { Fill(6) } else { Length(0) }, events::related);
             let below = beside(Vec::from_iter(own.into_iter().chain([related])));
             stack([panel(Fill(1), events::log), (Length(12), below)])
         }
-        View::Events => {
+        (false, false) => {
             let below = beside([panel(Fill(1), event::draw), panel(Length(44), contents::draw)]);
             stack([panel(Fill(1), events::log), (Length(7), below)])
         }
@@ -127,7 +151,7 @@ fn detail(view: View, is_roomy: bool) -> Tile {
             panel(Fill(1), charts::load),
             panel(Fill(1), charts::core_events),
         ]),
-        (View::Overview | View::Channels, true) => {
+        (View::Channels, true) => {
             let figures = [panel(Fill(3), channel::draw), panel(Fill(2), latency::draw)];
             let charts = [panel(Fill(1), charts::traffic), panel(Fill(1), charts::latency)];
             let story = [panel(Length(6), why::of_channel), panel(Fill(1), events::of_channel)];
@@ -136,7 +160,7 @@ fn detail(view: View, is_roomy: bool) -> Tile {
                 (Fill(1), beside([(Fill(2), stack(charts)), (Fill(3), stack(story))])),
             ])
         }
-        (View::Overview | View::Channels, false) => stack([
+        (View::Channels, false) => stack([
             panel(Length(channel::HEIGHT), channel::draw),
             (Fill(1), beside([panel(Fill(1), latency::draw), panel(Length(44), contents::draw)])),
             panel(Length(4), why::of_channel),
@@ -161,8 +185,11 @@ fn detail(view: View, is_roomy: bool) -> Tile {
     }
 }
 
-fn traps(dashboard: &Dashboard, area: Rect) -> Tile {
+pub fn traps(dashboard: &Dashboard, area: Rect) -> Tile {
     let state = dashboard.state();
+    if state.traps.is_empty() {
+        return no_traps(dashboard, area);
+    }
     let rows = state.traps.get(dashboard.selection.trap).and_then(|trap| trap.backtrace.as_ref());
     let rows = rows.map(|backtrace| backtrace.lines().len() as u16);
     let story =
@@ -188,7 +215,7 @@ fn traps(dashboard: &Dashboard, area: Rect) -> Tile {
     ])
 }
 
-fn rules(dashboard: &Dashboard, area: Rect) -> Tile {
+pub fn rules(dashboard: &Dashboard, area: Rect) -> Tile {
     let list = match dashboard.moment().standings.len() {
         0 => return Tile::Panel(rules::draw),
         _ if dashboard.is_expanded => return Tile::Panel(rule::draw),
@@ -201,7 +228,7 @@ fn rules(dashboard: &Dashboard, area: Rect) -> Tile {
     stack([list, panel(height, rule::draw), panel(Fill(1), events::before_blamed)])
 }
 
-fn findings(dashboard: &Dashboard, area: Rect) -> Tile {
+pub fn findings(dashboard: &Dashboard, area: Rect) -> Tile {
     let list = match dashboard.state().findings.len() {
         0 => return Tile::Panel(findings::list),
         count => panel(table_height(count, area.height / 3), findings::list),
@@ -213,7 +240,7 @@ fn findings(dashboard: &Dashboard, area: Rect) -> Tile {
     stack([list, panel(height, finding::draw), panel(Fill(1), events::before_clue)])
 }
 
-fn console(dashboard: &Dashboard, area: Rect) -> Tile {
+pub fn console(dashboard: &Dashboard, area: Rect) -> Tile {
     let text = panel(Fill(2), console::draw);
     match dashboard.state().console.file_requests().len() {
         0 => text.1,
@@ -262,33 +289,4 @@ fn small_channels(dashboard: &Dashboard, area: Rect) -> Tile {
     }
     let charts = beside([panel(Fill(1), charts::traffic), panel(Fill(1), charts::latency)]);
     stack([panel(table_height(count, area.height), channels::draw), facts, (Fill(1), charts)])
-}
-
-fn small_overview(dashboard: &Dashboard, area: Rect) -> Tile {
-    let state = dashboard.state();
-    stack([
-        panel(table_height(state.cores.len(), area.height / 3), cores::draw),
-        panel(table_height(state.channels.len(), area.height / 2), channels::draw),
-        panel(Fill(1), events::newest),
-    ])
-}
-
-fn roomy_overview(dashboard: &Dashboard, area: Rect) -> Tile {
-    let state = dashboard.state();
-    let has_findings = !state.findings.is_empty();
-    let side = stack([
-        panel(
-            Length(pools::height(state, area.width * 2 / 5).min(area.height * 2 / 7)),
-            pools::draw,
-        ),
-        panel(Length(if has_findings { 6 } else { 0 }), findings::draw),
-        panel(Fill(1), charts::traffic),
-        panel(Fill(1), charts::latency),
-        panel(if area.height >= 48 { Fill(1) } else { Length(0) }, charts::depth),
-    ]);
-    stack([
-        panel(table_height(state.cores.len(), area.height / 5), cores::draw),
-        panel(table_height(state.channels.len(), area.height / 3), channels::draw),
-        (Fill(1), beside([(Fill(2), side), panel(Fill(3), events::newest)])),
-    ])
 }

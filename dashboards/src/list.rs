@@ -104,6 +104,11 @@ impl Dashboard {
         rows.take(self.selection.listed[self.view as usize] + 1).last()
     }
 
+    /// How many rows the view's earlier lists have.
+    pub(crate) fn rows_above(&self, list: List) -> usize {
+        self.view.lists().take_while(|&it| it != list).map(|it| it.len(self.state())).sum()
+    }
+
     /// The selected row, if it is in `list`.
     pub(crate) fn row_in(&self, list: List) -> Option<usize> {
         self.focus().filter(|(focused, _)| *focused == list).map(|(_, row)| row)

@@ -101,10 +101,15 @@ impl Part {
     }
 }
 
-/// The part whose turn it is, under the names of all that take turns.
-pub fn in_turn(dashboard: &Dashboard, pane: &mut Pane) {
+/// The part whose turn it is.
+pub fn shown(dashboard: &Dashboard) -> Part {
     let parts = &dashboard.view.parts()[1..];
-    let shown = dashboard.part().filter(|part| parts.contains(part)).unwrap_or(parts[0]);
+    dashboard.part().filter(|part| parts.contains(part)).unwrap_or(parts[0])
+}
+
+/// That part, under the names of all that take turns.
+pub fn in_turn(dashboard: &Dashboard, pane: &mut Pane) {
+    let (parts, shown) = (&dashboard.view.parts()[1..], shown(dashboard));
     shown.panel()(dashboard, pane);
     let style = |part| if part == shown { theme::TITLE.not_dim() } else { theme::MUTED };
     let labels = parts.iter().map(|&part| part.label(dashboard, style(part)));

@@ -8,7 +8,7 @@ use crossterm::event::{self, Event};
 
 use crate::moment::Change;
 use crate::terminal::Screen;
-use crate::{Dashboard, Effect, Request, Scene};
+use crate::{Dashboard, Effect, Preferences, Request, Scene};
 
 /// The least time between frames.
 const FRAME: Duration = Duration::from_millis(50);
@@ -21,11 +21,12 @@ const QUIET_REFRESH: Duration = Duration::from_millis(500);
 /// and also on a panic in any thread, after which this returns an error.
 pub fn show(
     scene: &Mutex<Scene>,
+    preferences: Preferences,
     mut request: impl FnMut(Request),
     is_over: impl Fn() -> bool,
 ) -> io::Result<()> {
     let lock = || scene.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut dashboard = Dashboard::new(&lock());
+    let mut dashboard = Dashboard::with(&lock(), preferences);
     dashboard.is_monochrome = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let mut screen = Screen::take()?;
     let (mut observed, mut is_stale) = (Instant::now(), true);
@@ -34,6 +35,7 @@ pub fn show(
         is_stale |= catch_up(&mut dashboard, &lock(), &mut observed);
         let has_drawn = std::mem::take(&mut is_stale);
         if has_drawn {
+            screen.take_mouse(!dashboard.preferences.ignores_mouse)?;
             screen.draw(&dashboard)?;
         }
         // Input that follows a frame is gathered until the next is due. Else it is drawn at once.
@@ -45,6 +47,7 @@ pub fn show(
             is_stale = true;
             let effects = match event::read()? {
                 Event::Key(key) if !key.is_release() => Vec::from_iter(dashboard.press(key)),
+                Event::Mouse(mouse) => Vec::from_iter(dashboard.point(mouse, Instant::now())),
                 Event::Paste(text) => dashboard.paste(&text),
                 _ => Vec::new(),
             };

@@ -6,7 +6,10 @@ use std::panic;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
+use crossterm::event::{
+    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
+use crossterm::style::Print;
 use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
 use ratatui::Terminal;
@@ -18,6 +21,12 @@ const FRAME_BYTES: usize = 1 << 16;
 
 /// Changed only under the lock of standard output, which a thread that panics can take again.
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// Likewise.
+static HAS_MOUSE: AtomicBool = AtomicBool::new(false);
+
+/// Asks for presses and drags alone. Every move of the pointer would flood a slow link.
+const ONLY_WITH_A_BUTTON: &str = if cfg!(windows) { "" } else { "\x1b[?1003l\x1b[?1002h" };
 
 /// The terminal in raw mode, on its alternate screen.
 pub(crate) struct Screen {
@@ -46,6 +55,17 @@ impl Screen {
         is_taken.then_some(()).ok_or_else(|| io::Error::other("another thread panicked"))
     }
 
+    /// Has the terminal report the mouse, or use it to select text.
+    pub fn take_mouse(&self, is_wanted: bool) -> io::Result<()> {
+        let mut stdout = io::stdout().lock();
+        self.check()?;
+        match (HAS_MOUSE.swap(is_wanted, Ordering::Relaxed), is_wanted) {
+            (false, true) => execute!(stdout, EnableMouseCapture, Print(ONLY_WITH_A_BUTTON)),
+            (true, false) => execute!(stdout, DisableMouseCapture),
+            _ => Ok(()),
+        }
+    }
+
     pub fn draw(&mut self, widget: impl Widget) -> io::Result<()> {
         let _stdout = io::stdout().lock();
         self.check()?;
@@ -63,6 +83,9 @@ fn give_back() {
     let mut stdout = io::stdout().lock();
     if IS_TAKEN.swap(false, Ordering::Relaxed) {
         // These fail only if the terminal is gone, and then there is nothing to restore.
+        if HAS_MOUSE.swap(false, Ordering::Relaxed) {
+            let _ = execute!(stdout, DisableMouseCapture);
+        }
         let _ = terminal::disable_raw_mode();
         let _ = execute!(stdout, LeaveAlternateScreen, cursor::Show, DisableBracketedPaste);
     }

@@ -29,7 +29,7 @@ pub fn show_while(
         });
         let shown = {
             let _stop = stop.when_dropped();
-            ipcscope_dashboards::show(scene, request, || stop.is_set())
+            ipcscope_dashboards::show(scene, Default::default(), request, || stop.is_set())
         };
         feeder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         shown.context("the terminal failed")

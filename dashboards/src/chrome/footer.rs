@@ -2,24 +2,53 @@
 
 use ratatui::text::{Line, Span};
 
+use super::links::Links;
 use super::prompt;
+use crate::keymap::{self, Binding, Stroke};
 use crate::prompt::Purpose;
 use crate::widgets::wrap;
-use crate::{BINDINGS, Dashboard, Notice, theme};
+use crate::{Dashboard, Notice, theme};
 
 /// A longer notice is cut short, so that it cannot take the screen.
 const NOTICE_LINES: usize = 6;
 
-pub fn lines(dashboard: &Dashboard, width: u16) -> Vec<Line<'static>> {
+pub fn lines(dashboard: &Dashboard, width: u16) -> Vec<Links> {
     let notice = dashboard.notice.iter().flat_map(|text| notice(text, width));
     if let Some(prompt) = &dashboard.prompt {
         // The console's line stays open, while any other's notice would be about the last one.
         let notice = notice.filter(|_| prompt.purpose == Purpose::Type);
-        return notice.chain(prompt::lines(prompt, width)).collect();
+        return notice.chain(prompt::lines(prompt, width)).map(Links::from).collect();
     }
-    let hints = BINDINGS.iter().filter_map(|binding| binding.hint.as_ref());
-    let useful = hints.filter_map(|hint| Some((hint.key, (hint.meaning)(dashboard)?)));
-    notice.chain([keys(useful, width)]).collect()
+    notice.map(Links::from).chain([hints(dashboard, width)]).collect()
+}
+
+/// The keys that are of use now. The view's own follow the first section's.
+fn hints(dashboard: &Dashboard, width: u16) -> Links {
+    let mut sections: Vec<_> = keymap::sections().map(|section| section.bindings).collect();
+    sections.insert(1, dashboard.view.page().keys);
+    let mut line = Links::default();
+    for hint in sections.into_iter().flatten().filter_map(|binding| hint(dashboard, binding)) {
+        if line.width() + hint.width() > width.into() {
+            break;
+        }
+        line.append(hint);
+    }
+    line
+}
+
+/// A click on a key presses it, and a click on the words presses the last.
+fn hint(dashboard: &Dashboard, binding: &Binding) -> Option<Links> {
+    let meaning = (binding.meaning)(dashboard)?;
+    let firsts = binding.keys.iter().filter_map(|key| dashboard.preferences.keymap.first(key));
+    let strokes: Vec<_> = firsts.collect();
+    let press = |stroke: Stroke| move |dashboard: &mut Dashboard| dashboard.press(stroke.into());
+    let mut hint = Links::default();
+    for (place, &stroke) in strokes.iter().enumerate() {
+        let space = if place != 0 && stroke.is_arrow() { "" } else { " " };
+        hint.link([Span::styled(format!("{space}{stroke}"), theme::TITLE)], press(stroke));
+    }
+    hint.link([Span::styled(format!(" {meaning} "), theme::MUTED)], press(*strokes.last()?));
+    Some(hint)
 }
 
 /// As many whole hints as fit.

@@ -6,15 +6,17 @@ use ipcscope_trace::{Severity, State};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
+use super::links::Links;
+use super::tabs;
 use crate::moment::Moment;
 use crate::panels::findings;
 use crate::widgets::chart;
-use crate::{Dashboard, Mode, View, is_violated, theme, words};
+use crate::{Dashboard, Mode, is_violated, theme, words};
 
 /// From this width on, the target and the figures share a line.
 const ONE_LINE_WIDTH: u16 = 150;
 
-pub fn lines(dashboard: &Dashboard, width: u16) -> Vec<Line<'static>> {
+pub fn lines(dashboard: &Dashboard, width: u16) -> Vec<Links> {
     let latest = &dashboard.latest;
     let (target, figures) = (target(latest), figures(latest, width));
     let frozen = dashboard.frozen.as_ref().map(|moment| {
@@ -27,12 +29,14 @@ pub fn lines(dashboard: &Dashboard, width: u16) -> Vec<Line<'static>> {
     });
     let frozen = Line::from_iter(frozen.or(paused));
     let mut lines = if width >= ONE_LINE_WIDTH {
-        let tabs = tabs(dashboard, width - frozen.width() as u16);
-        vec![spread(target, figures, width), spread(tabs, frozen, width)]
+        let mut tabs = tabs::bar(dashboard, width - frozen.width() as u16);
+        let room = width.saturating_sub(tabs.width() as u16);
+        tabs.append(spread(Line::default(), frozen, room).into());
+        vec![spread(target, figures, width).into(), tabs]
     } else {
-        vec![spread(target, frozen, width), figures, tabs(dashboard, width)]
+        vec![spread(target, frozen, width).into(), figures.into(), tabs::bar(dashboard, width)]
     };
-    lines.extend(trap_banner(dashboard).into_iter().chain(halt_banner(latest)));
+    lines.extend(trap_banner(dashboard).into_iter().chain(halt_banner(latest)).map(Links::from));
     lines
 }
 
@@ -90,12 +94,12 @@ fn seconds(state: &State) -> String {
     format!("{:.2} s", state.now_ns as f64 / 1e9)
 }
 
-fn violations(moment: &Moment) -> u64 {
+pub fn violations(moment: &Moment) -> u64 {
     moment.standings.iter().filter(|standing| is_violated(standing)).count() as u64
 }
 
 /// That of the gravest finding, unless all are notes.
-fn findings_style(state: &State) -> Option<Style> {
+pub fn findings_style(state: &State) -> Option<Style> {
     let gravest = state.findings.iter().map(|finding| finding.severity).min();
     gravest.filter(|&severity| severity != Severity::Note).map(findings::style)
 }
@@ -128,40 +132,6 @@ fn figures(moment: &Moment, width: u16) -> Line<'static> {
     }
     let width = width.min((rates.width() + alerts.width()) as u16);
     spread(rates, alerts, width)
-}
-
-/// Where not all the names fit, the tabs furthest from the present one have only their keys.
-fn tabs(dashboard: &Dashboard, width: u16) -> Line<'static> {
-    let distance = |view: View| (view as usize).abs_diff(dashboard.view as usize);
-    let named_within = |reach: usize, space| {
-        let tab = |view| tab(dashboard, view, distance(view) <= reach, space);
-        Line::from_iter(View::ALL.into_iter().flat_map(tab))
-    };
-    let tight = (1..View::ALL.len()).rev().map(|reach| named_within(reach, ""));
-    let mut choices = [named_within(usize::MAX, " ")].into_iter().chain(tight);
-    choices.find(|tabs| tabs.width() <= width.into()).unwrap_or_else(|| named_within(0, ""))
-}
-
-/// `space` is what it has on each side, within its highlight.
-fn tab(dashboard: &Dashboard, view: View, is_named: bool, space: &str) -> [Span<'static>; 3] {
-    let (key_style, style) = match view {
-        _ if view == dashboard.view => (theme::SELECTED, theme::SELECTED),
-        View::Traps if !dashboard.latest.state.traps.is_empty() => (theme::ERROR, theme::ERROR),
-        View::Rules if violations(&dashboard.latest) != 0 => (theme::ERROR, theme::ERROR),
-        View::Findings if let Some(style) = findings_style(&dashboard.latest.state) => {
-            (style, style)
-        }
-        View::Debug if !dashboard.latest.sight.halted.is_empty() => {
-            (theme::WARNING, theme::WARNING)
-        }
-        _ => (theme::ACCENT, theme::PLAIN),
-    };
-    let name = if is_named { format!(" {}{space}", view.title()) } else { String::new() };
-    [
-        Span::raw(if space.is_empty() { " " } else { "" }),
-        Span::styled(format!("{space}{}", view.key()), key_style),
-        Span::styled(name, style),
-    ]
 }
 
 /// Names the halted cores, and gives the reason that says most.

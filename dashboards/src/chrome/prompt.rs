@@ -112,8 +112,7 @@ pub fn menu(prompt: &Prompt, body: Rect, buffer: &mut Buffer) {
     let typed = prompt.input.value().get(..prompt.menu.span.start).unwrap_or_default();
     let x = label(prompt.purpose).len() + Span::raw(typed).width() - 1;
     let x = x.min((body.width - width).into()) as u16;
-    let pane =
-        &mut Pane { area: Rect::new(body.x + x, body.bottom() - height, width, height), buffer };
+    let pane = &mut Pane::new(Rect::new(body.x + x, body.bottom() - height, width, height), buffer);
     Clear.render(pane.area, pane.buffer);
     entries::draw(pane.title("Tab"), candidates.len(), prompt.chosen, |index| {
         let candidate = &candidates[index];

@@ -8,14 +8,14 @@ use super::{queues, series, source_column};
 use crate::widgets::chart;
 use crate::widgets::pane::Pane;
 use crate::widgets::table::{Column, Table};
-use crate::{Dashboard, View, theme, words};
+use crate::{Dashboard, theme, words};
 
 pub(super) const NO_CHANNELS: &str =
     "No channels yet. Each appears once the firmware creates it through the agent.";
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let state = dashboard.state();
-    let is_overview = dashboard.view == View::Overview;
+    let is_overview = dashboard.layout().is_some();
     let percentile = |title, percent| {
         Column::figure(title, 7, move |channel: &Channel| latency(channel, percent))
     };

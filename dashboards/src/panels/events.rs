@@ -61,6 +61,11 @@ fn matches(search: &Search, rows: &LogRows, width: usize) -> Line<'static> {
     Line::from(vec![Span::styled(place, theme::WARNING), format!(": {filter}").into()])
 }
 
+/// In a layout: the log while it has the focus, and else its newest events.
+pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
+    if pane.is_marked { log(dashboard, pane) } else { newest(dashboard, pane) }
+}
+
 pub fn newest(dashboard: &Dashboard, pane: &mut Pane) {
     tail(dashboard, pane.title("Events"), dashboard.moment().kept.log.iter(), NO_EVENTS);
 }
@@ -162,7 +167,9 @@ pub(super) fn tail<'a>(
     otherwise: &str,
 ) {
     let room = pane.inner().height.saturating_sub(1).into();
-    let shown = events.rev().filter(|event| dashboard.log.admits(event)).take(room);
+    let is_shown =
+        |it: &&Event| dashboard.log.admits(it) && pane.scope.has_event(&dashboard.latest.state, it);
+    let shown = events.rev().filter(is_shown).take(room);
     let mut rows: Vec<_> =
         shown.map(|event| LogRow { number: 0, event, is_match: false }).collect();
     rows.reverse();

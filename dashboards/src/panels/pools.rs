@@ -4,6 +4,7 @@ use ipcscope_model::PoolId;
 use ipcscope_trace::{Custody, Pool, State};
 use ratatui::text::{Line, Span};
 
+use crate::scope::Scope;
 use crate::slot::{self, Slot};
 use crate::widgets::chart;
 use crate::widgets::pane::Pane;
@@ -19,10 +20,10 @@ const TILE_WIDTH: usize = 3;
 const INDEX_WIDTH: usize = 5;
 const FRAME_WIDTH: usize = 4;
 
-/// The height that shows every pool in a pane of this width.
-pub fn height(state: &State, width: u16) -> u16 {
-    let rows = |(_, pool): (_, &Pool)| 1 + pool.capacity().div_ceil(tiles_a_row(width));
-    (slot::pools(state).map(rows).sum::<usize>().max(2) + 2).min(u16::MAX.into()) as u16
+/// The lines that show every pool of `scope` in a pane of this width.
+pub fn lines(dashboard: &Dashboard, scope: &Scope, width: u16) -> usize {
+    let pools = slot::pools(dashboard.state()).filter(|it| scope.has_pool(dashboard.state(), it.0));
+    pools.map(|(_, pool)| 1 + pool.capacity().div_ceil(tiles_a_row(width))).sum()
 }
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
@@ -36,6 +37,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let selected = selected.map(|slot| (slot.pool, usize::from(slot.index)));
     // Each row is a pool's heading, or its tiles from some index on.
     let rows: Vec<_> = slot::pools(state)
+        .filter(|(id, _)| pane.scope.has_pool(state, *id))
         .flat_map(|(id, pool)| {
             let firsts = (0..pool.capacity()).step_by(per_row).map(Some);
             [None].into_iter().chain(firsts).map(move |first| (id, first))

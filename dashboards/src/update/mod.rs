@@ -11,6 +11,7 @@ use std::rc::Rc;
 
 use crossterm::event::KeyEvent;
 
+use crate::layout_file::OVERVIEW;
 use crate::prompt::Purpose;
 use crate::widgets::scroll::Scroll;
 use crate::{Action, Dashboard, Effect, Notice, Request, View, keymap};
@@ -21,7 +22,11 @@ impl Dashboard {
         match self.prompt {
             _ if keymap::is_interrupt(key) => Some(Effect::Quit),
             Some(_) => self.type_key(key),
-            None => self.update(keymap::action(key)?),
+            None if self.picker.is_some() => {
+                self.pick_key(key);
+                None
+            }
+            None => self.update(self.action(key)?),
         }
     }
 
@@ -34,10 +39,19 @@ impl Dashboard {
             (Some(_), Action::Help | Action::Back | Action::Detail) => {}
             (_, Action::Help) => self.help = Some(Scroll::default()),
             (_, Action::Quit) => return Some(Effect::Quit),
+            (_, Action::Back) if self.frame.is_zoomed => self.toggle_zoom(),
+            (_, Action::NextPanel) if self.is_framed() => self.choose_along(1),
+            (_, Action::PreviousPanel) if self.is_framed() => self.choose_along(-1),
+            _ if (self.view.page().update)(self, action) => {}
+            (_, Action::Run(run)) => return run(self),
             (_, Action::Back) => self.go_back(),
+            (_, Action::PickView) => self.open_picker(true),
+            (_, Action::PickLayout) => self.open_picker(false),
+            (_, Action::FullScreen) => self.toggle_zoom(),
+            (_, Action::ToggleMouse) => self.toggle_mouse(),
             (_, Action::Show(view)) => self.show(view),
-            (_, Action::NextView) => self.show(self.view.along(1)),
-            (_, Action::PreviousView) => self.show(self.view.along(-1)),
+            (_, Action::NextView) => self.show_along(1),
+            (_, Action::PreviousView) => self.show_along(-1),
             (_, Action::NextPanel) if self.view == View::Findings => self.step_clue(1),
             (_, Action::PreviousPanel) if self.view == View::Findings => self.step_clue(-1),
             (_, Action::Detail | Action::ShowBlamed) if self.view == View::Findings => {
@@ -53,6 +67,7 @@ impl Dashboard {
                 self.open(Purpose::Type, "");
             }
             (_, Action::Detail) => {
+                self.frame.reset();
                 (self.is_expanded, self.selection.waiting) = (!self.is_expanded, 0);
             }
             (_, Action::Freeze) if self.latest.is_paused => {
@@ -79,17 +94,24 @@ impl Dashboard {
         None
     }
 
-    fn show(&mut self, view: View) {
+    pub(crate) fn show(&mut self, view: View) {
+        if view == View::Overview {
+            return self.open_layout(OVERVIEW);
+        }
+        if self.tab() != Some(view) {
+            self.frame.reset();
+        }
         // What was said of a finding's evidence goes when the user goes back for more.
         if (self.view, view) == (View::Events, View::Findings) {
             self.notice.take_if(|notice| !notice.is_error);
         }
-        (self.view, self.is_expanded) = (view, false);
+        (self.view, self.is_expanded, self.frame.is_in_layout) = (view, false, false);
         self.selection.detail = Scroll::default();
     }
 
     fn go_back(&mut self) {
         if self.is_expanded {
+            self.frame.reset();
             self.is_expanded = false;
         } else if self.notice.is_some() {
             self.notice = None;
@@ -102,11 +124,17 @@ impl Dashboard {
         } else if self.frozen.is_some() {
             self.frozen = None;
         } else {
-            self.show(View::Overview);
+            self.go_home();
         }
     }
 
-    fn complain(&mut self, text: impl Into<String>) {
+    fn toggle_mouse(&mut self) {
+        self.preferences.ignores_mouse ^= true;
+        let text = format!("The mouse selects text now. {} takes it back.", self.key("mouse"));
+        self.notice = self.preferences.ignores_mouse.then_some(Notice { text, is_error: false });
+    }
+
+    pub(crate) fn complain(&mut self, text: impl Into<String>) {
         self.notice = Some(Notice { text: text.into(), is_error: true });
     }
 

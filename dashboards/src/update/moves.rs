@@ -28,10 +28,13 @@ impl Dashboard {
         None
     }
 
-    /// Gives the arrow keys to the part `places` after the one that has them.
+    /// Gives the focus to the part, or else the panel, `places` after the one that has it.
     pub(super) fn focus_along(&mut self, places: isize) {
         let parts = self.view.parts();
-        let Some(place) = parts.iter().position(|&part| Some(part) == self.part()) else { return };
+        let Some(place) = parts.iter().position(|&part| Some(part) == self.part()) else {
+            return self.choose_along(places);
+        };
+        self.unchoose();
         let place = (place as isize + places).rem_euclid(parts.len() as isize);
         self.selection.parts[self.view as usize] = Some(parts[place as usize]);
     }
@@ -39,6 +42,14 @@ impl Dashboard {
     fn step_row(&mut self, step: Step) {
         let moment = Rc::clone(self.moment());
         let state = &moment.state;
+        // A click counts within its list, and the selection through them all.
+        let step = match (step, self.focus()) {
+            (Step::To(row), Some((list, _))) => Step::To(self.rows_above(list) + row),
+            _ => step,
+        };
+        if self.focus().is_some() {
+            self.unchoose();
+        }
         let (row, len) = match self.view {
             View::Queues => {
                 let waiting = self.channel().map_or(0, |(_, it)| state.waiting_in(it).len());

@@ -1,20 +1,100 @@
 //! The frame around a panel, and text that stays inside it.
 
+use std::rc::Rc;
+
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Alignment, Rect};
+use ratatui::layout::{Alignment, Constraint, Position, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph, Widget, Wrap};
 
-use crate::theme;
+use crate::mouse::{Gesture, Mouse};
+use crate::scope::{EVERYTHING, Scope};
+use crate::{Action, Dashboard, Effect, Step, theme};
 
 /// The place of one panel on the screen.
 pub struct Pane<'a> {
     pub area: Rect,
     pub buffer: &'a mut Buffer,
+    /// What its layout has narrowed it to.
+    pub scope: &'a Scope,
+    /// The title that its layout gives it, in place of its own.
+    pub name: Option<&'a str>,
+    /// Follows its title.
+    pub note: Option<String>,
+    /// Whether its frame shows that it has the focus.
+    pub is_marked: bool,
+    mouse: Option<&'a Mouse>,
+}
+
+impl<'a> Pane<'a> {
+    /// One that takes no clicks.
+    pub fn new(area: Rect, buffer: &'a mut Buffer) -> Self {
+        let (name, note, mouse) = (None, None, None);
+        Self { area, buffer, scope: &EVERYTHING, name, note, is_marked: false, mouse }
+    }
+
+    pub fn of(dashboard: &'a Dashboard, area: Rect, buffer: &'a mut Buffer) -> Self {
+        Self { mouse: Some(&dashboard.mouse), ..Self::new(area, buffer) }
+    }
+}
+
+/// What the mouse does. Of two places that overlap, the later one wins.
+#[allow(dead_code)]
+impl Pane<'_> {
+    pub fn on_click(
+        &self,
+        area: Rect,
+        then: impl Fn(&mut Dashboard, Position) -> Option<Effect> + 'static,
+    ) {
+        self.on(area, Gesture::Click, move |dashboard, at, _| then(dashboard, at));
+    }
+
+    /// Also while the button is held, with the nearest place in `area`.
+    pub fn on_drag(
+        &self,
+        area: Rect,
+        then: impl Fn(&mut Dashboard, Position) -> Option<Effect> + 'static,
+    ) {
+        self.on(area, Gesture::Drag, move |dashboard, at, _| then(dashboard, at));
+    }
+
+    /// `then` is also given the notches down.
+    pub fn on_wheel(
+        &self,
+        area: Rect,
+        then: impl Fn(&mut Dashboard, Position, isize) -> Option<Effect> + 'static,
+    ) {
+        self.on(area, Gesture::Wheel, then);
+    }
+
+    /// Says that `area` is the row at `index`, which a click selects and a double click opens.
+    pub fn row(&self, area: Rect, index: usize) {
+        let select = Action::Move(Step::To(index));
+        self.on(area, Gesture::Row, move |dashboard, _, _| dashboard.update(select));
+    }
+
+    pub fn on(
+        &self,
+        area: Rect,
+        gesture: Gesture,
+        then: impl Fn(&mut Dashboard, Position, isize) -> Option<Effect> + 'static,
+    ) {
+        self.mouse.inspect(|mouse| mouse.note(area, gesture, Rc::new(then)));
+    }
+
+    /// Makes all that was drawn so far deaf to the mouse.
+    pub fn forget_mouse(&self) {
+        self.mouse.inspect(|mouse| mouse.clear());
+    }
 }
 
 impl Pane<'_> {
+    /// Some of it, with the same scope and no title of its layout's.
+    pub fn part(&mut self, area: Rect) -> Pane<'_> {
+        Pane { scope: self.scope, mouse: self.mouse, ..Pane::new(area, self.buffer) }
+    }
+
     /// What is inside the frame.
     pub fn inner(&self) -> Rect {
         block().inner(self.area)
@@ -22,19 +102,25 @@ impl Pane<'_> {
 
     /// Draws the frame.
     pub fn title(&mut self, title: impl AsRef<str>) -> &mut Self {
-        self.heading(Line::styled(format!(" {} ", title.as_ref()), theme::TITLE.not_dim()))
+        let style = if self.is_marked { theme::SELECTED } else { theme::TITLE.not_dim() };
+        self.heading(Span::styled(format!(" {} ", title.as_ref()), style).into())
     }
 
     /// The same, with a title that has its own styles.
     pub fn heading(&mut self, title: Line) -> &mut Self {
-        block().render(self.area, self.buffer);
+        block().border_style(self.border()).render(self.area, self.buffer);
         self.retitle(title)
     }
 
     /// Writes over the title.
-    pub fn retitle(&mut self, title: Line) -> &mut Self {
+    pub fn retitle(&mut self, mut title: Line) -> &mut Self {
+        if let Some(name) = self.name {
+            let style = if self.is_marked { theme::SELECTED } else { theme::TITLE.not_dim() };
+            title = Span::styled(format!(" {name} "), style).into();
+        }
+        title.extend(self.note.iter().map(|note| Span::styled(format!("({note}) "), theme::MUTED)));
         let edge = self.edge(self.area.top());
-        self.buffer.set_style(edge, Style::reset().patch(theme::MUTED));
+        self.buffer.set_style(edge, Style::reset().patch(self.border()));
         write(self.buffer, edge, &title);
         self
     }
@@ -47,6 +133,15 @@ impl Pane<'_> {
     /// Writes on the left of the bottom edge.
     pub fn legend<'a>(&mut self, legend: impl Into<Line<'a>>) -> &mut Self {
         self.inscribe(self.area.bottom().saturating_sub(1), legend.into())
+    }
+
+    /// Writes in the middle of the top edge, unless something is there.
+    pub fn caption(&mut self, caption: Line) {
+        let edge = self.edge(self.area.top());
+        let place = edge.centered_horizontally(Constraint::Length(caption.width() as u16 + 4));
+        if place.positions().all(|at| self.buffer[at].symbol() == "─") {
+            self.part(place).inscribe(place.y, caption);
+        }
     }
 
     /// Says why there is nothing to show, and what to do about it.
@@ -73,14 +168,17 @@ impl Pane<'_> {
         self
     }
 
+    fn border(&self) -> Style {
+        if self.is_marked { theme::ACCENT } else { theme::MUTED }
+    }
+
     fn edge(&self, y: u16) -> Rect {
         Rect::new(self.area.x + 1, y, self.area.width.saturating_sub(2), 1).intersection(self.area)
     }
 }
 
 fn block() -> Block<'static> {
-    let block = Block::bordered().border_type(BorderType::Rounded).border_style(theme::MUTED);
-    block.padding(Padding::horizontal(1))
+    Block::bordered().border_type(BorderType::Rounded).padding(Padding::horizontal(1))
 }
 
 /// Writes `line` on the first row of `area`, ending in an ellipsis if it does not fit.

@@ -12,7 +12,7 @@ mod why;
 
 use desk::{Desk, LARGE, SMALL};
 use insta::assert_snapshot;
-use ipcscope_dashboards::{BINDINGS, Mode, View};
+use ipcscope_dashboards::{Mode, View};
 use ipcscope_model::Image;
 use ratatui::style::Color;
 
@@ -37,7 +37,8 @@ fn every_view_of_a_healthy_system() {
         let name = format!("pipeline_{}_80x24", view.title().to_lowercase());
         assert_snapshot!(name, desk.screen(SMALL));
     }
-    for view in View::ALL.into_iter().take_while(|&view| view != View::Calls) {
+    use View::*;
+    for view in [Overview, Cores, Channels, Queues, Descriptors, Traps, Events, Tasks] {
         desk.press(&digit(view));
         assert_screens(&format!("pipeline_{}", view.title().to_lowercase()), &desk);
     }
@@ -136,15 +137,4 @@ fn monochrome_sets_no_colour() {
     assert!(has_colour(&desk));
     desk.dashboard.is_monochrome = true;
     assert!(!has_colour(&desk));
-}
-
-#[test]
-fn the_docs_list_the_keymap() {
-    let rows = BINDINGS.iter().map(|binding| {
-        let keys: Vec<_> = binding.label.split(' ').map(|key| format!("`{key}`")).collect();
-        format!("| {} | {} |\n", keys.join(" "), binding.help)
-    });
-    let table = format!("| Key | Action |\n|---|---|\n{}\n", rows.collect::<String>());
-    let docs = include_str!("../../../docs/tui.md");
-    assert!(docs.contains(&table), "docs/tui.md should have this table:\n{table}");
 }

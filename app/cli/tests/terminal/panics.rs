@@ -20,7 +20,7 @@ fn fail() {
 fn check(name: &str, panic: impl Fn()) {
     if std::env::var_os(IS_COPY).is_some() {
         let scene = Mutex::new(Scene::new(Manifest::default(), Mode::Replay(name.into(), 0.0)));
-        let shown = show(&scene, |_| panic(), || false);
+        let shown = show(&scene, Default::default(), |_| panic(), || false);
         std::process::exit(shown.is_err().into());
     }
     let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
