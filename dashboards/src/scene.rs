@@ -99,6 +99,11 @@ impl Scene {
         &self.trace
     }
 
+    /// What decodes its rounds.
+    pub fn decoder(&self) -> &Decoder {
+        &self.decoder
+    }
+
     /// The state to show: the trace's, unless it is paused.
     pub fn state(&self) -> &State {
         self.still().map_or(self.trace.state(), |still| &still.state)

@@ -11,6 +11,7 @@ mod inject;
 mod labels;
 mod logs;
 mod narrator;
+mod past;
 mod probe;
 mod roll_call;
 pub mod rules;
@@ -71,6 +72,9 @@ pub struct Options {
     host_dir: Option<PathBuf>,
 
     #[command(flatten)]
+    past: past::Options,
+
+    #[command(flatten)]
     labels: labels::Options,
 
     #[command(flatten)]
@@ -98,6 +102,7 @@ impl Options {
         let given = [
             self.record.as_ref().map(|_| "--record"),
             self.host_dir.as_ref().map(|_| "--host-dir"),
+            self.past.any_given(),
             self.labels.any_given(),
             self.until.any_given(),
             self.logs.any_given(),
@@ -213,8 +218,8 @@ pub fn run(
             anyhow::Ok((Writer::new(to.create()?, &manifest).with_context(|| to.failure())?, to))
         };
         let recorder = destination.map(record).transpose()?;
-        let session =
-            Session { bench, services, recorder, deadline: Deadline::new(options.duration) };
+        let (spill, deadline) = (options.past.spill(headless), Deadline::new(options.duration));
+        let session = Session { bench, services, recorder, spill, scribe: None, deadline };
         if headless {
             tell(format_args!("Tracing {} until {end}.", manifest.chip));
             return Ok(session.run(updates, requests));

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use ipcscope_dashboards::Request;
+use ipcscope_history::{Scribe, Spill};
 use ipcscope_model::Round;
 use ipcscope_recording::Writer;
 use ipcscope_trace::Activity;
 
 use super::deadline::{Deadline, Verdict};
+use super::past;
 use super::probe::Update;
 use super::service::{Bench, Service};
 use crate::failure;
@@ -22,6 +24,9 @@ pub struct Session<'a, 'b> {
     pub bench: Bench<'a>,
     pub services: Vec<&'b mut (dyn Service + Send)>,
     pub recorder: Option<(Writer, Destination)>,
+    pub spill: Option<Spill>,
+    /// It is made as the session begins.
+    pub scribe: Option<Scribe>,
     pub deadline: Deadline,
 }
 
@@ -49,7 +54,9 @@ impl Session<'_, '_> {
         self.bench.scene().is_truncated = is_truncated;
         self.bench.scene().finish_watched(|state, event| {
             self.services.iter_mut().for_each(|service| service.overhear(state, event));
+            self.scribe.iter_mut().for_each(|scribe| scribe.observe(state, event));
         });
+        self.scribe.iter_mut().for_each(|scribe| scribe.finish(self.bench.scene().trace().state()));
         for service in &mut self.services {
             result = result.and(service.finish(&mut self.bench));
         }
@@ -62,6 +69,7 @@ impl Session<'_, '_> {
 
     fn begin(&mut self) -> Result<()> {
         self.services.iter_mut().try_for_each(|service| service.begin(&mut self.bench))?;
+        self.scribe = past::begin(&self.bench.scene(), self.spill, self.recorder.is_some());
         Ok(self.bench.probe.with(|link| link.start())?)
     }
 
@@ -84,10 +92,24 @@ impl Session<'_, '_> {
             writer.push(&round).with_context(|| to.failure())?;
         }
         let host_time = round.host_time;
+        self.scribe.iter_mut().for_each(|scribe| scribe.push(&round));
         self.bench.scene().push_watched(round, |state, event| {
             self.services.iter_mut().for_each(|service| service.overhear(state, event));
+            self.scribe.iter_mut().for_each(|scribe| scribe.observe(state, event));
         });
+        self.keep_past()?;
         annotated.and_then(|()| self.check_deadline(host_time))
+    }
+
+    fn keep_past(&mut self) -> Result<()> {
+        let checkpoint = self.scribe.as_mut().and_then(|scribe| {
+            let scene = self.bench.scene();
+            scribe.end_round(scene.decoder(), scene.trace(), || None)
+        });
+        if let Some((checkpoint, (writer, to))) = checkpoint.zip(self.recorder.as_mut()) {
+            writer.checkpoint(&checkpoint).with_context(|| to.failure())?;
+        }
+        Ok(())
     }
 
     fn advance(&mut self, requests: &Receiver<Request>) -> Result<()> {

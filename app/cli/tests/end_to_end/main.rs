@@ -5,6 +5,7 @@ mod adapters;
 mod attach;
 mod boards;
 mod c;
+mod checkpoints;
 mod chips;
 mod ci;
 mod cores;

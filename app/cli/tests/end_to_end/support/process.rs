@@ -12,6 +12,8 @@ use super::{CHIP, PATIENCE};
 pub fn ipcscope(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ipcscope"));
     command.args(arguments).stdin(Stdio::null());
+    // A long recording makes a key there.
+    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
     for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("PROBE_RS_")) {
         command.env_remove(name);
     }
