@@ -1,6 +1,6 @@
 //! Finds out why a core gives no events, and tells the user.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -18,34 +18,51 @@ const GRACE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct RollCall {
-    /// By index: the numbers of the cores whose tables have been read.
-    present: BTreeMap<usize, usize>,
-    /// What the drain says of the others, and what has been noted last.
-    drained: BTreeMap<usize, Absence>,
-    noted: BTreeMap<usize, Absence>,
+    /// By index.
+    cores: Vec<Entry>,
+    /// The numbers of the chip's cores that run an image whose ELF was not given.
     untraced: BTreeSet<usize>,
     due: Duration,
     has_ended: bool,
-    /// The sentences that the user has been told, and the cores that were missing by then.
+    /// The sentences that the user has been told.
     told: BTreeSet<String>,
-    awaited: BTreeSet<usize>,
+}
+
+#[derive(Default)]
+struct Entry {
+    /// Its number on the chip, once its tables have been read.
+    id: Option<usize>,
+    /// Why it is missing, as the drain has it, and as it has been noted last.
+    drained: Option<Absence>,
+    noted: Option<Absence>,
+    /// Whether the user has heard that it is missing.
+    is_awaited: bool,
+}
+
+impl Entry {
+    /// Keeps a note of the drain's only if it is sure. Of a core that has yet to join, a call
+    /// tells more: it may just be off.
+    fn admits(&mut self, note: &Note) -> bool {
+        let Note::Absent(absence) = note else { return true };
+        self.drained = Some(absence.clone());
+        let is_sure = self.id.is_some() || *absence == Absence::ReadsZero;
+        if is_sure {
+            self.noted = Some(absence.clone());
+        }
+        is_sure
+    }
 }
 
 impl RollCall {
     fn call(&mut self, bench: &Bench<'_>, round: &mut Round) {
-        for core in 0..round.cores.len() {
-            if self.present.contains_key(&core) {
-                continue;
-            }
-            let drained = self.drained.get(&core).cloned();
-            let code = bench.firmware.later_image(core);
+        for (core, entry) in self.cores.iter_mut().enumerate().filter(|(_, it)| it.id.is_none()) {
+            let (code, drained) = (bench.firmware.later_image(core), entry.drained.clone());
             let absence = bench.probe.with(move |link| diagnose(link, core, code, drained));
-            if self.noted.insert(core, absence.clone()).as_ref() != Some(&absence) {
+            if entry.noted.replace(absence.clone()).as_ref() != Some(&absence) {
                 round.cores[core].notes.push(Note::Absent(absence));
             }
         }
-        let id = |core| self.present.get(&core).copied().unwrap_or(core);
-        let given = Vec::from_iter((0..round.cores.len()).map(id));
+        let given = Vec::from_iter((0..).zip(&self.cores).map(|(core, it)| it.id.unwrap_or(core)));
         for id in bench.probe.with(move |link| other_programs(link, &given)) {
             if self.untraced.insert(id) {
                 round.cores[0].notes.push(Note::Untraced(id as u8));
@@ -56,19 +73,13 @@ impl RollCall {
 
 impl Service for RollCall {
     fn annotate(&mut self, bench: &mut Bench<'_>, round: &mut Round) -> Result<()> {
-        for (core, drained) in round.cores.iter_mut().enumerate() {
-            drained.notes.retain(|note| {
-                let Note::Absent(absence) = note else { return true };
-                self.drained.insert(core, absence.clone());
-                // Of a core that has yet to join, a call tells more: it may just be off.
-                let is_sure = self.present.contains_key(&core) || *absence == Absence::ReadsZero;
-                self.noted.extend(is_sure.then(|| (core, absence.clone())));
-                is_sure
-            });
+        self.cores.resize_with(round.cores.len(), Entry::default);
+        for (entry, drained) in self.cores.iter_mut().zip(&mut round.cores) {
+            drained.notes.retain(|note| entry.admits(note));
             let Some(id) = drained.tables.as_ref().map(|it| usize::from(it.status.id)) else {
                 continue;
             };
-            if self.present.insert(core, id).is_none() && id != 0 && id >= bench.probe.cores {
+            if entry.id.replace(id).is_none() && id != 0 && id >= bench.probe.cores {
                 let text = format!(
                     "The chip's description lacks core {id}, so it is read through core 0 and cannot be halted."
                 );
@@ -78,8 +89,8 @@ impl Service for RollCall {
         // Any round from then on may be the last.
         let is_due =
             !self.has_ended && (bench.stop.is_set() || round.host_time >= self.due.max(PERIODS.0));
-        let is_complete = self.present.len() >= round.cores.len().max(bench.probe.cores);
-        if is_due && !is_complete && !self.present.is_empty() {
+        let present = self.cores.iter().filter(|it| it.id.is_some()).count();
+        if is_due && (1..self.cores.len().max(bench.probe.cores)).contains(&present) {
             self.due = round.host_time + round.host_time.clamp(PERIODS.0, PERIODS.1);
             self.has_ended = bench.stop.is_set();
             self.call(bench, round);
@@ -88,23 +99,24 @@ impl Service for RollCall {
     }
 
     fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
-        if self.noted.is_empty() && self.untraced.is_empty() {
+        if self.cores.iter().all(|it| it.noted.is_none()) && self.untraced.is_empty() {
             return Ok(());
         }
         let scene = bench.scene();
         let (state, mut news) = (scene.trace().state(), Vec::new());
-        let is_missing = |core: &usize| state.cores[*core].activity() == Activity::NotStarted;
-        for core in self.awaited.extract_if(.., |core| !is_missing(core)) {
-            news.push(format!("Core {} has started, and is traced.", state.cores[core].id));
-            self.noted.remove(&core);
+        let is_overdue = scene.trace().watched() >= GRACE;
+        for (entry, core) in self.cores.iter_mut().zip(&state.cores) {
+            if core.activity() == Activity::NotStarted {
+                entry.is_awaited |= is_overdue && entry.noted.is_some();
+            } else if is_overdue {
+                entry.noted = None;
+                if std::mem::take(&mut entry.is_awaited) {
+                    news.push(format!("Core {} has started, and is traced.", core.id));
+                }
+            }
         }
-        if scene.trace().watched() >= GRACE {
-            news.extend(
-                state.missing_cores().into_iter().filter(|it| self.told.insert(it.clone())),
-            );
-            self.noted.retain(|core, _| is_missing(core));
-            self.awaited.extend(self.noted.keys());
-        }
+        let missing = if is_overdue { state.missing_cores() } else { Vec::new() };
+        news.extend(missing.into_iter().filter(|it| self.told.insert(it.clone())));
         drop(scene);
         news.into_iter().for_each(|text| bench.notify(text, false));
         Ok(())
