@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use ipcscope_model::{ChannelId, Event, Kind};
-use ipcscope_trace::{BlindSpot, Finding, State};
+use ipcscope_trace::{BlindSpot, Finding, Severity, State};
 
 use crate::check::{Ripeness, check, on_channel};
 use crate::compile::compile;
@@ -86,9 +86,16 @@ impl Filter {
 
     /// The same, for one of the times that it was raised.
     pub fn test_arrival(&mut self, state: &State, arrival: &Arrival) -> Truth {
-        match arrival.lasted_since_ns {
+        self.test_arrival_as(state, arrival, state.findings[arrival.place].severity)
+    }
+
+    /// The same, for a finding that is to end up with `severity`.
+    pub fn test_arrival_as(&mut self, state: &State, it: &Arrival, severity: Severity) -> Truth {
+        let finding = &state.findings[it.place];
+        match it.lasted_since_ns {
             Some(_) => Truth::No,
-            None => self.test_stand_in(state, &state.findings[arrival.place], &arrival.event),
+            None if severity == finding.severity => self.test_stand_in(state, finding, &it.event),
+            None => self.test_stand_in(state, &Finding { severity, ..finding.clone() }, &it.event),
         }
     }
 

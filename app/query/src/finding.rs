@@ -142,6 +142,8 @@ pub struct Arrival {
     pub times: u64,
     /// If it has only lasted, and not happened again: since when.
     pub lasted_since_ns: Option<u64>,
+    /// Whether it has only grown graver, which is no news to those who have counted it.
+    pub is_regraded: bool,
 }
 
 impl Arrivals {
@@ -159,7 +161,7 @@ impl Arrivals {
     }
 
     /// The places of the findings that have been lowered since the last [`take`](Self::take).
-    pub(crate) fn lowered(&self, state: &State) -> Vec<usize> {
+    pub fn lowered(&self, state: &State) -> Vec<usize> {
         let all = state.findings.iter().zip(&self.seen).enumerate();
         all.filter(|(_, (finding, seen))| finding.severity > seen.2).map(|it| it.0).collect()
     }
@@ -176,6 +178,7 @@ impl Arrivals {
         for (place, (finding, seen)) in state.findings.iter().zip(&mut self.seen).enumerate() {
             let now = (finding.count, finding.held_ns, finding.severity);
             let (count, held_ns, severity) = std::mem::replace(seen, now);
+            let is_regraded = finding.severity < severity && finding.count == count;
             let mut arrive = |times, time_ns, lasted_since_ns| {
                 let event = stand_in(finding, time_ns);
                 arrivals.extend((times != 0).then_some(Arrival {
@@ -183,6 +186,7 @@ impl Arrivals {
                     event,
                     times,
                     lasted_since_ns,
+                    is_regraded,
                 }));
             };
             let new = finding.count.saturating_sub(count + u64::from(claimed == Some(place)));
@@ -190,8 +194,8 @@ impl Arrivals {
             arrive(first, finding.time_ns, None);
             arrive(new - first, finding.last_ns, None);
             let since_ns = held_ns.max(finding.last_ns);
-            if finding.severity < severity && finding.count == count {
-                // It has grown graver, which those who passed over it must hear.
+            if is_regraded {
+                // Those who passed over it must hear.
                 arrive(1, finding.held_ns, None);
             } else if finding.held_ns > since_ns {
                 arrive(1, finding.held_ns, Some(since_ns));

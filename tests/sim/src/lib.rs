@@ -8,10 +8,12 @@ mod board;
 mod chip;
 mod crowd;
 mod host;
+mod slow_start;
 mod tour;
 
 pub use board::{Board, Firmware, round_trip_bytes};
 pub use chip::{Chip, Counter};
 pub use crowd::Crowd;
 pub use host::{Host, replay};
+pub use slow_start::SlowStart;
 pub use tour::Tour;

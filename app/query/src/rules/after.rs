@@ -133,7 +133,7 @@ impl After {
 
     #[inline]
     pub fn see_expected(&mut self, sighting: &Sighting<'_>, truth: Truth) {
-        let Some(key) = self.pairs.key_of_expected(&sighting.case) else { return };
+        let Some(key) = self.pairs.key_of_expected(sighting) else { return };
         self.had_any = self.serial;
         match &key {
             None => self.had_vague = self.serial,
@@ -166,6 +166,24 @@ impl After {
             self.pairs.unknowns.add(sighting);
         }
         while self.queue.pop_front_if(|waiter| waiter.key.as_ref() == Some(key)).is_some() {}
+    }
+
+    /// Stops waiting on behalf of a finding.
+    pub fn withdraw(&mut self, finding: u32) {
+        self.queue.retain(|waiter| {
+            let is_its = waiter.glimpse.finding == Some(finding);
+            if is_its && is_open(&self.groups, waiter) {
+                self.open -= 1;
+                if let Some(Entry::Occupied(mut group)) = waiter.key.map(|it| self.groups.entry(it))
+                {
+                    group.get_mut().count -= 1;
+                    if group.get().count == 0 {
+                        group.remove();
+                    }
+                }
+            }
+            !is_its
+        });
     }
 
     /// Judges those whose deadline is before `now_ns`.

@@ -81,7 +81,7 @@ impl Before {
 
     #[inline]
     pub fn see_expected(&mut self, sighting: &Sighting<'_>, truth: Truth) {
-        let Some(key) = self.pairs.key_of_expected(&sighting.case) else { return };
+        let Some(key) = self.pairs.key_of_expected(sighting) else { return };
         let (time_ns, core) = (sighting.time_ns(), sighting.case.event.core);
         // Another core's B that is shown just after an A may have come just before.
         if self.pairs.recent_offender(time_ns).is_some_and(|it| it.event.core != core)

@@ -120,13 +120,15 @@ impl Rules {
             let rules = self.rules.iter_mut().filter(|rule| rule.is_about_findings);
             rules.for_each(|rule| rule.reconsider(&sighting));
         }
-        for Arrival { place, event, times, lasted_since_ns } in self.findings.take(state, event) {
+        for arrival in self.findings.take(state, event) {
+            let Arrival { place, event, times, lasted_since_ns, is_regraded } = arrival;
             let case = Case::of_finding(state, &state.findings[place], &event);
             let sighting =
                 Sighting { case, number: self.events, finding: Some(place as u32), times };
             for rule in self.rules.iter_mut().filter(|rule| rule.is_about_findings) {
                 // What lasts into a window is found in that window, once.
                 if lasted_since_ns.is_none_or(|since_ns| rule.opens_within(since_ns, event.time_ns))
+                    && !(is_regraded && rule.has_counted(place as u32))
                 {
                     rule.see_anew(&sighting);
                 }

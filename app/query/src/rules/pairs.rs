@@ -1,18 +1,22 @@
 //! What `after` and `before` have in common: the event that is expected, and the score.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use ipcscope_model::{counted, grouped};
 use ipcscope_trace::{BlindSpot, Blindness, State};
 use ipcscope_verdict::Verdict;
 
+use super::dispatch::Rest;
 use super::doubt::{End, Hidden, Unknowns};
 use super::key::{self, Key};
-use super::witness::{SHOWN, Witness};
+use super::witness::{SHOWN, Sighting, Witness};
 use crate::Filter;
 use crate::datum::Selector;
 use crate::field::has_body;
 use crate::kinds::Kinds;
 use crate::measure::Measure;
 use crate::node::Case;
+use crate::truth::Truth;
 
 /// How many open deadlines, or keys that have been seen, a rule remembers.
 pub const MAX_KEPT: usize = 100_000;
@@ -34,6 +38,10 @@ pub struct Pairs {
     early: u64,
     missed: u64,
     offenders: Vec<Witness>,
+    /// How many of those that were missed are of each finding.
+    missed_findings: BTreeMap<u32, u64>,
+    /// The findings that have been taken for an expected event.
+    partners: BTreeSet<u32>,
     /// Up to when the first offender's partner could have come.
     first_deadline_ns: u64,
     /// Those that a blind spot excuses, with the first such.
@@ -52,7 +60,7 @@ impl Pairs {
         let transfers = Kinds::matching(has_body);
         let has_fragile_key = (subject.possible | expected.possible).meets(!transfers)
             && keys.iter().flatten().any(|key| matches!(key, Selector::Measure(Measure::Message)));
-        let (ended, offenders, excused, unknowns) = Default::default();
+        let (ended, offenders, missed_findings, partners, excused, unknowns) = Default::default();
         Self {
             expected,
             keys,
@@ -60,6 +68,8 @@ impl Pairs {
             has_fragile_key,
             ended,
             offenders,
+            missed_findings,
+            partners,
             excused,
             unknowns,
             met: 0,
@@ -81,8 +91,25 @@ impl Pairs {
 
     /// `None` if it has no key, and `Some(None)` if that is unknown.
     #[inline(always)]
-    pub fn key_of_expected(&mut self, case: &Case<'_>) -> Option<Option<Key>> {
-        key::read(&mut self.keys[1], case).if_present()
+    pub fn key_of_expected(&mut self, sighting: &Sighting<'_>) -> Option<Option<Key>> {
+        if let Some(finding) = sighting.finding {
+            self.partners.insert(finding);
+        }
+        key::read(&mut self.keys[1], &sighting.case).if_present()
+    }
+
+    /// Takes back what rests on a finding that has been lowered, and so matches no more.
+    pub fn reconsider(&mut self, sighting: &Sighting<'_>, is_subject: bool) {
+        let Some(finding) = sighting.finding else { return };
+        if !is_subject {
+            self.missed -= self.missed_findings.remove(&finding).unwrap_or(0);
+            self.offenders.retain(|it| it.finding != Some(finding));
+        }
+        // Nothing says which events it alone has served.
+        let is_expected = Rest::All.test(&mut self.expected, &sighting.case) != Truth::No;
+        if !is_expected && self.partners.remove(&finding) {
+            self.unknowns.add(sighting);
+        }
     }
 
     fn is_blinded_by(&self, state: &State, spot: &BlindSpot) -> bool {
@@ -107,6 +134,7 @@ impl Pairs {
             if self.undoes_failure(spot) {
                 self.excused = (self.excused.0 + self.missed, self.excused.1.or(Some(*spot)));
                 self.missed = 0;
+                self.missed_findings.clear();
                 self.offenders.clear();
             }
         }
@@ -129,6 +157,7 @@ impl Pairs {
             self.unknowns.add_at(witness.event.time_ns, || witness);
         }
         self.missed = 0;
+        self.missed_findings.clear();
     }
 
     /// No partner of `witness` is known between these times. Says whether it is the first offender.
@@ -148,6 +177,9 @@ impl Pairs {
             None if !is_sure => self.unknowns.add_at(witness.event.time_ns, || witness),
             None => {
                 self.missed += 1;
+                if let Some(finding) = witness.finding {
+                    *self.missed_findings.entry(finding).or_default() += 1;
+                }
                 if self.missed == 1 {
                     self.first_deadline_ns = until_ns;
                 }

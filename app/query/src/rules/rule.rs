@@ -144,15 +144,25 @@ impl Rule {
         }
     }
 
-    /// Sees again a finding that has been lowered, so that a count agrees with the report.
+    pub fn has_counted(&self, finding: u32) -> bool {
+        matches!(&self.form, Form::Tally(tally) if tally.has_counted(finding))
+    }
+
+    /// Sees again a finding that has been lowered, so that the verdict agrees with the report.
     pub fn reconsider(&mut self, sighting: &Sighting<'_>) {
-        let (Form::Tally(tally), Some(finding)) = (&mut self.form, sighting.finding) else {
-            return;
-        };
-        if Rest::All.test(&mut self.subject, &sighting.case) == Truth::No {
-            tally.withdraw(finding);
-        } else if !tally.has_counted(finding) {
-            self.see_anew(sighting);
+        let Some(finding) = sighting.finding else { return };
+        let is_subject = Rest::All.test(&mut self.subject, &sighting.case) != Truth::No;
+        match &mut self.form {
+            Form::Tally(tally) if !is_subject => tally.withdraw(finding),
+            Form::Tally(tally) if !tally.has_counted(finding) => self.see_anew(sighting),
+            Form::Tally(_) | Form::Statistic(_) => {}
+            Form::After(after) => {
+                after.pairs.reconsider(sighting, is_subject);
+                if !is_subject {
+                    after.withdraw(finding);
+                }
+            }
+            Form::Before(before) => before.pairs.reconsider(sighting, is_subject),
         }
     }
 

@@ -77,9 +77,12 @@ impl Events {
     fn read(&self, is_counting: bool) -> Answer<Reading> {
         let Self { run, at, time_ns, .. } = self;
         let (filter, written) = run.filter(*at, self.filter.as_deref().unwrap_or("time >= 0"))?;
-        let sifter = Sifter::new(filter, run.survey.needs.clone(), is_counting);
+        let mut sifter = Sifter::new(filter, run.survey.needs.clone(), is_counting);
         let source = match &run.feed {
             Feed::Recorded(recorded) if time_ns.is_none() => {
+                if sifter.needs_hindsight() {
+                    sifter.give_hindsight(&*recorded.last_state(&run.watchdog)?);
+                }
                 Source::Recorded(recorded.pass(sifter)?)
             }
             _ => {

@@ -1,11 +1,11 @@
 //! Filters events for one loop, count or wait, and notices when matches may be missing.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 
 use ipcscope_model::{Event, Kind};
 use ipcscope_query::{Arrival, Arrivals, Filter, Lookout, Truth};
-use ipcscope_trace::{Activity, Blindness, State};
+use ipcscope_trace::{Activity, Blindness, Severity, State};
 
 use super::{Match, Needs, Seen, Snapshot};
 use crate::place;
@@ -49,6 +49,10 @@ pub struct Sifter {
     arrivals: Option<Arrivals>,
     /// The findings that match and have no event, until they are taken.
     findings: VecDeque<Arrival>,
+    /// How much of the count is of each finding.
+    counted: BTreeMap<usize, u64>,
+    /// The severity that each finding has at the end of the recording, if that is known.
+    last_severities: Vec<Severity>,
     count: u64,
     /// The number of the first event that may or may not match.
     unknown: Option<u64>,
@@ -66,6 +70,8 @@ impl Sifter {
         Self {
             arrivals: None,
             findings: VecDeque::new(),
+            counted: BTreeMap::new(),
+            last_severities: Vec::new(),
             filter,
             needs,
             is_counting,
@@ -78,6 +84,16 @@ impl Sifter {
             from_ns: None,
             has_doubted,
         }
+    }
+
+    /// Whether it gives out findings, which it cannot take back if one is lowered later.
+    pub fn needs_hindsight(&self) -> bool {
+        !self.is_counting && self.filter.is_about_findings()
+    }
+
+    /// `last` is the state at the end of the recording that it is to read.
+    pub fn give_hindsight(&mut self, last: &State) {
+        self.last_severities = last.findings.iter().map(|it| it.severity).collect();
     }
 
     /// For a trace that is read from its start.
@@ -142,9 +158,20 @@ impl Sifter {
     #[inline]
     fn hear(&mut self, state: &State, event: Option<&Event>) {
         let Some(arrivals) = self.arrivals.as_mut().filter(|it| it.are_due(state)) else { return };
+        for place in arrivals.lowered(state) {
+            if self.filter.test_finding(state, &state.findings[place]) == Truth::No {
+                self.count -= self.counted.remove(&place).unwrap_or(0);
+            }
+        }
         for arrival in arrivals.take(state, event) {
-            if self.filter.test_arrival(state, &arrival) == Truth::Yes {
-                self.count += arrival.times;
+            let Arrival { place, times, is_regraded, .. } = arrival;
+            let severity = state.findings[place].severity;
+            let mildest = self.last_severities.get(place).map_or(severity, |&it| it.max(severity));
+            if !(is_regraded && self.counted.contains_key(&place))
+                && self.filter.test_arrival_as(state, &arrival, mildest) == Truth::Yes
+            {
+                self.count += times;
+                *self.counted.entry(place).or_default() += times;
                 self.findings.extend((!self.is_counting).then_some(arrival));
             }
         }

@@ -1,6 +1,7 @@
 //! Scripts over the committed recordings.
 
 mod limits;
+mod lowered;
 mod mistakes;
 mod reading;
 mod verdicts;
