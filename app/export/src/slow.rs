@@ -24,8 +24,10 @@ pub(crate) struct Explained<'a> {
     reader: u8,
     put_ns: u64,
     get_ns: u64,
-    /// The sum of the parts.
     latency_ns: u64,
+    /// The sum of the parts, which is more by any copy.
+    #[serde(skip)]
+    total_ns: u64,
     #[serde(skip_serializing_if = "is_default")]
     uncertainty_ns: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,7 +70,8 @@ impl<'a> Explained<'a> {
             reader: state.cores[journey.reader].id,
             put_ns: journey.put_ns,
             get_ns: journey.got_ns,
-            latency_ns: journey.total_ns(),
+            latency_ns: journey.latency_ns(),
+            total_ns: journey.total_ns(),
             uncertainty_ns: journey.latency.map_or(0, |latency| latency.uncertainty_ns),
             copy_ns: journey.copy_ns,
             parts: parts.collect(),
@@ -84,7 +87,7 @@ impl<'a> Explained<'a> {
         let mut named_ns = 0;
         let parts = self.parts.iter().take(MOST_NAMED).take_while(|part| {
             named_ns += part.ns;
-            u128::from(named_ns - part.ns) * 100 < u128::from(self.latency_ns) * COVERED
+            u128::from(named_ns - part.ns) * 100 < u128::from(self.total_ns) * COVERED
         });
         Vec::from_iter(parts.map(|part| format!("{} {}", Nanos(part.ns), part.text))).join("; ")
     }
@@ -162,12 +165,12 @@ impl<'a> Story<'a> {
 impl Display for Story<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { channel, explained, ends: [writer, reader], .. } = self;
-        let Explained { message, put_ns, latency_ns, .. } = *explained;
-        let (took, at) = (Nanos(latency_ns), Nanos(put_ns));
+        let Explained { message, put_ns, total_ns, .. } = *explained;
+        let (took, at) = (Nanos(total_ns), Nanos(put_ns));
         writeln!(f, "Message #{message} on `{channel}` took {took}.")?;
         writeln!(f, "It was put by {writer} at {at}, and got by {reader}.")?;
         let parts = explained.parts.iter().map(|part| {
-            let percent = part.ns as f64 * 100.0 / latency_ns as f64;
+            let percent = part.ns as f64 * 100.0 / total_ns as f64;
             [part.text.clone(), text(Nanos(part.ns)), format!("{percent:.0}%")]
         });
         table(f, ["spent on", "time", "share"], 1, parts)?;

@@ -1,7 +1,9 @@
 //! Why messages were slow, against firmware whose every microsecond is known.
 
+use std::ops::Range;
+
 use ipcscope_agent::{ChannelKind, Class, Id, Name, Object, Property, Spec, Tracer};
-use ipcscope_model::{Event, Kind, MessageId};
+use ipcscope_model::{Event, Kind, MessageId, RunState};
 use ipcscope_sim::Counter;
 use ipcscope_trace::{Decoder, Explanation, Lineage, Relation, State, Trace};
 
@@ -25,6 +27,7 @@ enum Act {
     /// A copy into the reader's pool, and its put.
     Copy,
     PutCopy,
+    Mute(&'static str),
     /// More events than the ring holds.
     Flood,
 }
@@ -84,6 +87,7 @@ fn firmware(steps: &[Step]) -> impl FnMut(&mut Now<'_>) {
                 Wake => record(Spec::idle(), 0),
                 Copy => record(Spec::copy(pool, pool), 1),
                 PutCopy => record(Spec::put(id("dma")).descriptors(pool.0, 8), 1),
+                Mute(name) => _ = tracer.filter(id(name), true),
                 Flood => (0..5000).for_each(|_| record(Spec::notify(id("c")), 0)),
             }
         }
@@ -96,18 +100,31 @@ fn run(steps: &[Step]) -> (Vec<Event>, State) {
 
 /// Every message's, in the order of their gets, as of the end of the trace.
 fn explain_all(counters: [Counter; 2], steps: &[Step]) -> (Vec<Explanation>, State) {
+    explain_with_halt(counters, steps, 0..0)
+}
+
+/// A debugger holds core 1 for `halt_ms`.
+fn explain_with_halt(
+    counters: [Counter; 2],
+    steps: &[Step],
+    halt_ms: Range<u64>,
+) -> (Vec<Explanation>, State) {
     let mut board = board(counters, firmware(steps));
     let mut host = ipcscope_sim::Host::attach(&board);
     host.drain_until(&mut board, ms(400 + steps[steps.len() - 1].0 / 1000));
     host.detach(&mut board);
     let (mut trace, mut decoder) = (Trace::new(&host.manifest), Decoder::new(&host.manifest));
     let mut journeys = Vec::new();
-    for round in host.rounds {
+    for mut round in host.rounds {
+        if (ms(halt_ms.start)..ms(halt_ms.end)).contains(&round.host_time) {
+            round.cores[1].run = RunState::Halted;
+        }
         trace.push(decoder.decode(round), |state, event| journeys.extend(state.journey(event)));
     }
     let all = Vec::from_iter(journeys.iter().map(|journey| trace.state().explain(journey)));
     for Explanation { journey, parts } in &all {
-        assert_eq!(parts.iter().map(|part| part.ns).sum::<u64>(), journey.latency.unwrap().ns);
+        assert_eq!(parts.iter().map(|part| part.ns).sum::<u64>(), journey.total_ns());
+        assert_eq!(journey.latency.is_some(), halt_ms.is_empty());
     }
     (all, trace.state().clone())
 }
@@ -206,10 +223,30 @@ fn sleep_between_an_interrupt_and_the_task_that_it_wakes_is_notification() {
 }
 
 #[test]
-fn a_copy_is_timed_apart_since_it_comes_before_the_put() {
+fn a_copy_is_a_part_though_it_comes_before_the_put() {
     let steps = [(0, 0, Copy), (70, 0, PutCopy), (75, 1, Get("dma"))];
-    let journey = explain_all(Counter::shared(1_000_000), &steps).0[0].journey;
-    assert_eq!((journey.copy_ns, journey.total_ns()), (Some(70_000), 5000));
+    let (all, state) = explain_all(Counter::shared(1_000_000), &steps);
+    assert!(words(&state, &all[0]).starts_with("70 copying, before its put; 5 reader busy"));
+    assert_eq!((all[0].journey.latency_ns(), all[0].journey.total_ns()), (5000, 75_000));
+}
+
+#[test]
+fn time_in_a_halt_is_not_the_readers() {
+    let steps = [(0, 0, Put("a")), (0, 1, Enter("other")), (500_000, 1, Get("a"))];
+    let (all, state) = explain_with_halt(Counter::shared(1_000_000), &steps, 150..550);
+    let halt = all[0].parts[0];
+    assert!(halt.reason.name(&state) == "halt" && halt.ns >= 300_000_000, "{:?}", all[0]);
+    assert!(all[0].remarks().any(|it| it.contains("no statistic counts it")));
+}
+
+#[test]
+fn nor_is_time_in_which_an_interrupt_was_muted() {
+    #[rustfmt::skip]
+    let steps = [
+        (0, 1, Enter("radio")), (5, 1, Exit("radio")), (10, 1, Mute("radio")), (2000, 0, Put("a")),
+        (2001, 1, Enter("radio")), (2600, 1, Exit("radio")), (2700, 1, Get("a")),
+    ];
+    assert_eq!(why(&steps), ["700 unexplained: events were muted"]);
 }
 
 #[test]

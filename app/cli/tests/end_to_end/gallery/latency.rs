@@ -45,3 +45,13 @@ fn latency_spike() {
     assert_eq!(refused.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&refused.stderr).contains("give a number from 1 to"));
 }
+
+#[test]
+fn a_signal_that_the_host_swallows_is_not_the_firmwares_delay() {
+    let recording = record("leak", true, &["--fault=packets=swallow:20", "--duration=500ms"]);
+    let channels = json(&recording, &[])["channels"].clone();
+    let slowest = channels[0]["slowest"].as_array().unwrap();
+    let kinds = slowest.iter().flat_map(|it| it["parts"].as_array().unwrap()).map(|it| &it["kind"]);
+    let kinds = Vec::from_iter(kinds.map(|it| it.as_str().unwrap()));
+    assert!(kinds.contains(&"fault") && !kinds.contains(&"unnotified"), "{slowest:#?}");
+}

@@ -28,8 +28,13 @@ pub struct Part {
 
 impl Journey {
     /// Its latency, or if a halt leaves it without one, the time from its put to its get.
-    pub fn total_ns(&self) -> u64 {
+    pub fn latency_ns(&self) -> u64 {
         self.latency.map_or(self.got_ns - self.put_ns, |latency| latency.ns)
+    }
+
+    /// That, and the copy that came before its put.
+    pub fn total_ns(&self) -> u64 {
+        self.latency_ns().saturating_add(self.copy_ns.unwrap_or(0))
     }
 }
 
@@ -46,13 +51,14 @@ impl State {
     /// Accounts for all of `journey`, which is from this state or an earlier one.
     pub fn explain(&self, journey: &Journey) -> Explanation {
         let mut explanation = Explanation { journey: *journey, parts: Vec::new() };
-        let total_ns = journey.total_ns();
-        match (journey.got_ns - journey.put_ns).saturating_sub(total_ns) {
+        let latency_ns = journey.latency_ns();
+        explanation.add(Reason::Copying, journey.copy_ns.unwrap_or(0));
+        match (journey.got_ns - journey.put_ns).saturating_sub(latency_ns) {
             0 => Walk::new(self, journey).run(&mut explanation),
             // A halt for reading has a bound but no place, so any stretch may hold it.
             excused_ns => {
-                explanation.add(Reason::Halt, excused_ns.min(total_ns));
-                explanation.add(Reason::Unexplained, total_ns.saturating_sub(excused_ns));
+                explanation.add(Reason::Halt, excused_ns.min(latency_ns));
+                explanation.add(Reason::Unexplained, latency_ns.saturating_sub(excused_ns));
             }
         }
         explanation.parts.sort_by_key(|part| Reverse(part.ns));

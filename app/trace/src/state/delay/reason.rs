@@ -11,6 +11,8 @@ use crate::state::{State, Subject};
 /// What a part of a latency went on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Reason {
+    /// It was copied into the reader's pool, which ended with its put.
+    Copying,
     /// The signal was on its way, or the reader was coming out of its wait.
     Notification,
     /// The reader's core slept, and no signal had been sent.
@@ -47,6 +49,7 @@ impl Reason {
     /// Its name in reports.
     pub fn name(self, state: &State) -> &'static str {
         match self {
+            Self::Copying => "copying",
             Self::Notification => "notification",
             Self::Unnotified => "unnotified",
             Self::Fault => "fault",
@@ -78,6 +81,7 @@ impl Reason {
     /// A phrase for it, as a part of `journey`.
     pub fn words(self, state: &State, journey: &Journey) -> String {
         let fixed = match self {
+            Self::Copying => "copying, before its put",
             Self::Notification => "notification",
             Self::Unnotified => "reader asleep, not yet notified",
             Self::Fault => "not notified, after a fault that the host injected",
@@ -117,8 +121,9 @@ impl Explanation {
     pub fn remarks(&self) -> impl Iterator<Item = String> {
         let Journey { latency, copy_ns, .. } = self.journey;
         let doubt = latency.map(|it| it.uncertainty_ns).filter(|&ns| ns != 0);
+        let counted = Nanos(self.journey.latency_ns());
         let remarks = [
-            copy_ns.map(|ns| format!("Copying it took another {}, before its put.", Nanos(ns))),
+            copy_ns.and(latency).map(|_| format!("Statistics count {counted}, from its put on.")),
             doubt.map(|ns| format!("The total and its parts may be off by {}.", Nanos(ns.into()))),
             latency.is_none().then(|| "It waited for a halt, so no statistic counts it.".into()),
         ];

@@ -35,10 +35,11 @@ impl State {
     pub(in crate::state) fn rank(&mut self, arrival: Arrival) {
         let journey = self.journey_of(arrival);
         let Slowest { bar_ns, messages } = &mut self.channels[arrival.channel.index()].slowest;
-        let place = messages.partition_point(|(other, _)| other.total_ns() >= journey.total_ns());
+        let place =
+            messages.partition_point(|(other, _)| other.latency_ns() >= journey.latency_ns());
         messages.insert(place, (journey, None));
         messages.truncate(KEPT);
-        *bar_ns = messages.get(KEPT - 1).map_or(0, |(last, _)| last.total_ns().saturating_add(1));
+        *bar_ns = messages.get(KEPT - 1).map_or(0, |(last, _)| last.latency_ns().saturating_add(1));
     }
 
     /// Explains the new ones while their readers' trails still reach back to them.
