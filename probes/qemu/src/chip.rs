@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::debug::DebugUnit;
+use crate::debug::{DWT_PCSR, DebugUnit};
 use crate::ram::SharedRam;
 use crate::stub::Stub;
 use crate::transfer::{ALL_LANES, Fault, MAX_WORDS, Reply, Transfer};
@@ -51,6 +51,8 @@ impl Chip {
         if let Some(cells) = self.ram.as_ref().and_then(|ram| ram.words(address, count)) {
             let words = cells.iter().map(|cell| u32::from_le(cell.load(Acquire)));
             Ok(words.collect())
+        } else if (address, count) == (DWT_PCSR, 1) {
+            Ok(vec![self.debug.sample_pc(&mut self.stub, core)?])
         } else if SYSTEM_CONTROL.contains(&address) {
             let read = |address| match self.debug.read(core, address) {
                 Some(value) => Ok(value),

@@ -34,6 +34,9 @@ const DCRDR: u32 = 0xE000_EDF8;
 
 const DEMCR: u32 = 0xE000_EDFC;
 const VC_CORERESET: u32 = 1 << 0;
+const TRCENA: u32 = 1 << 24;
+
+pub(crate) const DWT_PCSR: u32 = 0xE000_101C;
 
 /// The debug registers of every core. As on silicon they outlast both resets and probes.
 ///
@@ -125,6 +128,15 @@ impl DebugUnit {
             _ if FP_COMP.contains(&address) => *registers.fpb.comparator(address).0,
             _ => return None,
         })
+    }
+
+    /// What DWT_PCSR reads as.
+    pub fn sample_pc(&self, stub: &mut Stub, core: usize) -> Result<u32, Fault> {
+        match &self.cores[core] {
+            registers if registers.demcr & TRCENA == 0 => Ok(0),
+            registers if registers.halted() => Ok(u32::MAX),
+            _ => stub.pc(core),
+        }
     }
 
     /// Other addresses in the system control space ignore writes, as they do through the stub.

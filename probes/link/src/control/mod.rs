@@ -8,6 +8,7 @@ mod error;
 mod pause;
 mod registers;
 mod reset;
+mod sample;
 
 use std::collections::BTreeMap;
 use std::thread;
