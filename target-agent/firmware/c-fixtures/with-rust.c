@@ -11,7 +11,11 @@
 #include "ring.h"
 
 struct rectangle {
+#ifdef SWAPPED
+    uint16_t height, width;
+#else
     uint16_t width, height;
+#endif
 };
 
 struct area {

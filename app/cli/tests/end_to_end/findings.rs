@@ -116,6 +116,27 @@ fn a_silence_holds_for_every_command_and_the_report_says_so() {
 }
 
 #[test]
+fn a_silenced_finding_is_no_regression() {
+    let changes = |config| {
+        let runs = [committed("pipeline"), committed("trap")];
+        let output = Project::new(config).ipcscope(&["diff"]).args(runs).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let (told, silenced) = (changes(""), changes("[[findings.silence]]\nkind = \"trap\""));
+    assert!(told.contains("trap (") && !silenced.contains("trap ("), "{told}{silenced}");
+    assert!(silenced.contains("audio"), "{silenced}");
+}
+
+#[test]
+fn a_changed_limit_holds_and_the_report_says_so() {
+    let project = Project::new("[findings.limits]\nstart = \"200ms\"");
+    let run = ["demo", "core-never-started", "--until=finding", "--duration=20s"];
+    let (report, _) = success(&mut project.ipcscope(&run));
+    assert!(report.contains("has not reached main in 200 ms"), "{report}");
+    assert!(report.lines().last().unwrap().contains("`start`"), "{report}");
+}
+
+#[test]
 fn a_mistake_in_the_configuration_is_pointed_at() {
     for (config, words) in [
         ("[finding]", ["ipcscope.toml:1:2", "did you mean `findings`?"]),

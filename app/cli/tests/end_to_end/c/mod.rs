@@ -10,7 +10,7 @@ use std::process::Command;
 use ipcscope_c_build::Firmware;
 use serde_json::{Value, json};
 
-use crate::support::{Board, CHIP, Recording, elf, failure, ipcscope, repository, success};
+use crate::support::{Board, CHIP, Recording, Report, elf, failure, ipcscope, repository, success};
 
 const FIXTURES: &str = "target-agent/firmware/c-fixtures";
 
@@ -75,6 +75,18 @@ fn a_c_core_and_a_rust_core_exchange_typed_messages() {
         assert_eq!(area["decoded"], json!({"square_mm": 3 * width}));
         assert!(rectangle["latency_ns"].is_u64() && area["latency_ns"].is_u64());
     }
+}
+
+#[test]
+fn a_c_struct_whose_fields_are_in_another_order_than_rusts_is_a_mismatch() {
+    let c = fixture("with-rust", "-swapped").flags(["-DSWAPPED"]).build().unwrap();
+    let is_over = |it: &Report| it.has_received("areas", 100) && !it.findings.is_empty();
+    let report = Recording::until(run(c).arg(elf("with-c")), is_over).report();
+    let [found] = &report.findings[..] else { panic!("{report:?}") };
+    assert_eq!((&*found.kind, found.channel.as_deref()), ("layout-mismatch", Some("rectangles")));
+    let words =
+        "(c) has `height: uint16_t` at byte 0, and core 1 (rust) has `height: u16` at byte 2";
+    assert!(found.message.ends_with(words), "{found:?}");
 }
 
 #[test]

@@ -1,9 +1,10 @@
 use std::ops::Range;
 
 use ipcscope_agent::{Class, Name, Object, Spec};
-use ipcscope_trace::{Finding, FindingKind};
+use ipcscope_trace::{Finding, FindingKind, Limits};
 
 use super::{Moment, Setup, only, until};
+use crate::ms;
 
 /// Records the start and the end of what lasts for `span`.
 fn span(at: &Moment<'_, '_>, core: usize, spec: Spec, span: &Range<u64>) {
@@ -24,6 +25,21 @@ fn masked(setup: Setup, sections: &[Range<u64>], sleep: Option<Range<u64>>) -> V
 fn a_section_is_named_with_its_worst_run() {
     let finding = only(masked(until(300), &[10..13, 50..59, 100..102], None), "for 9.00 ms, over");
     assert_eq!((finding.count, finding.core), (3, 1));
+}
+
+#[test]
+fn a_project_can_move_each_limit() {
+    let within = |limits| Setup { limits, ..until(300) };
+    let section = |masked| {
+        self::masked(within(Limits { masked, ..Limits::default() }), &[10..13, 50..59], None)
+    };
+    assert_eq!(only(section(ms(5)), "over the limit of 5.00 ms").count, 1);
+    assert_eq!(section(ms(10)), []);
+    let task = |scheduler_held| {
+        held_in(within(Limits { scheduler_held, ..Limits::default() }), true, 125, 110..111)
+    };
+    only(task(ms(2)), "over the limit of 2.00 ms");
+    assert_eq!(task(ms(6)), []);
 }
 
 #[test]
@@ -51,15 +67,19 @@ fn an_emulator_is_given_the_benefit_of_the_doubt() {
     only(masked(parallel, &sections, None), "for 5.00 ms");
 }
 
-/// `crunch` runs from 100 ms to 130 ms, with an interrupt in it, and `blink` is posted at `post`.
 fn held(is_whole: bool, post: u64, interrupt: Range<u64>) -> Vec<Finding> {
+    held_in(until(300), is_whole, post, interrupt)
+}
+
+/// `crunch` runs from 100 ms to 130 ms, with an interrupt in it, and `blink` is posted at `post`.
+fn held_in(setup: Setup, is_whole: bool, post: u64, interrupt: Range<u64>) -> Vec<Finding> {
     let task = |key, name| {
         let task = Object::task(key, Name::Copied(name), 0);
         (0, if is_whole { task.runs_to_completion() } else { task })
     };
     let timer = (0, Object::named(Class::Interrupt, 1, Name::Copied("timer")));
     let objects = [task(1, "crunch"), task(2, "blink"), timer];
-    until(300).findings(FindingKind::LongAtomic, objects, |at, [crunch, blink, timer]| {
+    setup.findings(FindingKind::LongAtomic, objects, |at, [crunch, blink, timer]| {
         // The first run is its start-up.
         for run in [10..60, 100..130] {
             (at.ms == run.start).then(|| at.record(0, Spec::post(crunch), 0));

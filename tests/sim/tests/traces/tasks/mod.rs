@@ -9,8 +9,8 @@ use std::ops::Range;
 
 use ipcscope_agent::{Id, Object, Point, Spec, Tracer};
 use ipcscope_model::RunState;
-use ipcscope_sim::{Counter, Host, replay};
-use ipcscope_trace::{Finding, FindingKind};
+use ipcscope_sim::{Counter, Host};
+use ipcscope_trace::{Config, Decoder, Finding, FindingKind, Limits, Trace};
 
 use crate::ms;
 use crate::script::{Now, board};
@@ -53,6 +53,7 @@ struct Setup {
     frozen: Range<u64>,
     chip: &'static str,
     probe: &'static str,
+    limits: Limits,
 }
 
 fn until(end: u64) -> Setup {
@@ -88,8 +89,11 @@ impl Setup {
         let halted = host.rounds.iter_mut().filter(|round| halt.contains(&round.host_time));
         halted.for_each(|round| round.cores[1].run = RunState::Halted);
         (host.manifest.chip, host.manifest.probe) = (self.chip.into(), self.probe.into());
-        let (_, state) = replay(&host.manifest, host.rounds);
-        state.findings.into_iter().filter(|it| it.kind == kind).collect()
+        let (mut trace, mut decoder) = (Trace::new(&host.manifest), Decoder::new(&host.manifest));
+        trace.configure(Config { limits: self.limits, ..Config::default() }.into());
+        host.rounds.into_iter().for_each(|round| trace.push(decoder.decode(round), |_, _| {}));
+        trace.finish(|_, _| {});
+        trace.state().findings.iter().filter(|it| it.kind == kind).cloned().collect()
     }
 }
 
