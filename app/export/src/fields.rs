@@ -125,7 +125,7 @@ pub fn visit(state: &State, event: &Event, to: &mut impl Visitor) {
         Kind::Gap(lost) => to.number(Key::Lost, lost),
         Kind::Mark(value) | Kind::Pause(value) => to.number(Key::Value, value),
         Kind::Refuse(why) => to.text(Key::Cause, refusal_text(why)),
-        Kind::Trap(index) => to.text(Key::Cause, &state.traps[index as usize].cause),
+        Kind::Trap(number) => to.text(Key::Cause, state.trap(number).map_or("", |it| &it.cause)),
         Kind::Fault(strike) => to.text(Key::Fault, &fault_text(strike.fault())),
         Kind::Halt => {
             give!(text, Cause, event.payload.as_deref().and_then(|it| str::from_utf8(it).ok()));

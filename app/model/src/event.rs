@@ -108,7 +108,7 @@ pub enum Kind {
     Alarm(u8),
     /// The host has this go wrong with the core's next put, signal or alloc on the channel or pool.
     Fault(Strike),
-    /// A fault or a panic, by its place in the state's list.
+    /// A fault or a panic, by how many came before it.
     Trap(u32),
     /// The firmware logged the text in the payload, which is safe to print.
     Log(Option<Level>),

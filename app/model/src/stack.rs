@@ -24,13 +24,18 @@ pub enum TrapBacktrace {
     },
 }
 
-/// A core sits in a fault handler, which has not told the agent.
+/// A core sits in a fault or panic handler, which has not told the agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stuck {
-    /// The number of the exception.
+    /// The number of the exception, or [`Stuck::PANIC`].
     pub exception: u32,
     /// CFSR, HFSR, MMFAR and BFAR, as the probe read them.
     pub status: [u32; 4],
+}
+
+impl Stuck {
+    /// Stands for the panic handler, which is no exception's.
+    pub const PANIC: u32 = 0;
 }
 
 /// What the ELF and the stack say of a trap. It holds none of their bytes.

@@ -54,6 +54,9 @@ pub struct Layout<T = Type> {
     /// Whether it is written in C's syntax, not Rust's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_c: bool,
+    /// Whether its bytes need never have been written, as those of a `MaybeUninit`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub may_be_unset: bool,
     /// What it is made of.
     pub shape: Shape<T>,
 }

@@ -61,7 +61,7 @@ fn content(state: &State, event: &Event) -> Option<String> {
     }
     let bytes = event.payload.as_deref();
     Some(match event.kind {
-        Kind::Trap(index) => state.traps.get(index as usize)?.sentence.clone(),
+        Kind::Trap(number) => state.trap(number)?.sentence.clone(),
         Kind::Gap(lost) => format!("{} lost", counted(lost.into(), "event")),
         Kind::Refuse(why) => refusal_text(why).into(),
         Kind::Fault(strike) => fault_text(strike.fault()),

@@ -152,7 +152,7 @@ fn halt_banner(moment: &Moment) -> Option<Line<'static>> {
 fn trap_banner(dashboard: &Dashboard) -> Option<Line<'static>> {
     let state = &dashboard.latest.state;
     let trap = state.traps.last()?;
-    let which = match state.traps.len() {
+    let which = match state.trap_count() {
         1 => String::new(),
         count => format!(" {count}"),
     };

@@ -50,7 +50,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
 /// The words of an event that has those in place of a message.
 fn story<'a>(state: &'a State, event: &'a Event) -> Option<&'a str> {
     match event.kind {
-        Kind::Trap(trap) => Some(&state.traps[trap as usize].sentence),
+        Kind::Trap(trap) => state.trap(trap).map(|it| it.sentence.as_str()),
         _ => payload::text(event),
     }
 }

@@ -17,7 +17,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let mut facts = Facts::default();
     facts.add("state", cores::activity(state, core));
     match core.activity() {
-        Activity::Trapped(trap) => facts.add("cause", state.traps[trap as usize].cause.as_str()),
+        Activity::Trapped(trap) => facts.add("cause", state.trap(trap).map_or("", |it| &it.cause)),
         _ if let Some(absence) = state.absence(index) => facts.add("why", format!("it {absence}")),
         Activity::NotStarted => facts.add("check", "that its firmware starts the agent"),
         _ => facts.add("load", cores::load(state, core)),

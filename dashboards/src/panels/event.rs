@@ -111,7 +111,7 @@ fn remark(state: &State, event: &Event, width: usize) -> Option<String> {
     let core = |id: u8| format!("core {id}");
     match event.kind {
         Kind::Gap(lost) => Some(format!("{} lost", words::counted(lost.into(), "event"))),
-        Kind::Trap(trap) => Some(state.traps[trap as usize].cause.clone()),
+        Kind::Trap(trap) => state.trap(trap).map(|it| it.cause.clone()),
         Kind::Refuse(refusal) => Some(refusal_text(refusal).to_owned()),
         Kind::Fault(strike) => {
             Some(format!("{}, injected by the host", fault_text(strike.fault())))

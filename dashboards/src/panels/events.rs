@@ -127,7 +127,9 @@ pub fn of_trouble(dashboard: &Dashboard, pane: &mut Pane) {
 }
 
 pub fn before_trap(dashboard: &Dashboard, pane: &mut Pane) {
-    let events = dashboard.moment().kept.before_trap(dashboard.selection.trap).iter();
+    let trap = dashboard.state().traps.get(dashboard.selection.trap);
+    let events =
+        dashboard.moment().kept.before_trap(trap.map_or(0, |it| it.number as usize)).iter();
     tail(dashboard, pane.title("What led to it"), events, "Kept only for the newest traps.");
 }
 

@@ -46,7 +46,8 @@ struct Core {
 
 impl Stacks {
     pub fn new(firmware: &Firmware) -> Result<Self> {
-        let cores = firmware.elfs().map(|_| Core::default()).collect();
+        let core = |elf| Core { vigil: Vigil::new(elf), ..Core::default() };
+        let cores = firmware.elfs().map(core).collect();
         Ok(Self { cores, due: Instant::now(), is_behind: false, has_looked_last: false })
     }
 
@@ -60,7 +61,7 @@ impl Service for Stacks {
         let cores = self.cores.iter_mut().zip(bench.firmware.elfs());
         for ((core, elf), drained) in cores.zip(&mut round.cores) {
             core.annotate(elf, &mut bench.probe, drained);
-            let stuck = core.vigil.keep(&mut bench.probe, round.host_time, drained);
+            let stuck = core.vigil.keep(elf, &mut bench.probe, round.host_time, drained);
             drained.notes.extend(stuck.map(Note::Stuck));
         }
         self.is_behind = round.cores.iter().any(|core| core.behind);

@@ -126,6 +126,17 @@ fn a_core_whose_handler_tells_nobody_is_found_there_live_and_afterwards() {
 }
 
 #[test]
+fn a_core_that_loops_in_panic_halt_is_found_without_a_halt() {
+    let mut run = ipcscope(&["run", CHIP, &elf("halting")]);
+    let recording = Recording::until(&mut run, |it| !it.findings.is_empty());
+    let (report, events) = (recording.report(), recording.events());
+    let [trap] = &report.findings[..] else { panic!("{report:?}") };
+    assert_eq!(trap.message, "core 0 (alone) stopped in its panic handler");
+    let kinds = Vec::from_iter(events.iter().map(|it| &*it.kind).skip_while(|&it| it != "mark"));
+    assert_eq!(kinds, [["mark"; 800].as_slice(), &["trap"]].concat());
+}
+
+#[test]
 fn unoptimised_firmware_is_blamed_at_the_same_lines() {
     check_each_trap(&UNOPTIMISED);
 }

@@ -155,7 +155,8 @@ mod tests {
     use super::*;
 
     fn ty(name: &str, size: u32, shape: Shape) -> Type {
-        Type::new(Layout { name: name.into(), size, is_c: false, shape }).unwrap()
+        Type::new(Layout { name: name.into(), size, is_c: false, may_be_unset: false, shape })
+            .unwrap()
     }
 
     fn field(name: &str, offset: u32, ty: &Type) -> Field {

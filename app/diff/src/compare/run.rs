@@ -49,9 +49,7 @@ pub fn findings(old: &Profile, new: &Profile, diff: &mut Diff) {
 fn sorts_of_finding(run: &Profile) -> BTreeMap<String, &Finding> {
     let state = &run.state;
     let sort = |finding: &Finding| {
-        let first = state.traps.partition_point(|trap| trap.time_ns < finding.time_ns);
-        let mut traps = state.traps[first..].iter().take_while(|it| it.time_ns == finding.time_ns);
-        let what = match (traps.find(|trap| trap.sentence == finding.message), finding.channel) {
+        let what = match (finding.trap(state), finding.channel) {
             (Some(trap), _) => {
                 let words = trap.cause.split(' ').map(|word| {
                     if word.contains(|it: char| it.is_ascii_digit()) { "_" } else { word }

@@ -71,7 +71,7 @@ fn label(state: &State, event: &Event) -> String {
 pub fn own_name(state: &State, event: &Event) -> Option<String> {
     match event.kind {
         Kind::Gap(lost) => Some(format!("gap: {lost} lost")),
-        Kind::Trap(index) => Some(format!("trap: {}", state.traps[index as usize].cause)),
+        Kind::Trap(number) => Some(format!("trap: {}", state.trap(number)?.cause)),
         Kind::Log(_) => state.console.latest_log().map(|log| format!("log: {}", log.text)),
         _ => None,
     }

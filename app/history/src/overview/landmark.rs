@@ -74,7 +74,8 @@ impl Landmarks {
         }
         match event.kind {
             Kind::Trap(trap) => {
-                self.note(state, event, Sign::Trap, &state.traps[trap as usize].cause, bin_ns)
+                let cause = state.trap(trap).map_or("", |it| &it.cause);
+                self.note(state, event, Sign::Trap, cause, bin_ns)
             }
             Kind::Gap(_) => self.note(state, event, Sign::Gap, "", bin_ns),
             Kind::Halt | Kind::Pause(_) => self.note(state, event, Sign::Halt, "", bin_ns),

@@ -88,6 +88,7 @@ impl<T> Layout<T> {
                 Shape::Variants { tag: *tag, variants }
             }
         };
-        Ok(Layout { name: self.name.clone(), size: self.size, is_c: self.is_c, shape })
+        let Self { size, is_c, may_be_unset, .. } = *self;
+        Ok(Layout { name: self.name.clone(), size, is_c, may_be_unset, shape })
     }
 }

@@ -54,7 +54,8 @@ pub fn put(name: &str, message: &[u8], captured: usize) -> Event {
 }
 
 fn ty(name: &str, size: u32, shape: Shape) -> Type {
-    Type::new(Layout { name: name.into(), size, is_c: name == "Mode", shape }).unwrap()
+    Type::new(Layout { name: name.into(), size, is_c: name == "Mode", may_be_unset: false, shape })
+        .unwrap()
 }
 
 fn field(name: &str, offset: u32, ty: Type) -> Field {

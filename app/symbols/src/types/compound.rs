@@ -120,6 +120,7 @@ fn unwrapped(entry: &Entry<'_>, name: &str, fields: &[Field]) -> Option<Layout> 
         _ if bare == "NonZero" && matches!(inner.shape, Shape::Signed | Shape::Unsigned) => {
             Layout { name: name.into(), shape: Shape::NonZero { signed: ty.is_signed() }, ..inner }
         }
+        _ if bare == "MaybeUninit" => Layout { may_be_unset: true, ..inner },
         _ => inner,
     })
 }

@@ -166,11 +166,23 @@ pub fn array_of(item: Type, len: Option<u32>, is_c: bool) -> Result<Type, Error>
         None => format!("[{item}]"),
     };
     let size = item.size.saturating_mul(len.unwrap_or(0));
-    Ok(Type::new(Layout { name, size, is_c, shape: Shape::Array { item, len } })?)
+    Ok(Type::new(Layout {
+        name,
+        size,
+        is_c,
+        may_be_unset: false,
+        shape: Shape::Array { item, len },
+    })?)
 }
 
 pub fn make(entry: &Entry<'_>, name: &str, size: u32, shape: Shape) -> Result<Type, Error> {
-    Ok(Type::new(Layout { name: without_paths(name), size, is_c: !entry.unit.is_rust(), shape })?)
+    Ok(Type::new(Layout {
+        name: without_paths(name),
+        size,
+        is_c: !entry.unit.is_rust(),
+        may_be_unset: false,
+        shape,
+    })?)
 }
 
 pub fn name(entry: &Entry<'_>) -> String {

@@ -159,7 +159,7 @@ fn primitive(name: &str) -> Option<Layout> {
         "128" => 16,
         _ => return None,
     };
-    Some(Layout { name: name.into(), size, is_c: false, shape })
+    Some(Layout { name: name.into(), size, is_c: false, may_be_unset: false, shape })
 }
 
 /// What `variable` points to, past any qualifiers and typedefs of the pointer.

@@ -3,6 +3,7 @@
 mod access;
 mod cfi;
 mod exception;
+mod panic;
 mod remains;
 mod rows;
 mod stack;

@@ -7,6 +7,7 @@ use ipcscope_wire::tables::CortexMFault;
 use ipcscope_wire::vocabulary::TrapKind;
 
 use super::exception::{self, Return};
+use super::panic::PANIC_HANDLER;
 use super::remains::{CoreMemory, Remains};
 use super::stack::Stack;
 use super::walk::{Outer, Position, Step, Walker, pop_frame_record};
@@ -15,8 +16,6 @@ use crate::Elf;
 
 /// The most calls between a fault's handler and the agent.
 const MAX_HANDLER_CALLS: usize = 32;
-/// What the compiler calls the `#[panic_handler]`.
-const PANIC_HANDLER: &str = "rust_begin_unwind";
 /// How the names start of the functions through which the C library records a panic.
 const RECORDERS: [&str; 3] =
     ["ipcscope_agent::", "ipcscope_panic", "ipcscope_freertos_stack_overflow"];

@@ -60,7 +60,7 @@ pub enum Activity {
     Exited(i32),
     /// A debugger stopped it.
     Halted,
-    /// It met a fault or a panic, by its place in [`State::traps`](crate::State::traps).
+    /// It met a fault or a panic, by the number that [`State::trap`](crate::State::trap) takes.
     Trapped(u32),
     /// It met a fault in a fault handler.
     LockedUp,

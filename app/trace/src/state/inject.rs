@@ -14,7 +14,7 @@ use super::{Activity, Channel, State};
 /// What every port takes, whatever the ELF says.
 static PORT_WORDS: LazyLock<Option<Type>> = LazyLock::new(|| {
     let make = |name: &str, size, shape| {
-        Type::new(Layout { name: name.into(), size, is_c: false, shape }).ok()
+        Type::new(Layout { name: name.into(), size, is_c: false, may_be_unset: false, shape }).ok()
     };
     make("[u32; 3]", 12, Shape::Array { item: make("u32", 4, Shape::Unsigned)?, len: Some(3) })
 });

@@ -113,7 +113,7 @@ pub struct State {
     pub contexts: Vec<Context>,
     /// By [`SourceId`](ipcscope_model::SourceId).
     pub sources: Vec<Place>,
-    /// In order of time.
+    /// The newest, and those that findings tell of, in order of time. See [`State::trap`].
     pub traps: Vec<Trap>,
     /// In order of time.
     pub findings: Vec<Finding>,

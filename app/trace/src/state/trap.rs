@@ -12,9 +12,14 @@ use serde::{Deserialize, Serialize};
 use super::{Custody, State, Subject};
 use words::Account;
 
+/// An older trap is kept only while a finding or its core refers to it.
+const NEWEST_KEPT: u32 = 100;
+
 /// A fault, a panic or a lock-up.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trap {
+    /// How many came before it. Its event has this.
+    pub number: u32,
     /// When it happened.
     pub time_ns: u64,
     /// The index of the core.
@@ -35,6 +40,21 @@ pub struct Trap {
 }
 
 impl State {
+    /// The trap that an event or a core's activity has the number of, unless it is long past.
+    pub fn trap(&self, number: u32) -> Option<&Trap> {
+        Some(&self.traps[self.traps.binary_search_by_key(&number, |it| it.number).ok()?])
+    }
+
+    /// The trap that the core at this index is in.
+    pub(super) fn trap_of(&self, core: usize) -> Option<&Trap> {
+        self.trap(self.cores[core].trap?)
+    }
+
+    /// How many traps there have been.
+    pub fn trap_count(&self) -> u32 {
+        self.traps.last().map_or(0, |it| it.number.saturating_add(1))
+    }
+
     /// `place` is that of the trap's site, and `unread` counts earlier ones that it replaced.
     pub(super) fn take_trap(
         &mut self,
@@ -55,6 +75,7 @@ impl State {
         let work = work.filter(|_| is_of_this_boot);
         let sentence = account.sentence(&self.core_label(core), place, work, unread);
         let trap = Trap {
+            number: self.trap_count(),
             time_ns: self.now_ns,
             core,
             cause: account.cause,
@@ -65,10 +86,10 @@ impl State {
             held,
         };
         self.raise_trap(&trap, account.fault);
-        let index = self.add_trap(trap);
+        let number = self.add_trap(trap);
         self.cores[core].account(self.now_ns);
-        self.cores[core].trap = Some(index).filter(|_| is_of_this_boot);
-        Kind::Trap(index)
+        self.cores[core].trap = Some(number).filter(|_| is_of_this_boot);
+        Kind::Trap(number)
     }
 
     pub(super) fn take_lock_up(&mut self, core: usize) -> Kind {
@@ -85,9 +106,12 @@ impl State {
         }
         let words = self.last_error(core);
         let said = words.as_ref().map(|clue| &*clue.text);
-        let account = |status: &_| Account::of_stuck(status, stuck.exception, said);
-        let (trap, _) = self.probed_trap(core, stuck.status, account);
-        self.raise_unreported_trap(&trap, words);
+        let is_panic = stuck.exception == Stuck::PANIC;
+        let (trap, _) = self.probed_trap(core, stuck.status, |status| match is_panic {
+            true => Account::of_unreported_panic(said),
+            false => Account::of_stuck(status, stuck.exception, said),
+        });
+        self.raise_unreported_trap(&trap, is_panic, words);
         self.cores[core].account(self.now_ns);
         self.cores[core].trap = Some(self.add_trap(trap));
         self.cores[core].trap.map(Kind::Trap)
@@ -104,12 +128,13 @@ impl State {
         let held = self.held_by(core as u8);
         let sentence = account.sentence(&self.core_label(core), None, self.work(core, &held), 0);
         let trap = Trap {
+            number: self.trap_count(),
             time_ns: self.now_ns,
             core,
             cause: account.cause,
             sentence,
             source: None,
-            registers: vec![("cfsr", cfsr), ("hfsr", hfsr)],
+            registers: account.fault.map_or(Vec::new(), |_| vec![("cfsr", cfsr), ("hfsr", hfsr)]),
             backtrace: None,
             held,
         };
@@ -117,8 +142,11 @@ impl State {
     }
 
     fn add_trap(&mut self, trap: Trap) -> u32 {
-        self.traps.push(trap);
-        self.traps.len() as u32 - 1
+        let number = self.traps.push_mut(trap).number;
+        let told = self.findings.iter().filter_map(|it| Some(it.trap(self)?.number));
+        let needed = Vec::from_iter(told.chain(self.cores.iter().filter_map(|it| it.trap)));
+        self.traps.retain(|it| number - it.number < NEWEST_KEPT || needed.contains(&it.number));
+        number
     }
 
     /// The buffers that a core had before it booted stay on its account, but it handles them no more.
@@ -234,22 +262,4 @@ fn registers(core: &CortexMFault) -> Vec<(&'static str, u32)> {
 }
 
 #[cfg(test)]
-mod tests {
-    use ipcscope_model::stack::TrapBacktrace;
-    use ipcscope_model::{Note, RunState};
-
-    use super::*;
-    use crate::stream::Rare;
-
-    #[test]
-    fn a_core_that_locks_up_gets_a_finding_with_the_cause_that_the_probe_read() {
-        let mut state = State::new(2, true);
-        let status = [0x8200, 1 << 30, 0, 0x7000_0000];
-        state.learn(1, Note::Backtrace(TrapBacktrace::LockUp { status }));
-        let mut event = Event::new(0, 1, Kind::Unknown);
-        let happened = state.apply_rare(Rare::Run(RunState::LockedUp), &mut event);
-        assert_eq!(happened, Some((Kind::Trap(0), Subject::None)));
-        let message = &state.findings[0].message;
-        assert!(message.starts_with("core 1 (core1) locked up: bus fault at address 0x70000000"));
-    }
-}
+mod tests;

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use ipcscope_model::types::{Bits, Field, Layout, Shape, Tag, Type, Variant};
 
 pub fn make(name: &str, size: u32, shape: Shape) -> Type {
-    Type::new(Layout { name: name.into(), size, is_c: false, shape }).unwrap()
+    Type::new(Layout { name: name.into(), size, is_c: false, may_be_unset: false, shape }).unwrap()
 }
 
 pub fn in_c(ty: &Type) -> Type {
@@ -107,7 +107,8 @@ pub fn random(rng: &mut Rng, depth: u32, is_c: bool) -> Type {
             (size, Shape::Variants { tag: Some(Tag { offset: 0, size: 1 }), variants })
         }
     };
-    Type::new(Layout { name: "Some_type<u8>".into(), size, is_c, shape }).unwrap()
+    Type::new(Layout { name: "Some_type<u8>".into(), size, is_c, may_be_unset: false, shape })
+        .unwrap()
 }
 
 /// Rich in the zeros and ones that tags and `bool`s need, and in the ones of NaNs.

@@ -143,10 +143,38 @@ fn leaking(every: u64) -> impl FnMut(&mut Rig) {
 }
 
 #[test]
-fn a_leak_is_named_once_its_pool_runs_out_and_a_slow_one_long_before() {
+fn a_leak_is_named_once_its_pool_runs_out_and_a_slow_one_is_noted_long_before() {
     let words = "got from `video` on core 1 (core1) were never freed";
     Run { end_ms: 2400, ..run() }.finds(&[("leak", words), ("pool-exhausted", "")], leaking(10));
-    Run { end_ms: 12_000, ..run() }.finds(&[("leak", words)], leaking(150));
+    let piling = "7 buffers taken and got from `video` on core 1 (core1) have piled up";
+    Run { end_ms: 12_000, ..run() }.finds(&[("note leak", piling)], leaking(150));
+    let starved = [("leak", words), ("pool-exhausted", "")];
+    Run { end_ms: 25_000, ..run() }.finds(&starved, leaking(150));
+}
+
+/// Keeps a buffer every `period_ms`, up to `most`, and gives them all back every `flush_ms`.
+fn batching(period_ms: u64, most: usize, flush_ms: u64) -> impl FnMut(&mut Rig) {
+    let mut held = Vec::new();
+    move |rig| {
+        match rig.alloc(0) {
+            Some(index) if rig.ms % period_ms == 0 && held.len() < most => held.push(index),
+            Some(index) => rig.free(0, index),
+            None => {}
+        }
+        if rig.ms % flush_ms == 0 {
+            held.drain(..).for_each(|index| rig.free(0, index));
+        }
+    }
+}
+
+#[test]
+fn a_batch_is_no_error_however_long_it_gathers() {
+    let back = ("note leak", "and then gave them back");
+    let slow = || batching(1000, 15, 14_000);
+    Run { end_ms: 13_000, ..run() }.finds(&[("note leak", "may be leaking")], slow());
+    Run { end_ms: 27_000, ..run() }.finds(&[back], slow());
+    // One that starves its pool is to blame for that, but for no leak.
+    Run { end_ms: 5900, ..run() }.finds(&[back, ("pool-exhausted", "")], batching(100, 16, 3000));
 }
 
 #[test]
@@ -237,6 +265,39 @@ fn a_second_free_is_named_unless_a_gap_may_hide_an_alloc() {
             _ => {}
         });
     }
+}
+
+#[test]
+fn a_second_free_is_named_though_the_buffer_has_been_taken_again() {
+    // The reader frees its last buffer again, which by now holds the next message.
+    run().finds(&[("double-free", "after its new owner had put it on `video`")], |rig| {
+        let index = rig.alloc(0).unwrap();
+        rig.put(index, b"");
+        (rig.ms == 100).then(|| rig.free(1, index));
+        rig.get(b"");
+        rig.free(1, index);
+    });
+    // Here it is handed out twice, and each event could be its owner's.
+    let twice = |every_ms: u64| {
+        move |rig: &mut Rig| {
+            let mut taken = vec![rig.alloc(0).unwrap()];
+            if rig.ms % every_ms == 0 {
+                rig.free(1, taken[0]);
+                taken.extend(rig.alloc(0));
+            }
+            taken.iter().for_each(|&index| rig.put(index, b""));
+            for index in taken {
+                rig.get(b"");
+                rig.free(1, index);
+            }
+        }
+    };
+    let by_reader = "too many, by core 1 (core1)";
+    run().finds(&[("double-free", by_reader)], twice(1100));
+    let late = Run { attach_ms: 5000, end_ms: 7000, ..run() };
+    late.finds(&[("double-free", by_reader)], twice(50));
+    // What the counters were out by at the attach may be from a restart.
+    late.finds(&[], twice(4000));
 }
 
 #[test]

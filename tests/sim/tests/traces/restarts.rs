@@ -5,7 +5,7 @@ use ipcscope_model::control::{Cause, Stop};
 use ipcscope_model::{Absence, Note, Round, RunState};
 use ipcscope_sim::{Counter, Host, replay};
 use ipcscope_trace::FindingKind::{self, CoreNeverStarted, PeerReset, Trap, UnexpectedReset};
-use ipcscope_trace::Severity::{self, Error};
+use ipcscope_trace::Severity::{self, Error, Warning};
 use ipcscope_trace::State;
 
 use crate::ms;
@@ -69,8 +69,19 @@ fn flood(now: &Now<'_>) {
 fn the_boards_restarts_fold_however_late_its_second_core_boots() {
     for lag_ms in [0, 300, 1400] {
         let state = diagnose((0, 3900), &[], rebooting(&[400, 2200], lag_ms));
-        assert_eq!(found(&state), [(UnexpectedReset, Error, 2)], "{lag_ms}");
+        assert_eq!(found(&state), [(UnexpectedReset, Warning, 2)], "{lag_ms}");
     }
+}
+
+#[test]
+fn a_restart_may_be_the_buttons_unless_it_keeps_time() {
+    let once = diagnose((0, 900), &[], rebooting(&[700], 0));
+    assert_eq!(found(&once), [(UnexpectedReset, Warning, 1)]);
+    assert!(once.findings[0].message.ends_with("a watchdog from the reset button"));
+    let watchdog = diagnose((0, 2100), &[], rebooting(&[700, 1400, 1700], 0));
+    assert_eq!(found(&watchdog), [(UnexpectedReset, Error, 3)]);
+    let message = &watchdog.findings[0].message;
+    assert!(message.contains("it does so after running for about"), "{message}");
 }
 
 #[test]
@@ -78,7 +89,7 @@ fn the_users_reset_excuses_one_boot_of_each_core() {
     let notes = [0, 1].map(|core| (400, core, stop(Cause::Reset)));
     assert_eq!(found(&diagnose((0, 2000), &notes, rebooting(&[400], 50))), []);
     let state = diagnose((0, 3500), &notes, rebooting(&[400, 3000], 50));
-    assert_eq!(found(&state), [(UnexpectedReset, Error, 1)]);
+    assert_eq!(found(&state), [(UnexpectedReset, Warning, 1)]);
 }
 
 #[test]
@@ -101,7 +112,7 @@ fn a_restart_inside_a_gap_is_still_the_boards() {
         }
     });
     assert!(state.lost() > 0);
-    assert_eq!(found(&state), [(UnexpectedReset, Error, 1)]);
+    assert_eq!(found(&state), [(UnexpectedReset, Warning, 1)]);
 }
 
 #[test]
@@ -223,4 +234,17 @@ fn only_a_core_that_was_released_and_is_free_to_run_has_never_started() {
     assert_eq!(slow, [(CoreNeverStarted, Severity::Note, 1)]);
     let hung = diagnose((0, 2000), &[], releasing(10, 11, true));
     assert!(hung.findings[0].message.ends_with("fell silent"), "{:?}", hung.findings);
+}
+
+#[test]
+fn a_slow_start_does_not_excuse_a_later_one_that_fails() {
+    let mut first = releasing(10, 11, true);
+    let state = diagnose((0, 4000), &[], |now| match now.ms {
+        1600 => now.core(1, 0).point(Spec::main(1)).milestone(),
+        2000 => now.core(0, 0).point(Spec::launch(1)).milestone(),
+        2001 => _ = now.boot(1),
+        2002 => now.tick(1),
+        _ => first(now),
+    });
+    assert!(found(&state).contains(&(CoreNeverStarted, Error, 1)), "{:?}", state.findings);
 }

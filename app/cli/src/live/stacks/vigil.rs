@@ -1,9 +1,10 @@
-//! Notices a core that sits in a fault handler which has not told the agent.
+//! Notices a core that sits in a fault or panic handler which has not told the agent.
 
 use std::time::Duration;
 
 use ipcscope_model::stack::Stuck;
 use ipcscope_model::{Drained, Memory, RunState, Target};
+use ipcscope_symbols::Elf;
 
 use super::fault_status;
 use crate::live::probe::Probe;
@@ -27,12 +28,21 @@ pub struct Vigil {
     due: Duration,
     /// The handler that it was in at the last look.
     suspect: Option<u32>,
+    /// When its pc is next sampled. `None` if the agent hears of its panics.
+    sample_due: Option<Duration>,
+    /// The boot in which it has been seen in its panic handler.
+    panicked: Option<u32>,
 }
 
 impl Vigil {
+    pub fn new(elf: &Elf) -> Self {
+        Self { sample_due: elf.hides_panics().then_some(SECOND_LOOK), ..Self::default() }
+    }
+
     /// Takes in the core's part of the round that began at `host_time`.
     pub fn keep(
         &mut self,
+        elf: &Elf,
         probe: &mut Probe,
         host_time: Duration,
         drained: &Drained,
@@ -47,14 +57,41 @@ impl Vigil {
         if !drained.bytes.is_empty() || drained.behind {
             (self.due, self.suspect) = (host_time + SILENCE, None);
         }
-        let core = self.core.filter(|_| host_time >= self.due && self.told != Some(self.boot))?;
+        let core = self.core.filter(|_| self.told != Some(self.boot))?;
+        let exception = self
+            .look_for_fault(probe, core, host_time)
+            .or_else(|| self.look_for_panic(elf, probe, core, host_time))?;
+        self.told = Some(self.boot);
+        Some(Stuck { exception, status: fault_status(probe, core).unwrap_or_default() })
+    }
+
+    fn look_for_fault(&mut self, probe: &mut Probe, core: usize, now: Duration) -> Option<u32> {
+        if now < self.due {
+            return None;
+        }
         let (before, handler) = (self.suspect, fault_handler(probe, core));
         // Rounds may lag, and those up to the look must show that the agent has no trap.
         self.due = probe.now() + if handler.is_some() { SECOND_LOOK } else { NEXT_LOOK };
         self.suspect = handler;
-        let exception = handler.filter(|_| handler == before)?;
-        self.told = Some(self.boot);
-        Some(Stuck { exception, status: fault_status(probe, core).unwrap_or_default() })
+        handler.filter(|_| handler == before)
+    }
+
+    /// Such a handler may leave interrupts on, so the core need not be silent, and some samples
+    /// are of those. One that is seen twice is not on its way to a fault or a reset.
+    fn look_for_panic(
+        &mut self,
+        elf: &Elf,
+        probe: &mut Probe,
+        core: usize,
+        now: Duration,
+    ) -> Option<u32> {
+        let due = self.sample_due.as_mut().filter(|due| now >= **due && !probe.halts_to_read)?;
+        let pc = probe.with(move |link| link.sample_pc(core)).ok().flatten();
+        let is_in_handler = pc.is_some_and(|pc| elf.is_panic_at(pc));
+        let was_seen = self.panicked == Some(self.boot);
+        *due = probe.now() + if is_in_handler || was_seen { SECOND_LOOK } else { NEXT_LOOK };
+        self.panicked = (is_in_handler || was_seen).then_some(self.boot);
+        (is_in_handler && was_seen).then_some(Stuck::PANIC)
     }
 }
 

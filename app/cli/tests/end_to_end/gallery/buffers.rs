@@ -1,6 +1,7 @@
 //! Who has each buffer, and what is in it.
 
 use super::{TO_DEADLINE, diagnose, line_of, record};
+use crate::support::{CHIP, Recording, elf, ipcscope};
 
 /// `place` is the finding's core, its channel, and a part of its line.
 fn check(bug: &str, place: (u8, Option<&str>, &str), words: &[&str]) {
@@ -48,4 +49,14 @@ fn what_the_host_corrupts_is_not_stale() {
     let events = recording.events();
     assert_eq!(events.iter().filter(|it| it.kind == "fault").count(), 3);
     assert!(recording.report().findings.is_empty(), "{:#?}", recording.report());
+}
+
+#[test]
+fn through_the_adapters_only_values_with_no_spare_bytes_are_stale_and_a_reset_loses_no_tell() {
+    let mut run = ipcscope(&["run", CHIP, &elf("overwritten"), "--capture=*=checksum"]);
+    let report = Recording::until(&mut run, |it| it.has_received("unset", 100)).report();
+    let [stale] = &report.findings[..] else { panic!("{:#?}", report.findings) };
+    assert_eq!((&*stale.kind, stale.channel.as_deref()), ("stale-data", Some("dense")));
+    assert_eq!(line_of(stale), "queue.dequeue();");
+    assert!(report.channel("stale").sent > 10, "{report:#?}");
 }

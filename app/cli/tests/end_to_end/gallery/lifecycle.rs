@@ -22,7 +22,7 @@ fn peer_reset() {
 fn unexpected_reset() {
     let finding = diagnose("unexpected-reset");
     assert_eq!(finding.severity, "error");
-    assert!(finding.message.ends_with("for `jobs`"), "{finding:#?}");
+    assert!(finding.message.contains("for `jobs`; it does so after"), "{finding:#?}");
 }
 
 #[test]

@@ -32,7 +32,7 @@ impl State {
             let last = self.last_clue(core).filter(|clue| clue.time_ns >= launched_ns);
             let evidence = [launch].into_iter().chain(last).collect();
             let wording = Wording { fix: fix.into(), evidence, ..message.into() };
-            self.affirm(FindingKind::CoreNeverStarted.on(core).at(source), wording);
+            self.declare(FindingKind::CoreNeverStarted.on(core).at(source), wording);
         }
     }
 

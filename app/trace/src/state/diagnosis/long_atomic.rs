@@ -7,8 +7,7 @@ use ipcscope_wire::vocabulary::{Class, Op, TaskKind};
 use serde::{Deserialize, Serialize};
 
 use super::bench::Bench;
-use super::step::Step;
-use super::{FindingKind, Topic, Wording};
+use super::{Deed, FindingKind, Topic, Wording};
 use crate::state::{Blindness, Queued, State, Subject};
 
 /// What has not ended is named after this long, by when a halt inside it would have been noticed.
@@ -247,8 +246,8 @@ impl State {
 
     fn word_hold(&self, topic: Topic, began_ns: u64, overrun: &Overrun) -> Wording {
         let Topic { core, source, subject, .. } = topic;
-        let step = |time_ns| Step { time_ns, core, message: None, source };
-        let (began, end) = (step(began_ns), step(self.now_ns));
+        let deed = |time_ns| Deed { time_ns, core: core as u8, source };
+        let (began, end) = (deed(began_ns), deed(self.now_ns));
         let (label, at, held) = (self.core_label(core), began.at(self), Nanos(overrun.held_ns));
         let length = |limit: Duration| match overrun.has_ended {
             true => format!("for {held}, over the limit of {}", Nanos(limit.as_nanos() as u64)),
@@ -273,7 +272,7 @@ impl State {
         let last = if overrun.has_ended { "finished" } else { "was still in" };
         let mut evidence =
             vec![began.clue(format!("ran task `{task}`")), end.clue(format!("{last} `{task}`"))];
-        let posted = waiter.since_ns.map(|time_ns| Step { source: None, ..step(time_ns) });
+        let posted = waiter.since_ns.map(|time_ns| Deed { source: None, ..deed(time_ns) });
         evidence.extend(posted.map(|it| it.clue(format!("queued task `{other}`"))));
         evidence.sort_by_key(|it| it.time_ns);
         Wording {

@@ -11,6 +11,7 @@ mod causes;
 mod config;
 mod core_never_started;
 mod deadlock;
+mod deed;
 mod finding;
 mod kind;
 mod life;
@@ -26,7 +27,6 @@ mod race;
 mod recalled;
 mod restart;
 mod silence;
-mod step;
 mod tasks;
 mod trap;
 mod unanswered_ask;
@@ -41,9 +41,10 @@ use ipcscope_model::{ChannelId, Recalled, SourceId};
 use serde::{Deserialize, Serialize};
 
 use super::{State, Subject};
-pub(crate) use buffers::{Act, Deed};
+pub(crate) use buffers::Act;
 pub use config::{Config, Limits};
 pub use deadlock::Knot;
+pub(crate) use deed::Deed;
 pub use finding::{Clue, Finding};
 pub use kind::{FindingKind, Severity};
 pub use silence::Silence;
@@ -195,6 +196,15 @@ impl State {
             }
             None if self.place_of(topic).is_none() => self.add_finding(topic, wording),
             None => {}
+        }
+    }
+
+    /// As [`State::affirm`], for a finding whose severity may change.
+    fn declare(&mut self, topic: Topic, wording: Wording) {
+        let severity = wording.severity.unwrap_or(topic.kind.severity());
+        self.affirm(topic, wording);
+        if let Some(&place) = self.diagnosis.places.get(&topic) {
+            self.regrade(place, severity);
         }
     }
 

@@ -6,8 +6,9 @@ use ipcscope_model::Nanos;
 use ipcscope_wire::vocabulary::Op;
 use serde::{Deserialize, Serialize};
 
+use super::bench::Bench;
 use super::{Clue, FindingKind, Severity, Topic, Wording};
-use crate::state::{CoreSet, State};
+use crate::state::{CoreSet, State, Trap};
 use crate::stored::Phrase;
 
 /// A peer that is heard this long after a restart has outlived it, however the clocks were aligned.
@@ -19,6 +20,12 @@ const PATIENCE_NS: u64 = 1_000_000_000;
 /// A watchdog that a halt has starved may strike this long after the resume.
 const AFTER_HALT_NS: u64 = 250_000_000;
 
+/// A boot is timed by the host, which may be this late.
+const BOOT_DOUBT_NS: u64 = 50_000_000;
+
+/// No person restarts a board this often within [`PATIENCE_NS`].
+const RAPID: u64 = 3;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Restarts {
     /// By core.
@@ -26,6 +33,9 @@ pub(super) struct Restarts {
     undecided: Option<Restart>,
     /// When a debugger was last seen to hold a core.
     pub held_ns: Option<u64>,
+    /// For how long the board had run when it last restarted unasked.
+    uptime_ns: Option<u64>,
+    has_any: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -49,6 +59,9 @@ struct Restart {
     run: Run,
     /// The cores that were running, and have not booted since.
     peers: CoreSet,
+    /// For how long the first core had run.
+    uptime_ns: Option<u64>,
+    follows_trap: bool,
     /// Why the firmware may not be to blame.
     #[serde(with = "crate::stored")]
     excuse: Option<Phrase>,
@@ -73,6 +86,11 @@ impl State {
         undecided.is_some() || runs.iter().enumerate().any(is_due)
     }
 
+    /// Whether any core has booted a second time, asked or not.
+    pub(super) fn has_restarted(&self) -> bool {
+        self.diagnosis.restarts.has_any
+    }
+
     /// The user has reset the core. This comes ahead of its boot.
     pub(in crate::state) fn expect_boot(&mut self, core: usize) {
         let run = self.run_of(core);
@@ -82,6 +100,7 @@ impl State {
     /// Comes while the state still holds the run that the boot ends.
     pub(in crate::state) fn note_boot(&mut self, core: usize) {
         self.decide_restart();
+        self.diagnosis.restarts.has_any |= self.cores[core].started;
         let (finishes, era) = (self.cores[core].start.finishes, self.era);
         let (era, run) = ((self.open_gaps == 0).then_some(era), *self.run_of(core));
         let asked = run.asked.saturating_sub(1);
@@ -114,6 +133,11 @@ impl State {
             times: 1,
             run,
             peers,
+            uptime_ns: self.cores[0]
+                .start
+                .booted_ns
+                .map(|it| self.now_ns.saturating_sub_signed(it)),
+            follows_trap: (0..self.cores.len()).any(|it| self.is_dead(it)),
             excuse: is_held
                 .then_some("a debugger had halted a core, which may have starved a watchdog"),
             alone: self.peer_reset(core, peers),
@@ -127,7 +151,7 @@ impl State {
             let text = format!("began to wait for `{}`", self.name(wait.subject));
             Clue { source: wait.source, ..Clue::of_core(wait.since_ns, core, text) }
         });
-        let trap = self.cores[core].trap.map(|trap| self.traps[trap as usize].clue());
+        let trap = self.trap_of(core).map(Trap::clue);
         waits.chain(self.last_clue(core)).chain(trap)
     }
 
@@ -162,14 +186,31 @@ impl State {
             return;
         }
         peers.iter().for_each(|peer| self.run_of(peer).is_awaited = true);
-        let Restart { mut together, times, excuse, .. } = restart;
+        let Restart { mut together, times, excuse, uptime_ns, follows_trap, .. } = restart;
         let before = self.attached_ns.checked_sub(time_ns).filter(|_| !self.from_reset);
         if let Some(ns) = before {
             together.message += &format!(", {} before the attach", Nanos(ns));
         }
         let excuse = excuse.or(before.map(|_| "a person or a debugger may have asked for that"));
+        if excuse.is_none() && !follows_trap {
+            self.doubt_reset(&mut together, uptime_ns, times);
+        }
         // Whichever core is seen to boot first, it is the same board.
         self.tell_restart((FindingKind::UnexpectedReset.on(0), together), times, excuse);
+    }
+
+    /// The chip's reset cause is not read, and a button leaves the same trace as a watchdog. But
+    /// only firmware keeps time.
+    fn doubt_reset(&mut self, wording: &mut Wording, uptime_ns: Option<u64>, times: u64) {
+        let before_ns = std::mem::replace(&mut self.diagnosis.restarts.uptime_ns, uptime_ns);
+        let parts = if self.diagnosis.bench == Bench::Chip { 50 } else { 4 };
+        let is_alike = |&(old, new): &(u64, u64)| old.abs_diff(new) <= old / parts + BOOT_DOUBT_NS;
+        if let Some((_, ns)) = before_ns.zip(uptime_ns).filter(is_alike) {
+            wording.message += &format!("; it does so after running for about {}", Nanos(ns));
+        } else if times < RAPID {
+            wording.message += "; the trace cannot tell a watchdog from the reset button";
+            wording.severity = Some(Severity::Warning);
+        }
     }
 
     /// Whether the core was torn down first, or a gap may hide that it was.
@@ -190,7 +231,11 @@ impl State {
             wording.severity = Some(Severity::Note);
         }
         // A note must not absorb a later error.
-        let topic = topic.case(wording.severity.is_some().into());
+        let topic = topic.case((wording.severity == Some(Severity::Note)).into());
         (0..times).for_each(|_| self.raise(topic, |_| wording.clone()));
+        let known = self.diagnosis.places.get(&topic).map(|&place| self.findings[place].severity);
+        if known == Some(Severity::Warning) && wording.severity.is_none() {
+            self.declare(topic, wording);
+        }
     }
 }

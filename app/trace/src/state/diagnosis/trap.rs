@@ -20,9 +20,19 @@ impl State {
     }
 
     /// For a trap that the probe found, since no handler told the agent.
-    pub(in crate::state) fn raise_unreported_trap(&mut self, trap: &Trap, words: Option<Clue>) {
-        let fix = "for its line and backtrace, call `Tracer::panic` in the panic handler and \
-                   `Tracer::fault` in this one, or in C `IPCSCOPE_FAULT()`";
+    pub(in crate::state) fn raise_unreported_trap(
+        &mut self,
+        trap: &Trap,
+        is_panic: bool,
+        words: Option<Clue>,
+    ) {
+        let fix = if is_panic {
+            "for its text, line and backtrace, call `Tracer::panic` in the panic handler; \
+             halting the core shows the calls that led to it"
+        } else {
+            "for its line and backtrace, call `Tracer::panic` in the panic handler and \
+             `Tracer::fault` in this one, or in C `IPCSCOPE_FAULT()`"
+        };
         self.fold_trap(trap, fix, words);
     }
 

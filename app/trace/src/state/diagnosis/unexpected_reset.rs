@@ -12,7 +12,7 @@ impl State {
     /// What to say if the boot of `core`, which has yet to enter the state, is the board's.
     pub(super) fn unexpected_reset(&self, core: usize) -> Wording {
         let running = (0..self.cores.len()).filter(|&it| self.cores[it].started);
-        let trap = running.clone().find_map(|it| Some(&self.traps[self.cores[it].trap? as usize]));
+        let trap = running.clone().find_map(|it| self.trap_of(it));
         let waits = running.clone().flat_map(|it| self.waits(it).map(move |wait| (it, wait)));
         let longest = waits.min_by_key(|(_, wait)| wait.since_ns);
         let (prelude, fix) = match (trap, longest) {

@@ -48,6 +48,15 @@ impl Account {
     }
 
     /// `said` is a clause on the error that the core logged last.
+    pub fn of_unreported_panic(said: Option<&str>) -> Self {
+        Self {
+            deed: "stopped in its panic handler".into(),
+            evidence: said.map(|said| format!(", and had {said}")).unwrap_or_default(),
+            ..Self::of_cause("panic".into())
+        }
+    }
+
+    /// Likewise.
     pub fn of_stuck(core: &CortexMFault, exception: u32, said: Option<&str>) -> Self {
         let (fault, cause) = bare_fault(core);
         let handler = match exception {

@@ -74,12 +74,13 @@ fn a_call_is_taken_by_its_handler() {
     only(findings, "answered 30.0 ms too late, and was running `add` at the timeout");
 }
 
-/// Each 10 ms, the next of `steps` puts to a signal, or gets a message by its number.
+/// Each 10 ms, the next of `steps` puts to a signal, resets it, or gets a message by its number.
 fn signal(steps: &str) -> Vec<Finding> {
     until(400).findings(FindingKind::LostTell, channel(ChannelKind::Signal), |at, [signal]| {
         let get = || at.point(1, Spec::get(signal).newest());
         match steps.as_bytes().get(at.ms as usize / 10).filter(|_| at.ms % 10 == 5) {
             Some(b'p') => at.record(0, Spec::put(signal), 0),
+            Some(b'r') => get().pass_over(steps[..at.ms as usize / 10].matches('p').count() as u32),
             Some(digit) => get().record_numbered((digit - b'0').into(), 0, 0),
             None => {}
         }
@@ -88,10 +89,10 @@ fn signal(steps: &str) -> Vec<Finding> {
 
 #[test]
 fn only_a_value_that_is_never_taken_is_lost() {
-    for healthy in ["p0p1p", "pp01"] {
+    for healthy in ["p0p1p", "pp01", "prp1", "prprprprprp"] {
         assert_eq!(signal(healthy), [], "{healthy}");
     }
-    for (steps, lost) in [("pp1", 1), ("pp", 1), ("ppp2p3", 2)] {
+    for (steps, lost) in [("pp1", 1), ("pp", 1), ("ppp2p3", 2), ("prprpp3", 1)] {
         assert_eq!(only(signal(steps), "the signal `status`").count, lost, "{steps}");
     }
 }

@@ -53,6 +53,22 @@ fn a_cycle_of_futures_that_ends_becomes_a_note() {
 }
 
 #[test]
+fn one_that_comes_again_is_an_error_only_if_it_outlasts_its_timeout() {
+    let again = |times: u64| {
+        let mut hang = both_full([|it| it; 2]);
+        watch(move |it| match it.ms % 1700 {
+            0 if (1..=times).contains(&(it.ms / 1700)) => {
+                it.point(0, it.for_room(0)).end_wait();
+                it.wait(0, it.for_room(0));
+            }
+            _ => hang(it),
+        })
+    };
+    assert_cycle(again(1), Severity::Error, "wait for each other");
+    assert_cycle(again(5), Severity::Note, "a timeout, ended it");
+}
+
+#[test]
 fn two_semaphores_taken_in_opposite_orders() {
     let take = || {
         on_each_core(|it, core| {

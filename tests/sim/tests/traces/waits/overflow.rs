@@ -1,6 +1,6 @@
 //! Senders that drop what is refused, and those that try again.
 
-use ipcscope_agent::{Refusal, Spec};
+use ipcscope_agent::{Name, Object, Refusal, Spec};
 use ipcscope_trace::{FindingKind, Severity};
 
 use super::{Found, Pair, Watch, assert_only};
@@ -73,6 +73,53 @@ fn one_that_tries_again_is_only_held_back() {
         }
     });
     assert_eq!(after_each_item, []);
+}
+
+/// Core 0 tries to put every 10 ms whatever comes of it. Its messages are in buffers, or else carry
+/// a serial number.
+fn at_one_pace(has_buffers: bool, retries: bool) -> Found {
+    let (mut pool, mut queued, mut serial, mut held) = (None, Vec::new(), 0u32, None);
+    Watch::default().run(|it| {
+        let made = || it.now.core(0, 0).create(Object::pool(9, Name::Copied("pool"), 8, 4));
+        let pool = *pool.get_or_insert_with(made);
+        let free = |it: &mut Pair, core, index: u32| {
+            has_buffers.then(|| it.point(core, Spec::free(pool, 8)).record(index, 0));
+        };
+        if it.ms % 50 == 3 {
+            for index in queued.drain(..) {
+                it.awake(1, |it| it.get(1));
+                free(it, 1, index);
+            }
+        }
+        if it.ms % 10 != 0 {
+            return;
+        }
+        let index = held.take().unwrap_or_else(|| {
+            serial += 1;
+            let index = (0..).find(|it| !queued.contains(it)).unwrap();
+            has_buffers.then(|| it.point(0, Spec::alloc(pool, 8)).record(index, 0));
+            index
+        });
+        if queued.len() < 2 {
+            let put = Spec::put(it.inbox[1]);
+            let put =
+                it.point(0, if has_buffers { put.descriptors(pool, 8) } else { put.capture(4) });
+            put.capture(&serial.to_le_bytes());
+            put.record(if has_buffers { index } else { 0 }, 0);
+            queued.push(index);
+        } else {
+            it.point(0, Spec::refuse(it.inbox[1])).refuse(Refusal::Full);
+            if retries { held = Some(index) } else { free(it, 0, index) }
+        }
+    })
+}
+
+#[test]
+fn its_buffers_or_its_serial_numbers_tell_a_retry_at_the_usual_pace_from_a_drop() {
+    for has_buffers in [false, true] {
+        assert_overflow(at_one_pace(has_buffers, true), Severity::Note);
+        assert_overflow(at_one_pace(has_buffers, false), Severity::Warning);
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Who has the buffers that are out of a pool.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ipcscope_model::{ChannelId, PoolId, SourceId};
 use ipcscope_wire::vocabulary::Op;
@@ -87,7 +87,7 @@ pub(super) fn hoards(state: &State, id: PoolId, until_ns: u64) -> Vec<Hoard> {
 /// Whether the refused core has the whole pool, by the counters, and some of it was taken unseen.
 /// That is how a ring looks that is topped up until it is refused, and also a leak on that core.
 pub(super) fn may_be_unseen_ring(state: &State, id: PoolId, refusal: Deed) -> bool {
-    let (core, carriers) = (usize::from(refusal.core), carriers(state, id));
+    let (core, carriers) = (usize::from(refusal.core), state.carriers(id));
     let gain = |point: &Point| match (point.op, point.subject) {
         (Some(Op::Alloc), _) if point.pool == Some(id) => point.count,
         (Some(Op::Free), _) if point.pool == Some(id) => point.count.wrapping_neg(),
@@ -121,22 +121,27 @@ pub(super) fn users(state: &State, id: PoolId, op: Op) -> impl Iterator<Item = (
     all.filter(move |(_, point)| (point.op, point.pool) == (Some(op), Some(id)) && point.count != 0)
 }
 
-/// The channels that carry the pool's buffers.
-pub(super) fn carriers(state: &State, id: PoolId) -> Vec<ChannelId> {
-    let mut channels = Vec::from_iter(state.carriers(id));
-    channels.sort_unstable();
-    channels.dedup();
-    channels
+impl State {
+    /// The channels that the pool's buffers are put to.
+    pub(in crate::state::diagnosis) fn carriers(&self, pool: PoolId) -> Vec<ChannelId> {
+        let all = self.points.iter().flatten().filter_map(|point| match point.subject? {
+            Subject::Channel(id) if (point.op, point.pool) == (Some(Op::Put), Some(pool)) => {
+                Some(id)
+            }
+            _ => None,
+        });
+        BTreeSet::from_iter(all).into_iter().collect()
+    }
 }
 
 /// The channel that carries the pool's buffers, if there is just one.
 pub(super) fn only_carrier(state: &State, id: PoolId) -> Option<ChannelId> {
-    <[_; 1]>::try_from(carriers(state, id)).ok().map(|[only]| only)
+    <[_; 1]>::try_from(state.carriers(id)).ok().map(|[only]| only)
 }
 
 /// How many of the pool's buffers may wait in channels, by their counters.
 pub(super) fn queued(state: &State, id: PoolId) -> Option<usize> {
-    let depths = carriers(state, id).into_iter().map(|id| state.channels[id.index()].depth());
+    let depths = state.carriers(id).into_iter().map(|id| state.channels[id.index()].depth());
     let heads = depths.sum::<Option<u64>>()? as usize;
     // As parts of chains, any number may be in any channel.
     let is_chained = users(state, id, Op::Chain).next().is_some();

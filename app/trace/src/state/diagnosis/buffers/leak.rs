@@ -1,11 +1,12 @@
 //! Buffers that are taken and never freed.
 //!
 //! Age alone proves nothing, since firmware keeps rings, windows and batches on purpose. A hoard is
-//! a leak if it keeps growing while others from its line come back, or if it has starved its pool.
+//! a leak once it has starved its pool. One that only keeps growing may still be a batch, and is a
+//! note. So is any that comes back after all.
 
 use std::collections::BTreeMap;
 
-use ipcscope_model::{PoolId, counted};
+use ipcscope_model::{Nanos, PoolId, counted};
 use ipcscope_wire::vocabulary::Op;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +17,7 @@ use crate::state::{State, Subject};
 
 /// Fewer buffers are no leak, nor is a hoard that has grown fewer times.
 const FEWEST: usize = 4;
-/// For how long a hoard must have grown. Until then it may be a batch, however much it holds.
+/// For how long a hoard must have grown to be worth a note.
 const LONG_NS: u64 = 10_000_000_000;
 
 pub(super) type Growths = BTreeMap<Origin, Growth>;
@@ -36,6 +37,7 @@ impl State {
     /// `starved` is the latest refusal, if the pool is starved.
     pub(super) fn check_leak(&mut self, id: PoolId, starved: Option<Deed>) {
         let Some(in_use) = self.pools[id.index()].in_use() else { return };
+        self.drop_charges(id, in_use);
         let before = std::mem::take(&mut self.diagnosis.buffers.growths[id.index()]);
         if in_use == 0 {
             return;
@@ -58,9 +60,10 @@ impl State {
             self.diagnosis.buffers.growths[id.index()].insert(hoard.origin, growth);
             let age_ns = self.diagnosis.buffers.steady_ns - growth.since_steady_ns;
             let is_growing = growth.rises >= FEWEST && age_ns >= LONG_NS;
+            let is_proven = is_drained && !hoard.is_stock();
             // The counters must agree, since a free within its alloc's tick can be misplaced.
-            if (FEWEST..=loose).contains(&size) && (is_growing || is_drained && !hoard.is_stock()) {
-                self.name_leak(id, &hoard);
+            if (FEWEST..=loose).contains(&size) && (is_growing || is_proven) {
+                self.name_leak(id, &hoard, is_proven);
             }
         }
         if let Some(refusal) = starved.filter(|_| is_drained && unexplained >= FEWEST) {
@@ -86,12 +89,28 @@ impl State {
         }
     }
 
-    fn name_leak(&mut self, id: PoolId, hoard: &Hoard) {
-        let Origin { core, channel, source, .. } = hoard.origin;
-        let (message, fix) = self.leak_words(id, hoard.taken.len(), &hoard.words(self));
-        let evidence = hoard.clues(self, id).collect();
+    fn name_leak(&mut self, id: PoolId, hoard: &Hoard, is_proven: bool) {
+        let (Origin { core, channel, source, .. }, size) = (hoard.origin, hoard.taken.len());
         let topic = Leak.on(core.into()).about(Subject::Pool(id)).at(source);
-        self.affirm(topic, Wording { message, fix, evidence, channel, ..Wording::default() });
+        if !self.charge(id, topic, (size, hoard.taken.clone()), is_proven) {
+            return;
+        }
+        let (mut message, mut fix) = self.leak_words(id, size, &hoard.words(self));
+        if !is_proven {
+            let pool = &self.pools[id.index()];
+            let left = pool.capacity().saturating_sub(pool.in_use().unwrap_or(0)) as u64;
+            let left_ns = ((self.now_ns - hoard.taken[0].0) / size as u64).saturating_mul(left);
+            message = format!(
+                "pool `{}` may be leaking: {size} buffers {} have piled up, and at that rate it is empty in {}",
+                pool.name,
+                hoard.words(self),
+                Nanos(left_ns)
+            );
+            fix = format!("unless they are a batch that is still being gathered, {fix}");
+        }
+        let (evidence, severity) =
+            (hoard.clues(self, id).collect(), (!is_proven).then_some(Severity::Note));
+        self.declare(topic, Wording { message, fix, evidence, channel, severity, figure: vec![] });
     }
 
     /// For buffers that left the pool before the trace began, or before a gap.
@@ -117,9 +136,12 @@ impl State {
         let (evidence, severity) =
             (vec![counters.clue(text)], may_be_ring.then_some(Severity::Note));
         let wording = Wording { message, fix, evidence, severity, ..Wording::default() };
-        let (mut known, case) = (self.diagnosis.places.keys(), u32::from(may_be_ring));
-        if !known.any(|it| (it.kind, it.subject) == (Leak, subject) && it.case <= case) {
-            self.affirm(Leak.on(core).about(subject).at(source).case(case), wording);
+        let mut known = self.findings.iter().filter(|it| (it.kind, it.subject) == (Leak, subject));
+        let topic = Leak.on(core).about(subject).at(source).case(may_be_ring.into());
+        if !known.any(|it| may_be_ring || it.severity == Severity::Error)
+            && self.charge(id, topic, (count, Vec::new()), !may_be_ring)
+        {
+            self.declare(topic, wording);
         }
     }
 

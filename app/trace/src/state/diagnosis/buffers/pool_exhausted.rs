@@ -3,7 +3,7 @@
 use ipcscope_model::{ChannelId, PoolId, counted};
 use serde::{Deserialize, Serialize};
 
-use super::holders::{Hoard, carriers, hoards, may_be_unseen_ring};
+use super::holders::{Hoard, hoards, may_be_unseen_ring};
 use super::{Clue, Deed};
 use crate::state::diagnosis::{FindingKind::PoolExhausted, Severity, Topic, Wording};
 use crate::state::{State, Subject};
@@ -76,7 +76,7 @@ impl State {
     /// Whether a fault of the host's has refused its allocs, or may have held up its messages.
     fn is_tampered(&self, id: PoolId) -> bool {
         self.pools[id.index()].faults != 0
-            || carriers(self, id).iter().any(|id| self.channels[id.index()].faults != 0)
+            || self.carriers(id).iter().any(|id| self.channels[id.index()].faults != 0)
     }
 
     /// Gives the latest refusal if the pool is starved.
@@ -152,7 +152,7 @@ impl State {
     fn holding(&self, id: PoolId, refusal: Deed) -> Holding {
         let pool = &self.pools[id.index()];
         let (mut shares, mut evidence) = (Vec::new(), Vec::new());
-        for channel_id in carriers(self, id) {
+        for channel_id in self.carriers(id) {
             let channel = &self.channels[channel_id.index()];
             let depth = channel.depth().unwrap_or(0) as usize;
             let words = format!("waiting in `{}`", channel.name);

@@ -11,6 +11,7 @@ use ipcscope_wire::vocabulary::{ChannelKind, Op};
 use serde::{Deserialize, Serialize};
 
 use super::holders::users;
+use super::padding::is_dense;
 use super::{Clue, Deed};
 use crate::state::diagnosis::FindingKind::{SilentHooks, StaleData};
 use crate::state::diagnosis::{REVIEW_NS, Wording};
@@ -76,7 +77,16 @@ impl State {
         send: (usize, u8),
         event: &Event,
     ) {
-        let Some(Checksum { value: sum, may_have_padding: false }) = event.checksum else { return };
+        let Some(Checksum { value: sum, may_have_padding }) = event.checksum else { return };
+        // The agent does not know a value's layout, but the host may.
+        let is_whole = |id: ChannelId| {
+            let ty =
+                self.channel_type(id).filter(|it| it.size == self.channels[id.index()].item_size);
+            ty.is_some_and(is_dense)
+        };
+        if may_have_padding && !matches!(subject, Subject::Channel(id) if is_whole(id)) {
+            return;
+        }
         let Event { pool, descriptor, .. } = *event;
         let sighting = |message| Sighting { deed: Deed::of(event), message, pool, descriptor, sum };
         match (kind, subject, event.message.map(sighting)) {

@@ -12,15 +12,18 @@ use serde::{Deserialize, Serialize};
 use super::holders::{latest_boot_ns, users};
 use super::{Buffers, Clue, Deed, buffer};
 use crate::state::chain::Buffer;
-use crate::state::diagnosis::{FindingKind::UseAfterFree, Topic, Wording};
+use crate::state::diagnosis::{
+    FindingKind::{DoubleFree, UseAfterFree},
+    Topic, Wording,
+};
 use crate::state::pool::Freed;
 use crate::state::{Custody, State, Subject};
 
 /// The most that wait to be judged, and the most messages that are remembered as freed.
 const MOST: usize = 1024;
 
-/// The frees of messages that were still in their channels.
-pub(super) type FreedInFlight = BTreeMap<MessageId, Deed>;
+/// The frees of messages that were still in their channels, and whether their writers made them.
+pub(super) type FreedInFlight = BTreeMap<MessageId, (Deed, bool)>;
 
 /// What was done with a free buffer.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -103,7 +106,7 @@ impl State {
     }
 
     /// Such a core takes buffers unseen.
-    fn has_untraced_writer(&self) -> bool {
+    pub(super) fn has_untraced_writer(&self) -> bool {
         let mut gets = self.points.iter().flatten().filter(|it| it.op == Some(Op::Get));
         gets.any(|get| get.count != 0 && !self.has_writer(get))
     }
@@ -127,7 +130,7 @@ impl State {
         });
     }
 
-    /// That is a misuse only if its writer did it, and the message is got after all.
+    /// That is a misuse only if the message is got after all.
     #[cold]
     pub(in crate::state) fn note_freed_in_flight(
         &mut self,
@@ -135,14 +138,18 @@ impl State {
         message: MessageId,
         free: Deed,
     ) {
-        if !self.channels[id.index()].writers.iter().eq([usize::from(free.core)]) {
+        let mut waiting = self.channels[id.index()].lanes.iter().flat_map(|lane| &lane.waiting);
+        let Some((_, put)) = waiting.find(|it| it.1.message == message) else { return };
+        let is_writer = put.writer == free.core;
+        // Another core's free may be of the buffer's previous use, and shown late.
+        if !is_writer && free.time_ns <= put.since_ns + self.skew_ns {
             return;
         }
         let all = &mut self.diagnosis.buffers.freed_in_flight;
         if all.len() >= MOST {
             all.pop_first();
         }
-        all.insert(message, free);
+        all.insert(message, (free, is_writer));
     }
 
     /// For a message that is got, and whose buffer was last seen with another.
@@ -154,20 +161,29 @@ impl State {
         (pool, index): Buffer,
         get: Deed,
     ) {
-        let Some(free) = self.diagnosis.buffers.freed_in_flight.remove(&message) else { return };
+        let freed = self.diagnosis.buffers.freed_in_flight.remove(&message);
+        let Some((free, is_writer)) = freed else { return };
         if free.core != get.core && get.time_ns <= free.time_ns + self.skew_ns {
             return;
         }
-        self.raise(topic(pool, free).case(1), |state| {
+        let (kind, when, fix) = match is_writer {
+            true => (
+                UseAfterFree,
+                "after putting it on",
+                "leave a buffer that has been sent for its reader to free",
+            ),
+            false => (DoubleFree, "after its new owner had put it on", super::double_free::FIX),
+        };
+        self.raise(Topic { kind, ..topic(pool, free).case(1) }, |state| {
             let (buffer, name) = (buffer(state, pool, index), &state.channels[id.index()].name);
             let clue = |deed: Deed, text| Clue { message: Some(message), ..deed.clue(text) };
             Wording {
                 message: format!(
-                    "{} freed {buffer} after putting it on `{name}`, and then {} got it",
+                    "{} freed {buffer} {when} `{name}`, and then {} got it",
                     free.by(state),
                     get.by(state)
                 ),
-                fix: "leave a buffer that has been sent for its reader to free".into(),
+                fix: fix.into(),
                 evidence: vec![
                     clue(free, format!("freed {buffer}, which was still in `{name}`")),
                     clue(get, "got it".into()),

@@ -1,5 +1,8 @@
-use super::super::{Clue, Wording};
-use super::*;
+use ipcscope_model::{ChannelId, PoolId};
+
+use crate::state::diagnosis::FindingKind::{self, *};
+use crate::state::diagnosis::{Clue, Severity, Wording};
+use crate::state::{Channel, State, Subject};
 
 const MS: i64 = 1_000_000;
 
@@ -84,4 +87,15 @@ fn nothing_follows_from_a_note_until_it_is_one_no_more() {
     state.findings[0].severity = Severity::Warning;
     state.link_causes();
     assert_eq!(causes(&state), [None, Some(0)]);
+}
+
+#[test]
+fn what_followed_from_a_finding_stands_alone_once_that_is_a_note() {
+    let mut state = system();
+    find(&mut state, LostWakeup, 1, Some(0), [0, 100]);
+    find(&mut state, QueueOverflow, 1, Some(0), [100, 200]);
+    assert_eq!(causes(&state), [None, Some(0)]);
+    state.regrade(0, Severity::Note);
+    state.link_causes();
+    assert_eq!(causes(&state), [None, None]);
 }

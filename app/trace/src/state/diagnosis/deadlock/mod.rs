@@ -8,7 +8,7 @@ use ipcscope_wire::vocabulary::ChannelKind;
 use serde::{Deserialize, Serialize};
 
 use super::users::Want;
-use super::{FindingKind, Severity, Topic, Wording};
+use super::{Diagnosis, FindingKind, Severity, Topic, Wording};
 use crate::state::{CoreSet, State, Subject};
 use crate::stream::Slot;
 use graph::Edge;
@@ -30,6 +30,8 @@ pub struct Knot {
     /// For as long as it may yet end: a wait's core, that core's era, its point, and its count.
     open: Vec<(usize, u32, Slot, u32)>,
     since_ns: i64,
+    /// How long it lasted, if it has come apart.
+    lasted_ns: u64,
 }
 
 /// A cycle as one review finds it.
@@ -49,17 +51,28 @@ impl State {
         self.review_knots();
         let suspects = Vec::from_iter(self.cycles().iter().map(|cycle| self.suspect(cycle)));
         for (index, Suspect { topic, progress, is_endless }) in suspects.into_iter().enumerate() {
-            let vigil = &mut self.diagnosis.vigil;
+            let Diagnosis { vigil, knots, places, .. } = &mut self.diagnosis;
+            let known = knots.iter().find(|it| Some(&it.finding) == places.get(&topic));
+            // One that a timeout has ended before must clearly outlast that.
+            let open_ns = known.map_or(0, |it| it.lasted_ns.saturating_mul(2)).max(OPEN_NS);
             let is_due = match is_endless {
                 true => vigil.has_lasted_or_frozen(topic, progress, ENDLESS_NS),
-                false => vigil.has_lasted(topic, progress, OPEN_NS),
+                false => vigil.has_lasted(topic, progress, open_ns),
             };
             if is_due {
-                let (finding, cycle) = (self.findings.len(), &self.cycles()[index]);
-                let (knot, wording) = (self.knot(finding, cycle), self.word_cycle(cycle));
-                self.raise(topic, |_| wording);
-                self.diagnosis.knots.extend((self.findings.len() > finding).then_some(knot));
+                self.name_cycle(topic, index);
             }
+        }
+    }
+
+    fn name_cycle(&mut self, topic: Topic, index: usize) {
+        let cycle = &self.cycles()[index];
+        let (knot, wording) = (self.knot(cycle), self.word_cycle(cycle));
+        self.raise(topic, |_| wording.clone());
+        self.declare(topic, wording);
+        if let Some(&finding) = self.diagnosis.places.get(&topic) {
+            self.diagnosis.knots.retain(|it| it.finding != finding);
+            self.diagnosis.knots.push(Knot { finding, ..knot });
         }
     }
 
@@ -76,6 +89,7 @@ impl State {
             if knot.open.iter().all(|&(core, era, ..)| self.settings_era(core) == era) {
                 let lasted = Nanos((self.now_ns as i64).abs_diff(knot.since_ns));
                 let finding = &mut self.findings[knot.finding];
+                self.diagnosis.knots[index].lasted_ns = lasted.0;
                 finding.message +=
                     &format!("; something, such as a timeout, ended it after {lasted}");
                 self.regrade(self.diagnosis.knots[index].finding, Severity::Note);
@@ -128,14 +142,15 @@ impl State {
         })
     }
 
-    fn knot(&self, finding: usize, cycle: &[Edge]) -> Knot {
+    fn knot(&self, cycle: &[Edge]) -> Knot {
         let since_ns = cycle.iter().map(|edge| edge.wait.since_ns).max().unwrap_or(0);
         let mut knot = Knot {
-            finding,
+            finding: self.findings.len(),
             cores: CoreSet::default(),
             subjects: Vec::new(),
             open: Vec::new(),
             since_ns,
+            lasted_ns: 0,
         };
         for Edge { actor, wait, .. } in cycle {
             if actor.task.is_none() {

@@ -111,7 +111,8 @@ mod tests {
     use super::*;
 
     fn ty(name: &str, size: u32, shape: Shape) -> Type {
-        Type::new(Layout { name: name.into(), size, is_c: false, shape }).unwrap()
+        Type::new(Layout { name: name.into(), size, is_c: false, may_be_unset: false, shape })
+            .unwrap()
     }
 
     fn record(size: u32, fields: &[(&str, u32, &Type)]) -> Type {

@@ -12,7 +12,7 @@ use ipcscope_model::{ChannelId, Event, SourceId, Tables};
 use ipcscope_wire::vocabulary::{Class, Namespace, Outcome, Refusal};
 use serde::{Deserialize, Serialize};
 
-use super::{Clue, Severity, Topic, Wording};
+use super::{Clue, Severity, Topic};
 use crate::state::registry::name;
 use crate::state::{State, Subject};
 
@@ -192,15 +192,6 @@ impl State {
         let topic = attempt.said.map_or(topic, |said| said.0);
         attempt.said = Some((topic, wording.severity.unwrap_or(topic.kind.severity())));
         self.declare(topic, wording);
-    }
-
-    /// As [`State::affirm`], for a finding whose severity may change.
-    fn declare(&mut self, topic: Topic, wording: Wording) {
-        let severity = wording.severity.unwrap_or(topic.kind.severity());
-        self.affirm(topic, wording);
-        if let Some(&place) = self.diagnosis.places.get(&topic) {
-            self.regrade(place, severity);
-        }
     }
 
     /// Makes a note of the finding on an attempt that has come right after all.

@@ -11,8 +11,7 @@ use ipcscope_model::{ContextId, Event, Kind};
 use ipcscope_wire::vocabulary::{Class, Op, Sharing};
 use serde::{Deserialize, Serialize};
 
-use super::step::Step;
-use super::{FindingKind, Topic, Wording};
+use super::{Deed, FindingKind, Topic, Wording};
 use crate::state::{Blindness, State, Subject};
 use order::Order;
 
@@ -27,7 +26,7 @@ pub(super) struct Races {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Access {
-    step: Step,
+    deed: Deed,
     thread: usize,
     /// Its number in that thread.
     number: u64,
@@ -58,7 +57,7 @@ impl State {
         match unguarded {
             Some(id) => {
                 let is_write = matches!(happened.0, Kind::Write(..));
-                self.check_access(&mut races, id, (is_write, lane), Step::of(event));
+                self.check_access(&mut races, id, (is_write, lane), Deed::of(event));
             }
             None => races.order.follow(self, happened, event),
         }
@@ -81,18 +80,18 @@ impl State {
         Box::new(Races { order: Order::new(self.cores.len()), latest, topics })
     }
 
-    fn check_access(&mut self, races: &mut Races, id: ContextId, sort: (bool, u8), step: Step) {
+    fn check_access(&mut self, races: &mut Races, id: ContextId, sort: (bool, u8), deed: Deed) {
         let (Races { order, latest, topics }, (is_write, lane)) = (races, sort);
-        let schedule = &self.cores[step.core].schedule;
+        let schedule = &self.cores[deed.doer()].schedule;
         let Some(innermost) = schedule.innermost().filter(|_| schedule.unsure.is_empty()) else {
             return;
         };
-        let (thread, latest) = (order.thread(self, step.core), latest.entry(id).or_default());
+        let (thread, latest) = (order.thread(self, deed.doer()), latest.entry(id).or_default());
         let number = order.count(thread);
         let is_before = |old: &Access| old.number <= order.threads[thread].clock.of(old.thread);
         let written = latest.iter().rfind(|it| it.is_write);
         let new = Access {
-            step,
+            deed,
             thread,
             number,
             context: innermost.map(|work| schedule.work[work].context),
@@ -106,7 +105,7 @@ impl State {
         };
         let race = latest.iter().rev().filter(is_rival).find_map(|&old| {
             let pair = exposed_first(order, old, new)?;
-            self.is_seen_since(old.step, step).then_some(pair)
+            self.is_seen_since(old.deed, deed).then_some(pair)
         });
         let sort = |it: &Access| (it.thread, it.is_write, it.is_masked);
         latest.retain(|old| sort(old) != sort(&new));
@@ -114,13 +113,13 @@ impl State {
 
         let Some(pair @ [exposed, other]) = race else { return };
         let threads = (id, exposed.thread.min(other.thread), exposed.thread.max(other.thread));
-        let topic = FindingKind::Race.on(exposed.step.core).about(Subject::Context(id));
-        let topic = topic.at(exposed.step.source).case(other.thread as u32);
+        let topic = FindingKind::Race.on(exposed.deed.doer()).about(Subject::Context(id));
+        let topic = topic.at(exposed.deed.source).case(other.thread as u32);
         self.raise(*topics.entry(threads).or_insert(topic), |state| state.word_race(id, pair));
     }
 
     /// Whether the trace would show anything that ordered two accesses.
-    fn is_seen_since(&self, old: Step, new: Step) -> bool {
+    fn is_seen_since(&self, old: Deed, new: Deed) -> bool {
         let hides_order = |_, cause| match cause {
             Blindness::Muted(op, _) => {
                 matches!(op, Op::Put | Op::Get | Op::Alloc | Op::Free | Op::Run | Op::Post)
@@ -141,9 +140,9 @@ impl State {
         };
         let [first, second] = pair.map(|it| {
             let verb = if it.is_write { "writes" } else { "reads" };
-            (who(it), self.core_label(it.step.core), format!("{verb} it{}", it.step.at(self)))
+            (who(it), self.core_label(it.deed.doer()), format!("{verb} it{}", it.deed.at(self)))
         });
-        let (message, fix) = if pair[0].step.core == pair[1].step.core {
+        let (message, fix) = if pair[0].deed.core == pair[1].deed.core {
             let ((who, core, does), (other, _, too)) = (first, second);
             (
                 format!("{who} {does} outside an atomic section, and {other} on {core} {too}"),
@@ -163,11 +162,11 @@ impl State {
                 format!("hold a semaphore around both, or hand it over with a message{aside}"),
             )
         };
-        pair.sort_by_key(|it| it.step.time_ns);
+        pair.sort_by_key(|it| it.deed.time_ns);
         let clue = |it: Access| {
             let verb = if it.is_write { "wrote" } else { "read" };
             let masked = if it.is_masked { ", with interrupts masked" } else { "" };
-            it.step.clue(format!("{verb} `{name}` in {}{masked}", who(it)))
+            it.deed.clue(format!("{verb} `{name}` in {}{masked}", who(it)))
         };
         Wording {
             message: format!("there is a race on `{name}`: {message}"),
@@ -181,7 +180,7 @@ impl State {
 /// The two, if they can overlap. The first is the one that the other can break into.
 fn exposed_first(order: &Order, old: Access, new: Access) -> Option<[Access; 2]> {
     [[new, old], [old, new]].into_iter().find(|[exposed, other]| {
-        match old.step.core == new.step.core {
+        match old.deed.core == new.deed.core {
             true => !exposed.is_masked && order.preempts(other.thread, exposed.thread),
             false => exposed.is_write,
         }
