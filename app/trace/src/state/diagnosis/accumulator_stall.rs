@@ -44,7 +44,7 @@ impl State {
                 self.core_label(core)
             ),
             fix:
-                "Give the accumulator a timeout, so that a batch that stays short is delivered too"
+                "give the accumulator a timeout, so that a batch that stays short is delivered too"
                     .into(),
             evidence,
             ..Wording::default()

@@ -163,12 +163,12 @@ impl State {
         let (why, fix) = match self.failed_step(id, &sleeper, since_ns) {
             Step::Unsent => (
                 "it was never notified".into(),
-                "Notify after every put, or else check whether the reader sleeps only once the message is visible",
+                "notify after every put, or else check whether the reader sleeps only once the message is visible",
             ),
             Step::Undelivered => (
                 "it was notified, but the interrupt never ran, so that is masked or goes elsewhere"
                     .into(),
-                "Check that every path which masks the reader's interrupt unmasks it, and that the writer raises that one",
+                "check that every path which masks the reader's interrupt unmasks it, and that the writer raises that one",
             ),
             Step::Misdirected(core, interrupt) => (
                 format!(
@@ -176,26 +176,26 @@ impl State {
                     self.core_label(core),
                     name(interrupt)
                 ),
-                "Raise the interrupt of the reader's core",
+                "raise the interrupt of the reader's core",
             ),
             Step::Unscheduled => (
                 "it was notified and queued, but its executor never ran it".into(),
-                "Have the wake-up reach that executor: one from another core needs an event or an interrupt",
+                "have the wake-up reach that executor: one from another core needs an event or an interrupt",
             ),
             Step::Undrained(Some(interrupt)) => (
                 format!(
                     "it was notified and `{}` ran, but did not drain the channel",
                     name(interrupt)
                 ),
-                "Acknowledge the interrupt first, and then get until the channel is empty: one interrupt can stand for several messages",
+                "acknowledge the interrupt first, and then get until the channel is empty: one interrupt can stand for several messages",
             ),
             Step::Undrained(None) => (
                 "it was notified and ran, but did not drain the channel".into(),
-                "Poll the receiving future each time that the task is woken, or drop it before awaiting something else",
+                "poll the receiving future each time that the task is woken, or drop it before awaiting something else",
             ),
             Step::Unknown => (
                 "it was notified, and the trace does not show whether that arrived".into(),
-                "Check that the reader's interrupt is unmasked and drains the channel; trace that interrupt to see which",
+                "check that the reader's interrupt is unmasked and drains the channel; trace that interrupt to see which",
             ),
         };
         let reader =

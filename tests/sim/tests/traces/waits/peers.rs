@@ -108,5 +108,5 @@ fn counters_that_stop_adding_up_are_corruption() {
 #[test]
 fn indices_that_a_writer_found_broken_are_still_known_later() {
     let found = attach_late(uses("down", &[(10, Outcome::Overrun)]));
-    assert_only(found, RingCorrupt, Error, "The indices of `down`");
+    assert_only(found, RingCorrupt, Error, "the indices of `down`");
 }

@@ -205,16 +205,16 @@ impl State {
         let all = |want| cycle.iter().all(|edge| edge.want == want);
         let fix = match () {
             _ if all(Want::Buffer) => {
-                "Take them in the same order everywhere, or give one wait a timeout"
+                "take them in the same order everywhere, or give one wait a timeout"
             }
             _ if all(Want::Message) => {
-                "Reply on every path, errors included, or give the wait for the reply a timeout"
+                "reply on every path, errors included, or give the wait for the reply a timeout"
             }
             _ if all(Want::Room) => {
-                "Have one of them keep receiving while it waits to send, or send no more than the replies have room for"
+                "have one of them keep receiving while it waits to send, or send no more than the replies have room for"
             }
             _ => {
-                "Have one of them keep serving the other while it waits, or give its wait a timeout"
+                "have one of them keep serving the other while it waits, or give its wait a timeout"
             }
         };
         let channel = cycle.iter().find_map(|edge| match edge.wait.subject {

@@ -13,7 +13,7 @@ use crate::state::diagnosis::FindingKind::LayoutMismatch;
 use crate::state::diagnosis::{Clue, Topic, Wording};
 use crate::state::{State, Subject};
 
-const FIX: &str = "Declare it in one place, build both images from that, and load them together";
+const FIX: &str = "declare it in one place, build both images from that, and load them together";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Layouts {
@@ -186,7 +186,7 @@ impl State {
             Clue { source: view.source, ..Clue::of_core(time_ns as i64, view.core, text) }
         };
         let wording = Wording {
-            message: format!("The ends of `{name}` disagree on its layout: {one}, and {other}"),
+            message: format!("the ends of `{name}` disagree on its layout: {one}, and {other}"),
             fix: FIX.into(),
             evidence: views.iter().zip(&has).map(clue).collect(),
             ..Wording::default()

@@ -29,7 +29,7 @@ impl State {
         let core = self.core_label(attempt.core);
         let wording = Wording {
             message: format!("{core} could not make `{name}`, since {owner} had made it{place}"),
-            fix: "Give each a name of its own, or delete the first before making it again".into(),
+            fix: "give each a name of its own, or delete the first before making it again".into(),
             evidence: made
                 .into_iter()
                 .chain([attempt.clue(format!("was refused `{name}`"))])
@@ -63,14 +63,14 @@ impl State {
                         "`{name}` is {value} on {}, and has stayed {own} on {}",
                         cores[0], cores[1]
                     ),
-                    "Have both cores run their database's agent and serve its handler",
+                    "have both cores run their database's agent and serve its handler",
                 ),
                 false => (
                     format!(
-                        "Cores {} and {} have both made the name `{name}`",
+                        "cores {} and {} have both made the name `{name}`",
                         first.capacity, odd.capacity
                     ),
-                    "Let one core own it, or give each a name of its own",
+                    "let one core own it, or give each a name of its own",
                 ),
             };
             let clue = |core, value| {

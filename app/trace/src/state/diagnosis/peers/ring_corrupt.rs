@@ -14,7 +14,7 @@ use crate::state::{Blindness, State, Subject};
 /// Cores' counters are read at different moments, so only an imbalance that stays proves anything.
 const LIMIT_NS: u64 = 250_000_000;
 
-const FIX: &str = "Look for a write past the end of what lies before its indices, or for a second \
+const FIX: &str = "look for a write past the end of what lies before its indices, or for a second \
                    reader or writer on one lane; a watchpoint on the index catches either";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -160,7 +160,7 @@ impl State {
         let channel = &self.channels[id.index()];
         let (name, len, capacity) = (&channel.name, attempt.detail, channel.lane_capacity);
         let message = format!(
-            "The indices of `{name}` say that it holds {len} messages, and it has room for {capacity}"
+            "the indices of `{name}` say that it holds {len} messages, and it has room for {capacity}"
         );
         let clue = Clue {
             source: None,

@@ -70,11 +70,11 @@ impl State {
         let hint = nearest.map(|it| format!("; the nearest name is `{it}`")).unwrap_or_default();
         let is_made_since = !is_pool && self.namesake(name).is_some();
         let (why, fix) = match nearest {
-            _ if is_made_since => ("did not exist then", "Wait for it with a timeout".into()),
+            _ if is_made_since => ("did not exist then", "wait for it with a timeout".into()),
             Some(it) => {
-                ("nobody has made", format!("If `{it}` is meant, spell it alike on both cores"))
+                ("nobody has made", format!("if `{it}` is meant, spell it alike on both cores"))
             }
-            None => ("nobody has made", "Make it before it is needed, or correct the name".into()),
+            None => ("nobody has made", "make it before it is needed, or correct the name".into()),
         };
         let channel = meant.filter(|_| !is_pool).and_then(|it| self.namesake(it));
         let made = channel.and_then(|id| self.making(id, attempt.time_ns));
@@ -123,7 +123,7 @@ impl State {
             let mut evidence = vec![clue(first_ns), clue(last_ns)];
             evidence.dedup();
             let fix =
-                "Stop at the first refusal, and find the channel again once it is remade".into();
+                "stop at the first refusal, and find the channel again once it is remade".into();
             let message = format!("{} {deed}", self.core_label(core));
             let topic = UnboundSend.on(core).about(Subject::Channel(id)).at(source);
             self.raise(topic, |_| Wording { fix, evidence, ..message.into() });
@@ -142,7 +142,7 @@ impl State {
             let deed = format!("called `{name}` on a core that has no handler for it");
             Wording {
                 message: format!("{} {deed}{hint}", state.core_label(core)),
-                fix: "Add its handler to that core's server, or correct the name or the core"
+                fix: "add its handler to that core's server, or correct the name or the core"
                     .into(),
                 evidence: vec![Clue { source, ..Clue::of_core(state.now_ns as i64, core, deed) }],
                 ..Wording::default()
@@ -161,7 +161,7 @@ impl State {
             format!("dropped a message of `{name}`, since it has no endpoint at address {address}");
         let wording = Wording {
             message: format!("{} {deed}", self.core_label(core)),
-            fix: "The sender is not told, so create the endpoint first or correct the address"
+            fix: "the sender is not told, so create the endpoint first or correct the address"
                 .into(),
             evidence: vec![Clue::of_core(self.now_ns as i64, core, deed)],
             ..Wording::default()

@@ -193,9 +193,9 @@ impl State {
         );
         let slowest = channel.latencies.percentile(100.0).filter(|_| drops);
         let fix = match slowest {
-            _ if !drops => "Nothing is lost if the sender tries again; if it does not, deepen the queue or have it wait for room".into(),
-            Some(ns) => format!("Messages have waited up to {}, and the sender loses those refused or falls behind. Shorten what holds up the reader, deepen the queue to cover that, or have the sender wait for room", Nanos(ns)),
-            None => "Have the reader drain the channel, or the sender wait for room".into(),
+            _ if !drops => "nothing is lost if the sender tries again; if it does not, deepen the queue or have it wait for room".into(),
+            Some(ns) => format!("messages have waited up to {}, and the sender loses those refused or falls behind: shorten what holds up the reader, deepen the queue to cover that, or have the sender wait for room", Nanos(ns)),
+            None => "have the reader drain the channel, or the sender wait for room".into(),
         };
         let clue = |time_ns, which| {
             let refusal = Deed { time_ns, core: overflow.writer as u8, source: overflow.source };
