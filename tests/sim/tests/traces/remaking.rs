@@ -77,3 +77,22 @@ fn nothing_is_concluded_of_a_channel_whose_counters_were_used_again_in_a_gap() {
         [(5, 1, false), (0, 0, true), (5, 1, false)]
     );
 }
+
+#[test]
+fn one_that_is_remade_without_end_keeps_its_totals_and_takes_no_more_memory() {
+    let [fewer, more] = [1500, 3000].map(|times| {
+        let (_, state) = trace(Counter::shared(1_000_000), 0, 15_100, |now| {
+            let tracer = if now.ms == 0 { now.boot(0) } else { now.core(0, 0) };
+            now.tick(0);
+            if now.ms == 0 {
+                make(tracer, 1, "lasting", 3);
+            } else if now.ms % 5 == 0 && now.ms <= 5 * times {
+                tracer.delete(make(tracer, 2, "job", 1));
+            }
+        });
+        assert_eq!(rows(&state), [("lasting", 3, 3, false), ("job", times, 0, true)]);
+        // The cores' trails have bounds of their own, which this does not reach.
+        format!("{state:?}").len() - format!("{:?}", state.cores).len()
+    });
+    assert!(more < fewer + fewer / 20, "{fewer} and then {more}");
+}

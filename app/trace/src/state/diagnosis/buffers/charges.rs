@@ -46,7 +46,7 @@ impl State {
 
     pub(super) fn drop_charges(&mut self, id: PoolId, in_use: usize) {
         let pool = &self.pools[id.index()];
-        let (run, name) = ((pool.instance, latest_boot_ns(self)), pool.name.clone());
+        let run = (pool.instance, latest_boot_ns(self));
         let is_back =
             |&(time_ns, index): &(u64, u16)| pool.get(index).allocated_ns != Some(time_ns);
         let mut dropped = Vec::new();
@@ -63,7 +63,7 @@ impl State {
             let Some(&place) = self.diagnosis.places.get(&topic) else { continue };
             let taken = topic.source.map(|_| format!(", taken{},", self.at_line(topic.source)));
             let (core, taken) = (self.core_label(topic.core), taken.unwrap_or_default());
-            let finding = &mut self.findings[place];
+            let (name, finding) = (&self.pools[id.index()].name, &mut self.findings[place]);
             finding.message = format!(
                 "{core} kept {buffers} of `{name}`{taken} for long, and then gave them back"
             );

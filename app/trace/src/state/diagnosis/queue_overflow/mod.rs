@@ -41,6 +41,8 @@ struct Overflow {
     refusals: u64,
     sender: Sender,
     reader: Poll,
+    /// Whether the sender has ever trapped over a refusal.
+    was_fatal: bool,
     is_reported: bool,
     reviews: u8,
 }
@@ -83,6 +85,7 @@ impl State {
             refusals: 0,
             sender: Sender::new(refusal),
             reader: Poll::EMPTY,
+            was_fatal: false,
             is_reported: false,
             reviews: 0,
         });
@@ -144,20 +147,21 @@ impl State {
                 && !self.waits_for_room(id, overflow.writer);
             let is_noteworthy = overflow.refusals >= NOTEWORTHY && !sender.has_retried;
             if drops || is_fatal || is_noteworthy || overflow.is_reported {
-                self.report_overflow(id, overflow, drops, is_fatal);
+                overflow.was_fatal |= is_fatal;
+                self.report_overflow(id, overflow, drops);
                 (overflow.refusals, overflow.is_reported) = (0, true);
             }
         }
         self.diagnosis.overflows.channels = overflows;
     }
 
-    fn report_overflow(&mut self, id: ChannelId, overflow: &Overflow, drops: bool, is_fatal: bool) {
+    fn report_overflow(&mut self, id: ChannelId, overflow: &Overflow, drops: bool) {
         let core = self.reader_of(id).unwrap_or(overflow.writer);
         let topic =
             FindingKind::QueueOverflow.on(core).about(Subject::Channel(id)).at(overflow.source);
         let before = self.diagnosis.places.get(&topic).map(|&place| &self.findings[place]);
         let drops = drops || before.is_some_and(|it| it.severity == Severity::Warning);
-        let drops = is_fatal || drops && !overflow.sender.resends();
+        let drops = overflow.was_fatal || drops && !overflow.sender.resends();
         let count = before.map_or(0, |it| it.count) + overflow.refusals;
         self.declare(topic, self.word_overflow(id, overflow, count, drops));
         if let Some(&place) = self.diagnosis.places.get(&topic) {
