@@ -36,7 +36,7 @@ pub struct Vigil {
 
 impl Vigil {
     pub fn new(elf: &Elf) -> Self {
-        Self { sample_due: elf.hides_panics().then_some(SECOND_LOOK), ..Self::default() }
+        Self { sample_due: elf.hides_panics().then_some(NEXT_LOOK), ..Self::default() }
     }
 
     /// Takes in the core's part of the round that began at `host_time`.
@@ -48,6 +48,10 @@ impl Vigil {
         drained: &Drained,
     ) -> Option<Stuck> {
         if let Some(tables) = &drained.tables {
+            if self.core.is_none() || self.boot != tables.status.boot {
+                // A sample touches DEMCR, which start-up code may be setting.
+                self.sample_due = self.sample_due.map(|_| host_time + NEXT_LOOK);
+            }
             self.boot = tables.status.boot;
             if tables.trap.is_some_and(|trap| trap.boot == self.boot) {
                 self.told = Some(self.boot);
