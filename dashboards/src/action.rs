@@ -127,6 +127,8 @@ impl Step {
 pub enum Effect {
     /// Pass this to whoever feeds the scene.
     Request(Request),
+    /// Put this on the terminal's clipboard.
+    Copy(String),
     /// Leave.
     Quit,
 }

@@ -1,49 +1,53 @@
-//! A system larger than any recording: a real one's cores and channels, multiplied.
+//! Eight cores and 500 channels, with names more awkward than an agent can send.
 
 use std::rc::Rc;
 
-use ipcscope_recording::Reader;
+use ipcscope_sim::Crowd;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::widgets::Widget;
 
-use crate::{Action, Dashboard, Mode, Scene, Step, View};
+use crate::{Action, Dashboard, Mode, Scene, View};
 
-const RECORDING: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/recordings/v1/trap.mcap");
-
-fn crowd() -> Dashboard {
-    let mut reader = Reader::new(std::fs::File::open(RECORDING).unwrap()).unwrap();
-    let mut scene = Scene::new(reader.manifest().clone(), Mode::Live(None));
-    std::iter::from_fn(|| reader.next_round().unwrap()).for_each(|round| scene.push(round));
+/// Each name is its number, and then `text` as often as that says, up to 60 times.
+fn crowd(text: &str) -> Dashboard {
+    let (manifest, rounds) = Crowd::record();
+    let mut scene = Scene::new(manifest, Mode::Live(None));
+    rounds.into_iter().for_each(|round| scene.push(round));
     let mut dashboard = Dashboard::new(&scene);
-    let state = &mut Rc::get_mut(&mut dashboard.latest).unwrap().state;
-    state.cores.resize(8, state.cores[0].clone());
-    state.channels.resize(500, state.channels[0].clone());
-    for (id, core) in (0..).zip(&mut state.cores) {
-        core.id = id;
-    }
-    for (index, channel) in state.channels.iter_mut().enumerate() {
-        channel.name = format!("{index} {}", "音声".repeat(index % 40));
+    dashboard.preferences.is_ascii = true;
+    let state = &mut Rc::make_mut(&mut dashboard.latest).state;
+    let names = (state.cores.iter_mut().map(|it| &mut it.name))
+        .chain(state.channels.iter_mut().map(|it| &mut it.name))
+        .chain(state.pools.iter_mut().map(|it| &mut it.name))
+        .chain(state.contexts.iter_mut().map(|it| &mut it.name));
+    for (index, name) in names.enumerate() {
+        *name = format!("{index}{}", text.repeat(index * index % 61));
     }
     dashboard
 }
 
+/// Where a name is cut depends on its characters, so names and ellipses are left blank.
+fn all_but_names(dashboard: &Dashboard, area: Rect) -> Vec<String> {
+    let mut screen = Buffer::empty(area);
+    dashboard.render(area, &mut screen);
+    let text = |row: Rect| String::from_iter(row.positions().map(|at| screen[at].symbol()));
+    area.rows().map(|row| text(row).replace(['?', '~', 'Z'], " ")).collect()
+}
+
 #[test]
-fn eight_cores_and_500_channels_with_wide_names_scroll_in_their_columns() {
-    let mut dashboard = crowd();
-    for (view, last, column) in
-        [(View::Cores, "▸7 app", "idle"), (View::Channels, "▸499 音", "queue")]
-    {
-        dashboard.update(Action::Show(view));
-        dashboard.update(Action::Move(Step::Last));
-        let mut buffer = Buffer::empty(Rect::new(0, 0, 80, 18));
-        dashboard.render(buffer.area, &mut buffer);
-        // One character a cell, so that a place in a row is a column of the screen.
-        let cells = |row: Rect| row.positions().map(|at| buffer[at].symbol()).collect::<String>();
-        let rows: Vec<_> = buffer.area.rows().map(cells).collect();
-        assert!(rows.iter().any(|row| row.contains(last)), "{rows:#?}");
-        let place = |row: &String| Some(row[..row.find(column)?].chars().count());
-        let places: Vec<_> = rows[6..10].iter().map(place).collect();
-        assert!(places[0].is_some() && places.iter().all(|at| *at == places[0]), "{rows:#?}");
+fn wide_combining_and_long_names_move_nothing_else_in_any_view() {
+    let mut crowds = ["ZZZ", "音Z\u{301}"].map(crowd);
+    for action in View::ALL.into_iter().flat_map(|view| [Action::Show(view), Action::Detail]) {
+        crowds.iter_mut().for_each(|dashboard| {
+            dashboard.update(action);
+            dashboard.prompt = None;
+        });
+        for area in [Rect::new(0, 0, 80, 24), Rect::new(0, 0, 200, 60)] {
+            let [plain, wide] = crowds.each_ref().map(|dashboard| all_but_names(dashboard, area));
+            for (plain, wide) in plain.iter().zip(&wide) {
+                assert!(wide.is_ascii() && plain == wide, "{action:?}:\n{plain}\n{wide}");
+            }
+        }
     }
 }

@@ -13,25 +13,26 @@ use crate::mouse::Mouse;
 use crate::picker::Picker;
 use crate::prompt::{History, Prompt};
 use crate::selection::Selection;
+use crate::tables::Tables;
 use crate::widgets::scroll::Scroll;
 use crate::{Notice, Preferences, Scene, View};
 
 /// The whole screen. A reference to it is a ratatui widget.
 pub struct Dashboard {
-    /// Whether to set no colour at all, as `NO_COLOR` asks.
-    pub is_monochrome: bool,
     /// The header shows this even while the view is frozen, so that no loss or trap is hidden. So
     /// does the Debug view, whose orders act on the present.
     pub(crate) latest: Rc<Moment>,
     pub(crate) frozen: Option<Rc<Moment>>,
     /// Earlier moments, whose logs have the events that rules blame.
     pub(crate) witnesses: Vec<Rc<Moment>>,
-    pub(crate) preferences: Preferences,
+    /// How the user wants it.
+    pub preferences: Preferences,
     /// The view that has the keys. In a layout, it is the home of the focused panel.
     pub(crate) view: View,
     pub(crate) frame: Frame,
     pub(crate) mouse: Mouse,
     pub(crate) selection: Selection,
+    pub(crate) tables: Tables,
     pub(crate) log: LogCursor,
     /// Whether the selected row's detail has the screen.
     pub(crate) is_expanded: bool,
@@ -56,7 +57,6 @@ impl Dashboard {
         let mut log = LogCursor::default();
         log.shows_sleep = scene.is_paused() && scene.log().back().is_some_and(is_sleep);
         let mut dashboard = Self {
-            is_monochrome: false,
             latest: Rc::new(Moment::of(scene)),
             frozen: None,
             witnesses: Vec::new(),
@@ -65,6 +65,7 @@ impl Dashboard {
             frame: Frame::default(),
             mouse: Mouse::default(),
             selection: Selection::default(),
+            tables: Tables::default(),
             log,
             is_expanded: false,
             help: None,

@@ -9,7 +9,7 @@ use crate::layout_file::{OVERVIEW, Placed};
 use crate::panels::Panel;
 use crate::scope::{EVERYTHING, Scope};
 use crate::tile::{Leaf, Tile};
-use crate::{Dashboard, Layout, View, part};
+use crate::{Dashboard, Layout, Step, View, part};
 
 /// A body in which a view has all its panels.
 const VAST: Rect = Rect::new(0, 0, 200, 56);
@@ -104,7 +104,7 @@ impl Dashboard {
         }
     }
 
-    fn sizes(&self) -> (Size, Rect) {
+    pub(crate) fn sizes(&self) -> (Size, Rect) {
         self.frame.drawn.get().unwrap_or((Size::new(80, 24), Rect::new(0, 3, 80, 20)))
     }
 
@@ -171,7 +171,7 @@ impl Dashboard {
             && self.row_in(list).is_none()
             && list.len(self.state()) != 0
         {
-            self.selection.listed[self.view as usize] = self.rows_above(list);
+            self.step_lists(Step::To(self.rows_before(list)));
         }
     }
 

@@ -8,6 +8,7 @@
 mod action;
 mod armed;
 mod chrome;
+mod copy;
 #[cfg(test)]
 mod crowd_tests;
 mod dashboard;
@@ -36,6 +37,7 @@ mod scope;
 mod selection;
 mod show;
 mod slot;
+mod tables;
 mod terminal;
 mod theme;
 mod tile;
@@ -57,4 +59,5 @@ pub use pause::At;
 pub use preferences::Preferences;
 pub use scene::{Mode, Notice, Request, Scene};
 pub use show::show;
+pub use theme::Theme;
 pub use view::View;

@@ -1,12 +1,15 @@
 //! The lists of the Tasks, Calls and System views. One selection runs through all of a view's.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use ipcscope_model::Event;
 use ipcscope_trace::State;
 
 use crate::panels::{
     Panel, calls, names, ports, resources, sections, starts, task_queue, time, variables,
 };
-use crate::{Dashboard, View};
+use crate::widgets::table::{Column, Table};
+use crate::{Dashboard, Step, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum List {
@@ -19,6 +22,16 @@ pub(crate) enum List {
     Starts,
     Resources,
     Names,
+}
+
+/// A selected row.
+#[derive(Clone, Copy)]
+pub(crate) struct Spot {
+    list: List,
+    /// What it stands for, by which it is found when rows move.
+    identity: u64,
+    /// Where it was, for when that has gone.
+    row: usize,
 }
 
 /// What a row is about.
@@ -66,17 +79,55 @@ impl List {
     }
 
     pub fn len(self, state: &State) -> usize {
-        match self {
-            Self::Time => time::rows(state).len(),
-            Self::TaskQueue => task_queue::rows(state).len(),
-            Self::Sections => sections::rows(state).len(),
-            Self::Variables => state.variables().count(),
-            Self::Calls => state.calls().len(),
-            Self::Ports => ports::rows(state).len(),
-            Self::Starts => state.cores.len(),
-            Self::Resources => state.grants().len(),
-            Self::Names => names::rows(state).len(),
+        self.identities(state).len()
+    }
+
+    /// What each row stands for.
+    fn identities(self, state: &State) -> Vec<u64> {
+        fn hashed<T: Hash>(things: impl Iterator<Item = T>) -> Vec<u64> {
+            let hash = |thing: T| {
+                let mut hasher = DefaultHasher::new();
+                thing.hash(&mut hasher);
+                hasher.finish()
+            };
+            things.map(hash).collect()
         }
+        match self {
+            Self::Time => hashed(time::rows(state).iter().map(time::Row::identity)),
+            Self::TaskQueue => hashed(task_queue::rows(state).iter().map(|it| (it.0, it.1.task))),
+            Self::Sections => {
+                hashed(sections::rows(state).iter().map(|it| (it.0, it.1.context, it.1.source)))
+            }
+            Self::Variables => hashed(state.variables().map(|(id, _)| id)),
+            Self::Calls => hashed(state.calls().iter().map(|call| (call.name, call.kind))),
+            Self::Ports => hashed(ports::rows(state).iter().map(|it| (it.port, it.is_serving))),
+            Self::Starts => hashed(0..state.cores.len()),
+            Self::Resources => hashed(state.grants().iter().map(|grant| grant.context)),
+            Self::Names => hashed(names::rows(state).iter().map(|entries| entries[0].name)),
+        }
+    }
+
+    /// Its table, which the selection runs through in its turn.
+    pub fn table<'a, T>(
+        self,
+        dashboard: &'a Dashboard,
+        columns: impl IntoIterator<Item = Column<'a, T>>,
+    ) -> Table<'a, T> {
+        let name = [
+            "time",
+            "task queue",
+            "atomic sections",
+            "variables",
+            "calls",
+            "ports",
+            "starts",
+            "resources",
+            "names",
+        ];
+        Table::new(columns)
+            .select(dashboard.row_in(self))
+            .sortable(dashboard, name[self as usize])
+            .after(dashboard.rows_before(self))
     }
 
     pub fn topic(self, state: &State, row: usize) -> Option<Topic<'_>> {
@@ -95,18 +146,40 @@ impl List {
 }
 
 impl Dashboard {
-    /// The selected list and its row, or the last if rows have gone.
-    pub(crate) fn focus(&self) -> Option<(List, usize)> {
-        let rows = self
-            .view
-            .lists()
-            .flat_map(|list| (0..list.len(self.state())).map(move |row| (list, row)));
-        rows.take(self.selection.listed[self.view as usize] + 1).last()
+    /// Every row of the view's lists.
+    fn spots(&self) -> Vec<Spot> {
+        let of_list = |list: List| {
+            let identities = list.identities(self.state()).into_iter().enumerate();
+            identities.map(move |(row, identity)| Spot { list, identity, row })
+        };
+        self.view.lists().flat_map(of_list).collect()
     }
 
-    /// How many rows the view's earlier lists have.
-    pub(crate) fn rows_above(&self, list: List) -> usize {
-        self.view.lists().take_while(|&it| it != list).map(|it| it.len(self.state())).sum()
+    /// The selected one among `spots`, or the nearest before it if it has gone.
+    fn place(&self, spots: &[Spot]) -> usize {
+        let Some(old) = self.selection.listed[self.view as usize] else { return 0 };
+        let same = spots.iter().position(|it| (it.list, it.identity) == (old.list, old.identity));
+        let is_before = |it: &Spot| (it.list as usize, it.row) <= (old.list as usize, old.row);
+        same.or_else(|| spots.iter().rposition(is_before)).unwrap_or(0)
+    }
+
+    /// How many rows the lists above it have, in its own view.
+    pub(crate) fn rows_before(&self, list: List) -> usize {
+        let home = View::ALL.into_iter().find(|view| view.lists().any(|it| it == list));
+        let earlier = home.into_iter().flat_map(View::lists).take_while(|&it| it != list);
+        earlier.map(|it| it.len(self.state())).sum()
+    }
+
+    pub(crate) fn step_lists(&mut self, step: Step) {
+        let spots = self.spots();
+        let next = spots.get(step.from(self.place(&spots), spots.len()));
+        self.selection.listed[self.view as usize] = next.copied();
+    }
+
+    /// The selected list and its row.
+    pub(crate) fn focus(&self) -> Option<(List, usize)> {
+        let spots = self.spots();
+        spots.get(self.place(&spots)).map(|spot| (spot.list, spot.row))
     }
 
     /// The selected row, if it is in `list`.

@@ -3,7 +3,7 @@
 use ipcscope_query::Error;
 use ipcscope_verdict::Source;
 
-use crate::{Keymap, Layout, layout_file};
+use crate::{Keymap, Layout, Theme, layout_file};
 
 /// What flags and configuration files say of the interface.
 #[derive(Clone, Debug)]
@@ -12,6 +12,10 @@ pub struct Preferences {
     pub keymap: Keymap,
     /// Whether to leave the mouse to the terminal, which selects text with it.
     pub ignores_mouse: bool,
+    /// The colours.
+    pub theme: Theme,
+    /// Whether to draw with nothing but ASCII.
+    pub is_ascii: bool,
     /// The shipped ones, of which the overview is the first, and then the user's.
     pub(crate) layouts: Vec<Layout>,
     /// The one to open with, if the user has named one.
@@ -23,6 +27,8 @@ impl Default for Preferences {
         Self {
             keymap: Keymap::default(),
             ignores_mouse: false,
+            theme: Theme::default(),
+            is_ascii: false,
             layouts: layout_file::shipped(),
             first_layout: None,
         }

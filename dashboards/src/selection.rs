@@ -4,32 +4,34 @@ use std::rc::Rc;
 
 use ipcscope_model::control::Halted;
 use ipcscope_model::image::Contents;
-use ipcscope_model::{ChannelId, Event, Kind};
+use ipcscope_model::{ChannelId, Event, Kind, MessageId, PoolId};
 use ipcscope_query::Standing;
-use ipcscope_trace::{Channel, Clue, Finding};
+use ipcscope_trace::{Channel, Clue, Finding, Waiting};
 
+use crate::list::Spot;
 use crate::moment::Moment;
 use crate::part::Part;
 use crate::slot::{self, Slot};
 use crate::widgets::scroll::Scroll;
-use crate::{Dashboard, View, exhibit, payload};
+use crate::{Dashboard, Step, View, exhibit, payload};
 
 /// Every view that lists channels shares the one channel.
 #[derive(Default)]
 pub(crate) struct Selection {
     pub core: usize,
     pub channel: usize,
-    /// Among the channel's waiting messages, while they have the screen.
-    pub waiting: usize,
-    pub descriptor: usize,
+    /// Among the channel's waiting messages, while they have the screen. `None` is the oldest.
+    pub waiting: Option<MessageId>,
+    /// `None` is the first row.
+    pub descriptor: Option<(PoolId, u16)>,
     pub trap: usize,
     pub rule: usize,
     /// By its place in the state's list, since rows move as causes are found. `None` is the first row.
     pub finding: Option<usize>,
     /// Among its evidence. `None` is the last.
     pub clue: Option<usize>,
-    /// By view, counting through all its lists.
-    pub listed: [usize; View::ALL.len()],
+    /// By view, among all its lists. `None` is the first row.
+    pub listed: [Option<Spot>; View::ALL.len()],
     /// By view, the part that has the arrow keys, once the user has chosen one.
     pub parts: [Option<Part>; View::ALL.len()],
     /// By part.
@@ -49,9 +51,34 @@ impl Dashboard {
         self.state().channels.get(index).map(|channel| (ChannelId(index as u32), channel))
     }
 
-    /// The selected descriptor, or the last if its pool has gone.
+    /// The selected one among `slots`, or the first if its pool has gone.
+    pub(crate) fn slot_row(&self, slots: &[Slot]) -> usize {
+        let is_selected = |slot: &Slot| Some((slot.pool, slot.index)) == self.selection.descriptor;
+        slots.iter().position(is_selected).unwrap_or(0)
+    }
+
     pub(crate) fn slot(&self) -> Option<Slot> {
-        slot::listed(self.state()).into_iter().take(self.selection.descriptor + 1).next_back()
+        let slots = slot::listed(self.state());
+        slots.get(self.slot_row(&slots)).copied()
+    }
+
+    pub(crate) fn step_slot(&mut self, step: Step) {
+        let slots = slot::listed(self.state());
+        let next = slots.get(step.from(self.slot_row(&slots), slots.len()));
+        self.selection.descriptor = next.map(|slot| (slot.pool, slot.index));
+    }
+
+    /// The selected one among the `waiting` messages, or the oldest if it has been taken.
+    pub(crate) fn waiting_row(&self, waiting: &[&Waiting]) -> usize {
+        let selected = self.selection.waiting.filter(|_| self.is_expanded);
+        waiting.iter().position(|it| Some(it.message) == selected).unwrap_or(0)
+    }
+
+    pub(crate) fn step_waiting(&mut self, step: Step) {
+        let Some((_, channel)) = self.channel() else { return };
+        let waiting = self.state().waiting_in(channel);
+        let next = waiting.get(step.from(self.waiting_row(&waiting), waiting.len()));
+        self.selection.waiting = next.map(|it| it.message);
     }
 
     /// The part that has the arrow keys, in a view that has parts.
@@ -116,9 +143,8 @@ impl Dashboard {
             }
             View::Queues => {
                 let (id, channel) = self.channel()?;
-                let row = if self.is_expanded { self.selection.waiting } else { 0 };
-                let waiting = state.waiting_in(channel).into_iter().take(row + 1).next_back()?;
-                Some(payload::put_of(state, id, waiting))
+                let waiting = state.waiting_in(channel);
+                Some(payload::put_of(state, id, waiting.get(self.waiting_row(&waiting))?))
             }
             View::Descriptors => kept.message_in(self.slot()?).cloned(),
             View::Overview | View::Channels => {

@@ -27,7 +27,9 @@ pub fn show(
 ) -> io::Result<()> {
     let lock = || scene.lock().unwrap_or_else(PoisonError::into_inner);
     let mut dashboard = Dashboard::with(&lock(), preferences);
-    dashboard.is_monochrome = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+        dashboard.preferences.theme = crate::Theme::Mono;
+    }
     let mut screen = Screen::take()?;
     let (mut observed, mut is_stale) = (Instant::now(), true);
     while !is_over() {
@@ -52,7 +54,14 @@ pub fn show(
                 _ => Vec::new(),
             };
             for effect in effects {
-                let Effect::Request(asked) = effect else { return Ok(()) };
+                let asked = match effect {
+                    Effect::Request(asked) => asked,
+                    Effect::Copy(text) => {
+                        screen.copy(&text)?;
+                        continue;
+                    }
+                    Effect::Quit => return Ok(()),
+                };
                 if !matches!(asked, Request::Type(_) | Request::PlayOn | Request::SkipToEnd) {
                     // Its result may read the same as the last one's, and must still be news.
                     lock().notice = None;

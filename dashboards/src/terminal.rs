@@ -6,6 +6,7 @@ use std::panic;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{
     DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
 };
@@ -38,6 +39,8 @@ impl Screen {
     pub fn take() -> io::Result<Self> {
         static HOOK: Once = Once::new();
         HOOK.call_once(give_back_on_panic);
+        // The theme has heeded `NO_COLOR`, unless the user has asked for colours all the same.
+        crossterm::style::force_color_output(true);
         let backend = CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout()));
         let screen = Self { terminal: ManuallyDrop::new(Terminal::new(backend)?) };
         let mut stdout = io::stdout().lock();
@@ -63,6 +66,14 @@ impl Screen {
             (false, true) => execute!(stdout, EnableMouseCapture, Print(ONLY_WITH_A_BUTTON)),
             (true, false) => execute!(stdout, DisableMouseCapture),
             _ => Ok(()),
+        }
+    }
+
+    pub fn copy(&self, text: &str) -> io::Result<()> {
+        match execute!(io::stdout().lock(), CopyToClipboard::to_clipboard_from(text)) {
+            // An old Windows console cannot, which is no reason to end the trace.
+            Err(error) if error.kind() == io::ErrorKind::Unsupported => Ok(()),
+            result => result,
         }
     }
 

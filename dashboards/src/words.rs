@@ -149,6 +149,11 @@ pub fn end_of(name: &str, width: usize) -> String {
     format!("…{}", &name[start.unwrap_or(name.len())..])
 }
 
+/// The columns that `text` takes.
+pub fn width(text: &str) -> usize {
+    Span::raw(text).width()
+}
+
 /// `text`, and spaces up to `width`.
 pub fn padded(text: &str, width: usize) -> String {
     text.to_owned() + &" ".repeat(width.saturating_sub(Span::raw(text).width()))

@@ -42,9 +42,7 @@ impl Widget for &Dashboard {
         if let Some(open) = &self.picker {
             picker::draw(self, open, screen);
         }
-        if self.is_monochrome {
-            theme::strip_colour(buffer);
-        }
+        theme::finish(buffer, self.preferences.theme, self.preferences.is_ascii);
     }
 }
 

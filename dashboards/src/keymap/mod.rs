@@ -20,6 +20,7 @@ const SECTIONS: &[Section] = &[
     common::REPLAY,
     common::SCREEN,
     common::ROWS,
+    crate::tables::KEYS,
 ];
 
 /// Bindings that the help lists under one title.

@@ -26,7 +26,7 @@ pub fn of_trap(dashboard: &Dashboard, pane: &mut Pane) {
     pane.title("Backtrace");
     let trap = dashboard.state().traps.get(dashboard.selection.trap);
     let Some(backtrace) = trap.and_then(|trap| trap.backtrace.as_ref()) else {
-        return pane.explain("None was recorded for this trap.");
+        return pane.explain("None was recorded for this trap. A live trace unwinds it from the ELF's debug information.");
     };
     let width = pane.inner().width.into();
     let lines = backtrace.rows.iter().map(|row| line(row, width)).chain(end(backtrace));

@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use super::name_column;
 use crate::list::{List, Topic};
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::Column;
 use crate::{Dashboard, theme, words};
 
 /// A call's events, and the runs of the handler that has its name.
@@ -24,7 +24,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     pane.title("Calls and active messages");
     if rows.is_empty() {
         return pane
-            .explain("None yet. Each appears once a core names it to the agent, to call it.");
+            .explain("None yet. Each appears once a core names it to the agent, to call it. To see one, run: ipcscope demo tour");
     }
     note_partial(pane, rows.iter().map(|call| &call.asks));
     let columns = [
@@ -44,7 +44,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("trip p99", 7, |call: &Call| round_trip(&call.asks, 99.0)).optional(1),
         Column::figure("trip max", 7, |call: &Call| round_trip(&call.asks, 100.0)).optional(4),
     ];
-    Table::new(columns).select(dashboard.row_in(List::Calls)).draw(pane, &rows);
+    List::Calls.table(dashboard, columns).draw(pane, &rows);
 }
 
 pub(super) fn note_partial<'a>(pane: &mut Pane, mut all: impl Iterator<Item = &'a Asks>) {

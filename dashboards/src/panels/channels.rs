@@ -7,11 +7,10 @@ use ratatui::text::{Line, Span};
 use super::{queues, series, source_column};
 use crate::widgets::chart;
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::{Column, Role, Table};
 use crate::{Dashboard, theme, words};
 
-pub(super) const NO_CHANNELS: &str =
-    "No channels yet. Each appears once the firmware creates it through the agent.";
+pub(super) const NO_CHANNELS: &str = "No channels yet. Each appears once the firmware creates it through the agent, its runtime or an adapter. To see some, run: ipcscope demo";
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let state = dashboard.state();
@@ -46,16 +45,18 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::fitted("rate history", 16, |channel: &Channel, width| {
             chart::spark(&series::traffic(state, channel), 1.0, width, theme::TRAFFIC)
         })
+        .role(Role::Picture)
         .filling()
         .optional(4),
     ]);
-    list(dashboard, pane.title("Channels"), columns);
+    list(dashboard, pane.title("Channels"), "channels", columns);
 }
 
 /// Lists the channels by name, with `columns` after it.
 pub(super) fn list<'a>(
     dashboard: &'a Dashboard,
     pane: &mut Pane,
+    table: &'static str,
     columns: impl IntoIterator<Item = Column<'a, Channel>>,
 ) {
     let state @ State { channels, .. } = dashboard.state();
@@ -66,10 +67,12 @@ pub(super) fn list<'a>(
         pane.legend(Line::styled("* partial: some events are missing", theme::MUTED));
     }
     let name = Column::text("name", 12, indented).holding(channels.iter().map(indented));
-    let order = state.channel_order();
+    let (order, scope) = (state.channel_order(), pane.scope);
     let rows: Vec<_> = order.iter().map(|id| &channels[id.index()]).collect();
     Table::new([name].into_iter().chain(columns))
         .select(order.iter().position(|id| id.index() == dashboard.selection.channel))
+        .sortable(dashboard, table)
+        .only(|row| scope.has_channel(state, order[row]))
         .emphasise(|channel| channel.deleted.then_some(theme::MUTED))
         .draw(pane, &rows);
 }

@@ -62,7 +62,9 @@ pub fn latency(dashboard: &Dashboard, pane: &mut Pane) {
     let latencies = events.filter_map(|event| Some(event.latency?.ns as f64));
     let mut values: Vec<_> = latencies.take(chart::room(pane)).collect();
     if values.is_empty() {
-        return pane.explain("No recent message was seen from its put to its get.");
+        return pane.explain(
+            "No recent message was seen from its put to its get. Select another channel.",
+        );
     }
     let count = words::counted(values.len() as u64, "message");
     values.resize(values.len().max(LEAST_BARS), 0.0);

@@ -12,23 +12,30 @@ const SILENT: &str = "Nothing has been printed. Text appears here once a core wr
     console, whether another core serves that or ipcscope does, or logs through RTT or defmt.";
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
-    let (held, area) = (dashboard.selection.console.as_ref(), pane.inner());
-    let state = held.map_or(dashboard.state(), |(moment, _)| &moment.state);
-    let mut entries = transcript::entries(&state.console);
+    let area = pane.inner();
+    let lines = end(dashboard, area.width, area.height.into());
     pane.title("Console");
-    if entries.is_empty() {
+    if lines.is_empty() {
         return pane.explain(SILENT);
     }
-    if let Some(&(_, last)) = held {
-        entries.truncate(last + 1);
-        let since =
-            transcript::count(&dashboard.latest.state.console) - transcript::count(&state.console);
-        let newer = since + (transcript::kept(&state.console) - entries.len()) as u64;
+    if let Some((moment, last)) = &dashboard.selection.console {
+        let console = &moment.state.console;
+        let since = transcript::count(&dashboard.latest.state.console) - transcript::count(console);
+        let newer = since + transcript::kept(console).saturating_sub(last + 1) as u64;
         let status = format!("held, {} newer; G follows", words::grouped(newer));
         pane.status(Line::styled(status, theme::WARNING));
     }
-    let newest = entries.iter().rev().flat_map(|it| rows(state, it, area.width).into_iter().rev());
-    pane.lines(Vec::from_iter(newest.take(area.height.into())).into_iter().rev());
+    pane.lines(lines);
+}
+
+/// The last `count` rows, up to where the user has scrolled.
+pub fn end(dashboard: &Dashboard, width: u16, count: usize) -> Vec<Line<'static>> {
+    let held = dashboard.selection.console.as_ref();
+    let state = held.map_or(dashboard.state(), |(moment, _)| &moment.state);
+    let mut entries = transcript::entries(&state.console);
+    entries.truncate(held.map_or(usize::MAX, |(_, last)| last + 1));
+    let newest = entries.iter().rev().flat_map(|it| rows(state, it, width).into_iter().rev());
+    Vec::from_iter(newest.take(count)).into_iter().rev().collect()
 }
 
 pub fn file_requests(dashboard: &Dashboard, pane: &mut Pane) {

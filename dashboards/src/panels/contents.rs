@@ -22,7 +22,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let is_newest = matches!(dashboard.view, View::Overview | View::Channels);
     let title = if is_newest { "Newest payload" } else { "Payload" };
     let Some(event) = dashboard.event() else {
-        return pane.title(title).explain("There is no message to show.");
+        return pane.title(title).explain("No message is selected. Choose a put or a get, a waiting message or a descriptor in use.");
     };
     let (scroll, value) = (&dashboard.selection.detail, state.payload_value(&event));
     if let Some(text) = story(state, &event) {
@@ -64,7 +64,7 @@ fn absence(latest: &Moment, event: &Event) -> String {
             true => format!("None was captured. `:capture {name}=all` asks for it."),
             false => format!("None was captured. Record with `--capture {name}=all`."),
         },
-        None => "It has none.".into(),
+        None => "It has none. Only a message carries one.".into(),
     }
 }
 

@@ -8,13 +8,13 @@ use ratatui::text::{Line, Span};
 use super::{core_column, event, series};
 use crate::widgets::chart;
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::{Column, Role, Table};
 use crate::{Dashboard, View, theme, words};
 
 type Row<'a> = (usize, &'a Core);
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
-    let state = dashboard.state();
+    let (state, scope) = (dashboard.state(), pane.scope);
     let rows: Vec<Row> = state.cores.iter().enumerate().collect();
     let (history_title, history): (_, fn(&State, &Core) -> Vec<f64>) =
         if state.cores.iter().all(|core| core.load(state.now_ns).is_some()) {
@@ -44,6 +44,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::fitted(history_title, 16, |&(index, core): &Row, width| {
             chart::spark(&history(state, core), 1.0, width, theme::core(index))
         })
+        .role(Role::Picture)
         .filling()
         .optional(3),
     ];
@@ -52,7 +53,11 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         columns.insert(4, Column::figure("stack", stack_width, share).optional(1));
     }
     let selected = (dashboard.view == View::Cores).then_some(dashboard.selection.core);
-    Table::new(columns).select(selected).draw(pane.title("Cores"), &rows);
+    Table::new(columns)
+        .select(selected)
+        .sortable(dashboard, "cores")
+        .only(|core| scope.has_core(state, core))
+        .draw(pane.title("Cores"), &rows);
 }
 
 pub(super) fn activity(state: &State, core: &Core) -> Span<'static> {

@@ -6,11 +6,13 @@ use ratatui::text::{Line, Span};
 use super::{event, pools, source_column};
 use crate::slot::{self, Slot};
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::{Column, Role, Table};
 use crate::{Dashboard, payload, theme, words};
 
+const NAME: &str = "descriptors";
+
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
-    let state = dashboard.state();
+    let (state, scope) = (dashboard.state(), pane.scope);
     let rows = slot::listed(state);
     pane.title("Descriptors");
     if rows.is_empty() {
@@ -28,11 +30,18 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
             let event = dashboard.moment().kept.message_in(slot);
             event.and_then(|event| payload::line(state, event, width)).unwrap_or_default()
         })
+        .role(Role::Detail)
         .up_to(60)
         .optional(2),
     ];
-    pane.status(Line::styled("in use first, by age", theme::MUTED));
-    Table::new(columns).select(Some(dashboard.selection.descriptor)).draw(pane, &rows);
+    if dashboard.tables.arrangement(NAME).is_plain() {
+        pane.status(Line::styled("in use first, by age", theme::MUTED));
+    }
+    Table::new(columns)
+        .select(Some(dashboard.slot_row(&rows)))
+        .sortable(dashboard, NAME)
+        .only(|row| scope.has_pool(state, rows[row].pool))
+        .draw(pane, &rows);
 }
 
 pub(super) fn name(state: &State, slot: Slot) -> String {

@@ -11,7 +11,9 @@ use crate::{Dashboard, payload, theme, words};
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let Some((moment, number, event)) = dashboard.logged() else {
-        return pane.title("Event").explain("No event is selected.");
+        return pane
+            .title("Event")
+            .explain("No event is selected. Select one in the log once it has some.");
     };
     let state = &moment.state;
     let what = [kind(event.kind), format!(" {}", subject(state, event)).into()];
@@ -66,7 +68,7 @@ pub fn subject<'a>(state: &'a State, event: &Event) -> &'a str {
 }
 
 /// The words of a log line or a halt, which is about nothing else.
-pub(super) fn prose(event: &Event) -> Option<String> {
+pub fn prose(event: &Event) -> Option<String> {
     let text = payload::text(event)?;
     Some(match event.kind {
         Kind::Log(Some(level)) => format!("{} {text}", level.name().to_uppercase()),
@@ -75,7 +77,7 @@ pub(super) fn prose(event: &Event) -> Option<String> {
 }
 
 /// Everything else about it, for a line of `width`.
-pub(super) fn summary(state: &State, event: &Event, width: usize) -> String {
+pub fn summary(state: &State, event: &Event, width: usize) -> String {
     let remark = remark(state, event, width);
     match event.kind {
         Kind::Copy(..) | Kind::Chain(..) => {
@@ -90,7 +92,7 @@ pub(super) fn summary(state: &State, event: &Event, width: usize) -> String {
     parts.extend(remark);
     let latency = event.latency.map(|latency| format!("after {}", words::latency(latency)));
     // On a wide line a value leaves room for the latency.
-    let kept = latency.as_ref().filter(|_| width >= 40).map_or(0, |it| it.chars().count() + 4);
+    let kept = latency.as_ref().filter(|_| width >= 40).map_or(0, |it| words::width(it) + 4);
     let checksum = event.checksum.map(|it| format!("sum {:08x}", it.value));
     let rest = [latency, checksum, event.len.map(size), buffer(state, event)].into_iter().flatten();
     if state.payload_value(event).is_none() {
@@ -98,10 +100,10 @@ pub(super) fn summary(state: &State, event: &Event, width: usize) -> String {
         return parts.join("  ");
     }
     // A value says more than the rest, which has only the room that is left.
-    let used = |parts: &[String]| parts.iter().map(|it| it.chars().count() + 2).sum::<usize>();
+    let used = |parts: &[String]| parts.iter().map(|it| words::width(it) + 2).sum::<usize>();
     parts.extend(payload::line(state, event, width.saturating_sub(used(&parts) + kept)));
     for part in rest {
-        parts.extend((used(&parts) + part.chars().count() <= width).then_some(part));
+        parts.extend((used(&parts) + words::width(&part) <= width).then_some(part));
     }
     parts.join("  ")
 }

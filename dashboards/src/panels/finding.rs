@@ -25,6 +25,12 @@ pub fn height(dashboard: &Dashboard, width: u16) -> u16 {
     u16::try_from(lines.unwrap_or(0) + 2).unwrap_or(u16::MAX)
 }
 
+pub fn whole(dashboard: &Dashboard, finding: &Finding, width: u16) -> Vec<Line<'static>> {
+    let (kind, time) = (finding.kind.name(), words::instant(finding.time_ns));
+    let title = Line::raw(format!("{}: {kind} at {time} s", finding.severity.name()));
+    [title].into_iter().chain(lines(dashboard, finding, width).0).collect()
+}
+
 /// Also how many of them there are up to the end of the selected clue.
 fn lines(dashboard: &Dashboard, finding: &Finding, width: u16) -> (Vec<Line<'static>>, usize) {
     let state = dashboard.state();

@@ -39,7 +39,10 @@ pub fn list(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("times", 5, |row: &Row| words::total(row.0.count)).up_to(7),
         Column::text("what", 30, |row: &Row| row.0.message.clone()).filling(),
     ];
-    Table::new(columns).select(Some(dashboard.finding_row(&order))).draw(pane, &rows);
+    Table::new(columns)
+        .select(Some(dashboard.finding_row(&order)))
+        .sortable(dashboard, "findings")
+        .draw(pane, &rows);
 }
 
 /// The newest causes in words, for other views.

@@ -16,7 +16,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     Part::Images.frame(dashboard, pane);
     if rows.is_empty() {
         return pane.explain(match dashboard.latest.is_live() || dashboard.latest.is_playing() {
-            true => "The images have not been read yet.",
+            true => "The images have not been read yet. They come once the ELFs have been parsed.",
             false => "This recording says nothing of its images. Run: ipcscope images FIRMWARE.elf",
         });
     }
@@ -37,7 +37,10 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         count("exported", |image| image.exported.count()).optional(2),
         count("hidden", |image| image.hidden.count()).optional(2),
     ];
-    Table::new(columns).select(Some(dashboard.row(Part::Images))).draw(pane, &rows);
+    Table::new(columns)
+        .select(Some(dashboard.row(Part::Images)))
+        .sortable(dashboard, Part::Images.title())
+        .draw(pane, &rows);
 }
 
 pub fn crates(dashboard: &Dashboard, pane: &mut Pane) {
@@ -57,7 +60,7 @@ pub fn crates(dashboard: &Dashboard, pane: &mut Pane) {
         ram,
         share(|size| size.ram, theme::TRAFFIC),
     ];
-    Table::new(columns).select(dashboard.focused_row(Part::Crates)).draw(pane, &image.crates);
+    table(dashboard, Part::Crates, columns).draw(pane, &image.crates);
 }
 
 pub fn sections(dashboard: &Dashboard, pane: &mut Pane) {
@@ -72,7 +75,15 @@ pub fn sections(dashboard: &Dashboard, pane: &mut Pane) {
         ram,
     ];
     note_omitted(pane, sections.omitted);
-    Table::new(columns).select(dashboard.focused_row(Part::Sections)).draw(pane, &sections.items);
+    table(dashboard, Part::Sections, columns).draw(pane, &sections.items);
+}
+
+pub(super) fn table<'a, T>(
+    dashboard: &'a Dashboard,
+    part: Part,
+    columns: impl IntoIterator<Item = Column<'a, T>>,
+) -> Table<'a, T> {
+    Table::new(columns).select(dashboard.focused_row(part)).sortable(dashboard, part.title())
 }
 
 fn size_columns<'a, T: 'a>(size: fn(&T) -> Size) -> [Column<'a, T>; 2] {

@@ -22,7 +22,11 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     pane.legend(Line::styled(legend, theme::MUTED));
     // Once it has been scrolled, the address that was last asked for means nothing to the user.
     let focus = dashboard.selection.address.is_none().then_some(window.focus);
-    pane.lines((0..window.bytes.len()).step_by(BYTES_A_LINE).map(|at| line(window, at, focus)));
+    pane.lines(lines(window, focus));
+}
+
+pub fn lines(window: &MemoryWindow, focus: Option<u32>) -> impl Iterator<Item = Line<'static>> {
+    (0..window.bytes.len()).step_by(BYTES_A_LINE).map(move |at| line(window, at, focus))
 }
 
 fn line(window: &MemoryWindow, offset: usize, focus: Option<u32>) -> Line<'static> {

@@ -50,7 +50,7 @@ use ipcscope_trace::State;
 use ratatui::text::{Line, Span};
 
 use crate::widgets::pane::Pane;
-use crate::widgets::table::Column;
+use crate::widgets::table::{Column, Role};
 use crate::{Dashboard, theme, words};
 
 /// Draws one panel, in whatever room it is given.
@@ -67,7 +67,7 @@ fn name_column<'a, T>(
     name: impl Fn(&T) -> String + 'a,
 ) -> Column<'a, T> {
     let names: Vec<_> = rows.iter().map(|row| Span::raw(name(row))).collect();
-    Column::text(title, 12, name).holding(names.into_iter())
+    Column::text(title, 12, name).role(Role::Name).holding(names.into_iter())
 }
 
 fn core_column<'a, T>(

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use super::name_column;
 use crate::list::{List, Topic};
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::Column;
 use crate::{Dashboard, theme, words};
 
 /// The entries that have one name. There is at least one.
@@ -29,7 +29,9 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let (state, rows) = (dashboard.state(), rows(dashboard.state()));
     pane.title("Name databases");
     if rows.is_empty() {
-        return pane.explain("No core has an entry in a name database.");
+        return pane.explain(
+            "No core has an entry in a name database. To see one, run: ipcscope demo tour",
+        );
     }
     let keepers: Vec<_> =
         state.name_keepers().iter().map(|core| (core, words::core(state, core).content)).collect();
@@ -56,5 +58,5 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
             Some(entry) => entry.value.map_or_else(words::unknown, |it| words::value(it).into()),
         })
     }));
-    Table::new(columns).select(dashboard.row_in(List::Names)).draw(pane, &rows);
+    List::Names.table(dashboard, columns).draw(pane, &rows);
 }

@@ -1,5 +1,7 @@
 //! A map of each pool, with a tile for each descriptor.
 
+use std::cmp::Reverse;
+
 use ipcscope_model::PoolId;
 use ipcscope_trace::{Custody, Pool, State};
 use ratatui::text::{Line, Span};
@@ -11,8 +13,7 @@ use crate::widgets::pane::Pane;
 use crate::widgets::table::window;
 use crate::{Armed, Dashboard, View, theme, words};
 
-pub(super) const NO_POOLS: &str =
-    "No pools yet. Each appears once the firmware creates it through the agent.";
+pub(super) const NO_POOLS: &str = "No pools yet. Each appears once the firmware creates it through the agent. To see some, run: ipcscope demo";
 const LEGEND: &str = "A1/R1 core 1 allocated/received  Q queued";
 /// A tile, and the space before it, where a bracket marks the selection.
 const TILE_WIDTH: usize = 3;
@@ -36,18 +37,26 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let selected = dashboard.slot().filter(|_| dashboard.view == View::Descriptors);
     let selected = selected.map(|slot| (slot.pool, usize::from(slot.index)));
     // Each row is a pool's heading, or its tiles from some index on.
-    let rows: Vec<_> = slot::pools(state)
+    let mut rows: Vec<_> = slot::pools(state)
         .filter(|(id, _)| pane.scope.has_pool(state, *id))
         .flat_map(|(id, pool)| {
             let firsts = (0..pool.capacity()).step_by(per_row).map(Some);
             [None].into_iter().chain(firsts).map(move |first| (id, first))
         })
         .collect();
+    if rows.len() > pane.inner().height.into() {
+        // No pool gives way to another's map: only the selected one keeps that, or the fullest.
+        let pools = slot::pools(state).filter(|(id, _)| pane.scope.has_pool(state, *id));
+        let fullest = pools.min_by_key(|(_, pool)| Reverse(pool.in_use()));
+        let open = selected.map(|(pool, _)| pool).or(fullest.map(|(id, _)| id));
+        rows.retain(|&(id, first)| first.is_none() || Some(id) == open);
+    }
+    let indent = slot::pools(state).map(|(_, pool)| words::width(&pool.name)).max().unwrap_or(0);
     let focus = selected.map(|(pool, index)| (pool, Some(index - index % per_row)));
     let focus = rows.iter().position(|&row| Some(row) == focus).unwrap_or(0);
     let line = |&(id, first): &(PoolId, Option<usize>)| {
         let pool = &state.pools[id.index()];
-        let Some(first) = first else { return heading(pool, &dashboard.moment().armed) };
+        let Some(first) = first else { return heading(pool, indent, &dashboard.moment().armed) };
         let mut line = Line::from(Span::styled(format!("{first:>4}"), theme::MUTED));
         let mut edge = " ";
         for (index, slot) in slot::of_pool(state, id).enumerate().skip(first).take(per_row) {
@@ -75,8 +84,8 @@ fn tiles_a_row(width: u16) -> usize {
     (room - room % 4).max(4)
 }
 
-fn heading(pool: &Pool, armed: &Armed) -> Line<'static> {
-    let mut line = Line::from(Span::styled(format!("{}  ", pool.name), theme::STRONG));
+fn heading(pool: &Pool, indent: usize, armed: &Armed) -> Line<'static> {
+    let mut line = Line::from(Span::styled(words::padded(&pool.name, indent + 2), theme::STRONG));
     if let Some(in_use) = pool.in_use() {
         let share = in_use as f64 / pool.capacity().max(1) as f64;
         line.extend(chart::gauge(share, 8, theme::fullness(share)));

@@ -9,14 +9,14 @@ use super::calls::{failures, note_partial, pending, round_trip};
 use super::name_column;
 use crate::list::{List, Topic};
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::Column;
 use crate::{Dashboard, theme, words};
 
 const TELL_WIDTH: usize = 40;
 
 pub struct Row {
-    port: ChannelId,
-    is_serving: bool,
+    pub port: ChannelId,
+    pub is_serving: bool,
     end: PortEnd,
 }
 
@@ -39,7 +39,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     pane.title("Ports");
     if rows.is_empty() {
         return pane
-            .explain("None yet. Each appears once the firmware creates it through the agent.");
+            .explain("None yet. Each appears once the firmware creates it through the agent. To see one, run: ipcscope demo tour");
     }
     note_partial(pane, rows.iter().map(|row| &row.end.asks));
     let selected = dashboard.row_in(List::Ports);
@@ -74,7 +74,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("overwr.", 7, |row: &Row| overwritten(row, row.end.overwritten_tells)),
         Column::text("newest tell", 30, |row: &Row| newest_tell(state, row)).filling().optional(2),
     ];
-    Table::new(columns).select(selected).draw(pane, &rows);
+    List::Ports.table(dashboard, columns).draw(pane, &rows);
 }
 
 fn newest_tell(state: &State, Row { port, end, .. }: &Row) -> Line<'static> {

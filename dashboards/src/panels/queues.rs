@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use super::{channels, series};
 use crate::widgets::chart;
 use crate::widgets::pane::Pane;
-use crate::widgets::table::Column;
+use crate::widgets::table::{Column, Role};
 use crate::{Dashboard, theme, words};
 
 /// Keeps a history of one waiting message from looking like a full queue.
@@ -40,9 +40,10 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::fitted("depth history", 16, |channel: &Channel, width| {
             chart::spark(&series::depth(state, channel), LEAST_SCALE, width, theme::BACKLOG)
         })
+        .role(Role::Picture)
         .filling(),
     ];
-    channels::list(dashboard, pane.title("Queues"), columns);
+    channels::list(dashboard, pane.title("Queues"), "queues", columns);
 }
 
 /// How many messages wait, out of how many it holds: `3/8`.

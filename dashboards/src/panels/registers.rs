@@ -18,7 +18,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
 }
 
 /// As many to a line as fit.
-pub(super) fn grid(registers: &[(impl AsRef<str>, u32)], width: u16) -> Vec<Line<'static>> {
+pub fn grid(registers: &[(impl AsRef<str>, u32)], width: u16) -> Vec<Line<'static>> {
     let name_width = |column: usize, columns| {
         let names = registers.iter().skip(column).step_by(columns);
         names.map(|(name, _)| name.as_ref().len()).max().unwrap_or(0)

@@ -8,7 +8,7 @@ use super::name_column;
 use crate::list::{List, Topic};
 use crate::widgets::chart;
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::Column;
 use crate::{Dashboard, theme, words};
 
 /// A request, and how much of its resource all requests have taken.
@@ -23,7 +23,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let grants = dashboard.state().grants();
     pane.title("Resources");
     if grants.is_empty() {
-        return pane.explain("No resource manager has told the agent of a grant.");
+        return pane.explain("No resource manager has told the agent of a grant. To see one, run: ipcscope demo tour");
     }
     let by_resource = grants.chunk_by(|one, other| one.resource == other.resource);
     let rows = Vec::<Row>::from_iter(by_resource.flat_map(|grants| {
@@ -47,7 +47,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("amount", 7, |row: &Row| words::total(row.0.amount)),
         Column::text("range", 12, |row: &Row| range(&row.0)).up_to(22),
     ];
-    Table::new(columns).select(dashboard.row_in(List::Resources)).draw(pane, &rows);
+    List::Resources.table(dashboard, columns).draw(pane, &rows);
 }
 
 fn range(grant: &Grant) -> Span<'static> {

@@ -1,5 +1,6 @@
 //! The selected rule: how it is written, what was measured, and the events to blame.
 
+use ipcscope_query::Standing;
 use ipcscope_verdict::Outcome;
 use ratatui::text::{Line, Span};
 
@@ -19,6 +20,16 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
 pub fn height(dashboard: &Dashboard, width: u16) -> u16 {
     let lines = dashboard.standing().map(|it| lines(&it.outcome, width.saturating_sub(4)).len());
     u16::try_from(lines.unwrap_or(0) + 2).unwrap_or(u16::MAX)
+}
+
+pub fn whole(standing: &Standing, width: u16) -> Vec<Line<'static>> {
+    let verdict = rules::verdict(standing).content;
+    let title = format!(
+        "{}: {}",
+        standing.outcome.rule,
+        verdict.trim_start_matches(|it: char| !it.is_alphabetic())
+    );
+    [title.into()].into_iter().chain(lines(&standing.outcome, width)).collect()
 }
 
 fn lines(outcome: &Outcome, width: u16) -> Vec<Line<'static>> {

@@ -23,7 +23,10 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         name_column("rule", standings, |it: &Standing| it.outcome.rule.clone()).at_least(22),
         Column::text("found", 24, |it: &Standing| it.outcome.detail.clone()).filling(),
     ];
-    Table::new(columns).select(Some(dashboard.selection.rule)).draw(pane, standings);
+    Table::new(columns)
+        .select(Some(dashboard.selection.rule))
+        .sortable(dashboard, "rules")
+        .draw(pane, standings);
 }
 
 /// One that later events may change is `so far`.

@@ -6,7 +6,7 @@ use ipcscope_trace::{State, Work};
 use super::{core_column, source_column};
 use crate::list::{List, Topic};
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::Column;
 use crate::{Dashboard, words};
 
 type Row<'a> = (usize, &'a Work);
@@ -27,7 +27,9 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let (state, rows) = (dashboard.state(), rows(dashboard.state()));
     pane.title("Atomic sections");
     if rows.is_empty() {
-        return pane.explain("None has been traced.");
+        return pane.explain(
+            "None has been traced. Each appears once the firmware marks it to the agent.",
+        );
     }
     let columns = [
         source_column("line", state, |row: &Row| row.1.source),
@@ -35,5 +37,5 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("count", 7, |row: &Row| words::total(row.1.runs())),
         Column::figure("longest", 7, |row: &Row| words::duration(row.1.longest_ns)),
     ];
-    Table::new(columns).select(dashboard.row_in(List::Sections)).draw(pane, &rows);
+    List::Sections.table(dashboard, columns).draw(pane, &rows);
 }

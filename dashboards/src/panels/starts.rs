@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use super::{core_column, cores};
 use crate::list::{List, Topic};
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::Column;
 use crate::{Dashboard, theme, words};
 
 type Row<'a> = (usize, &'a Core);
@@ -51,7 +51,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
             .filling()
             .optional(3),
     ];
-    Table::new(columns).select(dashboard.row_in(List::Starts)).draw(pane, &rows);
+    List::Starts.table(dashboard, columns).draw(pane, &rows);
 }
 
 fn clock(core: &Core) -> Span<'static> {

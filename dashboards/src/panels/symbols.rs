@@ -3,10 +3,11 @@
 use ipcscope_model::image::{Contents, Linked, SharedStatic};
 use ratatui::text::Span;
 
+use super::images::table;
 use super::{address_column, note_omitted};
 use crate::part::Part;
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::Column;
 use crate::{Dashboard, theme, words};
 
 /// A symbol, and whether it is exported.
@@ -16,7 +17,9 @@ pub fn shared(dashboard: &Dashboard, pane: &mut Pane) {
     Part::Shared.frame(dashboard, pane);
     let Some(Contents { shared, .. }) = dashboard.image() else { return };
     if shared.items.is_empty() {
-        return pane.explain("None of its statics is known to lie in memory that cores share.");
+        return pane.explain(
+            "None of its statics is known to lie in memory that cores share. Select another image.",
+        );
     }
     let columns = [
         Column::fitted("static", 18, |row: &SharedStatic, width| words::end_of(&row.name, width))
@@ -26,7 +29,7 @@ pub fn shared(dashboard: &Dashboard, pane: &mut Pane) {
         Column::text("how it is known", 27, |row: &SharedStatic| row.evidence.text()).up_to(30),
     ];
     note_omitted(pane, shared.omitted);
-    Table::new(columns).select(dashboard.focused_row(Part::Shared)).draw(pane, &shared.items);
+    table(dashboard, Part::Shared, columns).draw(pane, &shared.items);
 }
 
 pub fn linked(dashboard: &Dashboard, pane: &mut Pane) {
@@ -35,7 +38,7 @@ pub fn linked(dashboard: &Dashboard, pane: &mut Pane) {
     let rows = exported.items.iter().map(|symbol| (symbol, true));
     let rows: Vec<Row> = rows.chain(hidden.items.iter().map(|symbol| (symbol, false))).collect();
     if rows.is_empty() {
-        return pane.explain("It exports and hides no symbols.");
+        return pane.explain("It exports and hides no symbols. Select another image.");
     }
     let columns = [
         Column::fitted("symbol", 18, |row: &Row, width| words::end_of(&row.0.name, width))
@@ -50,7 +53,7 @@ pub fn linked(dashboard: &Dashboard, pane: &mut Pane) {
         Column::text("also as", 22, |row: &Row| aliases(row.0)).up_to(60),
     ];
     note_omitted(pane, exported.omitted.saturating_add(hidden.omitted));
-    Table::new(columns).select(dashboard.focused_row(Part::Symbols)).draw(pane, &rows);
+    table(dashboard, Part::Symbols, columns).draw(pane, &rows);
 }
 
 /// The count comes first, as the names may not all fit.

@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use super::{core_column, name_column};
 use crate::list::{List, Topic};
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::Column;
 use crate::{Dashboard, theme, words};
 
 type Row = (usize, Queued);
@@ -30,7 +30,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let doubt =
         unsure.map(|core| format!("Unknown on {} since a gap or a mute", state.cores[core].name));
     if rows.is_empty() {
-        return pane.explain(doubt.as_deref().unwrap_or("No task is queued."));
+        return pane.explain(doubt.as_deref().unwrap_or("No task is queued. Each is here from its post until it runs; step back in time to see some."));
     }
     if let Some(doubt) = doubt {
         pane.legend(Line::styled(doubt, theme::WARNING));
@@ -43,5 +43,5 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
             row.1.since_ns.map_or_else(words::unknown, |since| words::age(state, since).into())
         }),
     ];
-    Table::new(columns).select(dashboard.row_in(List::TaskQueue)).draw(pane, &rows);
+    List::TaskQueue.table(dashboard, columns).draw(pane, &rows);
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use ipcscope_model::Event;
+use ipcscope_model::{ContextId, Event};
 use ipcscope_trace::{Share, State, Subject, Usage};
 use ratatui::text::Span;
 
@@ -10,7 +10,7 @@ use super::{core_column, name_column};
 use crate::list::{List, Topic};
 use crate::widgets::chart;
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::Column;
 use crate::{Dashboard, theme, words};
 
 pub struct Row {
@@ -20,6 +20,12 @@ pub struct Row {
     part: f64,
     /// Beside the core's largest piece of work. Sleep has none, as it would dwarf the rest.
     bar: Option<f64>,
+}
+
+impl Row {
+    pub fn identity(&self) -> (usize, &'static str, Option<ContextId>) {
+        (self.core, self.share.usage.name(), self.share.context)
+    }
 }
 
 pub fn rows(state: &State) -> Vec<Row> {
@@ -52,7 +58,9 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let (state, rows) = (dashboard.state(), rows(dashboard.state()));
     pane.title("Time");
     if rows.is_empty() {
-        return pane.explain("No core has started its agent yet.");
+        return pane.explain(
+            "No core has started its agent yet. If none does, check that the firmware starts it.",
+        );
     }
     let name = |row: &Row| {
         state.name(row.share.context.map_or(Subject::None, Subject::Context)).to_owned()
@@ -72,8 +80,8 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("runs", 7, |row: &Row| runs(row).unwrap_or_else(words::nothing)),
         Column::figure("longest", 7, |row: &Row| words::duration(row.share.longest_ns)),
     ];
-    Table::new(columns)
-        .select(dashboard.row_in(List::Time))
+    List::Time
+        .table(dashboard, columns)
         .emphasise(|row| (row.share.usage == Usage::Unknown).then_some(theme::MUTED))
         .draw(pane, &rows);
 }

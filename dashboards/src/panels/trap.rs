@@ -25,7 +25,7 @@ pub fn height(dashboard: &Dashboard, width: u16) -> u16 {
     trap.map_or(0, |trap| lines(state, trap, width.saturating_sub(4)).len() as u16) + 2
 }
 
-fn lines(state: &State, trap: &Trap, width: u16) -> Vec<Line<'static>> {
+pub fn lines(state: &State, trap: &Trap, width: u16) -> Vec<Line<'static>> {
     let mut lines = wrap::paragraph(&trap.sentence, theme::ERROR, width);
     // The sentence has only the end of its name, and a backtrace has it whole.
     let function = traps::function(state, trap).content;

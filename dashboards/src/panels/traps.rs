@@ -29,7 +29,10 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         .holding(state.traps.iter().map(|trap| function(state, trap))),
         source_column("source", state, |trap: &Trap| trap.source),
     ];
-    Table::new(columns).select(Some(dashboard.selection.trap)).draw(pane, &state.traps);
+    Table::new(columns)
+        .select(Some(dashboard.selection.trap))
+        .sortable(dashboard, "traps")
+        .draw(pane, &state.traps);
 }
 
 pub(super) fn function(state: &State, trap: &Trap) -> Span<'static> {

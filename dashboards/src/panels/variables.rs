@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use super::{event, name_column};
 use crate::list::{List, Topic};
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::Column;
 use crate::{Dashboard, theme, words};
 
 const VALUE_WIDTH: usize = 40;
@@ -36,7 +36,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         Column::figure("writes", 7, |row: &Row| words::total(row.1.variable.writes)),
         Column::text("touched by", 28, |row: &Row| accessors(state, row.1)).filling(),
     ];
-    Table::new(columns).select(dashboard.row_in(List::Variables)).draw(pane, &rows);
+    List::Variables.table(dashboard, columns).draw(pane, &rows);
 }
 
 fn value(state: &State, &(id, context): &Row) -> Span<'static> {

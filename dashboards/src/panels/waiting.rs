@@ -23,7 +23,8 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         }
     };
     if rows.is_empty() {
-        let empty = "Nothing waits: the reader has taken every message.";
+        let empty =
+            "Nothing waits: the reader has taken every message. Step back in time to see one wait.";
         return pane.explain(doubt.as_deref().unwrap_or(empty));
     }
     if let Some(doubt) = doubt {
@@ -48,7 +49,8 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         .filling(),
     ];
     Table::new(columns)
-        .select(dashboard.is_expanded.then_some(dashboard.selection.waiting))
+        .select(dashboard.is_expanded.then(|| dashboard.waiting_row(&rows)))
+        .sortable(dashboard, "waiting")
         .emphasise(|row| row.injected.then_some(theme::INJECTED))
         .draw(pane, &rows);
 }

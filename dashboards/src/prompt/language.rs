@@ -15,12 +15,16 @@ pub(crate) enum Purpose {
     Search,
     Command,
     Type,
+    /// A filter on the names in a table.
+    Rows,
 }
 
 pub(crate) enum Meaning {
     Request(Request),
     /// `None` ends the search.
     Search(Option<Filter>),
+    /// It has had its effect while it was typed.
+    Done,
 }
 
 pub(crate) struct Problem {
@@ -50,6 +54,7 @@ impl Purpose {
             Self::Inject => inject::read(text, &moment.state).map(Meaning::Request),
             Self::Search => search::read(text, &moment.state).map(Meaning::Search),
             Self::Command => command::read(text, &moment.state).map(Meaning::Request),
+            Self::Rows => Ok(Meaning::Done),
             Self::Type => Ok(Meaning::Request(Request::Type(text.into()))),
         }
     }
@@ -60,7 +65,7 @@ impl Purpose {
             Self::Inject => inject::complete(text, cursor, &moment.state),
             Self::Search => search::complete(text, cursor, &moment.state),
             Self::Command => command::complete(text, cursor, moment),
-            Self::Type => Menu::default(),
+            Self::Type | Self::Rows => Menu::default(),
         }
     }
 }

@@ -31,6 +31,8 @@ pub(crate) struct Prompt {
     pub chosen: Option<usize>,
     /// How far back in the history the text is from, and what had been typed before that.
     recalled: Option<(usize, String)>,
+    /// The names to complete from, where the moment does not tell them.
+    names: Vec<String>,
 }
 
 impl Prompt {
@@ -44,9 +46,14 @@ impl Prompt {
             menu: Menu::default(),
             chosen: None,
             recalled: None,
+            names: Vec::new(),
         };
         prompt.review(moment);
         prompt
+    }
+
+    pub fn among(self, names: Vec<String>) -> Self {
+        Self { names, ..self }
     }
 
     pub fn edit(&mut self, key: KeyEvent, moment: &Moment) {
@@ -119,7 +126,10 @@ impl Prompt {
     /// Finds the candidates, and any mistake that more typing at the end would not put right.
     fn review(&mut self, moment: &Moment) {
         let text = self.input.value();
-        self.menu = self.purpose.complete(text, self.cursor(), moment);
+        self.menu = match self.purpose {
+            Purpose::Rows => Menu::of(text, 0, self.names.iter().map(|it| Candidate::new(it, ""))),
+            purpose => purpose.complete(text, self.cursor(), moment),
+        };
         let typed = text.get(self.menu.span.clone());
         if matches!(&self.menu.candidates[..], [only] if Some(&*only.insert) == typed) {
             self.menu.candidates.clear();

@@ -32,6 +32,7 @@ impl Dashboard {
 
     /// Carries out `action`.
     pub fn update(&mut self, action: Action) -> Option<Effect> {
+        let action = self.as_shown(action)?;
         match (self.help.take(), action) {
             (Some(help), Action::Move(step) | Action::Scroll(step)) => {
                 self.help.insert(help).step(step);
@@ -68,7 +69,7 @@ impl Dashboard {
             }
             (_, Action::Detail) => {
                 self.frame.reset();
-                (self.is_expanded, self.selection.waiting) = (!self.is_expanded, 0);
+                (self.is_expanded, self.selection.waiting) = (!self.is_expanded, None);
             }
             (_, Action::Freeze) if self.latest.is_paused => {
                 return Some(Effect::Request(Request::PlayOn));
@@ -115,6 +116,8 @@ impl Dashboard {
             self.is_expanded = false;
         } else if self.notice.is_some() {
             self.notice = None;
+        } else if self.is_filtered() {
+            self.end_filtering();
         } else if self.view == View::Events && self.log.is_held() {
             self.log.follow();
         } else if self.view == View::Events && self.log.search.is_some() {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::part::Part;
 use crate::widgets::scroll::Scroll;
-use crate::{Dashboard, Effect, Step, View, slot, transcript};
+use crate::{Dashboard, Effect, Step, View, transcript};
 
 impl Dashboard {
     pub(super) fn step(&mut self, step: Step) -> Option<Effect> {
@@ -41,28 +41,17 @@ impl Dashboard {
 
     fn step_row(&mut self, step: Step) {
         let moment = Rc::clone(self.moment());
-        let state = &moment.state;
-        // A click counts within its list, and the selection through them all.
-        let step = match (step, self.focus()) {
-            (Step::To(row), Some((list, _))) => Step::To(self.rows_above(list) + row),
-            _ => step,
-        };
-        if self.focus().is_some() {
-            self.unchoose();
-        }
         let (row, len) = match self.view {
-            View::Queues => {
-                let waiting = self.channel().map_or(0, |(_, it)| state.waiting_in(it).len());
-                (&mut self.selection.waiting, waiting)
-            }
-            View::Cores => (&mut self.selection.core, state.cores.len()),
-            View::Descriptors => (&mut self.selection.descriptor, slot::listed(state).len()),
-            View::Traps => (&mut self.selection.trap, state.traps.len()),
+            View::Queues => return self.step_waiting(step),
+            View::Descriptors => return self.step_slot(step),
+            View::Cores => (&mut self.selection.core, moment.state.cores.len()),
+            View::Traps => (&mut self.selection.trap, moment.state.traps.len()),
             View::Rules => (&mut self.selection.rule, moment.standings.len()),
-            view => {
-                let rows = view.lists().map(|list| list.len(state)).sum();
-                (&mut self.selection.listed[view as usize], rows)
+            _ if self.focus().is_some() => {
+                self.unchoose();
+                return self.step_lists(step);
             }
+            _ => return,
         };
         *row = step.from(*row, len);
     }

@@ -23,11 +23,15 @@ impl Dashboard {
             }
             self.prompt.iter_mut().for_each(|prompt| prompt.insert(&line, &self.latest));
         }
+        if self.prompt.as_ref().is_some_and(|prompt| prompt.purpose == Purpose::Rows) {
+            self.filter_rows();
+        }
         effects
     }
 
     pub(super) fn type_key(&mut self, key: KeyEvent) -> Option<Effect> {
         let (prompt, moment) = (self.prompt.as_mut()?, &self.latest);
+        let is_filtering = prompt.purpose == Purpose::Rows;
         match key.code {
             KeyCode::Enter => return self.submit(),
             KeyCode::Esc => self.prompt = None,
@@ -37,6 +41,9 @@ impl Dashboard {
             KeyCode::Down => prompt.recall(-1, &self.history, moment),
             _ => prompt.edit(key, moment),
         }
+        if is_filtering {
+            self.filter_rows();
+        }
         None
     }
 
@@ -45,7 +52,7 @@ impl Dashboard {
             Purpose::Inject => self.require_target("Injection"),
             Purpose::Command => self.require_target("A command"),
             Purpose::Type => self.require_target("Typing"),
-            Purpose::Search => true,
+            Purpose::Search | Purpose::Rows => true,
         };
         if may_open {
             self.selection.console.take_if(|_| purpose == Purpose::Type);
@@ -85,6 +92,7 @@ impl Dashboard {
         let prompt = self.prompt.take()?;
         self.history.add(prompt.purpose, prompt.input.value());
         match meaning {
+            Meaning::Done => None,
             Meaning::Search(filter) => {
                 self.search(filter);
                 None

@@ -5,83 +5,19 @@ use std::ops::Range;
 
 use ratatui::layout::{Alignment, Rect};
 use ratatui::style::Style;
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
+use super::column::BRANCH;
+pub use super::column::{Column, Role};
+use super::order::Arrangement;
 use super::pane::{Pane, write};
-use crate::{theme, words};
+use crate::tables::Survey;
+use crate::{Dashboard, theme, words};
 
 const GAP: usize = 2;
 
-/// Makes a row's cell, given the column's width.
-type Cell<'a, T> = Box<dyn Fn(&T, usize) -> Line<'static> + 'a>;
-
 /// Gives a row's text, if it has that in place of several cells.
 type Prose<T> = fn(&T) -> Option<String>;
-
-pub struct Column<'a, T> {
-    title: &'a str,
-    width: usize,
-    widest: usize,
-    alignment: Alignment,
-    /// Columns of the highest rank are the first to be dropped.
-    rank: u8,
-    cell: Cell<'a, T>,
-}
-
-impl<'a, T> Column<'a, T> {
-    /// A column whose cells depend on its width.
-    pub fn fitted<L: Into<Line<'static>>>(
-        title: &'a str,
-        width: usize,
-        cell: impl Fn(&T, usize) -> L + 'a,
-    ) -> Self {
-        let cell: Cell<T> = Box::new(move |row, width| cell(row, width).into());
-        let width = width.max(title.len());
-        Self { title, width, widest: width, alignment: Alignment::Left, rank: 0, cell }
-    }
-
-    pub fn text<L: Into<Line<'static>>>(
-        title: &'a str,
-        width: usize,
-        cell: impl Fn(&T) -> L + 'a,
-    ) -> Self {
-        Self::fitted(title, width, move |row, _| cell(row))
-    }
-
-    pub fn figure<L: Into<Line<'static>>>(
-        title: &'a str,
-        width: usize,
-        cell: impl Fn(&T) -> L + 'a,
-    ) -> Self {
-        Self { alignment: Alignment::Right, ..Self::text(title, width, cell) }
-    }
-
-    /// Lets it grow into spare room.
-    pub fn up_to(self, widest: usize) -> Self {
-        Self { widest, ..self }
-    }
-
-    /// Lets it take all the room that other columns do not want.
-    pub fn filling(self) -> Self {
-        self.up_to(usize::MAX)
-    }
-
-    /// Makes it as wide as the widest of `names`, as far as there is room.
-    pub fn holding<'n>(self, names: impl Iterator<Item = Span<'n>>) -> Self {
-        let widest = names.map(|name| name.width()).fold(self.title.len(), usize::max);
-        Self { width: self.width.min(widest), widest, ..self }
-    }
-
-    /// Keeps `width` of what it can grow to, even where another column is then dropped.
-    pub fn at_least(self, width: usize) -> Self {
-        Self { width: self.width.max(width.min(self.widest)), ..self }
-    }
-
-    /// Lets it be dropped in a narrow table, before any column of a lower rank.
-    pub fn optional(self, rank: u8) -> Self {
-        Self { rank, ..self }
-    }
-}
 
 pub struct Table<'a, T> {
     columns: Vec<Column<'a, T>>,
@@ -90,13 +26,25 @@ pub struct Table<'a, T> {
     is_marked: fn(&T) -> bool,
     /// The titles of the first and last of the columns that it covers.
     prose: Option<([&'a str; 2], Prose<T>)>,
+    admits: Box<dyn Fn(usize) -> bool + 'a>,
+    sortable: Option<(&'a Dashboard, &'static str)>,
+    rows_before: Option<usize>,
 }
 
 impl<'a, T> Table<'a, T> {
     /// The first of `columns` is always shown, and carries the selection.
     pub fn new(columns: impl IntoIterator<Item = Column<'a, T>>) -> Self {
         let columns = columns.into_iter().collect();
-        Self { columns, selected: None, emphasis: |_| None, is_marked: |_| false, prose: None }
+        Self {
+            columns,
+            selected: None,
+            emphasis: |_| None,
+            is_marked: |_| false,
+            prose: None,
+            admits: Box::new(|_| true),
+            sortable: None,
+            rows_before: None,
+        }
     }
 
     /// Marks a row, and keeps it in sight.
@@ -119,36 +67,156 @@ impl<'a, T> Table<'a, T> {
         Self { prose: Some((titles, prose)), ..self }
     }
 
+    /// Lets the user sort, filter and copy it. Tables with one `name` are arranged alike.
+    pub fn sortable(self, dashboard: &'a Dashboard, name: &'static str) -> Self {
+        Self { sortable: Some((dashboard, name)), ..self }
+    }
+
+    /// Makes it one of several that a selection runs through, after this many rows of the others.
+    pub fn after(self, rows: usize) -> Self {
+        Self { rows_before: Some(rows), ..self }
+    }
+
+    /// Leaves out the rows at the places that `admits` refuses. The others keep theirs.
+    pub fn only(self, admits: impl Fn(usize) -> bool + 'a) -> Self {
+        Self { admits: Box::new(admits), ..self }
+    }
+
     pub fn draw(mut self, pane: &mut Pane, rows: &[impl Borrow<T>]) {
-        let area = pane.inner();
-        self.fit(area.width.into());
+        let (area, row) = (pane.inner(), |index: usize| rows[index].borrow());
+        let arrangement = self.sortable.map(|(dashboard, name)| dashboard.tables.arrangement(name));
+        let arrangement = arrangement.unwrap_or_default();
+        self.selected = self.selected.and_then(|index| Some(index.min(rows.len().checked_sub(1)?)));
+        let order = self.order(rows, &arrangement);
+        let survey = self.survey(pane, rows, &order);
+        self.fit(area.width.into(), &arrangement);
+        if let Some(((dashboard, _), mut survey)) = self.sortable.zip(survey) {
+            let sortable = self.columns.iter().filter(|column| column.is_sortable());
+            survey.titles = sortable.map(|column| column.title.into()).collect();
+            dashboard.tables.report(survey);
+        }
         let mut lines = area.rows();
         let Some(heading) = lines.next() else { return };
-        self.draw_row(pane, heading, |column| Line::styled(column.title, theme::MUTED));
-        let selected = self.selected.map(|row| row.min(rows.len().saturating_sub(1)));
-        let visible = window(rows.len(), usize::from(area.height - 1), selected.unwrap_or(0));
-        for (index, line) in visible.clone().zip(lines) {
-            let row = rows[index].borrow();
-            self.draw_row(pane, line, |column| (column.cell)(row, column.width));
-            self.draw_prose(pane, line, row);
-            if let Some(style) = (self.emphasis)(row) {
-                pane.buffer.set_style(line, style);
-            }
-            let first = Rect { width: line.width.min(self.columns[0].width as u16), ..line };
-            let margin = Rect { x: line.x - 1, width: 1, ..line };
-            if (self.is_marked)(row) {
-                pane.buffer.set_style(first, theme::MATCH);
-                write(pane.buffer, margin, &Line::styled("•", theme::WARNING));
-            }
-            if selected == Some(index) {
+        self.draw_heading(pane, heading, &arrangement);
+        let selected = self.selected.and_then(|index| order.iter().position(|&it| it == index));
+        let visible = window(order.len(), usize::from(area.height - 1), selected.unwrap_or(0));
+        for (&index, line) in order[visible.clone()].iter().zip(lines) {
+            self.draw_row(pane, line, row(index), arrangement.is_plain());
+            if self.selected == Some(index) {
                 pane.buffer.set_style(line, theme::STRONG);
-                pane.buffer.set_style(first, theme::SELECTED);
-                write(pane.buffer, margin, &Line::styled("▸", theme::TITLE));
+                self.highlight(pane, line, theme::SELECTED, Line::styled("▸", theme::TITLE));
+            }
+            if self.selected.is_some() || self.sortable.is_some() {
+                pane.row(line, self.rows_before.unwrap_or(0) + index);
             }
         }
-        if visible.len() < rows.len() {
-            let row = words::grouped(selected.map_or(visible.end, |row| row + 1) as u64);
-            let place = format!("{row} of {}", words::grouped(rows.len() as u64));
+        let place =
+            (visible.len() < order.len()).then(|| selected.map_or(visible.end, |it| it + 1));
+        self.draw_count(pane, place, [order.len(), rows.len()], &arrangement.filter);
+    }
+
+    /// The places in `rows` of those to show, from the top.
+    fn order(&self, rows: &[impl Borrow<T>], arrangement: &Arrangement) -> Vec<usize> {
+        let mut order = Vec::from_iter((0..rows.len()).filter(|&index| (self.admits)(index)));
+        if !arrangement.filter.is_empty() {
+            let matches = arrangement.matcher();
+            order.retain(|&index| matches(&self.name(rows[index].borrow())));
+        }
+        match self.columns.iter().find(|column| arrangement.is_by(column.title)) {
+            Some(column) => arrangement.sort(&mut order, |index| column.key(rows[index].borrow())),
+            None if arrangement.is_reversed => order.reverse(),
+            None => {}
+        }
+        order
+    }
+
+    fn name(&self, row: &T) -> String {
+        let column = self.columns.iter().rfind(|column| column.role == Role::Name);
+        column.unwrap_or(&self.columns[0]).whole(row)
+    }
+
+    /// What a key that acts on it needs to know, if one is asking.
+    fn survey(&self, pane: &Pane, rows: &[impl Borrow<T>], order: &[usize]) -> Option<Survey> {
+        let (_, name) = self.sortable.filter(|it| it.0.is_surveying(pane))?;
+        let told = self.columns.iter().filter(|column| column.role != Role::Picture);
+        let cells = |index: usize| {
+            Vec::from_iter(told.map(|it| (it.title.to_owned(), it.whole(rows[index].borrow()))))
+        };
+        let first = self.rows_before.unwrap_or(0);
+        Some(Survey {
+            name,
+            is_linked: self.rows_before.is_some(),
+            order: order.iter().map(|index| first + index).collect(),
+            selected: self.selected.map(|index| first + index),
+            cells: self
+                .selected
+                .filter(|index| order.contains(index))
+                .map(cells)
+                .unwrap_or_default(),
+            names: rows.iter().map(|row| self.name(row.borrow())).collect(),
+            titles: Vec::new(),
+        })
+    }
+
+    fn draw_heading(&self, pane: &mut Pane, line: Rect, arrangement: &Arrangement) {
+        for (column, area) in self.cells(line) {
+            let is_sorted = arrangement.is_by(column.title);
+            let style = if is_sorted { theme::TITLE } else { theme::MUTED };
+            let title = Line::styled(column.title, style).alignment(column.alignment);
+            write(pane.buffer, area, &title);
+            if is_sorted {
+                // It goes in the gap, so that no column moves.
+                let is_figure = column.alignment == Alignment::Right;
+                let x = area.x
+                    + if is_figure { area.width } else { area.width.min(title.width() as u16) };
+                let arrow = if is_figure == arrangement.is_reversed { "↑" } else { "↓" };
+                write(pane.buffer, Rect { x, width: 1, ..line }, &Line::styled(arrow, style));
+            }
+            if let Some((_, name)) = self.sortable.filter(|_| column.is_sortable()) {
+                let title = column.title.to_owned();
+                pane.on_click(area, move |dashboard, _| dashboard.sort_by(name, &title));
+            }
+        }
+    }
+
+    fn draw_row(&self, pane: &mut Pane, line: Rect, row: &T, is_in_place: bool) {
+        for (column, area) in self.cells(line) {
+            let mut cell = (column.cell)(row, column.width).alignment(column.alignment);
+            // Out of its place, a branch would hang from the wrong row.
+            if let Some(span) = cell.spans.first_mut().filter(|_| !is_in_place && area.x == line.x)
+            {
+                span.content = span.content.trim_start_matches([' ', BRANCH]).to_owned().into();
+            }
+            write(pane.buffer, area, &cell);
+        }
+        self.draw_prose(pane, line, row);
+        if let Some(style) = (self.emphasis)(row) {
+            pane.buffer.set_style(line, style);
+        }
+        if (self.is_marked)(row) {
+            self.highlight(pane, line, theme::MATCH, Line::styled("•", theme::WARNING));
+        }
+    }
+
+    /// Styles the first cell of `line`, and puts `mark` in the margin.
+    fn highlight(&self, pane: &mut Pane, line: Rect, style: Style, mark: Line) {
+        let first = Rect { width: line.width.min(self.columns[0].width as u16), ..line };
+        pane.buffer.set_style(first, style);
+        write(pane.buffer, Rect { x: line.x - 1, width: 1, ..line }, &mark);
+    }
+
+    /// Says which `place` is in sight if not all are, and how many of all the rows match `filter`.
+    fn draw_count(&self, pane: &mut Pane, place: Option<usize>, counts: [usize; 2], filter: &str) {
+        let [shown, all] = counts.map(|count| words::grouped(count as u64));
+        let place = place.map(|place| format!("{} of {shown}", words::grouped(place as u64)));
+        if !filter.is_empty() {
+            let text = format!("{} of {all} match {}", shown, words::end_of(filter, 20));
+            pane.status(Line::styled(text, theme::WARNING));
+            if counts[0] == 0 {
+                pane.explain("No name matches. Esc shows them all again.");
+            }
+        }
+        if let Some(place) = place {
             pane.legend(Line::styled(place, theme::MUTED).right_aligned());
         }
     }
@@ -162,12 +230,6 @@ impl<'a, T> Table<'a, T> {
         })
     }
 
-    fn draw_row(&self, pane: &mut Pane, line: Rect, cell: impl Fn(&Column<'a, T>) -> Line<'a>) {
-        for (column, area) in self.cells(line) {
-            write(pane.buffer, area, &cell(column).alignment(column.alignment));
-        }
-    }
-
     fn draw_prose(&self, pane: &mut Pane, line: Rect, row: &T) {
         let Some((titles, prose)) = self.prose else { return };
         let Some(text) = prose(row) else { return };
@@ -177,9 +239,11 @@ impl<'a, T> Table<'a, T> {
     }
 
     /// Keeps the columns that fit, by rank, and shares out what is left over.
-    fn fit(&mut self, width: usize) {
+    fn fit(&mut self, width: usize, arrangement: &Arrangement) {
         let mut ranked: Vec<_> = self.columns.drain(..).enumerate().collect();
-        ranked.sort_by_key(|(_, column)| column.rank);
+        ranked.sort_by_key(|(place, column)| {
+            (*place != 0 && !arrangement.is_by(column.title), column.rank)
+        });
         let mut spare = width + GAP;
         ranked.retain(|(place, column)| {
             let is_kept = column.width + GAP <= spare || *place == 0;

@@ -6,7 +6,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ipcscope_dashboards::{Dashboard, Effect, Mode, Scene};
 use ipcscope_model::{Manifest, Round};
 use ipcscope_recording::Reader;
-use ipcscope_sim::Tour;
+use ipcscope_sim::{Crowd, Tour};
 use ipcscope_trace::{Channel, State};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -40,6 +40,14 @@ impl Desk {
     /// Live, at the end of the simulated tour.
     pub fn toured(tour: Tour) -> Self {
         let (manifest, rounds) = tour.record(0);
+        let mut desk = Self::before(manifest, rounds);
+        desk.play(1.0);
+        desk
+    }
+
+    /// Live, with eight cores and 500 channels.
+    pub fn crowded() -> Self {
+        let (manifest, rounds) = Crowd::record();
         let mut desk = Self::before(manifest, rounds);
         desk.play(1.0);
         desk

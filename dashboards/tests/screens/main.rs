@@ -1,11 +1,13 @@
 //! Whole screens, drawn from real recordings.
 
+mod appearance;
 mod debug;
 mod desk;
 mod findings;
 mod keys;
 mod prompt;
 mod rules;
+mod tables;
 mod tour;
 mod values;
 mod why;
@@ -14,7 +16,6 @@ use desk::{Desk, LARGE, SMALL};
 use insta::assert_snapshot;
 use ipcscope_dashboards::{Mode, View};
 use ipcscope_model::Image;
-use ratatui::style::Color;
 
 const RECORDINGS: [&str; 3] = ["pipeline", "flood", "trap"];
 
@@ -123,18 +124,4 @@ fn names_from_a_file_stay_text() {
     desk.scene.manifest.chip = "b\x07".into();
     desk.scene.manifest.images = vec![Image { name: "c\n".into(), cores: 2, build: None }];
     desk.play(0.0).assert_shows(r"REC a\u{1b}[2J  c\n on b\u{7}");
-}
-
-#[test]
-fn monochrome_sets_no_colour() {
-    let mut desk = Desk::replayed("trap");
-    let has_colour = |desk: &Desk| {
-        desk.buffer(LARGE)
-            .content
-            .iter()
-            .any(|cell| (cell.fg, cell.bg) != (Color::Reset, Color::Reset))
-    };
-    assert!(has_colour(&desk));
-    desk.dashboard.is_monochrome = true;
-    assert!(!has_colour(&desk));
 }

@@ -1,9 +1,14 @@
-//! Every style. They use the terminal's own palette and background, to suit dark and light alike,
-//! and what must stand out is bold or reversed too, so that it still does with no colour.
+//! Every style. Panels name colours as a terminal's own palette does, and a [`Theme`] then colours
+//! the finished screen. What must stand out is bold or reversed too, so that it does with no colour.
+
+mod ascii;
+mod palette;
 
 use ipcscope_model::log::Level;
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Style};
+
+pub use palette::Theme;
 
 pub const PLAIN: Style = Style::new();
 pub const MUTED: Style = Style::new().dim();
@@ -26,10 +31,9 @@ pub const BACKLOG: Style = Style::new().yellow();
 /// Messages received, and how long they took.
 pub const LATENCY: Style = Style::new().blue();
 
-/// The colour that goes with a core's name everywhere.
+/// The colour that goes with a core's name everywhere. An indexed colour is a core's, in any theme.
 pub fn core(index: usize) -> Style {
-    const COLOURS: [Color; 4] = [Color::Cyan, Color::Magenta, Color::Blue, Color::Green];
-    Style::new().fg(COLOURS[index % COLOURS.len()])
+    Style::new().fg(Color::Indexed((index % palette::CORES) as u8))
 }
 
 pub fn level(level: Option<Level>) -> Style {
@@ -50,8 +54,23 @@ pub fn fullness(share: f64) -> Style {
     }
 }
 
-pub fn strip_colour(buffer: &mut Buffer) {
-    for cell in &mut buffer.content {
-        cell.set_fg(Color::Reset).set_bg(Color::Reset);
+/// Makes a screen that has been drawn fit for the user's terminal.
+pub fn finish(screen: &mut Buffer, theme: Theme, is_ascii: bool) {
+    mend_wide_characters(screen);
+    if is_ascii {
+        ascii::transcribe(screen);
+    }
+    theme.paint(screen);
+}
+
+/// Removes each that something has been drawn over the second half of, as it would hide that.
+fn mend_wide_characters(screen: &mut Buffer) {
+    for at in 1..screen.content.len() {
+        let [cell, next] = [at - 1, at].map(|at| screen.content[at].symbol());
+        // The narrow characters that fill most of a screen need no look-up.
+        let may_be_wide = cell.len() > 2 && !cell.starts_with(|it| ('─'..='▟').contains(&it));
+        if may_be_wide && next != " " && crate::words::width(cell) > 1 {
+            screen.content[at - 1].set_char(' ');
+        }
     }
 }
