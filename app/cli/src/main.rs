@@ -2,6 +2,7 @@
 
 mod absence;
 mod commands;
+mod cut;
 mod failure;
 mod firmware;
 mod input;
@@ -18,12 +19,20 @@ mod usage;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::Parser;
 use ipcscope_model::printable;
 
+use project::Project;
+
 /// A debugger for messages between cores
 #[derive(Parser)]
-#[command(version, after_help = "Start with `ipcscope demo`, which needs no board.")]
+#[command(
+    version,
+    after_help = "\
+Start with `ipcscope demo`, which needs no board.
+With no command, it traces the firmware that the project's ipcscope.toml names."
+)]
 enum Command {
     /// Trace the bundled firmware on an emulated board
     Demo(commands::demo::Args),
@@ -43,6 +52,8 @@ enum Command {
     Diff(commands::diff::Args),
     /// Write a recording's events in another format
     Export(commands::export::Args),
+    /// Save a range of a recording as a smaller one that stands alone
+    Cut(commands::cut::Args),
     /// Run a Rhai script over a recording, or against a live target
     Script(commands::script::Args),
     /// Show what each image takes of flash and RAM, and what it shares, exports and hides
@@ -51,9 +62,21 @@ enum Command {
     Doctor(commands::doctor::Args),
 }
 
-fn main() -> ExitCode {
-    let command = Command::try_parse().unwrap_or_else(|error| usage::with_tip(error).exit());
-    let result = match command {
+/// Trace the project's firmware
+#[derive(Parser)]
+struct Bare {
+    #[command(flatten)]
+    args: commands::target::Args,
+}
+
+fn run() -> Result<()> {
+    if usage::has_no_command() {
+        let project = Project::find()?;
+        if project.has_firmware() {
+            return commands::target::usual(usage::parse::<Bare>().args, &project);
+        }
+    }
+    match usage::parse() {
         Command::Demo(args) => commands::demo::run(args),
         Command::Run(args) => commands::target::run(args),
         Command::Attach(args) => commands::target::attach(args),
@@ -63,11 +86,15 @@ fn main() -> ExitCode {
         Command::Check(args) => commands::check::run(args),
         Command::Diff(args) => commands::diff::run(args),
         Command::Export(args) => commands::export::run(args),
+        Command::Cut(args) => commands::cut::run(args),
         Command::Script(args) => commands::script::run(args),
         Command::Images(args) => commands::images::run(args),
         Command::Doctor(args) => commands::doctor::run(args),
-    };
-    match &result {
+    }
+}
+
+fn main() -> ExitCode {
+    match &run() {
         Err(error) if let Some(status) = failure::status(error) => {
             output::tell(error);
             ExitCode::from(status)

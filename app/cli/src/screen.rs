@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
-use ipcscope_dashboards::{Request, Scene};
+use ipcscope_dashboards::{Preferences, Request, Scene};
 use ipcscope_export::Report;
 
 use crate::output::emit;
@@ -18,6 +18,7 @@ pub fn is_available() -> bool {
 /// Shows `scene` while another thread runs `feed`, until the user quits or `feed` returns.
 pub fn show_while(
     scene: &Mutex<Scene>,
+    preferences: Preferences,
     stop: &Stop,
     request: impl FnMut(Request),
     feed: impl FnOnce() -> Result<()> + Send,
@@ -29,7 +30,7 @@ pub fn show_while(
         });
         let shown = {
             let _stop = stop.when_dropped();
-            ipcscope_dashboards::show(scene, Default::default(), request, || stop.is_set())
+            ipcscope_dashboards::show(scene, preferences, request, || stop.is_set())
         };
         feeder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         shown.context("the terminal failed")

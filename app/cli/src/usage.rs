@@ -1,12 +1,24 @@
-//! Better tips than clap's for two common slips on the command line.
+//! The command line, with better tips than clap's for two common slips.
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{Args, Command, Error};
+use clap::{Args, Command, Error, Parser};
 
 use crate::live;
 
+/// It exits after a mistake, or after the help.
+pub fn parse<T: Parser>() -> T {
+    T::try_parse().unwrap_or_else(|error| with_tip(error).exit())
+}
+
+/// Whether there are no arguments, or the first is an option of a trace.
+pub fn has_no_command() -> bool {
+    std::env::args_os().nth(1).is_none_or(|first| {
+        first.as_encoded_bytes().starts_with(b"--") && first != "--help" && first != "--version"
+    })
+}
+
 /// `error`, with a tip that fits it if there is one.
-pub fn with_tip(mut error: Error) -> Error {
+fn with_tip(mut error: Error) -> Error {
     if error.kind() == ErrorKind::UnknownArgument
         && let Some(ContextValue::String(argument)) = error.get(ContextKind::InvalidArg)
         && let Some(tip) = tip(argument)

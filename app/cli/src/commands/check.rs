@@ -8,6 +8,7 @@ use ipcscope_verdict::Suite;
 
 use crate::input::read_source;
 use crate::playback::Recording;
+use crate::project::Project;
 use crate::results;
 
 #[derive(clap::Args)]
@@ -16,7 +17,7 @@ pub struct Args {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// The rules that each must follow
+    /// The rules that each must follow [default: the project's]
     #[arg(long, value_name = "RULES")]
     rules: Option<PathBuf>,
 
@@ -36,7 +37,10 @@ pub struct Args {
     force: bool,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
+    if !args.suggest && args.output.is_none() {
+        args.rules = Project::find()?.rules(args.rules)?;
+    }
     let Some(path) = &args.rules else {
         ensure!(args.suggest, "no rules are given; add --rules FILE, or --suggest to make some");
         ensure!(args.files.len() == 1, "--suggest takes one recording; name the longest good run");

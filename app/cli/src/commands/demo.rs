@@ -8,6 +8,7 @@ use ipcscope_link::{Emulation, EmulatorError, Machine, ProbeOptions};
 use crate::live::{self, Ending};
 use crate::output::{emit, tell};
 use crate::playback::Recording;
+use crate::project::Project;
 use crate::scenarios::Scenario;
 
 #[derive(clap::Args)]
@@ -58,26 +59,48 @@ pub fn run(mut args: Args) -> Result<()> {
         (true, Some(fixed)) => fixed,
         (true, None) => bail!("`{}` has no bug to fix; leave out --fixed", args.scenario.name),
     };
+    let project = project(&args);
     if let Err(absent) = Machine::AN521.qemu_version() {
-        return replay(scenario, args, absent);
+        return replay(scenario, args, project, absent);
     }
     if scenario.needs_capture {
         args.live.settings.capture_all();
     }
     let probe =
         ProbeOptions { emulation: args.emulation, ..ProbeOptions::for_chip(Machine::AN521.chip) };
-    live::trace(args.live, args.rules, &[], scenario.firmware()?, |firmware| firmware.load(&probe))
+    live::trace(args.live, args.rules, &project, &[], scenario.firmware()?, |firmware| {
+        firmware.load(&probe)
+    })
+}
+
+/// The demo runs in any project's folder, so a mistake in its file is only told of.
+fn project(args: &Args) -> Project {
+    let usable = Project::find().map(Project::without_layouts).and_then(|project| {
+        project.preferences(&args.live.interface)?;
+        Ok(project)
+    });
+    usable.unwrap_or_else(|error| {
+        // A mistake in the options comes again.
+        if Project::default().preferences(&args.live.interface).is_ok() {
+            let mistake = error.downcast_ref::<ipcscope_query::Error>();
+            let place = mistake.map(|it| format!("{}: ", it.source.quote(it.span.clone())));
+            let place = place.unwrap_or_default();
+            tell(format_args!("The demo runs with no configuration, since {place}{error}"));
+        }
+        Project::default()
+    })
 }
 
 /// Plays the scenario's recording, unless the options ask for what only a live target can do.
-fn replay(scenario: Scenario, args: Args, absent: EmulatorError) -> Result<()> {
+fn replay(scenario: Scenario, args: Args, project: Project, absent: EmulatorError) -> Result<()> {
     let given = args.live.needs_target().or(args.rules.needs_target());
     if let Some(option) = given.or(args.emulation.any_given()) {
         return Err(absent).context(format!("{option} needs a live target"));
     }
     let referee = args.rules.prepare(&args.live, args.rules.rules.as_slice())?;
+    let preferences = project.preferences(&args.live.interface)?;
     let mut recording =
-        Recording::bundled(scenario.name, scenario.recording()?, args.live.duration)?;
+        Recording::bundled(scenario.name, scenario.recording()?, args.live.duration, project)?;
     let mut scene = recording.scene(referee.as_ref().map(|referee| referee.rules.clone()));
     let (text, is_headless) =
         (format!("This is a replay, since {absent}"), args.live.is_headless());
@@ -86,7 +109,7 @@ fn replay(scenario: Scenario, args: Args, absent: EmulatorError) -> Result<()> {
         while recording.feed(&mut scene)? {}
     } else {
         scene.notice = Some(Notice { text, is_error: false });
-        scene = recording.show(scene)?;
+        scene = recording.show(scene, preferences)?;
     }
     let ending = Ending::of_replay(scene, is_headless);
     match referee {

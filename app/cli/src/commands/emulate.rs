@@ -8,6 +8,7 @@ use ipcscope_link::{Emulator, ProbeOptions};
 
 use crate::firmware::read_all;
 use crate::output::{emit, tell};
+use crate::project::{Project, Purpose};
 use crate::stop::Stop;
 
 /// How soon it notices that it should stop.
@@ -15,17 +16,19 @@ const NAP: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The firmware: one ELF for all cores, or one for each
-    #[arg(required = true, value_name = "ELF")]
+    /// The firmware: one ELF for all cores, or one for each [default: the project's]
+    #[arg(value_name = "ELF")]
     elfs: Vec<PathBuf>,
 
     #[command(flatten, next_help_heading = "Probe")]
     probe: ProbeOptions,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
+    let project = Project::find()?;
+    project.complete(&mut args.probe, Purpose::Load)?;
     let stop = Stop::on_signal()?;
-    let images = read_all(&args.elfs)?;
+    let images = read_all(&project.firmware(args.elfs)?)?;
     let emulator =
         Emulator::start(&args.probe, &images.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
     tell("The board is running; Ctrl-C ends it. Pass this to `ipcscope attach` as --probe:");

@@ -11,14 +11,15 @@ use ipcscope_symbols::contents::Survey;
 use crate::firmware::read_all;
 use crate::output::{emit, file_name};
 use crate::playback::Recording;
+use crate::project::Project;
 
 /// How much of each list the text shows without `--all`.
 const LISTED: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The firmware's ELF files in the cores' order, or one .mcap recording
-    #[arg(required = true, value_name = "FILE")]
+    /// The firmware's ELF files in the cores' order, or one .mcap recording [default: the project's]
+    #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
     /// Show every entry of each list
@@ -31,7 +32,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let images = match &args.files[..] {
+    let images = match &Project::find()?.firmware(args.files)?[..] {
         [path] if path.extension().is_some_and(|extension| extension == "mcap") => {
             let trace = Recording::open(path)?.analyse(&mut (), |(), _, _| {}, |()| Ok(()))?;
             let images: Vec<_> = trace.state().images.iter().cloned().collect();

@@ -1,6 +1,7 @@
 //! One file for each subcommand.
 
 pub mod check;
+pub mod cut;
 pub mod demo;
 pub mod diff;
 pub mod doctor;

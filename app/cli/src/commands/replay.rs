@@ -11,6 +11,7 @@ use super::report;
 use crate::input::read_source;
 use crate::output::emit;
 use crate::playback::Recording;
+use crate::project::{Project, interface};
 use crate::screen;
 
 #[derive(clap::Args)]
@@ -25,12 +26,16 @@ pub struct Args {
     /// Show how the rules in this file stand as it plays
     #[arg(long, value_name = "RULES")]
     rules: Option<PathBuf>,
+
+    #[command(flatten, next_help_heading = "Interface")]
+    interface: interface::Options,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let at = args.at.as_deref().map(moment).transpose()?;
     let rules =
         args.rules.map(|path| anyhow::Ok(Rules::parse(&read_source(&path)?)?)).transpose()?;
+    let preferences = Project::find()?.preferences(&args.interface)?;
     let has_screen = screen::is_available();
     ensure!(
         has_screen || rules.is_none(),
@@ -44,7 +49,7 @@ pub fn run(args: Args) -> Result<()> {
         None => {}
     }
     if has_screen {
-        return recording.show(scene).map(drop);
+        return recording.show(scene, preferences).map(drop);
     }
     let state = scene.state();
     if let Some(event) = scene.log().back() {
@@ -54,7 +59,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// Digits may be grouped, as the interface shows them.
-fn moment(text: &str) -> Result<At> {
+pub fn moment(text: &str) -> Result<At> {
     let hint = "give an event's number, from 1, or a time with its unit, such as 812 or 1.5ms";
     match text.replace([',', '_'], "").trim().parse() {
         Ok(0) => Err(anyhow!("there is no event 0; {hint}")),

@@ -16,6 +16,7 @@ use crate::firmware::{Connection, Firmware};
 use crate::live::script::Attendant;
 use crate::output::{Closed, tell};
 use crate::playback::Recording;
+use crate::project::{Project, Purpose};
 use crate::results::Delivery;
 use crate::scenarios::Scenario;
 use crate::stop::Stop;
@@ -131,13 +132,18 @@ impl ipcscope_script::Recording for File {
     }
 }
 
-fn drive(script: &Script, args: Args, inputs: &[PathBuf], delivery: &Delivery) -> Result<()> {
+fn drive(script: &Script, mut args: Args, inputs: &[PathBuf], delivery: &Delivery) -> Result<()> {
+    let project = Project::find()?;
     let (firmware, probe) = match args.demo {
         Some(scenario) => {
             let board = ProbeOptions::for_chip(Machine::AN521.chip);
             (scenario.firmware()?, ProbeOptions { emulation: args.probe.emulation, ..board })
         }
-        None => (Firmware::open(&args.files)?, args.probe),
+        None => {
+            let purpose = if args.attach { Purpose::Attach } else { Purpose::Load };
+            project.complete(&mut args.probe, purpose)?;
+            (Firmware::open(&args.files)?, args.probe)
+        }
     };
     let share = args.live.duration.unwrap_or_default().saturating_mul(SLOWNESS);
     let timeout =
@@ -153,7 +159,7 @@ fn drive(script: &Script, args: Args, inputs: &[PathBuf], delivery: &Delivery) -
     let (mut attendant, target) = Attendant::new(script.recipients());
     let (ending, verdicts) = std::thread::scope(|scope| {
         let running = scope.spawn(|| script.drive(target, console(stop.clone()), Some(timeout)));
-        let ending = live::run(options, inputs, firmware, connect, Some(&mut attendant));
+        let ending = live::run(options, &project, inputs, firmware, connect, Some(&mut attendant));
         drop(attendant);
         (ending, running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });

@@ -1,17 +1,18 @@
-//! `ipcscope run` and `ipcscope attach`.
+//! `ipcscope run` and `ipcscope attach`, and a bare `ipcscope`, which is one or the other.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use ipcscope_link::ProbeOptions;
 
-use crate::firmware::{Connection, Firmware};
+use crate::firmware::Firmware;
 use crate::live;
+use crate::project::{Project, Purpose};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The firmware: one ELF for all cores, or one for each, in the cores' order
-    #[arg(required = true, value_name = "ELF")]
+    /// The firmware: one ELF for all cores, or one for each, in the cores' order [default: the project's]
+    #[arg(value_name = "ELF")]
     elfs: Vec<PathBuf>,
 
     #[command(flatten)]
@@ -20,20 +21,35 @@ pub struct Args {
     #[command(flatten, next_help_heading = "Rules")]
     rules: live::rules::Options,
 
+    /// Leave out the project's rules
+    #[arg(long, conflicts_with = "rules", help_heading = "Rules")]
+    no_rules: bool,
+
     #[command(flatten, next_help_heading = "Probe")]
     probe: ProbeOptions,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    trace(args, Firmware::load)
+    trace(args, &Project::find()?, Purpose::Load)
 }
 
 pub fn attach(args: Args) -> Result<()> {
-    trace(args, Firmware::attach)
+    trace(args, &Project::find()?, Purpose::Attach)
 }
 
-fn trace(args: Args, connect: fn(&Firmware, &ProbeOptions) -> Result<Connection>) -> Result<()> {
-    live::trace(args.live, args.rules, &args.elfs, Firmware::open(&args.elfs)?, |firmware| {
+pub fn usual(args: Args, project: &Project) -> Result<()> {
+    let purpose = project.usual_purpose(&args.probe)?;
+    trace(args, project, purpose)
+}
+
+fn trace(mut args: Args, project: &Project, purpose: Purpose) -> Result<()> {
+    let elfs = project.firmware(args.elfs)?;
+    project.complete(&mut args.probe, purpose)?;
+    if !args.no_rules {
+        args.rules.rules = project.rules(args.rules.rules)?;
+    }
+    let connect = if purpose == Purpose::Load { Firmware::load } else { Firmware::attach };
+    live::trace(args.live, args.rules, project, &elfs, Firmware::open(&elfs)?, |firmware| {
         connect(firmware, &args.probe)
     })
 }

@@ -13,6 +13,7 @@ mod logs;
 mod narrator;
 mod past;
 mod probe;
+mod recorder;
 mod roll_call;
 pub mod rules;
 pub mod script;
@@ -27,13 +28,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use ipcscope_dashboards::{Mode, Request, Scene};
-use ipcscope_recording::Writer;
 
 use crate::firmware::{Connection, Firmware};
 use crate::output::{Destination, file_name, tell};
-use crate::project::Project;
+use crate::project::{Project, interface};
 use crate::screen;
 use crate::stop::Stop;
 use deadline::Deadline;
@@ -42,6 +42,7 @@ use host::{Folder, Host, Keyboard};
 use inject::Injector;
 use narrator::Narrator;
 use probe::Probe;
+use recorder::Recorder;
 pub use service::{Bench, Service};
 use session::Session;
 
@@ -54,6 +55,10 @@ pub struct Options {
     /// Record the trace to this .mcap file
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+
+    /// Record only a rolling window: at least this much of the target's time, and up to twice as much
+    #[arg(long, value_name = "DURATION", requires = "record", value_parser = recorder::window)]
+    keep: Option<Duration>,
 
     /// Replace the files to be written if they exist
     #[arg(long)]
@@ -94,6 +99,9 @@ pub struct Options {
 
     #[command(flatten, next_help_heading = "Debugging")]
     debugger: debugger::Options,
+
+    #[command(flatten, next_help_heading = "Interface")]
+    pub interface: interface::Options,
 }
 
 impl Options {
@@ -124,13 +132,15 @@ impl Options {
 pub fn trace(
     options: Options,
     rules: rules::Options,
+    project: &Project,
     inputs: &[PathBuf],
     firmware: Firmware,
     connect: impl FnOnce(&Firmware) -> Result<Connection>,
 ) -> Result<()> {
     let inputs = &Vec::from_iter(inputs.iter().chain(&rules.rules).cloned());
     let mut referee = rules.prepare(&options, inputs)?;
-    let ending = run(options, inputs, firmware, connect, referee.as_mut().map(|it| it as _))?;
+    let ending =
+        run(options, project, inputs, firmware, connect, referee.as_mut().map(|it| it as _))?;
     match referee {
         Some(referee) => referee.conclude(ending),
         None => ending.sum_up(true).and(ending.result),
@@ -141,13 +151,14 @@ pub fn trace(
 /// the end. An error is from before the trace began.
 pub fn run(
     options: Options,
+    project: &Project,
     inputs: &[PathBuf],
     firmware: Firmware,
     connect: impl FnOnce(&Firmware) -> Result<Connection>,
     guest: Option<&mut (dyn Service + Send)>,
 ) -> Result<Ending> {
     let headless = options.is_headless();
-    let (labels, project) = (options.labels.parse()?, Project::find()?);
+    let (labels, preferences) = (options.labels.parse()?, project.preferences(&options.interface)?);
     let stimulus = options.inject.stimulus().map(PathBuf::from);
     let inputs = &Vec::from_iter(inputs.iter().cloned().chain(stimulus));
     let destination = options
@@ -155,6 +166,10 @@ pub fn run(
         .as_ref()
         .map(|path| Destination::check(path, options.force, inputs))
         .transpose()?;
+    if let Some(to) = destination.as_ref().filter(|_| options.keep.is_some()) {
+        // Its folder must take new files, which is better found out now than a window later.
+        to.stage()?;
+    }
     let in_use = inputs.iter().chain(&options.record).cloned().collect();
     let folder = options.host_dir.as_ref().map(|path| Folder::open(path, in_use)).transpose()?;
     let prelude = Arc::default();
@@ -194,7 +209,7 @@ pub fn run(
     let end = end(&services, options.duration);
     let mode = Mode::Live(destination.as_ref().map(|to| file_name(to.path())));
     let mut scene = Scene::new(manifest.clone(), mode);
-    scene.configure(project.diagnosis);
+    scene.configure(project.diagnosis.clone());
     let scene = Mutex::new(scene);
     let conclusions = Mutex::default();
     let result = std::thread::scope(|scope| {
@@ -214,9 +229,7 @@ pub fn run(
         };
         // First, since the rings may be filling already.
         scope.spawn(|| owner.run(send_update, stop));
-        let record = |to: Destination| {
-            anyhow::Ok((Writer::new(to.create()?, &manifest).with_context(|| to.failure())?, to))
-        };
+        let record = |to| Recorder::new(to, &manifest, options.keep);
         let recorder = destination.map(record).transpose()?;
         let (spill, deadline) = (options.past.spill(headless), Deadline::new(options.duration));
         let session = Session { bench, services, recorder, spill, scribe: None, deadline };
@@ -228,7 +241,9 @@ pub fn run(
             Request::Type(line) => _ = send_line.send(line),
             request => _ = send_request.send(request),
         };
-        anyhow::Ok(screen::show_while(scene, stop, request, || session.run(updates, requests)))
+        anyhow::Ok(screen::show_while(scene, preferences, stop, request, || {
+            session.run(updates, requests)
+        }))
     })?;
     Ok(Ending {
         scene: scene.into_inner().unwrap_or_else(PoisonError::into_inner),

@@ -3,19 +3,19 @@
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use ipcscope_dashboards::Request;
 use ipcscope_history::{Scribe, Spill};
 use ipcscope_model::Round;
-use ipcscope_recording::Writer;
 use ipcscope_trace::Activity;
 
 use super::deadline::{Deadline, Verdict};
 use super::past;
 use super::probe::Update;
+use super::recorder::Recorder;
 use super::service::{Bench, Service};
 use crate::failure;
-use crate::output::{Destination, tell};
+use crate::output::tell;
 
 /// How long a request may wait while no round comes.
 const NAP: Duration = Duration::from_millis(20);
@@ -23,7 +23,7 @@ const NAP: Duration = Duration::from_millis(20);
 pub struct Session<'a, 'b> {
     pub bench: Bench<'a>,
     pub services: Vec<&'b mut (dyn Service + Send)>,
-    pub recorder: Option<(Writer, Destination)>,
+    pub recorder: Option<Recorder>,
     pub spill: Option<Spill>,
     /// It is made as the session begins.
     pub scribe: Option<Scribe>,
@@ -60,16 +60,18 @@ impl Session<'_, '_> {
         for service in &mut self.services {
             result = result.and(service.finish(&mut self.bench));
         }
-        let closed = self.recorder.map_or(Ok(()), |(mut writer, to)| {
-            let marked = if is_truncated { writer.cut_short() } else { Ok(()) };
-            marked.and(writer.finish()).with_context(|| to.failure())
+        let closed = self.recorder.map_or(Ok(()), |recorder| {
+            let words = recorder.finish(self.bench.scene().trace().state(), is_truncated)?;
+            words.into_iter().for_each(|words| self.bench.conclude(words));
+            Ok(())
         });
         closed.and(result)
     }
 
     fn begin(&mut self) -> Result<()> {
         self.services.iter_mut().try_for_each(|service| service.begin(&mut self.bench))?;
-        self.scribe = past::begin(&self.bench.scene(), self.spill, self.recorder.is_some());
+        let takes_checkpoints = self.recorder.as_ref().is_some_and(Recorder::takes_checkpoints);
+        self.scribe = past::begin(&self.bench.scene(), self.spill, takes_checkpoints);
         Ok(self.bench.probe.with(|link| link.start())?)
     }
 
@@ -88,9 +90,7 @@ impl Session<'_, '_> {
             .services
             .iter_mut()
             .try_for_each(|service| service.annotate(&mut self.bench, &mut round));
-        if let Some((writer, to)) = &mut self.recorder {
-            writer.push(&round).with_context(|| to.failure())?;
-        }
+        self.recorder.iter_mut().try_for_each(|recorder| recorder.push(&round))?;
         let host_time = round.host_time;
         self.scribe.iter_mut().for_each(|scribe| scribe.push(&round));
         self.bench.scene().push_watched(round, |state, event| {
@@ -106,8 +106,10 @@ impl Session<'_, '_> {
             let scene = self.bench.scene();
             scribe.end_round(scene.decoder(), scene.trace(), || None)
         });
-        if let Some((checkpoint, (writer, to))) = checkpoint.zip(self.recorder.as_mut()) {
-            writer.checkpoint(&checkpoint).with_context(|| to.failure())?;
+        if let Some(recorder) = &mut self.recorder {
+            checkpoint.iter().try_for_each(|checkpoint| recorder.checkpoint(checkpoint))?;
+            let scene = self.bench.scene();
+            recorder.follow(scene.decoder(), scene.trace());
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Standard output, standard error, and files that must not replace anything unasked.
 
 mod progress;
+mod staged;
 
 use std::fmt::{self, Display};
 use std::fs::File;
@@ -12,6 +13,7 @@ use ipcscope_model::printable;
 use same_file::Handle;
 
 pub use progress::Progress;
+pub use staged::Staged;
 
 /// Whoever read standard output has closed it.
 #[derive(Debug)]
@@ -101,6 +103,19 @@ impl Destination {
     pub fn create(&self) -> Result<File> {
         let file = if self.force { File::create(&self.path) } else { File::create_new(&self.path) };
         file.with_context(|| self.failure())
+    }
+
+    /// Fails unless a whole file can take its place, as none can a pipe's or a device's.
+    pub fn check_replaceable(&self) -> Result<()> {
+        let (path, shown) = (&self.path, self.path.display());
+        ensure!(!path.exists() || path.is_file(), "{shown} is not a plain file; name one");
+        Ok(())
+    }
+
+    /// Like [`create`](Self::create), but it is left as it is until all has been written.
+    pub fn stage(&self) -> Result<Staged> {
+        self.check_replaceable()?;
+        Staged::new(&self.path, self.force)
     }
 
     /// What to say when writing fails.

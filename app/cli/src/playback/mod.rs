@@ -37,11 +37,16 @@ impl Recording {
             .with_context(|| format!("cannot read {shown}"))
     }
 
-    pub fn bundled(name: &str, bytes: Vec<u8>, limit: Option<Duration>) -> Result<Self> {
+    pub fn bundled(
+        name: &str,
+        bytes: Vec<u8>,
+        limit: Option<Duration>,
+        project: Project,
+    ) -> Result<Self> {
         let size = bytes.len() as u64;
         Ok(Self {
             limit,
-            ..Self::new(name.to_owned(), size, Box::new(Cursor::new(bytes)), Project::find()?)?
+            ..Self::new(name.to_owned(), size, Box::new(Cursor::new(bytes)), project)?
         })
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use ipcscope_dashboards::{Mode, Notice, Request, Scene};
+use ipcscope_dashboards::{Mode, Notice, Preferences, Request, Scene};
 use ipcscope_export::TRUNCATED;
 
 use super::{Recording, has_reached};
@@ -17,12 +17,13 @@ const NAP: Duration = Duration::from_millis(50);
 
 impl Recording {
     /// Plays it into `scene` in the terminal interface, and gives that back once the user quits.
-    pub fn show(mut self, scene: Scene) -> Result<Scene> {
+    pub fn show(mut self, scene: Scene, preferences: Preferences) -> Result<Scene> {
         let (scene, stop, (send, requests)) =
             (Mutex::new(scene), Stop::on_signal()?, mpsc::channel());
         let (shown, stopped) = (&scene, &stop);
         screen::show_while(
             &scene,
+            preferences,
             &stop,
             |request| _ = send.send(request),
             move || self.play(shown, stopped, &requests),

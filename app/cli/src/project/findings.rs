@@ -8,14 +8,14 @@ use ipcscope_trace::{Config, FindingKind, Limits, Silence};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table, written `[findings]`")]
 pub struct Written {
     silence: Vec<WrittenSilence>,
     limits: BTreeMap<Spanned<String>, Spanned<Value>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with a `kind`, under `[[findings.silence]]`")]
 struct WrittenSilence {
     kind: Spanned<String>,

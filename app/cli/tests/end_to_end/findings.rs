@@ -146,7 +146,7 @@ fn a_mistake_in_the_configuration_is_pointed_at() {
         ("[findings.limits]\nmaskd = \"1ms\"", [":2:1", "did you mean `masked`?"]),
         ("[findings.limits]\nmasked = 5", [":2:10", "a limit is a time"]),
         ("[findings.limits]\nmasked = \"5\"", [":2:10", "has no unit"]),
-        ("[findings\n", ["ipcscope.toml:1:", "docs/findings.md"]),
+        ("[findings\n", ["ipcscope.toml:1:", "docs/configuration.md"]),
     ] {
         let project = Project::new(config);
         let (_, error) =

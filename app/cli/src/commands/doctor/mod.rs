@@ -14,11 +14,12 @@ use ipcscope_model::counted;
 use crate::failure::Failure;
 use crate::firmware::Firmware;
 use crate::output::emit;
+use crate::project::{Project, Purpose};
 use checkup::{Checkup, Level};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The firmware to check: one ELF for all cores, or one for each, in the cores' order
+    /// The firmware to check: one ELF for all cores, or one for each, in the cores' order [default: the project's]
     #[arg(value_name = "ELF")]
     elfs: Vec<PathBuf>,
 
@@ -30,7 +31,10 @@ pub struct Args {
     probe: ProbeOptions,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
+    let project = Project::find()?;
+    args.elfs = project.elfs(args.elfs);
+    project.complete(&mut args.probe, Purpose::Examine)?;
     let mut checkup = Checkup::default();
     let chip = check_chip(&mut checkup, &args.probe);
     check_qemu(&mut checkup, chip.as_ref());

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use ipcscope_export::{METADATA, is_ctf_file};
 
-use super::staged::Staged;
+use crate::output::Staged;
 use crate::output::file_name;
 
 /// Enough of a file to tell whose it is.

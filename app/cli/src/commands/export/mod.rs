@@ -2,7 +2,6 @@
 
 mod folder;
 mod sink;
-mod staged;
 
 use std::path::{Path, PathBuf};
 

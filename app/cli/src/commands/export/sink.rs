@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use ipcscope_export::Pending;
 
 use super::folder::Folder;
-use super::staged::Staged;
+use crate::output::Staged;
 use crate::output::{Destination, emit, emit_unseen};
 use crate::stop::Stop;
 

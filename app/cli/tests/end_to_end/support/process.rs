@@ -14,9 +14,11 @@ pub fn ipcscope(arguments: &[&str]) -> Command {
     command.args(arguments).stdin(Stdio::null());
     // A long recording makes a key there.
     command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
-    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("PROBE_RS_")) {
+    let is_option = |name: &str| name.starts_with("PROBE_RS_") || name.starts_with("IPCSCOPE_");
+    for (name, _) in std::env::vars().filter(|(name, _)| is_option(name)) {
         command.env_remove(name);
     }
+    command.env("IPCSCOPE_CONFIG", "");
     command
 }
 

@@ -38,6 +38,19 @@ impl Staged {
         self.file.as_file().write_all(bytes).with_context(|| failure(&self.path))
     }
 
+    /// Another handle on it, which is still good once it has its name.
+    pub fn file(&self) -> Result<File> {
+        self.file.as_file().try_clone().with_context(|| failure(&self.path))
+    }
+
+    /// Gives it its name, and has that outlast a power cut where the system can.
+    pub fn complete_durably(self) -> Result<()> {
+        let folder = self.file.path().with_file_name(".");
+        self.complete()?;
+        _ = File::open(folder).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+
     pub fn complete(self) -> Result<()> {
         let Self { file, path, replace } = self;
         let named = if replace { file.persist(&path) } else { file.persist_noclobber(&path) };

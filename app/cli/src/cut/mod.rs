@@ -1,0 +1,126 @@
+//! Saves a range of a trace as a recording that stands alone.
+//!
+//! One pass finds how far back the range's events `reach`. A second plays up to there, and then
+//! copies rounds to an `excerpt`.
+
+mod excerpt;
+mod reach;
+mod reel;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use ipcscope_model::{Nanos, counted};
+use ipcscope_trace::{Keepsakes, Opening, State};
+
+use crate::output::{Destination, Staged};
+pub use excerpt::Excerpt;
+use reach::Reach;
+pub use reel::{FileReel, Reel};
+
+/// What was saved. It is shown as a sentence.
+pub struct Saved {
+    path: PathBuf,
+    range: RangeInclusive<u64>,
+    events: u64,
+    offset_ns: u64,
+    /// The trace no longer had all that led up to the range.
+    is_short: bool,
+}
+
+/// Saves `range`, in the trace's nanoseconds. `rewind` gives a reel at the oldest round there is,
+/// and what is known from before that. The file appears whole or not at all.
+pub fn save<R: Reel>(
+    rewind: impl Fn() -> Result<(R, Keepsakes)>,
+    range: RangeInclusive<u64>,
+    to: &Destination,
+) -> Result<Saved> {
+    let (from, until) = (Nanos(*range.start()), Nanos(*range.end()));
+    ensure!(!range.is_empty(), "the range would end at {until}, before {from}; swap its ends");
+    to.check_replaceable()?;
+    let (reel, keepsakes) = rewind()?;
+    let Reach { mut starts, events, end_ns } = Reach::find(reel, keepsakes, &range)?;
+    let range = *range.start()..=end_ns.min(*range.end());
+    ensure!(
+        !range.is_empty(),
+        "the trace ends before {from}; give a time up to {end_ns}ns, which is {}",
+        Nanos(end_ns)
+    );
+    let (mut reel, opening, is_short) = loop {
+        let ((mut reel, keepsakes), start) = (rewind()?, starts.pop());
+        if start.is_none() && reel.is_at_start() {
+            break (reel, None, false);
+        }
+        let opening = open(&mut reel, keepsakes, start)?;
+        if opening.is_some() || start.is_none() {
+            let lost = "the history no longer has that range; save sooner, or use --record";
+            break (reel, Some(opening.context(lost)?), start.is_none());
+        }
+    };
+    let offset_ns = opening.as_ref().map_or(0, |opening| opening.offset_ns);
+    let staged = to.stage()?;
+    copy(&mut reel, opening, &range, &staged).with_context(|| to.failure())?;
+    staged.complete()?;
+    Ok(Saved { path: to.path().into(), range, events, offset_ns, is_short })
+}
+
+/// The opening at this time of the host's, or else the first that there is.
+fn open(
+    reel: &mut impl Reel,
+    mut keepsakes: Keepsakes,
+    start: Option<Duration>,
+) -> Result<Option<Opening>> {
+    while let Some(round) = reel.play(&mut |_, _| {})? {
+        keepsakes.gather(&round);
+        if start.is_none_or(|start| round.host_time >= start) {
+            let opening = Opening::new(reel.decoder(), reel.trace(), &keepsakes);
+            if opening.is_some() || start.is_some() {
+                return Ok(opening);
+            }
+        }
+    }
+    Ok(None)
+}
+
+fn copy(
+    reel: &mut impl Reel,
+    opening: Option<Opening>,
+    range: &RangeInclusive<u64>,
+    staged: &Staged,
+) -> Result<()> {
+    let mut excerpt = Excerpt::new(staged.file()?, reel.manifest(), opening, *range.start())?;
+    while !has_passed(reel.trace().state(), range) {
+        let round = reel.play(&mut |_, _| {})?;
+        round.iter().try_for_each(|round| excerpt.push(round))?;
+        excerpt.note_findings(reel.trace().state());
+        if round.is_none() {
+            return excerpt.finish(reel.is_truncated());
+        }
+    }
+    excerpt.finish(false)
+}
+
+/// Whether all of `range` has been given out, however another trace would align the clocks.
+fn has_passed(state: &State, range: &RangeInclusive<u64>) -> bool {
+    state.now_ns > range.end().saturating_add(state.skew_ns)
+}
+
+impl fmt::Display for Saved {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [from, to] = [self.range.start(), self.range.end()].map(|ns| Nanos(*ns));
+        let (events, path): (_, &Path) = (counted(self.events, "event"), &self.path);
+        write!(f, "Saved {from} to {to} ({events}) in {}", path.display())?;
+        if self.offset_ns != 0 {
+            write!(f, ", whose times count from {}", Nanos(self.offset_ns))?;
+        }
+        if self.is_short {
+            write!(f, "; the history had dropped some of what led up to it")?;
+        }
+        write!(f, ".")
+    }
+}

@@ -1,0 +1,166 @@
+//! Random ranges of recordings of real firmware, against the recordings themselves.
+
+use std::collections::BTreeSet;
+
+use ipcscope_model::{Event, Kind};
+use ipcscope_trace::{FindingKind, Severity, Subject};
+
+use super::*;
+use crate::stop::Stop;
+
+/// For each recording. `IPCSCOPE_TEST_CUTS` asks for a longer search.
+const CUTS: u64 = 2;
+
+/// What must not change of an event, by names, as ids depend on what a trace has seen first.
+#[derive(Clone, Debug, PartialEq)]
+struct Seen {
+    time_ns: u64,
+    core: u8,
+    facts: String,
+    latency_ns: Option<u64>,
+    /// Its channel's depth after it, if that is known.
+    depth: Option<u64>,
+}
+
+fn open(path: &Path) -> FileReel {
+    FileReel::open(path, &Default::default(), &Stop::default()).unwrap()
+}
+
+fn see(state: &State, event: &Event) -> Seen {
+    let subjects = [
+        event.channel.map(Subject::Channel),
+        event.pool.map(Subject::Pool),
+        event.context.map(Subject::Context),
+    ];
+    let names = subjects.map(|subject| subject.map(|it| state.name(it)));
+    let source = event.source.map(|id| &state.sources[id.index()]);
+    let is_typed = event.channel.is_some_and(|id| state.channel_type(id).is_some());
+    let Event { descriptor, len, payload, injected, checksum, .. } = event;
+    let facts = (event.kind.name(), names, descriptor, len, payload, injected, checksum);
+    let moves = event.channel.filter(|_| matches!(event.kind, Kind::Put | Kind::Get));
+    Seen {
+        time_ns: event.time_ns,
+        core: event.core,
+        facts: format!("{facts:?} {source:?} {is_typed}"),
+        latency_ns: event.latency.map(|latency| latency.ns),
+        depth: moves.and_then(|id| state.channels[id.index()].depth()),
+    }
+}
+
+fn play(path: &Path) -> (Vec<Seen>, FileReel) {
+    let (mut reel, mut seen) = (open(path), Vec::new());
+    while reel.play(&mut |state, event| seen.push(see(state, event))).unwrap().is_some() {}
+    (seen, reel)
+}
+
+fn cut(path: &Path, range: RangeInclusive<u64>, output: &Path) -> Saved {
+    let rewind = || Ok((open(path), Keepsakes::new(open(path).manifest().cores())));
+    save(rewind, range, &Destination::check(output, true, &[]).unwrap()).unwrap()
+}
+
+fn findings(state: &State) -> BTreeSet<(FindingKind, Severity, &str)> {
+    state.findings.iter().map(|it| (it.kind, it.severity, state.name(it.subject))).collect()
+}
+
+/// Says how a cut of `range` differs from the whole, if it does.
+fn compare(
+    path: &Path,
+    (all, whole): &(Vec<Seen>, FileReel),
+    range: RangeInclusive<u64>,
+    output: &Path,
+) -> Result<()> {
+    let saved = cut(path, range.clone(), output);
+    let ((mut kept, part), whole) = (play(output), whole.trace().state());
+    let part = part.trace().state();
+    kept.iter_mut().for_each(|event| event.time_ns += saved.offset_ns);
+    for core in 0..whole.cores.len() as u8 {
+        let wanted = all.iter().filter(|it| it.core == core && range.contains(&it.time_ns));
+        let kept = kept.iter().filter(|it| it.core == core);
+        if whole.skew_ns != 0 {
+            // Separate clocks are aligned anew, so only the order of each core's events holds.
+            let wanted = Vec::from_iter(wanted.map(|it| &it.facts));
+            let kept = Vec::from_iter(kept.map(|it| &it.facts));
+            let is_kept = wanted.is_empty() || kept.windows(wanted.len()).any(|it| it == wanted);
+            ensure!(is_kept, "core {core} has other events");
+            continue;
+        }
+        let mut kept = kept.filter(|it| range.contains(&it.time_ns));
+        for wanted in wanted {
+            let found = kept.next();
+            ensure!(found == Some(wanted), "{wanted:?} became {found:?}");
+        }
+        ensure!(kept.next().is_none(), "core {core} has gained events");
+    }
+    let (known, found) = (findings(whole), findings(part));
+    ensure!(found.is_subset(&known), "{found:?} are not all among {known:?}");
+    for finding in whole.findings.iter().filter(|it| range.contains(&it.time_ns)) {
+        let is_found = found.iter().any(|it| it.0 == finding.kind);
+        ensure!(is_found || finding.recalled(whole, 0).is_none(), "{} is gone", finding.message);
+    }
+    for channel in part.channels.iter().filter(|it| !it.deleted) {
+        let Some(own) = whole.channels.iter().find(|it| it.name == channel.name) else { continue };
+        let (name, most) = (&channel.name, channel.depth_max);
+        ensure!(most <= own.depth_max, "{name} is {most} deep, and was {}", own.depth_max);
+        let [totals, own] = [channel, own].map(|it| (it.sent, it.received, it.depth()));
+        let has_restarted =
+            all.iter().filter(|it| it.facts.starts_with("(\"boot")).count() > whole.cores.len();
+        let is_made_anew = all.iter().any(|it| it.facts.starts_with("(\"delete"));
+        let is_comparable = *range.end() == u64::MAX && !has_restarted && !is_made_anew;
+        ensure!(!is_comparable || totals == own, "{name} has {totals:?}, and had {own:?}");
+    }
+    Ok(())
+}
+
+/// The committed recordings, and the gallery's, which are unpacked into `folder`.
+fn recordings(folder: &Path) -> Vec<PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let archive = std::fs::read(root.join("assets/gallery.tar.zst")).unwrap();
+    tar::Archive::new(zstd::Decoder::new(&archive[..]).unwrap()).unpack(folder).unwrap();
+    let committed = ["../../tests/recordings/v2", "../../dashboards/tests/recordings", "assets"];
+    let folders = committed.map(|it| root.join(it)).into_iter().chain([folder.into()]);
+    let files = folders.flat_map(|it| it.read_dir().unwrap()).map(|entry| entry.unwrap().path());
+    let recordings = files.filter(|path| path.extension().is_some_and(|it| it == "mcap"));
+    BTreeSet::from_iter(recordings).into_iter().collect()
+}
+
+#[test]
+fn a_range_has_the_events_depths_and_findings_of_the_whole() {
+    let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(8));
+    let cuts = std::env::var("IPCSCOPE_TEST_CUTS").map_or(CUTS, |it| it.parse().unwrap());
+    let (output, mut differences) = (folder.path().join("cut"), Vec::new());
+    for path in recordings(folder.path()) {
+        let whole = play(&path);
+        let end_ns = whole.1.trace().state().now_ns;
+        for turn in 0..cuts {
+            // Times that are near an event find the bursts, and others the silences.
+            let near = whole.0[random.usize(..whole.0.len())].time_ns;
+            let from = if random.bool() { near } else { random.u64(..end_ns) };
+            let to = if turn % 2 == 0 { random.u64(from..=end_ns) } else { u64::MAX };
+            if let Err(difference) = compare(&path, &whole, from..=to, &output) {
+                let name = crate::output::file_name(&path);
+                differences.push(format!("{name} {from}..={to}: {difference}"));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+#[test]
+fn damage_stays_a_gap_and_a_cut_can_be_cut_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let [damaged, first, second] = ["damaged", "first", "second"].map(|it| folder.path().join(it));
+    let whole =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/recordings/v2/pipeline.mcap");
+    let mut bytes = std::fs::read(whole).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 0xff;
+    std::fs::write(&damaged, bytes).unwrap();
+    let played = play(&damaged);
+    assert!(played.1.trace().state().blind_spots.is_damaged());
+    compare(&damaged, &played, 200_000_000..=u64::MAX, &first).unwrap();
+    let part = play(&first);
+    assert!(part.1.trace().state().blind_spots.is_damaged());
+    assert_eq!(part.1.trace().state().lost(), played.1.trace().state().lost());
+    let end_ns = part.1.trace().state().now_ns;
+    compare(&first, &part, end_ns - 50_000_000..=u64::MAX, &second).unwrap();
+}
