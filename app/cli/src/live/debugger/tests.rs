@@ -63,7 +63,7 @@ fn debug(script: impl FnOnce(&User<'_>)) {
         conclusions,
     };
     let (services, deadline) = (vec![&mut debugger as _], Deadline::new(None));
-    let session = Session { bench, services, recorder: None, deadline };
+    let session = Session { bench, services, recorder: None, spill: None, scribe: None, deadline };
     std::thread::scope(|scope| {
         let _stop = stop.when_dropped();
         scope.spawn(|| owner.run(send_update, stop));
