@@ -10,21 +10,18 @@ use crate::checkpoint::{Checkpoint, Head};
 use crate::index::{Held, Stretch};
 use crate::overview::{Summariser, Summary};
 use crate::seal::Seal;
+use crate::spacing::{work_to_analyse, work_to_decode};
 use crate::{Mark, Spacing};
 
 /// How often the summary of a stretch that still grows is renewed.
 const REFRESH: Duration = Duration::from_millis(100);
-
-/// What tables and notes count as, in bytes.
-const TABLE_ENTRY_BYTES: usize = 64;
-const NOTE_BYTES: usize = 256;
 
 pub(crate) struct Cutter {
     spacing: Spacing,
     summariser: Summariser,
     start: Mark,
     pub end: Mark,
-    bytes: u64,
+    work: u64,
     /// When the summary was last given out, and how far it went.
     shown: (Duration, Mark),
 }
@@ -32,18 +29,13 @@ pub(crate) struct Cutter {
 impl Cutter {
     pub fn new(spacing: Spacing, start: Mark, state: &State) -> Self {
         let (summariser, shown) = (Summariser::new(state), (Duration::ZERO, start));
-        Self { spacing, summariser, start, end: start, bytes: 0, shown }
+        Self { spacing, summariser, start, end: start, work: 0, shown }
     }
 
     /// Comes before the round's events.
     pub fn begin_round(&mut self, round: &Round) {
         self.end.rounds += 1;
-        for core in &round.cores {
-            let entries = core.tables.as_ref().map_or(0, |it| it.points.len() + it.objects.len());
-            let bytes =
-                core.bytes.len() + entries * TABLE_ENTRY_BYTES + core.notes.len() * NOTE_BYTES;
-            self.bytes += bytes as u64;
-        }
+        self.work += work_to_decode(round);
     }
 
     #[inline]
@@ -53,9 +45,9 @@ impl Cutter {
 
     /// Says whether the stretch should end here.
     pub fn end_round(&mut self, state: &State) -> bool {
+        self.work += work_to_analyse(self.end, state);
         self.end = Mark::new(state, self.end.rounds);
-        let Self { start, end, .. } = self;
-        self.spacing.is_reached(end.events - start.events, end.rounds - start.rounds, self.bytes)
+        self.work >= self.spacing.0
     }
 
     /// How the stretch has grown, with a new summary if that is due by the clock `now`.

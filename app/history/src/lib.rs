@@ -19,6 +19,7 @@ mod scribe;
 mod seal;
 mod shelf;
 mod source;
+mod spacing;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -29,11 +30,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use history::{History, Moment};
 pub use index::{Extent, Stretch};
 pub use mark::{At, Mark};
-pub use options::{Options, Passenger, Spacing};
+pub use options::{Options, Passenger};
 pub use player::{Player, Step};
 pub use scribe::{Scribe, Spill};
 pub use seal::Key;
 pub use source::Source;
+pub use spacing::Spacing;
 
 /// Why a history has no answer.
 #[derive(Debug, thiserror::Error)]

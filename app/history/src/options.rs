@@ -7,7 +7,7 @@ use std::time::Duration;
 use ipcscope_model::Event;
 use ipcscope_trace::{Config, State};
 
-use crate::Key;
+use crate::{Key, Spacing};
 
 /// How a history is made.
 #[derive(Default)]
@@ -33,30 +33,4 @@ pub trait Passenger: Any + Send + Sync {
     fn end_round(&mut self, state: &State);
     /// A copy.
     fn fork(&self) -> Box<dyn Passenger>;
-}
-
-/// How much work there is between two checkpoints, which is the most that a seek has to do.
-#[derive(Clone, Copy, Debug)]
-pub struct Spacing(u64);
-
-impl Spacing {
-    /// What a round costs to play even if it is empty, in events.
-    const ROUND_COST: u64 = 16;
-    /// How many bytes cost as much as one event. This also bounds a stretch's size.
-    const BYTES_PER_EVENT: u64 = 8;
-
-    /// As much as playing this many events.
-    pub fn events(events: u64) -> Self {
-        Self(events)
-    }
-
-    pub(crate) fn is_reached(self, events: u64, rounds: u64, bytes: u64) -> bool {
-        events.max(bytes / Self::BYTES_PER_EVENT) + rounds * Self::ROUND_COST >= self.0
-    }
-}
-
-impl Default for Spacing {
-    fn default() -> Self {
-        Self(400_000)
-    }
 }
