@@ -161,6 +161,7 @@ impl Dashboard {
             Leaf::Placed(place) => {
                 let named = self.preferences.layouts[self.frame.layout].panels[place].named;
                 (self.frame.placed, self.view) = (place, named.home);
+                self.select_in_scope();
                 named.draw
             }
         };

@@ -4,9 +4,10 @@ use std::sync::{Mutex, PoisonError};
 
 use ipcscope_model::{ChannelId, Event, PoolId};
 use ipcscope_query::{Filter, Truth};
-use ipcscope_trace::State;
+use ipcscope_trace::{Channel, State};
 use wildmatch::WildMatch;
 
+use crate::Dashboard;
 use crate::kept::is_gap;
 
 /// An empty list of names admits all.
@@ -86,6 +87,30 @@ impl Scope {
 
     fn with_filter<T>(&self, then: impl FnOnce(&mut Filter) -> T) -> Option<T> {
         Some(then(&mut self.filter.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+}
+
+impl Dashboard {
+    /// The selected core, or if `scope` leaves that out, the first that it has.
+    pub(crate) fn core_in(&self, scope: &Scope) -> Option<usize> {
+        let mut cores = [self.selection.core].into_iter().chain(0..self.state().cores.len());
+        cores.find(|&core| core < self.state().cores.len() && scope.has_core(self.state(), core))
+    }
+
+    /// Likewise.
+    pub(crate) fn channel_in(&self, scope: &Scope) -> Option<(ChannelId, &Channel)> {
+        let state = self.state();
+        self.channel().filter(|&(id, _)| scope.has_channel(state, id)).or_else(|| {
+            let id = state.channel_order().into_iter().find(|&id| scope.has_channel(state, id))?;
+            Some((id, &state.channels[id.index()]))
+        })
+    }
+
+    /// Moves the selection into what the focused panel shows.
+    pub(crate) fn select_in_scope(&mut self) {
+        let (core, channel) = (self.core_in(self.scope()), self.channel_in(self.scope()));
+        self.selection.channel = channel.map_or(self.selection.channel, |(id, _)| id.index());
+        self.selection.core = core.unwrap_or(self.selection.core);
     }
 }
 

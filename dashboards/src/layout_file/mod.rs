@@ -17,7 +17,11 @@ use crate::{Dashboard, theme};
 /// The overview's place among the layouts.
 pub const OVERVIEW: usize = 0;
 
-const SHIPPED: &[(&str, &str)] = &[("overview", include_str!("../../layouts/overview.toml"))];
+const SHIPPED: &[(&str, &str)] = &[
+    ("overview", include_str!("../../layouts/overview.toml")),
+    ("memory", include_str!("../../layouts/memory.toml")),
+    ("faults", include_str!("../../layouts/faults.toml")),
+];
 
 pub fn shipped() -> Vec<Layout> {
     let parse = |&(name, text)| Layout::parse(name, &Source::new(name, text));

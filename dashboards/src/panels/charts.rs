@@ -1,7 +1,7 @@
 //! Charts of the selected core or channel.
 
 use ipcscope_model::Nanos;
-use ipcscope_trace::{Channel, SAMPLE_NS, State};
+use ipcscope_trace::{Channel, Core, SAMPLE_NS, State};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
@@ -14,8 +14,7 @@ use crate::{Dashboard, theme, words};
 const LEAST_BARS: usize = 16;
 
 pub fn load(dashboard: &Dashboard, pane: &mut Pane) {
-    let (state, index) = (dashboard.state(), dashboard.selection.core);
-    let Some(core) = state.cores.get(index) else { return };
+    let Some((state, index, core)) = core(dashboard, pane) else { return };
     pane.title(format!("Load of {}", core.name));
     if core.load(state.now_ns).is_none() {
         return pane.explain("Unknown: trace this core's idling to see its load.");
@@ -24,8 +23,7 @@ pub fn load(dashboard: &Dashboard, pane: &mut Pane) {
 }
 
 pub fn core_events(dashboard: &Dashboard, pane: &mut Pane) {
-    let (state, index) = (dashboard.state(), dashboard.selection.core);
-    let Some(core) = state.cores.get(index) else { return };
+    let Some((state, index, core)) = core(dashboard, pane) else { return };
     pane.title(format!("Event rate of {}", core.name));
     history(pane, &series::events(state, core), theme::core(index), words::rate);
 }
@@ -39,7 +37,8 @@ pub fn traffic(dashboard: &Dashboard, pane: &mut Pane) {
 pub fn all_traffic(dashboard: &Dashboard, pane: &mut Pane) {
     let state = dashboard.state();
     let add = |a: Vec<f64>, b: Vec<f64>| a.iter().zip(b).map(|(a, b)| a + b).collect();
-    let sum = state.channels.iter().map(|channel| series::traffic(state, channel)).reduce(add);
+    let ids = state.channel_order().into_iter().filter(|&id| pane.scope.has_channel(state, id));
+    let sum = ids.map(|id| series::traffic(state, &state.channels[id.index()])).reduce(add);
     history(
         pane.title("Rate of all channels"),
         &sum.unwrap_or_default(),
@@ -57,7 +56,7 @@ pub fn depth(dashboard: &Dashboard, pane: &mut Pane) {
 /// One bar for each of the channel's newest messages.
 pub fn latency(dashboard: &Dashboard, pane: &mut Pane) {
     titled(dashboard, pane, "Latency");
-    let Some((id, _)) = dashboard.channel() else { return };
+    let Some((id, _)) = dashboard.channel_in(pane.scope) else { return };
     let events = dashboard.moment().kept.of_channel(id).rev();
     let latencies = events.filter_map(|event| Some(event.latency?.ns as f64));
     let mut values: Vec<_> = latencies.take(chart::room(pane)).collect();
@@ -73,13 +72,22 @@ pub fn latency(dashboard: &Dashboard, pane: &mut Pane) {
     span(pane, count);
 }
 
+/// The core to chart, or else it says that there is none.
+fn core<'a>(dashboard: &'a Dashboard, pane: &mut Pane) -> Option<(&'a State, usize, &'a Core)> {
+    let Some(index) = dashboard.core_in(pane.scope) else {
+        pane.title("Cores").explain("No core has that name or id.");
+        return None;
+    };
+    Some((dashboard.state(), index, &dashboard.state().cores[index]))
+}
+
 /// Names the pane after the selected channel, or says that there is none.
 fn titled<'a>(
     dashboard: &'a Dashboard,
     pane: &mut Pane,
     figure: &str,
 ) -> Option<(&'a State, &'a Channel)> {
-    let Some((_, channel)) = dashboard.channel() else {
+    let Some((_, channel)) = dashboard.channel_in(pane.scope) else {
         pane.title(figure).explain(channels::NO_CHANNELS);
         return None;
     };

@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use ipcscope_dashboards::{Dashboard, Effect, Mode, Scene};
+use ipcscope_dashboards::{Dashboard, Effect, Mode, Preferences, Scene};
 use ipcscope_model::{Manifest, Round};
 use ipcscope_recording::Reader;
 use ipcscope_sim::{Crowd, Tour};
@@ -64,6 +64,13 @@ impl Desk {
         desk.scene.mode = Mode::Replay(format!("{name}.mcap"), 1.0);
         desk.play(1.0);
         desk
+    }
+
+    /// As it would have opened with `preferences`.
+    pub fn preferring(mut self, preferences: Preferences) -> Self {
+        self.dashboard = Dashboard::with(&self.scene, preferences);
+        self.play(0.0);
+        self
     }
 
     /// Plays this share of the rounds that are left.

@@ -3,9 +3,13 @@
 mod appearance;
 mod debug;
 mod desk;
+mod docs;
 mod findings;
 mod keys;
+mod layouts;
+mod mouse;
 mod prompt;
+mod rebinding;
 mod rules;
 mod tables;
 mod tour;
@@ -32,14 +36,7 @@ fn assert_screens(name: &str, desk: &Desk) {
 #[test]
 fn every_view_of_a_healthy_system() {
     let mut desk = Desk::replayed("pipeline");
-    // The views of parts that it does not use say so, which a small screen shows well enough.
-    for view in [View::Calls, View::System, View::Console] {
-        desk.press(&digit(view));
-        let name = format!("pipeline_{}_80x24", view.title().to_lowercase());
-        assert_snapshot!(name, desk.screen(SMALL));
-    }
-    use View::*;
-    for view in [Overview, Cores, Channels, Queues, Descriptors, Traps, Events, Tasks] {
+    for view in View::ALL {
         desk.press(&digit(view));
         assert_screens(&format!("pipeline_{}", view.title().to_lowercase()), &desk);
     }
@@ -111,6 +108,22 @@ fn no_size_is_too_small() {
         for keys in keys.split(' ') {
             desk.press(keys);
             for size in sizes.clone() {
+                assert_eq!(desk.screen(size).lines().count(), usize::from(size.1));
+            }
+        }
+    }
+}
+
+#[test]
+fn no_size_is_too_small_for_any_view_or_layout_or_what_lies_over_it() {
+    let sizes = [(1, 1), (1, 30), (2, 6), (4, 8), (7, 9), (20, 12), (80, 1), (80, 7), (150, 4)];
+    let preferences = ipcscope_dashboards::Preferences::default();
+    let layouts = preferences.layouts().iter().map(|layout| format!("D{}\n", layout.name()));
+    let places = Vec::from_iter(View::ALL.map(digit).into_iter().chain(layouts));
+    for mut desk in [Desk::live("trap"), Desk::replayed("trap")] {
+        for keys in places.iter().flat_map(|place| [place, "z]", "?", "V", "\x1b"]) {
+            desk.press(keys);
+            for size in sizes {
                 assert_eq!(desk.screen(size).lines().count(), usize::from(size.1));
             }
         }

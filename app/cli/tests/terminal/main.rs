@@ -114,6 +114,22 @@ fn a_replay_plays_to_its_end_and_takes_no_injection() {
 }
 
 #[test]
+fn the_mouse_clicks_a_tab_and_can_be_left_to_the_terminal() {
+    let mut terminal = Terminal::run(ipcscope(&["replay", TRAP_RECORDING]));
+    terminal.wait_for(&["Cores▸"]);
+    let tabs = terminal.screen().rows(0, 80).nth(2).unwrap();
+    let column = tabs[..tabs.find("Cores▸").unwrap()].chars().count() + 1;
+    terminal.press(&format!("\x1b[<0;{column};3M\x1b[<0;{column};3m"));
+    terminal.wait_for(&["Events of app"]);
+    for is_reported in [false, true] {
+        terminal.press("\x14");
+        terminal.wait_until("Ctrl-T take effect", |it| it.reports_mouse() == is_reported);
+    }
+    terminal.press("q");
+    assert!(terminal.wait_until_restored().success());
+}
+
+#[test]
 fn signals_restore_the_terminal() {
     for signal in [Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP] {
         let mut terminal = live_demo();

@@ -46,6 +46,10 @@ impl Terminal {
         self.emulator.screen()
     }
 
+    pub fn reports_mouse(&self) -> bool {
+        self.screen().mouse_protocol_mode() != vt100::MouseProtocolMode::None
+    }
+
     pub fn press(&mut self, keys: &str) {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
     }
@@ -101,6 +105,7 @@ impl Terminal {
             !terminal.screen().alternate_screen() && !terminal.screen().hide_cursor()
         });
         self.wait_until("plain pasting", |terminal| !terminal.screen().bracketed_paste());
+        self.wait_until("the mouse let go", |terminal| !terminal.reports_mouse());
         assert_eq!(modes(&self.pty), self.first_modes);
         self.child.wait().unwrap()
     }
