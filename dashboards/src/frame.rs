@@ -115,7 +115,7 @@ impl Dashboard {
         match self.layout() {
             _ if !self.frame.is_zoomed => {}
             Some(layout) => all = (0..layout.panels.len()).map(Leaf::Placed).collect(),
-            None => all.extend(self.all_tiles(VAST).leaves(VAST)),
+            None => all = [self.all_tiles(VAST).leaves(VAST), all].concat(),
         }
         let mut leaves = Vec::new();
         for leaf in all.into_iter().map(|leaf| self.behind(leaf)) {
@@ -176,9 +176,12 @@ impl Dashboard {
         }
     }
 
-    /// Lets the view's own selection say which panel has the focus.
+    /// Lets the selection say which panel has the focus, unless a detail of it has the screen.
     pub(crate) fn unchoose(&mut self) {
-        self.frame.chosen = None;
+        let is_list = |panel| self.view.lists().any(|list| fn_addr_eq(list.panel(), panel));
+        if !self.frame.is_zoomed || self.frame.chosen.is_some_and(is_list) {
+            self.frame.chosen = None;
+        }
     }
 
     pub(crate) fn toggle_zoom(&mut self) {

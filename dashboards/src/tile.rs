@@ -82,7 +82,12 @@ impl Leaf {
             dashboard.update(Action::Move(if notches < 0 { Step::Up } else { Step::Down }))
         });
         match (self, dashboard.layout()) {
-            (Self::Drawn(panel), _) => panel(dashboard, &mut pane),
+            (Self::Drawn(panel), _) => {
+                panel(dashboard, &mut pane);
+                if dashboard.frame.is_zoomed {
+                    pane.or_say_that_nothing_is_selected("Detail");
+                }
+            }
             (Self::Placed(place), Some(layout)) => layout.panels[place].draw(dashboard, pane),
             (Self::Placed(_), None) => {}
         }

@@ -81,6 +81,7 @@ impl Placed {
             (self.title.is_none() && !self.scope.is_everything()).then(|| self.scope.words());
         (pane.scope, pane.name, pane.note) = (&self.scope, self.title.as_deref(), note);
         (self.named.draw)(dashboard, &mut pane);
+        pane.or_say_that_nothing_is_selected(self.named.name);
         if !self.scope.is_everything()
             && let Some(stray) = self.scope.stray(&dashboard.latest.state)
         {

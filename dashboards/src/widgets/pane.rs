@@ -118,7 +118,9 @@ impl Pane<'_> {
             let style = if self.is_marked { theme::SELECTED } else { theme::TITLE.not_dim() };
             title = Span::styled(format!(" {name} "), style).into();
         }
-        title.extend(self.note.iter().map(|note| Span::styled(format!("({note}) "), theme::MUTED)));
+        let note =
+            self.note.as_ref().filter(|note| !title.to_string().contains(&format!(" {note} ")));
+        title.extend(note.map(|note| Span::styled(format!("({note}) "), theme::MUTED)));
         let edge = self.edge(self.area.top());
         self.buffer.set_style(edge, Style::reset().patch(self.border()));
         write(self.buffer, edge, &title);
@@ -151,6 +153,13 @@ impl Pane<'_> {
         (area.y, area.height) = (area.y + above, area.height - above);
         let text = Paragraph::new(text).style(theme::MUTED).centered().wrap(Wrap { trim: true });
         text.render(area, self.buffer);
+    }
+
+    /// Gives it a frame if its panel drew none, as a detail does when there is no row for it.
+    pub fn or_say_that_nothing_is_selected(&mut self, title: &str) {
+        if self.buffer.cell(self.area.as_position()).is_some_and(|cell| cell.symbol() == " ") {
+            self.title(title).explain("This is the detail of a selected row, and there is none.");
+        }
     }
 
     /// Writes as many of `lines` as fit.

@@ -11,8 +11,9 @@ use super::column::BRANCH;
 pub use super::column::{Column, Role};
 use super::order::Arrangement;
 use super::pane::{Pane, write};
+use crate::mouse::Gesture;
 use crate::tables::Survey;
-use crate::{Dashboard, theme, words};
+use crate::{Action, Dashboard, Step, theme, words};
 
 const GAP: usize = 2;
 
@@ -106,13 +107,23 @@ impl<'a, T> Table<'a, T> {
                 pane.buffer.set_style(line, theme::STRONG);
                 self.highlight(pane, line, theme::SELECTED, Line::styled("▸", theme::TITLE));
             }
-            if self.selected.is_some() || self.sortable.is_some() {
-                pane.row(line, self.rows_before.unwrap_or(0) + index);
-            }
+            self.offer_row(pane, line, self.rows_before.unwrap_or(0) + index);
         }
         let place =
             (visible.len() < order.len()).then(|| selected.map_or(visible.end, |it| it + 1));
         self.draw_count(pane, place, [order.len(), rows.len()], &arrangement.filter);
+    }
+
+    /// A table with no selection may get one with the focus. If not, the row is not the view's.
+    fn offer_row(&self, pane: &Pane, line: Rect, row: usize) {
+        match (self.selected, self.sortable) {
+            (Some(_), _) => pane.row(line, row),
+            (None, Some((_, name))) => pane.on(line, Gesture::Row, move |dashboard, _, _| {
+                dashboard.table().filter(|table| table.name == name)?;
+                dashboard.update(Action::Move(Step::To(row)))
+            }),
+            (None, None) => {}
+        }
     }
 
     /// The places in `rows` of those to show, from the top.

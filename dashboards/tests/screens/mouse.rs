@@ -32,7 +32,7 @@ fn a_click_opens_a_group_a_tab_or_a_hint() {
     point(&mut desk, "4 Queues", PRESS);
     desk.assert_shows("╭ Queues");
     point(&mut desk, "views", PRESS);
-    point(&mut desk, "Descriptors ", PRESS);
+    point(&mut desk, "Who holds", PRESS);
     desk.assert_shows("╭ Pools");
     assert_eq!(point(&mut desk, "quit", PRESS), Some(Effect::Quit));
 }
@@ -57,6 +57,16 @@ fn a_click_selects_in_the_second_of_a_views_lists() {
     (press.column, press.row) = (4, press.row + 3);
     desk.dashboard.point(press, Instant::now());
     assert!(desk.screen(SMALL).lines().nth(press.row.into()).unwrap().starts_with("│▸"));
+}
+
+#[test]
+fn a_click_on_a_row_of_a_detail_leaves_the_selection_alone() {
+    let mut desk = Desk::replayed("pipeline");
+    desk.press("4j");
+    let mut press = on(&desk, "╭ Waiting in meter", PRESS);
+    (press.column, press.row) = (4, press.row + 2);
+    desk.dashboard.point(press, Instant::now());
+    desk.assert_shows("▸meter");
 }
 
 #[test]
