@@ -27,9 +27,6 @@ pub fn show(
 ) -> io::Result<()> {
     let lock = || scene.lock().unwrap_or_else(PoisonError::into_inner);
     let mut dashboard = Dashboard::with(&lock(), preferences);
-    if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
-        dashboard.preferences.theme = crate::Theme::Mono;
-    }
     let mut screen = Screen::take()?;
     let (mut observed, mut is_stale) = (Instant::now(), true);
     while !is_over() {

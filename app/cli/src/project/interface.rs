@@ -4,8 +4,9 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use clap::builder::BoolishValueParser;
-use ipcscope_dashboards::Preferences;
+use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
+use ipcscope_dashboards::{Preferences, Theme};
+use ipcscope_query::Error;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -20,6 +21,16 @@ pub struct Options {
     #[arg(long, env = "IPCSCOPE_LAYOUT", value_name = "NAME|FILE")]
     layout: Option<String>,
 
+    /// The colours. NO_COLOR means mono
+    #[arg(long, env = "IPCSCOPE_THEME", value_parser = theme())]
+    theme: Option<Theme>,
+
+    /// Draw with nothing but ASCII
+    #[arg(long, env = "IPCSCOPE_ASCII", value_name = "YES|NO", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "yes")]
+    #[arg(hide_possible_values = true)]
+    ascii: Option<bool>,
+
     /// Whether to take the mouse. With --mouse=no the terminal selects text with it
     #[arg(long, env = "IPCSCOPE_MOUSE", value_name = "YES|NO", value_parser = BoolishValueParser::new())]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "yes")]
@@ -27,11 +38,17 @@ pub struct Options {
     mouse: Option<bool>,
 }
 
+fn theme() -> impl TypedValueParser<Value = Theme> {
+    PossibleValuesParser::new(Theme::NAMES).try_map(|name| name.parse::<Theme>())
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table, written `[interface]`")]
 pub struct Written {
     layout: Option<Spanned<String>>,
     layouts: Vec<Spanned<String>>,
+    theme: Option<Spanned<String>>,
+    ascii: Option<bool>,
     mouse: Option<bool>,
 }
 
@@ -41,6 +58,7 @@ impl Project {
         let mut preferences = Preferences::default();
         for file in self.files().rev() {
             preferences.keymap.rebind(&file.source, &file.written.keys)?;
+            preferences.theme = file.theme()?.unwrap_or(preferences.theme);
             for path in &file.written.interface.layouts {
                 add_layout(&mut preferences, &file.input(path)?)?;
             }
@@ -55,6 +73,10 @@ impl Project {
         let says = |key: fn(&Written) -> Option<bool>| {
             self.files().find_map(|file| key(&file.written.interface))
         };
+        let has_no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let theme = options.theme.or(has_no_colour.then_some(Theme::Mono));
+        preferences.theme = theme.unwrap_or(preferences.theme);
+        preferences.is_ascii = options.ascii.or(says(|it| it.ascii)) == Some(true);
         preferences.ignores_mouse = options.mouse.or(says(|it| it.mouse)) == Some(false);
         Ok(preferences)
     }
@@ -69,6 +91,14 @@ impl Project {
 }
 
 impl File {
+    fn theme(&self) -> Result<Option<Theme>, Error> {
+        let parse = |name: &Spanned<String>| {
+            let unknown = |_| Error::unknown(&name.span(), name.get_ref(), "a theme", Theme::NAMES);
+            name.get_ref().parse().map_err(unknown).map_err(|error| error.in_file(&self.source))
+        };
+        self.written.interface.theme.as_ref().map(parse).transpose()
+    }
+
     fn open_with(&self, preferences: &mut Preferences, layout: &Spanned<String>) -> Result<()> {
         let name = match layout.get_ref() {
             path if is_path(path) => add_layout(preferences, &self.input(layout)?)?,
