@@ -32,8 +32,6 @@ pub enum Action {
     Detail,
     /// Undo the innermost thing that is open or held.
     Back,
-    /// Stop or resume updating the view, or play a paused replay on.
-    Freeze,
     /// Show or hide idle and wake events.
     ToggleSleep,
     /// Open the injection prompt.
@@ -54,8 +52,6 @@ pub enum Action {
     ShowBlamed,
     /// Give the debugger an order.
     Debug(Control),
-    /// Play the rest of a recording at once.
-    SkipToEnd,
     /// Leave the mouse to the terminal, or take it again.
     ToggleMouse,
     /// Do what only one key does.

@@ -2,30 +2,38 @@
 
 use std::rc::Rc;
 
+use ipcscope_history::Extent;
 use ipcscope_model::Event;
 use ipcscope_trace::State;
 
 use crate::frame::Frame;
+use crate::inquiry::Cases;
 use crate::layout_file::OVERVIEW;
-use crate::log::{LogCursor, LogRows, is_sleep};
-use crate::moment::{Change, Moment};
+use crate::log::Log;
+use crate::moment::{self, Change, Moment};
 use crate::mouse::Mouse;
 use crate::picker::Picker;
 use crate::prompt::{History, Prompt};
 use crate::selection::Selection;
 use crate::tables::Tables;
+use crate::travel::{Bookmark, Position, Travel};
 use crate::widgets::scroll::Scroll;
-use crate::{Notice, Preferences, Scene, View};
+use crate::{Notice, Opening, Preferences, Scene, View};
 
 /// The whole screen. A reference to it is a ratatui widget.
 pub struct Dashboard {
-    /// The header shows this even while the view is frozen, so that no loss or trap is hidden. So
-    /// does the Debug view, whose orders act on the present.
+    /// The present of a live trace, or as far as a recording is indexed. It has every name and
+    /// finding, and orders act on it.
     pub(crate) latest: Rc<Moment>,
-    pub(crate) frozen: Option<Rc<Moment>>,
-    /// Earlier moments, whose logs have the events that rules blame.
-    pub(crate) witnesses: Vec<Rc<Moment>>,
-    /// How the user wants it.
+    pub(crate) travel: Travel,
+    /// The second cursor.
+    pub(crate) anchor: Option<Position>,
+    /// In order of time.
+    pub(crate) bookmarks: Vec<Bookmark>,
+    pub(crate) cases: Cases,
+    /// The history's, as last seen.
+    extent: Extent,
+    /// How the user wants it to look and behave.
     pub preferences: Preferences,
     /// The view that has the keys. In a layout, it is the home of the focused panel.
     pub(crate) view: View,
@@ -33,7 +41,7 @@ pub struct Dashboard {
     pub(crate) mouse: Mouse,
     pub(crate) selection: Selection,
     pub(crate) tables: Tables,
-    pub(crate) log: LogCursor,
+    pub(crate) log: Log,
     /// Whether the selected row's detail has the screen.
     pub(crate) is_expanded: bool,
     pub(crate) help: Option<Scroll>,
@@ -53,20 +61,22 @@ impl Dashboard {
 
     /// The same, as the user prefers it.
     pub fn with(scene: &Scene, preferences: Preferences) -> Self {
-        let first = preferences.first_layout.or((!scene.is_paused()).then_some(OVERVIEW));
-        let mut log = LogCursor::default();
-        log.shows_sleep = scene.is_paused() && scene.log().back().is_some_and(is_sleep);
+        let is_paused = matches!(scene.opening, Opening::Paused(_));
+        let first = preferences.first_layout.or((!is_paused).then_some(OVERVIEW));
         let mut dashboard = Self {
             latest: Rc::new(Moment::of(scene)),
-            frozen: None,
-            witnesses: Vec::new(),
+            travel: Travel::default(),
+            anchor: None,
+            bookmarks: Vec::new(),
+            cases: Cases::default(),
+            extent: Extent::default(),
             preferences,
             view: View::Events,
             frame: Frame::default(),
             mouse: Mouse::default(),
             selection: Selection::default(),
             tables: Tables::default(),
-            log,
+            log: Log::default(),
             is_expanded: false,
             help: None,
             picker: None,
@@ -75,6 +85,7 @@ impl Dashboard {
             notice: scene.notice.clone(),
             scene_notice: scene.notice.clone(),
         };
+        dashboard.open_at(scene.opening);
         first.into_iter().for_each(|first| dashboard.open_layout(first));
         dashboard
     }
@@ -86,29 +97,33 @@ impl Dashboard {
             self.scene_notice.clone_from(&scene.notice);
             self.notice.clone_from(&scene.notice);
         }
+        self.attend_to_history(moment::extent(scene));
         self.attend_to_halts(&before.sight);
         self.attend_to_rules(&before);
+    }
+
+    fn attend_to_history(&mut self, extent: Extent) {
+        let before = std::mem::replace(&mut self.extent, extent);
+        if self.extent.revision != before.revision {
+            self.forget_history();
+        }
+        if let Some(trouble) = self.extent.trouble.clone().filter(|_| before.trouble.is_none()) {
+            self.complain(trouble);
+        }
     }
 
     pub(crate) fn change(&self, scene: &Scene) -> Change {
         if self.scene_notice == scene.notice { self.latest.change(scene) } else { Change::Events }
     }
 
-    /// The moment that the panels show.
-    pub(crate) fn moment(&self) -> &Rc<Moment> {
-        self.frozen.as_ref().unwrap_or(&self.latest)
-    }
-
     pub(crate) fn state(&self) -> &State {
         &self.moment().state
     }
 
-    pub(crate) fn log_rows(&self) -> LogRows<'_> {
-        self.log.rows(self.moment())
-    }
-
-    /// The log's selected event, with its moment and its place in the trace.
+    /// The event at the cursor, or the last before it that the log shows, with the moment that is
+    /// shown and its place in the trace.
     pub(crate) fn logged(&self) -> Option<(&Moment, u64, &Event)> {
-        self.log.selected(self.moment())
+        let moment = self.moment();
+        self.log_row(moment.kept.count).map(|row| (&**moment, row.number, row.event))
     }
 }

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use ipcscope_history::Passenger;
+use ipcscope_model::Event;
 use ipcscope_query::{Error, Rules, Standing};
 use ipcscope_trace::State;
 use ipcscope_verdict::{Outcome, Verdict};
@@ -10,6 +12,7 @@ use ipcscope_verdict::{Outcome, Verdict};
 /// How often the standings are worked out, by the host's clock in the rounds.
 const REFRESH: Duration = Duration::from_millis(250);
 
+#[derive(Clone)]
 pub(crate) struct Judge {
     pub rules: Rules,
     pub standings: Arc<[Standing]>,
@@ -45,6 +48,20 @@ impl Judge {
         let settled = |outcome| Standing { outcome, is_settled: true };
         self.standings = outcomes.iter().cloned().map(settled).collect();
         finished.map(|()| outcomes)
+    }
+}
+
+impl Passenger for Judge {
+    fn observe(&mut self, state: &State, event: &Event) {
+        self.rules.observe(state, event);
+    }
+
+    fn end_round(&mut self, state: &State) {
+        self.catch_up(state);
+    }
+
+    fn fork(&self) -> Box<dyn Passenger> {
+        Box::new(self.clone())
     }
 }
 

@@ -11,15 +11,8 @@ use crate::slot::Slot;
 const LOG_LEN: usize = 20_000;
 /// How many of each channel's events outlast the log.
 const CHANNEL_LEN: usize = 400;
-/// How many landmarks do, and how many of the firmware's log lines.
+/// How many landmarks do.
 const LANDMARKS: usize = 400;
-const LINES: usize = 2000;
-/// How many events are kept from before a trap, and for how many of the newest traps.
-const LEAD_UP_LEN: usize = 500;
-const LEAD_UPS: usize = 16;
-
-/// Events, each with its place in the trace, counting from 1.
-type Numbered = VecDeque<(u64, Event)>;
 
 /// The newest events, and older ones that busy traffic would otherwise soon push out of sight.
 #[derive(Clone, Default)]
@@ -28,36 +21,32 @@ pub struct Kept {
     pub log: VecDeque<Event>,
     /// How many there have been.
     pub count: u64,
+    /// How many of them it was given.
+    seen: u64,
     /// By channel, the last to have left the log. A copy shares those that do not change.
-    older: Vec<Arc<Numbered>>,
+    older: Vec<Arc<VecDeque<Event>>>,
     /// The last landmarks to have left it.
-    landmarks: Arc<Numbered>,
-    /// The last of the firmware's log lines to have left it.
-    lines: Arc<Numbered>,
-    /// A trap's index, and the events up to it.
-    lead_ups: VecDeque<(usize, Arc<[Event]>)>,
+    landmarks: Arc<VecDeque<Event>>,
     /// Those of the newest gets.
     journeys: VecDeque<Journey>,
 }
 
 impl Kept {
+    /// One that begins after `count` events.
+    pub fn after(count: u64) -> Self {
+        Self { count, ..Self::default() }
+    }
+
     pub fn push(&mut self, event: &Event) {
-        self.count += 1;
+        (self.count, self.seen) = (self.count + 1, self.seen + 1);
         if let Some(oldest) = keep_newest(&mut self.log, LOG_LEN, event.clone()) {
-            let oldest = (self.count - LOG_LEN as u64, oldest);
-            if let Some(channel) = oldest.1.channel {
+            if let Some(channel) = oldest.channel {
                 let channels = self.older.len().max(channel.index() + 1);
                 self.older.resize_with(channels, Arc::default);
                 keep_newest(Arc::make_mut(&mut self.older[channel.index()]), CHANNEL_LEN, oldest);
-            } else if is_landmark(&oldest.1) {
+            } else if is_landmark(&oldest) {
                 keep_newest(Arc::make_mut(&mut self.landmarks), LANDMARKS, oldest);
-            } else if matches!(oldest.1.kind, Kind::Log(_)) {
-                keep_newest(Arc::make_mut(&mut self.lines), LINES, oldest);
             }
-        }
-        if let Kind::Trap(trap) = event.kind {
-            let events = self.log.range(self.log.len().saturating_sub(LEAD_UP_LEN)..).cloned();
-            keep_newest(&mut self.lead_ups, LEAD_UPS, (trap as usize, events.collect()));
         }
     }
 
@@ -85,14 +74,9 @@ impl Kept {
         self.log.iter().nth_back(usize::try_from(self.count.checked_sub(number)?).ok()?)
     }
 
-    /// Those that have outlasted it, with their places, in no order.
-    pub fn older(&self) -> impl Iterator<Item = (u64, &Event)> {
-        let all = self
-            .older
-            .iter()
-            .chain([&self.landmarks, &self.lines])
-            .flat_map(|events| events.iter());
-        all.map(|(number, event)| (*number, event))
+    /// Whether it has seen every event from the trace's first.
+    pub fn is_whole(&self) -> bool {
+        self.seen == self.count
     }
 
     /// The newest event that has the bytes of the message in `slot`.
@@ -107,19 +91,12 @@ impl Kept {
     /// A channel's events, oldest first, with those gaps among them that are still in the log.
     pub fn of_channel(&self, id: ChannelId) -> impl DoubleEndedIterator<Item = &Event> {
         let older = self.older.get(id.index()).into_iter().flat_map(|events| events.iter());
-        older
-            .map(|(_, event)| event)
-            .chain(self.log.iter().filter(move |event| event.channel == Some(id) || is_gap(event)))
+        older.chain(self.log.iter().filter(move |event| event.channel == Some(id) || is_gap(event)))
     }
 
     /// The log, after the older events that started, stopped, made or deleted something.
     pub fn with_landmarks(&self) -> impl DoubleEndedIterator<Item = &Event> {
-        self.landmarks.iter().map(|(_, event)| event).chain(&self.log)
-    }
-
-    /// The events up to a trap, or none if too many traps have come since.
-    pub fn before_trap(&self, index: usize) -> &[Event] {
-        self.lead_ups.iter().find(|(trap, _)| *trap == index).map_or(&[], |(_, events)| events)
+        self.landmarks.iter().chain(&self.log)
     }
 }
 
@@ -149,18 +126,4 @@ fn keep_newest<T>(queue: &mut VecDeque<T>, most: usize, item: T) -> Option<T> {
     let oldest = (queue.len() == most).then(|| queue.pop_front()).flatten();
     queue.push_back(item);
     oldest
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_log_line_outlasts_the_log() {
-        let mut kept = Kept::default();
-        kept.push(&Event::new(0, 0, Kind::Log(None)));
-        (0..2 * LOG_LEN).for_each(|_| kept.push(&Event::new(1, 0, Kind::Idle)));
-        let older = kept.older().map(|(number, event)| (number, event.kind));
-        assert_eq!(Vec::from_iter(older), [(1, Kind::Log(None))]);
-    }
 }

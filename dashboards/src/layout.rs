@@ -229,7 +229,7 @@ pub fn rules(dashboard: &Dashboard, area: Rect) -> Tile {
 }
 
 pub fn findings(dashboard: &Dashboard, area: Rect) -> Tile {
-    let list = match dashboard.state().findings.len() {
+    let list = match dashboard.latest.state.findings.len() {
         0 => return Tile::Panel(findings::list),
         count => panel(table_height(count, area.height / 3), findings::list),
     };

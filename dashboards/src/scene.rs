@@ -1,8 +1,10 @@
 //! What the dashboards show. One thread feeds it rounds while another draws it.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use ipcscope_history::{History, Passenger};
 use ipcscope_model::control::{Order, Sight};
 use ipcscope_model::setting::Setting;
 use ipcscope_model::{Event, Manifest, Message, Round};
@@ -10,11 +12,9 @@ use ipcscope_query::{Error, Rules, Standing};
 use ipcscope_trace::{Config, Decoder, State, Trace};
 use ipcscope_verdict::Outcome;
 
-use crate::exhibit::Exhibits;
 use crate::judge::Judge;
-use crate::kept::Kept;
-use crate::pause::{Pause, Still};
-use crate::{Armed, At};
+use crate::tracker::Tracker;
+use crate::{Armed, At, travel};
 
 /// A trace, its newest events, and how it is going.
 pub struct Scene {
@@ -30,12 +30,24 @@ pub struct Scene {
     pub armed: Armed,
     /// Once it is finished, whether its end is missing.
     pub is_truncated: bool,
-    pub(crate) exhibits: Exhibits,
-    decoder: Decoder,
-    trace: Trace,
-    kept: Kept,
-    judge: Option<Judge>,
-    pause: Option<Pause>,
+    /// Its past, which must have been given the same rounds.
+    pub history: Option<History>,
+    /// Where the cursor starts.
+    pub opening: Opening,
+    pub(crate) tracker: Tracker,
+    /// As it was before the first round.
+    pub(crate) first_judge: Option<Arc<Judge>>,
+}
+
+/// Where a dashboard's cursor starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Opening {
+    /// On the newest event.
+    Newest,
+    /// At the start, playing.
+    Playing,
+    /// Paused there.
+    Paused(At),
 }
 
 /// Where a scene's rounds come from.
@@ -43,7 +55,8 @@ pub struct Scene {
 pub enum Mode {
     /// A running target, and the name of the file that it is being recorded to.
     Live(Option<String>),
-    /// A recording, by name, and the share of it that has been played, from 0 to 1.
+    /// A recording, by name, and the share of it that has been indexed, from 0 to 1. Until that is
+    /// 1, the scene is empty and only its history grows.
     Replay(String, f64),
 }
 
@@ -69,99 +82,101 @@ pub enum Request {
     Debug(Order),
     /// Give this line, which has no line ending, to firmware that reads its console.
     Type(String),
-    /// End the pause of a replay.
-    PlayOn,
-    /// Play the rest of the recording at once.
-    SkipToEnd,
+    /// Save a range of the trace as a recording. The result comes back as a [`Notice`].
+    Save {
+        /// When it starts.
+        from_ns: u64,
+        /// When it ends.
+        to_ns: u64,
+        /// Where to save it.
+        path: PathBuf,
+        /// Whether a file that is there may be replaced.
+        force: bool,
+    },
 }
 
 impl Scene {
     /// A scene in which nothing has happened yet.
     pub fn new(manifest: Manifest, mode: Mode) -> Self {
         Self {
-            decoder: Decoder::new(&manifest),
-            trace: Trace::new(&manifest),
+            tracker: Tracker::new(&manifest),
             manifest,
             mode,
             notice: None,
             sight: Sight::default(),
             armed: Armed::default(),
             is_truncated: false,
-            kept: Kept::default(),
-            exhibits: Exhibits::default(),
-            judge: None,
-            pause: None,
+            history: None,
+            opening: Opening::Newest,
+            first_judge: None,
         }
     }
 
     /// The trace so far.
     pub fn trace(&self) -> &Trace {
-        &self.trace
+        &self.tracker.trace
     }
 
     /// What decodes its rounds.
     pub fn decoder(&self) -> &Decoder {
-        &self.decoder
+        &self.tracker.decoder
     }
 
-    /// The state to show: the trace's, unless it is paused.
+    /// The state after its newest event.
     pub fn state(&self) -> &State {
-        self.still().map_or(self.trace.state(), |still| &still.state)
+        self.trace().state()
     }
 
-    /// The newest events up to that state, oldest first.
+    /// The newest events, oldest first.
     pub fn log(&self) -> &VecDeque<Event> {
-        &self.kept().log
-    }
-
-    pub(crate) fn kept(&self) -> &Kept {
-        self.still().map_or(&self.kept, |still| &still.kept)
+        &self.tracker.notes.kept.log
     }
 
     /// Has the lints heed a project's configuration. It must come before the first round.
     pub fn configure(&mut self, config: Arc<Config>) {
-        self.trace.configure(config);
+        self.tracker.trace.configure(config);
     }
 
     /// Holds the trace to `rules`. It must come before the first round.
     pub fn judge_by(&mut self, rules: Rules) {
-        self.judge = Some(Judge::new(rules, self.trace.state()));
+        let judge = Judge::new(rules, self.state());
+        (self.first_judge, self.tracker.notes.judge) = (Some(judge.clone().into()), Some(judge));
+    }
+
+    fn judge(&self) -> Option<&Judge> {
+        self.tracker.notes.judge.as_ref()
+    }
+
+    /// What a checkpoint needs beside the trace, for the rules to be shown as they stood there.
+    pub fn passenger(&self) -> Option<Box<dyn Passenger>> {
+        self.judge().map(Judge::fork)
     }
 
     /// How each rule stood a moment ago.
     pub fn standings(&self) -> Arc<[Standing]> {
-        let paused = self.still().map(|still| &still.standings);
-        paused.or(self.judge.as_ref().map(|judge| &judge.standings)).cloned().unwrap_or_default()
+        self.judge().map(|judge| judge.standings.clone()).unwrap_or_default()
     }
 
     /// An error is a mistake in a rule that the trace has brought to light.
     pub fn check_rules(&self) -> Result<(), Error> {
-        self.judge.as_ref().map_or(Ok(()), |judge| judge.rules.check())
+        self.judge().map_or(Ok(()), |judge| judge.rules.check())
     }
 
     /// The rules' verdicts, once it is finished.
     pub fn verdicts(&mut self) -> Result<Vec<Outcome>, Error> {
-        let finish = |judge: &mut Judge| judge.finish(self.trace.state(), self.is_truncated);
-        self.judge.as_mut().map_or(Ok(Vec::new()), finish)
+        let Tracker { trace, notes, .. } = &mut self.tracker;
+        let finish = |judge: &mut Judge| judge.finish(trace.state(), self.is_truncated);
+        notes.judge.as_mut().map_or(Ok(Vec::new()), finish)
     }
 
-    /// Once the trace reaches `at`, that is what is shown, until this is given `None`.
-    pub fn pause_at(&mut self, at: Option<At>) {
-        self.pause = at.map(Pause::new);
-    }
-
-    /// Whether it needs more rounds to reach its pause.
-    pub fn is_seeking(&self) -> bool {
-        self.pause.as_ref().is_some_and(|pause| !pause.is_final)
-    }
-
-    /// Whether it has reached it.
-    pub fn is_paused(&self) -> bool {
-        self.still().is_some()
-    }
-
-    fn still(&self) -> Option<&Still> {
-        self.pause.as_ref()?.still.as_ref()
+    /// Finishes it from its history, which must be complete, in place of being given the rounds.
+    pub fn skip_to_end(&mut self) -> Result<(), ipcscope_history::Error> {
+        if let Some(history) = &self.history {
+            self.tracker = travel::end_of(history, self.first_judge.as_deref())?;
+            self.is_truncated = history.extent().is_truncated;
+        }
+        self.refresh_standings();
+        Ok(())
     }
 
     /// Takes in a round.
@@ -182,34 +197,19 @@ impl Scene {
     /// Ends the trace, and shows `watcher` its last events.
     pub fn finish_watched(&mut self, watcher: impl FnMut(&State, &Event)) {
         self.take(None, watcher);
-        let state = self.trace.state();
-        self.judge.iter_mut().for_each(|judge| judge.refresh(state));
-        if let Some(pause) = &mut self.pause {
-            pause.consider(state, &self.kept, self.judge.as_ref());
-        }
+        self.refresh_standings();
+    }
+
+    fn refresh_standings(&mut self) {
+        let Tracker { trace, notes, .. } = &mut self.tracker;
+        notes.judge.iter_mut().for_each(|judge| judge.refresh(trace.state()));
     }
 
     /// `None` is the end of the trace.
     fn take(&mut self, round: Option<Round>, mut watcher: impl FnMut(&State, &Event)) {
-        let sink = |state: &State, event: &Event| {
+        self.tracker.take(round, &mut |state, event, _| {
             watcher(state, event);
             self.armed.overhear(state, event);
-            self.kept.push(event);
-            if let Some(journey) = state.journey(event) {
-                self.kept.push_journey(journey);
-            }
-            if let Some(judge) = &mut self.judge {
-                judge.rules.observe(state, event);
-            }
-            if let Some(pause) = &mut self.pause {
-                pause.consider(state, &self.kept, self.judge.as_ref());
-            }
-        };
-        match round {
-            Some(round) => self.trace.push(self.decoder.decode(round), sink),
-            None => self.trace.finish(sink),
-        }
-        self.exhibits.consider(self.trace.state(), &self.kept);
-        self.judge.iter_mut().for_each(|judge| judge.catch_up(self.trace.state()));
+        });
     }
 }

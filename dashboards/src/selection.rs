@@ -13,7 +13,7 @@ use crate::moment::Moment;
 use crate::part::Part;
 use crate::slot::{self, Slot};
 use crate::widgets::scroll::Scroll;
-use crate::{Dashboard, Step, View, exhibit, payload};
+use crate::{Dashboard, Step, View, clue, payload};
 
 /// Every view that lists channels shares the one channel.
 #[derive(Default)]
@@ -113,14 +113,15 @@ impl Dashboard {
     }
 
     pub(crate) fn finding(&self) -> Option<&Finding> {
-        let (findings, first) = (&self.state().findings, || self.state().findings_by_cause());
+        let (findings, first) =
+            (&self.latest.state.findings, || self.latest.state.findings_by_cause());
         let chosen = self.selection.finding.and_then(|place| findings.get(place));
         chosen.or_else(|| Some(&findings[first().first()?.0]))
     }
 
     /// The selected part of its evidence, and which that is.
     pub(crate) fn clue(&self) -> Option<(usize, Clue)> {
-        let clues = exhibit::clues(self.finding()?).into_iter().enumerate();
+        let clues = clue::clues(self.finding()?).into_iter().enumerate();
         clues.take(self.selection.clue.map_or(usize::MAX, |row| row + 1)).next_back()
     }
 
@@ -137,7 +138,7 @@ impl Dashboard {
                 let (moment, _, event) = self.logged()?;
                 let is_bare =
                     matches!(event.kind, Kind::Alloc | Kind::Free) && event.message.is_some();
-                let mut others = is_bare.then_some(&moment.kept.log).into_iter().flatten();
+                let mut others = moment.kept.log.iter().chain(&moment.ahead).filter(|_| is_bare);
                 let put = others.rfind(|it| it.kind == Kind::Put && it.message == event.message);
                 Some(put.unwrap_or(event).clone())
             }

@@ -169,7 +169,8 @@ impl Dashboard {
         names.retain(|name| !name.is_empty() && seen.insert(name.clone()));
         self.tables.filtered = name;
         let start = self.tables.of(name).filter.clone();
-        self.prompt = Some(Prompt::new(Purpose::Rows, &start, &self.latest).among(names));
+        self.prompt =
+            Some(Prompt::new(Purpose::Rows, &start, &self.latest).among(names, &self.latest));
         None
     }
 

@@ -154,6 +154,12 @@ pub fn width(text: &str) -> usize {
     Span::raw(text).width()
 }
 
+/// An error's message, as a sentence.
+pub fn sentence(message: &str) -> String {
+    let mut letters = message.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+}
+
 /// `text`, and spaces up to `width`.
 pub fn padded(text: &str, width: usize) -> String {
     text.to_owned() + &" ".repeat(width.saturating_sub(Span::raw(text).width()))

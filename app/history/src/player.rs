@@ -80,6 +80,16 @@ impl Player {
         &self.trace
     }
 
+    /// What decodes its rounds.
+    pub fn decoder(&self) -> &Decoder {
+        &self.decoder
+    }
+
+    /// Whether [`Player::peek`] has found that no round will follow.
+    pub fn is_drained(&self) -> bool {
+        self.is_drained
+    }
+
     /// The state after the latest round.
     pub fn state(&self) -> &State {
         self.trace.state()

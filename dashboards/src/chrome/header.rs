@@ -10,33 +10,20 @@ use super::links::Links;
 use super::tabs;
 use crate::moment::Moment;
 use crate::panels::findings;
-use crate::widgets::chart;
 use crate::{Dashboard, Mode, is_violated, theme, words};
 
 /// From this width on, the target and the figures share a line.
 const ONE_LINE_WIDTH: u16 = 150;
 
 pub fn lines(dashboard: &Dashboard, width: u16) -> Vec<Links> {
-    let latest = &dashboard.latest;
-    let (target, figures) = (target(latest), figures(latest, width));
-    let frozen = dashboard.frozen.as_ref().map(|moment| {
-        let badge = format!(" FROZEN at {} ", seconds(&moment.state));
-        Span::styled(badge, theme::WARNING.reversed())
-    });
-    let paused = latest.is_paused.then(|| {
-        let badge = format!(" PAUSED at event {} ", words::grouped(latest.kept.count));
-        Span::styled(badge, theme::WARNING.reversed())
-    });
-    let frozen = Line::from_iter(frozen.or(paused));
-    let mut lines = if width >= ONE_LINE_WIDTH {
-        let mut tabs = tabs::bar(dashboard, width - frozen.width() as u16);
-        let room = width.saturating_sub(tabs.width() as u16);
-        tabs.append(spread(Line::default(), frozen, room).into());
-        vec![spread(target, figures, width).into(), tabs]
-    } else {
-        vec![spread(target, frozen, width).into(), figures.into(), tabs::bar(dashboard, width)]
+    let present = dashboard.present();
+    let (target, figures) = (target(present), figures(present, width));
+    let mut lines = match width >= ONE_LINE_WIDTH {
+        true => vec![spread(target, figures, width).into()],
+        false => vec![spread(target, Line::default(), width).into(), figures.into()],
     };
-    lines.extend(trap_banner(dashboard).into_iter().chain(halt_banner(latest)).map(Links::from));
+    lines.push(tabs::bar(dashboard, width));
+    lines.extend(trap_banner(dashboard).into_iter().chain(halt_banner(present)).map(Links::from));
     lines
 }
 
@@ -66,12 +53,8 @@ fn target(moment: &Moment) -> Line<'static> {
             line.extend(file.iter().map(|_| Span::styled(" REC", theme::ERROR)));
             file.as_ref()
         }
-        Mode::Replay(file, played) => {
-            line.push_span(Span::styled(" ▶ REPLAY ", theme::LATENCY.bold().reversed()));
-            line.push_span(" ");
-            line.extend(chart::gauge(*played, 8, theme::LATENCY));
-            let progress = format!(" {:2.0}%", (played * 100.0).floor());
-            line.push_span(if moment.is_playing() { progress } else { " end".into() });
+        Mode::Replay(file, _) => {
+            line.push_span(Span::styled(" REPLAY ", theme::LATENCY.bold().reversed()));
             Some(file)
         }
     };
@@ -150,7 +133,7 @@ fn halt_banner(moment: &Moment) -> Option<Line<'static>> {
 }
 
 fn trap_banner(dashboard: &Dashboard) -> Option<Line<'static>> {
-    let state = &dashboard.latest.state;
+    let state = &dashboard.present().state;
     let trap = state.traps.last()?;
     let which = match state.trap_count() {
         1 => String::new(),

@@ -7,6 +7,7 @@ mod links;
 mod picker;
 mod prompt;
 mod tabs;
+mod transport;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -22,13 +23,14 @@ impl Widget for &Dashboard {
         self.mouse.clear();
         let (above, below) = (header::lines(self, area.width), footer::lines(self, area.width));
         let height = |lines: &[Links]| Constraint::Length(lines.len() as u16);
-        let [header, body, footer] =
-            area.layout(&Layout::vertical([height(&above), Constraint::Fill(1), height(&below)]));
+        let rows = [height(&above), Constraint::Fill(1), Constraint::Length(1), height(&below)];
+        let [header, body, transport, footer] = area.layout(&Layout::vertical(rows));
         self.frame.drawn.set(Some((area.as_size(), body)));
         let screen = &mut Pane::of(self, area, buffer);
         for (row, line) in header.rows().zip(above).chain(footer.rows().zip(below)) {
             line.draw(screen, row);
         }
+        transport::draw(self, &mut screen.part(transport));
         self.tiles(body).draw(self, body, screen.buffer);
         if self.frame.is_zoomed {
             say_which_panel(self, &mut screen.part(body));

@@ -99,7 +99,7 @@ fn tab(bar: &mut Links, key: &str, name: &str, style: Option<Style>, place: Plac
 
 /// How a view's tab stands out while it has trouble to show.
 fn alarm(dashboard: &Dashboard, view: View) -> Option<Style> {
-    let moment = &dashboard.latest;
+    let moment = dashboard.present();
     match view {
         View::Traps if !moment.state.traps.is_empty() => Some(theme::ERROR),
         View::Rules if violations(moment) != 0 => Some(theme::ERROR),

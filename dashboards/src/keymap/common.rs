@@ -1,7 +1,7 @@
 //! The keys that work in every view.
 
 use super::{Binding, Section, key};
-use crate::log::Search;
+use crate::search::Search;
 use crate::{Action, Control, Dashboard, Step, View};
 
 pub const GENERAL: Section = Section {
@@ -104,7 +104,7 @@ pub const EVENTS: Section = Section {
         )
         .hint(|now| (now.latest.is_live() && !is_debugging(now)).then_some("inject"))
         .of(&[View::Channels, View::Queues, View::Calls]),
-        Binding::new("Give a command (live only)", &[key("command", ":", Action::Command(""))])
+        Binding::new("Give a command", &[key("command", ":", Action::Command(""))])
             .hint(|now| now.latest.is_live().then_some("command")),
         Binding::new("Search the events with a filter", &[key("search", "/", Action::Search)])
             .hint(|_| Some("search"))
@@ -118,26 +118,6 @@ pub const EVENTS: Section = Section {
             matches!(now.view, View::Events | View::Cores).then_some(meaning)
         })
         .of(&[View::Events, View::Cores]),
-    ],
-};
-
-pub const REPLAY: Section = Section {
-    title: "Time",
-    bindings: &[
-        Binding::new(
-            "Skip to the end (replay only)",
-            &[key("skip-to-end", "e", Action::SkipToEnd)],
-        )
-        .hint(|now| now.latest.is_playing().then_some("to end")),
-        Binding::new(
-            "Freeze or resume the view; play a paused replay on",
-            &[key("freeze", "Space", Action::Freeze)],
-        )
-        .hint(|now| match now.frozen {
-            _ if now.latest.is_paused => Some("play on"),
-            Some(_) => Some("unfreeze"),
-            None => Some("freeze"),
-        }),
     ],
 };
 

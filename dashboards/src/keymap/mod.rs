@@ -17,7 +17,7 @@ const SECTIONS: &[Section] = &[
     common::GENERAL,
     common::DEBUGGER,
     common::EVENTS,
-    common::REPLAY,
+    crate::travel::keys::KEYS,
     common::SCREEN,
     common::ROWS,
     crate::tables::KEYS,

@@ -5,56 +5,74 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{event, source_column, time_column};
-use crate::exhibit::Whereabouts;
 use crate::kept::is_gap;
 use crate::list::Topic;
-use crate::log::{LogRow, LogRows, Search};
+use crate::log::LogRow;
 use crate::moment::Moment;
+use crate::search::Search;
+use crate::travel::{Goal, Seek, Way};
 use crate::widgets::pane::Pane;
-use crate::widgets::table::{Column, Table};
+use crate::widgets::table::{Column, Table, window};
 use crate::{Dashboard, theme, words};
 
 const NO_EVENTS: &str = "No events yet. If none come, check that the firmware starts the agent.";
-const NONE_RECENT: &str = "None among the newest events.";
+const NONE_RECENT: &str = "None shortly before the cursor.";
 
-/// The whole log, with a selection.
+/// The events on both sides of the cursor, which selects one.
 pub fn log(dashboard: &Dashboard, pane: &mut Pane) {
-    let rows = dashboard.log_rows();
-    let moment = rows.moment;
+    let (cursor, room) = (dashboard.cursor().event, usize::from(pane.inner().height.max(2) - 1));
+    let mut rows = Vec::from_iter(dashboard.log_rows(cursor + 1, Way::Back).take(room));
+    rows.reverse();
+    let selected = rows.len().checked_sub(1);
+    rows.extend(dashboard.log_rows(cursor, Way::On).take(room));
+    let visible = window(rows.len(), room, selected.unwrap_or(0));
+    let (selected, rows) = (selected.map(|row| row - visible.start), &rows[visible]);
+    dashboard.log.drawn.replace(rows.iter().map(|row| row.number).collect());
+
     pane.title("Events");
     if let Some(search) = &dashboard.log.search {
-        let legend = matches(search, &rows, usize::from(pane.inner().width).saturating_sub(22));
-        pane.legend(legend);
+        let width = usize::from(pane.inner().width).saturating_sub(4);
+        pane.legend(matches(dashboard, search, selected.map(|row| rows[row]), width));
     } else if !dashboard.log.shows_sleep {
         pane.legend(Line::styled("idle and wake are hidden", theme::MUTED));
     }
-    if dashboard.log.is_held() {
-        let newer = dashboard.latest.kept.count - moment.kept.count;
-        let status = format!("held, {} newer; G follows", words::grouped(newer));
-        pane.status(Line::styled(status, theme::WARNING));
-    } else if dashboard.frozen.is_none() && !moment.is_paused {
+    if dashboard.latest.is_live() && dashboard.is_following() {
         pane.status(Line::styled("following", theme::GOOD));
+    } else if dashboard.latest.is_live() {
+        let newer = words::grouped(dashboard.latest.kept.count.saturating_sub(cursor));
+        pane.status(Line::styled(
+            format!("{newer} newer; {} follows", dashboard.key("last")),
+            theme::WARNING,
+        ));
     }
-    if rows.rows.is_empty() {
-        return pane.explain(match dashboard.log.search {
-            _ if moment.kept.log.is_empty() => NO_EVENTS,
+    if rows.is_empty() {
+        return pane.explain(match &dashboard.log.search {
+            _ if dashboard.is_seeking() || dashboard.latest.is_indexing() => "Reading the trace…",
+            _ if dashboard.latest.kept.count == 0 => NO_EVENTS,
+            Some(search) if search.is_sifting() => "Searching…",
             Some(_) => "No event matches. Press f to see the others, or / to search anew.",
             None => "The cores only sleep and wake. Press s to see that.",
         });
     }
-    table(moment).select(Some(rows.row)).draw(pane, &rows.rows);
+    table(&dashboard.latest).select(selected).draw(pane, rows);
 }
 
-/// How many rows match, which of those is selected, and as much of the filter as fits `width`.
-fn matches(search: &Search, rows: &LogRows, width: usize) -> Line<'static> {
-    let count = |rows: &[LogRow]| rows.iter().filter(|row| row.is_match).count() as u64;
-    let all = words::grouped(count(&rows.rows));
-    let mut place = match rows.rows.get(rows.row).is_some_and(|row| row.is_match) {
-        true => format!("match {} of {all}", words::grouped(count(&rows.rows[..=rows.row]))),
-        false => format!("{all} matching"),
+/// How many events match, which of those is selected, and as much of the filter as fits `width`.
+fn matches(
+    dashboard: &Dashboard,
+    search: &Search,
+    selected: Option<LogRow>,
+    width: usize,
+) -> Line<'static> {
+    let (all, share) = (words::grouped(search.rank(u64::MAX)), search.progress(dashboard.extent()));
+    let mut place = match selected.filter(|row| row.is_match) {
+        // A live trace is always a little ahead of its search.
+        _ if share < 0.99 => format!("{all} matching in {:.0}% so far", (share * 100.0).floor()),
+        Some(row) => format!("match {} of {all}", words::grouped(search.rank(row.number))),
+        None => format!("{all} matching"),
     };
-    if rows.undecided != 0 {
-        place += &format!(", {} unknown", words::grouped(rows.undecided));
+    if let undecided @ 1.. = search.undecided() {
+        place += &format!(", {} unknown", words::grouped(undecided));
     }
     let room = width.saturating_sub(place.len() + 2);
     let filter = words::end_of(&search.filter.borrow().to_string(), room);
@@ -82,7 +100,9 @@ pub fn of_channel(dashboard: &Dashboard, pane: &mut Pane) {
         return pane.title("Events").explain(NONE_RECENT);
     };
     pane.title(format!("Events of {}", channel.name));
-    tail(dashboard, pane, dashboard.moment().kept.of_channel(id), "It has had no events.");
+    let kept = &dashboard.moment().kept;
+    let otherwise = if kept.is_whole() { "It has had no events." } else { NONE_RECENT };
+    tail(dashboard, pane, kept.of_channel(id), otherwise);
 }
 
 pub fn of_descriptor(dashboard: &Dashboard, pane: &mut Pane) {
@@ -100,11 +120,9 @@ pub fn related(dashboard: &Dashboard, pane: &mut Pane) {
     };
     if selected.message.is_some() {
         pane.title(format!("Message {}", words::message(selected.message)));
-        let older = kept.older().filter(|_| number + (kept.log.len() as u64) <= kept.count);
-        let all = older.chain(kept.numbered());
-        let mut events: Vec<_> = all.filter(|(_, it)| it.message == selected.message).collect();
-        events.sort_by_key(|(number, _)| *number);
-        return tail(dashboard, pane, events.into_iter().map(|(_, event)| event), NONE_RECENT);
+        let later = dashboard.known_from(kept.count, Way::On).map(|(_, event)| event);
+        let all = kept.log.iter().chain(later).filter(|it| it.message == selected.message);
+        return tail(dashboard, pane, Vec::from_iter(all).into_iter(), NONE_RECENT);
     }
     let likeness = |event: &Event| (event.core, event.channel, event.pool, event.context);
     let earlier = kept.log.iter().rev().skip((kept.count - number) as usize).rev();
@@ -127,32 +145,40 @@ pub fn of_trouble(dashboard: &Dashboard, pane: &mut Pane) {
 }
 
 pub fn before_trap(dashboard: &Dashboard, pane: &mut Pane) {
-    let trap = dashboard.state().traps.get(dashboard.selection.trap);
-    let events =
-        dashboard.moment().kept.before_trap(trap.map_or(0, |it| it.number as usize)).iter();
-    tail(dashboard, pane.title("What led to it"), events, "Kept only for the newest traps.");
+    pane.title("What led to it");
+    let Some(trap) = dashboard.state().traps.get(dashboard.selection.trap) else { return };
+    let is_it =
+        |event: &Event| matches!(event.kind, Kind::Trap(_)) && usize::from(event.core) == trap.core;
+    lead_up(dashboard, pane, Goal::Time(trap.time_ns), is_it);
 }
 
 /// Those up to the one that the selected rule blames, or else the newest.
 pub fn before_blamed(dashboard: &Dashboard, pane: &mut Pane) {
     let Some(number) = dashboard.blamed() else { return newest(dashboard, pane) };
-    let kept = dashboard.witness(number).into_iter().flat_map(|moment| moment.kept.numbered());
-    let events = kept.filter(|(at, _)| *at <= number).map(|(_, event)| event);
     pane.title(format!("Up to event {}", words::grouped(number)));
-    tail(dashboard, pane, events, "They are no longer kept.");
+    lead_up(dashboard, pane, Goal::Event(number), |_| true);
 }
 
 /// Those up to the selected piece of a finding's evidence.
 pub fn before_clue(dashboard: &Dashboard, pane: &mut Pane) {
-    let (moment, Some((_, clue))) = (dashboard.moment(), dashboard.clue()) else { return };
+    let Some((_, clue)) = dashboard.clue() else { return };
     pane.title("Events up to the selected evidence");
-    match moment.exhibits.find(&moment.kept, &clue) {
-        Whereabouts::At(kept, number) | Whereabouts::After(kept, number) => {
-            let events = kept.numbered().filter(|(at, _)| *at <= number).map(|(_, event)| event);
-            tail(dashboard, pane, events, "The cores only slept and woke.");
+    match clue.time_ns {
+        ..0 => pane.explain("That was before the trace's first event."),
+        _ => lead_up(dashboard, pane, Goal::Clue(clue), |_| true),
+    }
+}
+
+/// The events up to `goal`, as far as the last that `is_end`.
+fn lead_up(dashboard: &Dashboard, pane: &mut Pane, goal: Goal, is_end: impl Fn(&Event) -> bool) {
+    let reply = dashboard.consult(Seek::new(goal, dashboard.latest.judge.clone()));
+    match reply.answer.filter(|past| past.kept.count <= dashboard.latest.kept.count) {
+        Some(past) => {
+            let len = past.kept.log.iter().rposition(is_end).map_or(0, |place| place + 1);
+            tail(dashboard, pane, past.kept.log.range(..len), "The cores only slept and woke.");
         }
-        Whereabouts::BeforeTheTrace => pane.explain("That was before the trace's first event."),
-        Whereabouts::NoLongerKept => pane.explain("They are no longer kept."),
+        None if reply.is_pending => {}
+        None => pane.explain("They have been dropped. A larger --history keeps more."),
     }
 }
 

@@ -4,7 +4,7 @@ use ipcscope_trace::Finding;
 use ratatui::text::{Line, Span};
 
 use super::findings::{badge, style};
-use crate::exhibit::clues;
+use crate::clue::clues;
 use crate::widgets::pane::Pane;
 use crate::widgets::wrap;
 use crate::{Dashboard, theme, words};
@@ -33,7 +33,7 @@ pub fn whole(dashboard: &Dashboard, finding: &Finding, width: u16) -> Vec<Line<'
 
 /// Also how many of them there are up to the end of the selected clue.
 fn lines(dashboard: &Dashboard, finding: &Finding, width: u16) -> (Vec<Line<'static>>, usize) {
-    let state = dashboard.state();
+    let state = &dashboard.latest.state;
     let label = |label: &str| Span::styled(format!("{label:<9}"), theme::MUTED);
     let entry = |name: &str, text: &str, style| wrap::hanging(label(name), text, style, width);
     let mut lines = wrap::paragraph(&finding.message, style(finding.severity), width);

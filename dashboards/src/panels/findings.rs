@@ -13,12 +13,12 @@ use crate::{Dashboard, theme, words};
 const NO_FINDINGS: &str = "Nothing has been found wrong. A leak, a deadlock, a lost wake-up or another \
     bug would appear here, with its line, its evidence and a fix. To see one, run: ipcscope demo leak";
 
-/// A finding, and how many causes it is under.
-type Row<'a> = (&'a Finding, usize);
+/// A finding, how many causes it is under, and whether it is still ahead of the cursor.
+type Row<'a> = (&'a Finding, usize, bool);
 
 /// The list, with a selection.
 pub fn list(dashboard: &Dashboard, pane: &mut Pane) {
-    let state = dashboard.state();
+    let state = &dashboard.latest.state;
     pane.title("Findings");
     if let count @ 1.. = state.silenced().map(|(_, count)| count).sum() {
         let file = state.config().file.as_deref().unwrap_or_default();
@@ -30,8 +30,13 @@ pub fn list(dashboard: &Dashboard, pane: &mut Pane) {
     if state.findings.is_empty() {
         return pane.explain(NO_FINDINGS);
     }
-    let order = state.findings_by_cause();
-    let rows = Vec::from_iter(order.iter().map(|&(place, depth)| (&state.findings[place], depth)));
+    let (order, found) = (state.findings_by_cause(), dashboard.state().findings.len());
+    if let ahead @ 1.. = state.findings.len().saturating_sub(found) {
+        pane.status(Line::styled(format!("→ {ahead} ahead of the cursor"), theme::WARNING));
+    }
+    let rows = Vec::from_iter(
+        order.iter().map(|&(place, depth)| (&state.findings[place], depth, place >= found)),
+    );
     let columns = [
         Column::text("kind", 24, kind).holding(rows.iter().map(kind)),
         Column::text("severity", 9, |row: &Row| badge(row.0.severity)),
@@ -59,9 +64,10 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     Paragraph::new(Vec::from_iter(lines)).wrap(Wrap { trim: true }).render(area, pane.buffer);
 }
 
-fn kind(&(finding, depth): &Row) -> Span<'static> {
+fn kind(&(finding, depth, is_ahead): &Row) -> Span<'static> {
     let branch = depth.checked_sub(1).map(|depth| format!("{}└ ", "  ".repeat(depth.min(3))));
-    Span::raw(branch.unwrap_or_default() + finding.kind.name())
+    let mark = if is_ahead { "→ " } else { "" };
+    Span::raw(branch.unwrap_or_default() + mark + finding.kind.name())
 }
 
 pub fn style(severity: Severity) -> Style {

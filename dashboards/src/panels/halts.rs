@@ -11,7 +11,7 @@ use crate::widgets::{entries, wrap};
 use crate::{Dashboard, theme, words};
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
-    let (latest, width) = (&dashboard.latest, pane.inner().width);
+    let (latest, width) = (dashboard.present(), pane.inner().width);
     Part::Cores.frame(dashboard, pane);
     let selected = Some(dashboard.row(Part::Cores));
     entries::draw(pane, latest.state.cores.len(), selected, |core| entry(latest, core, width));
@@ -19,7 +19,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
 
 /// The height that shows them all.
 pub fn height(dashboard: &Dashboard, width: u16) -> u16 {
-    let (latest, width) = (&dashboard.latest, width.saturating_sub(4));
+    let (latest, width) = (dashboard.present(), width.saturating_sub(4));
     (0..latest.state.cores.len())
         .map(|core| entry(latest, core, width).len() as u16)
         .fold(2, u16::saturating_add)
@@ -29,7 +29,7 @@ pub fn height(dashboard: &Dashboard, width: u16) -> u16 {
 pub fn recorded(dashboard: &Dashboard, pane: &mut Pane) {
     let otherwise = "No core halted among the newest events. To halt one, step it, set \
         breakpoints and watch statics, the debugger needs a live target: use run or attach.";
-    let log = dashboard.latest.kept.with_landmarks();
+    let log = dashboard.present().kept.with_landmarks();
     let halts = log.filter(|event| matches!(event.kind, Kind::Halt | Kind::Continue));
     events::tail(dashboard, pane.title("Recorded halts"), halts, otherwise);
     pane.legend(Line::styled("/halt shows each whole, among the other events", theme::MUTED));

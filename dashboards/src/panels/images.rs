@@ -15,7 +15,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let rows: Vec<_> = state.images.iter().collect();
     Part::Images.frame(dashboard, pane);
     if rows.is_empty() {
-        return pane.explain(match dashboard.latest.is_live() || dashboard.latest.is_playing() {
+        return pane.explain(match dashboard.latest.is_growing() || !dashboard.is_following() {
             true => "The images have not been read yet. They come once the ELFs have been parsed.",
             false => "This recording says nothing of its images. Run: ipcscope images FIRMWARE.elf",
         });

@@ -40,7 +40,8 @@ pub fn trap_backtrace(dashboard: &Dashboard, _: &Scope, _: u16) -> usize {
 }
 
 pub fn trap_events(dashboard: &Dashboard, _: &Scope, _: u16) -> usize {
-    table(dashboard.moment().kept.before_trap(dashboard.selection.trap).len())
+    // How many there are is known only once the history has been asked.
+    if dashboard.state().traps.is_empty() { table(0) } else { table(u8::MAX.into()) }
 }
 
 pub fn finding(dashboard: &Dashboard, _: &Scope, width: u16) -> usize {

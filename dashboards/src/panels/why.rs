@@ -1,6 +1,6 @@
 //! Where a message's time went, what caused it and what it led to.
 
-use ipcscope_model::{MessageId, Nanos};
+use ipcscope_model::{Event, Kind, MessageId, Nanos};
 use ipcscope_trace::{Explanation, Lineage, Relation, State};
 use ratatui::text::{Line, Span};
 
@@ -28,7 +28,14 @@ pub fn of_event(dashboard: &Dashboard, pane: &mut Pane) {
         }
         None => {
             pane.title(format!("Latency of #{message}"));
-            vec![Line::styled("No get of it is among the newest events.", theme::MUTED)]
+            let is_its_get = |it: &Event| (it.kind, it.message) == (Kind::Get, Some(message));
+            let text = match moment.ahead.iter().find(|it| is_its_get(it)) {
+                Some(get) => {
+                    format!("Its get is ahead of the cursor, at {} s.", words::instant(get.time_ns))
+                }
+                None => "No get of it is near the cursor.".into(),
+            };
+            vec![Line::styled(text, theme::MUTED)]
         }
     };
     let room = usize::from(pane.inner().height).saturating_sub(lines.len());

@@ -6,7 +6,7 @@ use ipcscope_query::Filter;
 use ipcscope_trace::State;
 use ipcscope_values::closest;
 
-use super::{Candidate, Menu, Problem, search};
+use super::{Candidate, Meaning, Menu, Problem, search, travel};
 use crate::moment::Moment;
 use crate::{Request, slot};
 
@@ -36,7 +36,11 @@ const FAULTS: [(&str, &str); 6] = [
 ];
 
 fn verbs() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
-    VERBS.iter().map(|verb| (verb.word, verb.arguments, verb.about)).chain(OTHERS)
+    VERBS
+        .iter()
+        .map(|verb| (verb.word, verb.arguments, verb.about))
+        .chain(OTHERS)
+        .chain(travel::VERBS)
 }
 
 /// How the command that `text` begins with is written, and what it does.
@@ -54,7 +58,19 @@ fn verb(text: &str) -> Option<((&'static str, &'static str, &'static str), usize
     found.max_by_key(|(_, start)| *start)
 }
 
-pub fn read(text: &str, state: &State) -> Result<Request, Problem> {
+pub fn read(text: &str, moment: &Moment) -> Result<Meaning, Problem> {
+    if let Some(command) = travel::read(text) {
+        return command.map(Meaning::Travel).map_err(|why| Problem::new(why, None));
+    }
+    let word = text.split_whitespace().next().unwrap_or_default();
+    if !moment.is_live() && verbs().any(|verb| verb.0 == word) {
+        let why = format!("`{word}` needs a live target, and this is a replay; use run or attach");
+        return Err(Problem::new(why, None));
+    }
+    request(text, &moment.state).map(Meaning::Request)
+}
+
+fn request(text: &str, state: &State) -> Result<Request, Problem> {
     let whole = |why: String| Problem::new(why, None);
     let word = text.split_whitespace().next().unwrap_or_default();
     if VERBS.iter().any(|verb| verb.word == word) {
@@ -87,12 +103,16 @@ pub fn read(text: &str, state: &State) -> Result<Request, Problem> {
     }
 }
 
-pub fn complete(text: &str, cursor: usize, moment: &Moment) -> Menu {
+pub fn complete(text: &str, cursor: usize, bookmarks: &[String], moment: &Moment) -> Menu {
     let (before, state, sight) = (&text[..cursor], &moment.state, &moment.sight);
     let Some(((word, ..), start)) = verb(before) else {
-        let verbs = verbs().map(|(word, _, about)| Candidate::new(word, about).then(" "));
+        let usable = verbs().filter(|verb| moment.is_live() || travel::VERBS.contains(verb));
+        let verbs = usable.map(|(word, _, about)| Candidate::new(word, about).then(" "));
         return Menu::of(before, 0, verbs);
     };
+    if let Some(menu) = travel::complete(word, before, start, bookmarks) {
+        return menu;
+    }
     let plain = |name: &String| Candidate::new(name, "");
     let all = || Candidate::new("all", "");
     let cores =

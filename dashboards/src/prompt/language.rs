@@ -21,6 +21,7 @@ pub(crate) enum Purpose {
 
 pub(crate) enum Meaning {
     Request(Request),
+    Travel(super::travel::Command),
     /// `None` ends the search.
     Search(Option<Filter>),
     /// It has had its effect while it was typed.
@@ -53,18 +54,24 @@ impl Purpose {
         match self {
             Self::Inject => inject::read(text, &moment.state).map(Meaning::Request),
             Self::Search => search::read(text, &moment.state).map(Meaning::Search),
-            Self::Command => command::read(text, &moment.state).map(Meaning::Request),
+            Self::Command => command::read(text, moment),
             Self::Rows => Ok(Meaning::Done),
             Self::Type => Ok(Meaning::Request(Request::Type(text.into()))),
         }
     }
 
     /// `cursor` is in bytes.
-    pub fn complete(self, text: &str, cursor: usize, moment: &Moment) -> Menu {
+    pub fn complete(
+        self,
+        text: &str,
+        cursor: usize,
+        bookmarks: &[String],
+        moment: &Moment,
+    ) -> Menu {
         match self {
             Self::Inject => inject::complete(text, cursor, &moment.state),
             Self::Search => search::complete(text, cursor, &moment.state),
-            Self::Command => command::complete(text, cursor, moment),
+            Self::Command => command::complete(text, cursor, bookmarks, moment),
             Self::Type | Self::Rows => Menu::default(),
         }
     }

@@ -5,6 +5,7 @@ mod history;
 pub mod inject;
 mod language;
 mod search;
+pub mod travel;
 
 use std::ops::Range;
 
@@ -52,8 +53,10 @@ impl Prompt {
         prompt
     }
 
-    pub fn among(self, names: Vec<String>) -> Self {
-        Self { names, ..self }
+    pub fn among(mut self, names: Vec<String>, moment: &Moment) -> Self {
+        self.names = names;
+        self.review(moment);
+        self
     }
 
     pub fn edit(&mut self, key: KeyEvent, moment: &Moment) {
@@ -128,7 +131,7 @@ impl Prompt {
         let text = self.input.value();
         self.menu = match self.purpose {
             Purpose::Rows => Menu::of(text, 0, self.names.iter().map(|it| Candidate::new(it, ""))),
-            purpose => purpose.complete(text, self.cursor(), moment),
+            purpose => purpose.complete(text, self.cursor(), &self.names, moment),
         };
         let typed = text.get(self.menu.span.clone());
         if matches!(&self.menu.candidates[..], [only] if Some(&*only.insert) == typed) {

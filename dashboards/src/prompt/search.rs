@@ -10,7 +10,7 @@ pub fn read(text: &str, state: &State) -> Result<Option<Filter>, Problem> {
         return Ok(None);
     }
     let filter: Filter = text.parse()?;
-    filter.check_kept(state)?;
+    filter.check(state)?;
     Ok(Some(filter))
 }
 

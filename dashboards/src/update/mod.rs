@@ -7,12 +7,11 @@ mod rules;
 mod search;
 mod typing;
 
-use std::rc::Rc;
-
 use crossterm::event::KeyEvent;
 
 use crate::layout_file::OVERVIEW;
 use crate::prompt::Purpose;
+use crate::travel::Way;
 use crate::widgets::scroll::Scroll;
 use crate::{Action, Dashboard, Effect, Notice, Request, View, keymap};
 
@@ -40,6 +39,7 @@ impl Dashboard {
             (Some(_), Action::Help | Action::Back | Action::Detail) => {}
             (_, Action::Help) => self.help = Some(Scroll::default()),
             (_, Action::Quit) => return Some(Effect::Quit),
+            (_, Action::Back) if self.looking().is_some() => self.stop_looking(),
             (_, Action::Back) if self.frame.is_zoomed => self.toggle_zoom(),
             (_, Action::NextPanel) if self.is_framed() => self.choose_along(1),
             (_, Action::PreviousPanel) if self.is_framed() => self.choose_along(-1),
@@ -71,26 +71,16 @@ impl Dashboard {
                 self.frame.reset();
                 (self.is_expanded, self.selection.waiting) = (!self.is_expanded, None);
             }
-            (_, Action::Freeze) if self.latest.is_paused => {
-                return Some(Effect::Request(Request::PlayOn));
-            }
-            (_, Action::Freeze) if self.frozen.is_some() => self.frozen = None,
-            (_, Action::Freeze) => self.frozen = Some(Rc::clone(&self.latest)),
-            (_, Action::ToggleSleep) => self.log.shows_sleep = !self.log.shows_sleep,
+            (_, Action::ToggleSleep) => self.log.show_sleep(!self.log.shows_sleep),
             (_, Action::Inject) => self.begin_injecting(),
             (_, Action::Resend) => self.begin_resending(),
             (_, Action::Command(start)) => self.open(Purpose::Command, start),
             (_, Action::Search) => self.open(Purpose::Search, ""),
-            (_, Action::OlderMatch) => self.seek(true),
-            (_, Action::NewerMatch) => self.seek(false),
+            (_, Action::OlderMatch) => self.seek(Way::Back),
+            (_, Action::NewerMatch) => self.seek(Way::On),
             (_, Action::ToggleMatches) => self.toggle_matches(),
             (_, Action::ShowBlamed) => self.show_blamed(),
             (_, Action::Debug(control)) => return self.control(control),
-            (_, Action::SkipToEnd) if self.latest.is_playing() => {
-                self.frozen = None;
-                return Some(Effect::Request(Request::SkipToEnd));
-            }
-            (_, Action::SkipToEnd) => {}
         }
         None
     }
@@ -111,6 +101,8 @@ impl Dashboard {
     }
 
     fn go_back(&mut self) {
+        // A replay has no present to go back to, and its place is not to be lost by one key too many.
+        let is_behind = self.latest.is_live() && !self.is_following();
         if self.is_expanded {
             self.frame.reset();
             self.is_expanded = false;
@@ -118,14 +110,14 @@ impl Dashboard {
             self.notice = None;
         } else if self.is_filtered() {
             self.end_filtering();
-        } else if self.view == View::Events && self.log.is_held() {
-            self.log.follow();
+        } else if self.view == View::Events && is_behind {
+            self.follow();
         } else if self.view == View::Events && self.log.search.is_some() {
             self.log.search = None;
         } else if self.view == View::Console && self.selection.console.is_some() {
             self.selection.console = None;
-        } else if self.frozen.is_some() {
-            self.frozen = None;
+        } else if is_behind {
+            self.follow();
         } else {
             self.go_home();
         }
@@ -151,7 +143,7 @@ impl Dashboard {
     }
 
     /// Its result may read the same as the last one's, and must still be news.
-    fn ask(&mut self, request: Request) -> Option<Effect> {
+    pub(crate) fn ask(&mut self, request: Request) -> Option<Effect> {
         (self.notice, self.scene_notice) = (None, None);
         Some(Effect::Request(request))
     }

@@ -18,7 +18,7 @@ impl Dashboard {
                     self.select_own_frame();
                 }
             }
-            (View::Events, _) => self.log.step(step, &Rc::clone(self.moment())),
+            (View::Events, _) => self.step_log(step),
             (View::Findings, _) => self.step_finding(step),
             (View::Console, _) => self.scroll_console(step),
             (View::Overview | View::Channels, _) => self.step_channel(step),
@@ -64,7 +64,7 @@ impl Dashboard {
     }
 
     fn step_finding(&mut self, step: Step) {
-        let order = self.state().findings_by_cause();
+        let order = self.latest.state.findings_by_cause();
         let next = order.get(step.from(self.finding_row(&order), order.len()));
         (self.selection.finding, self.selection.clue) = (next.map(|&(place, _)| place), None);
     }

@@ -1,48 +1,129 @@
-//! Searching the event log.
+//! Searching the history.
 
-use std::rc::Rc;
+use std::ops::RangeInclusive;
 
+use ipcscope_history::History;
 use ipcscope_query::Filter;
 
-use crate::log::Search;
-use crate::{Dashboard, Notice, View, words};
+use crate::inquiry::Job;
+use crate::search::{Lead, Search};
+use crate::sift::Sift;
+use crate::travel::Way;
+use crate::{Dashboard, View, words};
 
-const NO_SEARCH: &str = "Nothing is searched for yet. Press / and write a filter.";
+/// The views that show the event at the cursor. From any other, a search goes to the first.
+const SEARCHABLE: &[View] = &[View::Events];
 
 impl Dashboard {
-    /// `None` ends the search.
+    /// Goes to the last match up to the cursor, or else the first after it. `None` ends the search.
     pub(super) fn search(&mut self, filter: Option<Filter>) {
         let earlier = self.log.search.take();
-        // The hold was the last search's, and would hide all that has happened since.
-        if earlier.is_some() {
-            self.log.follow();
+        // The cursor was put there by the last search, and would hide all that has happened since.
+        if earlier.as_ref().is_some_and(|it| it.has(self.cursor().event)) && self.latest.is_live() {
+            self.follow();
         }
-        let shows_only_matches = earlier.is_some_and(|search| search.shows_only_matches);
-        if let Some(filter) = filter {
-            self.log.search = Some(Search { filter: filter.into(), shows_only_matches });
-            self.seek(true);
-        }
+        let Some(filter) = filter else { return };
+        let mut search = Search::new(filter, earlier.is_some_and(|it| it.shows_only_matches));
+        let cursor = self.cursor().event;
+        search.pursuit =
+            Some([(1..=cursor, Way::Back), (cursor + 1..=self.last_to_search(), Way::On)]);
+        self.log.search = Some(search);
+        self.show_search();
     }
 
-    pub(super) fn seek(&mut self, is_older: bool) {
-        if !self.show_search() || self.log.seek(is_older, &Rc::clone(self.moment())) {
+    /// Goes to the nearest match that way, round the ends.
+    pub(super) fn seek(&mut self, way: Way) {
+        if !self.show_search() {
             return;
         }
-        let mut text = match self.log_rows().undecided {
-            0 => "None of the events that are kept matches.".to_owned(),
+        let (cursor, last) = (self.cursor().event, self.last_to_search());
+        let before = cursor.saturating_sub(u64::from(!self.is_following()));
+        let pursuit = match way {
+            Way::Back => [(1..=before, way), (before + 1..=last, way)],
+            Way::On => [(cursor + 1..=last, way), (1..=cursor, way)],
+        };
+        self.log.search.iter_mut().for_each(|search| search.pursuit = Some(pursuit.clone()));
+        // One that is known already must not wait, or a held key would lose steps.
+        self.latest.history.clone().inspect(|history| _ = self.pursue(&self.stretches(history)));
+    }
+
+    /// A live trace would never let a search end.
+    fn last_to_search(&self) -> u64 {
+        if self.latest.is_indexing() { u64::MAX } else { self.latest.kept.count }
+    }
+
+    /// The numbers of the events in each, up to the latest moment.
+    fn stretches(&self, history: &History) -> Vec<RangeInclusive<u64>> {
+        let (all, last) = (history.stretches().into_iter(), self.latest.kept.count);
+        let numbers = all.map(|it| it.start.events + 1..=it.end.events.min(last));
+        numbers.filter(|numbers| !numbers.is_empty()).collect()
+    }
+
+    /// Ends the pursuit, or gives the stretch that it needs sifted.
+    fn pursue(&mut self, stretches: &[RangeInclusive<u64>]) -> Option<RangeInclusive<u64>> {
+        let search = self.log.search.as_mut()?;
+        match search.pursue(search.pursuit.as_ref()?, stretches) {
+            Lead::Needs(stretch) => return Some(stretch),
+            Lead::Match(number) => self.go_to_row(number),
+            Lead::None if self.latest.is_indexing() => {}
+            Lead::None => {
+                search.pursuit = None;
+                self.tell_of_no_match();
+            }
+        }
+        None
+    }
+
+    /// Sifts what the cursor waits for, and then the rest, to count the matches.
+    pub(crate) fn search_job(&mut self, history: &History) -> Option<Job> {
+        self.log.search.as_ref().filter(|search| !search.is_sifting())?;
+        let stretches = self.stretches(history);
+        let (needed, cursor) = (self.pursue(&stretches), self.cursor().event);
+        let (with_sleep, search) = (self.log.shows_sleep, self.log.search.as_mut()?);
+        let oldest = stretches.first().map_or(0, |stretch| *stretch.start());
+        search.sifted.retain(|&first, _| first >= oldest);
+        let left = stretches.into_iter().filter(|stretch| !search.covers(stretch, u64::MAX));
+        let numbers = needed.or(left.min_by_key(|stretch| stretch.start().abs_diff(cursor)))?;
+        search.sifting.ask(Sift { filter: search.filter.borrow().clone(), with_sleep, numbers });
+        search.sifting.job(history)
+    }
+
+    pub(crate) fn collect_search(&mut self) -> bool {
+        let Some(search) = &mut self.log.search else { return false };
+        match search.sifting.collect() {
+            None => return false,
+            Some((sift, Ok(sifted))) => _ = search.sifted.insert(*sift.numbers.start(), sifted),
+            // The next round of jobs leaves out what has gone.
+            Some((_, Err(ipcscope_history::Error::Dropped))) => {}
+            Some((_, Err(error))) => {
+                self.log.search = None;
+                self.complain(words::sentence(&error.to_string()));
+            }
+        }
+        true
+    }
+
+    fn tell_of_no_match(&mut self) {
+        let which =
+            if self.latest.start.events == 0 { "event" } else { "event that is still kept" };
+        let mut text = match self.log.search.as_ref().map_or(0, Search::undecided) {
+            0 => format!("No {which} matches."),
             count => format!(
-                "None of the events that are kept is known to match. The trace lacks what would \
-                decide {}, such as a payload that was not captured.",
+                "No {which} is known to match. The trace lacks what would decide {}, such as a \
+                payload that was not captured.",
                 words::grouped(count)
             ),
         };
-        if self.latest.is_live() || self.latest.is_playing() {
+        if self.latest.is_live() {
             text += " New ones that do will be marked.";
         }
         if !self.log.shows_sleep {
-            text += " Idle and wake are searched only while s shows them.";
+            text += &format!(
+                " Idle and wake are searched only while {} shows them.",
+                self.key("sleep")
+            );
         }
-        self.notice = Some(Notice { text, is_error: false });
+        self.say(text);
     }
 
     pub(super) fn toggle_matches(&mut self) {
@@ -52,15 +133,17 @@ impl Dashboard {
         }
     }
 
-    /// Goes to the log if there is a search, and says whether there is.
+    /// Goes to a view of events if there is a search, and says whether there is.
     fn show_search(&mut self) -> bool {
         if self.log.search.is_none() {
-            self.complain(NO_SEARCH);
+            let key = self.key("search");
+            self.complain(format!("Nothing is searched for yet. Press {key} and write a filter."));
             return false;
         }
-        let is_expanded = self.is_expanded && self.view == View::Events;
-        self.show(View::Events);
-        (self.is_expanded, self.notice) = (is_expanded, None);
+        if !SEARCHABLE.contains(&self.view) {
+            self.show(SEARCHABLE[0]);
+        }
+        self.notice = None;
         true
     }
 }

@@ -50,13 +50,16 @@ impl Dashboard {
     pub(super) fn open(&mut self, purpose: Purpose, start: &str) {
         let may_open = match purpose {
             Purpose::Inject => self.require_target("Injection"),
-            Purpose::Command => self.require_target("A command"),
+            Purpose::Command if start.is_empty() || start == "goto " => true,
+            Purpose::Command => self.require_target("The debugger"),
             Purpose::Type => self.require_target("Typing"),
             Purpose::Search | Purpose::Rows => true,
         };
         if may_open {
             self.selection.console.take_if(|_| purpose == Purpose::Type);
-            self.prompt = Some(Prompt::new(purpose, start, &self.latest));
+            let bookmarks = self.bookmarks.iter().map(|it| it.name.clone()).collect();
+            self.prompt =
+                Some(Prompt::new(purpose, start, &self.latest).among(bookmarks, &self.latest));
         }
     }
 
@@ -97,6 +100,7 @@ impl Dashboard {
                 self.search(filter);
                 None
             }
+            Meaning::Travel(command) => self.carry_out(command),
             Meaning::Request(request @ Request::Type(_)) => {
                 self.open(Purpose::Type, "");
                 Some(Effect::Request(request))

@@ -4,13 +4,13 @@ use std::fs::File;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ipcscope_dashboards::{Dashboard, Effect, Mode, Preferences, Scene};
+use ipcscope_history::{Options, Scribe, Spacing, Spill};
 use ipcscope_model::{Manifest, Round};
 use ipcscope_recording::Reader;
 use ipcscope_sim::{Crowd, Tour};
 use ipcscope_trace::{Channel, State};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::widgets::Widget;
 
 pub const SMALL: (u16, u16) = (80, 24);
 pub const LARGE: (u16, u16) = (200, 60);
@@ -22,6 +22,9 @@ pub const CLEAR: &str = "\x15";
 pub struct Desk {
     pub scene: Scene,
     pub dashboard: Dashboard,
+    /// How much of its past is kept. It counts until the first round.
+    pub spill: Spill,
+    scribe: Option<Scribe>,
     unplayed: std::vec::IntoIter<Round>,
 }
 
@@ -55,7 +58,13 @@ impl Desk {
 
     fn before(manifest: Manifest, rounds: Vec<Round>) -> Self {
         let scene = Scene::new(manifest, Mode::Live(None));
-        Self { dashboard: Dashboard::new(&scene), scene, unplayed: rounds.into_iter() }
+        Self {
+            dashboard: Dashboard::new(&scene),
+            scene,
+            spill: Spill::default(),
+            scribe: None,
+            unplayed: rounds.into_iter(),
+        }
     }
 
     /// At the end of a replay of the recording `name`.
@@ -76,16 +85,31 @@ impl Desk {
     /// Plays this share of the rounds that are left.
     pub fn play(&mut self, share: f64) -> &mut Self {
         let count = (self.unplayed.len() as f64 * share) as usize;
-        self.unplayed.by_ref().take(count).for_each(|round| self.scene.push(round));
+        (0..count).for_each(|_| self.play_round());
         self.dashboard.observe(&self.scene);
+        self.dashboard.work();
         self
+    }
+
+    /// Checkpoints are close, so that small recordings have several.
+    fn play_round(&mut self) {
+        let (round, scene) = (self.unplayed.next().unwrap(), &mut self.scene);
+        let scribe = self.scribe.get_or_insert_with(|| {
+            let options = Options { spacing: Spacing::events(20_000), ..Options::default() };
+            Scribe::new(&scene.manifest, options, Some(self.spill))
+        });
+        scene.history = scribe.history();
+        scribe.push(&round);
+        scene.push_watched(round, |state, event| scribe.observe(state, event));
+        scribe.end_round(scene.decoder(), scene.trace(), || scene.passenger());
     }
 
     pub fn play_until(&mut self, is_met: impl Fn(&State) -> bool) {
         while !is_met(self.scene.trace().state()) {
-            self.scene.push(self.unplayed.next().unwrap());
+            self.play_round();
         }
         self.dashboard.observe(&self.scene);
+        self.dashboard.work();
     }
 
     pub fn press(&mut self, keys: &str) -> Vec<Effect> {
@@ -96,11 +120,17 @@ impl Desk {
             '\x15' => KeyEvent::new(KeyCode::Char('u'), KeyModifiers::CONTROL),
             _ => KeyCode::Char(key).into(),
         };
-        keys.chars().filter_map(|key| self.dashboard.press(event(key))).collect()
+        let press = |key| {
+            let effect = self.dashboard.press(event(key));
+            self.dashboard.work();
+            effect
+        };
+        keys.chars().filter_map(press).collect()
     }
 
     pub fn key(&mut self, code: KeyCode) {
         assert_eq!(self.dashboard.press(code.into()), None);
+        self.dashboard.work();
     }
 
     pub fn select_channel(&mut self, name: &str) -> &Channel {
@@ -112,9 +142,7 @@ impl Desk {
     }
 
     pub fn buffer(&self, (width, height): (u16, u16)) -> Buffer {
-        let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
-        self.dashboard.render(buffer.area, &mut buffer);
-        buffer
+        self.dashboard.settle(Rect::new(0, 0, width, height))
     }
 
     pub fn screen(&self, size: (u16, u16)) -> String {

@@ -53,11 +53,10 @@ fn the_prompt_takes_q_as_text_and_scrolls_to_its_cursor() {
 #[test]
 fn a_replay_can_be_skipped_but_takes_no_injection() {
     let mut desk = half_played();
-    assert_eq!(desk.press("e"), []);
-    desk.scene.mode = Mode::Replay("a.mcap".into(), 0.5);
-    assert_eq!(desk.play(0.0).press("ie"), [Effect::Request(Request::SkipToEnd)]);
+    desk.scene.mode = Mode::Replay("a.mcap".into(), 1.0);
+    assert_eq!(desk.play(0.0).press(",ie"), []);
     desk.assert_shows("Injection needs a live target");
-    desk.assert_shows("50% a.mcap");
+    desk.assert_shows("■ END");
 }
 
 #[test]
@@ -82,7 +81,7 @@ fn tab_goes_round() {
 
 #[test]
 fn freezing_and_scrolling_hold_the_view_while_capture_goes_on() {
-    for (hold, release) in [(" ", " "), ("7kk", "G")] {
+    for (hold, release) in [(" ", " "), ("7kkkkkkkkkkkk", "G")] {
         let mut desk = half_played();
         desk.press(hold);
         let held = desk.panels();

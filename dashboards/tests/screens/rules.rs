@@ -1,7 +1,7 @@
 //! The Rules view, and a replay that is paused.
 
 use insta::assert_snapshot;
-use ipcscope_dashboards::{At, Dashboard, Effect, Mode, Request, View};
+use ipcscope_dashboards::{At, Dashboard, Mode, Opening, View};
 use ipcscope_query::Rules;
 use ipcscope_verdict::Source;
 
@@ -61,29 +61,27 @@ fn the_end_of_a_replay_settles_every_rule() {
 }
 
 #[test]
-fn a_blamed_event_outlasts_the_log_if_the_screen_saw_it() {
+fn a_blamed_event_outlasts_the_log() {
     const EARLY: &str = "rule \"awake\": never idle";
     let mut desk = judging("pipeline", EARLY);
-    desk.play(0.1).play(1.0).press("uv");
+    desk.play(1.0).press("uv");
     let number = desk.scene.standings()[0].outcome.evidence[0].event.unwrap();
     assert!(number + (desk.scene.log().len() as u64) < desk.scene.state().events());
     desk.assert_shows(&format!("╭ Event {number} at"));
     desk.assert_shows("event  idle");
-
-    let mut desk = judging("pipeline", EARLY);
-    desk.play(1.0).press("uv");
-    desk.assert_shows(&format!("Event {number} is no longer kept"));
 }
 
 #[test]
-fn a_pause_shows_its_event_and_nothing_later() {
+fn a_pause_shows_the_state_at_its_event() {
     let mut desk = judging("trap", AUDIO);
-    desk.scene.mode = Mode::Replay("trap.mcap".into(), 0.1);
-    desk.scene.pause_at(Some(At::Event(1000)));
+    desk.scene.mode = Mode::Replay("trap.mcap".into(), 1.0);
+    desk.scene.opening = Opening::Paused(At::Event(1000));
     desk.play(1.0);
     desk.dashboard = Dashboard::new(&desk.scene);
+    desk.dashboard.work();
     assert_snapshot!("paused_80x24", desk.screen(SMALL));
-    assert_eq!(desk.press(" "), [Effect::Request(Request::PlayOn)]);
-    desk.scene.pause_at(None);
-    desk.play(0.0).assert_shows("TRAP");
+    desk.press("u");
+    assert!(!desk.screen(SMALL).contains("✖ TRAP"));
+    desk.press("e");
+    desk.assert_shows("✖ TRAP");
 }

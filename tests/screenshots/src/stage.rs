@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ipcscope_dashboards::{Dashboard, Mode, Scene};
+use ipcscope_history::{Options, Scribe, Spill};
 use ipcscope_model::{Manifest, Round};
 use ipcscope_query::Rules;
 use ipcscope_recording::Reader;
@@ -13,7 +14,6 @@ use ipcscope_verdict::Source;
 use ratatui::buffer::Buffer;
 use ratatui::crossterm::event::KeyCode;
 use ratatui::layout::{Rect, Size};
-use ratatui::widgets::Widget;
 
 const RULES: &str = include_str!("../../../dashboards/tests/recordings/audio.rules");
 
@@ -35,8 +35,15 @@ impl Stage {
         if has_rules {
             scene.judge_by(Rules::parse(&Source::new("audio.rules", RULES))?);
         }
-        rounds.into_iter().for_each(|round| scene.push(round));
-        scene.finish();
+        let mut scribe = Scribe::new(&scene.manifest, Options::default(), Some(Spill::default()));
+        scene.history = scribe.history();
+        for round in rounds {
+            scribe.push(&round);
+            scene.push_watched(round, |state, event| scribe.observe(state, event));
+            scribe.end_round(scene.decoder(), scene.trace(), || scene.passenger());
+        }
+        scene.finish_watched(|state, event| scribe.observe(state, event));
+        scribe.finish(scene.state());
         scene.verdicts()?;
         Ok(Self { dashboard: Dashboard::new(&scene) })
     }
@@ -56,13 +63,14 @@ impl Stage {
             "PgDn" => vec![KeyCode::PageDown],
             _ => word.chars().map(KeyCode::Char).collect(),
         };
-        keys.into_iter().for_each(|key| _ = self.dashboard.press(key.into()));
+        for key in keys {
+            self.dashboard.press(key.into());
+            self.dashboard.work();
+        }
     }
 
     pub fn screen(&mut self, size: Size) -> Buffer {
-        let mut screen = Buffer::empty(Rect::from(size));
-        self.dashboard.render(screen.area, &mut screen);
-        screen
+        self.dashboard.settle(Rect::from(size))
     }
 }
 

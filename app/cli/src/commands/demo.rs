@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ipcscope_dashboards::Notice;
+use ipcscope_dashboards::{Notice, Opening};
 use ipcscope_link::{Emulation, EmulatorError, Machine, ProbeOptions};
 
 use crate::live::{self, Ending};
 use crate::output::{emit, tell};
-use crate::playback::Recording;
+use crate::playback::Replay;
 use crate::project::Project;
 use crate::scenarios::Scenario;
 
@@ -99,18 +99,17 @@ fn replay(scenario: Scenario, args: Args, project: Project, absent: EmulatorErro
     }
     let referee = args.rules.prepare(&args.live, args.rules.rules.as_slice())?;
     let preferences = project.preferences(&args.live.interface)?;
-    let mut recording =
-        Recording::bundled(scenario.name, scenario.recording()?, args.live.duration, project)?;
-    let mut scene = recording.scene(referee.as_ref().map(|referee| referee.rules.clone()));
+    let rules = referee.as_ref().map(|referee| referee.rules.clone());
+    let replay =
+        Replay::bundled(scenario.name, scenario.recording()?, args.live.duration, &project, rules)?;
     let (text, is_headless) =
         (format!("This is a replay, since {absent}"), args.live.is_headless());
-    if is_headless {
+    let scene = if is_headless {
         tell(text);
-        while recording.feed(&mut scene)? {}
+        replay.end()?
     } else {
-        scene.notice = Some(Notice { text, is_error: false });
-        scene = recording.show(scene, preferences)?;
-    }
+        replay.show(Opening::Playing, Some(Notice { text, is_error: false }), preferences)?
+    };
     let ending = Ending::of_replay(scene, is_headless);
     match referee {
         Some(referee) => referee.conclude(ending),

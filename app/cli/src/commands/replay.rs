@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
-use ipcscope_dashboards::At;
-use ipcscope_query::{Rules, parse_time};
+use anyhow::{Result, ensure};
+use ipcscope_dashboards::{At, Opening, parse_at};
+use ipcscope_export::Report;
+use ipcscope_query::Rules;
 use ipcscope_verdict::Evidence;
 
 use super::report;
 use crate::input::read_source;
 use crate::output::emit;
-use crate::playback::Recording;
+use crate::playback::{Recording, Replay};
 use crate::project::{Project, interface};
 use crate::screen;
 
@@ -35,37 +36,27 @@ pub fn run(args: Args) -> Result<()> {
     let at = args.at.as_deref().map(moment).transpose()?;
     let rules =
         args.rules.map(|path| anyhow::Ok(Rules::parse(&read_source(&path)?)?)).transpose()?;
-    let preferences = Project::find()?.preferences(&args.interface)?;
+    let project = Project::find()?;
+    let preferences = project.preferences(&args.interface)?;
     let has_screen = screen::is_available();
     ensure!(
         has_screen || rules.is_none(),
         "`replay --rules` needs a terminal; use `ipcscope check FILE --rules RULES`"
     );
-    let mut recording = Recording::open(&args.file)?;
-    let mut scene = recording.scene(rules);
-    match at {
-        Some(at) => recording.seek(&mut scene, at)?,
-        None if !has_screen => return report::print(recording, false),
-        None => {}
+    if !has_screen && at.is_none() {
+        return report::print(Recording::open(&args.file)?, false);
     }
-    if has_screen {
-        return recording.show(scene, preferences).map(drop);
-    }
-    let state = scene.state();
-    if let Some(event) = scene.log().back() {
-        emit(format!("{}\n\n", Evidence::of_event(state, state.events(), event)))?;
-    }
-    screen::print_report(&scene)
+    let replay = Replay::open(&args.file, &project, rules)?;
+    let Some(at) = at.filter(|_| !has_screen) else {
+        return replay
+            .show(at.map_or(Opening::Playing, Opening::Paused), None, preferences)
+            .map(drop);
+    };
+    let (state, event) = replay.state_at(at)?;
+    emit(format!("{}\n\n", Evidence::of_event(&state, state.events(), &event)))?;
+    emit(Report::new(replay.manifest(), &state, false).to_string())
 }
 
-/// Digits may be grouped, as the interface shows them.
 pub fn moment(text: &str) -> Result<At> {
-    let hint = "give an event's number, from 1, or a time with its unit, such as 812 or 1.5ms";
-    match text.replace([',', '_'], "").trim().parse() {
-        Ok(0) => Err(anyhow!("there is no event 0; {hint}")),
-        Ok(number) => Ok(At::Event(number)),
-        Err(_) => {
-            parse_time(text).map(At::Time).map_err(|_| anyhow!("`{text}` is no moment; {hint}"))
-        }
-    }
+    parse_at(text).map_err(anyhow::Error::msg)
 }

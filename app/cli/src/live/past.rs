@@ -29,8 +29,16 @@ impl Options {
 }
 
 /// `None` if it would have nothing to do. `scene` must have its rules, and have had no round.
-pub fn begin(scene: &Scene, spill: Option<Spill>, is_recorded: bool) -> Option<Scribe> {
+pub fn begin(scene: &mut Scene, spill: Option<Spill>, is_recorded: bool) -> Option<Scribe> {
     let config = scene.trace().state().config().clone();
-    let options = history::Options { config, key: Key::User, ..Default::default() };
-    (spill.is_some() || is_recorded).then(|| Scribe::new(&scene.manifest, options, spill))
+    let options = history::Options {
+        config,
+        passenger: scene.passenger(),
+        key: Key::User,
+        ..Default::default()
+    };
+    let scribe =
+        (spill.is_some() || is_recorded).then(|| Scribe::new(&scene.manifest, options, spill));
+    scene.history = scribe.as_ref().and_then(Scribe::history);
+    scribe
 }

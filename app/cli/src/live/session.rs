@@ -71,7 +71,7 @@ impl Session<'_, '_> {
     fn begin(&mut self) -> Result<()> {
         self.services.iter_mut().try_for_each(|service| service.begin(&mut self.bench))?;
         let takes_checkpoints = self.recorder.as_ref().is_some_and(Recorder::takes_checkpoints);
-        self.scribe = past::begin(&self.bench.scene(), self.spill, takes_checkpoints);
+        self.scribe = past::begin(&mut self.bench.scene(), self.spill, takes_checkpoints);
         Ok(self.bench.probe.with(|link| link.start())?)
     }
 
@@ -104,7 +104,7 @@ impl Session<'_, '_> {
     fn keep_past(&mut self) -> Result<()> {
         let checkpoint = self.scribe.as_mut().and_then(|scribe| {
             let scene = self.bench.scene();
-            scribe.end_round(scene.decoder(), scene.trace(), || None)
+            scribe.end_round(scene.decoder(), scene.trace(), || scene.passenger())
         });
         if let Some(recorder) = &mut self.recorder {
             checkpoint.iter().try_for_each(|checkpoint| recorder.checkpoint(checkpoint))?;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use ipcscope_model::Event;
 use ipcscope_trace::{Decoded, Decoder, State, Trace};
 
-use super::{Recording, has_reached};
+use super::Recording;
 use crate::output::Progress;
 
 /// Rounds cross between the threads in parcels: large enough that waking a thread for each costs
@@ -26,7 +26,7 @@ impl Recording {
         sink: impl Fn(&mut T, &State, &Event),
         mut flush: impl FnMut(&mut T) -> Result<()>,
     ) -> Result<Trace> {
-        let (mut trace, limit) = (Trace::new(self.manifest()), self.limit);
+        let mut trace = Trace::new(self.manifest());
         trace.configure(self.project.diagnosis.clone());
         let progress = Progress::new(self.size);
         std::thread::scope(|scope| {
@@ -39,9 +39,6 @@ impl Recording {
             for round in rounds {
                 trace.push(round, |state, event| sink(output, state, event));
                 flush(output)?;
-                if has_reached(&trace, limit) {
-                    break;
-                }
             }
             decoding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })?;

@@ -57,7 +57,7 @@ fn keys_switch_views_and_q_quits() {
         ("7", "following"),
         ("k", "G follows"),
         ("G", "following"),
-        (" ", "FROZEN"),
+        (" ", "PAUSED"),
         ("?", "Previous view"),
     ] {
         terminal.press(key);
@@ -95,7 +95,7 @@ fn resizing_redraws() {
         terminal.resize(columns, rows);
         terminal.wait_until("the frame and footer at the new edges", |terminal| {
             let cell = |row, column| terminal.screen().cell(row, column).unwrap().contents();
-            cell(rows - 2, columns - 1) == "╯" && cell(rows - 1, 1) == "q"
+            cell(rows - 3, columns - 1) == "╯" && cell(rows - 1, 1) == "q"
         });
     }
 }
@@ -105,7 +105,7 @@ fn a_replay_plays_to_its_end_and_takes_no_injection() {
     let mut terminal = Terminal::run(ipcscope(&["replay", TRAP_RECORDING]));
     terminal.wait_for(&["REPLAY", "trap.mcap"]);
     terminal.press("e");
-    terminal.wait_for(&["REPLAY", " end "]);
+    terminal.wait_for(&["■ END"]);
     terminal.wait_for(&["TRAP on core 1"]);
     terminal.press("i");
     terminal.wait_for(&["Injection needs a live target"]);

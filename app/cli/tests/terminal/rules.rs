@@ -36,7 +36,7 @@ fn a_violation_halts_the_cores_shows_its_event_and_outlasts_the_screen() {
 fn a_replay_opens_paused_at_an_event_and_plays_on() {
     let replay = ["replay", TRAP_RECORDING, "--at=1,000"];
     let (mut terminal, _file) = with_rules(&replay, "rule \"no traps\": never trap");
-    terminal.wait_for(&["PAUSED at event 1,000"]);
+    terminal.wait_for(&["PAUSED", "event 1,000"]);
     terminal.wait_for(&["╭ Event 1,000 at"]);
     terminal.press("u");
     terminal.wait_for(&["pass so far", "no traps"]);
