@@ -6,10 +6,8 @@ use std::mem::ManuallyDrop;
 use ipcscope_model::{Event, Kind};
 use ipcscope_wire::vocabulary::{Op, Refusal};
 
-use super::balance::Flow;
 use super::diagnosis::Deed;
-use super::message::Transfer;
-use super::{State, Subject};
+use super::{Point, State, Subject};
 use crate::merge::Alignment;
 use crate::stream::{Rare, Slot, What};
 
@@ -22,60 +20,93 @@ impl State {
         alignment: &mut Alignment,
         sink: &mut impl FnMut(&Self, &Event),
     ) {
-        // Each arm has its own event, so that a sink which ignores it has none built. A drop on
-        // unwinding would undo that, by needing its address.
-        //
-        // The cold paths leave the registers and the inlining to plain points and payloads.
-        let new_event =
-            |state: &Self| ManuallyDrop::new(Event::new(state.now_ns, core as u8, Kind::Unknown));
-        match what {
-            What::Point { slot, a, b } if self.is_plain(core, slot) => {
-                let mut event = new_event(self);
-                let happened = self.apply_point(core, slot, a, b, alignment, &mut event);
-                self.emit(core, happened, &mut event, sink);
+        // Dropping it would cost a call, though only the last arm has anything to drop.
+        let what = ManuallyDrop::new(what);
+        match *what {
+            What::Point { slot, a, b } => match self.points[core].get(usize::from(slot)) {
+                Some(&Point { is_plain: true, leg: Some(leg), .. }) => {
+                    // Nothing takes this event's address, so a sink that ignores it has none
+                    // built. A drop on unwinding would undo that.
+                    let event = Event::new(self.now_ns, core as u8, Kind::Unknown);
+                    self.apply_leg(
+                        (core, slot, leg),
+                        (a, b),
+                        alignment,
+                        &mut ManuallyDrop::new(event),
+                        #[inline(always)]
+                        |state, happened, event| state.emit(core, happened, event, sink),
+                    );
+                }
+                _ => self.apply_other(core, slot, (a, b), alignment, sink),
+            },
+            What::Payload { len, slot, piece } => {
+                if let Some(point) = self.points[core].get_mut(usize::from(slot)) {
+                    point.capture(piece, len);
+                }
             }
-            What::Point { slot, a, b } => {
+            _ => {
                 cold_path();
-                let mut event = new_event(self);
-                let happened = self.apply_uncommon(slot, a, b, alignment, &mut event);
-                self.emit(core, happened, &mut event, sink);
+                self.apply_remark(core, ManuallyDrop::into_inner(what), sink);
             }
-            What::Payload(piece) => {
-                if let Some(point) = self.points[core].get_mut(usize::from(piece.slot)) {
-                    point.capture(piece);
+        }
+    }
+
+    /// An item that is neither a point's event nor its payload.
+    #[inline(never)]
+    fn apply_remark(&mut self, core: usize, what: What, sink: &mut impl FnMut(&Self, &Event)) {
+        let points = &mut self.points[core];
+        match what {
+            What::MorePayload { len, slot, piece } => {
+                if let Some(point) = points.get_mut(usize::from(slot)) {
+                    point.capture_more(piece, len);
                 }
             }
             What::Injected(slot) => {
-                cold_path();
-                self.note_meddling();
-                if let Some(point) = self.points[core].get_mut(usize::from(slot)) {
-                    point.injected = true;
+                if let Some(point) = points.get_mut(usize::from(slot)) {
+                    (point.injected, point.is_plain) = (true, false);
                 }
+                self.note_meddling();
             }
             What::Checksum(slot, checksum) => {
-                cold_path();
-                if let Some(point) = self.points[core].get_mut(usize::from(slot)) {
+                if let Some(point) = points.get_mut(usize::from(slot)) {
                     (point.checksum, point.is_plain) = (Some(checksum), false);
                 }
             }
-            What::Line(slot, note) => {
-                cold_path();
-                self.state_line(core, slot, note);
-            }
+            What::Line(slot, note) => self.state_line(core, slot, note),
             What::Tick => self.set_started(core),
-            What::Rare(rare) => {
-                cold_path();
-                if let Rare::Pause { most_us, is_repeat } = *rare
-                    && let Some(event) = self.begin_pause(core, most_us, is_repeat)
-                {
-                    sink(self, &event);
-                }
-                self.doubt_lines(core, &rare);
-                let mut event = new_event(self);
-                if let Some(happened) = self.apply_rare(*rare, &mut event) {
-                    self.emit(core, happened, &mut event, sink);
-                }
-            }
+            What::Rare(rare) => self.give_rare(core, rare, sink),
+            What::Point { .. } | What::Payload { .. } => {}
+        }
+    }
+
+    #[inline(never)]
+    fn apply_other(
+        &mut self,
+        core: usize,
+        slot: Slot,
+        fields: (u32, u32),
+        alignment: &mut Alignment,
+        sink: &mut impl FnMut(&Self, &Event),
+    ) {
+        let mut event = Event::new(self.now_ns, core as u8, Kind::Unknown);
+        let happened = match self.points[core].get(usize::from(slot)) {
+            Some(point) if point.is_plain => self.apply_activity(slot, fields, &mut event),
+            _ => self.apply_uncommon(slot, fields, alignment, &mut event),
+        };
+        self.emit(core, happened, &mut event, sink);
+    }
+
+    #[cold]
+    fn give_rare(&mut self, core: usize, rare: Box<Rare>, sink: &mut impl FnMut(&Self, &Event)) {
+        if let Rare::Pause { most_us, is_repeat } = *rare
+            && let Some(event) = self.begin_pause(core, most_us, is_repeat)
+        {
+            sink(self, &event);
+        }
+        self.doubt_lines(core, &rare);
+        let mut event = Event::new(self.now_ns, core as u8, Kind::Unknown);
+        if let Some(happened) = self.apply_rare(*rare, &mut event) {
+            self.emit(core, happened, &mut event, sink);
         }
     }
 
@@ -101,63 +132,43 @@ impl State {
         event.payload = None;
     }
 
-    #[inline(always)]
-    fn is_plain(&self, core: usize, slot: Slot) -> bool {
-        self.points[core].get(usize::from(slot)).is_some_and(|point| point.is_plain)
-    }
-
-    /// All that a plain point's event needs, and the first step for any other. The point is bound.
-    #[inline(always)]
+    /// The first step for an event of any bound point.
     pub(super) fn apply_point(
         &mut self,
-        core: usize,
         slot: Slot,
-        a: u32,
-        b: u32,
+        fields: (u32, u32),
         alignment: &mut Alignment,
         event: &mut Event,
     ) -> (Kind, Subject) {
-        let mut point = &mut self.points[core][usize::from(slot)];
-        if point.doubtful && point.next.is_some() {
+        let core = usize::from(event.core);
+        if let Point { doubtful: true, next: Some(_), .. } = self.points[core][usize::from(slot)] {
             // Had it lost any events, the agent would have restated it.
             self.trust(core, slot);
-            point = &mut self.points[core][usize::from(slot)];
         }
-        let (subject, instance) = (point.subject.unwrap_or(Subject::None), point.instance);
-        let (number, index) = point.unpack(a);
-        (point.count, point.next) =
-            (point.count.wrapping_add(1), number.map(|number| number.wrapping_add(1)));
-        event.source = point.source;
-        if point.payload.is_some() || point.injected {
-            (event.payload, event.injected) =
-                (point.payload.take(), std::mem::take(&mut point.injected));
-            event.source = point.source.filter(|_| !event.injected);
+        let point = &mut self.points[core][usize::from(slot)];
+        event.injected = std::mem::take(&mut point.injected);
+        point.is_plain = point.can_be_plain(&self.channels);
+        match point.leg {
+            Some(leg) => self.apply_leg((core, slot, leg), fields, alignment, event, |_, it, _| it),
+            None => self.apply_activity(slot, fields, event),
         }
-        let (lane, begins) = (point.binding.lane, a != 0);
-        let kind = match point.op {
-            Some(Op::Put) if let Subject::Channel(channel) = subject => {
-                (event.pool, event.descriptor) = (point.pool, point.pool.map(|_| index));
-                let item_size =
-                    Some(self.channels[channel.index()].item_size).filter(|&size| size != 0);
-                event.len = if point.binding.b_bits == 0 && b == 0 { item_size } else { Some(b) };
-                let may_fail = point.retracts();
-                self.put(Transfer { channel, instance, lane, number }, may_fail, alignment, event);
-                Kind::Put
-            }
-            Some(Op::Get) if let Subject::Channel(channel) = subject => {
-                self.get(Transfer { channel, instance, lane, number }, alignment, event);
-                Kind::Get
-            }
-            Some(Op::Alloc) if let Subject::Pool(pool) = subject => {
-                self.pools[pool.index()].count(instance, Flow::In, 1);
-                self.alloc(pool, index, event);
-                Kind::Alloc
-            }
-            Some(Op::Free) if let Subject::Pool(pool) = subject => {
-                self.pools[pool.index()].count(instance, Flow::Out, 1);
-                self.free(pool, index, event);
-                Kind::Free
-            }
+    }
+
+    /// An event that is no leg of a message's way.
+    #[inline(always)]
+    fn apply_activity(
+        &mut self,
+        slot: Slot,
+        (a, b): (u32, u32),
+        event: &mut Event,
+    ) -> (Kind, Subject) {
+        let (core, begins) = (usize::from(event.core), a != 0);
+        let point = &mut self.points[core][usize::from(slot)];
+        point.advance(a, event);
+        point.hand_payload_to(event);
+        let Point { op, subject, instance, .. } = *point;
+        let subject = subject.unwrap_or(Subject::None);
+        let kind = match op {
             Some(Op::Refuse) => {
                 self.count_refusals(subject, 1);
                 if let (Subject::Channel(id), true) = (subject, a == Refusal::Full as u32) {

@@ -33,8 +33,13 @@ impl Balance {
     /// What is certain, since missing puts can only make it higher.
     #[inline]
     pub fn at_least(&self) -> u64 {
-        let may_be_lower = self.doubtful.iter().any(|point| point.2 == Flow::Out);
-        if may_be_lower { 0 } else { self.sum.max(0) as u64 }
+        if !self.doubtful.is_empty() && self.may_be_lower() { 0 } else { self.sum.max(0) as u64 }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn may_be_lower(&self) -> bool {
+        self.doubtful.iter().any(|point| point.2 == Flow::Out)
     }
 
     /// Keeps up with a balance that is part of this one.

@@ -10,6 +10,7 @@ use super::delay::{Pace, Slowest};
 use super::lane::{Lane, Waiting};
 use super::newest::Progress;
 use super::port::End;
+use super::tally::add;
 use super::{Accumulator, History, Latencies};
 
 /// Puts are kept for their gets up to this many beyond a channel's capacity.
@@ -173,6 +174,7 @@ impl Channel {
     }
 
     /// How many messages its writers can have waiting, if that is known.
+    #[inline(never)]
     pub fn capacity(&self) -> Option<u64> {
         let lanes = self.lanes.iter().filter(|lane| lane.has_writer).count().max(1);
         let lanes =
@@ -268,10 +270,12 @@ impl Channel {
     #[inline(always)]
     pub(crate) fn total(&mut self, flow: Flow, events: i64, recent: bool, now_ns: u64) {
         let total = if flow == Flow::In { &mut self.sent } else { &mut self.received };
-        *total = total.saturating_add_signed(events);
+        add(total, events);
         let sample = self.sample(now_ns);
         if recent && flow == Flow::In {
-            sample.sent = sample.sent.saturating_add_signed(events as i32);
+            let mut sent = sample.sent.into();
+            add(&mut sent, events);
+            sample.sent = sent as u32;
         }
     }
 
@@ -279,7 +283,8 @@ impl Channel {
     #[inline(always)]
     pub(crate) fn gauge(&mut self, now_ns: u64, may_fail: bool) {
         let mut depth = self.balance.at_least();
-        if may_fail && self.capacity().is_some_and(|capacity| depth > capacity) {
+        let may_be_over = may_fail && depth > self.lane_capacity.into();
+        if may_be_over && self.capacity().is_some_and(|capacity| depth > capacity) {
             depth -= 1;
         }
         self.depth_max = self.depth_max.max(depth);
@@ -289,8 +294,16 @@ impl Channel {
 
     #[inline(always)]
     pub(crate) fn sample(&mut self, now_ns: u64) -> &mut Traffic {
-        let quiet = if self.history.covers(now_ns) { Traffic::default() } else { self.quiet() };
-        self.history.at(now_ns, quiet)
+        if !self.history.covers(now_ns) {
+            self.begin_sample(now_ns);
+        }
+        self.history.latest()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn begin_sample(&mut self, now_ns: u64) {
+        self.history.at(now_ns, self.quiet());
     }
 
     #[inline(always)]

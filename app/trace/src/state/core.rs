@@ -175,12 +175,18 @@ impl Core {
     #[inline(always)]
     pub(crate) fn count(&mut self, now_ns: u64, kind: Kind, subject: Subject, weight: u32) {
         if !self.history.covers(now_ns) {
-            self.account(now_ns);
+            self.begin_sample(now_ns);
         }
         self.events += 1;
         self.last_event = Some((now_ns, kind, subject));
-        let load = self.history.at(now_ns, Load::default());
-        load.events = load.events.saturating_add(weight);
+        let load = self.history.latest();
+        load.events = load.events.wrapping_add(weight);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn begin_sample(&mut self, now_ns: u64) {
+        self.account(now_ns);
     }
 
     /// Forgets what it was doing, as a gap or a reset requires.

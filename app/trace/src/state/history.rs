@@ -37,6 +37,12 @@ impl<T: Copy> History<T> {
         &mut self.latest
     }
 
+    /// The latest sample that has been begun.
+    #[inline(always)]
+    pub fn latest(&mut self) -> &mut T {
+        &mut self.latest
+    }
+
     #[cold]
     fn extend(&mut self, now_ns: u64, quiet: T) {
         self.earlier.extend((self.ends_ns != 0).then_some(self.latest));

@@ -5,16 +5,18 @@
 
 use std::hint::cold_path;
 
-use ipcscope_model::{ChannelId, Event, Latency, MessageId, Payload, PoolId};
+use ipcscope_model::{ChannelId, Event, Kind, Latency, MessageId, Payload, PoolId};
 use ipcscope_wire::vocabulary::Op;
+use serde::{Deserialize, Serialize};
 
 use super::balance::Flow;
 use super::delay::Arrival;
 use super::diagnosis::{Act, Deed};
 use super::pool::Freed;
 use super::stop::Held;
-use super::{Custody, Descriptor, Pool, State, Waiting};
+use super::{Custody, Descriptor, Point, Pool, State, Subject, Waiting};
 use crate::merge::Alignment;
+use crate::stream::Slot;
 
 /// What a put or a get says of itself.
 pub(crate) struct Transfer {
@@ -24,7 +26,81 @@ pub(crate) struct Transfer {
     pub number: Option<u32>,
 }
 
+/// One of the four steps of a message's way, which make up nearly all of a busy trace.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum Leg {
+    Alloc(PoolId),
+    Put(ChannelId),
+    Get(ChannelId),
+    Free(PoolId),
+}
+
+impl Point {
+    #[inline(always)]
+    fn transfer(&self, channel: ChannelId, number: Option<u32>) -> Transfer {
+        Transfer { channel, instance: self.instance, lane: self.binding.lane, number }
+    }
+}
+
+impl Leg {
+    pub fn of(op: Op, subject: Subject) -> Option<Self> {
+        match (op, subject) {
+            (Op::Alloc, Subject::Pool(pool)) => Some(Self::Alloc(pool)),
+            (Op::Put, Subject::Channel(channel)) => Some(Self::Put(channel)),
+            (Op::Get, Subject::Channel(channel)) => Some(Self::Get(channel)),
+            (Op::Free, Subject::Pool(pool)) => Some(Self::Free(pool)),
+            _ => None,
+        }
+    }
+}
+
 impl State {
+    /// Applies the next event of a core's point, and `then` goes on with what happened. Each arm
+    /// calls that for itself, so that it is compiled for a known kind of event.
+    #[inline(always)]
+    pub(super) fn apply_leg<T>(
+        &mut self,
+        (core, slot, leg): (usize, Slot, Leg),
+        (a, b): (u32, u32),
+        alignment: &mut Alignment,
+        event: &mut Event,
+        then: impl FnOnce(&mut Self, (Kind, Subject), &mut Event) -> T,
+    ) -> T {
+        let point = &mut self.points[core][usize::from(slot)];
+        match leg {
+            Leg::Alloc(pool) => {
+                let (_, index) = point.advance(a, event);
+                self.pools[pool.index()].count(point.instance, Flow::In, 1);
+                self.alloc(pool, index, event);
+                then(self, (Kind::Alloc, Subject::Pool(pool)), event)
+            }
+            Leg::Put(channel) => {
+                let (number, index) = point.advance(a, event);
+                // Copying the event's would take its address.
+                let payload = point.payload.as_deref().map(Payload::from_slice);
+                point.hand_payload_to(event);
+                (event.pool, event.descriptor) = (point.pool, point.pool.map(|_| index));
+                event.len = (point.binding.b_bits != 0 || b != 0).then_some(b);
+                let (transfer, may_fail) = (point.transfer(channel, number), point.retracts());
+                self.put(transfer, may_fail, payload, alignment, event);
+                then(self, (Kind::Put, Subject::Channel(channel)), event)
+            }
+            Leg::Get(channel) => {
+                let (number, _) = point.advance(a, event);
+                point.hand_payload_to(event);
+                let transfer = point.transfer(channel, number);
+                self.get(transfer, alignment, event);
+                then(self, (Kind::Get, Subject::Channel(channel)), event)
+            }
+            Leg::Free(pool) => {
+                let (_, index) = point.advance(a, event);
+                self.pools[pool.index()].count(point.instance, Flow::Out, 1);
+                self.free(pool, index, event);
+                then(self, (Kind::Free, Subject::Pool(pool)), event)
+            }
+        }
+    }
+
     /// Whether what is known of a descriptor still holds, with no gap since it was last seen.
     #[inline(always)]
     pub fn is_followed(&self, pool: &Pool, descriptor: &Descriptor) -> bool {
@@ -109,6 +185,7 @@ impl State {
         &mut self,
         transfer: Transfer,
         may_fail: bool,
+        payload: Option<Payload>,
         alignment: &Alignment,
         event: &mut Event,
     ) {
@@ -132,13 +209,13 @@ impl State {
         }
         event.message = Some(message);
         let channel = &mut self.channels[transfer.channel.index()];
+        event.len = event.len.or(Some(channel.item_size).filter(|&size| size != 0));
         channel.count(transfer.instance, Flow::In, 1, true, event.time_ns);
         channel.gauge(event.time_ns, may_fail);
         let Some(number) = transfer.number.filter(|_| channel.is_current(transfer.instance)) else {
             return cold_path();
         };
         let Event { time_ns: since_ns, core: writer, len, injected, .. } = *event;
-        let payload = event.payload.as_deref().map(Payload::from_slice);
         let offset_ns = alignment.offsets[usize::from(writer)];
         channel.enqueue(
             transfer.lane,

@@ -3,12 +3,13 @@
 mod lines;
 
 use ipcscope_model::setting::Checksum;
-use ipcscope_model::{Payload, PoolId, SourceId, Tables};
+use ipcscope_model::{Event, Payload, PoolId, SourceId, Tables};
 use ipcscope_wire::layout::MAX_ENTRIES;
 use ipcscope_wire::tables::{self, Binding};
 use ipcscope_wire::vocabulary::{Class, Op};
 use serde::{Deserialize, Serialize};
 
+use super::message::Leg;
 use super::{State, Subject};
 use crate::stream::{Identity, Piece, Slot};
 use lines::Lines;
@@ -32,7 +33,9 @@ pub(crate) struct Point {
     pub subject: Option<Subject>,
     pub instance: u32,
     pub pool: Option<PoolId>,
-    /// Whether it is bound, and `apply_point` does all that its events need.
+    /// What its events do to messages, once it is bound.
+    pub leg: Option<Leg>,
+    /// Whether it is bound, and its events need none of `apply_uncommon`.
     pub is_plain: bool,
     /// How many of its next events are to be asked who makes them. Until then it is not plain.
     pub samples_due: u8,
@@ -48,15 +51,15 @@ pub(crate) struct Point {
     pub missed: bool,
     /// The number of its next message, less any skip.
     pub next: Option<u32>,
-    /// It is in its balance's list of doubtful points.
+    /// It is in its balance's list of doubtful points, and not plain.
     pub doubtful: bool,
     /// Whether a gap has come since its counters were stated, so that it may trace another instance.
     pub may_have_moved: bool,
     /// What the stream has said of its next event.
     #[serde(with = "crate::stored")]
     pub payload: Option<Payload>,
+    /// With either of these it is not plain, so that the hot path need not look.
     pub injected: bool,
-    /// While it has one it is not plain, so that the hot path need not look.
     pub checksum: Option<Checksum>,
     /// Whether its events are counted but left out.
     pub filtered: bool,
@@ -75,8 +78,30 @@ impl Point {
     /// The number of the message in an event with field `a`, and the rest of `a`.
     #[inline]
     pub fn unpack(&self, a: u32) -> (Option<u32>, u16) {
-        let bits = if self.is_numbered() { Binding::SKIP_BITS } else { 0 };
-        (self.next.map(|next| next.wrapping_add(a & ((1 << bits) - 1))), (a >> bits) as u16)
+        if !self.is_numbered() {
+            return (self.next, a as u16);
+        }
+        let skipped = a % (1 << Binding::SKIP_BITS);
+        (self.next.map(|next| next.wrapping_add(skipped)), (a >> Binding::SKIP_BITS) as u16)
+    }
+
+    /// Counts its next event, gives that its line, and unpacks its field `a`.
+    #[inline(always)]
+    pub fn advance(&mut self, a: u32, event: &mut Event) -> (Option<u32>, u16) {
+        let (number, index) = self.unpack(a);
+        self.count = self.count.wrapping_add(1);
+        if let Some((next, number)) = self.next.as_mut().zip(number) {
+            *next = number.wrapping_add(1);
+        }
+        event.source = self.source.filter(|_| !event.injected);
+        (number, index)
+    }
+
+    #[inline(always)]
+    pub fn hand_payload_to(&mut self, event: &mut Event) {
+        if self.payload.is_some() {
+            event.payload = self.payload.take();
+        }
     }
 
     pub fn sample_next(&mut self) {
@@ -92,15 +117,15 @@ impl Point {
     }
 
     #[inline(always)]
-    pub fn capture(&mut self, Piece { is_first, len, words, .. }: Piece) {
+    pub fn capture(&mut self, [first, second, third]: Piece, len: u8) {
         // Copying whole words, unlike a slice, needs no call.
-        let [first, second, third] = words;
-        let piece =
-            Payload::from_buf_and_len(bytemuck::cast([first, second, third, 0]), len.into());
-        match &mut self.payload {
-            _ if is_first => self.payload = Some(piece),
-            Some(payload) if payload.len() < MAX_PAYLOAD => payload.extend_from_slice(&piece),
-            _ => {}
+        let bytes = bytemuck::cast([first, second, third, 0]);
+        self.payload = Some(Payload::from_buf_and_len(bytes, len.into()));
+    }
+
+    pub fn capture_more(&mut self, piece: Piece, len: u8) {
+        if let Some(payload) = self.payload.as_mut().filter(|it| it.len() < MAX_PAYLOAD) {
+            payload.extend_from_slice(&bytemuck::bytes_of(&piece)[..len.into()]);
         }
     }
 
@@ -138,6 +163,7 @@ impl State {
                     subject: None,
                     instance: entry.instance,
                     pool: None,
+                    leg: None,
                     is_plain: false,
                     samples_due: FIRST_SAMPLES,
                     is_ordered: self.tracks_order(),
@@ -204,6 +230,7 @@ impl State {
         };
         let point = &mut self.points[core][usize::from(slot)];
         (point.subject, point.instance, point.pool) = (Some(subject), instance, pool);
+        point.leg = op.and_then(|op| Leg::of(op, subject));
         (point.count, point.stated, point.doubtful) = (0, false, false);
         (point.record, point.skipped, point.missed) = (record, 0, false);
         point.is_plain = point.can_be_plain(&self.channels);

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::balance::{Balance, Flow};
 use super::diagnosis::Deed;
+use super::tally::add;
 
 /// A pool of descriptors.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -115,7 +116,7 @@ impl Pool {
     #[inline(always)]
     pub(crate) fn count(&mut self, instance: u32, flow: Flow, events: i64) {
         let total = if flow == Flow::In { &mut self.allocs } else { &mut self.frees };
-        *total = total.saturating_add_signed(events);
+        add(total, events);
         if instance == self.instance {
             self.balance.add(flow, events);
         }

@@ -145,7 +145,8 @@ impl State {
         }
         if let Some(balance) = self.balance(subject).filter(|_| !doubtful) {
             balance.doubt(core, slot, flow(op));
-            self.points[core][usize::from(slot)].doubtful = true;
+            let point = &mut self.points[core][usize::from(slot)];
+            (point.doubtful, point.is_plain) = (true, false);
         }
         self.carry(subject.unwrap_or(Subject::None), true);
     }
@@ -175,6 +176,8 @@ pub(super) fn flow(op: Op) -> Flow {
 }
 
 /// Moves a total by what a counter says, which may take some back.
+#[inline(always)]
 pub(super) fn add(total: &mut u64, more: i64) {
-    *total = total.saturating_add_signed(more);
+    // No trace has enough events to overflow it, and a plain sum is a single instruction.
+    *total = if more >= 0 { total.wrapping_add(more as u64) } else { total.saturating_add_signed(more) };
 }

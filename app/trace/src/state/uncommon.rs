@@ -16,7 +16,8 @@ impl Point {
         use Op::{Alloc, Free, Get, Idle, Mark, Notify, Put, Refuse, Run, Wait};
         match (self.op, self.subject) {
             _ if self.samples_due != 0 => false,
-            _ if self.checksum.is_some() || self.is_ordered => false,
+            _ if self.checksum.is_some() || self.injected => false,
+            _ if self.doubtful || self.is_ordered => false,
             (Some(Put | Get | Refuse), Some(Subject::Channel(id))) => {
                 let Channel { kind, carrier, requests, .. } = channels[id.index()];
                 matches!(
@@ -44,8 +45,7 @@ impl State {
     pub(super) fn apply_uncommon(
         &mut self,
         slot: Slot,
-        a: u32,
-        b: u32,
+        (a, b): (u32, u32),
         alignment: &mut Alignment,
         event: &mut Event,
     ) -> (Kind, Subject) {
@@ -59,13 +59,10 @@ impl State {
         let point = &mut self.points[core][usize::from(slot)];
         point.missed = false;
         event.checksum = point.checksum.take();
-        if event.checksum.is_some() {
-            point.is_plain = point.can_be_plain(&self.channels);
-        }
         let Point { op, binding, instance, record, next, .. } = *point;
         let (index, may_fail) = (point.unpack(a).1, point.retracts());
         self.count_uncommon(core, slot, 1, (a % (1 << Binding::SKIP_BITS)).into());
-        let (plain, subject) = self.apply_point(core, slot, a, b, alignment, event);
+        let (plain, subject) = self.apply_point(slot, (a, b), alignment, event);
         self.carry(subject, true);
         if self.points[core][usize::from(slot)].samples_due != 0 {
             self.take_sample(core, slot, event.injected);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Piece;
 
 /// The most that is read at once.
-const LONGEST_READ: usize = Piece::MAX;
+const LONGEST_READ: usize = size_of::<Piece>();
 
 /// The block that is arriving, with room for a whole read at its last byte.
 #[derive(Clone, Serialize, Deserialize)]

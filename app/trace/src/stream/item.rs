@@ -19,6 +19,8 @@ pub(crate) struct Item {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+// A tag of its own is quicker to test than one that hides in a field.
+#[repr(u8)]
 pub(crate) enum What {
     Point {
         slot: Slot,
@@ -27,7 +29,17 @@ pub(crate) enum What {
     },
     /// Some bytes of the message in the point's next event. They are inline, since allocating on
     /// one thread and freeing on another would cost more than all the rest.
-    Payload(Piece),
+    Payload {
+        len: u8,
+        slot: Slot,
+        piece: Piece,
+    },
+    /// The bytes that follow those.
+    MorePayload {
+        len: u8,
+        slot: Slot,
+        piece: Piece,
+    },
     /// The point's next event is of a message from the host.
     Injected(Slot),
     /// Of the message in the point's next event.
@@ -124,19 +136,8 @@ pub(crate) struct Statement {
     pub read: bool,
 }
 
-/// A few bytes of a payload, in the room that an item has.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Piece {
-    pub slot: Slot,
-    pub is_first: bool,
-    pub len: u8,
-    /// What lies beyond `len` bytes means nothing.
-    pub words: [u32; 3],
-}
-
-impl Piece {
-    pub const MAX: usize = size_of::<[u32; 3]>();
-}
+/// A few bytes of a payload, in the room that an item has. Only `len` of them mean anything.
+pub(crate) type Piece = [u32; 3];
 
 const _: () = assert!(size_of::<Item>() <= 24);
 

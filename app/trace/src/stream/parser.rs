@@ -203,10 +203,13 @@ impl Parser {
         let (slot, mut is_first) = (self.slot(head)?, head.kind() == Some(Kind::Payload));
         let (mut at, mut left) = (block.cursor + Head::SIZE, head.len);
         loop {
-            let len = left.min(Piece::MAX as u8);
-            let piece = Piece { slot, is_first, len, words: block.read(at) };
-            items.push(Item { time: self.time, what: What::Payload(piece) });
-            (at, left, is_first) = (at + Piece::MAX, left - len, false);
+            let (len, piece) = (left.min(size_of::<Piece>() as u8), block.read(at));
+            let what = match is_first {
+                true => What::Payload { len, slot, piece },
+                false => What::MorePayload { len, slot, piece },
+            };
+            items.push(Item { time: self.time, what });
+            (at, left, is_first) = (at + size_of::<Piece>(), left - len, false);
             if left == 0 {
                 return Ok(());
             }
