@@ -231,16 +231,22 @@ impl<R: Read> Chunks<R> {
 
 fn unpack(header: &ChunkHeader, compressed: &[u8]) -> Option<Part> {
     let size = usize::try_from(header.uncompressed_size).ok().filter(|&size| size <= MAX_RECORD)?;
-    let records = zstd::bulk::decompress(compressed, size).ok()?;
+    let mut records = zstd::bulk::decompress(compressed, size).ok()?;
     if crc32fast::hash(&records) != header.uncompressed_crc {
         return None;
     }
-    mcap::read::LinearReader::sans_magic(&records).map_while(Result::ok).find_map(|record| {
-        match record {
-            Record::Message { header, data } => {
-                Some(Part::Message(header.channel_id, header.sequence, data.into_owned()))
-            }
-            _ => None,
+    // mcap's own readers would copy the message twice.
+    let mut rest = &records[..];
+    loop {
+        let (&[opcode, len @ ..], body) = rest.split_first_chunk::<9>()?;
+        let (body, after) = body.split_at_checked(u64::from_le_bytes(len).try_into().ok()?)?;
+        if let Record::Message { header, data } = parse_record(opcode, body).ok()? {
+            let end = records.len() - after.len();
+            let start = end - data.len();
+            records.truncate(end);
+            records.drain(..start);
+            return Some(Part::Message(header.channel_id, header.sequence, records));
         }
-    })
+        rest = after;
+    }
 }

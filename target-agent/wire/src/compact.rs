@@ -50,12 +50,11 @@ pub const fn starts(first: u8) -> bool {
 /// The tag of the event that `word` starts with.
 #[inline]
 pub const fn tag(word: u64, tag_bits: u8) -> usize {
-    (word >> (word.trailing_zeros() + 1)) as usize & ((1 << tag_bits) - 1)
+    (word >> 1 >> word.trailing_zeros()) as usize & ((1 << tag_bits) - 1)
 }
 
 /// The widths of one trace point's events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Shape {
     tag_bits: u8,
     a_bits: u8,
@@ -104,19 +103,49 @@ impl Shape {
         8 * self.base() - self.head_bits()
     }
 
+    /// What reads its events.
+    pub const fn reader(self) -> Reader {
+        let b_shift = self.tag_bits + self.a_bits;
+        let mut delay_masks = [0; _];
+        let mut extra = 0;
+        while extra <= MAX_EXTRA {
+            delay_masks[extra as usize] = ((1u64 << (self.room() + 7 * extra)) - 1) as u32;
+            extra += 1;
+        }
+        Reader {
+            a_mask: (1 << self.a_bits) - 1,
+            b_mask: (1 << self.b_bits) - 1,
+            delay_masks,
+            shifts: [self.tag_bits, b_shift, b_shift + self.b_bits],
+            base: self.base,
+        }
+    }
+}
+
+/// A [`Shape`], with all worked out that does not change from one event to the next.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Reader {
+    a_mask: u32,
+    b_mask: u32,
+    /// By the event's extra bytes.
+    delay_masks: [u32; MAX_EXTRA as usize + 1],
+    /// Where `a`, `b` and the delay lie, from the start of the tag.
+    shifts: [u8; 3],
+    base: u8,
+}
+
+impl Reader {
     /// Reads the event that `word` starts with, and gives its size.
     #[inline]
-    pub const fn decode(self, word: u64) -> (Fields, usize) {
-        let extra = word.trailing_zeros();
-        let size = self.base() + extra;
-        let event = word & u64::MAX >> (64 - 8 * size);
-        let a = event >> (extra + 1 + self.tag_bits as u32);
-        let b = a >> self.a_bits;
+    pub const fn read(&self, word: u64) -> (Fields, usize) {
+        let extra = word.trailing_zeros() as usize;
+        let (event, [a, b, delay]) = (word >> 1 >> extra, self.shifts);
         let fields = Fields {
-            a: a as u32 & ((1 << self.a_bits) - 1),
-            b: b as u32 & ((1 << self.b_bits) - 1),
-            delay: (b >> self.b_bits) as u32,
+            a: (event >> a) as u32 & self.a_mask,
+            b: (event >> b) as u32 & self.b_mask,
+            delay: (event >> delay) as u32 & self.delay_masks[extra & MAX_EXTRA as usize],
         };
-        (fields, size as usize)
+        (fields, self.base as usize + extra)
     }
 }

@@ -41,7 +41,7 @@ impl State {
             },
             What::Payload { len, slot, piece } => {
                 if let Some(point) = self.points[core].get_mut(usize::from(slot)) {
-                    point.capture(piece, len);
+                    point.capture.begin(piece, len);
                 }
             }
             _ => {
@@ -58,7 +58,7 @@ impl State {
         match what {
             What::MorePayload { len, slot, piece } => {
                 if let Some(point) = points.get_mut(usize::from(slot)) {
-                    point.capture_more(piece, len);
+                    point.capture.extend(piece, len);
                 }
             }
             What::Injected(slot) => {
@@ -165,7 +165,7 @@ impl State {
         let (core, begins) = (usize::from(event.core), a != 0);
         let point = &mut self.points[core][usize::from(slot)];
         point.advance(a, event);
-        point.hand_payload_to(event);
+        event.payload = point.capture.take();
         let Point { op, subject, instance, .. } = *point;
         let subject = subject.unwrap_or(Subject::None);
         let kind = match op {

@@ -49,13 +49,36 @@ impl CoreSet {
 
 /// A channel. One that is made again with the same name carries on the same totals.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+// What a put and a get touch comes first, to share cache lines.
+#[repr(C, align(64))]
 pub struct Channel {
-    /// Safe to print. Its key, if no name is known.
-    pub name: String,
-    /// `None` if its registry entry was never seen.
-    pub kind: Option<ChannelKind>,
+    /// By the target's counters, so it includes puts that were lost or came before the trace.
+    pub sent: u64,
+    /// Likewise.
+    pub received: u64,
+    /// The most messages that were seen waiting.
+    pub depth_max: u64,
+    pub(crate) instance: u32,
+    pub(crate) lane_capacity: u32,
     /// The size of each message, or the largest size.
     pub item_size: u32,
+    /// Whether it no longer exists.
+    pub deleted: bool,
+    /// Whether some of its events are missing, so that `depth_max` and `latencies` may be too low.
+    /// So may its totals, if it was deleted before its counters were read again.
+    pub partial: bool,
+    /// `None` if its registry entry was never seen.
+    pub kind: Option<ChannelKind>,
+    /// Puts less gets of the present instance.
+    pub(crate) balance: Balance,
+    pub(crate) lanes: Vec<Lane>,
+    history: History<Traffic>,
+    /// Of the messages whose put and get were both seen.
+    pub latencies: Latencies,
+    pub(crate) slowest: Slowest,
+    pub(crate) pace: Pace,
+    /// Safe to print. Its key, if no name is known.
+    pub name: String,
     /// Where it was made.
     pub source: Option<SourceId>,
     /// The core that made it.
@@ -64,23 +87,10 @@ pub struct Channel {
     pub readers: CoreSet,
     /// The cores that put to it.
     pub writers: CoreSet,
-    /// Whether it no longer exists.
-    pub deleted: bool,
-    /// By the target's counters, so it includes puts that were lost or came before the trace.
-    pub sent: u64,
-    /// Likewise.
-    pub received: u64,
     /// Puts that failed.
     pub refused: u64,
     /// The faults that the host was seen to inject, for which the firmware is not to blame.
     pub faults: u64,
-    /// The most messages that were seen waiting.
-    pub depth_max: u64,
-    /// Of the messages whose put and get were both seen.
-    pub latencies: Latencies,
-    /// Whether some of its events are missing, so that `depth_max` and `latencies` may be too low.
-    /// So may its totals, if it was deleted before its counters were read again.
-    pub partial: bool,
     /// The queue that it travels through, whose figures include its own.
     pub carrier: Option<ChannelId>,
     /// What holds back the signals to its reader.
@@ -98,14 +108,6 @@ pub struct Channel {
     pub(crate) ends: Option<Box<[End; 2]>>,
     pub(crate) newest: Progress,
     pub(crate) key: u32,
-    pub(crate) instance: u32,
-    pub(crate) lane_capacity: u32,
-    /// Puts less gets of the present instance.
-    pub(crate) balance: Balance,
-    pub(crate) lanes: Vec<Lane>,
-    pub(crate) pace: Pace,
-    pub(crate) slowest: Slowest,
-    history: History<Traffic>,
 }
 
 /// A channel's traffic in one sample of time.

@@ -63,9 +63,15 @@ impl Lane {
         loop {
             match self.waiting.front()?.0.wrapping_sub(number) as i32 {
                 ..0 => self.skip_to(number),
-                0 => return self.waiting.pop_front().map(|(_, message)| message),
+                0 => break,
                 _ => return None,
             }
         }
+        let (_, message) = self.waiting.pop_front()?;
+        if self.waiting.is_empty() {
+            // The next put then takes the first place again, which is likelier to be in the cache.
+            self.waiting.clear();
+        }
+        Some(message)
     }
 }

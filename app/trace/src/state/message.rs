@@ -76,9 +76,9 @@ impl State {
             }
             Leg::Put(channel) => {
                 let (number, index) = point.advance(a, event);
-                // Copying the event's would take its address.
-                let payload = point.payload.as_deref().map(Payload::from_slice);
-                point.hand_payload_to(event);
+                // Cloning the event's would take its address.
+                let payload = point.capture.payload();
+                event.payload = point.capture.take();
                 (event.pool, event.descriptor) = (point.pool, point.pool.map(|_| index));
                 event.len = (point.binding.b_bits != 0 || b != 0).then_some(b);
                 let (transfer, may_fail) = (point.transfer(channel, number), point.retracts());
@@ -87,7 +87,7 @@ impl State {
             }
             Leg::Get(channel) => {
                 let (number, _) = point.advance(a, event);
-                point.hand_payload_to(event);
+                event.payload = point.capture.take();
                 let transfer = point.transfer(channel, number);
                 self.get(transfer, alignment, event);
                 then(self, (Kind::Get, Subject::Channel(channel)), event)

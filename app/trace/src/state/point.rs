@@ -1,9 +1,10 @@
 //! Each trace point: what it traces, and its counters, which give totals and message numbers.
 
+mod capture;
 mod lines;
 
 use ipcscope_model::setting::Checksum;
-use ipcscope_model::{Event, Payload, PoolId, SourceId, Tables};
+use ipcscope_model::{Event, PoolId, SourceId, Tables};
 use ipcscope_wire::layout::MAX_ENTRIES;
 use ipcscope_wire::tables::{self, Binding};
 use ipcscope_wire::vocabulary::{Class, Op};
@@ -11,53 +12,52 @@ use serde::{Deserialize, Serialize};
 
 use super::message::Leg;
 use super::{State, Subject};
-use crate::stream::{Identity, Piece, Slot};
+use crate::stream::{Identity, Slot};
+use capture::Capture;
 use lines::Lines;
-
-/// The most bytes kept of one payload, which is all that an agent can capture.
-const MAX_PAYLOAD: usize = u16::MAX as usize;
 
 /// A ring's history comes before any review could ask for a sample.
 const FIRST_SAMPLES: u8 = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+// What each event touches comes first, to share cache lines.
+#[repr(C, align(64))]
 pub(crate) struct Point {
-    pub binding: Binding,
-    /// `None` for one from a newer agent.
-    pub op: Option<Op>,
-    /// The line of its next event.
-    pub source: Option<SourceId>,
-    /// If it is told one for each event.
-    pub lines: Option<Box<Lines>>,
-    /// What it traces. Looked up at its first use.
-    pub subject: Option<Subject>,
-    pub instance: u32,
-    pub pool: Option<PoolId>,
     /// What its events do to messages, once it is bound.
     pub leg: Option<Leg>,
     /// Whether it is bound, and its events need none of `apply_uncommon`.
     pub is_plain: bool,
+    pub instance: u32,
+    /// Its events that have been added to the totals.
+    pub count: u32,
+    /// The number of its next message, less any skip.
+    pub next: Option<u32>,
+    /// The line of its next event.
+    pub source: Option<SourceId>,
+    pub pool: Option<PoolId>,
+    pub binding: Binding,
+    /// What the stream has said of its next event.
+    pub capture: Capture,
+    /// `None` for one from a newer agent.
+    pub op: Option<Op>,
+    /// If it is told one for each event.
+    pub lines: Option<Box<Lines>>,
+    /// What it traces. Looked up at its first use.
+    pub subject: Option<Subject>,
     /// How many of its next events are to be asked who makes them. Until then it is not plain.
     pub samples_due: u8,
     /// Whether its events may order the accesses to a variable, and so are never plain.
     pub is_ordered: bool,
     /// Its place in its core's work, or among the routes, if its operation has one.
     pub record: usize,
-    /// Its events that have been added to the totals.
-    pub count: u32,
     /// Likewise the numbers that it skipped, if its lane keeps only the newest.
     pub skipped: u32,
     /// Whether its latest event is missing, so that the table's detail is news.
     pub missed: bool,
-    /// The number of its next message, less any skip.
-    pub next: Option<u32>,
     /// It is in its balance's list of doubtful points, and not plain.
     pub doubtful: bool,
     /// Whether a gap has come since its counters were stated, so that it may trace another instance.
     pub may_have_moved: bool,
-    /// What the stream has said of its next event.
-    #[serde(with = "crate::stored")]
-    pub payload: Option<Payload>,
     /// With either of these it is not plain, so that the hot path need not look.
     pub injected: bool,
     pub checksum: Option<Checksum>,
@@ -97,13 +97,6 @@ impl Point {
         (number, index)
     }
 
-    #[inline(always)]
-    pub fn hand_payload_to(&mut self, event: &mut Event) {
-        if self.payload.is_some() {
-            event.payload = self.payload.take();
-        }
-    }
-
     pub fn sample_next(&mut self) {
         (self.samples_due, self.is_plain) = (self.samples_due.max(1), false);
     }
@@ -116,22 +109,9 @@ impl Point {
         self.binding.traits & Binding::RETRACTS != 0
     }
 
-    #[inline(always)]
-    pub fn capture(&mut self, [first, second, third]: Piece, len: u8) {
-        // Copying whole words, unlike a slice, needs no call.
-        let bytes = bytemuck::cast([first, second, third, 0]);
-        self.payload = Some(Payload::from_buf_and_len(bytes, len.into()));
-    }
-
-    pub fn capture_more(&mut self, piece: Piece, len: u8) {
-        if let Some(payload) = self.payload.as_mut().filter(|it| it.len() < MAX_PAYLOAD) {
-            payload.extend_from_slice(&bytemuck::bytes_of(&piece)[..len.into()]);
-        }
-    }
-
     /// The event that its notes were for may be missing.
     pub fn forget_notes(&mut self) {
-        (self.payload, self.injected, self.checksum) = (None, false, None);
+        (self.capture, self.injected, self.checksum) = Default::default();
     }
 
     fn identity(&self, instance: u32) -> Option<Identity> {
@@ -174,7 +154,7 @@ impl State {
                     next: None,
                     doubtful: false,
                     may_have_moved: false,
-                    payload: None,
+                    capture: Capture::default(),
                     injected: false,
                     checksum: None,
                     filtered: false,

@@ -65,7 +65,7 @@ impl State {
                 is_filtered: point.filtered,
                 latest: self.latest_of(core, slot, point),
                 line: point.lines.as_ref().and_then(|lines| lines.stated(point.source)),
-                payload: point.payload.clone(),
+                payload: point.capture.payload(),
                 is_injected: point.injected,
                 checksum: point.checksum,
             }

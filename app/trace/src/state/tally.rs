@@ -179,5 +179,6 @@ pub(super) fn flow(op: Op) -> Flow {
 #[inline(always)]
 pub(super) fn add(total: &mut u64, more: i64) {
     // No trace has enough events to overflow it, and a plain sum is a single instruction.
-    *total = if more >= 0 { total.wrapping_add(more as u64) } else { total.saturating_add_signed(more) };
+    *total =
+        if more >= 0 { total.wrapping_add(more as u64) } else { total.saturating_add_signed(more) };
 }

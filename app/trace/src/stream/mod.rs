@@ -70,6 +70,13 @@ impl Stream {
         self.parser.boot
     }
 
+    /// Splits the latest round's `items` where the core booted, and gives the newest part first.
+    pub fn by_boot<'a>(&self, items: &'a mut [Item]) -> impl Iterator<Item = &'a mut [Item]> {
+        let (mixed, whole) =
+            if self.parser.has_booted { (items, None) } else { (&mut [][..], Some(items)) };
+        mixed.chunk_by_mut(|_, next| !next.is_boot()).rev().chain(whole)
+    }
+
     /// The core's time, in the items' ticks, and the host's, when its status was read.
     pub fn status_time(&self) -> Option<(i64, Duration)> {
         self.status.map(|status| (self.parser.ticks(join(status.time)), self.status_read_at))
@@ -91,6 +98,7 @@ impl Stream {
             }
         }
         let before = self.parser.time;
+        self.parser.has_booted = false;
         self.parser.feed(&mut self.block, position, &bytes, &mut items);
         self.place_pending(&mut items, 0);
         if let Some(tables) = tables {

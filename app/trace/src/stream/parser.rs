@@ -4,7 +4,7 @@ use bytemuck::pod_read_unaligned;
 use ipcscope_model::setting::{Checksum, Fault};
 use ipcscope_model::{Tables, zero_extended};
 use ipcscope_wire::block::{self, Header, NUMBER_MASK};
-use ipcscope_wire::compact::{self, Shape};
+use ipcscope_wire::compact::{self, Reader, Shape};
 use ipcscope_wire::layout::MAX_ENTRIES;
 use ipcscope_wire::record::{Head, Kind};
 use ipcscope_wire::tables::{Status, join};
@@ -21,7 +21,7 @@ pub(crate) struct Parser {
     /// Each tag's point and the widths of its fields.
     tags: Vec<Option<(Slot, u8, u8)>>,
     /// The same for the present width of tags.
-    shapes: Vec<Option<(Slot, Shape)>>,
+    shapes: Vec<Option<(Slot, Reader)>>,
     pub tag_bits: u8,
     delay_bits: u8,
     clock_mask: u32,
@@ -31,6 +31,8 @@ pub(crate) struct Parser {
     missed: i64,
     /// `None` before the first header.
     pub boot: Option<u8>,
+    /// Whether it has given a boot since this was last cleared.
+    pub has_booted: bool,
     /// The core's events so far, lost ones included.
     pub events: u32,
     /// How many of those were reported lost since the latest one in the stream.
@@ -56,6 +58,7 @@ impl Parser {
             time: 0,
             missed: 0,
             boot: None,
+            has_booted: false,
             events: 0,
             trailing: 0,
             from_reset,
@@ -79,7 +82,8 @@ impl Parser {
     }
 
     fn reshape(&mut self) {
-        let shape = |(slot, a, b)| Some((slot, Shape::new(self.tag_bits, a, b, self.delay_bits)?));
+        let shape =
+            |(slot, a, b)| Some((slot, Shape::new(self.tag_bits, a, b, self.delay_bits)?.reader()));
         self.shapes = self.tags.iter().map(|tag| tag.and_then(shape)).collect();
     }
 
@@ -134,22 +138,22 @@ impl Parser {
     fn parse_compact(&mut self, block: &mut Block, items: &mut Vec<Item>) -> Result<(), Stop> {
         let (mut cursor, mut time, filled, before) =
             (block.cursor, self.time, block.filled, items.len());
+        let (shapes, tag_bits, clock_mask) = (&self.shapes[..], self.tag_bits, self.clock_mask);
         let result = loop {
             let word = u64::from_le(block.read(cursor));
             if cursor == filled || !compact::starts(word as u8) {
                 break Ok(());
             }
-            let Some(&Some((slot, shape))) = self.shapes.get(compact::tag(word, self.tag_bits))
-            else {
+            let Some(&Some((slot, ref reader))) = shapes.get(compact::tag(word, tag_bits)) else {
                 // A tag lies within two bytes.
                 break Err(if cursor + 2 > filled { Stop::NeedMore } else { Stop::Damaged });
             };
-            let (fields, size) = shape.decode(word);
+            let (fields, size) = reader.read(word);
             if cursor + size > filled {
                 break Err(Stop::NeedMore);
             }
             cursor += size;
-            time += i64::from(fields.delay & self.clock_mask);
+            time += i64::from(fields.delay & clock_mask);
             items.push(Item { time, what: What::Point { slot, a: fields.a, b: fields.b } });
         };
         (block.cursor, self.time) = (cursor, time);
@@ -281,6 +285,7 @@ impl Parser {
         }
         self.time = self.ticks(header.time());
         if booted {
+            self.has_booted = true;
             items.push(Item::rare(self.time, Rare::Boot));
         }
         items.push(if gap {

@@ -68,7 +68,7 @@ impl Timeline {
             let Some(status) = stream.status.filter(|_| !items.is_empty()) else { continue };
             let latest_boots_ago =
                 (status.boot as u8).wrapping_sub(stream.boot().unwrap_or_default()) as i8;
-            for (back, items) in items.chunk_by_mut(|_, next| !next.is_boot()).rev().enumerate() {
+            for (back, items) in stream.by_boot(items).enumerate() {
                 let boots_ago = back as i64 + i64::from(latest_boots_ago.max(0));
                 let last = items[items.len() - 1].time;
                 let stated = stream.status_time().filter(|_| boots_ago == 0);

@@ -94,7 +94,7 @@ impl Output {
         let word = u64::from_le_bytes(std::array::from_fn(|at| *bytes.get(at).unwrap_or(&0)));
         let tag = compact::tag(word, self.tag_bits);
         let shape = self.shape(tag).unwrap();
-        let (fields, size) = shape.decode(word);
+        let (fields, size) = shape.reader().read(word);
         self.cases.insert(Case::Size { base: shape.base(), extra: size as u32 - shape.base() });
         self.put(tag, fields.delay, fields.a, fields.b);
         size
