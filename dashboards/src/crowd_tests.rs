@@ -27,12 +27,13 @@ fn crowd(text: &str) -> Dashboard {
     dashboard
 }
 
-/// Where a name is cut depends on its characters, so names and ellipses are left blank.
+/// Where a name is cut depends on its characters, so names, ellipses and the edges that
+/// titles lie on are left blank.
 fn all_but_names(dashboard: &Dashboard, area: Rect) -> Vec<String> {
     let mut screen = Buffer::empty(area);
     dashboard.render(area, &mut screen);
     let text = |row: Rect| String::from_iter(row.positions().map(|at| screen[at].symbol()));
-    area.rows().map(|row| text(row).replace(['?', '~', 'Z'], " ")).collect()
+    area.rows().map(|row| text(row).replace(['?', '~', 'Z', '-'], " ")).collect()
 }
 
 #[test]

@@ -22,7 +22,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let is_newest = matches!(dashboard.view, View::Overview | View::Channels);
     let title = if is_newest { "Newest payload" } else { "Payload" };
     let Some(event) = dashboard.event() else {
-        return pane.title(title).explain("No message is selected. Choose a put or a get, a waiting message or a descriptor in use.");
+        return pane.title(title).explain("There is no message here. Select a row that has one.");
     };
     let (scroll, value) = (&dashboard.selection.detail, state.payload_value(&event));
     if let Some(text) = story(state, &event) {

@@ -11,16 +11,19 @@ use crate::widgets::pane::Pane;
 use crate::widgets::table::{Column, Role, Table};
 use crate::{Dashboard, View, theme, words};
 
+/// Keeps the history of a core that mostly sleeps from looking like a busy one's.
+const LEAST_LOAD: f64 = 20.0;
+
 type Row<'a> = (usize, &'a Core);
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let (state, scope) = (dashboard.state(), pane.scope);
     let rows: Vec<Row> = state.cores.iter().enumerate().collect();
-    let (history_title, history): (_, fn(&State, &Core) -> Vec<f64>) =
+    let (history_title, least, history): (_, _, fn(&State, &Core) -> Vec<f64>) =
         if state.cores.iter().all(|core| core.load(state.now_ns).is_some()) {
-            ("load history", series::load)
+            ("load history", LEAST_LOAD, series::load)
         } else {
-            ("event history", series::events)
+            ("event history", 1.0, series::events)
         };
     let has_stacks = rows.iter().any(|row| state.stacks.usage(row.0).is_some());
     let lacks_one = rows.iter().any(|row| state.stacks.usage(row.0).is_none());
@@ -42,7 +45,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         })
         .up_to(34),
         Column::fitted(history_title, 16, |&(index, core): &Row, width| {
-            chart::spark(&history(state, core), 1.0, width, theme::core(index))
+            chart::spark(&history(state, core), least, width, theme::core(index))
         })
         .role(Role::Picture)
         .filling()

@@ -104,4 +104,5 @@ fn source_column<'a, T>(
     let places = state.sources.iter().map(|place| place.to_string().into());
     Column::fitted(title, 14, move |row, width| words::source(state, source(row), width))
         .holding(places)
+        .unless(state.sources.is_empty())
 }

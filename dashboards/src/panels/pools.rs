@@ -44,11 +44,15 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
             [None].into_iter().chain(firsts).map(move |first| (id, first))
         })
         .collect();
-    if rows.len() > pane.inner().height.into() {
-        // No pool gives way to another's map: only the selected one keeps that, or the fullest.
-        let pools = slot::pools(state).filter(|(id, _)| pane.scope.has_pool(state, *id));
-        let fullest = pools.min_by_key(|(_, pool)| Reverse(pool.in_use()));
-        let open = selected.map(|(pool, _)| pool).or(fullest.map(|(id, _)| id));
+    let height = usize::from(pane.inner().height);
+    if rows.len() > height {
+        // No pool gives way to another's map. Only the selected one keeps that, or the fullest.
+        let in_use = |id: PoolId| Reverse(state.pools[id.index()].in_use());
+        if selected.is_none() {
+            rows.sort_by_key(|&(id, _)| in_use(id));
+        }
+        let has_room = rows.iter().filter(|(_, first)| first.is_none()).count() < height;
+        let open = selected.map(|(pool, _)| pool).or(has_room.then(|| rows[0].0));
         rows.retain(|&(id, first)| first.is_none() || Some(id) == open);
     }
     let indent = slot::pools(state).map(|(_, pool)| words::width(&pool.name)).max().unwrap_or(0);
@@ -68,7 +72,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         line.push_span(Span::styled(edge, theme::STRONG));
         line
     };
-    let visible = window(rows.len(), pane.inner().height.into(), focus);
+    let visible = window(rows.len(), height, focus);
     if visible.len() < rows.len() {
         pane.status(Line::styled(
             format!("{} of {} rows", visible.len(), rows.len()),

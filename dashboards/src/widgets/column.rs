@@ -34,6 +34,7 @@ pub struct Column<'a, T> {
     pub(super) rank: u8,
     pub(super) cell: Cell<'a, T>,
     pub(super) role: Role,
+    pub(super) is_wanted: bool,
 }
 
 impl<'a, T> Column<'a, T> {
@@ -46,7 +47,16 @@ impl<'a, T> Column<'a, T> {
         let cell: Cell<T> = Box::new(move |row, width| cell(row, width).into());
         let width = width.max(Span::raw(title).width());
         let role = if title.is_empty() { Role::Picture } else { Role::Fact };
-        Self { title, width, widest: width, alignment: Alignment::Left, rank: 0, cell, role }
+        Self {
+            title,
+            width,
+            widest: width,
+            alignment: Alignment::Left,
+            rank: 0,
+            cell,
+            role,
+            is_wanted: true,
+        }
     }
 
     pub fn text<L: Into<Line<'static>>>(
@@ -89,6 +99,11 @@ impl<'a, T> Column<'a, T> {
     /// Lets it be dropped in a narrow table, before any column of a lower rank.
     pub fn optional(self, rank: u8) -> Self {
         Self { rank, ..self }
+    }
+
+    /// Leaves it out where it would be empty.
+    pub fn unless(self, is_empty: bool) -> Self {
+        Self { is_wanted: self.is_wanted && !is_empty, ..self }
     }
 
     /// Says what it is to the row, where that is not just a fact.

@@ -200,7 +200,15 @@ pub fn write(buffer: &mut Buffer, area: Rect, line: &Line) {
         let indent = if line.alignment == Some(Alignment::Right) { spare as u16 } else { 0 };
         buffer.set_line(area.x + indent, area.y, line, area.width - indent);
     } else {
-        let (end, _) = buffer.set_line(area.x, area.y, line, area.width - 1);
+        // A later span must not fill the column that a wide character leaves over.
+        let mut room = Some(usize::from(area.width - 1));
+        let begun = line.iter().take_while(|span| {
+            let before = room;
+            room = room.and_then(|room| room.checked_sub(span.width()));
+            before.is_some()
+        });
+        let begun = Line::from_iter(begun.cloned()).style(line.style);
+        let (end, _) = buffer.set_line(area.x, area.y, &begun, area.width - 1);
         buffer.set_string(end, area.y, "…", line.style);
     }
 }
@@ -212,7 +220,7 @@ mod tests {
     #[test]
     fn wide_characters_are_cut_whole() {
         let mut buffer = Buffer::with_lines(["......|"]);
-        write(&mut buffer, Rect::new(0, 0, 6, 1), &Line::raw("音声データ"));
+        write(&mut buffer, Rect::new(0, 0, 6, 1), &Line::from_iter(["音声データ", ","]));
         assert_eq!(buffer, Buffer::with_lines(["音声….|"]));
     }
 }

@@ -16,6 +16,8 @@ use crate::tables::Survey;
 use crate::{Action, Dashboard, Step, theme, words};
 
 const GAP: usize = 2;
+/// A narrower table keeps its bottom edge for its legend.
+const HINT_WIDTH: u16 = 76;
 
 /// Gives a row's text, if it has that in place of several cells.
 type Prose<T> = fn(&T) -> Option<String>;
@@ -35,7 +37,8 @@ pub struct Table<'a, T> {
 impl<'a, T> Table<'a, T> {
     /// The first of `columns` is always shown, and carries the selection.
     pub fn new(columns: impl IntoIterator<Item = Column<'a, T>>) -> Self {
-        let columns = columns.into_iter().collect();
+        let columns = columns.into_iter().enumerate();
+        let columns = columns.filter(|(at, it)| *at == 0 || it.is_wanted).map(|it| it.1).collect();
         Self {
             columns,
             selected: None,
@@ -227,7 +230,13 @@ impl<'a, T> Table<'a, T> {
                 pane.explain("No name matches. Esc shows them all again.");
             }
         }
-        if let Some(place) = place {
+        if let Some(mut place) = place {
+            // Where rows are out of sight, these are the quick ways to one.
+            let is_present = self.selected.is_some() && pane.area.width >= HINT_WIDTH;
+            if let Some((dashboard, _)) = self.sortable.filter(|_| is_present) {
+                let [filter, sort] = ["filter-rows", "sort"].map(|name| dashboard.key(name));
+                place = format!("{filter} filter  {sort} sort  {place}");
+            }
             pane.legend(Line::styled(place, theme::MUTED).right_aligned());
         }
     }

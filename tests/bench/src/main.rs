@@ -1,5 +1,6 @@
 //! Measures ipcscope beside its peers: on the target, over the link and on the host.
 
+mod draw;
 mod history;
 mod host;
 mod link;
@@ -31,6 +32,7 @@ enum Part {
     Link,
     Host,
     History,
+    Draw,
 }
 
 fn main() -> Result<()> {
@@ -44,6 +46,7 @@ fn main() -> Result<()> {
                 Part::Adapters => ipcscope_cost::measure_adapters()?,
                 Part::Link => link::measure(args.quick)?,
                 Part::Host => host::measure(args.quick)?,
+                Part::Draw => draw::measure(args.quick),
                 Part::History => history::measure(args.quick)?,
             };
             println!("{}\n", table(&figures));

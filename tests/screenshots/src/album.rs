@@ -1,7 +1,7 @@
 //! The pictures in `screenshots/`.
 
 use anyhow::Result;
-use ipcscope_dashboards::View;
+use ipcscope_dashboards::{Preferences, Theme, View};
 use ratatui::layout::Size;
 
 use crate::film;
@@ -28,16 +28,33 @@ const VIEWS: &[(&str, &str, &str)] = &[
     ("Findings", "leak", ""),
 ];
 
+/// A shipped layout's name, and its recording. Any other shows the pipeline.
+const LAYOUTS: &[(&str, &str)] = &[("memory", "leak"), ("faults", "trap")];
+
 pub fn draw(glyphs: &mut Glyphs) -> Result<()> {
+    let mut shoot = |name: &str, stage: &mut Stage, keys: &str| {
+        save(name, &[(Picture::of(&stage.after(keys.split(' '), SCREEN), glyphs)?, 0)])
+    };
     for view in View::ALL {
         let chosen = VIEWS.iter().find(|(title, ..)| *title == view.title());
         let (_, recording, keys) = chosen.unwrap_or(&("", "tour", ""));
         let mut stage = Stage::open(recording, view == View::Rules)?;
-        stage.press(&view.key().to_string());
-        keys.split(' ').for_each(|word| stage.press(word));
-        save(&view.title().to_lowercase(), &[(Picture::of(&stage.screen(SCREEN), glyphs)?, 0)])?;
+        shoot(&view.title().to_lowercase(), &mut stage, &format!("{} {keys}", view.key()))?;
     }
-    Ok(())
+    // The first is the overview, which is a view too.
+    for layout in Preferences::default().layouts().iter().skip(1) {
+        let chosen = LAYOUTS.iter().find(|(name, _)| *name == layout.name());
+        let mut stage = Stage::open(chosen.map_or("pipeline", |it| it.1), false)?;
+        let keys = format!("D {} Enter", layout.name());
+        shoot(&format!("layout-{}", layout.name()), &mut stage, &keys)?;
+    }
+    let mut crowd = Stage::open("crowd", false)?;
+    for theme in Theme::ALL {
+        crowd.dress(theme, false);
+        shoot(&format!("theme-{}", theme.name()), &mut crowd, "")?;
+    }
+    crowd.dress(Theme::Mono, true);
+    shoot("ascii", &mut crowd, "")
 }
 
 fn save(name: &str, frames: &[(Picture, u16)]) -> Result<()> {

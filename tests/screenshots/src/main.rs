@@ -11,6 +11,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Parser;
+use ipcscope_dashboards::Theme;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Rect, Size};
 
@@ -34,6 +35,12 @@ struct Args {
     /// Check the rules in the tests' audio.rules
     #[arg(long)]
     rules: bool,
+    /// ansi, dark, light or mono
+    #[arg(long, default_value = "ansi")]
+    theme: Theme,
+    /// Draw with nothing but ASCII
+    #[arg(long)]
+    ascii: bool,
 }
 
 fn size(text: &str) -> Result<Size> {
@@ -45,13 +52,9 @@ fn main() -> Result<()> {
     let args = Args::parse();
     let Some(recording) = &args.recording else { return album::draw(&mut Glyphs::new()?) };
     let mut stage = Stage::open(recording, args.rules)?;
+    stage.dress(args.theme, args.ascii);
     let size = args.size.unwrap_or(album::SCREEN);
-    for word in &args.keys {
-        // What a key does may depend on what was last drawn.
-        stage.screen(size);
-        stage.press(word);
-    }
-    let screen = stage.screen(size);
+    let screen = stage.after(args.keys.iter().map(String::as_str), size);
     match &args.output {
         Some(path) => film::save(path, &[(Picture::of(&screen, &mut Glyphs::new()?)?, 0)])?,
         None => screen.area.rows().for_each(|row| println!("{}", text(&screen, row))),

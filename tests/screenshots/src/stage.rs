@@ -4,8 +4,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use ipcscope_dashboards::{Dashboard, Mode, Scene};
 use ipcscope_history::{Options, Scribe, Spill};
+use ipcscope_dashboards::{Dashboard, Mode, Scene, Theme};
 use ipcscope_model::{Manifest, Round};
 use ipcscope_query::Rules;
 use ipcscope_recording::Reader;
@@ -46,6 +46,21 @@ impl Stage {
         scribe.finish(scene.state());
         scene.verdicts()?;
         Ok(Self { dashboard: Dashboard::new(&scene) })
+    }
+
+    pub fn dress(&mut self, theme: Theme, is_ascii: bool) {
+        let preferences = &mut self.dashboard.preferences;
+        (preferences.theme, preferences.is_ascii) = (theme, is_ascii);
+    }
+
+    /// The screen once each of `words` has been pressed.
+    pub fn after<'a>(&mut self, words: impl IntoIterator<Item = &'a str>, size: Size) -> Buffer {
+        for word in words {
+            // What a key does may depend on what was last drawn.
+            self.screen(size);
+            self.press(word);
+        }
+        self.screen(size)
     }
 
     /// Presses the key that `word` names, or else types it.

@@ -16,7 +16,7 @@ use clap::Parser;
 use clap::builder::PossibleValuesParser;
 use xshell::{Shell, cmd};
 
-use packages::{ARM_GCC, BABELTRACE, CMAKE, FONT, GDB, QEMU};
+use packages::{ARM_GCC, BABELTRACE, CMAKE, FONT, GDB, QEMU, WIDE_FONT};
 use targets::{ALL_TARGETS, BOARD_TARGET};
 
 /// The firmware's workspace.
@@ -49,7 +49,7 @@ enum Task {
         /// Also write the figures to this file
         #[arg(long, value_name = "FILE")]
         json: Option<PathBuf>,
-        /// Measure only these: target, messages, adapters, link or host
+        /// Measure only these: target, messages, adapters, link, host or draw
         parts: Vec<String>,
     },
     /// Rebuild the firmware and the recordings that the program carries
@@ -58,8 +58,12 @@ enum Task {
     CArchive,
     /// Generate the C interface's header from its Rust sources
     CHeader,
-    /// Draw the pictures in screenshots/
-    Screenshots,
+    /// Draw the pictures in screenshots/, or one screen: try `-- --help`
+    Screenshots {
+        /// A recording, keys to press, and options
+        #[arg(allow_hyphen_values = true)]
+        screen: Vec<String>,
+    },
 }
 
 fn scenarios() -> PossibleValuesParser {
@@ -137,9 +141,11 @@ fn run(task: Task) -> Result<()> {
             c::write_archive(&sh)
         }
         Task::CHeader => c::write_header(&sh),
-        Task::Screenshots => {
-            packages::install(&sh, &[FONT])?;
-            Ok(cmd!(sh, "cargo run -p ipcscope-screenshots").run()?)
+        Task::Screenshots { screen } => {
+            packages::install(&sh, &[FONT, WIDE_FONT])?;
+            let manifest = sh.current_dir().join("tests/screenshots/Cargo.toml");
+            sh.change_dir(started_in);
+            Ok(cmd!(sh, "cargo run --manifest-path {manifest} -- {screen...}").run()?)
         }
     }
 }

@@ -55,6 +55,10 @@ pub const FONT: Package = Package {
         "fontconfig font-dejavu",
     ],
 };
+pub const WIDE_FONT: Package = Package {
+    proof: &["fc-list", "--quiet", ":lang=ja"],
+    names: ["fonts-wqy-microhei", "wqy-microhei-fonts", "wqy-microhei", "font-wenquanyi-micro-hei"],
+};
 
 const MANAGERS: [(&str, &[&str]); 4] = [
     ("apt-get", &["install", "--yes", "--no-install-recommends"]),
