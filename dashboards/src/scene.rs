@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ipcscope_history::{History, Passenger};
+use ipcscope_history::{History, Options, Passenger, Scribe, Spill};
 use ipcscope_model::control::{Order, Sight};
 use ipcscope_model::setting::Setting;
 use ipcscope_model::{Event, Manifest, Message, Round};
@@ -187,6 +187,19 @@ impl Scene {
     /// Takes in a round, and shows `watcher` each new event with the state after it.
     pub fn push_watched(&mut self, round: Round, watcher: impl FnMut(&State, &Event)) {
         self.take(Some(round), watcher);
+    }
+
+    /// Takes in a whole trace, and keeps a history of it.
+    pub fn take_whole(&mut self, rounds: impl IntoIterator<Item = Round>) {
+        let mut scribe = Scribe::new(&self.manifest, Options::default(), Some(Spill::default()));
+        self.history = scribe.history();
+        for round in rounds {
+            scribe.push(&round);
+            self.push_watched(round, |state, event| scribe.observe(state, event));
+            scribe.end_round(self.decoder(), self.trace(), || self.passenger());
+        }
+        self.finish_watched(|state, event| scribe.observe(state, event));
+        scribe.finish(self.state());
     }
 
     /// Ends the trace.

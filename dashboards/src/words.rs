@@ -149,6 +149,12 @@ pub fn end_of(name: &str, width: usize) -> String {
     format!("…{}", &name[start.unwrap_or(name.len())..])
 }
 
+/// Many names come after their count, as they may not all fit.
+pub fn listed(names: &[&str]) -> String {
+    let count = if names.len() > 4 { format!("{}: ", names.len()) } else { String::new() };
+    count + &names.join(", ")
+}
+
 /// The columns that `text` takes.
 pub fn width(text: &str) -> usize {
     Span::raw(text).width()

@@ -79,7 +79,7 @@ fn guidance(prompt: &Prompt, width: u16) -> Vec<Line<'static>> {
         }
         Purpose::Inject => ("send", "Not sent: ", ("NAME=times:3 VALUE", "")),
         Purpose::Search => ("search", "", ("get and len > 8", "")),
-        Purpose::Rows => ("keep", "", ("rx.*", "")),
+        Purpose::Rows => ("keep", "", ("* ?", "stand for any text, any letter")),
         Purpose::Command => ("run", "", ("", "")),
     };
     let usage = command::usage(prompt.input.value()).filter(|_| prompt.purpose == Purpose::Command);

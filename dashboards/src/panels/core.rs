@@ -12,7 +12,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let Some(core) = state.cores.get(index) else { return };
     let channels = |is_used: &dyn Fn(&Channel) -> bool| {
         let used = state.channels.iter().filter(|channel| !channel.deleted && is_used(channel));
-        used.map(|channel| channel.name.as_str()).collect::<Vec<_>>().join(", ")
+        words::listed(&Vec::from_iter(used.map(|channel| channel.name.as_str())))
     };
     let mut facts = Facts::default();
     facts.add("state", cores::activity(state, core));

@@ -23,7 +23,8 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let grants = dashboard.state().grants();
     pane.title("Resources");
     if grants.is_empty() {
-        return pane.explain("No resource manager has told the agent of a grant. To see one, run: ipcscope demo tour");
+        return pane
+            .explain("Nothing has been granted. To see a resource table, run: ipcscope demo tour");
     }
     let by_resource = grants.chunk_by(|one, other| one.resource == other.resource);
     let rows = Vec::<Row>::from_iter(by_resource.flat_map(|grants| {

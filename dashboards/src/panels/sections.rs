@@ -27,9 +27,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let (state, rows) = (dashboard.state(), rows(dashboard.state()));
     pane.title("Atomic sections");
     if rows.is_empty() {
-        return pane.explain(
-            "None has been traced. Each appears once the firmware marks it to the agent.",
-        );
+        return pane.explain("None yet. Mark one to the agent, and it appears here.");
     }
     let columns = [
         source_column("line", state, |row: &Row| row.1.source),

@@ -30,7 +30,9 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let doubt =
         unsure.map(|core| format!("Unknown on {} since a gap or a mute", state.cores[core].name));
     if rows.is_empty() {
-        return pane.explain(doubt.as_deref().unwrap_or("No task is queued. Each is here from its post until it runs; step back in time to see some."));
+        return pane.explain(
+            doubt.as_deref().unwrap_or("No task is queued now. Step back in time to see one wait."),
+        );
     }
     if let Some(doubt) = doubt {
         pane.legend(Line::styled(doubt, theme::WARNING));

@@ -20,8 +20,8 @@ const MORE: [(&str, &str); 1] = [("Channels, sorted by a percentile", "3OOOOOOOO
 
 pub fn measure(quick: bool) -> Vec<Measurement> {
     let (manifest, rounds) = Crowd::record();
-    let mut scene = Scene::new(manifest, Mode::Live(None));
-    rounds.into_iter().for_each(|round| scene.push(round));
+    let mut scene = Scene::new(manifest, Mode::Replay("crowd".into(), 1.0));
+    scene.take_whole(rounds);
     let mut dashboard = Dashboard::new(&scene);
     // The default theme has less to do.
     dashboard.preferences.theme = Theme::Dark;
@@ -29,6 +29,8 @@ pub fn measure(quick: bool) -> Vec<Measurement> {
     let cases = views.into_iter().chain(MORE.map(|(name, keys)| (name, keys.into())));
     let measure = |(name, keys): (&str, String)| {
         keys.chars().for_each(|key| _ = dashboard.press(KeyCode::Char(key).into()));
+        // What a view asks of the history is answered on other threads, and holds up no frame.
+        dashboard.settle(SCREEN);
         let times = (0..if quick { 1 } else { FRAMES }).map(|_| draw(&dashboard));
         Measurement {
             name: format!("draw {name} (ms)"),

@@ -16,7 +16,7 @@ pub const SCREEN: Size = Size::new(132, 40);
 const VIEWS: &[(&str, &str, &str)] = &[
     ("Overview", "pipeline", "jjjj"),
     ("Cores", "pipeline", "j"),
-    ("Queues", "trap", "jjj"),
+    ("Queues", "trap", "j"),
     ("Descriptors", "trap", ""),
     ("Traps", "trap", ""),
     ("Events", "pipeline", "kk"),

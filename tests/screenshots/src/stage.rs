@@ -4,7 +4,6 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use ipcscope_history::{Options, Scribe, Spill};
 use ipcscope_dashboards::{Dashboard, Mode, Scene, Theme};
 use ipcscope_model::{Manifest, Round};
 use ipcscope_query::Rules;
@@ -35,15 +34,7 @@ impl Stage {
         if has_rules {
             scene.judge_by(Rules::parse(&Source::new("audio.rules", RULES))?);
         }
-        let mut scribe = Scribe::new(&scene.manifest, Options::default(), Some(Spill::default()));
-        scene.history = scribe.history();
-        for round in rounds {
-            scribe.push(&round);
-            scene.push_watched(round, |state, event| scribe.observe(state, event));
-            scribe.end_round(scene.decoder(), scene.trace(), || scene.passenger());
-        }
-        scene.finish_watched(|state, event| scribe.observe(state, event));
-        scribe.finish(scene.state());
+        scene.take_whole(rounds);
         scene.verdicts()?;
         Ok(Self { dashboard: Dashboard::new(&scene) })
     }
