@@ -6,6 +6,7 @@ use ipcscope_history::Extent;
 use ipcscope_model::Event;
 use ipcscope_trace::State;
 
+use crate::flow::Flow;
 use crate::frame::Frame;
 use crate::inquiry::Cases;
 use crate::layout_file::OVERVIEW;
@@ -40,6 +41,7 @@ pub struct Dashboard {
     pub(crate) frame: Frame,
     pub(crate) mouse: Mouse,
     pub(crate) selection: Selection,
+    pub(crate) flow: Flow,
     pub(crate) tables: Tables,
     pub(crate) log: Log,
     /// Whether the selected row's detail has the screen.
@@ -75,6 +77,7 @@ impl Dashboard {
             frame: Frame::default(),
             mouse: Mouse::default(),
             selection: Selection::default(),
+            flow: Flow::default(),
             tables: Tables::default(),
             log: Log::default(),
             is_expanded: false,

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use ipcscope_model::{ChannelId, Event, Kind, MessageId};
-use ipcscope_trace::{Custody, Journey};
+use ipcscope_model::{ChannelId, Event, Kind};
+use ipcscope_trace::Custody;
 
 use crate::slot::Slot;
 
@@ -27,8 +27,6 @@ pub struct Kept {
     older: Vec<Arc<VecDeque<Event>>>,
     /// The last landmarks to have left it.
     landmarks: Arc<VecDeque<Event>>,
-    /// Those of the newest gets.
-    journeys: VecDeque<Journey>,
 }
 
 impl Kept {
@@ -48,25 +46,6 @@ impl Kept {
                 keep_newest(Arc::make_mut(&mut self.landmarks), LANDMARKS, oldest);
             }
         }
-    }
-
-    pub fn push_journey(&mut self, journey: Journey) {
-        self.journeys.push_back(journey);
-        let oldest_ns = self.log.front().map_or(0, |event| event.time_ns);
-        while self.journeys.len() > LOG_LEN || self.journeys[0].got_ns < oldest_ns {
-            self.journeys.pop_front();
-        }
-    }
-
-    /// That of a message whose get is in the log.
-    pub fn journey(&self, message: MessageId) -> Option<&Journey> {
-        self.journeys.iter().rfind(|journey| journey.message == message)
-    }
-
-    /// The log, with each event's place in the trace.
-    pub fn numbered(&self) -> impl DoubleEndedIterator<Item = (u64, &Event)> {
-        let first = self.count + 1 - self.log.len() as u64;
-        self.log.iter().enumerate().map(move |(index, event)| (first + index as u64, event))
     }
 
     /// The event with this number, if it is still in the log.

@@ -93,7 +93,6 @@ pub fn descriptors(dashboard: &Dashboard, area: Rect) -> Tile {
 
 pub fn events(dashboard: &Dashboard, area: Rect) -> Tile {
     match (dashboard.is_expanded, is_roomy(area)) {
-        (true, is_roomy) if has_message(dashboard) => message(is_roomy),
         (true, is_roomy) => detail(View::Events, is_roomy),
         (false, true) => {
             let own = [panel(Fill(3), event::draw), panel(Fill(4), contents::draw)];
@@ -117,24 +116,6 @@ fn above_detail(list: (Constraint, Tile), view: View, is_roomy: bool) -> Tile {
         _ => detail(view, is_roomy),
     };
     stack([list, (Fill(1), below)])
-}
-
-fn has_message(dashboard: &Dashboard) -> bool {
-    dashboard.logged().is_some_and(|(.., event)| event.message.is_some())
-}
-
-/// All about the selected event's message.
-fn message(is_roomy: bool) -> Tile {
-    if is_roomy {
-        let own = stack([panel(Length(10), event::draw), panel(Fill(1), contents::draw)]);
-        let story = stack([panel(Fill(3), why::of_event), panel(Fill(2), events::related)]);
-        return beside([(Fill(2), own), (Fill(3), story)]);
-    }
-    stack([
-        panel(Length(6), event::draw),
-        panel(Fill(1), contents::draw),
-        panel(Fill(1), why::of_event),
-    ])
 }
 
 /// All about the selected row.

@@ -13,6 +13,7 @@ mod copy;
 #[cfg(test)]
 mod crowd_tests;
 mod dashboard;
+mod flow;
 mod frame;
 mod inquiry;
 mod judge;

@@ -24,9 +24,6 @@ pub(crate) struct Notes {
 impl Notes {
     pub fn observe(&mut self, state: &State, event: &Event) {
         self.kept.push(event);
-        if let Some(journey) = state.journey(event) {
-            self.kept.push_journey(journey);
-        }
         self.judge.iter_mut().for_each(|judge| judge.rules.observe(state, event));
     }
 

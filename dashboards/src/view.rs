@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 
 use crate::keymap::{Binding, key};
 use crate::tile::Tile;
-use crate::{Action, Dashboard, layout, list_layout, part_layout};
+use crate::{Action, Dashboard, flow, layout, list_layout, part_layout};
 
 macro_rules! views {
     ($($view:ident: $key:literal, $group:ident, $about:literal => $page:expr,)*) => {
@@ -38,8 +38,12 @@ macro_rules! views {
 // The views of a group stand together.
 views! {
     Overview: '1', Flow, "Cores, channels, pools and events at once" => Page::new(layout::overview),
+    Sequence: 'S', Flow, "An arrow for each message, with repeats folded" => flow::sequence::PAGE,
+    Topology: 'M', Flow, "Cores and channels as a graph, worst first" => flow::topology::PAGE,
+    Latency: 'L', Flow, "Histograms, percentiles and the worst messages" => flow::latency::PAGE,
 
     Events: '7', Messages, "The log, with each event's payload" => Page::new(layout::events),
+    Story: 'Y', Messages, "Every step of one message, and its causes" => flow::story::PAGE,
     Channels: '3', Messages, "Each channel's ends, rate and latency" => Page::new(layout::channels),
     Queues: '4', Messages, "What waits in each channel" => Page::new(layout::queues),
     Descriptors: '5', Messages, "Who holds each buffer of each pool" => Page::new(layout::descriptors),

@@ -166,6 +166,16 @@ pub fn sentence(message: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
 
+/// As much of the start of `text` as fits `width`.
+pub fn start_of(text: &str, width: usize) -> String {
+    if Span::raw(text).width() <= width {
+        return text.into();
+    }
+    let ends = text.char_indices().map(|(at, _)| at);
+    let end = ends.take_while(|&at| Span::raw(&text[..at]).width() < width).last();
+    end.map(|end| format!("{}…", &text[..end])).unwrap_or_default()
+}
+
 /// `text`, and spaces up to `width`.
 pub fn padded(text: &str, width: usize) -> String {
     text.to_owned() + &" ".repeat(width.saturating_sub(Span::raw(text).width()))

@@ -17,10 +17,15 @@ const VALUE_WIDTH: usize = 26;
 pub const HEIGHT: u16 = 9;
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
+    match dashboard.channel() {
+        Some((id, _)) => facts(dashboard, pane, id),
+        None => pane.title("Channel").explain(channels::NO_CHANNELS),
+    }
+}
+
+pub fn facts(dashboard: &Dashboard, pane: &mut Pane, id: ChannelId) {
     let state = dashboard.state();
-    let Some((id, channel)) = dashboard.channel() else {
-        return pane.title("Channel").explain(channels::NO_CHANNELS);
-    };
+    let channel = &state.channels[id.index()];
     let mut kind = Line::raw(channels::kind(channel));
     if let Some(carrier) = channel.carrier {
         kind.push_span(format!(" on {}", state.channels[carrier.index()].name));

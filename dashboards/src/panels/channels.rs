@@ -10,7 +10,8 @@ use crate::widgets::pane::Pane;
 use crate::widgets::table::{Column, Role, Table};
 use crate::{Dashboard, theme, words};
 
-pub(super) const NO_CHANNELS: &str = "No channels yet. Each appears once the firmware creates it through the agent, its runtime or an adapter. To see some, run: ipcscope demo";
+pub const PARTIAL: &str = "* partial: some events are missing";
+pub const NO_CHANNELS: &str = "No channels yet. Each appears once the firmware creates it through the agent, its runtime or an adapter. To see some, run: ipcscope demo";
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let state = dashboard.state();
@@ -64,7 +65,7 @@ pub(super) fn list<'a>(
         return pane.explain(NO_CHANNELS);
     }
     if channels.iter().any(|channel| channel.partial) {
-        pane.legend(Line::styled("* partial: some events are missing", theme::MUTED));
+        pane.legend(Line::styled(PARTIAL, theme::MUTED));
     }
     let name = Column::text("name", 12, indented).holding(channels.iter().map(indented));
     let (order, scope) = (state.channel_order(), pane.scope);
@@ -87,16 +88,16 @@ pub(super) fn kind(channel: &Channel) -> &'static str {
 }
 
 /// `figure`, marked if events that are missing could have changed it.
-pub(super) fn statistic(channel: &Channel, figure: impl ToString) -> Line<'static> {
+pub fn statistic(channel: &Channel, figure: impl ToString) -> Line<'static> {
     words::partial(figure.to_string(), channel.partial)
 }
 
-pub(super) fn latency(channel: &Channel, percent: f64) -> Line<'static> {
+pub fn latency(channel: &Channel, percent: f64) -> Line<'static> {
     let ns = channel.latencies.percentile(percent);
     ns.map_or_else(|| words::nothing().into(), |ns| statistic(channel, Nanos(ns)))
 }
 
-pub(super) fn uncertainty(channel: &Channel) -> String {
+pub fn uncertainty(channel: &Channel) -> String {
     match channel.latencies.uncertainty_ns() {
         0 => String::new(),
         ns => format!("±{}", Nanos(ns)),

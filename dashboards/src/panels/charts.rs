@@ -36,15 +36,9 @@ pub fn traffic(dashboard: &Dashboard, pane: &mut Pane) {
 
 pub fn all_traffic(dashboard: &Dashboard, pane: &mut Pane) {
     let state = dashboard.state();
-    let add = |a: Vec<f64>, b: Vec<f64>| a.iter().zip(b).map(|(a, b)| a + b).collect();
     let ids = state.channel_order().into_iter().filter(|&id| pane.scope.has_channel(state, id));
-    let sum = ids.map(|id| series::traffic(state, &state.channels[id.index()])).reduce(add);
-    history(
-        pane.title("Rate of all channels"),
-        &sum.unwrap_or_default(),
-        theme::TRAFFIC,
-        words::rate,
-    );
+    let all = ids.map(|id| series::traffic(state, &state.channels[id.index()]));
+    history(pane.title("Rate of all channels"), &series::sum(all), theme::TRAFFIC, words::rate);
 }
 
 pub fn depth(dashboard: &Dashboard, pane: &mut Pane) {
@@ -95,7 +89,7 @@ fn titled<'a>(
     Some((dashboard.state(), channel))
 }
 
-fn history(pane: &mut Pane, samples: &[f64], style: Style, label: impl Fn(f64) -> String) {
+pub fn history(pane: &mut Pane, samples: &[f64], style: Style, label: impl Fn(f64) -> String) {
     chart::bars(pane, samples, style, label);
     span(pane, format!("{:.1} s", samples.len() as f64 * SAMPLE_NS as f64 / 1e9));
 }

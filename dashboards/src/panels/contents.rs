@@ -17,15 +17,19 @@ const MAX_ROWS: usize = 1000;
 const WIDE: u16 = 71;
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
-    // Types are only ever added, so the latest state has them for events of any moment.
-    let (state, width) = (&dashboard.latest.state, pane.inner().width);
     let is_newest = matches!(dashboard.view, View::Overview | View::Channels);
     let title = if is_newest { "Newest payload" } else { "Payload" };
-    let Some(event) = dashboard.event() else {
+    of(dashboard, pane, title, dashboard.event().as_ref());
+}
+
+pub fn of(dashboard: &Dashboard, pane: &mut Pane, title: &str, event: Option<&Event>) {
+    // Types are only ever added, so the latest state has them for events of any moment.
+    let (state, width) = (&dashboard.latest.state, pane.inner().width);
+    let Some(event) = event else {
         return pane.title(title).explain("There is no message here. Select a row that has one.");
     };
-    let (scroll, value) = (&dashboard.selection.detail, state.payload_value(&event));
-    if let Some(text) = story(state, &event) {
+    let (scroll, value) = (&dashboard.selection.detail, state.payload_value(event));
+    if let Some(text) = story(state, event) {
         return scroll.draw(
             pane.title("Text"),
             wrap::paragraph(text, theme::PLAIN, width),
@@ -34,13 +38,13 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         );
     }
     if value.is_none() && event.payload.is_none() {
-        return pane.title(title).explain(&absence(&dashboard.latest, &event));
+        return pane.title(title).explain(&absence(&dashboard.latest, event));
     }
     let mut lines = value.map(|value| tree(value, width)).unwrap_or_default();
     lines.extend(dump(event.payload.as_deref().unwrap_or_default(), width));
     let notes = [
-        payload::shortfall(&event).map(|shortfall| format!("Only {shortfall}.")),
-        value.is_none().then(|| format!("In hex, as {}.", payload::why_hex(state, &event))),
+        payload::shortfall(event).map(|shortfall| format!("Only {shortfall}.")),
+        value.is_none().then(|| format!("In hex, as {}.", payload::why_hex(state, event))),
     ];
     lines.extend(notes.iter().flatten().flat_map(|it| wrap::paragraph(it, theme::MUTED, width)));
     let title = value.map_or(title.into(), |value| format!("{title}: {}", value.ty()));

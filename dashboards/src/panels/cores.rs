@@ -63,7 +63,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         .draw(pane.title("Cores"), &rows);
 }
 
-pub(super) fn activity(state: &State, core: &Core) -> Span<'static> {
+pub fn activity(state: &State, core: &Core) -> Span<'static> {
     let name = |context| state.name(Subject::Context(context));
     match core.activity() {
         Activity::NotStarted => Span::styled("· not started", theme::MUTED),

@@ -36,7 +36,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     facts.draw(pane.title(format!("Event {} at {time} s", words::grouped(number))));
 }
 
-pub(super) fn kind(kind: Kind) -> Span<'static> {
+pub fn kind(kind: Kind) -> Span<'static> {
     let style = match kind {
         Kind::Put => theme::TRAFFIC,
         Kind::Get => theme::LATENCY,
@@ -152,10 +152,10 @@ fn buffer(state: &State, event: &Event) -> Option<String> {
     Some(descriptor(state, event.pool?, event.descriptor?))
 }
 
-pub(super) fn descriptor(state: &State, pool: PoolId, index: u16) -> String {
+pub fn descriptor(state: &State, pool: PoolId, index: u16) -> String {
     format!("{}[{index}]", state.name(Subject::Pool(pool)))
 }
 
-pub(super) fn size(len: u32) -> String {
+pub fn size(len: u32) -> String {
     format!("{len} B")
 }

@@ -188,7 +188,7 @@ fn recent(dashboard: &Dashboard, pane: &mut Pane, is_wanted: impl Fn(&Event) -> 
 }
 
 /// As many of the last of `events` as fit, or `otherwise` if there are none.
-pub(super) fn tail<'a>(
+pub fn tail<'a>(
     dashboard: &'a Dashboard,
     pane: &mut Pane,
     events: impl DoubleEndedIterator<Item = &'a Event>,

@@ -78,7 +78,7 @@ pub fn style(severity: Severity) -> Style {
     }
 }
 
-pub(super) fn badge(severity: Severity) -> Span<'static> {
+pub fn badge(severity: Severity) -> Span<'static> {
     let mark = if severity == Severity::Note { "·" } else { "▲" };
     Span::styled(format!("{mark} {}", severity.name()), style(severity))
 }

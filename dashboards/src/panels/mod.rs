@@ -32,7 +32,7 @@ pub mod resources;
 pub mod rule;
 pub mod rules;
 pub mod sections;
-mod series;
+pub mod series;
 pub mod source;
 pub mod starts;
 pub mod symbols;
@@ -56,7 +56,7 @@ use crate::{Dashboard, theme, words};
 /// Draws one panel, in whatever room it is given.
 pub type Panel = fn(&Dashboard, &mut Pane);
 
-fn time_column<'a, T>(time_ns: impl Fn(&T) -> u64 + 'a) -> Column<'a, T> {
+pub fn time_column<'a, T>(time_ns: impl Fn(&T) -> u64 + 'a) -> Column<'a, T> {
     Column::figure("time, s", 10, move |row| words::instant(time_ns(row))).up_to(11)
 }
 
@@ -70,7 +70,7 @@ fn name_column<'a, T>(
     Column::text(title, 12, name).role(Role::Name).holding(names.into_iter())
 }
 
-fn core_column<'a, T>(
+pub fn core_column<'a, T>(
     title: &'a str,
     state: &'a State,
     index: impl Fn(&T) -> usize + 'a,
@@ -96,7 +96,7 @@ fn note_omitted(pane: &mut Pane, count: usize) {
     }
 }
 
-fn source_column<'a, T>(
+pub fn source_column<'a, T>(
     title: &'a str,
     state: &'a State,
     source: impl Fn(&T) -> Option<SourceId> + 'a,

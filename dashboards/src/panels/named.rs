@@ -2,16 +2,25 @@
 
 use super::*;
 use crate::View;
+use crate::flow::{self, sequence, story, topology};
 use crate::list::List;
 use crate::scope::Scope;
 
 #[rustfmt::skip]
 pub const PANELS: &[Named] = &[
+    Named::new("sequence", View::Sequence, sequence::draw, "An arrow for each message").takes(EVENTS | CORES | CHANNELS),
+    Named::new("topology", View::Topology, topology::draw, "Cores and channels as a graph").takes(CORES | CHANNELS),
+    Named::new("latency-table", View::Latency, flow::latency::table, "Each channel's percentiles").takes(CHANNELS),
+    Named::new("latency-histogram", View::Latency, flow::latency::histogram, "The selected channel's histogram").takes(CHANNELS),
+    Named::new("latency-percentiles", View::Latency, flow::latency::over_time, "Its percentiles over time").takes(CHANNELS),
+    Named::new("latency-worst", View::Latency, flow::latency::worst, "Its slowest messages").takes(CHANNELS),
+    Named::new("story", View::Story, story::steps, "Each step of the selected message"),
+    Named::new("why", View::Story, story::time, "Where its time went"),
+    Named::new("lineage", View::Story, story::lineage, "Its causes and effects"),
     Named::new("events", View::Events, events::draw, "The event log").takes(ALL),
     Named::new("event", View::Events, event::draw, "The selected event"),
     Named::new("payload", View::Events, contents::draw, "The selected message's value and bytes"),
     Named::new("related-events", View::Events, events::related, "Its message's other events"),
-    Named::new("why", View::Events, why::of_event, "Where its message's time went"),
     Named::new("trouble", View::Events, events::of_trouble, "Gaps, refusals, halts and boots").takes(ALL),
     Named::new("channels", View::Channels, channels::draw, "Each channel's ends, rate and latency").takes(CHANNELS).fits(lines::channels),
     Named::new("channel", View::Channels, channel::draw, "The selected channel's type and totals").fits(|_, _, _| channel::HEIGHT as usize - 2),

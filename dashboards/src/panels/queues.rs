@@ -47,7 +47,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
 }
 
 /// How many messages wait, out of how many it holds: `3/8`.
-pub(super) fn depth(channel: &Channel) -> Line<'static> {
+pub fn depth(channel: &Channel) -> Line<'static> {
     let Some(depth) = channel.depth() else { return words::unknown().into() };
     let style = fullness(channel).filter(|_| depth != 0).map_or(theme::PLAIN, theme::fullness);
     let capacity = channel.capacity().map(|capacity| format!("/{capacity}"));
@@ -55,6 +55,6 @@ pub(super) fn depth(channel: &Channel) -> Line<'static> {
     Line::from(vec![Span::styled(depth.to_string(), style), capacity])
 }
 
-fn fullness(channel: &Channel) -> Option<f64> {
+pub fn fullness(channel: &Channel) -> Option<f64> {
     Some(channel.depth()? as f64 / channel.capacity()? as f64)
 }

@@ -28,6 +28,11 @@ pub fn depth(state: &State, channel: &Channel) -> Vec<f64> {
     channel.history(state.now_ns).map(known).collect()
 }
 
+/// Those of several channels, added up.
+pub fn sum(all: impl Iterator<Item = Vec<f64>>) -> Vec<f64> {
+    all.reduce(|a, b| a.iter().zip(b).map(|(a, b)| a + b).collect()).unwrap_or_default()
+}
+
 fn each_second(count: u32) -> f64 {
     f64::from(count) * SAMPLES_A_SECOND
 }

@@ -62,6 +62,7 @@ impl Dashboard {
             (_, Action::PreviousPanel) => self.focus_along(-1),
             (_, Action::Move(step)) => return self.step(step),
             (_, Action::Scroll(step)) => self.selection.detail.step(step),
+            (_, Action::Detail) if self.is_on_a_message() => self.show(View::Story),
             (_, Action::Detail) if self.view == View::Console => {
                 // It would stay above the line, and seem to be about what is typed.
                 self.notice = None;
@@ -88,6 +89,9 @@ impl Dashboard {
     pub(crate) fn show(&mut self, view: View) {
         if view == View::Overview {
             return self.open_layout(OVERVIEW);
+        }
+        if view == View::Story {
+            self.begin_story();
         }
         if self.tab() != Some(view) {
             self.frame.reset();

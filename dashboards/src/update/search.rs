@@ -12,7 +12,7 @@ use crate::travel::Way;
 use crate::{Dashboard, View, words};
 
 /// The views that show the event at the cursor. From any other, a search goes to the first.
-const SEARCHABLE: &[View] = &[View::Events];
+const SEARCHABLE: &[View] = &[View::Events, View::Sequence];
 
 impl Dashboard {
     /// Goes to the last match up to the cursor, or else the first after it. `None` ends the search.

@@ -32,6 +32,11 @@ pub fn bars(pane: &mut Pane, values: &[f64], style: Style, label: impl Fn(f64) -
         let foot = Rect { y: area.bottom() - 1, width: AXIS_WIDTH, ..area };
         write(pane.buffer, foot, &Line::styled("0 ", theme::MUTED).right_aligned());
     }
+    self::plot(pane, plot, values, top, style);
+}
+
+/// Only the bars, on a scale that reaches `top`.
+pub fn plot(pane: &mut Pane, plot: Rect, values: &[f64], top: f64, style: Style) {
     for (x, value) in (plot.left()..).zip(resample(values, plot.width.into())) {
         for (row, y) in (plot.top()..plot.bottom()).rev().enumerate() {
             let (symbol, style) = bar(value / top * f64::from(plot.height), row, style);

@@ -6,6 +6,7 @@ pub mod entries;
 pub mod facts;
 pub mod order;
 pub mod pane;
+pub mod ruler;
 pub mod scroll;
 pub mod table;
 pub mod wrap;

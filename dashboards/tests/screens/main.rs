@@ -5,6 +5,7 @@ mod debug;
 mod desk;
 mod docs;
 mod findings;
+mod flow;
 mod keys;
 mod layouts;
 mod mouse;
@@ -14,7 +15,6 @@ mod rules;
 mod tables;
 mod tour;
 mod values;
-mod why;
 
 use desk::{Desk, LARGE, SMALL};
 use insta::assert_snapshot;

@@ -15,6 +15,10 @@ pub const SCREEN: Size = Size::new(132, 40);
 /// A view's title, its recording, and the keys to press in it. Any other shows the tour as it is.
 const VIEWS: &[(&str, &str, &str)] = &[
     ("Overview", "pipeline", "jjjj"),
+    ("Sequence", "calls", "kkkkkkkkkkkkkkkkkkkkkk"),
+    ("Topology", "trap", ""),
+    ("Latency", "pipeline", "j"),
+    ("Story", "pipeline", "S kkkkkk Y"),
     ("Cores", "pipeline", "j"),
     ("Queues", "trap", "j"),
     ("Descriptors", "trap", ""),

@@ -71,7 +71,8 @@ impl Stage {
         };
         for key in keys {
             self.dashboard.press(key.into());
-            self.dashboard.work();
+            // A key may act on what the one before it has brought to the screen.
+            self.screen(Size::new(132, 40));
         }
     }
 
