@@ -76,9 +76,9 @@ impl Excerpt {
         }
     }
 
-    /// The whole trace's time at its zero, unless it has all of that.
-    pub fn offset_ns(&self) -> Option<u64> {
-        self.late.as_ref().map(|late| late.opening.offset_ns)
+    /// The whole trace's time at its zero, and from when it has every core. `None` if it has all.
+    pub fn start_ns(&self) -> Option<(u64, u64)> {
+        self.late.as_ref().map(|late| (late.opening.offset_ns, late.since_ns))
     }
 
     pub fn finish(mut self, is_truncated: bool) -> Result<()> {

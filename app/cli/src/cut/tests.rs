@@ -16,6 +16,7 @@ const CUTS: u64 = 2;
 struct Seen {
     time_ns: u64,
     core: u8,
+    kind: &'static str,
     facts: String,
     latency_ns: Option<u64>,
     /// Its channel's depth after it, if that is known.
@@ -41,6 +42,7 @@ fn see(state: &State, event: &Event) -> Seen {
     Seen {
         time_ns: event.time_ns,
         core: event.core,
+        kind: event.kind.name(),
         facts: format!("{facts:?} {source:?} {is_typed}"),
         latency_ns: event.latency.map(|latency| latency.ns),
         depth: moves.and_then(|id| state.channels[id.index()].depth()),
@@ -73,9 +75,17 @@ fn compare(
     let ((mut kept, part), whole) = (play(output), whole.trace().state());
     let part = part.trace().state();
     kept.iter_mut().for_each(|event| event.time_ns += saved.offset_ns);
+    let has_restarted = all.iter().filter(|it| it.kind == "boot").count() > whole.cores.len();
+    let is_made_anew = all.iter().any(|it| it.kind == "delete");
     for core in 0..whole.cores.len() as u8 {
         let wanted = all.iter().filter(|it| it.core == core && range.contains(&it.time_ns));
         let kept = kept.iter().filter(|it| it.core == core);
+        // A halt is timed by when the host heard of it, unless that was before any event came out.
+        let is_halt = |it: &&Seen| matches!(it.kind, "halt" | "continue");
+        let mut halts = kept.clone().filter(is_halt);
+        let has_halts = wanted.clone().filter(is_halt).all(|it| halts.any(|own| own.facts == it.facts));
+        ensure!(has_halts, "core {core} has lost a halt");
+        let (wanted, kept) = (wanted.filter(|it| !is_halt(it)), kept.filter(|it| !is_halt(it)));
         if whole.skew_ns != 0 {
             // Separate clocks are aligned anew, so only the order of each core's events holds.
             let wanted = Vec::from_iter(wanted.map(|it| &it.facts));
@@ -87,12 +97,19 @@ fn compare(
         let mut kept = kept.filter(|it| range.contains(&it.time_ns));
         for wanted in wanted {
             let found = kept.next();
-            ensure!(found == Some(wanted), "{wanted:?} became {found:?}");
+            // Just after a restart or a gap, a depth may be unknown until the counters are read.
+            let may_be_unknown = has_restarted || whole.lost() != 0;
+            let is_unknown = may_be_unknown && found.is_some_and(|it| it.depth.is_none());
+            let wanted = Seen { depth: wanted.depth.filter(|_| !is_unknown), ..wanted.clone() };
+            ensure!(found == Some(&wanted), "{wanted:?} became {found:?}");
         }
         ensure!(kept.next().is_none(), "core {core} has gained events");
     }
     let (known, found) = (findings(whole), findings(part));
-    ensure!(found.is_subset(&known), "{found:?} are not all among {known:?}");
+    for &(kind, severity, name) in &found {
+        let is_known = known.iter().any(|it| (it.0, it.2) == (kind, name) && it.1 <= severity);
+        ensure!(is_known, "{severity:?} {kind:?} on `{name}` is not among {known:?}");
+    }
     for finding in whole.findings.iter().filter(|it| range.contains(&it.time_ns)) {
         let is_found = found.iter().any(|it| it.0 == finding.kind);
         ensure!(is_found || finding.recalled(whole, 0).is_none(), "{} is gone", finding.message);
@@ -102,9 +119,6 @@ fn compare(
         let (name, most) = (&channel.name, channel.depth_max);
         ensure!(most <= own.depth_max, "{name} is {most} deep, and was {}", own.depth_max);
         let [totals, own] = [channel, own].map(|it| (it.sent, it.received, it.depth()));
-        let has_restarted =
-            all.iter().filter(|it| it.facts.starts_with("(\"boot")).count() > whole.cores.len();
-        let is_made_anew = all.iter().any(|it| it.facts.starts_with("(\"delete"));
         let is_comparable = *range.end() == u64::MAX && !has_restarted && !is_made_anew;
         ensure!(!is_comparable || totals == own, "{name} has {totals:?}, and had {own:?}");
     }

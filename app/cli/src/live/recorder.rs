@@ -146,17 +146,17 @@ impl Recorder {
     /// Closes the file, and gives what the user should know of a window.
     pub fn finish(mut self, state: &State, is_truncated: bool) -> Result<Option<String>> {
         self.current.note_findings(state);
-        let words = self.current.offset_ns().map(|ns| describe(self.to.path(), ns, state));
+        let words = self.current.start_ns().map(|ns| describe(self.to.path(), ns, state));
         self.current.finish(is_truncated).with_context(|| self.to.failure())?;
         Ok(words)
     }
 }
 
-fn describe(path: &Path, offset_ns: u64, state: &State) -> String {
-    let (shown, length) = (path.display(), Nanos(state.now_ns.saturating_sub(offset_ns)));
+fn describe(path: &Path, (offset_ns, since_ns): (u64, u64), state: &State) -> String {
+    let (shown, length) = (path.display(), Nanos(state.now_ns.saturating_sub(since_ns)));
     let kept =
         format!("{shown} has the last {length}, and its times count from {}", Nanos(offset_ns));
-    match state.findings.iter().filter(|finding| finding.held_ns < offset_ns).count() {
+    match state.findings.iter().filter(|finding| finding.held_ns < since_ns).count() {
         0 => format!("{kept}."),
         older => format!(
             "{kept}; it may not show {} from before then, at which `--until finding` would stop.",

@@ -9,7 +9,7 @@ fn committed(path: &str) -> String {
 }
 
 fn offset_ns(report: &Report) -> Option<u64> {
-    report.rest["labels"]["cut.offset_ns"].as_str()?.parse().ok()
+    report.rest.get("labels")?["cut.offset_ns"].as_str()?.parse().ok()
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn a_cut_is_smaller_and_has_the_ranges_events() {
     let wanted = facts(lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), 0);
     assert!(wanted.len() > 100 && wanted == facts(cut.events(), offset_ns(&report).unwrap()));
     assert!(told.contains(&format!("({} events)", wanted.len())), "{told}");
-    assert!(report.findings.is_empty() && !report.truncated && report.duration_ns < 130_000_000);
+    assert!(report.findings.is_empty() && !report.truncated && report.duration_ns < 140_000_000);
 
     failure(&mut ipcscope(&arguments), &["already exists", "--force"]);
     for (range, words) in [

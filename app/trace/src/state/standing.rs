@@ -45,6 +45,7 @@ impl Counters {
 impl State {
     /// By slot. `tables` are the core's latest.
     pub(crate) fn standings(&self, core: usize, tables: &Tables) -> Vec<Standing> {
+        let is_whole = self.from_reset && self.era == 0;
         let points = self.points[core].iter().zip(&tables.points).enumerate();
         Vec::from_iter(points.map(|(slot, (point, entry))| {
             let Point { instance, count, .. } = *point;
@@ -56,6 +57,10 @@ impl State {
             let counters = match tally {
                 Some(tally) if point.doubtful && !point.filtered => Counters::Doubtful(tally),
                 Some(tally) => Counters::Sure(tally),
+                // The tables are ahead of its first event.
+                None if is_whole && entry.filtered == 0 => {
+                    Counters::Sure(Tally { instance: entry.instance, ..Tally::default() })
+                }
                 None if point.used && self.knows(point, entry.instance) => Counters::Unknown,
                 None => Counters::Unused,
             };

@@ -48,9 +48,11 @@ impl State {
                     Subject::None => found.core == core,
                     _ => self.name(found.subject) == it.subject,
                 };
-                found.kind == kind && found.severity <= severity && is_about
+                found.kind == kind && is_about
             };
-            if self.findings.iter().any(is_it) {
+            let alike = self.findings.iter().enumerate().filter(|(_, found)| is_it(found));
+            let gravest = alike.map(|(place, found)| (found.severity, place)).min();
+            if gravest.is_some_and(|(found, _)| found <= severity) {
                 continue;
             }
             let clues = it.evidence.iter().filter(|clue| usize::from(clue.1) < self.cores.len());
@@ -67,7 +69,10 @@ impl State {
             };
             let place = it.source.map(|(file, line)| Place { file, line, function: None });
             let source = place.map(|place| self.intern(&place));
-            self.affirm(kind.on(core).about(subject).at(source).case(case), wording);
+            let topic = kind.on(core).about(subject).at(source).case(case);
+            // A lint that saw less may have made less of it.
+            self.diagnosis.places.extend(gravest.map(|(_, place)| (topic, place)));
+            self.declare(topic, wording);
         }
         self.link_causes();
     }
