@@ -1,12 +1,15 @@
 //! The terminal interface, or its absence.
 
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
-use ipcscope_dashboards::{Preferences, Request, Scene};
+use ipcscope_dashboards::{Notice, Preferences, Request, Scene};
 use ipcscope_export::Report;
+use ipcscope_model::printable;
 
+use crate::cut::save_history;
 use crate::output::emit;
 use crate::stop::Stop;
 
@@ -16,11 +19,14 @@ pub fn is_available() -> bool {
 }
 
 /// Shows `scene` while another thread runs `feed`, until the user quits or `feed` returns.
+///
+/// It saves ranges itself, though never over the files `in_use`, and waits for that to end.
 pub fn show_while(
     scene: &Mutex<Scene>,
     preferences: Preferences,
+    in_use: &[PathBuf],
     stop: &Stop,
-    request: impl FnMut(Request),
+    mut request: impl FnMut(Request),
     feed: impl FnOnce() -> Result<()> + Send,
 ) -> Result<()> {
     std::thread::scope(|scope| {
@@ -28,6 +34,17 @@ pub fn show_while(
             let _stop = stop.when_dropped();
             feed()
         });
+        let request = |asked| match asked {
+            Request::Save { from_ns, to_ns, path, force } => {
+                let Some(history) = lock(scene).history.clone() else { return };
+                notify(scene, Ok(format!("Saving {}…", path.display())));
+                scope.spawn(move || {
+                    let saved = save_history(&history, from_ns..=to_ns, &path, force, in_use);
+                    notify(scene, saved.map(|saved| saved.to_string()));
+                });
+            }
+            asked => request(asked),
+        };
         let shown = {
             let _stop = stop.when_dropped();
             ipcscope_dashboards::show(scene, preferences, request, || stop.is_set())
@@ -35,6 +52,12 @@ pub fn show_while(
         feeder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         shown.context("the terminal failed")
     })
+}
+
+fn notify(scene: &Mutex<Scene>, result: Result<String>) {
+    let is_error = result.is_err();
+    let text = printable(&result.unwrap_or_else(|error| format!("{error:#}")));
+    lock(scene).notice = Some(Notice { text, is_error });
 }
 
 /// A panic while it was held ends the program anyway.

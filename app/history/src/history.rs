@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use ipcscope_model::{Event, Manifest};
 use ipcscope_recording::{ReadError, Reader};
-use ipcscope_trace::State;
+use ipcscope_trace::{Keepsakes, State};
 
 use crate::index::{Index, Shared};
 use crate::survey::Survey;
-use crate::{At, Cancel, Error, Extent, Options, Player, Source, Step, Stretch};
+use crate::{At, Cancel, Error, Extent, Options, Player, Source, Step, Stretch, lock};
 
 /// How soon a caller that waits for the survey notices its progress, or a cancellation.
 const NAP: Duration = Duration::from_millis(1);
@@ -54,6 +54,11 @@ impl History {
     /// What was traced.
     pub fn manifest(&self) -> &Manifest {
         &self.shared.manifest
+    }
+
+    /// What a saved range needs from rounds that may have been dropped, such as types.
+    pub fn keepsakes(&self) -> Keepsakes {
+        lock(&self.shared.keepsakes).timeless()
     }
 
     /// How much of it can be reached now.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ipcscope_model::Manifest;
 use ipcscope_recording::{Bookmark, Reader};
-use ipcscope_trace::{Config, State, Trace};
+use ipcscope_trace::{Config, Keepsakes, State, Trace};
 
 use crate::checkpoint::Piece;
 use crate::overview::{Summariser, Summary};
@@ -86,6 +86,8 @@ pub(crate) struct Shared {
     pub seal: Arc<Seal>,
     /// The recording's bytes, and a reader at their first round. `None` for a live trace.
     pub recording: Option<(Source, Mutex<Reader<Source>>)>,
+    /// Of all a live trace's rounds, even those that have been dropped.
+    pub keepsakes: Mutex<Keepsakes>,
     index: Mutex<Index>,
 }
 
@@ -125,6 +127,7 @@ impl Shared {
         Self {
             seal: Seal::new(key, &manifest, &config).into(),
             recording: recording.map(|(source, reader)| (source, reader.into())),
+            keepsakes: Keepsakes::new(manifest.cores()).into(),
             index: index.into(),
             manifest,
             config,

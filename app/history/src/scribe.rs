@@ -74,6 +74,7 @@ impl Scribe {
     pub fn push(&mut self, round: &Round) {
         self.cutter.begin_round(round);
         self.digest.add(round);
+        crate::lock(&self.history.shared.keepsakes).gather(round);
         self.spiller.iter_mut().for_each(|spiller| spiller.encoder.push(round));
     }
 

@@ -8,9 +8,6 @@ use ipcscope_model::{Manifest, Note, Round};
 use ipcscope_recording::Writer;
 use ipcscope_trace::{Opening, State};
 
-/// The label that gives the whole trace's time at the recording's zero.
-const OFFSET: &str = "cut.offset_ns";
-
 pub struct Excerpt {
     pub writer: Writer,
     /// `None` if it has the trace from its start.
@@ -40,10 +37,12 @@ impl Excerpt {
             return Ok(Self { writer: Writer::new(file, manifest)?, late: None });
         };
         let mut manifest = Manifest { from_reset: false, ..manifest.clone() };
-        let earlier_ns = manifest.labels.get(OFFSET).and_then(|ns| ns.parse().ok()).unwrap_or(0);
-        manifest
-            .labels
-            .insert(OFFSET.into(), opening.offset_ns.saturating_add(earlier_ns).to_string());
+        let earlier_ns =
+            manifest.labels.get(Opening::LABEL).and_then(|ns| ns.parse().ok()).unwrap_or(0);
+        manifest.labels.insert(
+            Opening::LABEL.into(),
+            opening.offset_ns.saturating_add(earlier_ns).to_string(),
+        );
         let mut writer = Writer::new(file, &manifest)?;
         opening.rounds.iter().try_for_each(|round| writer.push(round))?;
         let noted = HashSet::new();

@@ -4,6 +4,7 @@
 //! copies rounds to an `excerpt`.
 
 mod excerpt;
+mod history;
 mod reach;
 mod reel;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use ipcscope_trace::{Keepsakes, Opening, State};
 
 use crate::output::{Destination, Staged};
 pub use excerpt::Excerpt;
+pub use history::save_history;
 use reach::Reach;
 pub use reel::{FileReel, Reel};
 

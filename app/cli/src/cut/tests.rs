@@ -83,7 +83,8 @@ fn compare(
         // A halt is timed by when the host heard of it, unless that was before any event came out.
         let is_halt = |it: &&Seen| matches!(it.kind, "halt" | "continue");
         let mut halts = kept.clone().filter(is_halt);
-        let has_halts = wanted.clone().filter(is_halt).all(|it| halts.any(|own| own.facts == it.facts));
+        let has_halts =
+            wanted.clone().filter(is_halt).all(|it| halts.any(|own| own.facts == it.facts));
         ensure!(has_halts, "core {core} has lost a halt");
         let (wanted, kept) = (wanted.filter(|it| !is_halt(it)), kept.filter(|it| !is_halt(it)));
         if whole.skew_ns != 0 {

@@ -170,8 +170,9 @@ pub fn run(
         // Its folder must take new files, which is better found out now than a window later.
         to.stage()?;
     }
-    let in_use = inputs.iter().chain(&options.record).cloned().collect();
-    let folder = options.host_dir.as_ref().map(|path| Folder::open(path, in_use)).transpose()?;
+    let in_use = Vec::from_iter(inputs.iter().chain(&options.record).cloned());
+    let folder =
+        options.host_dir.as_ref().map(|path| Folder::open(path, in_use.clone())).transpose()?;
     let prelude = Arc::default();
     let mut services: Vec<Box<dyn Service + Send>> = vec![
         Box::new(typing::Typist::new(options.typing, &firmware)?),
@@ -241,7 +242,7 @@ pub fn run(
             Request::Type(line) => _ = send_line.send(line),
             request => _ = send_request.send(request),
         };
-        anyhow::Ok(screen::show_while(scene, preferences, stop, request, || {
+        anyhow::Ok(screen::show_while(scene, preferences, &in_use, stop, request, || {
             session.run(updates, requests)
         }))
     })?;

@@ -1,6 +1,6 @@
 //! A recording to travel in, which is indexed while it is shown.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -22,6 +22,8 @@ const NAP: Duration = Duration::from_millis(20);
 
 pub struct Replay {
     name: String,
+    /// `None` if it is bundled.
+    path: Option<PathBuf>,
     history: History,
     rules: Option<Rules>,
 }
@@ -31,7 +33,7 @@ impl Replay {
         let source = Source::file(super::open(path)?).map_err(anyhow::Error::from);
         let opened =
             source.and_then(|source| Self::new(file_name(path), source, None, project, rules));
-        opened.with_context(|| super::unreadable(path))
+        Ok(Self { path: Some(path.into()), ..opened.with_context(|| super::unreadable(path))? })
     }
 
     /// It ends after `limit` of the target's time.
@@ -56,7 +58,7 @@ impl Replay {
         let passenger = blank(manifest, &name, rules.clone()).passenger();
         let config = project.diagnosis.clone();
         let options = Options { config, limit, passenger, key: Key::User, ..Options::default() };
-        Ok(Self { name, history: History::open(source, options)?, rules })
+        Ok(Self { name, path: None, history: History::open(source, options)?, rules })
     }
 
     pub fn manifest(&self) -> &Manifest {
@@ -125,7 +127,9 @@ impl Replay {
         let mut scene = self.scene();
         (scene.opening, scene.notice, scene.is_truncated) = (opening, notice, true);
         let (scene, stop) = (Mutex::new(scene), Stop::on_signal()?);
-        screen::show_while(&scene, preferences, &stop, drop, || self.attend(&scene, &stop))?;
+        screen::show_while(&scene, preferences, self.path.as_slice(), &stop, drop, || {
+            self.attend(&scene, &stop)
+        })?;
         Ok(scene.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 

@@ -33,6 +33,11 @@ fn a_cut_is_smaller_and_has_the_ranges_events() {
     assert!(told.contains(&format!("({} events)", wanted.len())), "{told}");
     assert!(report.findings.is_empty() && !report.truncated && report.duration_ns < 140_000_000);
 
+    let rules = Path::new(&cut.path).with_extension("rules");
+    std::fs::write(&rules, "rule \"flows\": count(put) >= 1000").unwrap();
+    let (said, _) = Running::new(ipcscope(&["check", &cut.path, "--rules"]).arg(rules)).wait(3);
+    assert!(said.contains("only a part of its trace"), "{said}");
+
     failure(&mut ipcscope(&arguments), &["already exists", "--force"]);
     for (range, words) in [
         (["--from=2ms", "--to=1ms"], "swap"),

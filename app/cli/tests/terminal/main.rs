@@ -6,6 +6,7 @@ mod debugging;
 mod panics;
 mod pty;
 mod rules;
+mod saving;
 #[path = "../end_to_end/support/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "only its firmware builds are needed here")]
 mod support;

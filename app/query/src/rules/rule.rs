@@ -269,5 +269,6 @@ impl Rule {
             .or_else(|| self.form.witnesses().1.cause(state, reads_payload))
             .or_else(|| Some(hidden.halt.as_ref().or(self.crowding_halt(state))?.words(state)))
             .or_else(|| (end == End::Cut).then(cut))
+            .or_else(|| state.is_excerpt().then(|| "it is only a part of its trace".into()))
     }
 }

@@ -81,8 +81,10 @@ impl Tally {
         if !self.is_rate {
             let [least, most] = [least, most].map(|count| Number::Integer(count.into()));
             return match self.terms.judge([least, most]) {
-                // Too few may be the debugger's doing.
-                Verdict::Fail if hidden.halt.is_some() => self.terms.judge([least, endless]),
+                // Too few may be the debugger's doing, or the rest may have been cut away.
+                Verdict::Fail if hidden.halt.is_some() || state.is_excerpt() => {
+                    self.terms.judge([least, endless])
+                }
                 Verdict::Fail if state.pauses.any() => {
                     self.terms.judge([least, unpaused(state, window, most)])
                 }

@@ -26,6 +26,9 @@ pub struct Opening {
 }
 
 impl Opening {
+    /// The manifest's label that marks a part of a trace, and has the whole one's time at its zero.
+    pub const LABEL: &str = "cut.offset_ns";
+
     /// Whether one can most likely be made now: not before the first event, nor amid a reset.
     pub fn is_possible(decoder: &Decoder, trace: &Trace, keepsakes: &Keepsakes) -> bool {
         let mut cores = decoder.streams().iter().zip(&keepsakes.cores);

@@ -22,6 +22,7 @@ pub(super) enum Bench {
 
 impl State {
     pub(crate) fn set_bench(&mut self, manifest: &Manifest) {
+        self.diagnosis.is_excerpt = manifest.labels.contains_key(crate::Opening::LABEL);
         self.diagnosis.bench = match (manifest.is_emulated(), manifest.is_parallel()) {
             (false, _) => Bench::Chip,
             (true, false) => Bench::InTurns,

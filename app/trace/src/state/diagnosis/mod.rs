@@ -62,6 +62,7 @@ pub(super) struct Diagnosis {
     places: HashMap<Topic, usize>,
     by_kind: HashMap<FindingKind, Vec<usize>>,
     bench: bench::Bench,
+    is_excerpt: bool,
     meddled_ns: Option<u64>,
     holds: long_atomic::Holds,
     inquiries: unanswered_ask::Inquiries,

@@ -30,6 +30,11 @@ impl Finding {
 }
 
 impl State {
+    /// Whether it is of a range that was saved from a longer trace.
+    pub fn is_excerpt(&self) -> bool {
+        self.diagnosis.is_excerpt
+    }
+
     pub(in crate::state) fn learn_finding(&mut self, core: usize, finding: Recalled) {
         if self.diagnosis.recalled.len() < MAX_FINDINGS * FindingKind::ALL.len() {
             self.diagnosis.recalled.push((core, finding));
