@@ -4,10 +4,10 @@ use anyhow::Result;
 use ipcscope_dashboards::{Preferences, Theme, View};
 use ratatui::layout::Size;
 
-use crate::film;
 use crate::glyphs::Glyphs;
 use crate::picture::Picture;
 use crate::stage::{Stage, root};
+use crate::{film, hunt};
 
 /// Large enough for the charts, and small enough to read on a web page.
 pub const SCREEN: Size = Size::new(132, 40);
@@ -58,7 +58,8 @@ pub fn draw(glyphs: &mut Glyphs) -> Result<()> {
         shoot(&format!("theme-{}", theme.name()), &mut crowd, "")?;
     }
     crowd.dress(Theme::Mono, true);
-    shoot("ascii", &mut crowd, "")
+    shoot("ascii", &mut crowd, "")?;
+    save("time-travel", &hunt::frames(glyphs)?)
 }
 
 fn save(name: &str, frames: &[(Picture, u16)]) -> Result<()> {

@@ -3,6 +3,7 @@
 mod album;
 mod film;
 mod glyphs;
+mod hunt;
 mod picture;
 mod shapes;
 mod stage;
