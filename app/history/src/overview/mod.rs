@@ -8,6 +8,7 @@
 mod artist;
 mod grid;
 mod landmark;
+mod levels;
 mod pack;
 pub(crate) mod painter;
 mod picture;
@@ -85,7 +86,7 @@ impl Summariser {
             latencies: self.spreads.all(),
             landmarks: landmarks.thinned(tracker.cores.bin_ns()),
             cores: Packed::of(&tracker.cores),
-            channels: Packed::of(&tracker.channels),
+            channels: Packed::of(&tracker.levels.grid),
         }
     }
 }

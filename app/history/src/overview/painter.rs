@@ -40,7 +40,7 @@ impl Painter {
     pub fn add(&mut self, summary: &Summary) {
         let span = summary.since_ns..summary.until_ns.saturating_add(1);
         summary.cores.add_to(&mut self.tracker.cores, span.clone());
-        summary.channels.add_to(&mut self.tracker.channels, span);
+        summary.channels.add_to(&mut self.tracker.levels.grid, span);
         self.add_landmarks(&summary.landmarks);
         self.channel_bin_ns = self.channel_bin_ns.max(summary.channels.bin_ns);
     }
@@ -101,7 +101,7 @@ impl Painter {
 
     pub fn picture(self) -> Picture {
         let Self { window, tracker, landmarks, flights, channel_bin_ns, .. } = self;
-        let rows = tracker.cores.rows.into_iter().chain(tracker.channels.rows);
+        let rows = tracker.cores.rows.into_iter().chain(tracker.levels.grid.rows);
         let used = rows.filter(|(_, figures)| figures.iter().any(|&figure| figure != 0));
         let tracks = used.map(|(track, mut figures)| {
             figures.resize(window.columns, 0);

@@ -26,10 +26,10 @@ pub enum Track {
     Refusals(u8),
     /// The number of gaps that began.
     Gaps(u8),
-    /// The most messages that were known to wait.
-    Depth(ChannelId),
+    /// The most messages that were known to wait in a channel, or descriptors of a pool to be in use.
+    Depth(Subject),
     /// The time for which the depth was not known.
-    Doubt(ChannelId),
+    Doubt(Subject),
     /// The longest latency among the gets.
     Latency(ChannelId),
 }

@@ -1,9 +1,10 @@
 //! Adds up the tracks. What lasts is read from the state, which has already paired its two ends.
 
-use ipcscope_model::{ChannelId, Event, Kind};
+use ipcscope_model::{Event, Kind};
 use ipcscope_trace::{Blindness, Occupation, State};
 
 use super::grid::{Grid, Row};
+use super::levels::Levels;
 use super::{Slice, Track};
 
 /// A reading of the tables changes the state with no event, so all is looked over this often.
@@ -12,11 +13,10 @@ const REVIEW_NS: u64 = 10_000_000;
 #[derive(Clone)]
 pub(super) struct Tracker {
     pub cores: Grid,
-    pub channels: Grid,
+    pub levels: Levels,
     /// If they are wanted, the slices in the window that are at least half a bin long.
     pub slices: Option<Vec<Slice>>,
     lanes: Vec<Lane>,
-    queues: Vec<Queue>,
     /// The tracks that a core is in, while they are compared with those that it was in.
     current: Vec<Track>,
     now_ns: u64,
@@ -42,28 +42,10 @@ struct Open {
     is_seen: bool,
 }
 
-#[derive(Clone)]
-struct Queue {
-    depth: Option<u64>,
-    since_ns: u64,
-    depths: Option<Row>,
-    latencies: Option<Row>,
-}
-
 impl Tracker {
     pub fn new(cores: Grid, channels: Grid) -> Self {
-        let (lanes, queues, current, spots) = Default::default();
-        Self {
-            cores,
-            channels,
-            slices: None,
-            lanes,
-            queues,
-            current,
-            now_ns: 0,
-            review_ns: 0,
-            spots,
-        }
+        let (levels, (lanes, current, spots)) = (Levels::new(channels), Default::default());
+        Self { cores, levels, slices: None, lanes, current, now_ns: 0, review_ns: 0, spots }
     }
 
     /// Begins to follow the trace from `state`.
@@ -89,8 +71,7 @@ impl Tracker {
         self.end_gaps(state);
         self.current.clear();
         (0..self.lanes.len()).for_each(|core| self.change(core, self.now_ns, false));
-        (0..self.queues.len()).for_each(|channel| self.settle(channel));
-        self.queues.clear();
+        self.levels.stop();
     }
 
     #[inline]
@@ -105,12 +86,17 @@ impl Tracker {
         match event.kind {
             Kind::Put | Kind::Get => {
                 self.cores.count(if event.kind == Kind::Put { lane.puts } else { lane.gets });
-                self.look_at_queues(state, event);
+                self.levels.observe_channel(state, event);
             }
             Kind::Enter | Kind::Exit | Kind::Idle | Kind::Wake | Kind::Wait | Kind::Resume => {
                 self.look_at_core(state, core, true)
             }
-            Kind::Retract | Kind::Create | Kind::Delete => self.look_at_queues(state, event),
+            Kind::Retract | Kind::Create | Kind::Delete => {
+                self.levels.observe_channel(state, event)
+            }
+            Kind::Alloc | Kind::Copy(..) | Kind::Free if let Some(id) = event.pool => {
+                self.levels.look_at_pool(state, id)
+            }
             Kind::Refuse(_) => self.count(Track::Refusals(event.core)),
             Kind::Gap(_) => self.count(Track::Gaps(event.core)),
             Kind::Trap(_) | Kind::Halt | Kind::Continue => self.look_at_core(state, core, true),
@@ -126,7 +112,7 @@ impl Tracker {
     fn advance(&mut self, now_ns: u64) {
         self.now_ns = now_ns;
         self.cores.advance(now_ns);
-        self.channels.advance(now_ns);
+        self.levels.advance(now_ns);
     }
 
     fn count(&mut self, track: Track) {
@@ -152,7 +138,7 @@ impl Tracker {
         self.review_ns = (self.now_ns - self.now_ns % REVIEW_NS).saturating_add(REVIEW_NS);
         self.spots.1 = state.blind_spots.changes();
         (0..self.lanes.len()).for_each(|core| self.look_at_core(state, core, false));
-        (0..state.channels.len()).for_each(|channel| self.look_at_queue(state, channel));
+        self.levels.review(state);
     }
 
     fn look_at_core(&mut self, state: &State, index: usize, is_seen: bool) {
@@ -188,55 +174,6 @@ impl Tracker {
         for &track in &*current {
             if open.iter().all(|it| it.track != track) {
                 open.push(Open { track, row: grid.row(track), since_ns: time_ns, is_seen });
-            }
-        }
-    }
-
-    #[inline]
-    fn look_at_queues(&mut self, state: &State, event: &Event) {
-        let Some(id) = event.channel else { return };
-        for id in [Some(id), state.channels[id.index()].carrier].into_iter().flatten() {
-            self.look_at_queue(state, id.index());
-            if let Some(latency) = event.latency {
-                let (grid, row) = (&mut self.channels, &mut self.queues[id.index()].latencies);
-                let row = *row.get_or_insert_with(|| grid.row(Track::Latency(id)));
-                grid.hold(row, self.now_ns, self.now_ns, latency.ns);
-            }
-        }
-    }
-
-    #[inline]
-    fn look_at_queue(&mut self, state: &State, index: usize) {
-        if index >= self.queues.len() {
-            let empty =
-                Queue { depth: Some(0), since_ns: self.now_ns, depths: None, latencies: None };
-            self.queues.resize(index + 1, empty);
-        }
-        let channel = &state.channels[index];
-        // A put to a full channel counts until it is retracted, but never waited there.
-        let is_excess = |depth| depth > channel.depth_max && channel.capacity() == Some(depth - 1);
-        let depth = channel.depth().map(|depth| depth - u64::from(is_excess(depth)));
-        if depth != self.queues[index].depth {
-            self.settle(index);
-            self.queues[index].depth = depth;
-        }
-    }
-
-    /// Adds a channel's depth since it last changed.
-    #[inline]
-    fn settle(&mut self, index: usize) {
-        let (grid, queue, id) =
-            (&mut self.channels, &mut self.queues[index], ChannelId(index as u32));
-        let since_ns = std::mem::replace(&mut queue.since_ns, self.now_ns);
-        match queue.depth {
-            Some(0) => {}
-            Some(depth) => {
-                let row = *queue.depths.get_or_insert_with(|| grid.row(Track::Depth(id)));
-                grid.hold(row, since_ns, self.now_ns, depth);
-            }
-            None => {
-                let row = grid.row(Track::Doubt(id));
-                grid.spend(row, since_ns..self.now_ns);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Pictures agree with the events, and with each other, however they are made.
 
-use ipcscope_model::{ChannelId, Kind};
-use ipcscope_trace::{Occupation, Usage};
+use ipcscope_model::{ChannelId, Kind, PoolId};
+use ipcscope_trace::{Occupation, Subject, Usage};
 
 use super::*;
 use crate::overview::painter::Painter;
@@ -102,10 +102,26 @@ fn a_picture_adds_up_to_the_state() {
         for (id, channel) in (0..).map(ChannelId).zip(&state.channels).filter(|(_, it)| !it.partial)
         {
             let most = |track| picture.tracks.get(&track).and_then(|all| all.iter().max().copied());
-            assert_eq!(most(Track::Depth(id)).unwrap_or(0), channel.depth_max, "{}", channel.name);
+            assert_eq!(
+                most(Track::Depth(Subject::Channel(id))).unwrap_or(0),
+                channel.depth_max,
+                "{}",
+                channel.name
+            );
             assert_eq!(most(Track::Latency(id)), channel.latencies.percentile(100.0));
         }
     }
+}
+
+#[test]
+fn a_leak_climbs_until_its_pool_is_used_up() {
+    let history = indexed("dashboards/tests/recordings/leak.mcap", u64::MAX);
+    let picture = scanned(&history, whole(&history, 100_000_000));
+    let state = history.latest();
+    let leaking = state.pools.iter().position(|pool| pool.refused != 0).unwrap();
+    let in_use = &picture.tracks[&Track::Depth(Subject::Pool(PoolId(leaking as u32)))];
+    assert!(in_use.is_sorted() && in_use.first() < in_use.last(), "{in_use:?}");
+    assert_eq!(in_use.last(), Some(&(state.pools[leaking].capacity() as u64)));
 }
 
 #[test]
