@@ -17,6 +17,7 @@ use crate::picker::Picker;
 use crate::prompt::{History, Prompt};
 use crate::selection::Selection;
 use crate::tables::Tables;
+use crate::timeline::Timeline;
 use crate::travel::{Bookmark, Position, Travel};
 use crate::widgets::scroll::Scroll;
 use crate::{Notice, Opening, Preferences, Scene, View};
@@ -41,6 +42,7 @@ pub struct Dashboard {
     pub(crate) frame: Frame,
     pub(crate) mouse: Mouse,
     pub(crate) selection: Selection,
+    pub(crate) timeline: Timeline,
     pub(crate) flow: Flow,
     pub(crate) tables: Tables,
     pub(crate) log: Log,
@@ -77,6 +79,7 @@ impl Dashboard {
             frame: Frame::default(),
             mouse: Mouse::default(),
             selection: Selection::default(),
+            timeline: Timeline::default(),
             flow: Flow::default(),
             tables: Tables::default(),
             log: Log::default(),

@@ -44,6 +44,7 @@ mod tables;
 mod terminal;
 mod theme;
 mod tile;
+mod timeline;
 mod tracker;
 mod transcript;
 mod travel;

@@ -38,6 +38,7 @@ macro_rules! views {
 // The views of a group stand together.
 views! {
     Overview: '1', Flow, "Cores, channels, pools and events at once" => Page::new(layout::overview),
+    Timeline: 'T', Flow, "What each core did, and when" => crate::timeline::PAGE,
     Sequence: 'S', Flow, "An arrow for each message, with repeats folded" => flow::sequence::PAGE,
     Topology: 'M', Flow, "Cores and channels as a graph, worst first" => flow::topology::PAGE,
     Latency: 'L', Flow, "Histograms, percentiles and the worst messages" => flow::latency::PAGE,

@@ -17,6 +17,7 @@ pub const PANELS: &[Named] = &[
     Named::new("story", View::Story, story::steps, "Each step of the selected message"),
     Named::new("why", View::Story, story::time, "Where its time went"),
     Named::new("lineage", View::Story, story::lineage, "Its causes and effects"),
+    Named::new("timeline", View::Timeline, crate::timeline::draw, "A lane for each core, and queues below").takes(CORES | CHANNELS | POOLS),
     Named::new("events", View::Events, events::draw, "The event log").takes(ALL),
     Named::new("event", View::Events, event::draw, "The selected event"),
     Named::new("payload", View::Events, contents::draw, "The selected message's value and bytes"),

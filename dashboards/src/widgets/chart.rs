@@ -9,7 +9,7 @@ use ratatui::text::{Line, Span};
 use super::pane::{Pane, write};
 use crate::theme;
 
-const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
+pub const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 /// The room for a label on the vertical axis.
 const AXIS_WIDTH: u16 = 8;
 

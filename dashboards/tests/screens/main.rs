@@ -13,6 +13,7 @@ mod prompt;
 mod rebinding;
 mod rules;
 mod tables;
+mod timeline;
 mod tour;
 mod values;
 

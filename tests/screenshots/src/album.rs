@@ -15,6 +15,7 @@ pub const SCREEN: Size = Size::new(132, 40);
 /// A view's title, its recording, and the keys to press in it. Any other shows the tour as it is.
 const VIEWS: &[(&str, &str, &str)] = &[
     ("Overview", "pipeline", "jjjj"),
+    ("Timeline", "spike", "j j j j j j j j j j K Z -"),
     ("Sequence", "calls", "kkkkkkkkkkkkkkkkkkkkkk"),
     ("Topology", "trap", ""),
     ("Latency", "pipeline", "j"),

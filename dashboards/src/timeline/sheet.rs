@@ -1,0 +1,148 @@
+//! A picture, read by the columns of the screen.
+
+use std::ops::Range;
+
+use ipcscope_history::overview::{Flight, Landmark, Picture, Slice, Track, Window};
+use ipcscope_model::ChannelId;
+use ipcscope_trace::{Channel, Occupation, State, Subject};
+
+use crate::Dashboard;
+
+pub struct Sheet<'a> {
+    pub dashboard: &'a Dashboard,
+    /// The newest, which has every name.
+    pub state: &'a State,
+    pub picture: &'a Picture,
+    pub window: Window,
+    /// The selected message.
+    pub message: Option<Flight>,
+    /// The picture's column for each of the window's. One of another zoom stands in until the right one comes.
+    sources: Vec<Option<usize>>,
+    /// By core, what its time went to.
+    occupations: Vec<Vec<(Occupation, &'a [u64])>>,
+}
+
+impl<'a> Sheet<'a> {
+    pub fn new(dashboard: &'a Dashboard, picture: &'a Picture, window: Window) -> Self {
+        let state = &dashboard.latest.state;
+        let source = |column| picture.window.column_of(window.times_of(column).start);
+        let mut occupations = vec![Vec::new(); state.cores.len()];
+        for (track, figures) in &picture.tracks {
+            if let Track::Does(core, occupation) = *track
+                && let Some(all) = occupations.get_mut(usize::from(core))
+            {
+                all.push((occupation, &figures[..]));
+            }
+        }
+        // Ties must not be settled by the order of a hash table.
+        occupations.iter_mut().for_each(|all| all.sort_by_key(|(it, _)| rank(*it)));
+        let sources = (0..window.columns).map(source).collect();
+        Self { dashboard, state, picture, window, message: None, sources, occupations }
+    }
+
+    /// Whether the picture is not yet the one for this window.
+    pub fn is_stand_in(&self) -> bool {
+        self.picture.window.column_ns != self.window.column_ns || self.sources.contains(&None)
+    }
+
+    pub fn columns(&self) -> Range<usize> {
+        0..self.window.columns
+    }
+
+    pub fn cursor_ns(&self) -> u64 {
+        self.dashboard.cursor().time_ns
+    }
+
+    /// The cursor's column.
+    pub fn cursor(&self) -> usize {
+        self.window.column_of(self.cursor_ns()).unwrap_or(0)
+    }
+
+    /// A figure for each column.
+    pub fn figures(&self, track: Track) -> impl Iterator<Item = u64> + Clone {
+        let figures = self.picture.tracks.get(&track);
+        self.sources.iter().map(move |&source| figures.zip(source).map_or(0, |(all, at)| all[at]))
+    }
+
+    pub fn figure(&self, track: Track, column: usize) -> u64 {
+        self.figures(track).nth(column).unwrap_or(0)
+    }
+
+    pub fn total(&self, track: Track) -> u64 {
+        self.figures(track).fold(0, u64::saturating_add)
+    }
+
+    /// What a core's time in `column` went to, and how much of it.
+    pub fn times(
+        &self,
+        core: u8,
+        column: usize,
+    ) -> impl Iterator<Item = (Occupation, u64)> + Clone {
+        let (all, source) = (self.occupations.get(usize::from(core)), self.sources[column]);
+        let times = all.into_iter().flatten().filter_map(move |(it, ns)| Some((*it, ns[source?])));
+        times.filter(|(_, ns)| *ns != 0)
+    }
+
+    /// How much of `column` the trace covers.
+    pub fn covered_ns(&self, core: u8, column: usize) -> u64 {
+        self.times(core, column).map(|(_, ns)| ns).fold(0, u64::saturating_add)
+    }
+
+    /// The share of the window that went to `track`, which is a time on `core`.
+    pub fn share(&self, core: u8, track: Track) -> f64 {
+        let all_ns: f64 = self.columns().map(|column| self.covered_ns(core, column) as f64).sum();
+        (self.total(track) as f64 / all_ns.max(1.0)).min(1.0)
+    }
+
+    /// The slice of `track` that has `time_ns`, or that ends the trace there.
+    pub fn slice(&self, track: Track, time_ns: u64) -> Option<&'a Slice> {
+        let has_it =
+            |it: &&Slice| (it.since_ns..it.until_ns + u64::from(!it.is_whole)).contains(&time_ns);
+        self.picture.slices.iter().filter(|it| it.track == track).rfind(has_it)
+    }
+
+    /// Those in the window, each with its column.
+    pub fn landmarks(&self) -> impl Iterator<Item = (usize, &'a Landmark)> {
+        let placed = |it: &'a Landmark| Some((self.window.column_of(it.time_ns)?, it));
+        self.picture.landmarks.iter().filter_map(placed)
+    }
+
+    pub fn channel(&self, id: ChannelId) -> Option<&'a Channel> {
+        self.state.channels.get(id.index())
+    }
+
+    /// The history may be a moment ahead of the state, and so know of things that have no name yet.
+    pub fn name(&self, subject: Subject) -> &'a str {
+        let is_known = match subject {
+            Subject::None => true,
+            Subject::Channel(id) => id.index() < self.state.channels.len(),
+            Subject::Pool(id) => id.index() < self.state.pools.len(),
+            Subject::Context(id) => id.index() < self.state.contexts.len(),
+        };
+        if is_known { self.state.name(subject) } else { "…" }
+    }
+}
+
+/// An order for subjects.
+pub fn number(subject: Subject) -> (u8, u32) {
+    match subject {
+        Subject::None => (0, 0),
+        Subject::Channel(id) => (1, id.0),
+        Subject::Pool(id) => (2, id.0),
+        Subject::Context(id) => (3, id.0),
+    }
+}
+
+fn rank(occupation: Occupation) -> (u8, u32) {
+    match occupation {
+        Occupation::Waits(subject) => number(subject),
+        Occupation::Runs(id) => (4, id.0),
+        Occupation::Awake => (5, 0),
+        Occupation::Asleep => (6, 0),
+        Occupation::Halted => (7, 0),
+        Occupation::Trapped => (8, 0),
+        Occupation::Off => (9, 0),
+        Occupation::Unknown => (10, 0),
+        Occupation::Lost => (11, 0),
+    }
+}
