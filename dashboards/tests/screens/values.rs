@@ -32,9 +32,9 @@ fn what_is_no_value_says_why() {
     }
     let mut desk = Desk::replayed("explained");
     desk.press("/put and channel == playback\n\n");
-    desk.assert_shows("Record with `--capture playback=all`");
+    assert!(desk.screen(LARGE).contains("Record with `--capture playback=all`"));
     desk.scene.mode = Mode::Live(None);
-    desk.play(0.0).assert_shows("`:capture playback=all` asks for it");
+    assert!(desk.play(0.0).screen(LARGE).contains("`:capture playback=all` asks for it"));
 }
 
 #[test]

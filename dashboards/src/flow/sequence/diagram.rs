@@ -208,8 +208,8 @@ impl Grid {
     fn brackets(&self, pane: &mut Pane, line: Rect, item: &Item) {
         let depth = item.folds.iter().flatten().count();
         let bracket = |(level, is_first): (usize, &bool)| match item.content {
-            Content::Tally(..) if level + 1 == depth => ["╰", "─"][..DEEPEST - level].concat(),
-            _ => if *is_first { "╭" } else { "│" }.into(),
+            Content::Tally(..) if level + 1 == depth => ["└", "─"][..DEEPEST - level].concat(),
+            _ => if *is_first { "┌" } else { "│" }.into(),
         };
         let brackets = String::from_iter(item.folds.iter().flatten().enumerate().map(bracket));
         let area = self.folds.intersection(line);

@@ -1,6 +1,6 @@
 //! What is wrong with a channel or a core, in a few words.
 
-use ipcscope_trace::{Activity, Channel, Finding, Severity, State};
+use ipcscope_trace::{Activity, Channel, Finding, FindingKind, Severity, State};
 use ratatui::style::Style;
 use ratatui::text::Span;
 
@@ -43,8 +43,10 @@ impl Trouble {
         all
     }
 
+    /// A trap is left out, as the core's state says that.
     pub fn of_core(state: &State, core: usize) -> Option<Self> {
-        let findings = state.findings.iter().filter(|finding| finding.core == core);
+        let findings =
+            state.findings.iter().filter(|it| it.core == core && it.kind != FindingKind::Trap);
         let lost = state.cores[core].lost;
         let gaps = (lost != 0)
             .then(|| Self::new(Gravity::Warning, format!("{} lost", words::total(lost))));
