@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use ipcscope_model::{Event, Kind};
 
 use crate::search::Search;
-use crate::travel::{Position, Quarry, Way};
+use crate::travel::{Position, Way};
 use crate::{Dashboard, Step};
 
 /// Whether it only says that a core slept or woke, which would crowd out everything else.
@@ -53,19 +53,27 @@ impl Dashboard {
         from: u64,
         way: Way,
     ) -> Box<dyn Iterator<Item = LogRow<'_>> + '_> {
+        let is_in_scope = |event: &Event| self.scope().has_event(&self.latest.state, event);
         let Some(search) = self.log.sieve() else {
             let has = |number| self.log.search.as_ref().is_some_and(|search| search.has(number));
-            let shown = self.known_from(from, way).filter(|(_, event)| self.log.admits(event));
+            let shown = self
+                .known_from(from, way)
+                .filter(move |(_, event)| self.log.admits(event) && is_in_scope(event));
             return Box::new(shown.map(move |(number, event)| LogRow {
                 number,
                 event,
                 is_match: has(number),
             }));
         };
-        Box::new(search.matches_from(from, way).map_while(|number| {
-            let event = self.known(number).or_else(|| search.event(number))?;
-            Some(LogRow { number, event, is_match: true })
-        }))
+        Box::new(
+            search
+                .matches_from(from, way)
+                .map_while(|number| {
+                    let event = self.known(number).or_else(|| search.event(number))?;
+                    Some(LogRow { number, event, is_match: true })
+                })
+                .filter(move |row| is_in_scope(row.event)),
+        )
     }
 
     /// The row that stands for the event `number`: its own, or else the last before it.
@@ -91,12 +99,7 @@ impl Dashboard {
             _ => (first.event.saturating_sub(1), Way::On, 1),
         };
         let Some(search) = self.log.sieve() else {
-            return self.step_from(
-                from,
-                way,
-                count,
-                Quarry::Event { with_sleep: self.log.shows_sleep },
-            );
+            return self.step_from(from, way, count, self.any_of(self.scope()));
         };
         match search.matches_from(from, way).take(count).last() {
             Some(number) => self.go_to_row(number),

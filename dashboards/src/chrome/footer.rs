@@ -22,12 +22,16 @@ pub fn lines(dashboard: &Dashboard, width: u16) -> Vec<Links> {
     notice.map(Links::from).chain([hints(dashboard, width)]).collect()
 }
 
-/// The keys that are of use now. The view's own follow the first section's.
+/// The keys that are of use now. After the first section come those that matter most here.
 fn hints(dashboard: &Dashboard, width: u16) -> Links {
     let mut sections: Vec<_> = keymap::sections().map(|section| section.bindings).collect();
-    sections.insert(1, dashboard.view.page().keys);
+    let first = [sections.remove(0), dashboard.view.page().keys];
+    let mut others: Vec<_> = sections.into_iter().flatten().collect();
+    others.sort_by_key(|binding| !binding.views.contains(&dashboard.view));
     let mut line = Links::default();
-    for hint in sections.into_iter().flatten().filter_map(|binding| hint(dashboard, binding)) {
+    for hint in
+        first.into_iter().flatten().chain(others).filter_map(|binding| hint(dashboard, binding))
+    {
         if line.width() + hint.width() > width.into() {
             break;
         }

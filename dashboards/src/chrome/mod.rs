@@ -57,6 +57,9 @@ fn say_which_panel(dashboard: &Dashboard, body: &mut Pane) {
 
 /// Clears `area` for something that lies over the screen, and that a click beside it closes.
 fn overlay<'a>(screen: &'a mut Pane, area: Rect) -> Pane<'a> {
+    // A sliver of the panels on each side would be only clutter.
+    let is_wide = area.width + 8 > screen.area.width;
+    let area = if is_wide { Rect { y: area.y, height: area.height, ..screen.area } } else { area };
     screen.forget_mouse();
     screen.on_click(screen.area, move |dashboard, at| {
         if !area.contains(at) {

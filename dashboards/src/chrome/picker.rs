@@ -11,7 +11,14 @@ use crate::widgets::pane::Pane;
 use crate::widgets::table::window;
 use crate::{Dashboard, View, theme, words};
 
-const WIDTH: u16 = 78;
+const WIDTH: u16 = 80;
+
+fn group(place: Place) -> String {
+    match place {
+        Place::View(view) => format!("{:?}", view.group()),
+        Place::Layout(_) => "Dashboard".into(),
+    }
+}
 
 pub fn draw(dashboard: &Dashboard, picker: &Picker, screen: &mut Pane) {
     let count = dashboard.preferences.layouts.len()
@@ -39,10 +46,12 @@ pub fn draw(dashboard: &Dashboard, picker: &Picker, screen: &mut Pane) {
     let width = names.max().unwrap_or(0).clamp(11, 24) + 2;
     entries::draw(pane, offered.len(), Some(picker.row), |row| {
         let (name, about) = dashboard.describe(offered[row]);
-        let (group, key) = match offered[row] {
-            Place::View(view) => (format!("{:?}", view.group()), key_of(dashboard, view)),
-            Place::Layout(_) => ("Dashboard".into(), String::new()),
+        let key = match offered[row] {
+            Place::View(view) => key_of(dashboard, view),
+            Place::Layout(_) => String::new(),
         };
+        let is_first = row == 0 || group(offered[row - 1]) != group(offered[row]);
+        let group = if is_first { group(offered[row]) } else { String::new() };
         let lead = [
             Span::styled(words::padded(&group, 10), theme::MUTED),
             Span::styled(format!("{key:1} "), theme::TITLE),

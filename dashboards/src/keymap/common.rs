@@ -152,10 +152,8 @@ pub const SCREEN: Section = Section {
             &[key("full-screen", "z", Action::FullScreen)],
         )
         .hint(|now| (!now.frame.is_zoomed).then_some("full screen")),
-        Binding::new("Pick a dashboard", &[key("pick-layout", "D", Action::PickLayout)])
-            .hint(|now| now.layout().map(|_| "dashboards")),
-        Binding::new("Next view", &[key("next-view", "Tab Right l", Action::NextView)])
-            .hint(|_| Some("view")),
+        Binding::new("Pick a dashboard", &[key("pick-layout", "D", Action::PickLayout)]),
+        Binding::new("Next view", &[key("next-view", "Tab Right l", Action::NextView)]),
         Binding::new(
             "Previous view",
             &[key("previous-view", "Shift-Tab Left h", Action::PreviousView)],

@@ -16,9 +16,9 @@ use crate::{Action, Dashboard, View};
 const SECTIONS: &[Section] = &[
     common::GENERAL,
     common::DEBUGGER,
-    common::EVENTS,
-    crate::travel::keys::KEYS,
     common::SCREEN,
+    crate::travel::keys::KEYS,
+    common::EVENTS,
     common::ROWS,
     crate::tables::KEYS,
 ];

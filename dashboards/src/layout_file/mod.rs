@@ -19,8 +19,10 @@ pub const OVERVIEW: usize = 0;
 
 const SHIPPED: &[(&str, &str)] = &[
     ("overview", include_str!("../../layouts/overview.toml")),
+    ("flow", include_str!("../../layouts/flow.toml")),
     ("memory", include_str!("../../layouts/memory.toml")),
     ("faults", include_str!("../../layouts/faults.toml")),
+    ("timing", include_str!("../../layouts/timing.toml")),
 ];
 
 pub fn shipped() -> Vec<Layout> {

@@ -51,6 +51,9 @@ pub fn log(dashboard: &Dashboard, pane: &mut Pane) {
             _ if dashboard.latest.kept.count == 0 => NO_EVENTS,
             Some(search) if search.is_sifting() => "Searching…",
             Some(_) => "No event matches. Press f to see the others, or / to search anew.",
+            None if !pane.scope.is_everything() => {
+                "None near the cursor is among those that this panel shows."
+            }
             None => "The cores only sleep and wake. Press s to see that.",
         });
     }

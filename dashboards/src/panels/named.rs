@@ -58,7 +58,7 @@ pub const PANELS: &[Named] = &[
     Named::new("sections", View::Images, images::sections, "Its sections"),
     Named::new("shared-statics", View::Images, symbols::shared, "Its statics in shared memory"),
     Named::new("symbols", View::Images, symbols::linked, "Its exported and hidden symbols"),
-    Named::new("console", View::Console, console::draw, "What the firmware prints, logs and reads"),
+    Named::new("console", View::Console, console::draw, "What the firmware prints, logs and reads").fits(|it, _, _| crate::transcript::kept(&it.state().console)),
     Named::new("file-requests", View::Console, console::file_requests, "Its other requests for files").fits(|it, _, _| it.state().console.file_requests().len()),
     Named::new("halts", View::Debug, halts::draw, "Why each core is halted").fits(|it, _, width| usize::from(halts::height(it, width)).saturating_sub(2)),
     Named::new("backtrace", View::Debug, backtrace::of_halt, "The halted core's calls"),

@@ -4,10 +4,12 @@ use std::ops::{ControlFlow, RangeInclusive};
 
 use ipcscope_history::{At, Error, History};
 use ipcscope_model::{ChannelId, Event, Kind, Stage};
+use ipcscope_trace::State;
 
 use super::{Position, Way};
 use crate::inquiry::{Errand, Question};
 use crate::log::is_sleep;
+use crate::scope::Scope;
 
 /// How many events pass between two reports of progress.
 const REPORT: u64 = 1 << 16;
@@ -17,16 +19,19 @@ const REPORT: u64 = 1 << 16;
 pub(crate) enum Quarry {
     Event {
         with_sleep: bool,
+        scope: Scope,
     },
     /// The sending or receiving of a message, on one of these channels if any are given.
     Message(Vec<ChannelId>),
 }
 
 impl Quarry {
-    pub fn is(&self, event: &Event) -> bool {
+    pub fn is(&self, state: &State, event: &Event) -> bool {
         use Stage::{Answer, Ask, Send};
         match self {
-            Self::Event { with_sleep } => *with_sleep || !is_sleep(event),
+            Self::Event { with_sleep, scope } => {
+                (*with_sleep || !is_sleep(event)) && scope.has_event(state, event)
+            }
             Self::Message(channels) => {
                 matches!(event.kind, Kind::Put | Kind::Get | Kind::Call(Ask | Answer | Send, _))
                     && (channels.is_empty()
@@ -58,8 +63,8 @@ impl Question for Hunt {
         let (mut found, mut seen) = (None, 0);
         for part in parts {
             let mut number = *part.start();
-            history.scan(At::Event(number), 0, errand.cancel(), |_, event| {
-                if self.quarry.is(event) {
+            history.scan(At::Event(number), 0, errand.cancel(), |state, event| {
+                if self.quarry.is(state, event) {
                     found = Some(Position { event: number, time_ns: event.time_ns });
                 }
                 (number, seen) = (number + 1, seen + 1);

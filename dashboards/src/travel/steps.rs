@@ -4,6 +4,7 @@ use ipcscope_history::At;
 use ipcscope_model::Event;
 
 use super::{Hunt, Position, Quarry, Way};
+use crate::scope::{EVERYTHING, Scope};
 use crate::{Dashboard, Notice, View, words};
 
 impl Dashboard {
@@ -17,7 +18,10 @@ impl Dashboard {
 
     /// Goes `count` of `quarry` away from the event `from`, or as many as are at hand.
     pub(crate) fn step_from(&mut self, from: u64, way: Way, count: usize, quarry: Quarry) {
-        let near = self.known_from(from, way).filter(|(_, event)| quarry.is(event)).take(count);
+        let near = self
+            .known_from(from, way)
+            .filter(|(_, event)| quarry.is(&self.latest.state, event))
+            .take(count);
         if let Some((event, time_ns)) = near.last().map(|(number, it)| (number, it.time_ns)) {
             return self.go_to_position(Position { event, time_ns });
         }
@@ -37,9 +41,13 @@ impl Dashboard {
         self.travel.hunting.ask_afresh(hunt);
     }
 
+    /// Any event that `scope` has, and that is not hidden as sleep.
+    pub(crate) fn any_of(&self, scope: &Scope) -> Quarry {
+        Quarry::Event { with_sleep: self.log.shows_sleep, scope: scope.clone() }
+    }
+
     pub(super) fn step_by_event(&mut self, way: Way) {
-        let quarry = Quarry::Event { with_sleep: self.log.shows_sleep };
-        self.step_from(self.cursor().event, way, 1, quarry);
+        self.step_from(self.cursor().event, way, 1, self.any_of(&EVERYTHING));
     }
 
     pub(super) fn step_by_message(&mut self, way: Way) {

@@ -123,10 +123,11 @@ fn each_panel_shows_only_what_it_is_narrowed_to() {
     assert!(selected(&desk).contains("▸echo.reply"), "{screen}");
     desk.press("jjj");
     assert!(selected(&desk).contains("▸echo "));
+    desk.press("[kk");
     let screen = desk.screen(SMALL);
     let events = screen.lines().skip_while(|row| !row.contains("╭ Events")).skip(2);
     let events: Vec<_> = events.take_while(|row| row.starts_with('│')).collect();
-    assert!(events.len() > 1, "{screen}");
+    assert!(events.len() > 1 && events[1].contains('▸'), "{screen}");
     assert!(events.iter().all(|row| row.contains("get") && row.contains("control")), "{screen}");
 }
 

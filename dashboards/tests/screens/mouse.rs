@@ -95,13 +95,12 @@ fn the_wheel_scrolls_what_is_under_the_pointer() {
 }
 
 #[test]
-fn nothing_beneath_the_help_takes_a_click_and_one_beside_it_closes_it() {
+fn a_click_beside_an_overlay_closes_it_and_does_no_more() {
     let mut desk = Desk::replayed("pipeline");
     let (before, quit) = (desk.screen(SMALL), on(&desk, "quit", PRESS));
-    desk.press("?");
-    desk.screen(SMALL);
+    desk.press("D");
+    desk.assert_shows("╭ Dashboard ›");
     assert_eq!(desk.dashboard.point(quit, Instant::now()), None);
-    desk.dashboard.point(MouseEvent { column: 0, ..quit }, Instant::now());
     assert_eq!(desk.screen(SMALL), before);
 }
 
