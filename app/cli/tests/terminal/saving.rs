@@ -40,7 +40,7 @@ fn a_range_of_a_live_trace_is_saved_with_no_recording() {
     command.cwd(folder.path());
     let mut terminal = Terminal::run(command);
     terminal.wait_until_taken();
-    terminal.wait_for(&["0x7000_0000"]);
+    terminal.wait_for(&["TRAP on core 1"]);
     save(&mut terminal, "b.mcap 100ms..", "Saved 100 ms to");
     quit(terminal);
     let report = report(&folder, "b.mcap");
