@@ -12,7 +12,7 @@ mod tests;
 
 use std::fmt;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -25,14 +25,15 @@ pub use history::save_history;
 use reach::Reach;
 pub use reel::{FileReel, Reel};
 
+const DROPPED: &str = "the history no longer has that range; raise --history, or use --record";
+
 /// What was saved. It is shown as a sentence.
 pub struct Saved {
     path: PathBuf,
     range: RangeInclusive<u64>,
-    events: u64,
+    /// `None` if the trace no longer had all of the range, or of what led up to it.
+    events: Option<u64>,
     offset_ns: u64,
-    /// The trace no longer had all that led up to the range.
-    is_short: bool,
 }
 
 /// Saves `range`, in the trace's nanoseconds. `rewind` gives a reel at the oldest round there is,
@@ -60,15 +61,16 @@ pub fn save<R: Reel>(
         }
         let opening = open(&mut reel, keepsakes, start)?;
         if opening.is_some() || start.is_none() {
-            let lost = "the history no longer has that range; save sooner, or use --record";
-            break (reel, Some(opening.context(lost)?), start.is_none());
+            break (reel, Some(opening.context(DROPPED)?), start.is_none());
         }
     };
+    let range = reel.trace().horizon_ns().unwrap_or(0).max(*range.start())..=*range.end();
+    ensure!(!range.is_empty(), DROPPED);
     let offset_ns = opening.as_ref().map_or(0, |opening| opening.offset_ns);
     let staged = to.stage()?;
     copy(&mut reel, opening, &range, &staged).with_context(|| to.failure())?;
     staged.complete()?;
-    Ok(Saved { path: to.path().into(), range, events, offset_ns, is_short })
+    Ok(Saved { path: to.path().into(), range, events: (!is_short).then_some(events), offset_ns })
 }
 
 /// The opening at this time of the host's, or else the first that there is.
@@ -115,12 +117,12 @@ fn has_passed(state: &State, range: &RangeInclusive<u64>) -> bool {
 impl fmt::Display for Saved {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [from, to] = [self.range.start(), self.range.end()].map(|ns| Nanos(*ns));
-        let (events, path): (_, &Path) = (counted(self.events, "event"), &self.path);
-        write!(f, "Saved {from} to {to} ({events}) in {}", path.display())?;
+        let events = self.events.map(|events| format!(" ({})", counted(events, "event")));
+        write!(f, "Saved {from} to {to}{} in {}", events.unwrap_or_default(), self.path.display())?;
         if self.offset_ns != 0 {
             write!(f, ", whose times count from {}", Nanos(self.offset_ns))?;
         }
-        if self.is_short {
+        if self.events.is_none() {
             write!(f, "; the history had dropped some of what led up to it")?;
         }
         write!(f, ".")

@@ -1,6 +1,7 @@
 //! Random ranges of recordings of real firmware, against the recordings themselves.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use ipcscope_model::{Event, Kind};
 use ipcscope_trace::{FindingKind, Severity, Subject};
