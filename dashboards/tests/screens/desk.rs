@@ -5,7 +5,7 @@ use std::fs::File;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ipcscope_dashboards::{Dashboard, Effect, Mode, Preferences, Scene};
 use ipcscope_history::{Options, Scribe, Spacing, Spill};
-use ipcscope_model::{Manifest, Round};
+use ipcscope_model::{Event, Manifest, Round};
 use ipcscope_recording::Reader;
 use ipcscope_sim::{Crowd, Tour};
 use ipcscope_trace::{Channel, State};
@@ -24,6 +24,8 @@ pub struct Desk {
     pub dashboard: Dashboard,
     /// How much of its past is kept. It counts until the first round.
     pub spill: Spill,
+    /// All that have been played.
+    pub events: Vec<Event>,
     scribe: Option<Scribe>,
     unplayed: std::vec::IntoIter<Round>,
 }
@@ -62,6 +64,7 @@ impl Desk {
             dashboard: Dashboard::new(&scene),
             scene,
             spill: Spill::default(),
+            events: Vec::new(),
             scribe: None,
             unplayed: rounds.into_iter(),
         }
@@ -100,7 +103,10 @@ impl Desk {
         });
         scene.history = scribe.history();
         scribe.push(&round);
-        scene.push_watched(round, |state, event| scribe.observe(state, event));
+        scene.push_watched(round, |state, event| {
+            scribe.observe(state, event);
+            self.events.push(event.clone());
+        });
         scribe.end_round(scene.decoder(), scene.trace(), || scene.passenger());
     }
 

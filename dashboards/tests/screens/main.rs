@@ -15,6 +15,7 @@ mod rules;
 mod tables;
 mod timeline;
 mod tour;
+mod travel;
 mod values;
 
 use desk::{Desk, LARGE, SMALL};

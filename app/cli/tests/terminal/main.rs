@@ -10,6 +10,7 @@ mod saving;
 #[path = "../end_to_end/support/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "only its firmware builds are needed here")]
 mod support;
+mod travel;
 
 use nix::sys::signal::Signal;
 use portable_pty::CommandBuilder;
