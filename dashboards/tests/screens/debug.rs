@@ -155,7 +155,7 @@ fn a_replay_shows_its_halts_and_takes_no_orders() {
     let mut desk = Desk::replayed("typed");
     desk.press("d");
     assert_snapshot!("debug_replay_80x24", desk.screen(SMALL));
-    for key in [":", "p", "t", "b", "r"] {
+    for key in [":halt\n", "p", "t", "b", "r"] {
         assert_eq!(desk.press(key), []);
         desk.assert_shows("needs a live target");
         desk.press(ESC);

@@ -116,7 +116,7 @@ fn enter_reaches_every_waiting_message() {
     desk.press("4");
     let last = desk.select_channel("audio").waiting().last().unwrap().message;
     desk.press("\nG");
-    let screen = desk.screen((80, 12));
+    let screen = desk.screen((80, 13));
     assert!(screen.lines().any(|row| row.contains('▸') && row.contains(&format!("#{last} "))));
 }
 

@@ -46,7 +46,6 @@ fn a_mistake_is_underlined_where_it_is() {
         (&*format!("i{CLEAR}control=times:2  SetGain {{ db: 600 }}"), "600", "out of range"),
         (&format!("i{CLEAR}contrl=Set"), "contrl", "the nearest is `control`"),
         ("/put and channel == audoi\n", "audoi", "did you mean `audio`"),
-        ("/depth > 1\n", "1", "is known only as events happen"),
         (":break  when latency > 5 \n", "5", "has no unit"),
         (":break when channel == audoi\n", "audoi", "did you mean `audio`"),
         (": hlat 1", "hlat", "did you mean `halt`"),

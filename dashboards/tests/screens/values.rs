@@ -86,8 +86,8 @@ fn calls_variables_and_logs() {
 #[test]
 fn a_log_line_of_a_shared_image_names_no_core() {
     let mut desk = Desk::live("calls");
-    desk.scene.manifest.images[0].cores = 2;
-    desk.play(1.0).press("/log\n");
+    desk.play(1.0).scene.manifest.images[0].cores = 2;
+    desk.play(0.0).press("/log\n");
     let rows = desk.panels();
     let row = rows.iter().find(|row| row.contains('▸')).unwrap();
     assert!(row.contains("INFO") && !row.contains("app"), "{row}");
