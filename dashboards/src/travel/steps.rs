@@ -1,7 +1,7 @@
 //! Moving the cursor by events, messages and findings.
 
 use ipcscope_history::At;
-use ipcscope_model::Event;
+use ipcscope_model::{ChannelId, Event};
 
 use super::{Hunt, Position, Quarry, Way};
 use crate::scope::{EVERYTHING, Scope};
@@ -51,9 +51,14 @@ impl Dashboard {
     }
 
     pub(super) fn step_by_message(&mut self, way: Way) {
-        let lists_channels = matches!(self.view, View::Overview | View::Channels | View::Queues);
-        let selected = self.channel().filter(|_| lists_channels).map(|(id, _)| id);
-        let channels = selected.map(|id| self.latest.channels_in(id)).unwrap_or_default();
+        let lists_channels = matches!(
+            self.view,
+            View::Overview | View::Channels | View::Queues | View::Latency | View::Topology
+        );
+        // It may be made only after the cursor.
+        let selected = ChannelId(self.selection.channel as u32);
+        let is_selected = lists_channels && selected.index() < self.latest.state.channels.len();
+        let channels = if is_selected { self.latest.channels_in(selected) } else { Vec::new() };
         self.step_from(self.cursor().event, way, 1, Quarry::Message(channels));
     }
 
@@ -73,8 +78,7 @@ impl Dashboard {
             (Quarry::Event { .. }, Way::Back) => {}
             (Quarry::Event { .. }, Way::On) => self.follow(),
             (Quarry::Message(channels), _) => {
-                let name =
-                    |id: &ipcscope_model::ChannelId| &self.latest.state.channels[id.index()].name;
+                let name = |id: &ChannelId| &self.latest.state.channels[id.index()].name;
                 let on = channels.first().map(|id| format!(" on `{}`", name(id)));
                 self.tell_of_none(&format!("message{}", on.unwrap_or_default()), *way);
             }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use ipcscope_dashboards::{Effect, Request};
+use ipcscope_dashboards::{Dashboard, Effect, Opening, Request, View};
 use ipcscope_model::{Event, Kind, grouped};
 
 use crate::desk::{CLEAR, Desk, ESC, LARGE, SMALL};
@@ -64,6 +64,25 @@ fn a_moment_is_the_same_whichever_way_the_cursor_came() {
         assert_eq!(desk.screen(SMALL), jumped);
         desk.press(&format!("e@{}\n,,,", number + 3));
         assert_eq!(desk.screen(SMALL), jumped);
+    }
+}
+
+#[test]
+fn a_selection_may_be_of_something_that_is_not_there_yet() {
+    for recording in ["trap", "calls"] {
+        let mut desk = Desk::replayed(recording);
+        for view in View::ALL {
+            desk.press(&format!("e{}G@1\n", view.key()));
+            assert_eq!(cursor(&desk), 1, "{view:?}");
+            desk.press("\n");
+            desk.screen(LARGE);
+        }
+        desk.scene.opening = Opening::Playing;
+        desk.dashboard = Dashboard::new(&desk.scene);
+        for view in View::ALL {
+            desk.press(&view.key().to_string());
+            assert_eq!(cursor(&desk), 0, "{view:?}");
+        }
     }
 }
 

@@ -38,7 +38,7 @@ pub fn measure(quick: bool) -> Result<Vec<Measurement>> {
     let (mut random, mut times) = (fastrand::Rng::with_seed(8), Vec::new());
     for _ in 0..jumps {
         let (at, began) = (At::Event(random.u64(1..=events)), Instant::now());
-        history.seek(at, &cancel)?.context("an event is missing")?;
+        ipcscope_dashboards::state_at(&history, at)?.1.context("an event is missing")?;
         times.push(began.elapsed().as_secs_f64() * 1e3);
     }
     times.sort_by(f64::total_cmp);
