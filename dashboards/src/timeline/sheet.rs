@@ -18,26 +18,32 @@ pub struct Sheet<'a> {
     pub message: Option<Flight>,
     /// The picture's column for each of the window's. One of another zoom stands in until the right one comes.
     sources: Vec<Option<usize>>,
-    /// By core, what its time went to.
-    occupations: Vec<Vec<(Occupation, &'a [u64])>>,
+    /// By core and then by column, what its time went to.
+    times: Vec<Vec<Vec<(Occupation, u64)>>>,
 }
 
 impl<'a> Sheet<'a> {
     pub fn new(dashboard: &'a Dashboard, picture: &'a Picture, window: Window) -> Self {
         let state = &dashboard.latest.state;
         let source = |column| picture.window.column_of(window.times_of(column).start);
-        let mut occupations = vec![Vec::new(); state.cores.len()];
-        for (track, figures) in &picture.tracks {
-            if let Track::Does(core, occupation) = *track
-                && let Some(all) = occupations.get_mut(usize::from(core))
-            {
-                all.push((occupation, &figures[..]));
+        let sources: Vec<_> = (0..window.columns).map(source).collect();
+        let of_core = |(track, figures)| match track {
+            &Track::Does(core, occupation) => Some((usize::from(core), occupation, figures)),
+            _ => None,
+        };
+        let mut tracks: Vec<(_, _, &Vec<u64>)> =
+            picture.tracks.iter().filter_map(of_core).collect();
+        tracks.retain(|(core, ..)| *core < state.cores.len());
+        // Ties must not be settled by the order of a hash table.
+        tracks.sort_by_key(|(_, occupation, _)| rank(*occupation));
+        let mut times = vec![vec![Vec::new(); window.columns]; state.cores.len()];
+        for (core, occupation, figures) in tracks {
+            for (column, source) in times[core].iter_mut().zip(&sources) {
+                column
+                    .extend(source.map(|at| (occupation, figures[at])).filter(|(_, ns)| *ns != 0));
             }
         }
-        // Ties must not be settled by the order of a hash table.
-        occupations.iter_mut().for_each(|all| all.sort_by_key(|(it, _)| rank(*it)));
-        let sources = (0..window.columns).map(source).collect();
-        Self { dashboard, state, picture, window, message: None, sources, occupations }
+        Self { dashboard, state, picture, window, message: None, sources, times }
     }
 
     /// Whether the picture is not yet the one for this window.
@@ -69,7 +75,8 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn total(&self, track: Track) -> u64 {
-        self.figures(track).fold(0, u64::saturating_add)
+        let is_used = self.picture.tracks.contains_key(&track);
+        if is_used { self.figures(track).fold(0, u64::saturating_add) } else { 0 }
     }
 
     /// What a core's time in `column` went to, and how much of it.
@@ -78,9 +85,7 @@ impl<'a> Sheet<'a> {
         core: u8,
         column: usize,
     ) -> impl Iterator<Item = (Occupation, u64)> + Clone {
-        let (all, source) = (self.occupations.get(usize::from(core)), self.sources[column]);
-        let times = all.into_iter().flatten().filter_map(move |(it, ns)| Some((*it, ns[source?])));
-        times.filter(|(_, ns)| *ns != 0)
+        self.times[usize::from(core)][column].iter().copied()
     }
 
     /// How much of `column` the trace covers.

@@ -94,7 +94,10 @@ fn a_tell_that_was_never_read_is_replaced_unless_it_is_the_newest() {
     let (rows, state) = paired(|_, _| {});
     let count = |fate| messages(&rows).filter(|it| it.fate == fate).count() as u64;
     let ends = state.ports().into_iter().flat_map(|port| port.ends);
-    assert_eq!(count(Fate::Overwritten), ends.map(|end| end.overwritten_tells).sum());
+    assert_eq!(count(Fate::Overwritten), ends.map(|end| end.overwritten_tells).sum::<u64>());
     assert_ne!(count(Fate::Overwritten), 0);
-    assert_eq!(count(Fate::Waiting), state.channels.iter().filter_map(|it| it.depth()).sum());
+    assert_eq!(
+        count(Fate::Waiting),
+        state.channels.iter().filter_map(|it| it.depth()).sum::<u64>()
+    );
 }
