@@ -56,6 +56,8 @@ enum Command {
     Cut(commands::cut::Args),
     /// Run a Rhai script over a recording, or against a live target
     Script(commands::script::Args),
+    /// Read the queues of firmware that has no agent, from a running board or from dumps
+    Inspect(commands::inspect::Args),
     /// Show what each image takes of flash and RAM, and what it shares, exports and hides
     Images(commands::images::Args),
     /// Check the probe, the chip, the firmware and QEMU, and say what the link can carry
@@ -88,6 +90,7 @@ fn run() -> Result<()> {
         Command::Export(args) => commands::export::run(args),
         Command::Cut(args) => commands::cut::run(args),
         Command::Script(args) => commands::script::run(args),
+        Command::Inspect(args) => commands::inspect::run(args),
         Command::Images(args) => commands::images::run(args),
         Command::Doctor(args) => commands::doctor::run(args),
     }

@@ -8,6 +8,7 @@ pub mod doctor;
 pub mod emulate;
 pub mod export;
 pub mod images;
+pub mod inspect;
 mod message;
 pub mod replay;
 pub mod report;
