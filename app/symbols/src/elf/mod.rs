@@ -1,4 +1,4 @@
-//! One firmware image that has the agent in it.
+//! One firmware image.
 
 mod area;
 mod cpus;
@@ -9,9 +9,10 @@ mod sequence;
 mod table;
 mod view;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
+use bytemuck::Zeroable;
 use gimli::SectionId;
 use ipcscope_model::{Place, Symbols, Tables};
 use ipcscope_wire::VERSION;
@@ -84,10 +85,7 @@ pub struct Elf {
 
 /// Any ELF for the chip, with or without an agent.
 pub(crate) fn open(bytes: &[u8]) -> Result<object::File<'_>, Error> {
-    let file = object::File::parse(bytes)
-        .ok()
-        .filter(|file| file.format() == BinaryFormat::Elf)
-        .ok_or(Error::NotElf)?;
+    let file = open_any(bytes)?;
     if file.architecture() != Architecture::Arm {
         return Err(Error::WrongArchitecture(file.architecture()));
     }
@@ -95,6 +93,11 @@ pub(crate) fn open(bytes: &[u8]) -> Result<object::File<'_>, Error> {
         return Err(Error::Stripped);
     }
     Ok(file)
+}
+
+fn open_any(bytes: &[u8]) -> Result<object::File<'_>, Error> {
+    let file = object::File::parse(bytes).ok();
+    file.filter(|file| file.format() == BinaryFormat::Elf).ok_or(Error::NotElf)
 }
 
 impl Elf {
@@ -108,33 +111,68 @@ impl Elf {
         let file = open(bytes)?;
         let owners = Owners::of(&file);
         if owners.cpus().is_empty() {
-            return Ok(vec![vec![Self::new(bytes.into(), |_, _| Tombstones::default())?]]);
+            return Ok(vec![vec![Self::shared(bytes)?.with_agent()?]]);
         }
         let agents = owners.agents(&file);
         let is_one_program = matches!(&agents[..], [cpus] if cpus.len() > 1);
-        let view = |&cpu: &u8| {
-            let view = View::new(&file, &owners, cpu, is_one_program).ok_or(Error::Damaged)?;
-            let overlap = Overlap::new(&file, &owners, cpu, &view.contested);
-            Self::new(view.bytes.into(), |dwarf, frames| overlap.tombstones(dwarf, frames))
-        };
+        let view = |&cpu: &u8| Self::view(&file, &owners, cpu, is_one_program)?.with_agent();
         if agents.is_empty() {
             return Err(Error::NoAgent);
         }
         agents.iter().map(|cpus| cpus.iter().map(view).collect()).collect()
     }
 
-    fn new(
-        bytes: Arc<[u8]>,
-        foreign: impl FnOnce(&Dwarf, &Bytes) -> Tombstones,
+    /// The view of core `cpu`, whatever the processor. An agent is not looked for, so `agent` and
+    /// `layout` are zero.
+    pub fn without_agent(bytes: &[u8], cpu: u8) -> Result<Self, Error> {
+        let file = open_any(bytes)?;
+        let owners = Owners::of(&file);
+        if file.is_64() || !file.is_little_endian() {
+            Err(Error::WrongArchitecture(file.architecture()))
+        } else if owners.cpus().is_empty() {
+            Self::shared(bytes)
+        } else {
+            Self::view(&file, &owners, cpu, false)
+        }
+    }
+
+    /// The cores that have `.CPUn.` sections in `bytes`.
+    pub fn cpus(bytes: &[u8]) -> Result<BTreeSet<u8>, Error> {
+        Ok(Owners::of(&open_any(bytes)?).cpus())
+    }
+
+    fn shared(bytes: &[u8]) -> Result<Self, Error> {
+        Self::new(bytes.into(), |_, _| Tombstones::default())
+    }
+
+    fn view(
+        file: &object::File<'_>,
+        owners: &Owners,
+        cpu: u8,
+        is_one_program: bool,
     ) -> Result<Self, Error> {
-        let file = open(&bytes)?;
-        let symbols = Arc::new(Table::of(&file));
-        let agent = symbols.named(MEMORY_SYMBOL).ok_or(Error::NoAgent)?.address;
+        let view = View::new(file, owners, cpu, is_one_program).ok_or(Error::Damaged)?;
+        let overlap = Overlap::new(file, owners, cpu, &view.contested);
+        Self::new(view.bytes.into(), |dwarf, frames| overlap.tombstones(dwarf, frames))
+    }
+
+    fn with_agent(self) -> Result<Self, Error> {
+        let file = self.file();
+        let agent = self.symbol(MEMORY_SYMBOL).ok_or(Error::NoAgent)?.address;
         let layout = file.symbol_by_name(LAYOUT_SYMBOL).ok_or(Error::NoAgent)?;
         let layout = cpus::read_layout(&file, &layout).ok_or(Error::NoAgent)?;
         if layout.version != u32::from(VERSION) {
             return Err(Error::Version(layout.version));
         }
+        Ok(Self { agent, layout, ..self })
+    }
+
+    fn new(
+        bytes: Arc<[u8]>,
+        foreign: impl FnOnce(&Dwarf, &Bytes) -> Tombstones,
+    ) -> Result<Self, Error> {
+        let file = open_any(&bytes)?;
+        let symbols = Arc::new(Table::of(&file));
         let (mut dwarf, mut debug_frame) =
             (dwarf::load(&file), dwarf::section(&file, SectionId::DebugFrame));
         foreign(&dwarf, &debug_frame).apply(&mut dwarf, &mut debug_frame);
@@ -143,8 +181,8 @@ impl Elf {
         discarded::tombstones(&dwarf, &symbols, &code).apply(&mut dwarf, &mut debug_frame);
         let dwarf = Arc::new(dwarf);
         Ok(Self {
-            agent,
-            layout,
+            agent: 0,
+            layout: Layout::zeroed(),
             constants: Constants::of(&file),
             debug_frame,
             lines: Lines::of(dwarf.clone(), symbols.clone(), code),

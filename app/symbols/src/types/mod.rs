@@ -3,6 +3,7 @@
 mod compound;
 mod convert;
 mod error;
+mod explorer;
 mod outline;
 mod statics;
 mod tasks;
@@ -18,6 +19,7 @@ use self::outline::{Storage, is_compound};
 use self::units::{Entry, EntryId, Units};
 use crate::Elf;
 pub use error::Error;
+pub use explorer::Explorer;
 pub use statics::Static;
 
 /// Finds types and statics in one image. Nothing is indexed until a question needs it.

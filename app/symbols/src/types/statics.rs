@@ -22,7 +22,7 @@ pub struct Static {
 }
 
 pub(super) struct Listed {
-    name: String,
+    pub name: String,
     pub storage: Storage,
     pub id: EntryId,
 }
