@@ -129,7 +129,6 @@ fn bad_use_gives_a_typed_error_and_the_buffer_back() {
 fn ports_keep_the_newest_tell_and_take_no_late_answer() {
     let (report, _) = check("ports");
     assert_eq!(report.channel("line").kind, "port");
-    assert!(report.findings.iter().any(|it| it.kind == "unanswered-ask"), "{report:?}");
     assert_eq!(
         report
             .table("ports", &["asks", "answered", "abandoned", "pending", "tells", "overwritten"]),

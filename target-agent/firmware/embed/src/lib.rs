@@ -19,7 +19,10 @@ pub fn programs(names: &[&str]) {
     for name in names {
         let elf = fs::read(built.join(name)).expect("cargo has built it");
         fs::write(out.join(format!("{name}.bin")), flatten(&elf)).expect("OUT_DIR is writable");
-        fs::write(binaries.join(name), elf).expect("the target folder is writable");
+        // A debugger may be reading the one that is there.
+        if !fs::read(binaries.join(name)).is_ok_and(|old| old == elf) {
+            fs::write(binaries.join(name), elf).expect("the target folder is writable");
+        }
         watch_sources(&built.join(format!("{name}.d")));
     }
     for file in ["Cargo.toml", "Cargo.lock", "programs/Cargo.toml"] {

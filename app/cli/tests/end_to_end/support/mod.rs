@@ -3,8 +3,10 @@
 mod output;
 mod process;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::{Arc, Mutex, Once};
 use std::time::{Duration, Instant};
 
 pub use ipcscope_c_build::repository;
@@ -19,24 +21,32 @@ pub const PATIENCE: Duration = Duration::from_secs(240);
 pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     let began = Instant::now();
     loop {
+        let tried = Instant::now();
         if let Some(result) = attempt() {
             return result;
         }
         assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(100));
+        // Slow attempts must not starve what they wait for.
+        std::thread::sleep(
+            tried.elapsed().clamp(Duration::from_millis(100), Duration::from_secs(1)),
+        );
     }
 }
 
-/// Builds firmware, and gives the folder that it is in.
+/// Builds firmware, once, and gives the folder that it is in.
 pub fn build_firmware(target_dir: &str, options: &[&str]) -> PathBuf {
+    // Even with nothing to do, cargo would wait for every other test's build.
+    static BUILDS: Mutex<BTreeMap<String, Arc<Once>>> = Mutex::new(BTreeMap::new());
+    let key = format!("{target_dir} {options:?}");
+    let build = BUILDS.lock().unwrap().entry(key).or_insert_with(|| Once::new().into()).clone();
     let workspace = repository().join("target-agent/firmware");
-    let mut cargo = Command::new(env!("CARGO"));
-    success(
-        cargo
-            .args(["build", "--release", "--target-dir", target_dir])
-            .args(options)
-            .current_dir(&workspace),
-    );
+    build.call_once_force(|_| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--release", "--target-dir", target_dir]).args(options);
+        // Variants need folders of their own only for what they make, not for their dependencies.
+        cargo.env("CARGO_BUILD_BUILD_DIR", workspace.join("target"));
+        success(cargo.current_dir(&workspace));
+    });
     workspace.join(target_dir).join("thumbv8m.main-none-eabi/release")
 }
 
