@@ -4,14 +4,24 @@
 //! its queues are. An [`Inspection`] is what that means, and depends on the snapshot alone, so a
 //! saved one shows what the board did.
 
+mod discover;
 mod dump;
+mod fault;
+mod file;
+mod icmsg;
 mod inspection;
 mod reader;
 mod ring;
+mod rings;
+mod rpmsg;
 mod snapshot;
 
 pub use dump::{Dump, DumpError};
-pub use inspection::{Finding, Inspection, Message, Queue};
+pub use file::FileError;
+pub use inspection::{Buffer, Custody, Finding, Inspection, Message, Queue};
 pub use reader::{Missing, Reader};
 pub use ring::{Dialect, Icmsg, Ring, Rpmsg, parse_number};
+pub use rpmsg::endpoints::Endpoint;
+pub use rpmsg::message::Announcement;
+pub use rpmsg::vring::Side;
 pub use snapshot::{Core, Located, Snapshot, Sureness};

@@ -71,14 +71,51 @@ pub enum Sureness {
     Given,
 }
 
+impl Core {
+    /// Its state, as reports have it.
+    pub fn state_name(&self) -> &'static str {
+        match self.state {
+            RunState::Unknown => "unknown",
+            RunState::Running => "running",
+            RunState::Halted => "halted",
+            RunState::LockedUp => "locked up",
+        }
+    }
+}
+
+impl Sureness {
+    /// As reports have it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Possible => "possible",
+            Self::Likely => "likely",
+            Self::Certain => "certain",
+            Self::Given => "given",
+        }
+    }
+}
+
 impl Located {
     /// One whose cursors are not known.
     pub fn new(ring: Ring, sureness: Sureness, evidence: impl Into<String>) -> Self {
         Self { ring, sureness, evidence: evidence.into(), cursors: [None; 2] }
     }
+
+    /// How sure it is, and why.
+    pub fn grounds(&self) -> String {
+        format!("{}, by {}", self.sureness.name(), self.evidence)
+    }
 }
 
 impl Snapshot {
+    /// Copies whatever `read` looks at in `target`, once.
+    pub fn copy<T>(&mut self, target: &mut dyn Memory, read: impl FnOnce(&mut Reader) -> T) -> T {
+        let mut copier = Copier { target, copies: Vec::new() };
+        let result = read(&mut Reader::new(&mut copier));
+        self.keep(copier.copies);
+        result
+    }
+
     /// Copies whatever `read` looks at in a running `target`, again and again until that holds
     /// still. If it never does, the queue at `address` is noted as moving.
     ///

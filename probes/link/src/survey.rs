@@ -51,6 +51,12 @@ impl Chip {
         regions.map(MemoryRegion::address_range).collect()
     }
 
+    /// The same, but for those that show another's memory again.
+    pub fn ram_without_aliases(&self) -> Vec<Range<u64>> {
+        let regions = self.0.memory_map.iter().filter_map(MemoryRegion::as_ram_region);
+        regions.filter(|ram| !ram.is_alias).map(|ram| ram.range.clone()).collect()
+    }
+
     /// Whether a link would write to all of `bytes` from `address`.
     pub fn has_ram_at(&self, address: u32, bytes: u32) -> bool {
         MemoryMap::new(&self.0.memory_map).check_write(address, bytes as usize / 4).is_ok()

@@ -219,6 +219,12 @@ impl Elf {
         Some(area?.name.to_owned())
     }
 
+    /// The first contents of each section that has any, and where it is at run time.
+    pub fn sections(&self) -> Vec<(u32, &[u8])> {
+        let areas = Area::all(&self.file()).into_iter().filter(|area| !area.bytes.is_empty());
+        areas.map(|area| (area.range.start, area.bytes)).collect()
+    }
+
     /// Code or constants, if one section holds them all.
     pub fn bytes_at(&self, address: u32, len: u32) -> Option<&[u8]> {
         self.constants.get(address, len)

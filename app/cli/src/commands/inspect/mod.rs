@@ -1,22 +1,39 @@
 //! `ipcscope inspect`.
 
+mod board;
 mod dumps;
+mod images;
+mod json;
+mod text;
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::BufWriter;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow, ensure};
 use ipcscope_inspect::{Inspection, Located, Ring, Snapshot, Sureness};
+use ipcscope_link::ProbeOptions;
 
-use crate::output::emit;
+use self::board::Board;
+use self::images::Image;
+use crate::output::{Destination, emit, tell};
+use crate::project::{Project, Purpose, interface};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A snapshot that --save wrote
+    #[arg(conflicts_with = "dump")]
+    file: Option<PathBuf>,
+
     /// A file of raw memory, and the address of its first byte; repeatable
-    #[arg(long, value_name = "FILE@ADDRESS", value_parser = dumps::parser())]
+    #[arg(long, value_name = "FILE@ADDRESS", value_parser = dumps::parser(), num_args = 1..)]
     dump: Vec<dumps::Placed>,
 
     /// Where a ring is; repeatable [default: those that can be found]
-    #[arg(long, value_name = "SPEC")]
+    ///
+    /// rpmsg:vring0=ADDRESS,vring1=ADDRESS,entries=8,align=16,dialect=rpmsg-lite|openamp
+    /// icmsg:base=ADDRESS,size=1024,align=4
+    #[arg(long, value_name = "SPEC", verbatim_doc_comment)]
     ring: Vec<Ring>,
 
     /// The firmware, for what only its symbols and types can tell; repeatable
@@ -26,11 +43,113 @@ pub struct Args {
     /// Write JSON instead of text
     #[arg(long)]
     json: bool,
+
+    /// Write text even on a terminal
+    #[arg(long)]
+    headless: bool,
+
+    /// Keep a snapshot, which opens with no board, dump or ELF
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+
+    /// Let --save replace a file
+    #[arg(long, requires = "save")]
+    force: bool,
+
+    #[command(flatten, next_help_heading = "Probe")]
+    probe: ProbeOptions,
+
+    #[command(flatten, next_help_heading = "Interface")]
+    interface: interface::Options,
 }
 
-pub fn run(args: Args) -> Result<()> {
-    let mut snapshot: Snapshot = dumps::read(&args.dump)?;
-    let given = |&ring| Located::new(ring, Sureness::Given, "--ring");
-    snapshot.rings = args.ring.iter().map(given).collect();
-    emit(format!("{:#?}\n", Inspection::of(&snapshot)))
+pub fn run(mut args: Args) -> Result<()> {
+    let project = Project::find()?;
+    let is_live = args.file.is_none() && args.dump.is_empty();
+    if is_live {
+        project.complete(&mut args.probe, Purpose::Attach)?;
+        args.elf = project.elfs(args.elf);
+    }
+    check(&args, is_live)?;
+    let dumps = args.dump.iter().map(|dump| &dump.path);
+    let inputs = Vec::from_iter(dumps.chain(&args.file).chain(&args.elf).cloned());
+    let destination = args.save.as_ref().map(|path| Destination::check(path, args.force, &inputs));
+    let destination = destination.transpose()?;
+    let snapshot = take(&args, is_live)?;
+    destination.iter().try_for_each(|destination| save(&snapshot, destination))?;
+    let inspection = Inspection::of(&snapshot);
+    if args.json {
+        return emit(json::of(&inspection)?);
+    }
+    emit(text::Text(&inspection).to_string())
+}
+
+fn check(args: &Args, is_live: bool) -> Result<()> {
+    let chip = &args.probe.chip;
+    ensure!(
+        !is_live || chip.is_some(),
+        "there is nothing to inspect; pass --chip CHIP, --dump FILE@ADDRESS or a saved snapshot"
+    );
+    // The variable may be set for other commands' sake.
+    ensure!(
+        is_live || chip.is_none() || *chip == std::env::var("PROBE_RS_CHIP").ok(),
+        "--chip reads a board, and a file is given too; leave one of them out"
+    );
+    let most = Snapshot::MAX_RINGS;
+    ensure!(args.ring.len() <= most, "--ring is given more than {most} times; name fewer");
+    Ok(())
+}
+
+fn take(args: &Args, is_live: bool) -> Result<Snapshot> {
+    let images: Vec<_> = args.elf.iter().map(|path| Image::read(path)).collect::<Result<_>>()?;
+    let mut board = is_live.then(|| Board::attach(&args.probe)).transpose()?;
+    let mut snapshot = match (&mut board, &args.file) {
+        (Some(board), _) => board.cores(),
+        (None, Some(path)) => open(path)?,
+        (None, None) => dumps::read(&args.dump)?,
+    };
+    for image in &images {
+        match &mut board {
+            Some(board) => image.compare(board),
+            None => image.compare(&mut &snapshot.memory),
+        }
+    }
+    let searches = args.ring.is_empty();
+    if searches {
+        images.iter().for_each(|image| image.find_rings(&mut snapshot, board.as_mut()));
+    } else {
+        let given = |&ring| Located::new(ring, Sureness::Given, "--ring");
+        snapshot.rings = args.ring.iter().map(given).collect();
+    }
+    match &mut board {
+        Some(board) if searches && snapshot.rings.is_empty() => {
+            board.copy_ram(&mut snapshot.memory);
+            snapshot.scan();
+        }
+        None if searches && args.file.is_none() => snapshot.scan(),
+        _ => {}
+    }
+    if let Some(board) = board {
+        board.finish(|target| snapshot.settle_rings(target))?;
+    }
+    Ok(snapshot)
+}
+
+fn open(path: &Path) -> Result<Snapshot> {
+    let shown = path.display();
+    ensure!(
+        path.exists() || !shown.to_string().contains("@0x"),
+        "there is no snapshot {shown}; for raw memory, pass --dump before it"
+    );
+    let file = File::open(path)
+        .map_err(|error| anyhow!("cannot read {shown}: {error}; check the path"))?;
+    Snapshot::open(file).with_context(|| format!("cannot open {shown}"))
+}
+
+fn save(snapshot: &Snapshot, destination: &Destination) -> Result<()> {
+    let staged = destination.stage()?;
+    snapshot.save(BufWriter::new(staged.file()?)).with_context(|| destination.failure())?;
+    staged.complete()?;
+    tell(format_args!("Saved {}.", destination.path().display()));
+    Ok(())
 }

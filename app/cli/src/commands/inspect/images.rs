@@ -1,0 +1,52 @@
+//! `--elf`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use ipcscope_inspect::{Dump, Snapshot};
+use ipcscope_model::Memory;
+use ipcscope_symbols::Elf;
+
+use super::board::Board;
+use crate::output::{file_name, tell};
+
+/// How much of an image is compared with the target.
+const COMPARED_BYTES: usize = 16 << 10;
+
+/// Firmware, which need have no agent.
+pub struct Image {
+    pub name: String,
+    /// As its first core sees it.
+    pub elf: Elf,
+}
+
+impl Image {
+    pub fn read(path: &Path) -> Result<Self> {
+        let shown = path.display();
+        let bytes = std::fs::read(path)
+            .map_err(|error| anyhow!("cannot read {shown}: {error}; check the path"))?;
+        let first = Elf::cpus(&bytes).map(|cpus| cpus.first().copied().unwrap_or(0));
+        let elf = first.and_then(|cpu| Elf::without_agent(&bytes, cpu));
+        Ok(Self { name: file_name(path), elf: elf.with_context(|| format!("cannot use {shown}"))? })
+    }
+
+    /// Warns if `memory` has other code. That proves nothing, as each core may have its own there.
+    pub fn compare(&self, memory: &mut impl Memory) {
+        if let Ok(false) = self.elf.constants.are_in(memory, 0, COMPARED_BYTES) {
+            let name = &self.name;
+            tell(format_args!(
+                "warning: the target's code differs from {name}; if that is another build, what it tells is wrong"
+            ));
+        }
+    }
+
+    /// Adds the rings that its constants and its resource table describe.
+    pub fn find_rings(&self, snapshot: &mut Snapshot, board: Option<&mut Board>) {
+        let mut sections = Dump::default();
+        for (address, bytes) in self.elf.sections() {
+            // Of sections that take turns at one address, the first will do.
+            _ = sections.add(address, bytes.to_vec());
+        }
+        snapshot.find_described(&sections, &self.name, board.map(|board| board as _));
+    }
+}

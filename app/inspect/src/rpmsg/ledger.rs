@@ -1,0 +1,92 @@
+//! Which of a vring's descriptors are outstanding.
+//!
+//! The indexes give only how many. A reader may give buffers back in any order, so the newest
+//! sends need not be the ones. But the writer takes buffers in the order that they came back, so
+//! the newest returns are the free ones, and all the others are out.
+//!
+//! A writer that has taken buffers and not sent them is further on than its index says. That
+//! shows as sends of buffers that would otherwise be free.
+
+/// What a vring has done lately. Each list has descriptors below `pool`, oldest first.
+pub(super) struct Ledger<'a> {
+    /// At least `outstanding` of them.
+    pub sent: &'a [usize],
+    /// At least `pool - outstanding`.
+    pub returned: &'a [usize],
+    pub pool: usize,
+    pub outstanding: usize,
+    pub is_lazy: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Balance {
+    /// The outstanding descriptors, oldest first.
+    Known(Vec<usize>),
+    Unknown,
+    /// This one is free twice over.
+    Twice(usize),
+}
+
+impl Ledger<'_> {
+    pub fn balance(&self) -> Balance {
+        let (taken, free) =
+            self.returned.split_at(self.returned.len() + self.outstanding - self.pool);
+        let repeated = self.last_repeated(free);
+        let unsent = self.sent_from(taken, free).max(repeated.map_or(0, |place| place + 1));
+        let mut out = self.all_but(&free[unsent..]);
+        if unsent == 0 {
+            return Balance::Known(out);
+        }
+        // Of those that are not free, only the lately sent can be told from the unsent.
+        let is_recent = self.marked(newest(self.sent, self.outstanding));
+        out.retain(|&id| is_recent[id]);
+        let is_whole = out.len() == self.outstanding;
+        let is_in_step = newest(self.sent, unsent) == &free[..unsent];
+        let is_credible = self.sent.last() == Some(&free[unsent - 1]) && unsent <= self.pool / 2;
+        match repeated {
+            _ if is_whole && (is_in_step || is_credible) => Balance::Known(out),
+            Some(place) if !is_in_step => Balance::Twice(free[place]),
+            _ => Balance::Unknown,
+        }
+    }
+
+    /// The place of the last entry of `free` that comes again after it.
+    fn last_repeated(&self, free: &[usize]) -> Option<usize> {
+        let mut is_seen = vec![false; self.pool];
+        free.iter().rposition(|&id| std::mem::replace(&mut is_seen[id], true))
+    }
+
+    /// How far into `free` the writer must have gone for its newest sends.
+    fn sent_from(&self, taken: &[usize], free: &[usize]) -> usize {
+        let (mut wanted, mut reused, mut highest) = (vec![0_usize; self.pool], 0, None);
+        for (place, &id) in self.sent.iter().enumerate() {
+            let is_first_use = self.is_lazy && Some(id) > highest;
+            highest = highest.max(Some(id));
+            if place + self.outstanding >= self.sent.len() && !is_first_use {
+                (wanted[id], reused) = (wanted[id] + 1, reused + 1);
+            }
+        }
+        let mut supply = |id: usize| wanted[id].checked_sub(1).map(|left| wanted[id] = left);
+        newest(taken, reused).iter().for_each(|&id| _ = supply(id));
+        (1..).zip(free).filter(|&(_, &id)| supply(id).is_some()).last().map_or(0, |it| it.0)
+    }
+
+    /// Oldest first. Those sent before the ring's last lap come first, by number.
+    fn all_but(&self, free: &[usize]) -> Vec<usize> {
+        let (is_free, mut last_sent) = (self.marked(free), vec![None; self.pool]);
+        self.sent.iter().enumerate().for_each(|(place, &id)| last_sent[id] = Some(place));
+        let mut others = Vec::from_iter((0..self.pool).filter(|&id| !is_free[id]));
+        others.sort_by_key(|&id| last_sent[id]);
+        others
+    }
+
+    fn marked(&self, ids: &[usize]) -> Vec<bool> {
+        let mut marks = vec![false; self.pool];
+        ids.iter().for_each(|&id| marks[id] = true);
+        marks
+    }
+}
+
+fn newest(list: &[usize], count: usize) -> &[usize] {
+    &list[list.len().saturating_sub(count)..]
+}
