@@ -1,6 +1,7 @@
 //! The vocabulary that ipcscope's host crates share.
 
 mod absence;
+mod architecture;
 mod capture;
 mod command;
 pub mod control;
@@ -19,6 +20,7 @@ mod text;
 pub mod types;
 
 pub use absence::Absence;
+pub use architecture::Architecture;
 pub use capture::{Drained, Image, Manifest, Place, Round, Symbols, Tables, zero_extended};
 pub use command::{Command, CommandError};
 pub use event::{

@@ -1,7 +1,9 @@
 //! Backtraces, what the host finds out about a trap, and the use of stacks.
 
 mod backtrace;
+mod cortex_m;
 mod fault;
+mod riscv;
 
 use std::fmt;
 
@@ -9,7 +11,9 @@ use ipcscope_wire::tables::{Trap, join};
 use serde::{Deserialize, Serialize};
 
 pub use backtrace::{Address, Backtrace, End, Exception, Frame, Row};
-pub use fault::{Access, Cause, Fault, Instruction, THUMB_STATE, Unit};
+pub use cortex_m::THUMB_STATE;
+pub use fault::{Access, Cause, Fault, FaultRegisters, Instruction, Unit};
+pub use riscv::{Mcause, RISCV_FRAME};
 
 /// What the host found out about a core that stopped.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,6 +79,8 @@ pub enum Region {
     Device,
     /// The bus refused it, and the probe knows no memory there.
     Unmapped,
+    /// The probe knows no memory there, and the core does not say what refused it.
+    NoMemory,
 }
 
 /// A stack's high-water mark.

@@ -309,3 +309,17 @@ pub struct CortexMFault {
     pub sfsr: u32,
     pub sfar: u32,
 }
+
+/// The registers of a RISC-V trap into machine mode.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+#[allow(missing_docs, reason = "named as RISC-V names them")]
+pub struct RiscvFault {
+    /// ra, t0 to t6 and a0 to a7, as the trap's entry saved them.
+    pub frame: [u32; 16],
+    /// Where it saved them.
+    pub frame_address: u32,
+    pub mcause: u32,
+    pub mtval: u32,
+    pub mepc: u32,
+}

@@ -294,6 +294,8 @@ codes! {
         Panic = 1,
         /// A Cortex-M fault, with [`CortexMFault`](crate::tables::CortexMFault) as its registers.
         CortexMFault = 2,
+        /// A RISC-V trap, with [`RiscvFault`](crate::tables::RiscvFault) as its registers.
+        RiscvFault = 3,
     }
 }
 

@@ -39,7 +39,7 @@ pub struct Stacks {
 struct Core {
     explained: Option<TrapId>,
     is_locked_up: bool,
-    vigil: Vigil,
+    vigil: Option<Vigil>,
     /// `None` until it has started.
     gauge: Option<Gauge>,
 }
@@ -61,7 +61,8 @@ impl Service for Stacks {
         let cores = self.cores.iter_mut().zip(bench.firmware.elfs());
         for ((core, elf), drained) in cores.zip(&mut round.cores) {
             core.annotate(elf, &mut bench.probe, drained);
-            let stuck = core.vigil.keep(elf, &mut bench.probe, round.host_time, drained);
+            let stuck = (core.vigil.as_mut())
+                .and_then(|vigil| vigil.keep(elf, &mut bench.probe, round.host_time, drained));
             drained.notes.extend(stuck.map(Note::Stuck));
         }
         self.is_behind = round.cores.iter().any(|core| core.behind);

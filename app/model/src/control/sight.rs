@@ -64,8 +64,8 @@ pub struct Halted {
     pub core: usize,
     /// Why, where and how late. Its `Display` says so in words.
     pub stop: Stop,
-    /// Names and values: `r0` to `xpsr`, then those that it has of the stack pointers, the special
-    /// registers, `fpscr` and `s0` to `s31`.
+    /// Names and values: the [general ones](crate::Architecture::register_names), then those that it
+    /// has of its architecture's others.
     pub registers: Vec<(String, u32)>,
     /// After a message breakpoint it begins at the firmware's own put or get.
     pub backtrace: Backtrace,

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Mcause;
 use crate::{Place, printable};
 
 /// The calls that led to an instruction, innermost first.
@@ -34,6 +35,8 @@ pub enum Row {
     Omitted(u32),
     /// The core could not stack its frame, so the innermost calls are not known.
     Lost,
+    /// As an exception, on RISC-V. `None` if a later trap has replaced its cause.
+    Trap(Option<Mcause>),
 }
 
 /// A function that is under way.
@@ -53,7 +56,7 @@ pub struct Frame {
     pub is_library: bool,
 }
 
-/// The frame that a core stacked as it took an exception.
+/// The frame that a Cortex-M core stacked as it took an exception.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exception {
     /// As in IPSR, or 0 if it is not known.
@@ -139,6 +142,8 @@ impl fmt::Display for Row {
         match self {
             Self::Frame(frame) => frame.fmt(f),
             Self::Exception(exception) => write!(f, "<{exception}>"),
+            Self::Trap(Some(cause)) => write!(f, "<{cause}>"),
+            Self::Trap(None) => f.write_str("<trap>"),
             Self::Repeated { rows: 1, times } => write!(f, "(the row above, {times} more times)"),
             Self::Repeated { rows, times } => {
                 write!(f, "(the {rows} rows above, {times} more times)")

@@ -1,12 +1,20 @@
-//! The cause of a Cortex-M fault, from the core's registers or else from its instruction.
+//! The cause of a fault, in terms that every architecture shares.
 
 use std::fmt;
 
-use ipcscope_wire::tables::CortexMFault;
+use ipcscope_wire::tables::{CortexMFault, RiscvFault, Trap};
+use ipcscope_wire::vocabulary::TrapKind;
 use serde::{Deserialize, Serialize};
 
-/// In xPSR. It is clear only after a jump to an even address.
-pub const THUMB_STATE: u32 = 1 << 24;
+use super::{Mcause, cortex_m, riscv};
+
+/// What a core says of its fault.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "one for each architecture")]
+pub enum FaultRegisters {
+    CortexM(CortexMFault),
+    Riscv(RiscvFault),
+}
 
 /// Why a core faulted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +23,8 @@ pub struct Fault {
     pub cause: Cause,
     /// The address that it accessed or jumped to.
     pub address: Option<u32>,
+    /// Whether its access was a store, if that is known.
+    pub is_write: Option<bool>,
     /// The core gave no cause, so this is the likely one.
     pub is_inferred: bool,
 }
@@ -45,6 +55,9 @@ pub enum Cause {
     SecureReturn,
     SecureFpuState,
     Unknown,
+    UnalignedJump,
+    EnvironmentCall,
+    Unhandled(Mcause),
 }
 
 /// What refused an access.
@@ -56,6 +69,10 @@ pub enum Unit {
     Bus,
     /// The security attribution unit.
     Security,
+    /// RISC-V's physical memory protection or its bus, which mcause does not tell apart.
+    Physical,
+    /// RISC-V's page tables.
+    Paging,
 }
 
 /// What an instruction does, as far as it bears on a fault.
@@ -85,95 +102,59 @@ pub struct Access {
     pub is_unaligned: bool,
 }
 
-/// By bit. Of several, the first explains most.
-const CFSR: [(u32, Cause); 17] = [
-    (4, Cause::Stacking(Unit::Mpu)),
-    (12, Cause::Stacking(Unit::Bus)),
-    (3, Cause::Unstacking(Unit::Mpu)),
-    (11, Cause::Unstacking(Unit::Bus)),
-    (0, Cause::Fetch(Unit::Mpu)),
-    (1, Cause::Access(Unit::Mpu)),
-    (5, Cause::SavingFpu(Unit::Mpu)),
-    (8, Cause::Fetch(Unit::Bus)),
-    (9, Cause::Access(Unit::Bus)),
-    (10, Cause::Imprecise),
-    (13, Cause::SavingFpu(Unit::Bus)),
-    (16, Cause::Undefined),
-    (17, Cause::NotThumb),
-    (18, Cause::InvalidReturn),
-    (19, Cause::NoCoprocessor),
-    (24, Cause::Unaligned),
-    (25, Cause::DivideByZero),
-];
-const SFSR: [(u32, Cause); 7] = [
-    (0, Cause::SecureEntry),
-    (1, Cause::SecureSignature),
-    (2, Cause::SecureReturn),
-    (3, Cause::Access(Unit::Security)),
-    (4, Cause::SecureExit),
-    (5, Cause::SavingFpu(Unit::Security)),
-    (7, Cause::SecureFpuState),
-];
-const HFSR: [(u32, Cause); 2] = [(1, Cause::VectorTable), (31, Cause::Breakpoint)];
-const MMFAR_VALID: u32 = 1 << 7;
-const BFAR_VALID: u32 = 1 << 15;
-const SFAR_VALID: u32 = 1 << 6;
-
-impl Fault {
-    /// `instruction` is the one at the stacked pc.
-    pub fn new(core: &CortexMFault, instruction: Option<Instruction>) -> Self {
-        let find = |register: u32, causes: &[(u32, Cause)]| {
-            causes.iter().find(|(bit, _)| register >> bit & 1 != 0).map(|(_, cause)| *cause)
-        };
-        let stated = (core.is_overflow().then_some(Cause::StackLimit))
-            .or(find(core.cfsr, &CFSR))
-            .or(find(core.sfsr, &SFSR))
-            .or(find(core.hfsr, &HFSR));
-        let [.., pc, xpsr] = core.frame;
-        let inferred = instruction.map(|instruction| instruction.likely_fault(xpsr));
-        let cause = match stated.or(inferred) {
-            // QEMU's answer if the target is not a multiple of four. No instruction can have run.
-            Some(Cause::Unaligned) if xpsr & THUMB_STATE == 0 && pc != 0 => Cause::NotThumb,
-            cause => cause.unwrap_or(Cause::Unknown),
-        };
-
-        let valid = |register: u32, bit: u32, address| (register & bit != 0).then_some(address);
-        let latched = valid(core.cfsr, BFAR_VALID, core.bfar)
-            .or(valid(core.cfsr, MMFAR_VALID, core.mmfar))
-            .or(valid(core.sfsr, SFAR_VALID, core.sfar));
-        let address = match (cause, instruction) {
-            (Cause::Fetch(_) | Cause::NotThumb | Cause::SecureEntry | Cause::SecureExit, _) => {
-                Some(pc)
-            }
-            (Cause::Access(_), Some(Instruction::Access(access))) => latched.or(access.address),
-            (Cause::Unaligned, Some(Instruction::Access(access))) => {
-                access.address.filter(|_| access.is_unaligned)
-            }
-            _ => latched,
-        };
-        Self { cause, address, is_inferred: stated.is_none() && inferred.is_some() }
+impl FaultRegisters {
+    /// `None` unless `trap` is a fault of a known kind.
+    pub fn of(trap: &Trap) -> Option<Self> {
+        match TrapKind::from_code(trap.kind.try_into().ok()?)? {
+            TrapKind::Panic => None,
+            TrapKind::CortexMFault => Some(Self::CortexM(bytemuck::cast(trap.registers))),
+            TrapKind::RiscvFault => Some(Self::Riscv(bytemuck::cast(trap.registers))),
+        }
     }
 
+    /// What they mean. `instruction` is the one that faulted.
+    pub fn fault(&self, instruction: Option<Instruction>) -> Fault {
+        match self {
+            Self::CortexM(core) => cortex_m::fault(core, instruction),
+            Self::Riscv(hart) => riscv::fault(hart, instruction),
+        }
+    }
+
+    /// Those that are worth showing, by name.
+    pub fn named(&self) -> Vec<(&'static str, u32)> {
+        match self {
+            Self::CortexM(core) => cortex_m::registers(core),
+            Self::Riscv(hart) => riscv::registers(hart),
+        }
+    }
+
+    /// Where the registers of the faulting code were saved.
+    pub fn frame_address(&self) -> u32 {
+        match self {
+            Self::CortexM(core) => core.frame_address,
+            Self::Riscv(hart) => hart.frame_address,
+        }
+    }
+
+    /// Whether the core may have failed to save its pc.
+    pub fn is_frame_lost(&self) -> bool {
+        matches!(self, Self::CortexM(core) if core.is_frame_lost())
+    }
+}
+
+impl Instruction {
+    pub(super) fn access(self) -> Option<Access> {
+        if let Self::Access(access) = self { Some(access) } else { None }
+    }
+}
+
+impl Fault {
     /// Whether the pc is where it jumped to, so that the caller is to blame.
     pub fn is_jump(&self) -> bool {
         matches!(
             self.cause,
             Cause::Fetch(_) | Cause::NotThumb | Cause::SecureEntry | Cause::SecureExit
         )
-    }
-}
-
-impl Instruction {
-    fn likely_fault(self, xpsr: u32) -> Cause {
-        match self {
-            _ if xpsr & THUMB_STATE == 0 => Cause::NotThumb,
-            Self::Access(Access { is_unaligned: true, .. }) => Cause::Unaligned,
-            Self::Access(_) => Cause::Access(Unit::Bus),
-            Self::Undefined => Cause::Undefined,
-            Self::Breakpoint => Cause::Breakpoint,
-            Self::SupervisorCall => Cause::SupervisorCall,
-            Self::Absent => Cause::Fetch(Unit::Bus),
-        }
     }
 }
 
@@ -194,6 +175,9 @@ impl fmt::Display for Cause {
             Self::SavingFpu(unit) => return write!(f, "{unit} while saving floating-point state"),
             Self::Fetch(unit) => return write!(f, "{unit} on an instruction fetch"),
             Self::Access(unit) => return unit.fmt(f),
+            Self::Unhandled(cause) => return write!(f, "unhandled {cause}"),
+            Self::UnalignedJump => "unaligned jump",
+            Self::EnvironmentCall => "environment call that nothing serves",
             Self::StackLimit => "stack overflow",
             Self::Imprecise => "bus fault on an earlier store",
             Self::Undefined => "undefined instruction",
@@ -221,6 +205,8 @@ impl fmt::Display for Unit {
             Self::Mpu => "memory protection fault",
             Self::Bus => "bus fault",
             Self::Security => "security fault",
+            Self::Physical => "access fault",
+            Self::Paging => "page fault",
         })
     }
 }

@@ -14,11 +14,11 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use gimli::SectionId;
-use ipcscope_model::{Place, Symbols, Tables};
+use ipcscope_model::{Architecture, Place, Symbols, Tables};
 use ipcscope_wire::VERSION;
 use ipcscope_wire::layout::{LAYOUT_SYMBOL, Layout, MEMORY_SYMBOL};
 use ipcscope_wire::tables::{Site, Text};
-use object::{Architecture, BinaryFormat, Object};
+use object::{BinaryFormat, Object};
 
 use crate::Constants;
 use crate::dwarf::{self, Bytes, Dwarf};
@@ -43,8 +43,10 @@ pub enum Error {
     #[error("it is not an ELF file; pass the file that the linker made, not a .bin or .hex")]
     NotElf,
     /// It is for another processor.
-    #[error("it is built for {0:?}, not Arm Cortex-M; build it for the chip's target")]
-    WrongArchitecture(Architecture),
+    #[error(
+        "it is built for {0:?}, not Arm Cortex-M or 32-bit RISC-V; build it for the chip's target"
+    )]
+    WrongArchitecture(object::Architecture),
     /// Its tables of sections or symbols are cut short.
     #[error("it is damaged; build it again")]
     Damaged,
@@ -67,6 +69,8 @@ pub enum Error {
 
 /// An ELF file as one core sees it: without the sections that are other cores'.
 pub struct Elf {
+    /// What it is built for. It means nothing in an ELF for a processor that the agent does not run on.
+    pub architecture: Architecture,
     /// The address of the agent's memory.
     pub agent: u32,
     /// How that memory is laid out.
@@ -86,9 +90,7 @@ pub struct Elf {
 /// Any ELF for the chip, with or without an agent.
 pub(crate) fn open(bytes: &[u8]) -> Result<object::File<'_>, Error> {
     let file = open_any(bytes)?;
-    if file.architecture() != Architecture::Arm {
-        return Err(Error::WrongArchitecture(file.architecture()));
-    }
+    architecture(&file)?;
     if file.symbols().next().is_none() {
         return Err(Error::Stripped);
     }
@@ -98,6 +100,14 @@ pub(crate) fn open(bytes: &[u8]) -> Result<object::File<'_>, Error> {
 fn open_any(bytes: &[u8]) -> Result<object::File<'_>, Error> {
     let file = object::File::parse(bytes).ok();
     file.filter(|file| file.format() == BinaryFormat::Elf).ok_or(Error::NotElf)
+}
+
+fn architecture(file: &object::File<'_>) -> Result<Architecture, Error> {
+    match file.architecture() {
+        object::Architecture::Arm => Ok(Architecture::Arm),
+        object::Architecture::Riscv32 => Ok(Architecture::Riscv),
+        other => Err(Error::WrongArchitecture(other)),
+    }
 }
 
 impl Elf {
@@ -181,6 +191,7 @@ impl Elf {
         discarded::tombstones(&dwarf, &symbols, &code).apply(&mut dwarf, &mut debug_frame);
         let dwarf = Arc::new(dwarf);
         Ok(Self {
+            architecture: architecture(&file).unwrap_or_default(),
             agent: 0,
             layout: Layout::zeroed(),
             constants: Constants::of(&file),

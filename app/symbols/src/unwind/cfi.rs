@@ -1,6 +1,7 @@
 //! Leaving one function by its call frame information.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use gimli::{
     BaseAddresses, CfaRule, CieOrFde, DebugFrame, FrameDescriptionEntry, Register, RegisterRule,
@@ -8,8 +9,8 @@ use gimli::{
 };
 use ipcscope_model::stack::End;
 
+use super::Registers;
 use super::stack::Stack;
-use super::{LR, PC, Registers, SP};
 use crate::Elf;
 use crate::dwarf::Bytes;
 
@@ -17,6 +18,7 @@ pub(super) struct Cfi {
     section: DebugFrame<Bytes>,
     /// By the address of each function.
     functions: BTreeMap<u32, FrameDescriptionEntry<Bytes>>,
+    sp_and_link: (usize, usize),
 }
 
 impl Cfi {
@@ -34,13 +36,19 @@ impl Cfi {
                 functions.insert(start & !1, function);
             }
         }
-        Self { section, functions }
+        Self { section, functions, sp_and_link: elf.isa().sp_and_link() }
     }
 
     /// Where the function that holds `address` starts.
     pub fn start(&self, address: u32) -> Option<u32> {
+        Some(self.function(address)?.start)
+    }
+
+    /// The addresses of that function.
+    pub fn function(&self, address: u32) -> Option<Range<u32>> {
         let (&start, function) = self.functions.range(..=address).next_back()?;
-        (u64::from(address - start) < function.len()).then_some(start)
+        let end = start.saturating_add(function.len().try_into().unwrap_or(u32::MAX));
+        (address < end).then_some(start..end)
     }
 
     /// The registers as the function that is at `address` will leave them, and whether it has
@@ -49,7 +57,7 @@ impl Cfi {
         &self,
         address: u32,
         registers: &Registers,
-        stack: &mut impl Stack,
+        stack: &mut dyn Stack,
     ) -> Result<(Registers, bool), End> {
         let start = self.start(address).ok_or(End::NoUnwindInfo)?;
         let (function, bases) = (&self.functions[&start], BaseAddresses::default());
@@ -57,7 +65,8 @@ impl Cfi {
         let mut context = UnwindContext::new();
         let row = function.unwind_info_for_address(&self.section, &bases, &mut context, address);
         let row = row.map_err(|_| End::NoUnwindInfo)?;
-        if row.register(Register(LR as u16)) == Some(RegisterRule::Undefined) {
+        let (sp, link) = self.sp_and_link;
+        if row.register(Register(link as u16)) == Some(RegisterRule::Undefined) {
             return Err(End::Entry);
         }
 
@@ -67,7 +76,7 @@ impl Cfi {
         };
         let base = value(register).ok_or(End::UnknownRegister)?.wrapping_add(offset as u32);
         let mut caller = *registers;
-        for (index, known) in (0..).zip(&mut caller.general[..PC]) {
+        for (index, known) in (0..).zip(&mut caller.general) {
             *known = match row.register(Register(index)) {
                 None | Some(RegisterRule::SameValue) => *known,
                 Some(RegisterRule::Offset(at)) => Some(stack.word(base.wrapping_add(at as u32))?),
@@ -76,7 +85,7 @@ impl Cfi {
                 Some(_) => None,
             };
         }
-        caller.general[SP] = Some(base);
-        Ok((caller, row.register(Register(SP as u16)).is_some()))
+        caller.general[sp] = Some(base);
+        Ok((caller, row.register(Register(sp as u16)).is_some()))
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 use ipcscope_model::Memory;
-use ipcscope_model::stack::End;
+use ipcscope_model::stack::{End, FaultRegisters};
 use ipcscope_wire::layout::{self, Identity, Layout, Snapshot};
 use ipcscope_wire::tables::{CortexMFault, Status, Trap};
 
@@ -75,14 +75,20 @@ impl<'a, M: Memory> Remains<'a, M> {
     }
 
     /// Whether all that was read is as it was at the trap. If not, less is trusted from now on.
-    pub fn confirm(&mut self, status: &Status, trap: &Trap, fault: Option<&CortexMFault>) -> bool {
+    pub fn confirm(
+        &mut self,
+        status: &Status,
+        trap: &Trap,
+        fault: Option<&FaultRegisters>,
+    ) -> bool {
         if !self.has_used_live {
             return true;
         }
         let is_undisturbed = match fault {
-            Some(fault) => self.is_in_handler(fault),
-            // A panic handler does not return, but a task's stack may be given to another.
-            None => self.is_witnessed() && self.unchanged().is_some(),
+            Some(FaultRegisters::CortexM(fault)) => self.is_in_handler(fault),
+            // Nothing shows whether the core is still in this handler. It does not return, but a
+            // task's stack may be given to another.
+            _ => self.is_witnessed() && self.unchanged().is_some(),
         };
         let now: Option<Status> = self.agent.read(self.live.memory, self.agent.layout.status);
         if is_undisturbed

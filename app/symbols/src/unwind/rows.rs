@@ -60,6 +60,7 @@ fn name(elf: &Elf, (steps, rounds): Run<'_>) -> Vec<Row> {
         match *step {
             Step::At(address) => rows.extend(frames(elf, address).map(Row::Frame)),
             Step::Exception(exception) => rows.push(Row::Exception(exception)),
+            Step::Trap(cause) => rows.push(Row::Trap(cause)),
             Step::Lost => rows.push(Row::Lost),
         }
     }

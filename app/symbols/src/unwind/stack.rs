@@ -12,17 +12,19 @@ const BLOCK_BYTES: u32 = 4 * BLOCK_WORDS as u32;
 pub(super) trait Stack {
     fn word(&mut self, address: u32) -> Result<u32, End>;
 
-    fn words<const N: usize>(&mut self, address: u32) -> Result<[u32; N], End> {
+    fn holds(&mut self, address: u32, words: &[u32]) -> bool {
+        let mut offsets = (0..).step_by(4).zip(words);
+        offsets.all(|(offset, &word)| self.word(address.wrapping_add(offset)) == Ok(word))
+    }
+}
+
+impl dyn Stack + '_ {
+    pub fn words<const N: usize>(&mut self, address: u32) -> Result<[u32; N], End> {
         let mut words = [0; N];
         for (offset, word) in (0..).step_by(4).zip(&mut words) {
             *word = self.word(address.wrapping_add(offset))?;
         }
         Ok(words)
-    }
-
-    fn holds(&mut self, address: u32, words: &[u32]) -> bool {
-        let mut offsets = (0..).step_by(4).zip(words);
-        offsets.all(|(offset, &word)| self.word(address.wrapping_add(offset)) == Ok(word))
     }
 }
 

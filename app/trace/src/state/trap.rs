@@ -3,7 +3,7 @@
 mod words;
 
 use bytemuck::Zeroable;
-use ipcscope_model::stack::{Backtrace, Cause, Explanation, Fault, Stuck};
+use ipcscope_model::stack::{Backtrace, Cause, Explanation, FaultRegisters, Stuck};
 use ipcscope_model::{ChannelId, Event, Kind, MessageId, Place, SourceId};
 use ipcscope_wire::tables::{self, CortexMFault};
 use ipcscope_wire::vocabulary::TrapKind;
@@ -175,7 +175,7 @@ impl State {
 
     /// Each task of an RTOS has a process stack of its own, and no backtrace is left to say whose.
     fn overflowed_task(&self, core: usize, raw: &tables::Trap, what: &Account) -> Option<String> {
-        let fault: CortexMFault = bytemuck::cast(raw.registers);
+        let FaultRegisters::CortexM(fault) = FaultRegisters::of(raw)? else { return None };
         let is_a_tasks = what.fault == Some(Cause::StackLimit) && fault.is_on_process_stack();
         let task = self.cores[core].schedule.task().filter(|_| is_a_tasks)?;
         Some(format!("in task {}", self.name(Subject::Context(task))))
@@ -213,22 +213,21 @@ fn describe(
     note: Option<&Explanation>,
 ) -> (Account, Option<Place>, Vec<(&'static str, u32)>) {
     let backtrace = note.map(|note| &note.backtrace);
-    match u8::try_from(raw.kind).ok().and_then(TrapKind::from_code) {
-        Some(TrapKind::Panic) => {
-            (Account::of_panic(raw), blame_panic(place, backtrace), Vec::new())
-        }
-        Some(TrapKind::CortexMFault) => {
-            let core: CortexMFault = bytemuck::cast(raw.registers);
-            let fault = Fault::new(&core, note.and_then(|note| note.instruction));
-            let target = fault.address.filter(|_| fault.is_jump());
-            let own = backtrace.and_then(|it| it.own_frame(target)).map(|frame| frame.place());
-            let place = own.or(place.filter(|_| !core.is_frame_lost() && !fault.is_jump()));
-            (Account::of_fault(&core, &fault, note), place, registers(&core))
-        }
-        None => {
-            (Account::of_cause(format!("trap of unknown kind {}", raw.kind)), place, Vec::new())
-        }
+    if raw.kind == TrapKind::Panic as u16 {
+        return (Account::of_panic(raw), blame_panic(place, backtrace), Vec::new());
     }
+    let Some(core) = FaultRegisters::of(raw) else {
+        return (
+            Account::of_cause(format!("trap of unknown kind {}", raw.kind)),
+            place,
+            Vec::new(),
+        );
+    };
+    let fault = core.fault(note.and_then(|note| note.instruction));
+    let target = fault.address.filter(|_| fault.is_jump());
+    let own = backtrace.and_then(|it| it.own_frame(target)).map(|frame| frame.place());
+    let place = own.or(place.filter(|_| !core.is_frame_lost() && !fault.is_jump()));
+    (Account::of_fault(&core, &fault, note), place, core.named())
 }
 
 /// A panic states its line, which is surer than an optimised call's, but may be a library's.
@@ -243,22 +242,6 @@ fn blame_panic(stated: Option<Place>, backtrace: Option<&Backtrace>) -> Option<P
         in_file.find(|frame| frame.line == stated.line)
     };
     Some(frame.map_or(stated, |frame| frame.place()))
-}
-
-fn registers(core: &CortexMFault) -> Vec<(&'static str, u32)> {
-    let [r0, r1, r2, r3, r12, lr, pc, xpsr] = core.frame;
-    let stacked = ["pc", "lr", "r0", "r1", "r2", "r3", "r12", "xpsr"]
-        .into_iter()
-        .zip([pc, lr, r0, r1, r2, r3, r12, xpsr])
-        .filter(|_| !core.is_frame_lost());
-    let limits = [("msplim", core.msplim), ("psplim", core.psplim)];
-    let limits = limits.into_iter().filter(|(_, limit)| core.is_overflow() && *limit != 0);
-    let security = (core.sfsr != 0).then_some(("sfsr", core.sfsr));
-    stacked
-        .chain([("cfsr", core.cfsr), ("hfsr", core.hfsr)])
-        .chain(security)
-        .chain(limits)
-        .collect()
 }
 
 #[cfg(test)]

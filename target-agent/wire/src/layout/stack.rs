@@ -26,7 +26,8 @@ impl Stack {
     }
 }
 
-/// Some registers of the function that reported a trap, from which the host unwinds.
+/// Some registers of the function that reported a trap, from which the host unwinds. On RISC-V
+/// the last two are ra and s0.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 #[allow(missing_docs, reason = "named as Arm names them")]
@@ -43,9 +44,9 @@ pub struct Origin {
 pub struct Snapshot {
     /// Where it was taken.
     pub origin: Origin,
-    /// It says which exception was being handled.
+    /// It says which exception was being handled. On RISC-V it is mcause.
     pub ipsr: u32,
-    /// It leads from a handler to a task.
+    /// It leads from a handler to a task. On RISC-V it is mepc.
     pub psp: u32,
     /// How many of `words` are in use.
     pub copied: u32,

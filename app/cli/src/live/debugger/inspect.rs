@@ -6,7 +6,6 @@ use ipcscope_model::control::{Cause, Halted, Source, Stop};
 use ipcscope_model::setting::BREAK_SYMBOL;
 use ipcscope_model::stack::{Frame, Row};
 use ipcscope_symbols::Elf;
-use ipcscope_symbols::unwind::Registers;
 
 use super::core::Core;
 use super::images::elf;
@@ -25,11 +24,8 @@ pub enum Hide {
 
 pub fn inspect(core: &Core, bench: &mut Bench<'_>, cause: Cause, hide: Hide) -> Result<Halted> {
     let registers = core.ask(bench, Link::registers)?;
-    let general = std::array::from_fn(|number| registers[number].1);
-    let (xpsr, psp) = (register(&registers, "xpsr"), register(&registers, "psp"));
     let elf = elf(&bench.firmware, core.index);
-    let known = Registers::new(general, xpsr.unwrap_or(0), psp);
-    let mut backtrace = elf.backtrace(known, &mut bench.probe, core.id);
+    let mut backtrace = elf.backtrace(&registers, &mut bench.probe, core.id);
     let is_own = |row: &Row| !matches!(row, Row::Frame(frame) if is_plumbing(frame));
     let hidden = match hide {
         Hide::Nothing => 0,

@@ -81,7 +81,7 @@ impl Debugger {
             && let Phase::Stepping(Step { line, call: None }) = &core.phase
         {
             let (pc, sp) = core.ask(bench, position)?;
-            match call_length(elf(&bench.firmware, index), pc).filter(|_| !line.is_empty()) {
+            match elf(&bench.firmware, index).call_length(pc).filter(|_| !line.is_empty()) {
                 Some(length) => self.run_to(bench, index, (pc.wrapping_add(length), sp))?,
                 None => self.step_once(bench, index)?,
             }
@@ -141,14 +141,4 @@ impl Debugger {
 
 fn position(link: &mut Link, id: usize) -> Result<(u32, u32), ControlError> {
     Ok((link.register(id, Register::PC)?, link.register(id, Register::SP)?))
-}
-
-/// The length of the instruction at `address`, if it is a `bl` or a `blx`.
-fn call_length(elf: &Elf, address: u32) -> Option<u32> {
-    let half = |at| Some(u16::from_le_bytes(elf.bytes_at(at, 2)?.try_into().ok()?));
-    match half(address)? {
-        first if first & 0xFF87 == 0x4780 => Some(2),
-        0xF000..0xF800 if half(address.wrapping_add(2))? & 0xD000 == 0xD000 => Some(4),
-        _ => None,
-    }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ipcscope_model::stack::Stuck;
-use ipcscope_model::{Drained, Memory, RunState, Target};
+use ipcscope_model::{Architecture, Drained, Memory, RunState, Target};
 use ipcscope_symbols::Elf;
 
 use super::fault_status;
@@ -35,8 +35,12 @@ pub struct Vigil {
 }
 
 impl Vigil {
-    pub fn new(elf: &Elf) -> Self {
-        Self { sample_due: elf.hides_panics().then_some(NEXT_LOOK), ..Self::default() }
+    /// `None` for a RISC-V hart, which tells a probe nothing of where it is unless it is halted.
+    pub fn new(elf: &Elf) -> Option<Self> {
+        (elf.architecture == Architecture::Arm).then(|| Self {
+            sample_due: elf.hides_panics().then_some(NEXT_LOOK),
+            ..Self::default()
+        })
     }
 
     /// Takes in the core's part of the round that began at `host_time`.

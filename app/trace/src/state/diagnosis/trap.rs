@@ -99,7 +99,7 @@ fn fix(trap: &Trap, fault: Option<Cause>) -> &'static str {
         Some(Cause::Access(_) | Cause::Imprecise) => {
             "check the pointer, and that this core may reach that memory and its clock is on"
         }
-        Some(Cause::Fetch(_) | Cause::NotThumb | Cause::Undefined) => {
+        Some(Cause::Fetch(_) | Cause::NotThumb | Cause::UnalignedJump | Cause::Undefined) => {
             "check the function pointer or the return address, and that the code is built for this core"
         }
         Some(Cause::Unaligned) => "align the data, or copy it out before reading it",
@@ -111,6 +111,8 @@ fn fix(trap: &Trap, fault: Option<Cause>) -> &'static str {
         Some(Cause::Unstacking(_) | Cause::SavingFpu(_) | Cause::InvalidReturn) => {
             "look for a handler or a task switch that damages the stack"
         }
+        Some(Cause::EnvironmentCall) => "serve the call in the trap handler, or remove it",
+        Some(Cause::Unhandled(_)) => "give that cause a handler, or keep it from arising",
         Some(Cause::Unknown) => "break at this core's fault handler, and read its stack there",
         Some(_) => "check what the SAU makes secure, and enter secure code only by its veneers",
     }

@@ -2,11 +2,12 @@
 
 use ipcscope_model::stack::{End, Exception};
 
-use super::stack::Stack;
-use super::{LR, PC, Registers, SP};
+use super::{LR, SP};
+use crate::unwind::Registers;
+use crate::unwind::stack::Stack;
 
-/// The registers of the basic frame, which xPSR follows.
-const STACKED: [usize; 7] = [0, 1, 2, 3, 12, LR, PC];
+/// The registers of the basic frame, which pc and xPSR follow.
+const STACKED: [usize; 6] = [0, 1, 2, 3, 12, LR];
 const BASIC_BYTES: u32 = 32;
 /// s0 to s15, FPSCR and a spare word.
 const FPU_BYTES: u32 = 72;
@@ -45,7 +46,7 @@ impl Return {
     }
 
     /// The registers of what was interrupted, from those that the `handler` leaves.
-    pub fn unstack(self, handler: &Registers, stack: &mut impl Stack) -> Result<Registers, End> {
+    pub fn unstack(self, handler: &Registers, stack: &mut dyn Stack) -> Result<Registers, End> {
         // Older cores have both bits set.
         if self.has(Self::SECURE_STACK) != self.has(Self::SECURE_HANDLER) {
             return Err(End::OtherSecurityState);
@@ -69,14 +70,14 @@ pub(super) fn restore(
     address: u32,
     exception: Exception,
 ) -> Registers {
-    let [stacked @ .., xpsr] = frame;
+    let [stacked @ .., pc, xpsr] = frame;
     for (register, value) in STACKED.into_iter().zip(stacked) {
         registers.general[register] = Some(value);
     }
     let fpu = if exception.has_fpu_state { FPU_BYTES } else { 0 };
     let padding = if xpsr & PADDED != 0 { 4 } else { 0 };
     registers.general[SP] = Some(address.wrapping_add(BASIC_BYTES + fpu + padding));
-    Registers { xpsr: Some(xpsr), ..registers }
+    Registers { pc: Some(pc), xpsr: Some(xpsr), ..registers }
 }
 
 #[cfg(test)]
@@ -99,7 +100,8 @@ mod tests {
         handler.general[SP] = Some(0x1000);
         let unstack = |exc_return| {
             let registers = Return::new(exc_return).unwrap().unstack(&handler, &mut Addresses)?;
-            Ok([PC, SP, 7].map(|register| registers.general[register].unwrap_or(0)))
+            let Registers { pc, general, .. } = registers;
+            Ok([pc, general[SP], general[7]].map(|value| value.unwrap_or(0)))
         };
         assert_eq!(unstack(0xffff_fff9), Ok([0x1018, 0x1020, 0]));
         assert_eq!(unstack(0xffff_ffe1), Ok([0x1018, 0x1068, 0]));

@@ -1,32 +1,13 @@
-//! What a faulting Thumb instruction does, and what is at the address that it used.
+//! What a faulting Thumb instruction does.
 
-use ipcscope_model::stack::{Access, Cause, Fault, Instruction, Region, Unit};
-use ipcscope_wire::layout::Stack;
+use ipcscope_model::stack::{Access, Instruction};
 
-use super::thumb::halfword;
-use super::{Registers, SP};
-use crate::Elf;
-
-/// The largest offset from a null pointer that is taken for one.
-const NULL_REACH: u32 = 0x100;
-/// The most that one instruction pushes: s0 to s31.
-const PUSH_REACH: u32 = 128;
-/// How far below its stack a function's frame is taken to reach.
-const FRAME_REACH: u32 = 4096;
-
-/// The instruction at `pc`. `None` if it is of no kind that faults.
-pub(super) fn instruction(elf: &Elf, pc: u32, registers: &Registers) -> Option<Instruction> {
-    // Code that runs from RAM has a symbol, but is not among the constants.
-    let is_code = elf.symbol_at(pc).is_some_and(|symbol| symbol.is_function);
-    match halfword(elf, pc) {
-        Some(first) => decode(first.into(), registers),
-        None => (!is_code).then_some(Instruction::Absent),
-    }
-}
+use super::SP;
+use crate::unwind::Registers;
 
 /// A 32-bit instruction's first half says whether it loads or stores. Only cores that latch the
 /// address have those, so only a 16-bit one's is worked out.
-fn decode(code: u32, registers: &Registers) -> Option<Instruction> {
+pub(super) fn decode(code: u32, registers: &Registers) -> Option<Instruction> {
     let bits = |low: u32, count: u32| code >> low & ((1 << count) - 1);
     let (low, sp) = (|at| registers.general[bits(at, 3) as usize], registers.general[SP]);
     let plus = |base: Option<u32>, offset: u32| Some(base?.wrapping_add(offset));
@@ -53,32 +34,6 @@ fn decode(code: u32, registers: &Registers) -> Option<Instruction> {
     };
     let is_unaligned = address.is_some_and(|address| !address.is_multiple_of(size));
     Some(Instruction::Access(Access { is_write, address, is_unaligned }))
-}
-
-/// What is at a fault's address. `is_memory` says whether the probe can read an address.
-pub(super) fn region(
-    elf: &Elf,
-    fault: &Fault,
-    (stack, sp): (Stack, u32),
-    is_memory: impl FnOnce(u32) -> bool,
-) -> Option<Region> {
-    let address = fault.address?;
-    let is_below = |end: u32, reach: u32| (1..=reach).contains(&end.wrapping_sub(address));
-    let is_stack_spent = stack.painted != 0 && sp < stack.bottom.saturating_add(PUSH_REACH);
-    let is_refused = matches!(fault.cause, Cause::Access(Unit::Bus) | Cause::Fetch(Unit::Bus));
-    if address < NULL_REACH {
-        Some(Region::Null)
-    } else if is_below(sp, PUSH_REACH) || is_stack_spent && is_below(stack.bottom, FRAME_REACH) {
-        Some(Region::BelowStack)
-    } else if let Some(symbol) = elf.symbol_at(address).filter(|it| !it.name.starts_with('.')) {
-        Some(Region::Named(symbol.demangled()))
-    } else if elf.bytes_at(address, 1).is_some() {
-        Some(Region::ReadOnly)
-    } else if matches!(address, 0x4000_0000..0x6000_0000 | 0xe000_0000..0xe010_0000) {
-        Some(Region::Device)
-    } else {
-        (is_refused && !is_memory(address & !3)).then_some(Region::Unmapped)
-    }
 }
 
 #[cfg(test)]
