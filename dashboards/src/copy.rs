@@ -8,7 +8,7 @@ use ratatui::text::Line;
 use crate::panels::{console, event, finding, memory, registers, rule, trap};
 use crate::part::Part;
 use crate::widgets::column::WHOLE;
-use crate::{Dashboard, Effect, Notice, View, payload, words};
+use crate::{Dashboard, Effect, View, payload, words};
 
 /// Terminals drop a longer text without a word.
 const MOST_BYTES: usize = 64 << 10;
@@ -37,8 +37,7 @@ impl Dashboard {
             Some((what, text)) => {
                 // A terminal does not say whether it took it.
                 let size = words::counted(text.lines().count() as u64, "line");
-                let notice = format!("Sent the {what} ({size}) to the terminal's clipboard.");
-                self.notice = Some(Notice { text: notice, is_error: false });
+                self.say(format!("Sent the {what} ({size}) to the terminal's clipboard."));
                 return Some(Effect::Copy(text));
             }
         }

@@ -1,5 +1,6 @@
 //! Which panels each view has, and where, for the room that there is.
 
+use ipcscope_trace::Custody;
 use ratatui::layout::Constraint::{self, Fill, Length};
 use ratatui::layout::Rect;
 
@@ -80,15 +81,25 @@ pub fn descriptors(dashboard: &Dashboard, area: Rect) -> Tile {
     if slot::pools(dashboard.state()).next().is_none() {
         Tile::Panel(pools::draw)
     } else if dashboard.is_expanded {
-        detail(View::Descriptors, false)
+        one_descriptor(dashboard)
     } else if is_roomy(area) {
-        beside([
-            (Fill(11), lists(area.width * 11 / 20)),
-            (Fill(9), detail(View::Descriptors, false)),
-        ])
+        beside([(Fill(11), lists(area.width * 11 / 20)), (Fill(9), one_descriptor(dashboard))])
     } else {
         lists(area.width)
     }
+}
+
+/// One that holds no message has only its state and its events to show.
+fn one_descriptor(dashboard: &Dashboard) -> Tile {
+    let is_free = dashboard.slot().is_some_and(|it| matches!(it.known.custody, Custody::Free));
+    // While the cursor moves, panels that came and went would be hard to read.
+    let is_bare = is_free && !dashboard.is_playing();
+    let (facts, payload) = if is_bare { (Length(4), Length(0)) } else { (Length(8), Fill(1)) };
+    stack([
+        panel(facts, descriptor::draw),
+        panel(payload, contents::draw),
+        panel(Fill(1), events::of_descriptor),
+    ])
 }
 
 pub fn events(dashboard: &Dashboard, area: Rect) -> Tile {
@@ -147,11 +158,6 @@ fn detail(view: View, is_roomy: bool) -> Tile {
             panel(Length(4), why::of_channel),
         ]),
         (View::Queues, _) => stack([panel(Fill(1), waiting::draw), panel(Fill(1), contents::draw)]),
-        (View::Descriptors, _) => stack([
-            panel(Length(8), descriptor::draw),
-            panel(Fill(1), contents::draw),
-            panel(Fill(1), events::of_descriptor),
-        ]),
         (View::Events, true) => {
             let own = stack([panel(Length(10), event::draw), panel(Fill(1), contents::draw)]);
             columns(own, events::related)

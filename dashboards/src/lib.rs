@@ -33,6 +33,7 @@ mod payload;
 mod picker;
 mod preferences;
 mod prompt;
+mod round;
 mod scene;
 mod scope;
 mod search;

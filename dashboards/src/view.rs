@@ -89,7 +89,6 @@ pub(crate) struct Page {
     pub update: fn(&mut Dashboard, Action) -> bool,
 }
 
-#[allow(dead_code)]
 impl Page {
     pub const fn new(tiles: fn(&Dashboard, Rect) -> Tile) -> Self {
         Self { tiles, keys: &[], update: |_, _| false }

@@ -105,11 +105,6 @@ impl Player {
         (self.passenger.as_deref()? as &dyn Any).downcast_ref().cloned()
     }
 
-    /// What it has played into, for a caller that has further rounds of its own.
-    pub fn into_parts(self) -> (Decoder, Trace) {
-        (self.decoder, self.trace)
-    }
-
     pub(crate) fn reader(&self) -> Option<&Reader<Source>> {
         if let Feed::Recording(reader) = &self.feed { Some(reader) } else { None }
     }

@@ -8,7 +8,7 @@ pub mod story;
 pub mod topology;
 
 /// Stands in a panel until the history has answered.
-const READING: &str = "Reading the history…";
+pub const READING: &str = "Reading the history…";
 
 /// Where the user is in each of them.
 #[derive(Default)]

@@ -1,7 +1,6 @@
 //! The keys that work in every view.
 
 use super::{Binding, Section, key};
-use crate::search::Search;
 use crate::{Action, Control, Dashboard, Step, View};
 
 pub const GENERAL: Section = Section {
@@ -78,16 +77,17 @@ pub const EVENTS: Section = Section {
                 key("newer-match", "N", Action::NewerMatch),
             ],
         )
-        .hint(|now| search(now).map(|_| "older, newer"))
-        .of(&[View::Events]),
+        .hint(|now| now.shown_search().map(|_| "older, newer"))
+        .of(&[View::Events, View::Sequence, View::Timeline]),
         Binding::new(
             "Show only the matches, or every event",
             &[key("only-matches", "f", Action::ToggleMatches)],
         )
         .hint(|now| {
-            search(now).map(|it| if it.shows_only_matches { "show all" } else { "only matches" })
+            now.shown_search()
+                .map(|it| if it.shows_only_matches { "show all" } else { "only matches" })
         })
-        .of(&[View::Events]),
+        .of(&[View::Events, View::Sequence]),
         Binding::new(
             "Edit and resend the selected message (live only)",
             &[key("resend", "r", Action::Resend)],
@@ -131,6 +131,10 @@ pub const SCREEN: Section = Section {
         .hint(|now| match now.view {
             View::Console => now.latest.is_live().then_some("type"),
             View::Findings => now.finding().map(|_| "go to event"),
+            View::Sequence | View::Latency => Some("story"),
+            View::Timeline | View::Story => Some("go to event"),
+            View::Topology => Some("open"),
+            _ if now.is_on_a_message() => Some("story"),
             _ => (!now.is_expanded).then_some("detail"),
         })
         .of(&[View::Findings, View::Console]),
@@ -207,8 +211,4 @@ fn is_debugging(now: &Dashboard) -> bool {
 
 fn can_step(now: &Dashboard) -> bool {
     is_debugging(now) && !now.latest.sight.halted.is_empty()
-}
-
-fn search(now: &Dashboard) -> Option<&Search> {
-    now.log.search.as_ref().filter(|_| now.view == View::Events)
 }

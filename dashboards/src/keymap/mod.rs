@@ -52,6 +52,17 @@ pub(crate) const fn key(name: &'static str, strokes: &'static str, action: Actio
     Key { name, strokes, action }
 }
 
+/// An action that calls a method of the dashboard, and has no effect beyond it.
+macro_rules! run {
+    ($method:ident($($argument:expr),*)) => {
+        $crate::Action::Run(|dashboard| {
+            dashboard.$method($($argument),*);
+            None
+        })
+    };
+}
+pub(crate) use run;
+
 impl Key {
     fn name(&self) -> String {
         self.name.to_ascii_lowercase()

@@ -15,7 +15,8 @@ use crate::widgets::pane::Pane;
 use crate::widgets::table::{Column, Table, window};
 use crate::{Dashboard, theme, words};
 
-const NO_EVENTS: &str = "No events yet. If none come, check that the firmware starts the agent.";
+pub const NO_EVENTS: &str =
+    "No events yet. If none come, check that the firmware starts the agent.";
 const NONE_RECENT: &str = "None shortly before the cursor.";
 
 /// The events on both sides of the cursor, which selects one.
@@ -31,8 +32,7 @@ pub fn log(dashboard: &Dashboard, pane: &mut Pane) {
 
     pane.title("Events");
     if let Some(search) = &dashboard.log.search {
-        let width = usize::from(pane.inner().width).saturating_sub(4);
-        pane.legend(matches(dashboard, search, selected.map(|row| rows[row]), width));
+        tell_of_matches(dashboard, pane, search, selected.map(|row| rows[row]));
     } else if !dashboard.log.shows_sleep {
         pane.legend(Line::styled("idle and wake are hidden", theme::MUTED));
     }
@@ -60,13 +60,13 @@ pub fn log(dashboard: &Dashboard, pane: &mut Pane) {
     table(&dashboard.latest).select(selected).draw(pane, rows);
 }
 
-/// How many events match, which of those is selected, and as much of the filter as fits `width`.
-fn matches(
+/// Says how many events match, which of those is selected, and as much of the filter as fits.
+pub fn tell_of_matches(
     dashboard: &Dashboard,
+    pane: &mut Pane,
     search: &Search,
     selected: Option<LogRow>,
-    width: usize,
-) -> Line<'static> {
+) {
     let (all, share) = (words::grouped(search.rank(u64::MAX)), search.progress(dashboard.extent()));
     let mut place = match selected.filter(|row| row.is_match) {
         // A live trace is always a little ahead of its search.
@@ -77,9 +77,9 @@ fn matches(
     if let undecided @ 1.. = search.undecided() {
         place += &format!(", {} unknown", words::grouped(undecided));
     }
-    let room = width.saturating_sub(place.len() + 2);
+    let room = usize::from(pane.inner().width).saturating_sub(place.len() + 6);
     let filter = words::end_of(&search.filter.borrow().to_string(), room);
-    Line::from(vec![Span::styled(place, theme::WARNING), format!(": {filter}").into()])
+    pane.legend(vec![Span::styled(place, theme::WARNING), format!(": {filter}").into()]);
 }
 
 /// In a layout: the log while it has the focus, and else its newest events.

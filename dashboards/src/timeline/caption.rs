@@ -14,7 +14,7 @@ use super::rows::Row;
 use super::sheet::Sheet;
 use super::{lanes, queues, ruler};
 use crate::widgets::pane::write;
-use crate::{theme, words};
+use crate::{round, theme, words};
 
 pub fn draw(sheet: &Sheet, row: Option<Row>, buffer: &mut Buffer, area: Rect) {
     let time = ruler::seconds(sheet.cursor_ns(), sheet.window.column_ns.min(1000));
@@ -37,7 +37,7 @@ fn measure(sheet: &Sheet) -> Option<Vec<Span<'static>>> {
     let ns = anchor.time_ns.abs_diff(cursor.time_ns);
     let events = words::counted(anchor.event.abs_diff(cursor.event), "event");
     let way = if cursor.time_ns < anchor.time_ns { "before" } else { "after" };
-    let text = format!("▽ {} and {events} {way} the anchor", ruler::round(ns));
+    let text = format!("▽ {} and {events} {way} the anchor", round::time(ns));
     Some(vec![Span::styled(text, theme::WARNING)])
 }
 
@@ -99,7 +99,7 @@ pub fn slice<'a>(sheet: &Sheet<'a>, row: Row) -> Option<&'a Slice> {
 
 fn under(sheet: &Sheet, row: Row) -> Vec<Span<'static>> {
     let column = sheet.cursor();
-    let in_column = format!("in this {}", ruler::round(sheet.window.column_ns));
+    let in_column = format!("in this {}", round::time(sheet.window.column_ns));
     let lasts = |slice: &Slice| {
         let since = ruler::seconds(slice.since_ns, sheet.window.column_ns.min(1000));
         format!("for {} from {since}", lanes::length(slice))
@@ -173,5 +173,5 @@ fn level(sheet: &Sheet, subject: Subject) -> String {
         ns => format!(", slowest got after {}", Nanos(ns)),
     };
     let time_ns = sheet.picture.channel_bin_ns.max(sheet.window.column_ns);
-    format!("in this {}: {depth}{slowest}", ruler::round(time_ns))
+    format!("in this {}: {depth}{slowest}", round::time(time_ns))
 }

@@ -10,18 +10,9 @@ use super::rows::{self, Row};
 use super::sheet::Sheet;
 use super::stops::{change, edges, span_here};
 use super::zoom;
-use crate::keymap::{Binding, key};
+use crate::keymap::{Binding, key, run};
 use crate::widgets::pane::Pane;
 use crate::{Action, At, Dashboard, Step, View};
-
-macro_rules! run {
-    ($method:ident($($argument:expr),*)) => {
-        Action::Run(|dashboard| {
-            dashboard.$method($($argument),*);
-            None
-        })
-    };
-}
 
 pub const KEYS: &[Binding] = &[
     Binding::new(

@@ -22,14 +22,16 @@ mod zoom;
 use std::cell::{Cell, RefCell};
 
 use ipcscope_history::overview::Window;
-use ipcscope_model::Nanos;
+use ipcscope_model::{MessageId, Nanos};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use crate::flow::READING;
+use crate::panels::events;
 use crate::tile::Tile;
 use crate::view::Page;
 use crate::widgets::pane::{Pane, write};
-use crate::{Dashboard, theme, words};
+use crate::{Dashboard, round, theme, words};
 use ink::Legend;
 use question::Studio;
 use rows::Row;
@@ -52,6 +54,8 @@ pub(crate) struct Timeline {
     shown: Cell<Option<Window>>,
     /// Likewise, the rows that could be selected.
     listed: RefCell<Vec<Row>>,
+    /// Likewise, the message that was selected.
+    pub message: Cell<Option<MessageId>>,
     studio: Studio,
 }
 
@@ -79,20 +83,20 @@ impl Plan {
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let Plan { gutter, plot, caption } = Plan::of(pane.title("Timeline").inner());
     if dashboard.extent().1.event == 0 {
-        return pane
-            .explain("No events yet. If none come, check that the firmware starts the agent.");
+        return pane.explain(events::NO_EVENTS);
     } else if plot.width < 2 || plot.height <= RULER {
         return;
     }
     let window = zoom::window(dashboard, plot.width.into());
     dashboard.timeline.shown.set(Some(window));
     let Some(answer) = question::ask(dashboard, window) else {
-        return pane.explain("Reading the history…");
+        return pane.explain(READING);
     };
     let mut sheet = Sheet::new(dashboard, &answer.picture, window);
     let listed = rows::listed(&sheet, &answer.known, pane.scope);
     let selected = rows::selected(dashboard, &listed);
     sheet.message = message::selected(&sheet, selected);
+    dashboard.timeline.message.set(sheet.message.map(|flight| flight.message));
     let placed = rows::place(&sheet, &listed, selected, plot.height - RULER);
 
     let mut legend = Legend::default();
@@ -114,7 +118,13 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
 
     let hidden = listed.len() - placed.len();
     pane.status(status(&sheet, hidden, pane.area.width));
-    pane.legend(legend.line(pane.area.width.saturating_sub(4).into()));
+    match dashboard.shown_search() {
+        Some(search) => {
+            let here = dashboard.log_row(dashboard.cursor().event);
+            events::tell_of_matches(dashboard, pane, search, here);
+        }
+        None => _ = pane.legend(legend.line(pane.area.width.saturating_sub(4).into())),
+    }
     keys::take_mouse(pane, plot, window, places);
     dashboard.timeline.listed.replace(listed);
 }
@@ -153,7 +163,7 @@ fn status(sheet: &Sheet, hidden: usize, width: u16) -> Line<'static> {
         sheet.is_stand_in().then(|| "reading…".to_owned()),
         Some(across),
         (hidden > 0).then(|| format!("{} hidden", words::counted(hidden as u64, "row"))),
-        Some(format!("{} a column", ruler::round(window.column_ns))),
+        Some(format!("{} a column", round::time(window.column_ns))),
     ];
     let mut text = String::new();
     for part in parts.into_iter().flatten() {

@@ -8,13 +8,12 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
+use super::RULER;
 use super::ink::Ink;
 use super::sheet::Sheet;
-use super::{RULER, zoom};
+use crate::round::{self, UNITS};
 use crate::theme;
 use crate::widgets::pane::write;
-
-const UNITS: [(u64, &str); 4] = [(1_000_000_000, "s"), (1_000_000, "ms"), (1000, "µs"), (1, "ns")];
 
 /// The fewest columns from tick to tick.
 const TICK_COLUMNS: u64 = 10;
@@ -25,7 +24,7 @@ pub fn draw(sheet: &Sheet, buffer: &mut Buffer, gutter: Rect, plot: Rect) {
     let axis = Rect { y: plot.y + 1, height: 1, ..plot };
     write(buffer, axis, &Line::styled("─".repeat(axis.width.into()), theme::MUTED));
 
-    let step_ns = zoom::round_up(window.column_ns.saturating_mul(TICK_COLUMNS));
+    let step_ns = round::up(window.column_ns.saturating_mul(TICK_COLUMNS));
     // Where whole times are too long, the ticks count from one in the gutter.
     let is_long = seconds(window.until_ns(), step_ns).len() >= TICK_COLUMNS as usize - 1;
     let unit = UNITS[1..].iter().find(|(ns, _)| is_long && (*ns..1000 * ns).contains(&step_ns));
@@ -84,10 +83,4 @@ pub fn seconds(time_ns: u64, step_ns: u64) -> String {
     let decimals = 9_usize.saturating_sub(step_ns.max(1).ilog10() as usize);
     let fraction = format!(".{:09}", time_ns % 1_000_000_000);
     format!("{}{} s", time_ns / 1_000_000_000, &fraction[..decimals + usize::from(decimals > 0)])
-}
-
-/// A round time with no more figures than it needs: `20 µs`, `1.5 ms`.
-pub fn round(ns: u64) -> String {
-    let (unit_ns, name) = UNITS.into_iter().find(|(unit_ns, _)| ns >= *unit_ns).unwrap_or(UNITS[3]);
-    format!("{} {name}", ns as f64 / unit_ns as f64)
 }

@@ -80,7 +80,13 @@ impl Cell {
 
 impl Strip {
     pub fn paint(&self, buffer: &mut Buffer, area: Rect, legend: &mut Legend) {
-        for (x, cell) in (area.left()..area.right()).zip(&self.cells) {
+        let count = |ink| self.cells.iter().filter(|cell| cell.ink == ink).count();
+        let (bars, dots) = (count(Ink::Share), count(Ink::Brief));
+        // Dots float above low bars, so in a graph of both the busier columns would look like dips.
+        let is_graph = bars > 2 && bars + dots > self.cells.len() * 3 / 4;
+        for (x, &cell) in (area.left()..area.right()).zip(&self.cells) {
+            let is_lowered = is_graph && cell.ink == Ink::Brief;
+            let cell = if is_lowered { Cell::bar(Ink::Share, 0.0, cell.style) } else { cell };
             legend.0.insert(cell.ink);
             for (line, y) in (0..).zip((area.top()..area.bottom()).rev()) {
                 buffer[(x, y)].set_symbol(cell.glyph(line, area.height)).set_style(cell.style);

@@ -3,30 +3,16 @@
 use std::ops::RangeInclusive;
 
 use ipcscope_history::overview::Window;
+use ratatui::layout::Margin;
 
-use crate::Dashboard;
+use super::Plan;
+use crate::{Dashboard, View, round};
 
-/// The steps of a zoom, and of the ruler's ticks, in tenths of a power of ten.
-const ROUND: &[u64] = &[10, 20, 50];
-/// Finer steps, so that a span of time fills most of the columns.
+/// In tenths of a power of ten. They are finer than a zoom's, so that a span fills most of the columns.
 const SNUG: &[u64] = &[
     10, 11, 12, 13, 14, 15, 16, 18, 20, 22, 25, 28, 30, 32, 35, 40, 45, 50, 55, 60, 65, 70, 75, 80,
     85, 90, 95,
 ];
-
-fn steps(tenths: &[u64]) -> impl DoubleEndedIterator<Item = u64> {
-    (0..18).flat_map(move |power| tenths.iter().map(move |tenth| tenth * 10_u64.pow(power) / 10))
-}
-
-/// The least of 1, 2, 5, 10, 20 and so on that is at least `ns`.
-pub fn round_up(ns: u64) -> u64 {
-    steps(ROUND).find(|&step| step >= ns).unwrap_or(ns)
-}
-
-/// The greatest that is at most `ns`, or else 1.
-fn round_down(ns: u64) -> u64 {
-    steps(ROUND).rfind(|&step| step <= ns).unwrap_or(1)
-}
 
 /// The times that the cursor can reach.
 pub fn extent(dashboard: &Dashboard) -> RangeInclusive<u64> {
@@ -41,7 +27,9 @@ pub fn length(span: &RangeInclusive<u64>) -> u64 {
 /// The narrowest `columns` that hold `span`.
 fn fit(span: RangeInclusive<u64>, columns: usize) -> Window {
     let holds = |ns: &u64| span.end() / ns - span.start() / ns < columns as u64;
-    let column_ns = steps(SNUG).find(holds).unwrap_or(u64::MAX);
+    let mut steps =
+        (0..18).flat_map(|power| SNUG.iter().map(move |it| it * 10_u64.pow(power) / 10));
+    let column_ns = steps.find(holds).unwrap_or(u64::MAX);
     Window { first: span.start() / column_ns, column_ns, columns }
 }
 
@@ -75,9 +63,9 @@ impl Dashboard {
         let Some(shown) = self.timeline.shown.get() else { return };
         let column_ns = match is_in {
             // A step from a snug fit must be large enough to notice.
-            true => round_down(shown.column_ns - shown.column_ns.div_ceil(4))
+            true => round::down(shown.column_ns - shown.column_ns.div_ceil(4))
                 .max(self.tick_ns().min(shown.column_ns)),
-            false => round_up(shown.column_ns.saturating_add(shown.column_ns.div_ceil(4))),
+            false => round::up(shown.column_ns.saturating_add(shown.column_ns.div_ceil(4))),
         };
         let column = shown.column_of(cursor_ns).unwrap_or(shown.columns / 2) as u64;
         let first = (cursor_ns / column_ns).saturating_sub(column);
@@ -93,6 +81,14 @@ impl Dashboard {
         self.show_window(Window { first, column_ns, columns });
     }
 
+    /// Goes to the Timeline view, zoomed to `span`. The caller sees to it that the cursor is in that.
+    pub(crate) fn show_on_timeline(&mut self, span: RangeInclusive<u64>) {
+        self.show(View::Timeline);
+        let columns = Plan::of(self.sizes().1.inner(Margin::new(2, 1))).plot.width.max(2);
+        self.timeline.shown.set(Some(fit(extent(self), columns.into())));
+        self.zoom_to(span);
+    }
+
     /// The caller sees to it that the cursor is in `window`.
     pub(super) fn show_window(&mut self, window: Window) {
         let whole = fit(extent(self), window.columns);
@@ -104,7 +100,7 @@ impl Dashboard {
     /// The narrowest column: no more than a tick of the fastest clock.
     fn tick_ns(&self) -> u64 {
         let hz = self.latest.state.cores.iter().filter_map(|core| core.clock_hz).max();
-        round_down(hz.and_then(|hz| 1_000_000_000_u64.checked_div(hz.into())).unwrap_or(1))
+        round::down(hz.and_then(|hz| 1_000_000_000_u64.checked_div(hz.into())).unwrap_or(1))
     }
 }
 

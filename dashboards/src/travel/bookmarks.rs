@@ -1,7 +1,7 @@
 //! Places to come back to, and the anchor to measure from.
 
 use super::{Goal, Position};
-use crate::{Dashboard, Notice, words};
+use crate::{Dashboard, words};
 
 #[derive(Clone)]
 pub(crate) struct Bookmark {
@@ -78,9 +78,5 @@ impl Dashboard {
             }
             false => format!("Bookmarks: {}.", all.join(", ")),
         });
-    }
-
-    pub(crate) fn say(&mut self, text: String) {
-        self.notice = Some(Notice { text, is_error: false });
     }
 }

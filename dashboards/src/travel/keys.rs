@@ -1,18 +1,8 @@
 //! The keys of time travel.
 
 use super::{Motion, Way};
-use crate::keymap::{Binding, Section, key};
+use crate::keymap::{Binding, Section, key, run};
 use crate::{Action, Dashboard, View};
-
-/// An action that has no effect beyond the dashboard.
-macro_rules! run {
-    ($method:ident($($argument:expr),*)) => {
-        Action::Run(|dashboard| {
-            dashboard.$method($($argument),*);
-            None
-        })
-    };
-}
 
 pub const KEYS: Section = Section {
     title: "Time travel",

@@ -26,7 +26,7 @@ pub(crate) use self::seek::{Goal, Past, Seek};
 use crate::inquiry::{Inquiry, Job};
 use crate::log::is_sleep;
 use crate::moment::Moment;
-use crate::{Dashboard, Notice, Opening, words};
+use crate::{Dashboard, Opening, words};
 
 /// A place in the trace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -187,7 +187,7 @@ impl Dashboard {
             "The trace before {} has been dropped. A larger --history keeps more.",
             Nanos(self.latest.start.now_ns)
         );
-        self.notice = Some(Notice { text, is_error: false });
+        self.say(text);
     }
 
     /// Whether the moment is still to catch up with the cursor.

@@ -5,7 +5,7 @@ use ipcscope_model::{ChannelId, Event};
 
 use super::{Hunt, Position, Quarry, Way};
 use crate::scope::{EVERYTHING, Scope};
-use crate::{Dashboard, Notice, View, words};
+use crate::{Dashboard, View, words};
 
 impl Dashboard {
     /// The events that are at hand on one side of the one numbered `from`, nearest first.
@@ -89,7 +89,7 @@ impl Dashboard {
         let side = if way == Way::On { "after" } else { "before" };
         let so_far = if way == Way::On && self.latest.is_growing() { " so far" } else { "" };
         let text = format!("There is no {what} {side} the cursor{so_far}.");
-        self.notice = Some(Notice { text, is_error: false });
+        self.say(text);
     }
 
     /// Goes to when the nearest finding was made, and selects it.
@@ -103,7 +103,9 @@ impl Dashboard {
         let Some((place, finding)) = found else { return self.tell_of_none("finding", way) };
         let (time_ns, kind) = (finding.time_ns, finding.kind.name());
         let text = format!("{kind} at {} s: {}", words::instant(time_ns), finding.message);
-        self.notice = (self.view != View::Findings).then_some(Notice { text, is_error: false });
+        if self.view != View::Findings {
+            self.say(text);
+        }
         (self.selection.finding, self.selection.clue) = (Some(place), None);
         self.go_to(At::Time(time_ns));
     }

@@ -31,6 +31,10 @@ impl Dashboard {
 
     /// Carries out `action`.
     pub fn update(&mut self, action: Action) -> Option<Effect> {
+        // What a key said lasts until the next. The scene's news may not have been read yet.
+        if !matches!(action, Action::Back) && self.notice != self.scene_notice {
+            self.notice = None;
+        }
         let action = self.as_shown(action)?;
         match (self.help.take(), action) {
             (Some(help), Action::Move(step) | Action::Scroll(step)) => {
@@ -96,10 +100,6 @@ impl Dashboard {
         if self.tab() != Some(view) {
             self.frame.reset();
         }
-        // What was said of a finding's evidence goes when the user goes back for more.
-        if (self.view, view) == (View::Events, View::Findings) {
-            self.notice.take_if(|notice| !notice.is_error);
-        }
         (self.view, self.is_expanded, self.frame.is_in_layout) = (view, false, false);
         self.selection.detail = Scroll::default();
     }
@@ -114,9 +114,9 @@ impl Dashboard {
             self.notice = None;
         } else if self.is_filtered() {
             self.end_filtering();
-        } else if self.view == View::Events && is_behind {
+        } else if self.shown_search().is_some() && is_behind {
             self.follow();
-        } else if self.view == View::Events && self.log.search.is_some() {
+        } else if self.shown_search().is_some() {
             self.log.search = None;
         } else if self.view == View::Console && self.selection.console.is_some() {
             self.selection.console = None;
@@ -131,6 +131,10 @@ impl Dashboard {
         self.preferences.ignores_mouse ^= true;
         let text = format!("The mouse selects text now. {} takes it back.", self.key("mouse"));
         self.notice = self.preferences.ignores_mouse.then_some(Notice { text, is_error: false });
+    }
+
+    pub(crate) fn say(&mut self, text: String) {
+        self.notice = Some(Notice { text, is_error: false });
     }
 
     pub(crate) fn complain(&mut self, text: impl Into<String>) {

@@ -12,9 +12,14 @@ use crate::travel::Way;
 use crate::{Dashboard, View, words};
 
 /// The views that show the event at the cursor. From any other, a search goes to the first.
-const SEARCHABLE: &[View] = &[View::Events, View::Sequence];
+const SEARCHABLE: &[View] = &[View::Events, View::Sequence, View::Timeline];
 
 impl Dashboard {
+    /// The search, if this view goes to its matches.
+    pub(crate) fn shown_search(&self) -> Option<&Search> {
+        self.log.search.as_ref().filter(|_| SEARCHABLE.contains(&self.view))
+    }
+
     /// Goes to the last match up to the cursor, or else the first after it. `None` ends the search.
     pub(super) fn search(&mut self, filter: Option<Filter>) {
         let earlier = self.log.search.take();
@@ -127,7 +132,9 @@ impl Dashboard {
     }
 
     pub(super) fn toggle_matches(&mut self) {
-        self.show_search();
+        if self.show_search() && self.view == View::Timeline {
+            self.show(View::Events);
+        }
         if let Some(search) = &mut self.log.search {
             search.shows_only_matches = !search.shows_only_matches;
         }

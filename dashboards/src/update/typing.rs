@@ -7,7 +7,7 @@ use ipcscope_trace::Subject;
 use crate::list::List;
 use crate::panels::event;
 use crate::prompt::{Meaning, Prompt, Purpose, inject};
-use crate::{Dashboard, Effect, Notice, Request, View};
+use crate::{Dashboard, Effect, Request, View};
 
 impl Dashboard {
     /// Takes pasted text, if the prompt is open. Only at the console does a line's end send it.
@@ -110,7 +110,7 @@ impl Dashboard {
                 let advice = if message.times == Some(1) { "" } else { " `:stop` ends it." };
                 let text = format!("Sending to {}…{advice}", printable(&message.channel));
                 let effect = self.ask(Request::Inject(message));
-                self.notice = Some(Notice { text, is_error: false });
+                self.say(text);
                 effect
             }
             Meaning::Request(request) => self.ask(request),

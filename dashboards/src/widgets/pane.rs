@@ -40,7 +40,6 @@ impl<'a> Pane<'a> {
 }
 
 /// What the mouse does. Of two places that overlap, the later one wins.
-#[allow(dead_code)]
 impl Pane<'_> {
     pub fn on_click(
         &self,

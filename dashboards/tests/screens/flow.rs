@@ -167,3 +167,32 @@ fn no_size_is_too_small_for_them() {
         }
     }
 }
+
+#[test]
+fn a_story_leads_to_its_message_on_the_timeline_and_in_the_sequence() {
+    let mut desk = after("spike", "L\nT");
+    desk.assert_shows("battery 1.60 ms");
+    desk.assert_shows("#1509 on set_points");
+    press(&mut desk, "Y");
+    desk.assert_shows("Story of #1509");
+    assert!(selected(&after("spike", "L\nS")).contains("1.63 ms"));
+}
+
+#[test]
+fn the_timeline_goes_from_match_to_match() {
+    let mut desk = after("spike", "T/get and latency > 1ms\n");
+    desk.assert_shows("╭ Timeline");
+    desk.assert_shows("match 2 of 2");
+    press(&mut desk, "n");
+    desk.assert_shows("match 1 of 2");
+    press(&mut desk, ESC);
+    desk.assert_shows("▪ briefly");
+}
+
+#[test]
+fn what_a_key_said_goes_with_the_next() {
+    let mut desk = after("leak", "F\n");
+    desk.assert_shows("goes back to the finding");
+    press(&mut desk, "T");
+    assert!(!desk.screen(SMALL).contains("goes back"));
+}

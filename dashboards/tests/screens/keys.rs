@@ -54,7 +54,7 @@ fn the_prompt_takes_q_as_text_and_scrolls_to_its_cursor() {
 fn a_replay_can_be_skipped_but_takes_no_injection() {
     let mut desk = half_played();
     desk.scene.mode = Mode::Replay("a.mcap".into(), 1.0);
-    assert_eq!(desk.play(0.0).press(",ie"), []);
+    assert_eq!(desk.play(0.0).press(",ei"), []);
     desk.assert_shows("Injection needs a live target");
     desk.assert_shows("■ END");
 }

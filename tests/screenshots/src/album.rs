@@ -15,11 +15,15 @@ pub const SCREEN: Size = Size::new(132, 40);
 /// A view's title, its recording, and the keys to press in it. Any other shows the tour as it is.
 const VIEWS: &[(&str, &str, &str)] = &[
     ("Overview", "pipeline", "jjjj"),
-    ("Timeline", "spike", "j j j j j j j j j j K Z -"),
+    (
+        "Timeline",
+        "calls",
+        "@506950us Enter a @507650us Enter Z a @507440us Enter a @507314us Enter",
+    ),
     ("Sequence", "calls", "kkkkkkkkkkkkkkkkkkkkkk"),
     ("Topology", "trap", ""),
     ("Latency", "pipeline", "j"),
-    ("Story", "pipeline", "S kkkkkk Y"),
+    ("Story", "pipeline", "L Enter"),
     ("Cores", "pipeline", "j"),
     ("Queues", "trap", "j"),
     ("Descriptors", "trap", ""),

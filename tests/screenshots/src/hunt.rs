@@ -1,4 +1,4 @@
-//! The animation: a leak is followed back in time to the line that causes it.
+//! The animation: a late message and a leak are each followed to their cause.
 
 use anyhow::Result;
 use ratatui::layout::{Rect, Size};
@@ -13,8 +13,17 @@ const SCREEN: Size = Size::new(104, 28);
 const REWIND: &str = "Go back in time, and the pool is as it was then.";
 
 /// The keys to press, those to show, what to say, and for how many milliseconds.
-const SCRIPT: &[(&str, &str, &str, u16)] = &[
-    ("5", "5", "The decoder has stopped: it holds every buffer of `frames`.", 3000),
+type Shot = (&'static str, &'static str, &'static str, u16);
+
+const SPIKE: &[Shot] = &[
+    ("T", "T", "Two cores and a queue. Now and then a message is late.", 3000),
+    ("L", "L", "Latency lists the worst.", 2500),
+    ("Enter", "Enter", "Its story has each step, and where the time went.", 3000),
+    ("T", "T", "On the timeline, the interrupt `battery` keeps the reader from it.", 4000),
+];
+
+const LEAK: &[Shot] = &[
+    ("5", "5", "Another bug: the decoder has stopped, and holds every buffer of `frames`.", 3000),
     ("@ 1200ms Enter", "@", REWIND, 700),
     ("@ 1000ms Enter", "@", REWIND, 450),
     ("@ 800ms Enter", "@", REWIND, 450),
@@ -29,15 +38,18 @@ const SCRIPT: &[(&str, &str, &str, u16)] = &[
 ];
 
 pub fn frames(glyphs: &mut Glyphs) -> Result<Vec<(Picture, u16)>> {
-    let mut stage = Stage::open("leak", false)?;
-    let frame = |&(keys, shown, words, milliseconds): &(&str, &str, &str, u16)| {
-        let mut screen = stage.after(keys.split(' '), SCREEN);
-        screen.resize(Rect { height: SCREEN.height + 2, ..screen.area });
-        let key = Span::styled(format!(" {shown} "), Style::new().reversed());
-        let caption = Line::from(vec![key, format!("  {words}").into()]);
-        let caption = caption.style(Style::new().light_yellow().bold());
-        screen.set_line(1, SCREEN.height + 1, &caption, SCREEN.width - 1);
-        Ok((Picture::of(&screen, glyphs)?, milliseconds))
-    };
-    SCRIPT.iter().map(frame).collect()
+    let mut frames = Vec::new();
+    for (recording, shots) in [("spike", SPIKE), ("leak", LEAK)] {
+        let mut stage = Stage::open(recording, false)?;
+        for &(keys, shown, words, milliseconds) in shots {
+            let mut screen = stage.after(keys.split(' '), SCREEN);
+            screen.resize(Rect { height: SCREEN.height + 2, ..screen.area });
+            let key = Span::styled(format!(" {shown} "), Style::new().reversed());
+            let caption = Line::from(vec![key, format!("  {words}").into()]);
+            let caption = caption.style(Style::new().light_yellow().bold());
+            screen.set_line(1, SCREEN.height + 1, &caption, SCREEN.width - 1);
+            frames.push((Picture::of(&screen, glyphs)?, milliseconds));
+        }
+    }
+    Ok(frames)
 }

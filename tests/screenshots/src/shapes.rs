@@ -28,7 +28,7 @@ pub fn of(symbol: char) -> Option<String> {
         '▐' => rect(eighths(WIDTH, 4), 0, WIDTH, HEIGHT),
         '▕' => rect(eighths(WIDTH, 7), 0, WIDTH, HEIGHT),
         '░'..='▓' => {
-            let opacity = f64::from(code - '▐' as u32) / 4.0;
+            let opacity = [0.3, 0.6, 0.8][(code - '░' as u32) as usize];
             format!("<g opacity='{opacity}'>{}</g>", rect(0, 0, WIDTH, HEIGHT))
         }
         '⠀'..='⣿' => braille(code as u8),

@@ -17,7 +17,7 @@ use ratatui::layout::{Rect, Size};
 const RULES: &str = include_str!("../../../dashboards/tests/recordings/audio.rules");
 
 pub struct Stage {
-    pub dashboard: Dashboard,
+    dashboard: Dashboard,
 }
 
 impl Stage {
@@ -46,16 +46,13 @@ impl Stage {
 
     /// The screen once each of `words` has been pressed.
     pub fn after<'a>(&mut self, words: impl IntoIterator<Item = &'a str>, size: Size) -> Buffer {
-        for word in words {
-            // What a key does may depend on what was last drawn.
-            self.screen(size);
-            self.press(word);
-        }
+        self.screen(size);
+        words.into_iter().for_each(|word| self.press(word, size));
         self.screen(size)
     }
 
     /// Presses the key that `word` names, or else types it.
-    pub fn press(&mut self, word: &str) {
+    fn press(&mut self, word: &str, size: Size) {
         let keys = match word {
             "Enter" => vec![KeyCode::Enter],
             "Esc" => vec![KeyCode::Esc],
@@ -71,12 +68,13 @@ impl Stage {
         };
         for key in keys {
             self.dashboard.press(key.into());
-            // A key may act on what the one before it has brought to the screen.
-            self.screen(Size::new(132, 40));
+            self.dashboard.work();
+            // What a key does may depend on what was last drawn.
+            self.screen(size);
         }
     }
 
-    pub fn screen(&mut self, size: Size) -> Buffer {
+    fn screen(&self, size: Size) -> Buffer {
         self.dashboard.settle(Rect::from(size))
     }
 }

@@ -5,11 +5,12 @@ use std::io::BufReader;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use ipcscope_model::{Event, Manifest, Round};
 use ipcscope_recording::Reader;
 use ipcscope_trace::{Config, Decoder, State, Trace};
 
+use crate::playback;
 use crate::stop::Stop;
 
 pub trait Reel {
@@ -37,15 +38,12 @@ pub struct FileReel {
 
 impl FileReel {
     pub fn open(path: &Path, config: &Arc<Config>, stop: &Stop) -> Result<Self> {
-        let shown = path.display();
         ensure!(
             !path.exists() || path.is_file(),
-            "{shown} is not a plain file, and must be read more than once; save it first"
+            "{} is not a plain file, and must be read more than once; save it first",
+            path.display()
         );
-        let file = File::open(path)
-            .map_err(|error| anyhow!("cannot open {shown}: {error}; check the path"))?;
-        let reader =
-            Reader::new(BufReader::new(file)).with_context(|| format!("cannot read {shown}"))?;
+        let reader = playback::reader(path)?;
         let (decoder, mut trace) = (Decoder::new(reader.manifest()), Trace::new(reader.manifest()));
         trace.configure(config.clone());
         Ok(Self { reader, decoder, trace, is_at_start: true, stop: stop.clone() })

@@ -25,9 +25,8 @@ pub struct Recording {
 
 impl Recording {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = open(path)?;
-        let (size, project) = (file.metadata()?.len(), Project::find()?);
-        let reader = Reader::new(BufReader::new(file)).with_context(|| unreadable(path))?;
+        let (project, reader) = (Project::find()?, reader(path)?);
+        let size = path.metadata()?.len();
         Ok(Self { name: file_name(path), size, reader, project })
     }
 
@@ -43,6 +42,10 @@ impl Recording {
     fn next_round(&mut self) -> Result<Option<Round>> {
         self.reader.next_round().with_context(|| format!("cannot read {}", self.name))
     }
+}
+
+pub fn reader(path: &Path) -> Result<Reader<BufReader<File>>> {
+    Reader::new(BufReader::new(open(path)?)).with_context(|| unreadable(path))
 }
 
 fn open(path: &Path) -> Result<File> {

@@ -52,7 +52,8 @@ fn keys_switch_views_and_q_quits() {
     for (key, panel) in [
         ("2", "Events of app"),
         ("j", "Events of dsp"),
-        ("\t", "latency p99"),
+        ("\t", "spent on"),
+        ("3", "latency p99"),
         ("4", "Waiting in"),
         ("5", "allocated at"),
         ("6", "No core has faulted"),

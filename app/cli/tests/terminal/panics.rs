@@ -19,7 +19,7 @@ fn fail() {
 /// Has the copy of the test called `name` call `panic` while it holds the terminal.
 fn check(name: &str, panic: impl Fn()) {
     if std::env::var_os(IS_COPY).is_some() {
-        let scene = Mutex::new(Scene::new(Manifest::default(), Mode::Replay(name.into(), 0.0)));
+        let scene = Mutex::new(Scene::new(Manifest::default(), Mode::Live(None)));
         let shown = show(&scene, Default::default(), |_| panic(), || false);
         std::process::exit(shown.is_err().into());
     }
@@ -29,7 +29,8 @@ fn check(name: &str, panic: impl Fn()) {
     command.env("RUST_BACKTRACE", "0");
     let mut terminal = Terminal::run(command);
     terminal.wait_until_taken();
-    terminal.press("e");
+    // Asks for a halt.
+    terminal.press("p");
     assert!(!terminal.wait_until_restored().success());
     // In raw mode, the second line would start where the first ended.
     terminal.wait_until("the message", |terminal| {

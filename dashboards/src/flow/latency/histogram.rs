@@ -7,13 +7,13 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::scale::{self, Scale};
+use super::scale::Scale;
 use super::titled;
 use crate::panels::channels;
 use crate::widgets::chart;
 use crate::widgets::pane::{Pane, write};
 use crate::widgets::ruler::Ruler;
-use crate::{Dashboard, theme, words};
+use crate::{Dashboard, round, theme, words};
 
 const MARKS: [(&str, f64); 3] = [("max", 100.0), ("p50", 50.0), ("p99", 99.0)];
 
@@ -49,7 +49,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     }
     let mut ruler = Ruler::new(axis);
     for ns in scale.ticks() {
-        ruler.label(pane, scale.cell(ns, width), Line::styled(scale::label(ns), theme::MUTED));
+        ruler.label(pane, scale.cell(ns, width), Line::styled(round::time(ns), theme::MUTED));
     }
     draw_marks(pane, channel, scale, marks, plot);
 }

@@ -1,22 +1,24 @@
 //! A channel's percentiles from the start of the trace to its end.
 
-use ipcscope_model::Nanos;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::course::{Charting, Course};
-use super::scale::{self, Scale};
+use super::scale::Scale;
 use super::{edition, titled};
 use crate::At;
 use crate::flow::READING;
 use crate::widgets::pane::{Pane, write};
 use crate::widgets::ruler::Ruler;
-use crate::{Dashboard, theme};
+use crate::{Dashboard, round, theme};
 
 /// Each fills a column up to its figure.
 const BANDS: [(&str, &str, Style); 3] =
     [("p50", "█", theme::LATENCY), ("p99", "▒", theme::LATENCY), ("max", "░", theme::BACKLOG)];
+
+/// The fewest columns from one time on the axis to the next.
+const LABEL_COLUMNS: u64 = 7;
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let Some((channel, _)) = titled(dashboard, pane, "Percentiles") else { return };
@@ -53,7 +55,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
             write(
                 pane.buffer,
                 row,
-                &Line::styled(scale::label(ns) + " ", theme::MUTED).right_aligned(),
+                &Line::styled(round::time(ns) + " ", theme::MUTED).right_aligned(),
             );
         }
     }
@@ -65,7 +67,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     });
 }
 
-/// The cursor, any gaps, and the times at the ends and the quarters.
+/// The cursor, any gaps, and round times.
 fn draw_axis(dashboard: &Dashboard, pane: &mut Pane, course: &Course, axis: Rect) {
     let mut ruler = Ruler::new(axis);
     if !dashboard.is_following() {
@@ -75,9 +77,11 @@ fn draw_axis(dashboard: &Dashboard, pane: &mut Pane, course: &Course, axis: Rect
             Line::styled("▲", theme::TITLE),
         );
     }
-    for quarter in [4, 0, 2, 1, 3] {
-        let ns = course.since_ns + (course.until_ns - course.since_ns) / 4 * quarter;
-        let text = if ns == 0 { "0".into() } else { Nanos(ns).to_string() };
+    let column_ns = (course.until_ns - course.since_ns).div_ceil(axis.width.into());
+    let step_ns = round::up(column_ns.saturating_mul(LABEL_COLUMNS));
+    for ns in (course.since_ns.div_ceil(step_ns)..=course.until_ns / step_ns).map(|it| it * step_ns)
+    {
+        let text = if ns == 0 { "0".into() } else { round::time(ns) };
         ruler.label(pane, course.column(ns), Line::styled(text, theme::MUTED));
     }
     let top = pane.inner().y;

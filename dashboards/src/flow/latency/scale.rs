@@ -1,5 +1,7 @@
 //! A logarithmic axis of time.
 
+use crate::round;
+
 /// From one round figure to another, and a decade at least.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scale {
@@ -10,8 +12,8 @@ pub struct Scale {
 impl Scale {
     /// Latencies below a nanosecond count as one.
     pub fn holding(least_ns: u64, most_ns: u64) -> Self {
-        let low_ns = round_figures().take_while(|&ns| ns <= least_ns).last().unwrap_or(1);
-        let high_ns = round_figures().find(|&ns| ns > most_ns && ns / 10 >= low_ns);
+        let low_ns = round::down(least_ns);
+        let high_ns = round::figures().find(|&ns| ns > most_ns && ns / 10 >= low_ns);
         Self { low_ns, high_ns: high_ns.unwrap_or(u64::MAX) }
     }
 
@@ -23,23 +25,13 @@ impl Scale {
 
     /// The figures to label it with, the more telling first.
     pub fn ticks(self) -> Vec<u64> {
-        let within = round_figures().filter(|ns| (self.low_ns..=self.high_ns).contains(ns));
+        let within = round::figures().filter(|ns| (self.low_ns..=self.high_ns).contains(ns));
         let mut ticks = Vec::from_iter(within);
         ticks.sort_by_key(|&ns| {
             (ns != self.low_ns && ns != self.high_ns, ns / 10_u64.pow(ns.ilog10()))
         });
         ticks
     }
-}
-
-/// `20 µs`, for a round figure.
-pub fn label(ns: u64) -> String {
-    let thousands = (ns.max(1).ilog10() / 3).min(3);
-    format!("{} {}", ns / 1000_u64.pow(thousands), ["ns", "µs", "ms", "s"][thousands as usize])
-}
-
-fn round_figures() -> impl Iterator<Item = u64> {
-    (0..19).flat_map(|power| [1, 2, 5].map(|figure| figure * 10_u64.pow(power)))
 }
 
 #[cfg(test)]
@@ -49,7 +41,7 @@ mod tests {
     #[test]
     fn it_holds_every_latency_and_spans_a_decade() {
         let scale = Scale::holding(23_000, 1_630_000);
-        assert_eq!([scale.low_ns, scale.high_ns].map(label), ["20 µs", "2 ms"]);
+        assert_eq!([scale.low_ns, scale.high_ns].map(round::time), ["20 µs", "2 ms"]);
         assert_eq!(
             [0, 20_000, 201_000, 1_999_999, u64::MAX].map(|ns| scale.cell(ns, 10)),
             [0, 0, 5, 9, 9]

@@ -3,13 +3,13 @@
 use ipcscope_trace::Channel;
 use ratatui::text::{Line, Span};
 
-use super::scale::{self, Scale};
+use super::scale::Scale;
 use super::{NO_LATENCY, histogram, listed};
 use crate::panels::channels;
 use crate::widgets::chart;
 use crate::widgets::pane::Pane;
 use crate::widgets::table::{Column, Role, Table};
-use crate::{Dashboard, theme, words};
+use crate::{Dashboard, round, theme, words};
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let state = &dashboard.latest.state;
@@ -26,7 +26,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         pane.legend(Line::styled(channels::PARTIAL, theme::MUTED));
     }
     let scale = Scale::holding(least_ns, rows[0].latencies.max_ns());
-    let spread = format!("{} to {}", scale::label(scale.low_ns), scale::label(scale.high_ns));
+    let spread = format!("{} to {}", round::time(scale.low_ns), round::time(scale.high_ns));
     let percentile = |title, percent| {
         Column::figure(title, 8, move |channel: &Channel| channels::latency(channel, percent))
     };

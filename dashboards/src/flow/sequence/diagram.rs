@@ -120,7 +120,9 @@ fn annotate(dashboard: &Dashboard, pane: &mut Pane, passage: &Passage, progress:
         Some(share) => {
             pane.status(Line::styled(format!("reading, {}", words::percent(share)), theme::WARNING))
         }
-        None if dashboard.is_following() => pane.status(Line::styled("following", theme::GOOD)),
+        None if dashboard.is_following() && dashboard.latest.is_live() => {
+            pane.status(Line::styled("following", theme::GOOD))
+        }
         None => pane,
     };
     if let Some((filter, only_matches)) = &passage.reading.search {

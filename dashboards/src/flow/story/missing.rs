@@ -4,7 +4,7 @@ use ipcscope_model::{Kind, Nanos};
 use ipcscope_trace::Subject;
 use ratatui::style::Style;
 
-use super::tale::{Ending, Tale};
+use super::tale::{Before, Ending, Tale};
 use crate::flow::fate::Fate;
 use crate::moment::Moment;
 use crate::panels::event;
@@ -15,11 +15,17 @@ pub fn beginning(tale: &Tale) -> Option<String> {
     let Some((_, first)) = tale.steps.first() else {
         return Some("None of its events is in the part of the trace that is kept.".into());
     };
-    Some(match (first.kind, tale.heir_of) {
+    Some(match (first.kind, tale.before) {
         (Kind::Alloc | Kind::Copy(..), _) => return None,
         (Kind::Put, _) if first.descriptor.is_none() => return None,
-        (Kind::Put, Some(earlier)) => {
+        (Kind::Put, Some(Before::Received(earlier))) => {
             format!("No alloc: its buffer was passed on from #{earlier}.")
+        }
+        (Kind::Put, Some(Before::Freed(time_ns))) => {
+            format!(
+                "No alloc was seen since its buffer was freed, at {} s.",
+                words::instant(time_ns)
+            )
         }
         (Kind::Put, None) => {
             "No alloc was seen: it was before the trace, in a gap or muted.".into()

@@ -22,7 +22,7 @@ use crate::keymap::{Binding, key};
 use crate::layout::is_roomy;
 use crate::panels::{contents, events, why};
 use crate::tile::{Tile, beside, panel, stack};
-use crate::travel::Position;
+use crate::travel::{Goal, Position};
 use crate::view::Page;
 use crate::widgets::pane::Pane;
 use crate::{Action, Dashboard, Effect, View};
@@ -56,6 +56,13 @@ impl Dashboard {
     /// Takes the selected message along, from the view that is about to give way to the story.
     pub(crate) fn begin_story(&mut self) {
         let (trail, cursor) = (Vec::from_iter(self.story_message()), Some(self.cursor()));
+        // For evidence that names no message, the story is of the latest at its event.
+        if let (View::Findings, Some((_, clue))) = (self.view, self.clue())
+            && trail.is_empty()
+            && clue.time_ns >= 0
+        {
+            self.go_to_named(Goal::Clue(clue));
+        }
         let origin = Some(self.view).filter(|&view| view != View::Story).or(self.flow.story.origin);
         self.flow.story = Place { trail, cursor, origin, row: 0 };
     }
@@ -74,7 +81,8 @@ impl Dashboard {
             View::Sequence => return self.message_in_sequence(),
             View::Latency => self.message_in_latency(),
             View::Descriptors => return self.slot()?.known.message,
-            View::Findings => self.clue().and_then(|(_, clue)| clue.message),
+            View::Timeline => self.timeline.message.get(),
+            View::Findings => return self.clue()?.1.message,
             View::Queues => return self.event()?.message,
             _ => self.event().and_then(|event| event.message),
         };
@@ -215,6 +223,21 @@ fn update(dashboard: &mut Dashboard, action: Action) -> bool {
                 }
             }
         },
+        (Action::Show(view @ (View::Timeline | View::Sequence)), Some(tale)) => {
+            let (Some((first, _)), Some((last, _))) = (tale.steps.first(), tale.steps.last())
+            else {
+                return false;
+            };
+            let selected = tale.steps.get(place.row).map_or(*first, |(at, _)| *at);
+            let mut puts = tale.steps.iter().filter(|(_, event)| event.kind == Kind::Put);
+            if view == View::Sequence {
+                dashboard.go_to_position(puts.next().map_or(selected, |(at, _)| *at));
+                return false;
+            }
+            dashboard.go_to_position(selected);
+            let until = if tale.is_open() { tale.read_to } else { *last };
+            dashboard.show_on_timeline(first.time_ns..=until.time_ns);
+        }
         (Action::Move(_) | Action::Detail, None) => {}
         _ => return false,
     }

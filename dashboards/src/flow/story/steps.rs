@@ -37,6 +37,11 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         let (from, took) = (tale.steps[0].1.kind.name(), Nanos(last.time_ns - first.time_ns));
         pane.status(format!("{took} from {from} to {}", end.kind.name()));
     }
+    if dashboard.view == View::Story {
+        let [timeline, sequence] = ["show-timeline", "show-sequence"].map(|it| dashboard.key(it));
+        let hint = format!("{timeline} shows it on the timeline, and {sequence} in the sequence");
+        pane.legend(Line::styled(hint, theme::MUTED));
+    }
     let earlier = [None].into_iter().chain(tale.steps.iter().map(|(at, _)| Some(at.time_ns)));
     let rows = tale.steps.iter().zip(earlier).map(|(&(at, ref event), earlier_ns)| Row {
         at,

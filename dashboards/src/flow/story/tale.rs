@@ -20,8 +20,8 @@ type Buffer = (PoolId, u16);
 pub struct Tale {
     pub message: MessageId,
     pub steps: Vec<(Position, Event)>,
-    /// The message that had its buffer before it, if that was passed on with no free.
-    pub heir_of: Option<MessageId>,
+    /// What last happened to its buffer, if it begins with a put and that is known.
+    pub before: Option<Before>,
     pub ending: Ending,
     pub explanation: Option<Explanation>,
     pub hops: Vec<(Relation, Hop)>,
@@ -29,6 +29,14 @@ pub struct Tale {
     pub meanwhile: Vec<Event>,
     /// The last event that was read.
     pub read_to: Position,
+}
+
+#[derive(Clone, Copy)]
+pub enum Before {
+    /// It was got as this message, and not freed.
+    Received(MessageId),
+    /// It was freed at this time.
+    Freed(u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,8 +59,8 @@ pub enum Ending {
 pub struct Teller {
     tale: Tale,
     lineage: Lineage,
-    /// The buffers that have been got and not freed, until the message begins.
-    received: HashMap<Buffer, MessageId>,
+    /// What last happened to each buffer, until the message begins.
+    buffers: HashMap<Buffer, Before>,
     journey: Option<(Journey, u64)>,
     has_gap_since_put: bool,
     /// The number of the event that settled its ending.
@@ -79,15 +87,15 @@ impl Teller {
         let tale = Tale {
             message,
             steps: Vec::new(),
-            heir_of: None,
+            before: None,
             ending: Ending::Whole,
             explanation: None,
             hops: Vec::new(),
             meanwhile: Vec::new(),
             read_to: Position { event: 0, time_ns: 0 },
         };
-        let (lineage, received) = (Lineage::of(message), HashMap::new());
-        Self { tale, lineage, received, journey: None, has_gap_since_put: false, ended: None }
+        let (lineage, buffers) = (Lineage::of(message), HashMap::new());
+        Self { tale, lineage, buffers, journey: None, has_gap_since_put: false, ended: None }
     }
 
     /// How many events have come since its latest step, once it has begun.
@@ -131,17 +139,23 @@ impl Teller {
     }
 
     fn await_start(&mut self, event: &Event) {
-        match (event.kind, buffer(event).zip(event.message)) {
-            (Kind::Get, Some((buffer, message))) => _ = self.received.insert(buffer, message),
-            (Kind::Free | Kind::Put, Some((buffer, _))) => _ = self.received.remove(&buffer),
-            (Kind::Gap(_), _) => self.received.clear(),
-            _ => {}
+        let before = match event.kind {
+            Kind::Get => event.message.map(Before::Received),
+            Kind::Free => Some(Before::Freed(event.time_ns)),
+            Kind::Alloc | Kind::Copy(..) | Kind::Put => None,
+            Kind::Gap(_) => return self.buffers.clear(),
+            _ => return,
+        };
+        match (buffer(event), before) {
+            (Some(buffer), Some(before)) => _ = self.buffers.insert(buffer, before),
+            (Some(buffer), None) => _ = self.buffers.remove(&buffer),
+            (None, _) => {}
         }
     }
 
     fn step(&mut self, state: &State, at: Position, event: &Event) -> Option<Ending> {
         if self.tale.steps.is_empty() && event.kind == Kind::Put {
-            self.tale.heir_of = buffer(event).and_then(|buffer| self.received.remove(&buffer));
+            self.tale.before = buffer(event).and_then(|buffer| self.buffers.remove(&buffer));
         }
         self.tale.steps.truncate(MOST_STEPS - 1);
         self.tale.steps.push((at, event.clone()));

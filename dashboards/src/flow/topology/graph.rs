@@ -115,6 +115,9 @@ fn draw_core(state: &State, pane: &mut Pane, index: usize, area: Rect) {
     let load = core.load(state.now_ns).map(|load| format!("load {}", words::percent(load)));
     let mut load = load.map(|load| Span::styled(load, theme::MUTED));
     let inner = area.inner(Margin::new(if area.width >= 18 { 2 } else { 1 }, 0));
+    if matches!(core.activity(), Activity::Waiting(..)) && activity.width() > inner.width.into() {
+        activity.content = "◌ waiting".into();
+    }
     if inner.width < 5 {
         // Only its id has room, and the first sign of each line.
         mark.iter_mut().chain([&mut activity]).for_each(|span| {

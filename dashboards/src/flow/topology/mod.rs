@@ -59,7 +59,9 @@ fn tiles(dashboard: &Dashboard, area: Rect) -> Tile {
     let charts = stack([panel(Fill(1), detail::rate), panel(Fill(1), detail::depth)]);
     let facts = stack([panel(Length(10), detail::channels), panel(Fill(1), detail::findings)]);
     let below = beside([(Fill(3), facts), (Fill(2), charts)]);
-    let height = (3 * state.channels.len() + 7).min(usize::from(area.height) * 7 / 10);
+    // The channel's facts and a finding fit below.
+    let most = (area.height * 7 / 10).min(area.height - 15);
+    let height = (3 * state.channels.len() + 7).min(most.into());
     stack([panel(Length(height as u16), draw), (Fill(1), below)])
 }
 
