@@ -24,7 +24,12 @@ impl Dashboard {
     }
 
     pub(crate) fn copy_payload(&mut self) -> Option<Effect> {
-        let text = self.event().and_then(|event| payload_text(&self.latest.state, &event));
+        let text = match &self.browser {
+            Some(browser) => browser.message(self.view).map(|(queue, message)| {
+                queue.value(message).map_or_else(|| hex(&message.payload), |it| it.line(WHOLE))
+            }),
+            None => self.event().and_then(|event| payload_text(&self.latest.state, &event)),
+        };
         self.send(text.map(|text| ("payload", text)), "No captured payload is selected.")
     }
 
@@ -48,6 +53,7 @@ impl Dashboard {
     fn selected_text(&self) -> Option<(&'static str, String)> {
         let state = self.state();
         Some(match self.view {
+            _ if self.browser.is_some() => ("row", labelled(self.table()?.cells)),
             View::Findings => ("finding", plain(finding::whole(self, self.finding()?, UNWRAPPED))),
             View::Rules => ("rule", plain(rule::whole(self.standing()?, UNWRAPPED))),
             View::Traps => {
@@ -111,9 +117,13 @@ fn event_text(state: &State, number: u64, core: Option<String>, event: &Event) -
 
 /// Its value, or else its bytes as an injection takes them.
 fn payload_text(state: &State, event: &Event) -> Option<String> {
-    let hex = || Some(format!("hex:{}", words::hex(event.payload.as_ref()?).replace(' ', "")));
+    let bytes = || event.payload.as_deref().map(hex);
     let value = state.payload_value(event).map(|value| value.line(WHOLE));
-    value.or_else(|| payload::text(event).map(String::from)).or_else(hex)
+    value.or_else(|| payload::text(event).map(String::from)).or_else(bytes)
+}
+
+fn hex(bytes: &[u8]) -> String {
+    format!("hex:{}", words::hex(bytes).replace(' ', ""))
 }
 
 fn labelled(facts: impl IntoIterator<Item = (String, String)>) -> String {

@@ -16,6 +16,7 @@ use crate::mouse::Mouse;
 use crate::picker::Picker;
 use crate::prompt::{History, Prompt};
 use crate::selection::Selection;
+use crate::snapshot::Browser;
 use crate::tables::Tables;
 use crate::timeline::Timeline;
 use crate::travel::{Bookmark, Position, Travel};
@@ -27,6 +28,8 @@ pub struct Dashboard {
     /// The present of a live trace, or as far as a recording is indexed. It has every name and
     /// finding, and orders act on it.
     pub(crate) latest: Rc<Moment>,
+    /// The snapshot that is shown in its place.
+    pub(crate) browser: Option<Browser>,
     pub(crate) travel: Travel,
     /// The second cursor.
     pub(crate) anchor: Option<Position>,
@@ -69,6 +72,7 @@ impl Dashboard {
         let first = preferences.first_layout.or((!is_paused).then_some(OVERVIEW));
         let mut dashboard = Self {
             latest: Rc::new(Moment::of(scene)),
+            browser: scene.inspection.clone().map(Browser::new),
             travel: Travel::default(),
             anchor: None,
             bookmarks: Vec::new(),
@@ -92,7 +96,10 @@ impl Dashboard {
             scene_notice: scene.notice.clone(),
         };
         dashboard.open_at(scene.opening);
-        first.into_iter().for_each(|first| dashboard.open_layout(first));
+        match dashboard.browser {
+            Some(_) => dashboard.go_home(),
+            None => first.into_iter().for_each(|first| dashboard.open_layout(first)),
+        }
         dashboard
     }
 

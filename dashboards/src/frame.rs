@@ -85,6 +85,9 @@ impl Dashboard {
 
     /// Goes from a view to the last dashboard, and from there to the first.
     pub(crate) fn go_home(&mut self) {
+        if self.browser.is_some() {
+            return self.show(View::Queues);
+        }
         let first = self.preferences.first_layout.unwrap_or(OVERVIEW);
         self.open_layout(if self.frame.is_in_layout { first } else { self.frame.layout });
     }
@@ -99,6 +102,9 @@ impl Dashboard {
 
     fn all_tiles(&self, body: Rect) -> Tile {
         match self.layout() {
+            _ if let Some(browser) = &self.browser => {
+                browser.tiles(self.view, self.is_expanded, body)
+            }
             Some(layout) => layout.tiles(self, self.sizes().0, body, self.frame.placed),
             None => (self.view.page().tiles)(self, body),
         }

@@ -41,6 +41,7 @@ mod selection;
 mod show;
 mod sift;
 mod slot;
+mod snapshot;
 mod tables;
 mod terminal;
 mod theme;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use ipcscope_history::{History, Options, Passenger, Scribe, Spill};
+use ipcscope_inspect::Inspection;
 use ipcscope_model::control::{Order, Sight};
 use ipcscope_model::setting::Setting;
 use ipcscope_model::{Event, Manifest, Message, Round};
@@ -34,6 +35,8 @@ pub struct Scene {
     pub history: Option<History>,
     /// Where the cursor starts.
     pub opening: Opening,
+    /// What is shown in place of the trace, which is then empty.
+    pub(crate) inspection: Option<Arc<Inspection>>,
     pub(crate) tracker: Tracker,
     /// As it was before the first round.
     pub(crate) first_judge: Option<Arc<Judge>>,
@@ -108,8 +111,15 @@ impl Scene {
             is_truncated: false,
             history: None,
             opening: Opening::Newest,
+            inspection: None,
             first_judge: None,
         }
+    }
+
+    /// One that shows a snapshot, and has no events.
+    pub fn of_snapshot(inspection: Inspection) -> Self {
+        let mode = Mode::Replay(inspection.origin.clone(), 1.0);
+        Self { inspection: Some(inspection.into()), ..Self::new(Manifest::default(), mode) }
     }
 
     /// The trace so far.

@@ -42,7 +42,7 @@ fn hints(dashboard: &Dashboard, width: u16) -> Links {
 
 /// A click on a key presses it, and a click on the words presses the last.
 fn hint(dashboard: &Dashboard, binding: &Binding) -> Option<Links> {
-    let meaning = (binding.meaning)(dashboard)?;
+    let meaning = dashboard.offers(binding).then(|| (binding.meaning)(dashboard))??;
     let firsts = binding.keys.iter().filter_map(|key| dashboard.preferences.keymap.first(key));
     let strokes: Vec<_> = firsts.collect();
     let press = |stroke: Stroke| move |dashboard: &mut Dashboard| dashboard.press(stroke.into());

@@ -10,12 +10,16 @@ use super::links::Links;
 use super::tabs;
 use crate::moment::Moment;
 use crate::panels::findings;
+use crate::snapshot::Browser;
 use crate::{Dashboard, Mode, is_violated, theme, words};
 
 /// From this width on, the target and the figures share a line.
 const ONE_LINE_WIDTH: u16 = 150;
 
 pub fn lines(dashboard: &Dashboard, width: u16) -> Vec<Links> {
+    if let Some([target, findings]) = dashboard.browser.as_ref().map(Browser::title) {
+        return vec![spread(target, findings, width).into(), tabs::bar(dashboard, width)];
+    }
     let present = dashboard.present();
     let (target, figures) = (target(present), figures(present, width));
     let mut lines = match width >= ONE_LINE_WIDTH {

@@ -58,7 +58,8 @@ fn sections(dashboard: &Dashboard) -> Vec<Vec<Line<'static>>> {
         entry((if keys.is_empty() { "(unbound)" } else { &keys }, binding.help))
     };
     let is_here = |binding: &&Binding| binding.views.contains(&view);
-    let common = keymap::sections().flat_map(|section| section.bindings).filter(is_here);
+    let common = keymap::sections().flat_map(|section| section.bindings);
+    let common = common.filter(|it| is_here(it) && dashboard.offers(it));
     let here = view.page().keys.iter().chain(common).map(binding).collect();
     let place =
         dashboard.placed().map_or(view.title().into(), |it| format!("the {} panel", it.named.name));
@@ -67,11 +68,11 @@ fn sections(dashboard: &Dashboard) -> Vec<Vec<Line<'static>>> {
     let mut common: Vec<_> = keymap::sections().collect();
     common.sort_by_key(|section| !section.bindings.iter().any(Binding::is_basic));
     sections.extend(common.iter().map(|section| {
-        let others = section.bindings.iter().filter(|it| !is_here(it));
+        let others = section.bindings.iter().filter(|it| !is_here(it) && dashboard.offers(it));
         (section.title.into(), others.map(binding).collect())
     }));
     sections.push(("Mouse".into(), MOUSE.map(entry).into()));
-    sections.push(("Marks".into(), MARKS.map(entry).into()));
+    sections.extend(dashboard.browser.is_none().then(|| ("Marks".into(), MARKS.map(entry).into())));
     let titled = |(title, lines): (String, Vec<_>)| {
         (!lines.is_empty())
             .then(|| [vec![Line::styled(title, theme::STRONG.underlined())], lines].concat())

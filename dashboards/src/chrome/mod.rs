@@ -23,14 +23,17 @@ impl Widget for &Dashboard {
         self.mouse.clear();
         let (above, below) = (header::lines(self, area.width), footer::lines(self, area.width));
         let height = |lines: &[Links]| Constraint::Length(lines.len() as u16);
-        let rows = [height(&above), Constraint::Fill(1), Constraint::Length(1), height(&below)];
+        let time = Constraint::Length(self.browser.is_none().into());
+        let rows = [height(&above), Constraint::Fill(1), time, height(&below)];
         let [header, body, transport, footer] = area.layout(&Layout::vertical(rows));
         self.frame.drawn.set(Some((area.as_size(), body)));
         let screen = &mut Pane::of(self, area, buffer);
         for (row, line) in header.rows().zip(above).chain(footer.rows().zip(below)) {
             line.draw(screen, row);
         }
-        transport::draw(self, &mut screen.part(transport));
+        if self.browser.is_none() {
+            transport::draw(self, &mut screen.part(transport));
+        }
         self.tiles(body).draw(self, body, screen.buffer);
         if self.frame.is_zoomed {
             say_which_panel(self, &mut screen.part(body));

@@ -7,7 +7,7 @@ use super::header::{findings_style, violations};
 use super::links::Links;
 use crate::layout_file::OVERVIEW;
 use crate::picker::Place;
-use crate::{Action, Dashboard, View, theme};
+use crate::{Action, Dashboard, View, snapshot, theme};
 
 /// A group of tabs, in full and as one word.
 struct Fold {
@@ -17,6 +17,9 @@ struct Fold {
 }
 
 pub fn bar(dashboard: &Dashboard, width: u16) -> Links {
+    if dashboard.browser.is_some() {
+        return of_views(dashboard, &snapshot::VIEWS).open;
+    }
     let groups = View::ALL.chunk_by(|a, b| a.group() == b.group());
     let mut folds: Vec<_> = groups.map(|views| of_views(dashboard, views)).collect();
     folds.push(of_layouts(dashboard));
@@ -103,6 +106,7 @@ fn alarm(dashboard: &Dashboard, view: View) -> Option<Style> {
     match view {
         View::Traps if !moment.state.traps.is_empty() => Some(theme::ERROR),
         View::Rules if violations(moment) != 0 => Some(theme::ERROR),
+        View::Findings if let Some(browser) = &dashboard.browser => browser.alarm(),
         View::Findings => findings_style(&moment.state),
         View::Debug if !moment.sight.halted.is_empty() => Some(theme::WARNING),
         _ => None,

@@ -42,7 +42,7 @@ pub(crate) struct Binding {
 
 /// An action, with the name that rebinds it and its default keys.
 pub(crate) struct Key {
-    name: &'static str,
+    pub name: &'static str,
     strokes: &'static str,
     pub action: Action,
 }
@@ -110,8 +110,10 @@ fn all_keys() -> impl Iterator<Item = (Option<View>, &'static Key)> {
     all_sections().flat_map(|(view, section)| keys_of(section.bindings).map(move |key| (view, key)))
 }
 
-fn keys_of(bindings: &'static [Binding]) -> impl Iterator<Item = &'static Key> {
-    bindings.iter().flat_map(|binding| binding.keys)
+fn keys_of(
+    bindings: impl IntoIterator<Item = &'static Binding>,
+) -> impl Iterator<Item = &'static Key> {
+    bindings.into_iter().flat_map(|binding| binding.keys)
 }
 
 /// Which keys do what: the defaults, but for those that the user has rebound.
@@ -138,7 +140,11 @@ impl Keymap {
         ranked.iter().map(|(_, stroke)| stroke.to_string()).collect()
     }
 
-    fn find(&self, bindings: &'static [Binding], stroke: Stroke) -> Option<Action> {
+    fn find(
+        &self,
+        bindings: impl IntoIterator<Item = &'static Binding>,
+        stroke: Stroke,
+    ) -> Option<Action> {
         keys_of(bindings).find(|key| self.strokes(key).contains(&stroke)).map(|key| key.action)
     }
 
@@ -165,7 +171,8 @@ impl Dashboard {
     /// What `event` means here. A view's own keys come first, but cannot trap the focus in it.
     pub(crate) fn action(&self, event: KeyEvent) -> Option<Action> {
         let (keymap, stroke) = (&self.preferences.keymap, Stroke::from(event));
-        match sections().find_map(|section| keymap.find(section.bindings, stroke)) {
+        let common = sections().flat_map(|section| section.bindings).filter(|it| self.offers(it));
+        match keymap.find(common, stroke) {
             common @ Some(Action::NextPanel | Action::PreviousPanel) if self.is_framed() => common,
             common => keymap.find(self.view.page().keys, stroke).or(common),
         }

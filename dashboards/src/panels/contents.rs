@@ -72,7 +72,7 @@ fn absence(latest: &Moment, event: &Event) -> String {
     }
 }
 
-fn tree(value: Value, width: u16) -> Vec<Line<'static>> {
+pub fn tree(value: Value, width: u16) -> Vec<Line<'static>> {
     // The rest is for the labels.
     let rows = value.rows(usize::from(width).saturating_sub(14).max(8), MAX_ROWS);
     // The title already names a struct.
@@ -93,7 +93,7 @@ fn tree(value: Value, width: u16) -> Vec<Line<'static>> {
     rows.into_iter().skip(untitled).map(line).collect()
 }
 
-fn dump(bytes: &[u8], width: u16) -> impl Iterator<Item = Line<'static>> {
+pub fn dump(bytes: &[u8], width: u16) -> impl Iterator<Item = Line<'static>> {
     let count = if width >= WIDE { 16 } else { 8 };
     bytes.chunks(count).enumerate().map(move |(line, bytes)| {
         Line::from(vec![

@@ -72,7 +72,7 @@ fn lines(dashboard: &Dashboard, finding: &Finding, width: u16) -> (Vec<Line<'sta
 }
 
 /// Its words wrap beside its lines, which go on down.
-fn figure_row(row: &str, width: u16) -> Vec<Line<'static>> {
+pub fn figure_row(row: &str, width: u16) -> Vec<Line<'static>> {
     let (art, text) = row.split_at(row.find(|it: char| it.is_ascii_graphic()).unwrap_or(row.len()));
     let mut lines = wrap::hanging(format!("  {art}"), text, theme::PLAIN, width);
     let below = art.chars().map(|it| if "│┌├".contains(it) { '│' } else { ' ' });

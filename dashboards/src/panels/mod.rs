@@ -61,7 +61,7 @@ pub fn time_column<'a, T>(time_ns: impl Fn(&T) -> u64 + 'a) -> Column<'a, T> {
 }
 
 /// As wide as the longest name among `rows`.
-fn name_column<'a, T>(
+pub fn name_column<'a, T>(
     title: &'a str,
     rows: &[T],
     name: impl Fn(&T) -> String + 'a,

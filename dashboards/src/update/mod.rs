@@ -47,6 +47,7 @@ impl Dashboard {
             (_, Action::Back) if self.frame.is_zoomed => self.toggle_zoom(),
             (_, Action::NextPanel) if self.is_framed() => self.choose_along(1),
             (_, Action::PreviousPanel) if self.is_framed() => self.choose_along(-1),
+            _ if self.browse(action) => {}
             _ if (self.view.page().update)(self, action) => {}
             (_, Action::Run(run)) => return run(self),
             (_, Action::Back) => self.go_back(),

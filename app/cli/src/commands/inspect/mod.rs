@@ -9,8 +9,10 @@ mod text;
 use std::fs::File;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use ipcscope_dashboards::Scene;
 use ipcscope_inspect::{Inspection, Located, Ring, Snapshot, Sureness};
 use ipcscope_link::ProbeOptions;
 
@@ -18,6 +20,8 @@ use self::board::Board;
 use self::images::Image;
 use crate::output::{Destination, emit, tell};
 use crate::project::{Project, Purpose, interface};
+use crate::screen;
+use crate::stop::Stop;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -75,13 +79,22 @@ pub fn run(mut args: Args) -> Result<()> {
     let inputs = Vec::from_iter(dumps.chain(&args.file).chain(&args.elf).cloned());
     let destination = args.save.as_ref().map(|path| Destination::check(path, args.force, &inputs));
     let destination = destination.transpose()?;
+    let has_screen = screen::is_available() && !args.json && !args.headless;
+    let preferences = Some(project.preferences(&args.interface)?).filter(|_| has_screen);
     let snapshot = take(&args, is_live)?;
     destination.iter().try_for_each(|destination| save(&snapshot, destination))?;
     let inspection = Inspection::of(&snapshot);
     if args.json {
         return emit(json::of(&inspection)?);
     }
-    emit(text::Text(&inspection).to_string())
+    let text = text::Text(&inspection).to_string();
+    if let Some(preferences) = preferences {
+        let (scene, stop) = (Mutex::new(Scene::of_snapshot(inspection)), Stop::on_signal()?);
+        let shown = ipcscope_dashboards::show(&scene, preferences, drop, || stop.is_set());
+        shown.context("the terminal failed")?;
+    }
+    // It outlasts the screen, as a trace's report does.
+    emit(text)
 }
 
 fn check(args: &Args, is_live: bool) -> Result<()> {

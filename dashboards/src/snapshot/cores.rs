@@ -1,0 +1,34 @@
+//! A snapshot's cores, and the selected one's registers.
+
+use ipcscope_inspect::Core;
+
+use super::list;
+use crate::panels::{self, name_column};
+use crate::widgets::pane::Pane;
+use crate::widgets::table::Column;
+use crate::{Dashboard, View};
+
+pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
+    let Some(browser) = &dashboard.browser else { return };
+    let cores = &browser.inspection.cores;
+    pane.title("Cores");
+    if cores.is_empty() {
+        return pane.explain("A dump of memory says nothing of the cores.");
+    }
+    let columns = [
+        name_column("core", cores, |core: &Core| core.name.clone()),
+        Column::text("state", 10, Core::state_name).filling(),
+    ];
+    list(dashboard, pane, columns, cores);
+}
+
+pub fn registers(dashboard: &Dashboard, pane: &mut Pane) {
+    let Some(browser) = &dashboard.browser else { return };
+    let Some(core) = browser.inspection.cores.get(browser.row(View::Cores)) else { return };
+    pane.title(format!("Registers of {}", core.name));
+    if core.registers.is_empty() {
+        return pane.explain("Only a halted core shows its registers, and inspect halts none.");
+    }
+    let lines = panels::registers::grid(&core.registers, pane.inner().width);
+    dashboard.selection.detail.draw(pane, lines, 0, "J K");
+}
