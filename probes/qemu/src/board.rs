@@ -6,9 +6,8 @@ use std::sync::mpsc::Receiver;
 use ipcscope_model::LinkSpeed;
 use probe_rs::probe::DebugProbeSelector;
 
+use crate::cable::Cable;
 use crate::chip::{Chip, SharedChip};
-use crate::debug::DebugUnit;
-use crate::probe::Cable;
 use crate::process::{Folder, RAM_FILE};
 use crate::ram::SharedRam;
 use crate::remote::{self, Greeting};
@@ -55,11 +54,10 @@ impl Board {
             // Both processes have mapped it, so it no longer needs a name.
             fs::remove_file(ram_file).map_err(Error::Host)?;
         }
-        let debug = DebugUnit::new(machine.cores.len());
         Ok(Self {
             machine,
             link: options.link,
-            chip: SharedChip::new(Chip { ram, debug, stub }),
+            chip: SharedChip::new(Chip::new(machine, ram, stub)),
             server: None,
             folder,
         })
@@ -85,7 +83,7 @@ impl Board {
     /// What debuggers do to the board from now on. An event is sent before the transfer that
     /// caused it completes.
     pub fn events(&self) -> Receiver<DebugEvent> {
-        self.chip.lock().debug.log.subscribe()
+        self.chip.lock().cores.log.subscribe()
     }
 
     /// Fails once QEMU has stopped. While no probe is at work, call it now and then: it also lets
@@ -93,7 +91,7 @@ impl Board {
     pub fn check(&self) -> Result<(), Error> {
         let mut chip = self.chip.lock();
         _ = chip.run_on();
-        match chip.stub.ending() {
+        match chip.cores.stub.ending() {
             Some(ending) => Err(Error::Stopped(ending.to_owned())),
             None => Ok(()),
         }
@@ -103,6 +101,6 @@ impl Board {
 impl Drop for Board {
     fn drop(&mut self) {
         // Probes may still hold the chip.
-        self.chip.lock().stub.kill("the board was shut down");
+        self.chip.lock().cores.stub.kill("the board was shut down");
     }
 }

@@ -1,109 +1,126 @@
 //! The chip as its debug port sees it: shared RAM, debug registers, and the stub for the rest.
 
-use std::ops::Range;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::debug::{DWT_PCSR, DebugUnit};
+use crate::Machine;
+use crate::architecture::DebugHardware;
+use crate::cores::Cores;
 use crate::ram::SharedRam;
 use crate::stub::Stub;
-use crate::transfer::{ALL_LANES, Fault, MAX_WORDS, Reply, Transfer};
-
-/// Where a Cortex-M keeps its breakpoint unit, and its system and debug registers.
-const SYSTEM_CONTROL: Range<u32> = 0xE000_2000..0xE000_F000;
+use crate::transfer::{ALL_LANES, Fault, Reply, Transfer};
 
 #[derive(Debug)]
 pub(crate) struct Chip {
+    machine: &'static Machine,
     /// Without it, memory answers only while its core is halted.
-    pub ram: Option<SharedRam>,
-    pub debug: DebugUnit,
-    pub stub: Stub,
+    ram: Option<SharedRam>,
+    debug: Box<dyn DebugHardware>,
+    pub cores: Cores,
 }
 
 impl Chip {
+    pub fn new(machine: &'static Machine, ram: Option<SharedRam>, stub: Stub) -> Self {
+        let debug = (machine.architecture.hardware)(machine.cores.len());
+        Self { machine, ram, debug, cores: Cores::new(machine, stub) }
+    }
+
     pub fn perform(&mut self, transfer: Transfer) -> Reply {
         // The shared RAM stays readable after QEMU, and would pass for a quiet target.
-        if let Some(ending) = self.stub.ending() {
+        if let Some(ending) = self.cores.stub.ending() {
             return Err(Fault::Stopped(ending.to_owned()));
         }
-        self.debug.notice_hit(&mut self.stub)?;
-        let nothing = |()| Vec::new();
-        let reply = match transfer {
-            Transfer::Read { core, address, count } => self.read(core, address, count),
-            Transfer::Write { core, address, words, lanes } => {
-                self.write(core, address, &words, lanes).map(nothing)
-            }
-            Transfer::Reset => self.debug.reset(&mut self.stub, None).map(nothing),
-        };
+        self.notice_hit()?;
+        let reply = self.answer(transfer);
         self.run_on()?;
         reply
     }
 
     /// Lets the cores run that should. All of them wait for this after one reaches a breakpoint.
     pub fn run_on(&mut self) -> Result<(), Fault> {
-        self.debug.notice_hit(&mut self.stub)?;
-        self.stub.break_at(self.debug.breakpoints())?;
-        self.stub.run(self.debug.running())
+        self.notice_hit()?;
+        let running = self.cores.running();
+        if !running.is_empty() {
+            let wanted = running.iter().flat_map(|&core| self.debug.breakpoints(&self.cores, core));
+            let wanted = wanted.collect();
+            self.cores.stub.break_at(wanted)?;
+        }
+        self.cores.stub.run(running)
+    }
+
+    /// Halts a core that has reached a breakpoint of its own, and takes it past another core's.
+    fn notice_hit(&mut self) -> Result<(), Fault> {
+        let Some(core) = self.cores.stub.take_hit() else { return Ok(()) };
+        let pc = self.cores.stub.pc(core)?;
+        if self.debug.breakpoints(&self.cores, core).contains(&pc) {
+            self.debug.on_breakpoint(&mut self.cores, core, pc);
+        } else if !self.cores.is_halted(core) {
+            self.cores.stub.step(core)?;
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self, transfer: Transfer) -> Reply {
+        if !transfer.is_valid(self.machine.cores.len()) {
+            return Err(Fault::Bus);
+        }
+        if let Some(reply) = self.debug.perform(&mut self.cores, &transfer) {
+            return reply;
+        }
+        let nothing = |()| Vec::new();
+        match transfer {
+            Transfer::Read { core, .. } | Transfer::Write { core, .. }
+                if self.ram.is_none() && !self.cores.is_halted(core) =>
+            {
+                Err(Fault::Bus)
+            }
+            Transfer::Read { core, address, count } => self.read(core, address, count),
+            Transfer::Write { core, address, words, lanes } => {
+                self.write(core, address, &words, lanes).map(nothing)
+            }
+            Transfer::Reset { halting } => self.debug.reset(&mut self.cores, &halting).map(nothing),
+            Transfer::Hart { .. } => Err(Fault::Bus),
+        }
     }
 
     fn read(&mut self, core: usize, address: u32, count: usize) -> Reply {
-        self.check(core, address, count)?;
-        if let Some(cells) = self.ram.as_ref().and_then(|ram| ram.words(address, count)) {
-            let words = cells.iter().map(|cell| u32::from_le(cell.load(Acquire)));
-            Ok(words.collect())
-        } else if (address, count) == (DWT_PCSR, 1) {
-            Ok(vec![self.debug.sample_pc(&mut self.stub, core)?])
-        } else if SYSTEM_CONTROL.contains(&address) {
-            let read = |address| match self.debug.read(core, address) {
-                Some(value) => Ok(value),
-                None => Ok(self.stub.read(core, address, 1)?[0]),
-            };
-            (address..).step_by(4).take(count).map(read).collect()
-        } else {
-            self.stub.read(core, address, count)
+        match self.ram.as_ref().and_then(|ram| ram.words(address, count)) {
+            Some(cells) => Ok(cells.iter().map(load).collect()),
+            None => self.cores.stub.read(core, address, count),
         }
     }
 
     fn write(&mut self, core: usize, address: u32, words: &[u32], lanes: u32) -> Result<(), Fault> {
-        self.check(core, address, words.len())?;
         let merge = |old: u32, new: u32| (old & !lanes) | (new & lanes);
-        if let Some(cells) = self.ram.as_ref().and_then(|ram| ram.words(address, words.len())) {
+        let Cores { stub, break_instructions, .. } = &mut self.cores;
+        if let Some(ram) = &self.ram
+            && let Some(cells) = ram.words(address, words.len())
+        {
             for (cell, &new) in cells.iter().zip(words) {
                 cell.update(AcqRel, Acquire, |old| merge(u32::from_le(old), new).to_le());
             }
-            Ok(())
-        } else if SYSTEM_CONTROL.contains(&address) {
-            let mut stores = (address..).step_by(4).zip(words);
-            stores.try_for_each(|(address, &new)| {
-                self.debug.write(&mut self.stub, core, address, new & lanes)
-            })
-        } else if lanes == ALL_LANES {
-            self.load(core, address, words)
-        } else {
-            let old = self.stub.read(core, address, words.len())?;
-            let merged = old.iter().zip(words).map(|(&old, &new)| merge(old, new));
-            self.load(core, address, &merged.collect::<Vec<_>>())
+            if self.machine.shared_code.contains(&address) {
+                stub.note_new_code(address, words.len());
+                let word_at = |address| Some(load(&ram.words(address, 1)?[0]));
+                break_instructions.note_write(address, words.len(), word_at);
+            }
+            return Ok(());
         }
-    }
-
-    fn load(&mut self, core: usize, address: u32, words: &[u32]) -> Result<(), Fault> {
-        self.stub.write(core, address, words)?;
-        self.debug.bkpts.note_write(address, words);
+        let mut words = words.to_vec();
+        if lanes != ALL_LANES {
+            let old = stub.read(core, address, words.len())?;
+            words.iter_mut().zip(old).for_each(|(new, old)| *new = merge(old, *new));
+        }
+        stub.write(core, address, &words)?;
+        let word_at = |at: u32| words.get(at.checked_sub(address)? as usize / 4).copied();
+        break_instructions.note_write(address, words.len(), word_at);
         Ok(())
     }
+}
 
-    /// A transfer may come from another process, so nothing about it is assumed.
-    fn check(&self, core: usize, address: u32, count: usize) -> Result<(), Fault> {
-        let valid = core < self.debug.core_count()
-            && address.is_multiple_of(4)
-            && (1..=MAX_WORDS).contains(&count);
-        let is_busy = || {
-            self.ram.is_none()
-                && !SYSTEM_CONTROL.contains(&address)
-                && self.debug.running().contains(&core)
-        };
-        if valid && !is_busy() { Ok(()) } else { Err(Fault::Bus) }
-    }
+fn load(cell: &AtomicU32) -> u32 {
+    u32::from_le(cell.load(Acquire))
 }
 
 /// A chip that its board and any number of probes use in turn.

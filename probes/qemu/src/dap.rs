@@ -1,8 +1,8 @@
-//! The registers of an ADIv5 debug port with one memory access port for each core.
+//! The registers of an ADIv5 debug port and its memory access ports.
 
 use probe_rs::architecture::arm::RegisterAddress;
 
-use crate::transfer::{ALL_LANES, MAX_WORDS};
+use crate::transfer::{PAGE, lanes, words_to_page_end};
 
 const DPIDR: u8 = 0x0;
 const CTRL_STAT: u8 = 0x4;
@@ -23,7 +23,6 @@ const SIZE_WORD: u32 = 0b010;
 const INCREMENT: u32 = 0b11 << 4;
 /// DeviceEn and SPIDEN: the port is on, and may reach secure memory.
 const ENABLED: u32 = 1 << 6 | 1 << 23;
-const PAGE: u32 = MAX_WORDS as u32 * 4;
 
 /// These only hold the set-up of the next transfer, so each probe has its own.
 #[derive(Debug)]
@@ -49,9 +48,9 @@ pub(crate) struct Burst {
 }
 
 impl Dap {
-    pub fn new(cores: usize) -> Self {
+    pub fn new(ports: usize) -> Self {
         let port = AccessPort { csw: SIZE_WORD, tar: 0 };
-        Self { control: 0, select: 0, ports: vec![port; cores] }
+        Self { control: 0, select: 0, ports: vec![port; ports] }
     }
 
     /// Whether `register` leads to the bus. Then use [`Dap::burst`] to read or write it.
@@ -100,7 +99,7 @@ impl Dap {
         let width: u32 = 1 << (port.csw & SIZE).min(SIZE_WORD);
         let increments = port.csw & INCREMENT != 0;
         let count = if increments && width == 4 {
-            accesses.min(MAX_WORDS - (address % PAGE / 4) as usize)
+            accesses.min(words_to_page_end(address))
         } else {
             1
         };
@@ -112,8 +111,14 @@ impl Dap {
             core,
             address: address & !3,
             count,
-            lanes: ALL_LANES >> (32 - 8 * width) << (8 * (address % 4)),
+            lanes: lanes(address, width),
         }
+    }
+
+    /// Takes as many of `accesses` to the data register as go to one address, and gives that too.
+    pub fn repeats(&mut self, accesses: usize) -> (u32, usize) {
+        let Burst { core, address, .. } = self.burst(1);
+        (address, if self.ports[core].csw & INCREMENT == 0 { accesses } else { 1 })
     }
 
     fn core(&self) -> usize {

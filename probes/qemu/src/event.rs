@@ -44,6 +44,22 @@ pub enum DebugEvent {
         /// What was written.
         value: u32,
     },
+    /// A hart's `dcsr` was changed in what an `ebreak` does.
+    Ebreak {
+        /// Whose register it is.
+        core: usize,
+        /// Whether one now halts the hart, instead of trapping.
+        halts: bool,
+    },
+    /// One of a hart's triggers was armed, moved or cleared.
+    Trigger {
+        /// Whose trigger it is.
+        core: usize,
+        /// Which trigger.
+        index: usize,
+        /// Where it now halts the hart.
+        address: Option<u32>,
+    },
 }
 
 impl fmt::Display for DebugEvent {
@@ -59,6 +75,13 @@ impl fmt::Display for DebugEvent {
             Self::FpComp { core, index, value } => {
                 write!(f, "core {core}: FP_COMP{index} = {value:#010x}")
             }
+            Self::Ebreak { core, halts } => {
+                write!(f, "core {core}: ebreak {}", if *halts { "halts" } else { "traps" })
+            }
+            Self::Trigger { core, index, address: Some(address) } => {
+                write!(f, "core {core}: trigger {index} at {address:#010x}")
+            }
+            Self::Trigger { core, index, .. } => write!(f, "core {core}: trigger {index} off"),
         }
     }
 }

@@ -4,11 +4,13 @@
 //! [`QemuProbe`] plugs into it, from the same process or from another, and looks to probe-rs like
 //! any probe that speaks SWD.
 
+mod architecture;
 mod board;
-mod breakpoints;
+mod cable;
 mod chip;
+mod cores;
+mod cortex_m;
 mod dap;
-mod debug;
 mod error;
 mod event;
 mod machine;
@@ -17,8 +19,9 @@ mod packet;
 mod probe;
 mod process;
 mod ram;
-mod registers;
+mod register_names;
 mod remote;
+mod riscv;
 mod server;
 mod stub;
 mod transfer;

@@ -4,6 +4,9 @@ use std::ops::Range;
 use std::process::{Command, Stdio};
 
 use crate::Error;
+use crate::architecture::Architecture;
+use crate::cortex_m::CORTEX_M;
+use crate::riscv::RV32;
 
 /// A kind of board that QEMU emulates.
 #[derive(Debug)]
@@ -12,6 +15,7 @@ pub struct Machine {
     pub chip: &'static str,
     /// Its probe-rs target description, in YAML.
     pub description: &'static str,
+    pub(crate) architecture: &'static Architecture,
     pub(crate) program: &'static str,
     pub(crate) packages: &'static str,
     pub(crate) model: &'static str,
@@ -21,6 +25,8 @@ pub struct Machine {
     /// The RAM that QEMU can keep in a file. It does not notice writes to the file, so code that
     /// is placed there may run stale.
     pub(crate) shared_ram: Option<Range<u32>>,
+    /// The part of that RAM which is for code. QEMU is told of writes to it, which pauses the cores.
+    pub(crate) shared_code: Range<u32>,
 }
 
 impl Machine {
@@ -28,6 +34,7 @@ impl Machine {
     pub const AN521: &Self = &Self {
         chip: "qemu-an521",
         description: include_str!("an521.yaml"),
+        architecture: &CORTEX_M,
         program: "qemu-system-arm",
         packages: "apt, dnf or pacman: qemu-system-arm, brew: qemu",
         model: "mps2-an521",
@@ -36,6 +43,7 @@ impl Machine {
         arguments: &["-device", "loader,cpu-num=1,addr=0x10000000"],
         cores: &[(1, 1), (2, 2)],
         shared_ram: Some(0x8000_0000..0x8100_0000),
+        shared_code: 0..0,
     };
 
     /// The BBC micro:bit's nRF51822: one Cortex-M0.
@@ -46,11 +54,28 @@ impl Machine {
         arguments: &[],
         cores: &[(1, 1)],
         shared_ram: None,
+        shared_code: 0..0,
         ..*Self::AN521
     };
 
+    /// QEMU's own `virt`: four RV32 harts.
+    pub const VIRT: &Self = &Self {
+        chip: "qemu-riscv",
+        description: include_str!("virt.yaml"),
+        architecture: &RV32,
+        program: "qemu-system-riscv32",
+        packages: "apt: qemu-system-misc or qemu-system-riscv, dnf or pacman: qemu-system-riscv, \
+                   brew: qemu",
+        model: "virt",
+        arguments: &["-smp", "4", "-m", "64M", "-bios", "none"],
+        cores: &[(1, 1), (1, 2), (1, 3), (1, 4)],
+        // More than the description has, as each reset writes a device tree near the end.
+        shared_ram: Some(0x8000_0000..0x8400_0000),
+        shared_code: 0x8000_0000..0x8040_0000,
+    };
+
     /// Every emulated board.
-    pub const ALL: &[&Self] = &[Self::AN521, Self::MICROBIT];
+    pub const ALL: &[&Self] = &[Self::AN521, Self::MICROBIT, Self::VIRT];
 
     /// The emulated board called `chip`, if there is one.
     pub fn named(chip: &str) -> Option<&'static Self> {
@@ -95,8 +120,8 @@ impl Machine {
 pub enum Clock {
     /// An instruction takes 8 ns, however busy the host is.
     ///
-    /// The cores take turns: one runs until it executes `wfi`, `wfe` or `yield`. While all of them
-    /// sleep, time follows the host's, so a busy host can make the timer that wakes them late.
+    /// The cores take turns: one runs until it executes `wfi`, or on Arm `wfe` or `yield`. While all
+    /// of them sleep, time follows the host's, so a busy host can make the timer that wakes them late.
     #[default]
     Counted,
     /// Each core is a host thread and time is the host's, so races are real and so are stalls.

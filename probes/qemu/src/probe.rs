@@ -10,13 +10,14 @@ use probe_rs::architecture::arm::{
     ArmCommunicationInterface, ArmDebugInterface, ArmError, DapError, DapProbe, Pins, RawDapAccess,
     RegisterAddress,
 };
-use probe_rs::probe::{DebugProbe, DebugProbeError, DebugProbeSelector, ProbeError, WireProtocol};
+use probe_rs::probe::{DebugProbe, DebugProbeError, DebugProbeSelector, WireProtocol};
 
-use crate::chip::SharedChip;
+use crate::cable::Cable;
 use crate::dap::{Burst, Dap};
 use crate::pacer::Pacer;
 use crate::remote::Remote;
-use crate::transfer::{Fault, Transfer};
+use crate::riscv::DebugModule;
+use crate::transfer::Transfer;
 use crate::{Error, Machine};
 
 /// A debug probe plugged into an emulated board. Pass it to [`probe_rs::probe::Probe::new`].
@@ -24,18 +25,12 @@ use crate::{Error, Machine};
 pub struct QemuProbe {
     cable: Cable,
     dap: Dap,
+    /// What the access port leads to, if not to memory.
+    module: Option<DebugModule>,
     pacer: Pacer,
     speed_khz: u32,
     reset_asserted: bool,
 }
-
-#[derive(Debug)]
-pub(crate) enum Cable {
-    Local(SharedChip),
-    Remote(Remote),
-}
-
-impl ProbeError for Error {}
 
 impl QemuProbe {
     /// Plugs into the board that [`Board::serve`](crate::Board::serve) gave `selector` for.
@@ -51,26 +46,41 @@ impl QemuProbe {
     }
 
     pub(crate) fn new(machine: &Machine, cable: Cable, link: Option<LinkSpeed>) -> Self {
+        let module = machine.architecture.has_debug_module.then(DebugModule::default);
         Self {
             cable,
-            dap: Dap::new(machine.cores.len()),
+            dap: Dap::new(if module.is_some() { 1 } else { machine.cores.len() }),
+            module,
             pacer: Pacer::new(link),
             speed_khz: 4000,
             reset_asserted: false,
         }
     }
 
-    /// The words that were read, or `None` after a bus fault.
-    fn perform(&mut self, transfer: Transfer) -> Result<Option<Vec<u32>>, DebugProbeError> {
-        let reply = match &mut self.cable {
-            Cable::Local(chip) => chip.lock().perform(transfer),
-            Cable::Remote(remote) => remote.perform(&transfer)?,
-        };
-        match reply {
-            Ok(words) => Ok(Some(words)),
-            Err(Fault::Bus) => Ok(None),
-            Err(Fault::Stopped(reason)) => Err(Error::Stopped(reason).into()),
+    /// Reads the data register for the first of `values`, or for more. Says for how many.
+    fn read_data(&mut self, values: &mut [u32]) -> Result<usize, ArmError> {
+        if let Some(module) = &mut self.module {
+            let (address, count) = self.dap.repeats(values.len());
+            module.read(&mut self.cable, address, &mut values[..count])?;
+            return Ok(count);
         }
+        let Burst { core, address, count, .. } = self.dap.burst(values.len());
+        let words = self.cable.read(core, address, count)?.ok_or(DapError::FaultResponse)?;
+        values[..count].copy_from_slice(&words);
+        Ok(count)
+    }
+
+    /// Writes the first of `values` to the data register, or more. Says how many.
+    fn write_data(&mut self, values: &[u32]) -> Result<usize, ArmError> {
+        if let Some(module) = &mut self.module {
+            let (address, count) = self.dap.repeats(values.len());
+            module.write(&mut self.cable, address, &values[..count])?;
+            return Ok(count);
+        }
+        let Burst { core, address, count, lanes } = self.dap.burst(values.len());
+        let write = Transfer::Write { core, address, words: values[..count].to_vec(), lanes };
+        self.cable.perform(write)?.ok_or(DapError::FaultResponse)?;
+        Ok(count)
     }
 }
 
@@ -95,11 +105,7 @@ impl RawDapAccess for QemuProbe {
         if self.dap.is_data(register) {
             let mut done = 0;
             while done < values.len() {
-                let Burst { core, address, count, .. } = self.dap.burst(values.len() - done);
-                let read = Transfer::Read { core, address, count };
-                let words = self.perform(read)?.filter(|words| words.len() == count);
-                values[done..][..count].copy_from_slice(&words.ok_or(DapError::FaultResponse)?);
-                done += count;
+                done += self.read_data(&mut values[done..])?;
             }
         } else {
             values.fill(self.dap.read(register));
@@ -122,17 +128,12 @@ impl RawDapAccess for QemuProbe {
         let start = Instant::now();
         let mut done = 0;
         while done < values.len() {
-            let burst = self.dap.burst(values.len() - done);
-            let write = Transfer::Write {
-                core: burst.core,
-                address: burst.address,
-                words: values[done..][..burst.count].to_vec(),
-                lanes: burst.lanes,
-            };
-            self.perform(write)?.ok_or(DapError::FaultResponse)?;
-            done += burst.count;
+            done += self.write_data(&values[done..])?;
         }
-        self.pacer.finish(start, size_of_val(values));
+        // A write to a debug module is followed by a read that tells how it went.
+        if self.module.is_none() || values.len() > 1 {
+            self.pacer.finish(start, size_of_val(values));
+        }
         Ok(())
     }
 
@@ -190,7 +191,7 @@ impl DebugProbe for QemuProbe {
     }
 
     fn target_reset(&mut self) -> Result<(), DebugProbeError> {
-        self.perform(Transfer::Reset).map(drop)
+        self.cable.perform(Transfer::Reset { halting: Vec::new() }).map(drop)
     }
 
     /// QEMU cannot be held in reset, so the reset happens when the pin is released.

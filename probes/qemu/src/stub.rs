@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
+use crate::architecture::Architecture;
 use crate::packet::Packets;
 use crate::process::{Folder, Process};
-use crate::registers::STUB_XPSR;
-use crate::transfer::Fault;
+use crate::transfer::{Fault, MAX_WORDS, PAGE};
 use crate::{BoardOptions, Error, Machine};
 
 /// How long QEMU may take to answer before it is given up for dead.
@@ -18,12 +18,11 @@ const STEP_TIME: Duration = Duration::from_millis(200);
 /// begun. Only a branch to itself leaves pc where it was each time.
 const STEP_TRIES: usize = 3;
 
-const STUB_PC: u32 = 15;
-
 /// The stub answers only while every core is paused. So each request pauses them, and they stay
 /// so until [`Stub::run`]. Guest time stands still meanwhile, and a sleeping core is not woken.
 #[derive(Debug)]
 pub(crate) struct Stub {
+    architecture: &'static Architecture,
     process: Process,
     packets: Packets,
     threads: Vec<String>,
@@ -32,6 +31,8 @@ pub(crate) struct Stub {
     breakpoints: BTreeSet<u32>,
     /// The core that a breakpoint has stopped, until that is taken.
     hit: Option<usize>,
+    /// Pages of code that have changed without QEMU's knowledge.
+    stale: BTreeSet<u32>,
 }
 
 impl Stub {
@@ -43,12 +44,14 @@ impl Stub {
         let (process, input, output) = Process::spawn(machine, options, folder)?;
         let threads = machine.cores.iter();
         let mut stub = Self {
+            architecture: machine.architecture,
             process,
             packets: Packets::new(input, output),
             threads: threads.map(|(p, t)| format!("p{p:02x}.{t:02x}")).collect(),
             running: Vec::new(),
             breakpoints: BTreeSet::new(),
             hit: None,
+            stale: BTreeSet::new(),
         };
         match stub.greet(machine) {
             Ok(()) => Ok(stub),
@@ -77,6 +80,9 @@ impl Stub {
 
     /// Lets exactly `cores` run. Costs nothing if they already do.
     pub fn run(&mut self, cores: Vec<usize>) -> Result<(), Fault> {
+        if !cores.is_empty() {
+            self.refresh_code()?;
+        }
         if cores != self.running {
             self.pause()?;
             // A core that has just reached a breakpoint reaches it again.
@@ -87,6 +93,21 @@ impl Stub {
                 self.send(&format!("vCont{actions}"))?;
                 self.running = cores;
             }
+        }
+        Ok(())
+    }
+
+    /// Has QEMU learn, before any core runs on, of code that was written to the shared RAM. That
+    /// waits because probe-rs loads a RISC-V chip a word at a time.
+    pub fn note_new_code(&mut self, address: u32, words: usize) {
+        self.stale.extend([address, address + 4 * words as u32 - 1].map(|at| at / PAGE * PAGE));
+    }
+
+    /// QEMU drops its translation of whatever is written through the stub.
+    fn refresh_code(&mut self) -> Result<(), Fault> {
+        while let Some(page) = self.stale.pop_first() {
+            let words = self.read(0, page, MAX_WORDS)?;
+            self.write(0, page, &words)?;
         }
         Ok(())
     }
@@ -116,6 +137,7 @@ impl Stub {
     /// A halt wakes silicon from `wfi`, but nothing here can. So a sleeping core is first left to
     /// wake by itself, and stays as it is if it does not.
     pub fn step(&mut self, core: usize) -> Result<(), Fault> {
+        self.refresh_code()?;
         let (pc, thread) = (self.pc(core)?, self.threads[core].clone());
         let state = hex::decode(self.ask(&format!("qThreadExtraInfo,{thread}"))?);
         if String::from_utf8_lossy(&state.unwrap_or_default()).contains("[halted") {
@@ -126,8 +148,8 @@ impl Stub {
         }
         self.break_at(&self.breakpoints - &[pc].into())?;
         // QEMU's step would sleep, and run one more instruction if an interrupt woke it in time.
-        if self.is_at_plain_wfi(core, pc)? {
-            return self.write_register(core, STUB_PC, pc + 2);
+        if let Some(length) = (self.architecture.sleep_length)(self, core, pc)? {
+            return self.write_register(core, self.architecture.pc, pc.wrapping_add(length));
         }
         // An interrupted step is cancelled only on the thread that is selected.
         self.ask(&format!("Hc{thread}"))?;
@@ -138,14 +160,6 @@ impl Stub {
             }
         }
         Ok(())
-    }
-
-    /// One in an IT block is left to QEMU, which moves the block on.
-    fn is_at_plain_wfi(&mut self, core: usize, pc: u32) -> Result<bool, Fault> {
-        const WFI: u16 = 0xBF30;
-        const IT_STATE: u64 = 0x0600_FC00;
-        let is_wfi = self.read(core, pc, 1).is_ok_and(|words| words[0] as u16 == WFI);
-        Ok(is_wfi && self.read_register(core, STUB_XPSR)? & IT_STATE == 0)
     }
 
     /// Says whether the core stopped by itself.
@@ -180,8 +194,13 @@ impl Stub {
         Ok(u64::from(words[1]) << 32 | u64::from(words[0]))
     }
 
+    /// The first `count` registers, each of one word.
+    pub fn read_registers(&mut self, core: usize, count: usize) -> Result<Vec<u32>, Fault> {
+        decode(self.ask_core(core, "g")?.get(..8 * count).ok_or(Fault::Bus)?, count)
+    }
+
     pub fn pc(&mut self, core: usize) -> Result<u32, Fault> {
-        Ok(self.read_register(core, STUB_PC)? as u32)
+        Ok(self.read_register(core, self.architecture.pc)? as u32)
     }
 
     /// One of the XML files that list a core's registers.

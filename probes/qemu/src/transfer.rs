@@ -5,14 +5,18 @@ use std::io::{self, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::riscv::Request;
+
 /// The most words in one transfer: an access port's address wraps at 1 KiB.
 pub(crate) const MAX_WORDS: usize = 256;
+/// The bytes that they make up.
+pub(crate) const PAGE: u32 = MAX_WORDS as u32 * 4;
 /// Selects every byte of a word.
 pub(crate) const ALL_LANES: u32 = u32::MAX;
 /// No honest frame comes near this.
 const MAX_FRAME: usize = 16 * 1024;
 
-/// One access to a core's bus. It is complete in itself, so a probe that vanishes between two of
+/// One access to the chip. It is complete in itself, so a probe that vanishes between two of
 /// them leaves nothing half done.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Transfer {
@@ -28,8 +32,39 @@ pub(crate) enum Transfer {
         /// The bits of each word that are stored, for accesses narrower than a word.
         lanes: u32,
     },
-    /// A pulse on the reset pin.
-    Reset,
+    /// What a RISC-V debug module asks of a hart.
+    Hart {
+        core: usize,
+        request: Request,
+    },
+    /// A pulse on the reset pin, or a debug module's request for one.
+    Reset {
+        /// The cores that are asked to halt meanwhile.
+        halting: Vec<usize>,
+    },
+}
+
+impl Transfer {
+    /// It may come from another process, so nothing about it is assumed.
+    pub fn is_valid(&self, cores: usize) -> bool {
+        let (core, address, count) = match *self {
+            Self::Read { core, address, count } => (core, address, count),
+            Self::Write { core, address, ref words, .. } => (core, address, words.len()),
+            Self::Hart { core, .. } => return core < cores,
+            Self::Reset { .. } => return true,
+        };
+        core < cores && address.is_multiple_of(4) && (1..=MAX_WORDS).contains(&count)
+    }
+}
+
+/// The most words that one transfer can carry from `address` on.
+pub(crate) fn words_to_page_end(address: u32) -> usize {
+    MAX_WORDS - (address % PAGE / 4) as usize
+}
+
+/// The bits of its word that an access of `width` bytes at `address` touches.
+pub(crate) fn lanes(address: u32, width: u32) -> u32 {
+    ALL_LANES >> (32 - 8 * width) << (8 * (address % 4))
 }
 
 /// The words that were read, if any.
