@@ -136,6 +136,7 @@ impl Firmware {
     }
 
     fn check_images(&self, link: &mut Link, drain: &mut Drain) -> Result<()> {
+        link.check_architecture(&self.images())?;
         for (image, (path, first_core, elf)) in self.agents().enumerate() {
             // The agent's word is not enough, as other firmware may have left its memory alone.
             // Nor is it needed, as the right firmware may not have started it yet.

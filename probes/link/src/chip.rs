@@ -3,12 +3,12 @@
 use std::fs;
 
 use ipcscope_qemu::Machine;
-use probe_rs::Target;
 use probe_rs::config::Registry;
+use probe_rs::{CoreType, Target};
 
 use crate::error::cause;
 use crate::quirks::Quirks;
-use crate::{Error, ProbeOptions};
+use crate::{Error, ProbeOptions, port};
 
 pub(crate) fn find(options: &ProbeOptions) -> Result<Target, Error> {
     let name = options.chip.as_deref().ok_or(Error::NoChip)?;
@@ -16,8 +16,14 @@ pub(crate) fn find(options: &ProbeOptions) -> Result<Target, Error> {
     let unknown =
         |_| Error::UnknownChip { name: name.to_owned(), near: near_matches(&registry, name) };
     let mut target = registry.get_target_by_name(name).map_err(unknown)?;
-    if !target.default_core().core_type.is_cortex_m() {
-        return Err(Error::UnsupportedChip(target.name));
+    let first = target.default_core();
+    match first.core_type {
+        CoreType::Riscv if port::address_of(first).is_none() => {
+            return Err(Error::OnlyJtag(target.name));
+        }
+        CoreType::Riscv if options.halt_to_read => return Err(Error::NeedlessHalt(target.name)),
+        kind if kind == CoreType::Riscv || kind.is_cortex_m() => {}
+        _ => return Err(Error::UnsupportedChip(target.name)),
     }
     Quirks::of(&target).amend(&mut target);
     Ok(target)

@@ -13,8 +13,17 @@ pub enum Error {
     NoChip,
     #[error("no one chip is called `{name}`; {}", suggest(near))]
     UnknownChip { name: String, near: Vec<String> },
-    #[error("{0} is not an Arm Cortex-M, and ipcscope reaches no other architecture yet")]
+    #[error("{0} is neither an Arm Cortex-M nor an RV32 chip; `inspect` reads dumps of any chip")]
     UnsupportedChip(String),
+    #[error(
+        "the debug module of {0} is not behind a memory access port, as those of RP235x_riscv and \
+         qemu-riscv are, and ipcscope reaches no other; `inspect` reads dumps of any chip"
+    )]
+    OnlyJtag(String),
+    #[error("the debug module of {chip} {why}")]
+    DebugModule { chip: String, why: &'static str },
+    #[error("the memory of {0} is read without its harts; leave out --halt-to-read")]
+    NeedlessHalt(String),
     #[error("cannot use {} as a chip description: {cause}", path.display())]
     ChipDescription { path: PathBuf, cause: String },
 
@@ -49,6 +58,11 @@ pub enum Error {
     #[error("ELF {image} cannot be loaded: {cause}")]
     BadImage { image: usize, cause: String },
     #[error(
+        "ELF {image} is built for {built_for}, and {chip} is {found}; check --chip, or build it \
+         for the chip's target"
+    )]
+    WrongArchitecture { image: usize, built_for: String, chip: String, found: String },
+    #[error(
         "ELF {image} puts {range:#010x?} outside the memory of {chip}, which is {}; \
          check --chip and the linker script",
         list(memory)
@@ -66,6 +80,16 @@ pub enum Error {
     MustHalt(String),
     #[error("the firmware could not be loaded and started: {0}")]
     Load(String),
+}
+
+impl Error {
+    pub(crate) fn connect(error: impl std::error::Error) -> Self {
+        Self::Connect(cause(&error))
+    }
+
+    pub(crate) fn load(error: &dyn std::error::Error) -> Self {
+        Self::Load(cause(error))
+    }
 }
 
 fn list(ranges: &[Range<u64>]) -> String {

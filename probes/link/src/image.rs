@@ -5,25 +5,27 @@
 
 use std::ops::Range;
 
-use object::elf::{EM_ARM, PT_LOAD};
-use object::read::elf::{ElfFile32, FileHeader, ProgramHeader};
+use object::elf::PT_LOAD;
+use object::read::elf::{ElfFile32, ProgramHeader};
 use object::{Endianness, Object, ObjectSection};
-use probe_rs::Target;
 use probe_rs::config::MemoryRegion;
 use probe_rs::flashing::FlashLoader;
+use probe_rs::{Architecture, Target};
 
 use crate::Error;
 
 /// All that is to be loaded, known to fit the chip.
 pub(crate) struct Images {
     pub loader: FlashLoader,
-    /// The first image's vector table, if it lies in RAM where a reset would not find it.
-    pub ram_start: Option<u64>,
+    /// The first image's vector table, or on RISC-V its entry point, if that lies in RAM where a
+    /// reset would not find it.
+    pub ram_start: Option<u32>,
 }
 
 impl Images {
     pub fn new(target: &Target, elfs: &[&[u8]]) -> Result<Self, Error> {
         let first = elfs.first().ok_or(Error::NoImage)?;
+        check_architecture(&target.name, target.architecture(), elfs)?;
         let mut loader = target.flash_loader();
         let mut taken: Vec<(usize, Range<u64>)> = Vec::new();
         for (image, elf) in (1..).zip(elfs) {
@@ -50,22 +52,50 @@ impl Images {
                 taken.push((image, range));
             }
         }
-        let ram_start = vector_table(first).filter(|&address| {
-            let region = target.memory_region_by_address(address);
-            matches!(region, Some(MemoryRegion::Ram(ram)) if !ram.is_boot_memory())
-        });
-        Ok(Self { loader, ram_start })
+        let start = start(first, target.architecture());
+        let ram = start.and_then(|start| target.memory_region_by_address(start)?.as_ram_region());
+        if let Some(boot) = ram.filter(|ram| ram.is_boot_memory()).map(|ram| ram.range.start)
+            && !taken.iter().any(|(_, range)| range.contains(&boot))
+            && target.architecture() == Architecture::Riscv
+        {
+            let cause =
+                format!("it has no code at {boot:#010x}, where the harts start; link it there");
+            return Err(Error::BadImage { image: 1, cause });
+        }
+        let ram_start = start.filter(|_| ram.is_some_and(|ram| !ram.is_boot_memory()));
+        Ok(Self { loader, ram_start: ram_start.map(|address| address as u32) })
     }
+}
+
+/// What is no ELF file at all is left for others to complain of.
+pub(crate) fn check_architecture(
+    chip: &str,
+    architecture: Architecture,
+    elfs: &[&[u8]],
+) -> Result<(), Error> {
+    use object::Architecture::{Arm, Riscv32};
+    let name = |machine| match machine {
+        Arm => "Arm Cortex-M".into(),
+        Riscv32 => "RISC-V".into(),
+        other => format!("{other:?}"),
+    };
+    let wanted = if architecture == Architecture::Riscv { Riscv32 } else { Arm };
+    for (image, elf) in (1..).zip(elfs) {
+        if let Ok(file) = object::File::parse(*elf)
+            && file.architecture() != wanted
+        {
+            let (built_for, found) = (name(file.architecture()), name(wanted));
+            return Err(Error::WrongArchitecture { image, built_for, chip: chip.into(), found });
+        }
+    }
+    Ok(())
 }
 
 /// The load address and contents of each segment.
 fn segments(bytes: &[u8]) -> Result<Vec<(u64, &[u8])>, String> {
-    const WRONG_KIND: &str = "it is not a 32-bit Arm ELF file; build it for the chip's target";
+    const WRONG_KIND: &str = "it is not a 32-bit ELF file; build it for the chip's target";
     let elf = ElfFile32::<Endianness>::parse(bytes).map_err(|e| format!("{WRONG_KIND} ({e})"))?;
     let endian = elf.endian();
-    if elf.elf_header().e_machine(endian) != EM_ARM {
-        return Err(WRONG_KIND.to_owned());
-    }
     let mut segments = Vec::new();
     for header in elf.elf_program_headers() {
         // Linkers make a segment of the file's own headers, which holds no section.
@@ -85,8 +115,11 @@ fn segments(bytes: &[u8]) -> Result<Vec<(u64, &[u8])>, String> {
     Ok(segments)
 }
 
-fn vector_table(bytes: &[u8]) -> Option<u64> {
+fn start(bytes: &[u8], architecture: Architecture) -> Option<u64> {
     let elf = ElfFile32::<Endianness>::parse(bytes).ok()?;
+    if architecture == Architecture::Riscv {
+        return Some(elf.entry());
+    }
     let names = [".vector_table", ".CPU0.vector_table"];
     Some(names.into_iter().find_map(|name| elf.section_by_name(name))?.address())
 }

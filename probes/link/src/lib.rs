@@ -3,20 +3,21 @@
 //! [`Link::attach`] looks at a chip that is already running, and [`Link::load`] starts firmware on
 //! one. Emulated boards take the same path as real ones, and differ only in the probe driver.
 
+mod arm;
 mod chip;
 mod control;
 mod emulator;
 mod error;
+mod hardware;
 mod image;
 mod link;
 mod load;
 mod map;
 mod options;
 mod port;
-mod ports;
 mod probe;
 mod quirks;
-mod sequence;
+mod riscv;
 mod survey;
 
 pub use control::{ControlError, Halt, Register};

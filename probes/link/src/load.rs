@@ -3,26 +3,23 @@
 use std::time::Duration;
 
 use ipcscope_model::{LinkError, Memory};
-use ipcscope_qemu::Machine;
-use probe_rs::config::{DebugSequence, Registry};
-use probe_rs::flashing::DownloadOptions;
+use probe_rs::config::Registry;
 use probe_rs::probe::Probe;
-use probe_rs::{Permissions, Session, Target, VectorCatchCondition};
+use probe_rs::{Architecture, Core, Permissions, Session, Target};
 
-use crate::error::cause;
+use crate::hardware::Hardware;
 use crate::image::Images;
-use crate::link::Connection;
-use crate::sequence::HidingSequence;
-use crate::{Error, Link, ProbeOptions, chip, port, probe};
+use crate::probe::Source;
+use crate::{Error, Link, ProbeOptions, arm, chip, riscv};
 
-const HALT_TIMEOUT: Duration = Duration::from_millis(500);
+pub(crate) const HALT_TIMEOUT: Duration = Duration::from_millis(500);
 
 impl Link {
     /// Loads or flashes `elfs`, one for the chip or one for each core, and holds them at reset
     /// until [`Link::start`].
     ///
-    /// `prepare` is called after the reset and before the first instruction. Only the first core is
-    /// started; starting the others is the firmware's job. An emulated chip with no `--probe` gets
+    /// `prepare` is called after the reset and before the first instruction. A core that a reset does
+    /// not start is the firmware's to start. An emulated chip with no `--probe` gets
     /// a board of its own, which ends when the link is dropped.
     pub fn load(
         options: &ProbeOptions,
@@ -40,34 +37,19 @@ impl Link {
         elfs: &[&[u8]],
         prepare: impl FnOnce(&mut dyn Memory) -> Result<(), LinkError>,
     ) -> Result<Self, Error> {
-        let mut target = chip::find(options)?;
+        let target = chip::find(options)?;
         let images = Images::new(&target, elfs)?;
-        let DebugSequence::Arm(sequence) = target.debug_sequence else {
-            return Err(Error::UnsupportedChip(target.name));
+        let source = Source::find_or_start(options, &target.name)?;
+        let (hardware, probe_name) = match target.architecture() {
+            Architecture::Riscv => riscv::load(&source, options, &target, &images).map(boxed)?,
+            _ => arm::load(&source, options, &target, &images).map(boxed)?,
         };
-        let sequence = HidingSequence::new(sequence, port::address_of(&target.cores[0]));
-        target.debug_sequence = DebugSequence::Arm(sequence.clone());
-
-        let (board, probe) = match Machine::named(&target.name) {
-            Some(machine) if options.probe.is_none() => {
-                let (board, probe) = probe::start_board(options, machine)?;
-                (Some(board), probe)
-            }
-            _ => (None, probe::open(options, &target.name)?),
-        };
-        let probe_name = probe.get_name();
-        let mut session = open_session(probe, target.clone(), options.connect_under_reset)?;
-        program(&mut session, &images).map_err(|error| Error::Load(cause(&*error)))?;
-
-        let mut link = Self::new(Connection::Loaded(Box::new(session)), &target, probe_name);
-        link.board = board;
-        let quirks = link.quirks;
-        let let_boot = link.connection.interface().and_then(|it| quirks.let_boot(it));
-        let_boot.map_err(|error| Error::Load(cause(&error)))?;
-        prepare(&mut link).map_err(|error| Error::Load(format!("{error}: {}", error.source)))?;
-        sequence.hide_cores();
+        let mut link = Self::new(hardware, &target, probe_name);
         link.is_held = true;
-        link.ram_start = images.ram_start.map(|address| address as u32);
+        if let Source::Started(board) = source {
+            link.board = Some(board);
+        }
+        prepare(&mut link).map_err(|error| Error::Load(format!("{error}: {}", error.source)))?;
         Ok(link)
     }
 
@@ -86,50 +68,39 @@ impl Link {
     }
 }
 
-fn open_session(probe: Probe, target: Target, under_reset: bool) -> Result<Session, Error> {
+fn boxed((hardware, probe): (impl Hardware + 'static, String)) -> (Box<dyn Hardware>, String) {
+    (Box::new(hardware), probe)
+}
+
+pub(crate) fn open_session(
+    probe: Probe,
+    target: Target,
+    options: &ProbeOptions,
+) -> Result<Session, Error> {
     // A registry is consulted only for a target that is given by name.
     let (permissions, registry) = (Permissions::new(), Registry::new());
-    let session = if under_reset {
+    let session = if options.connect_under_reset {
         probe.attach_under_reset_with_registry(target, permissions, &registry)
     } else {
         probe.attach_with_registry(target, permissions, &registry)
     };
-    session.map_err(|error| Error::Connect(cause(&error)))
+    session.map_err(Error::connect)
 }
 
-/// Leaves the images in memory and the first core halted at its first instruction.
-fn program(session: &mut Session, images: &Images) -> Result<(), Box<dyn std::error::Error>> {
-    // probe-rs halts only the core that it loads through, while the others run from the same memory.
-    // Where a reset starts them too, as on an STM32H7, they must wait to be prepared for.
+/// Halts each core that is on, and does `then` with it and its index.
+///
+/// probe-rs halts only the core that it loads through, while the others run from the same memory.
+pub(crate) fn halt_each(
+    session: &mut Session,
+    then: impl Fn(&mut Core<'_>, usize) -> Result<(), probe_rs::Error>,
+) -> Result<(), probe_rs::Error> {
     for (index, _) in session.list_cores() {
         let mut core = match session.core(index) {
             Err(probe_rs::Error::CoreDisabled(_)) => continue,
             core => core?,
         };
         core.halt(HALT_TIMEOUT)?;
-        if index != 0 {
-            core.enable_vector_catch(VectorCatchCondition::CoreReset)?;
-        }
-    }
-    let written = write(session, images);
-    for (index, _) in session.list_cores().into_iter().skip(1) {
-        // The reset may have powered it off, and that clears the catch too.
-        _ = session
-            .core(index)
-            .and_then(|mut it| it.disable_vector_catch(VectorCatchCondition::CoreReset));
-    }
-    written
-}
-
-fn write(session: &mut Session, images: &Images) -> Result<(), Box<dyn std::error::Error>> {
-    if let Some(vector_table) = images.ram_start {
-        // The reset comes first, since a boot ROM may overwrite RAM.
-        session.core(0)?.reset_and_halt(HALT_TIMEOUT)?;
-        images.loader.commit(session, DownloadOptions::default())?;
-        session.prepare_running_on_ram(vector_table, 0)?;
-    } else {
-        images.loader.commit(session, DownloadOptions::default())?;
-        session.core(0)?.reset_and_halt(HALT_TIMEOUT)?;
+        then(&mut core, index)?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use probe_rs::config::MemoryRegion;
+use probe_rs::{Architecture, Target};
 
 /// Cortex-M registers that no read disturbs. Each core has its own at these addresses.
 const SAFE_REGISTERS: &[Range<u64>] = &[
@@ -41,14 +42,17 @@ pub(crate) enum Visibility {
 /// a region, and some leave out a core altogether.
 #[derive(Debug, Default)]
 pub(crate) struct MemoryMap {
+    registers: &'static [Range<u64>],
     readable: Vec<Range<u64>>,
     writable: Vec<Range<u64>>,
 }
 
 impl MemoryMap {
-    pub fn new(regions: &[MemoryRegion]) -> Self {
-        let mut map = Self::default();
-        for region in regions {
+    pub fn new(target: &Target) -> Self {
+        let is_arm = target.architecture() == Architecture::Arm;
+        let mut map =
+            Self { registers: if is_arm { SAFE_REGISTERS } else { &[] }, ..Self::default() };
+        for region in &target.memory_map {
             let (readable, writable) = match region {
                 MemoryRegion::Ram(ram) => (ram.is_readable(), ram.is_writable()),
                 MemoryRegion::Nvm(flash) => (flash.is_readable(), false),
@@ -62,13 +66,17 @@ impl MemoryMap {
 
     pub fn check_read(&self, address: u32, words: usize) -> Result<Visibility, Refusal> {
         let span = span(address, words)?;
-        if covers(SAFE_REGISTERS, &span) {
+        if covers(self.registers, &span) {
             Ok(Visibility::Private)
         } else if covers(&self.readable, &span) {
             Ok(Visibility::Shared)
         } else {
             Err(Refusal::Unreadable)
         }
+    }
+
+    pub fn is_memory(&self, address: u32) -> bool {
+        self.check_read(address, 1) == Ok(Visibility::Shared)
     }
 
     pub fn first_writable(&self) -> Option<u32> {
@@ -107,7 +115,7 @@ mod tests {
 
     fn rp2040() -> MemoryMap {
         let target = chip::find(&ProbeOptions::for_chip("RP2040")).unwrap();
-        MemoryMap::new(&target.memory_map)
+        MemoryMap::new(&target)
     }
 
     #[test]

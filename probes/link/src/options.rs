@@ -11,7 +11,7 @@ use probe_rs::probe::{DebugProbeSelector, WireProtocol};
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct ProbeOptions {
-    /// The chip's name in probe-rs, or qemu-an521 or qemu-microbit for an emulated board
+    /// The chip's name in probe-rs, or an emulated board: qemu-an521, qemu-riscv or qemu-microbit
     #[arg(long, env = "PROBE_RS_CHIP")]
     pub chip: Option<String>,
 

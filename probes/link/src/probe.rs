@@ -9,34 +9,50 @@ use probe_rs::probe::{DebugProbeSelector, Probe};
 use crate::error::cause;
 use crate::{Error, ProbeOptions};
 
-/// Opens a probe that is plugged into a board which already exists.
-pub(crate) fn open(options: &ProbeOptions, chip: &str) -> Result<Probe, Error> {
-    let probe = match (Machine::named(chip), &options.probe) {
-        (None, _) => open_usb(options, chip)?,
-        (Some(_), None) => return Err(Error::NoBoard(chip.to_owned())),
-        (Some(machine), Some(selector)) => {
-            if let Some(option) = options.emulation.given_for_start() {
-                return Err(Error::AlreadyStarted(option));
-            }
-            Probe::new(QemuProbe::connect(machine, selector, options.emulation.link)?)
-        }
-    };
-    configure(probe, options)
+/// A probe that has been chosen, and can be opened more than once.
+pub(crate) enum Source {
+    Usb(ProbeListItem),
+    /// An emulated board that another process owns.
+    Served(&'static Machine, DebugProbeSelector),
+    Started(Board),
 }
 
-/// Starts an emulated board and plugs a probe into it.
-pub(crate) fn start_board(
-    options: &ProbeOptions,
-    machine: &'static Machine,
-) -> Result<(Board, Probe), Error> {
-    let clock = match options.emulation.parallel {
-        true => Clock::Parallel,
-        false => Clock::Counted,
-    };
-    let (link, uart) = (options.emulation.link, options.emulation.uart.clone());
-    let board = Board::start(machine, BoardOptions { clock, link, uart })?;
-    let probe = configure(Probe::new(board.probe()), options)?;
-    Ok((board, probe))
+impl Source {
+    /// One that is plugged into a board which already exists.
+    pub fn find(options: &ProbeOptions, chip: &str) -> Result<Self, Error> {
+        match (Machine::named(chip), &options.probe) {
+            (None, _) => choose_usb(options, chip).map(Self::Usb),
+            (Some(_), None) => Err(Error::NoBoard(chip.to_owned())),
+            (Some(machine), Some(selector)) => match options.emulation.given_for_start() {
+                Some(option) => Err(Error::AlreadyStarted(option)),
+                None => Ok(Self::Served(machine, selector.clone())),
+            },
+        }
+    }
+
+    /// The same, but an emulated chip with no `--probe` gets a board of its own.
+    pub fn find_or_start(options: &ProbeOptions, chip: &str) -> Result<Self, Error> {
+        let Some(machine) = Machine::named(chip).filter(|_| options.probe.is_none()) else {
+            return Self::find(options, chip);
+        };
+        let clock = match options.emulation.parallel {
+            true => Clock::Parallel,
+            false => Clock::Counted,
+        };
+        let (link, uart) = (options.emulation.link, options.emulation.uart.clone());
+        Ok(Self::Started(Board::start(machine, BoardOptions { clock, link, uart })?))
+    }
+
+    pub fn open(&self, options: &ProbeOptions) -> Result<Probe, Error> {
+        let probe = match self {
+            Self::Usb(probe) => open_usb(probe)?,
+            Self::Served(machine, selector) => {
+                Probe::new(QemuProbe::connect(machine, selector, options.emulation.link)?)
+            }
+            Self::Started(board) => Probe::new(board.probe()),
+        };
+        configure(probe, options)
+    }
 }
 
 fn configure(mut probe: Probe, options: &ProbeOptions) -> Result<Probe, Error> {
@@ -52,7 +68,7 @@ fn configure(mut probe: Probe, options: &ProbeOptions) -> Result<Probe, Error> {
     Ok(probe)
 }
 
-fn open_usb(options: &ProbeOptions, chip: &str) -> Result<Probe, Error> {
+fn choose_usb(options: &ProbeOptions, chip: &str) -> Result<ProbeListItem, Error> {
     let selector = options.probe.as_ref();
     let emulated_probe = selector.is_some_and(is_emulator).then_some("that --probe");
     if let Some(option) = options.emulation.any_given().or(emulated_probe) {
@@ -60,18 +76,22 @@ fn open_usb(options: &ProbeOptions, chip: &str) -> Result<Probe, Error> {
         return Err(Error::NotEmulated { option, chip });
     }
 
-    let probes = Lister::new().list_with_access(selector);
-    let probe = match (&probes[..], selector) {
+    let mut probes = Lister::new().list_with_access(selector);
+    let index = match (&probes[..], selector) {
         ([], None) => return Err(Error::NoProbe),
         ([], Some(selector)) => return Err(Error::NoSuchProbe(selector.to_string())),
-        ([only], _) => only,
+        ([_], _) => 0,
         (several, _) => {
             let labels: Vec<_> = several.iter().map(label).collect();
             let terminal = io::stdin().is_terminal() && io::stderr().is_terminal();
             let choice = (terminal && !options.non_interactive).then(|| ask(&labels));
-            &several[choice.flatten().ok_or(Error::SeveralProbes(labels))?]
+            choice.flatten().ok_or(Error::SeveralProbes(labels))?
         }
     };
+    Ok(probes.swap_remove(index))
+}
+
+fn open_usb(probe: &ProbeListItem) -> Result<Probe, Error> {
     probe.info.open().map_err(|error| match probe.accessibility {
         Accessibility::PermissionDenied => Error::ProbeNotPermitted(label(probe)),
         Accessibility::Accessible => {

@@ -126,7 +126,7 @@ mod tests {
     fn described(name: &str) -> (Quirks, MemoryMap, Vec<Ap>) {
         let target = chip::find(&ProbeOptions::for_chip(name)).unwrap();
         let ports = target.cores.iter().filter_map(port::address_of).collect();
-        (Quirks::of(&target), MemoryMap::new(&target.memory_map), ports)
+        (Quirks::of(&target), MemoryMap::new(&target), ports)
     }
 
     /// No access that touches `devices` is allowed, even one that begins in memory below them.
@@ -163,6 +163,17 @@ mod tests {
         let port = |base| Ap::v2_with_dp(DpAddress::Default, ApV2Address::new(base));
         assert_eq!(ports, [port(0x2000), port(0x4000)]);
         for devices in [PERIPHERALS, SIO, SYSTICK] {
+            assert_untouched(&map, devices);
+        }
+        assert!(map.check_write(0x2008_1FFC, 1).is_ok());
+    }
+
+    #[test]
+    fn the_rp2350s_harts_share_a_debug_module_and_have_no_registers_in_memory() {
+        let (_, map, ports) = described("RP235x_riscv");
+        let port = Ap::v2_with_dp(DpAddress::Default, ApV2Address::new(0xA000));
+        assert_eq!(ports, [port.clone(), port]);
+        for devices in [PERIPHERALS, SIO, 0xE000_0000..0xE010_0000] {
             assert_untouched(&map, devices);
         }
         assert!(map.check_write(0x2008_1FFC, 1).is_ok());

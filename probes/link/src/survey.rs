@@ -59,7 +59,7 @@ impl Chip {
 
     /// Whether a link would write to all of `bytes` from `address`.
     pub fn has_ram_at(&self, address: u32, bytes: u32) -> bool {
-        MemoryMap::new(&self.0.memory_map).check_write(address, bytes as usize / 4).is_ok()
+        MemoryMap::new(&self.0).check_write(address, bytes as usize / 4).is_ok()
     }
 
     /// Fails unless `elfs` can be loaded into it together.

@@ -1,8 +1,9 @@
-//! Halting, stepping and breakpoints on the emulated board.
+//! Halting, stepping and breakpoints on the emulated boards.
 
 #![cfg(unix)]
 
 mod board;
+mod harts;
 
 use std::collections::BTreeMap;
 
@@ -47,7 +48,7 @@ fn one_core_halts_and_steps_while_the_other_runs() {
         assert_eq!(registers.contains_key("s31"), core == 1);
 
         link.step(core).unwrap();
-        let pc = link.register(core, Register::PC).unwrap();
+        let pc = link.register(core, Register::Pc).unwrap();
         assert!([2, 4].contains(&(pc - tick(core))), "{pc:#x}");
         assert_eq!(link.why_halted(core), Ok(Some(Halt::Asked)));
 
@@ -115,7 +116,7 @@ fn a_bkpt_halts_a_core_whose_debug_is_on() {
     let mut link = running(false);
     link.enable_debug(0).unwrap();
     link.write(0, SEMIHOST, &[1]).unwrap();
-    assert_eq!(next_halt(&mut link, 0), Halt::Instruction(0xAB));
+    assert_eq!(next_halt(&mut link, 0), Halt::Semihosting);
     link.write(0, SEMIHOST, &[0]).unwrap();
     link.resume(0).unwrap();
     assert_advances(|| word(&mut link, 0, TICKS[0]));

@@ -32,7 +32,9 @@ fn options_that_cannot_attach() {
         ("--chip qemu-an512", "did you mean qemu-an521"),
         ("--chip stm32h745", "did you mean STM32H745"),
         ("--chip toaster", "probe-rs chip list"),
-        ("--chip riscv", "not an Arm Cortex-M"),
+        ("--chip fe310-g002", "is not behind a memory access port"),
+        ("--chip FU740-C000", "neither an Arm Cortex-M nor an RV32"),
+        ("--chip RP235x_riscv --halt-to-read", "leave out --halt-to-read"),
         ("--chip x --chip-description-path none.yaml", "none.yaml"),
         ("--chip RP2040 --connect-under-reset", "never resets"),
         ("--chip RP2040 --link slow", "--link is only for emulated"),
@@ -69,7 +71,7 @@ fn files_that_cannot_be_loaded() {
     assert_says(load(&[]), "nothing to load");
     assert_says(load(&[first, b"text"]), "ELF 2 cannot be loaded");
     assert_says(load(&[&first[..100]]), "ELF 1 cannot be loaded");
-    assert_says(load(&[&risc_v]), "not a 32-bit Arm ELF");
+    assert_says(load(&[&risc_v]), "is built for RISC-V, and qemu-an521 is Arm Cortex-M");
     assert_says(load(&[&elsewhere]), "outside the memory of qemu-an521");
     let twice = load(&[first, second, first]);
     assert_says(twice, "ELF 1 and ELF 3 overlap at 0x10000000");

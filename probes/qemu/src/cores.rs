@@ -82,7 +82,8 @@ impl BreakInstructions {
     /// end beyond them, so `word_at` is also asked for their neighbours.
     pub fn note_write(&mut self, start: u32, count: usize, word_at: impl Fn(u32) -> Option<u32>) {
         let half_at = |at: u32| word_at(at & !3).map(|word| (word >> (8 * (at & 2))) as u16);
-        let starts = (0..=2 * count as u32).map(|half| start.wrapping_add(2 * half).wrapping_sub(2));
+        let starts =
+            (0..=2 * count as u32).map(|half| start.wrapping_add(2 * half).wrapping_sub(2));
         for address in starts.filter(|&address| half_at(address).is_some()) {
             let halves = [0, 2].map(|offset| half_at(address.wrapping_add(offset)));
             let is_there = |it: &&[u16]| it.iter().zip(halves).all(|(&a, b)| Some(a) == b);

@@ -98,21 +98,13 @@ impl Dap {
         let address = port.tar;
         let width: u32 = 1 << (port.csw & SIZE).min(SIZE_WORD);
         let increments = port.csw & INCREMENT != 0;
-        let count = if increments && width == 4 {
-            accesses.min(words_to_page_end(address))
-        } else {
-            1
-        };
+        let count =
+            if increments && width == 4 { accesses.min(words_to_page_end(address)) } else { 1 };
         if increments {
             // Silicon need only carry within a page, so a driver must not rely on more.
             port.tar = address / PAGE * PAGE + (address % PAGE + count as u32 * width) % PAGE;
         }
-        Burst {
-            core,
-            address: address & !3,
-            count,
-            lanes: lanes(address, width),
-        }
+        Burst { core, address: address & !3, count, lanes: lanes(address, width) }
     }
 
     /// Takes as many of `accesses` to the data register as go to one address, and gives that too.

@@ -23,6 +23,10 @@ pub enum ControlError {
     OutOfReach(u32),
     #[error("this chip cannot reset one core alone; `reset` with no core resets the whole chip")]
     NoLocalReset,
+    #[error(
+        "its debug module refuses access to its registers; check that the chip allows debugging"
+    )]
+    NoRegister,
     #[error("the probe failed: {0}")]
     Probe(String),
 }

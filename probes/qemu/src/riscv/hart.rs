@@ -170,7 +170,12 @@ impl Harts {
 }
 
 impl Hart {
-    fn general(&mut self, cores: &mut Cores, core: usize, register: u16) -> Result<&mut u32, Fault> {
+    fn general(
+        &mut self,
+        cores: &mut Cores,
+        core: usize,
+        register: u16,
+    ) -> Result<&mut u32, Fault> {
         let number = match register {
             DPC => RV32.pc as usize,
             _ if (X0..X0 + 32).contains(&register) => usize::from(register - X0),

@@ -26,14 +26,20 @@ pub fn build(address: u32, stack: u32) -> Vec<u8> {
             /DISCARD/ : {{ *(.ARM.exidx*) }}
         }}"
     );
+    let sources = [include_str!("layout.rs"), include_str!("program.rs")];
+    compile("thumbv8m.main-none-eabi", &script, sources)
+}
+
+/// Builds a program from its layout and its code.
+pub fn compile(target: &str, script: &str, [layout, program]: [&str; 2]) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let path = |name| folder.path().join(name);
     fs::write(path("link.x"), script).unwrap();
-    fs::write(path("layout.rs"), include_str!("layout.rs")).unwrap();
-    fs::write(path("program.rs"), include_str!("program.rs")).unwrap();
+    fs::write(path("layout.rs"), layout).unwrap();
+    fs::write(path("program.rs"), program).unwrap();
     let rustc = Command::new("rustc")
         .args(["program.rs", "--edition=2024", "-O", "-Clink-arg=-Tlink.x"])
-        .arg("--target=thumbv8m.main-none-eabi")
+        .args(["--target", target])
         .current_dir(&folder)
         .output()
         .unwrap();

@@ -10,8 +10,7 @@ use super::images::elf;
 use super::inspect::{Hide, inspect};
 use super::ledger::Entry;
 use super::messages::Settling;
-use super::semihosting::{self, SEMIHOSTING};
-use super::{Debugger, Timer, print};
+use super::{Debugger, Timer, print, semihosting};
 use crate::live::service::Bench;
 
 impl Debugger {
@@ -69,7 +68,7 @@ impl Debugger {
     ) -> Result<()> {
         let core = &mut self.cores[index];
         match halt {
-            Halt::Instruction(SEMIHOSTING) => match semihosting::serve(core, bench)? {
+            Halt::Semihosting => match semihosting::serve(core, bench)? {
                 Some(status) => {
                     self.exit.get_or_insert((index, status));
                     self.stop(bench, index, Cause::Exit(status), Hide::Nothing)?;
@@ -84,11 +83,11 @@ impl Debugger {
                 }
             },
             // Debug is on only for semihosting, so this faults as it would with no probe there.
-            Halt::Instruction(_) if !core.is_debugged => {
+            Halt::Instruction if !core.is_debugged => {
                 core.armed = None;
                 core.ask(bench, Link::give_back)
             }
-            Halt::Instruction(_) => self.stop(bench, index, Cause::Instruction, Hide::Nothing),
+            Halt::Instruction => self.stop(bench, index, Cause::Instruction, Hide::Nothing),
             Halt::Breakpoint(address) => self.on_breakpoint(bench, index, address),
             Halt::Asked => self.stop(bench, index, Cause::Other, Hide::Nothing),
         }
@@ -101,7 +100,7 @@ impl Debugger {
             let inlined = frames.iter().position(|frame| location.is_at(&frame.place));
             self.stop(bench, index, Cause::Breakpoint(number), Hide::Rows(inlined.unwrap_or(0)))
         } else if self.breakpoints.is_hook(index, address) {
-            let slot = core.ask(bench, |link, id| link.register(id, Register(0)))?;
+            let slot = core.ask(bench, |link, id| link.register(id, Register::FirstArgument))?;
             // An agent hears of a deletion only at its next tick.
             let Some(number) = self.breakpoints.in_slot(slot) else {
                 return self.resume(bench, index);

@@ -116,7 +116,9 @@ impl Debugger {
             Some(halt @ Halt::Breakpoint(at)) if self.breakpoints.covers(index, at) => {
                 self.on_halt(bench, index, halt)?;
             }
-            Some(halt @ Halt::Instruction(_)) => self.on_halt(bench, index, halt)?,
+            Some(halt @ (Halt::Instruction | Halt::Semihosting)) => {
+                self.on_halt(bench, index, halt)?
+            }
             _ => {}
         }
         match self.cores[index].phase {

@@ -1,4 +1,4 @@
-//! Arm semihosting: the firmware's exit, and its writes to the console. Other calls fail.
+//! Semihosting: the firmware's exit, and its writes to the console. Other calls fail.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -11,9 +11,6 @@ use ipcscope_model::{Drained, Memory, Note};
 use super::core::Core;
 use super::watches::bytes;
 use crate::live::service::Bench;
-
-/// The operand of the `bkpt` that makes a call.
-pub const SEMIHOSTING: u8 = 0xAB;
 
 const SYS_OPEN: u32 = 0x01;
 const SYS_CLOSE: u32 = 0x02;
@@ -72,7 +69,10 @@ enum Call {
 /// Answers the call that `core` has halted at. Gives the status if that is to exit.
 pub fn serve(core: &mut Core, bench: &mut Bench<'_>) -> Result<Option<i32>> {
     let (operation, parameter) = core.ask(bench, |link, id| {
-        Ok((link.register(id, Register(0))?, link.register(id, Register(1))?))
+        Ok((
+            link.register(id, Register::FirstArgument)?,
+            link.register(id, Register::SecondArgument)?,
+        ))
     })?;
     let result = match decode(&mut bench.probe, core.id, operation, parameter) {
         Some(Call::Exit(status)) => {
@@ -94,7 +94,7 @@ pub fn serve(core: &mut Core, bench: &mut Bench<'_>) -> Result<Option<i32>> {
             u32::MAX
         }
     };
-    core.ask(bench, move |link, id| link.set_register(id, Register(0), result))?;
+    core.ask(bench, move |link, id| link.set_register(id, Register::FirstArgument, result))?;
     Ok(None)
 }
 

@@ -91,7 +91,9 @@ impl Debugger {
 
     fn step_once(&mut self, bench: &mut Bench<'_>, index: usize) -> Result<()> {
         let step = |link: &mut Link, id| link.step(id).and_then(|()| link.why_halted(id));
-        if let Some(halt @ Halt::Instruction(_)) = self.cores[index].ask(bench, step)? {
+        if let Some(halt @ (Halt::Instruction | Halt::Semihosting)) =
+            self.cores[index].ask(bench, step)?
+        {
             self.on_halt(bench, index, halt)?;
         }
         self.check_arrival(bench, index)
@@ -140,5 +142,5 @@ impl Debugger {
 }
 
 fn position(link: &mut Link, id: usize) -> Result<(u32, u32), ControlError> {
-    Ok((link.register(id, Register::PC)?, link.register(id, Register::SP)?))
+    Ok((link.register(id, Register::Pc)?, link.register(id, Register::Sp)?))
 }

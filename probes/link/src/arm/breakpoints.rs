@@ -3,46 +3,44 @@
 use probe_rs::MemoryMappedRegister;
 use probe_rs::architecture::arm::armv7m::{FpCtrl, FpRev1CompX, FpRev2CompX};
 
-use super::{ControlError, Result};
-use crate::Link;
+use super::CortexM;
+use crate::control::{ControlError, Result};
+use crate::hardware::Hardware;
 
 const FP_CTRL: u32 = FpCtrl::ADDRESS_OFFSET as u32;
 const FP_COMP: u32 = FpRev2CompX::ADDRESS_OFFSET as u32;
 
-/// A core's unit as it was found, and what this link has put in it.
+/// A core's unit as it was found.
 #[derive(Clone)]
 pub(super) struct Comparators {
     found: FpCtrl,
     /// The address and the value of each comparator that may be used. Where the unit was on, those
     /// in use are another's, and may be patching the firmware.
     free: Vec<(u32, u32)>,
-    /// What the first of them now hold.
-    addresses: Vec<u32>,
 }
 
 impl Comparators {
-    fn find(link: &mut Link, core: usize) -> Result<Self> {
-        let found = FpCtrl::from(link.word(core, FP_CTRL)?);
+    fn find(chip: &mut CortexM, core: usize) -> Result<Self> {
+        let found = FpCtrl::from(chip.word(core, FP_CTRL)?);
         let mut free = Vec::new();
         for register in (0..found.num_code()).map(|index| FP_COMP + 4 * index) {
-            let value = link.word(core, register)?;
+            let value = chip.word(core, register)?;
             if !(found.enable() && is_armed(value)) {
                 free.push((register, value));
             }
         }
-        Ok(Self { found, free, addresses: Vec::new() })
+        Ok(Self { found, free })
     }
 
-    pub fn restore(self, link: &mut Link, core: usize) -> Result {
-        enable(link, core, self.found.enable())?;
-        self.free.into_iter().try_for_each(|(register, value)| write(link, core, register, value))
+    pub fn restore(self, chip: &mut CortexM, core: usize) -> Result {
+        enable(chip, core, self.found.enable())?;
+        self.free.into_iter().try_for_each(|(register, value)| write(chip, core, register, value))
     }
 }
 
-impl Link {
-    /// Has a core halt at exactly `addresses`. If they do not fit, nothing changes.
-    pub fn set_breakpoints(&mut self, core: usize, addresses: &[u32]) -> Result {
-        let known = self.comparators(core).cloned();
+impl CortexM {
+    pub(super) fn set_comparators(&mut self, core: usize, addresses: &[u32]) -> Result {
+        let known = self.found.get(&core).and_then(|found| found.comparators.clone());
         let unit = known.map_or_else(|| Comparators::find(self, core), Ok)?;
         let (wanted, free) = (addresses.len(), unit.free.len());
         if wanted > free {
@@ -51,22 +49,11 @@ impl Link {
         let values = addresses.iter().map(|&address| encode(unit.found.rev(), address));
         let values = values.collect::<Result<Vec<_>>>()?;
         self.enable_debug(core)?;
-        let comparators = Some(Comparators { addresses: addresses.to_vec(), ..unit.clone() });
-        self.taken.entry(core).and_modify(|found| found.comparators = comparators);
+        self.found.entry(core).and_modify(|found| found.comparators = Some(unit.clone()));
         for (index, (register, _)) in unit.free.into_iter().enumerate() {
             write(self, core, register, values.get(index).copied().unwrap_or(0))?;
         }
         enable(self, core, true)
-    }
-
-    /// Sets a core's breakpoints again, since a reset clears them on some chips.
-    pub fn renew_breakpoints(&mut self, core: usize) -> Result {
-        let addresses = self.comparators(core).map(|unit| unit.addresses.clone());
-        addresses.map_or(Ok(()), |addresses| self.set_breakpoints(core, &addresses))
-    }
-
-    pub(super) fn breaks_at(&self, core: usize, address: u32) -> bool {
-        self.comparators(core).is_some_and(|unit| unit.addresses.contains(&address))
     }
 
     /// A step does not get past a breakpoint, whoever set it.
@@ -82,22 +69,18 @@ impl Link {
         let result = job(self);
         enable(self, core, true).and(result)
     }
-
-    fn comparators(&self, core: usize) -> Option<&Comparators> {
-        self.taken.get(&core)?.comparators.as_ref()
-    }
 }
 
-fn enable(link: &mut Link, core: usize, is_enabled: bool) -> Result {
+fn enable(chip: &mut CortexM, core: usize, is_enabled: bool) -> Result {
     let mut control = FpCtrl::from(0);
     control.set_key(true);
     control.set_enable(is_enabled);
-    Ok(link.set_word(core, FP_CTRL, control.into())?)
+    Ok(chip.set_word(core, FP_CTRL, control.into())?)
 }
 
-fn write(link: &mut Link, core: usize, register: u32, value: u32) -> Result {
-    if link.word(core, register)? != value {
-        link.set_word(core, register, value)?;
+fn write(chip: &mut CortexM, core: usize, register: u32, value: u32) -> Result {
+    if chip.word(core, register)? != value {
+        chip.set_word(core, register, value)?;
     }
     Ok(())
 }

@@ -11,11 +11,14 @@ use ipcscope_qemu::Machine;
 use probe_rs::architecture::arm::ArmError;
 use probe_rs::architecture::arm::armv8m::Dhcsr;
 
-use super::{ControlError, DFSR, DFSR_BKPT, DFSR_HALTED, Mode, Result, VTOR};
+use super::control::{DFSR, DFSR_BKPT, DFSR_HALTED, Mode};
+use super::{CortexM, VTOR};
+use crate::control::{ControlError, Result};
+use crate::hardware::Transferred;
 use crate::{Error, Link, ProbeOptions};
 
 #[derive(Default)]
-pub(crate) struct Pauses {
+pub(super) struct Pauses {
     is_needed: bool,
     /// Whether a halt outlasts the transfer that it was made for.
     are_prolonged: bool,
@@ -53,19 +56,17 @@ impl Pauses {
 impl Link {
     /// Whether each access to memory halts the core that it goes through.
     pub fn halts_to_read(&self) -> bool {
-        self.pauses.is_needed
+        self.halts_to_read
     }
 
     /// Has each such halt last until [`Link::end_pauses`], so that many accesses share it.
     pub fn prolong_pauses(&mut self) {
-        self.pauses.are_prolonged = true;
+        self.hardware.cortex_m().into_iter().for_each(|chip| chip.pauses.are_prolonged = true);
     }
 
     /// Lets the cores run that were halted to be read, and gives how long each was.
     pub fn end_pauses(&mut self) -> Result<Vec<(usize, Pause)>> {
-        let cores = Vec::from_iter(self.pauses.cores.keys().copied());
-        let ended = Vec::from_iter(cores.into_iter().map(|core| Ok((core, self.end_pause(core)?))));
-        ended.into_iter().collect()
+        self.hardware.cortex_m().map_or(Ok(Vec::new()), CortexM::end_pauses)
     }
 
     /// Decides whether to halt, and says so before the first time. A real chip's timing matters to
@@ -77,36 +78,53 @@ impl Link {
             eprintln!(
                 "{chip} will be halted briefly each time that it is read. The trace marks those halts."
             );
-            self.pauses.may_lag = Machine::named(chip).is_some() && self.core_count() > 1;
-            self.pauses.is_needed = true;
+            let may_lag = Machine::named(chip).is_some() && self.core_count() > 1;
+            if let Some(chip) = self.hardware.cortex_m() {
+                (chip.pauses.is_needed, chip.pauses.may_lag) = (true, may_lag);
+                self.halts_to_read = true;
+            }
         }
     }
 
-    /// Fails if the first core's memory is of no use while it runs. Its reset vector tells, as
-    /// that is never zero.
+    /// Fails if the first core's memory is of no use while it runs.
     pub(crate) fn check_readable(&mut self) -> Result<(), Error> {
-        let Ok(before) = self.dhcsr(0) else { return Ok(()) };
-        if self.halts_to_read() || before.s_halt() {
-            return Ok(());
+        if self.hardware.cortex_m().is_some_and(CortexM::must_halt) {
+            return Err(Error::MustHalt(self.describe().chip.clone()));
         }
-        let vectors = self.word(0, VTOR).ok().filter(|&at| at == 0 || self.is_memory(at));
-        let is_useless = match vectors.map(|vectors| self.word(0, vectors.wrapping_add(4))) {
+        Ok(())
+    }
+}
+
+impl CortexM {
+    pub(super) fn end_pauses(&mut self) -> Result<Vec<(usize, Pause)>> {
+        let cores = Vec::from_iter(self.pauses.cores.keys().copied());
+        let ended = Vec::from_iter(cores.into_iter().map(|core| Ok((core, self.end_pause(core)?))));
+        ended.into_iter().collect()
+    }
+
+    /// The first core's reset vector tells, as that is never zero.
+    fn must_halt(&mut self) -> bool {
+        let Ok(before) = self.dhcsr(0) else { return false };
+        if self.pauses.is_needed || before.s_halt() {
+            return false;
+        }
+        let vectors = self.word(0, VTOR).ok().filter(|&at| at == 0 || self.map.is_memory(at));
+        match vectors.map(|vectors| self.word(0, vectors.wrapping_add(4))) {
             Some(Ok(0)) => before.s_sleep(),
             Some(Err(_)) => {
-                self.first_ram().is_some_and(|ram| self.word(0, ram).is_err())
+                self.map.first_writable().is_some_and(|ram| self.word(0, ram).is_err())
                     && self.dhcsr(0).is_ok()
             }
             _ => false,
-        };
-        if is_useless { Err(Error::MustHalt(self.describe().chip.clone())) } else { Ok(()) }
+        }
     }
 
     /// Runs `access` to memory through `core`, halted if it must be.
-    pub(crate) fn paused(
+    pub(super) fn paused(
         &mut self,
         core: usize,
         access: impl FnOnce(&mut Self) -> Result<(), ArmError>,
-    ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    ) -> Transferred {
         if !self.pauses.is_needed {
             return Ok(access(self)?);
         }

@@ -18,7 +18,7 @@ use probe_rs::architecture::arm::{
 };
 use probe_rs::{CoreType, Permissions, Session};
 
-use crate::link::DHCSR;
+use super::DHCSR;
 use crate::port::Port;
 
 /// A chip's own debug sequence, with a switch that hides its cores from the session.

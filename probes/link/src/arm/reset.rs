@@ -1,4 +1,4 @@
-//! Starting the firmware again, with the breakpoints in place before its first instruction.
+//! Resetting the chip or a core, and catching it at the firmware's first instruction.
 
 use probe_rs::architecture::arm::ArmError;
 use probe_rs::architecture::arm::armv7m::{Aircr, Demcr};
@@ -6,42 +6,39 @@ use probe_rs::architecture::arm::armv8m::Dhcsr;
 use probe_rs::architecture::arm::memory::ArmMemoryInterface;
 use probe_rs::{CoreType, MemoryMappedRegister};
 
-use super::{ControlError, Register, Result, VTOR};
-use crate::Link;
+use super::registers::XPSR;
+use super::{CortexM, VTOR};
+use crate::Register;
+use crate::control::{ControlError, Result};
+use crate::hardware::Hardware;
 use crate::map::Visibility;
 
 const AIRCR: u32 = Aircr::ADDRESS_OFFSET as u32;
 const DEMCR: u32 = Demcr::ADDRESS_OFFSET as u32;
 const XPSR_THUMB: u32 = 1 << 24;
 
-impl Link {
-    /// Resets the chip, in the way that probe-rs knows for it. Every core is then let go.
-    pub fn reset(&mut self) -> Result {
+impl CortexM {
+    /// In the way that probe-rs knows for the chip.
+    pub(super) fn reset_system(&mut self) -> Result {
         let (sequence, kind) = (self.sequence.clone(), self.kinds[0]);
-        self.each_reachable(Self::halt)?;
-        self.caught(0, |link| {
-            link.with_memory(0, |memory| sequence.reset_system(memory, kind, None))
-        })?;
-        self.each_reachable(Self::run_afresh)
+        self.caught(0, |chip| {
+            chip.with_memory(0, |memory| sequence.reset_system(memory, kind, None))
+        })
     }
 
-    /// Resets one core and nothing else, as only Armv7-M can. On a chip with one core, resets that.
-    pub fn reset_core(&mut self, core: usize) -> Result {
-        if (core, self.core_count()) == (0, 1) {
-            return self.reset();
-        }
+    /// Only Armv7-M can.
+    pub(super) fn reset_locally(&mut self, core: usize) -> Result {
         if !matches!(self.kinds.get(core), Some(CoreType::Armv7m | CoreType::Armv7em)) {
             return Err(ControlError::NoLocalReset);
         }
         self.halt(core)?;
-        self.caught(core, |link| {
+        self.caught(core, |chip| {
             let mut aircr = Aircr::from(0);
             aircr.vectkey();
             aircr.set_vectreset(true);
-            link.set_word(core, AIRCR, aircr.into())?;
-            link.wait_until(core, Dhcsr::s_reset_st)
-        })?;
-        self.run_afresh(core)
+            chip.set_word(core, AIRCR, aircr.into())?;
+            chip.wait_until(core, Dhcsr::s_reset_st)
+        })
     }
 
     /// Does `reset`, and has the core halt at the firmware's first instruction.
@@ -57,27 +54,12 @@ impl Link {
         if let (0, Some(vectors)) = (core, self.ram_start) {
             let (stack, entry) = (self.word(core, vectors)?, self.word(core, vectors + 4)?);
             self.set_word(core, VTOR, vectors)?;
-            self.set_register(core, Register::SP, stack)?;
-            self.set_register(core, Register::PC, entry & !1)?;
+            self.set_register(core, Register::Sp, stack)?;
+            self.set_register(core, Register::Pc, entry & !1)?;
             // The reset took this bit from whatever the flash holds.
-            self.set_register(core, Register::XPSR, XPSR_THUMB)?;
+            self.set_numbered(core, XPSR, XPSR_THUMB)?;
         }
         Ok(())
-    }
-
-    fn run_afresh(&mut self, core: usize) -> Result {
-        self.renew_breakpoints(core)?;
-        self.run(core)
-    }
-
-    /// The first core goes last, so that it finds the others free to be started. A failure on one
-    /// core does not keep `job` from the others.
-    pub(crate) fn each_reachable(&mut self, job: fn(&mut Self, usize) -> Result) -> Result {
-        let results = (0..self.core_count()).rev().map(|core| match job(self, core) {
-            Err(ControlError::Unreachable) if core != 0 => Ok(()),
-            result => result,
-        });
-        results.fold(Ok(()), Result::and)
     }
 
     fn with_memory(

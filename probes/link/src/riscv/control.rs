@@ -1,0 +1,301 @@
+//! Halting, stepping and resetting a hart.
+
+use ipcscope_model::RunState;
+use probe_rs::architecture::riscv::{Dmcontrol, Dmstatus};
+
+use super::Harts;
+use super::module::X0;
+use super::triggers::{Breakpoints, Trigger};
+use crate::Register;
+use crate::control::{ControlError, Result};
+use crate::hardware::{Access, Hardware, Stop, Transferred, each_reachable};
+
+const DCSR: u16 = 0x7B0;
+/// An `ebreak` halts the hart in machine, supervisor and user mode.
+const EBREAK_HALTS: u32 = 1 << 15 | 1 << 13 | 1 << 12;
+const INTERRUPTS_IN_STEP: u32 = 1 << 11;
+const STEP: u32 = 1 << 2;
+/// The bits of `dcsr` that a link changes.
+const SETTINGS: u32 = EBREAK_HALTS | INTERRUPTS_IN_STEP | STEP;
+/// Values of its `cause`.
+const BY_EBREAK: u32 = 1;
+const BY_TRIGGER: u32 = 2;
+
+const DPC: u16 = 0x7B1;
+
+/// x1 to x31.
+const GENERAL: [&str; 31] = [
+    "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", "a0", "a1", "a2", "a3", "a4", "a5", "a6",
+    "a7", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6",
+];
+const OTHERS: [(&str, u16); 8] = [
+    ("pc", DPC),
+    ("mstatus", 0x300),
+    ("mie", 0x304),
+    ("mip", 0x344),
+    ("mtvec", 0x305),
+    ("mepc", 0x341),
+    ("mcause", 0x342),
+    ("mtval", 0x343),
+];
+
+/// What a hart is given back with.
+pub(super) struct Found {
+    settings: u32,
+    breakpoints: Option<Breakpoints>,
+    /// It has been moved past what stopped it, which `dcsr` still tells of.
+    has_skipped: bool,
+}
+
+impl Hardware for Harts {
+    fn read(&mut self, access: Access, words: &mut [u32]) -> Transferred {
+        self.module.read_memory(access.address, words)
+    }
+
+    fn write(&mut self, access: Access, words: &[u32]) -> Transferred {
+        self.module.write_memory(access.address, words)
+    }
+
+    fn run_state(&mut self, core: usize) -> Result<RunState> {
+        Ok(if self.select(core)?.allhalted() { RunState::Halted } else { RunState::Running })
+    }
+
+    fn stop(&mut self, core: usize) -> Result<Option<Stop>> {
+        if !self.select(core)?.allhalted() {
+            return Ok(None);
+        }
+        let has_skipped = self.found.get(&core).is_some_and(|found| found.has_skipped);
+        Ok(Some(if !has_skipped && self.has_broken()? { Stop::Break } else { Stop::Asked }))
+    }
+
+    fn enable_debug(&mut self, core: usize) -> Result {
+        if self.is_set_up(core)? { Ok(()) } else { self.while_halted(core, |it| it.set_up(core)) }
+    }
+
+    fn halt(&mut self, core: usize) -> Result {
+        if !self.select(core)?.allhalted() {
+            self.note_skip(core, false);
+            self.request_halt(core)?;
+        }
+        self.enable_debug(core)
+    }
+
+    fn set_breakpoints(&mut self, core: usize, addresses: &[u32]) -> Result {
+        let known = self.found.get(&core).and_then(|found| found.breakpoints.as_ref());
+        if known.map_or(&[][..], |it| &it.addresses) == addresses {
+            return self.enable_debug(core);
+        }
+        self.while_halted(core, |harts| {
+            harts.set_up(core)?;
+            let found = harts.found.get_mut(&core).expect("the hart is set up");
+            let known = found.breakpoints.clone();
+            let known = known.map_or_else(|| Breakpoints::find(&mut harts.module), Ok)?;
+            found.breakpoints.insert(known).set(&mut harts.module, addresses)
+        })
+    }
+
+    fn run(&mut self, core: usize) -> Result {
+        if self.select(core)?.allhalted() { self.request_resume(core) } else { Ok(()) }
+    }
+
+    fn step(&mut self, core: usize) -> Result {
+        let (pc, dcsr) = (self.register(core, Register::Pc)?, self.get(DCSR)?);
+        let own = self.found.get(&core).and_then(|found| found.breakpoints.as_ref());
+        // A step does not get past a breakpoint, whoever set it.
+        let mut in_the_way = Vec::new();
+        if cause(dcsr) == BY_TRIGGER || own.is_some_and(|own| own.addresses.contains(&pc)) {
+            in_the_way = Trigger::all(&mut self.module)?;
+            in_the_way.retain(|trigger| trigger.breaks_at(pc));
+            Trigger::set_all(&mut self.module, in_the_way.iter().map(|it| it.disarmed()))?;
+        }
+        self.set(DCSR, dcsr & !INTERRUPTS_IN_STEP | STEP)?;
+        let stepped = self.request_resume(core);
+        let stepped = stepped.and_then(|()| self.module.wait_until(Dmstatus::allhalted));
+        if stepped.is_err() {
+            self.request_halt(core)?;
+        }
+        // The step may have changed the privilege mode, which is there too.
+        self.change_settings(dcsr & SETTINGS)?;
+        if !in_the_way.is_empty() {
+            Trigger::set_all(&mut self.module, in_the_way)?;
+        }
+        stepped
+    }
+
+    fn skip_to(&mut self, core: usize, pc: u32) -> Result {
+        self.set_register(core, Register::Pc, pc)?;
+        self.note_skip(core, true);
+        Ok(())
+    }
+
+    fn register(&mut self, core: usize, register: Register) -> Result<u32> {
+        self.select(core)?;
+        self.get(number(register))
+    }
+
+    fn set_register(&mut self, core: usize, register: Register, value: u32) -> Result {
+        self.select(core)?;
+        self.set(number(register), value)
+    }
+
+    fn registers(&mut self, core: usize) -> Result<Vec<(String, u32)>> {
+        self.select(core)?;
+        let mut all = Vec::new();
+        for (name, number) in GENERAL.into_iter().zip(X0 + 1..).chain(OTHERS) {
+            all.extend(self.module.register(number)?.map(|value| (name.to_owned(), value)));
+        }
+        Ok(all)
+    }
+
+    fn reset(&mut self) -> Result {
+        let mut cores = Vec::new();
+        each_reachable(self.numbers.len(), |core| self.select(core).map(|_| cores.push(core)))?;
+        self.caught(&cores, Dmcontrol::set_ndmreset)
+    }
+
+    fn reset_core(&mut self, core: usize) -> Result {
+        // A module that cannot do it reads back a zero.
+        self.request(core, |control| control.set_hartreset(true))?;
+        if !self.module.read::<Dmcontrol>()?.hartreset() {
+            return Err(ControlError::NoLocalReset);
+        }
+        self.caught(&[core], Dmcontrol::set_hartreset)
+    }
+
+    fn restore(&mut self, core: usize, stays_halted: bool) -> Result {
+        if let Some(found) = self.found.get(&core) {
+            let (settings, breakpoints) = (found.settings, found.breakpoints.clone());
+            self.while_halted(core, |harts| {
+                breakpoints.map_or(Ok(()), |mut it| it.set(&mut harts.module, &[]))?;
+                harts.change_settings(settings).map(drop)
+            })?;
+            self.found.remove(&core);
+        }
+        if stays_halted { Ok(()) } else { self.run(core) }
+    }
+}
+
+impl Harts {
+    fn request(&mut self, core: usize, request: impl FnOnce(&mut Dmcontrol)) -> Result {
+        let hart = self.numbers.get(core).copied().flatten().ok_or(ControlError::Unreachable)?;
+        self.module.control(hart, request)
+    }
+
+    /// Has what follows concern this core, and withdraws any request to halt it.
+    fn select(&mut self, core: usize) -> Result<Dmstatus> {
+        self.request(core, |_| {})?;
+        let status: Dmstatus = self.module.read()?;
+        let is_off = status.anynonexistent() || status.anyunavail();
+        if is_off { Err(ControlError::Unreachable) } else { Ok(status) }
+    }
+
+    fn request_halt(&mut self, core: usize) -> Result {
+        self.request(core, |control| control.set_haltreq(true))?;
+        let halted = self.module.wait_until(Dmstatus::allhalted);
+        self.select(core).and(halted)
+    }
+
+    fn request_resume(&mut self, core: usize) -> Result {
+        self.note_skip(core, false);
+        self.request(core, |control| control.set_resumereq(true))?;
+        self.module.wait_until(Dmstatus::allresumeack)
+    }
+
+    fn note_skip(&mut self, core: usize, has_skipped: bool) {
+        self.found.entry(core).and_modify(|found| found.has_skipped = has_skipped);
+    }
+
+    /// Only a halted hart shows its debug registers, so one that runs is halted for `job`.
+    fn while_halted(&mut self, core: usize, job: impl FnOnce(&mut Self) -> Result) -> Result {
+        if self.select(core)?.allhalted() {
+            return job(self);
+        }
+        self.request_halt(core)?;
+        let result = job(self);
+        // One that reached a breakpoint just then must stay there.
+        if self.has_broken() != Ok(true) {
+            self.request_resume(core)?;
+        }
+        result
+    }
+
+    /// A reset undoes all that was set up.
+    fn is_set_up(&mut self, core: usize) -> Result<bool> {
+        Ok(!self.select(core)?.anyhavereset() && self.found.contains_key(&core))
+    }
+
+    fn set_up(&mut self, core: usize) -> Result {
+        if self.is_set_up(core)? {
+            return Ok(());
+        }
+        let settings = self.change_settings(EBREAK_HALTS)?;
+        let found = Found { settings, breakpoints: None, has_skipped: false };
+        let found = self.found.entry(core).or_insert(found);
+        found.has_skipped = false;
+        if let Some(breakpoints) = &mut found.breakpoints {
+            breakpoints.set(&mut self.module, &breakpoints.addresses.clone())?;
+        }
+        self.request(core, |control| control.set_ackhavereset(true))?;
+        self.select(core).map(drop)
+    }
+
+    /// Pulses a reset, and has `cores` halt at their first instruction.
+    fn caught(&mut self, cores: &[usize], reset: fn(&mut Dmcontrol, bool)) -> Result {
+        let halting = |control: &mut Dmcontrol| control.set_haltreq(true);
+        for &core in cores {
+            self.request(core, |control| control.set_ackhavereset(true))?;
+            self.request(core, halting)?;
+        }
+        let &last = cores.last().ok_or(ControlError::Unreachable)?;
+        for is_asserted in [true, false] {
+            self.request(last, |control| {
+                halting(control);
+                reset(control, is_asserted);
+            })?;
+        }
+        let mut result = Ok(());
+        for &core in cores {
+            self.request(core, halting)?;
+            let caught = self.module.wait_until(|is| is.allhavereset() && is.allhalted());
+            result = result.and(caught).and(self.select(core).map(drop));
+        }
+        result?;
+        match self.ram_start {
+            Some(entry) if cores.contains(&0) => self.set_register(0, Register::Pc, entry),
+            _ => Ok(()),
+        }
+    }
+
+    fn has_broken(&mut self) -> Result<bool> {
+        Ok([BY_EBREAK, BY_TRIGGER].contains(&cause(self.get(DCSR)?)))
+    }
+
+    /// Gives the settings that the selected hart had.
+    fn change_settings(&mut self, settings: u32) -> Result<u32> {
+        let dcsr = self.get(DCSR)?;
+        self.set(DCSR, dcsr & !SETTINGS | settings)?;
+        Ok(dcsr & SETTINGS)
+    }
+
+    /// A register that every hart has.
+    fn get(&mut self, number: u16) -> Result<u32> {
+        self.module.register(number)?.ok_or(ControlError::NoRegister)
+    }
+
+    fn set(&mut self, number: u16, value: u32) -> Result {
+        self.module.set_register(number, value)?.then_some(()).ok_or(ControlError::NoRegister)
+    }
+}
+
+fn cause(dcsr: u32) -> u32 {
+    dcsr >> 6 & 0b111
+}
+
+fn number(register: Register) -> u16 {
+    match register {
+        Register::Pc => DPC,
+        Register::Sp => X0 + 2,
+        Register::FirstArgument => X0 + 10,
+        Register::SecondArgument => X0 + 11,
+    }
+}

@@ -1,0 +1,129 @@
+//! Hardware breakpoints, which are triggers that only a halted hart shows.
+
+use super::module::Module;
+use crate::control::{ControlError, Result};
+
+const TSELECT: u16 = 0x7A0;
+const TDATA1: u16 = 0x7A1;
+const TDATA2: u16 = 0x7A2;
+
+/// A hart that claims more is not believed.
+const MAX_TRIGGERS: u32 = 32;
+
+/// The types that match an address, which are alike in the bits that matter here.
+const MCONTROL: u32 = 2;
+const MCONTROL6: u32 = 6;
+/// The type of one that is not in use, from version 1.0 of the specification on.
+const DISABLED: u32 = 15;
+
+const DMODE: u32 = 1 << 27;
+const ENTER_DEBUG_MODE: u32 = 1 << 12;
+const IN_ANY_MODE: u32 = 1 << 6 | 1 << 4 | 1 << 3;
+const EXECUTE: u32 = 1 << 2;
+const ANY_ACCESS: u32 = 0b111;
+
+/// One of the selected hart's.
+#[derive(Clone, Copy)]
+pub(super) struct Trigger {
+    index: u32,
+    control: u32,
+    address: u32,
+}
+
+impl Trigger {
+    pub fn all(module: &mut Module) -> Result<Vec<Self>> {
+        let mut all = Vec::new();
+        keeping_selection(module, |module| {
+            for index in 0..MAX_TRIGGERS {
+                module.set_register(TSELECT, index)?;
+                let [selected, control, address] =
+                    [TSELECT, TDATA1, TDATA2].map(|csr| module.register(csr));
+                match (selected? == Some(index), control?, address?) {
+                    (true, Some(control @ 0x1000_0000..), address) => {
+                        all.push(Self { index, control, address: address.unwrap_or(0) });
+                    }
+                    _ => break,
+                }
+            }
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
+    pub fn set_all(module: &mut Module, triggers: impl IntoIterator<Item = Self>) -> Result {
+        keeping_selection(module, |module| {
+            triggers.into_iter().try_for_each(|Self { index, control, address }| {
+                // It is off while its address changes.
+                let writes = [(TSELECT, index), (TDATA1, 0), (TDATA2, address), (TDATA1, control)];
+                writes.into_iter().try_for_each(|(csr, it)| module.set_register(csr, it).map(drop))
+            })
+        })
+    }
+
+    /// Those in use are another debugger's, or the firmware's.
+    pub fn is_free(&self) -> bool {
+        self.kind() == DISABLED || self.matches_addresses() && !self.is_on(ANY_ACCESS)
+    }
+
+    pub fn breaks_at(&self, address: u32) -> bool {
+        self.matches_addresses() && self.is_on(EXECUTE) && self.address == address
+    }
+
+    pub fn armed_at(self, address: u32) -> Self {
+        let kind = if self.kind() == MCONTROL { MCONTROL } else { MCONTROL6 };
+        let control = kind << 28 | DMODE | ENTER_DEBUG_MODE | IN_ANY_MODE | EXECUTE;
+        Self { control, address, ..self }
+    }
+
+    pub fn disarmed(self) -> Self {
+        Self { control: 0, ..self }
+    }
+
+    fn kind(&self) -> u32 {
+        self.control >> 28
+    }
+
+    fn matches_addresses(&self) -> bool {
+        [MCONTROL, MCONTROL6].contains(&self.kind())
+    }
+
+    fn is_on(&self, accesses: u32) -> bool {
+        self.control & IN_ANY_MODE != 0 && self.control & accesses != 0
+    }
+}
+
+/// Firmware may be using the triggers too. A hart that has none is spared `job`.
+fn keeping_selection(module: &mut Module, job: impl FnOnce(&mut Module) -> Result) -> Result {
+    let Some(selected) = module.register(TSELECT)? else { return Ok(()) };
+    let result = job(module);
+    module.set_register(TSELECT, selected).and(result)
+}
+
+/// A hart's free triggers as they were found, and what this link has put in the first of them.
+#[derive(Clone)]
+pub(super) struct Breakpoints {
+    free: Vec<Trigger>,
+    pub addresses: Vec<u32>,
+}
+
+impl Breakpoints {
+    pub fn find(module: &mut Module) -> Result<Self> {
+        let free = Trigger::all(module)?.into_iter().filter(Trigger::is_free).collect();
+        Ok(Self { free, addresses: Vec::new() })
+    }
+
+    /// Those that are no longer needed get back what they held.
+    pub fn set(&mut self, module: &mut Module, addresses: &[u32]) -> Result {
+        let (wanted, free) = (addresses.len(), self.free.len());
+        if wanted > free {
+            return Err(ControlError::OutOfComparators { wanted, free });
+        }
+        let touched = self.free.iter().take(wanted.max(self.addresses.len())).enumerate();
+        let triggers = touched.map(|(at, &it)| addresses.get(at).map_or(it, |&a| it.armed_at(a)));
+        // After a failure on the way, any of them may be armed.
+        self.addresses.resize(wanted.max(self.addresses.len()), u32::MAX);
+        Trigger::set_all(module, triggers)?;
+        self.addresses = addresses.to_vec();
+        Ok(())
+    }
+}
