@@ -253,15 +253,15 @@ fn new_firmware_replaces_what_runs_and_is_then_left_alone() {
     let emulator = Emulator::start(&options(), &[&idle]).unwrap();
     let probe = Some(emulator.selector().parse().unwrap());
 
-    for (boots, connect_under_reset) in [(1, false), (2, true)] {
+    for connect_under_reset in [false, true] {
         let options = ProbeOptions { probe: probe.clone(), connect_under_reset, ..options() };
-        let link = Link::load(&options, &[image()], |_| {
+        let link = Link::load(&options, &[image()], |memory| {
             assert!(log(&emulator).contains(&DebugEvent::Reset));
-            Ok(())
+            memory.write(0, BOOTS, &[0])
         });
         let mut link = started(link.unwrap());
         assert_all_run(&mut link);
-        assert_eq!(word(&mut link, 0, BOOTS), boots);
+        assert_eq!(word(&mut link, 0, BOOTS), 1);
         drop(link);
         assert_eq!(log(&emulator), [3, 2, 1, 0].map(DebugEvent::Resume));
     }
