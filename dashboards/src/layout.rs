@@ -52,7 +52,11 @@ pub fn channels(dashboard: &Dashboard, area: Rect) -> Tile {
         0 => Tile::Panel(channels::draw),
         _ if dashboard.is_expanded => detail(View::Channels, is_roomy(area)),
         _ if !is_roomy(area) => small_channels(dashboard, area),
-        count => above_detail(list(count, area, channels::draw), View::Channels, true),
+        count => {
+            // The facts, the slowest message and a few events fit below.
+            let most = (area.height * 11 / 20).min(area.height - channel::HEIGHT - 11);
+            above_detail(panel(table_height(count, most), channels::draw), View::Channels, true)
+        }
     }
 }
 
@@ -220,10 +224,11 @@ pub fn findings(dashboard: &Dashboard, area: Rect) -> Tile {
         0 => return Tile::Panel(findings::list),
         count => panel(table_height(count, area.height / 3), findings::list),
     };
-    if !is_roomy(area) {
+    let height = finding::height(dashboard, area.width).max(8);
+    if !is_roomy(area) && height > area.height * 2 / 5 {
         return stack([list, panel(Fill(1), finding::draw)]);
     }
-    let height = Length(finding::height(dashboard, area.width).max(8).min(area.height / 2));
+    let height = Length(height.min(area.height / 2));
     stack([list, panel(height, finding::draw), panel(Fill(1), events::before_clue)])
 }
 

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 
 use crate::Dashboard;
 use crate::layout::{is_roomy, table_height};
-use crate::panels::{halts, images, memory, source, watches};
+use crate::panels::{events, halts, images, memory, source, watches};
 use crate::part::{self, Part};
 use crate::tile::{Tile, beside, panel, stack};
 
@@ -15,7 +15,9 @@ pub fn debug(dashboard: &Dashboard, area: Rect) -> Tile {
     let (source, in_turn) = (|size| panel(size, source::draw), |size| panel(size, part::in_turn));
     match dashboard.part() {
         // A recording has nothing of the debugger's but why each core stopped.
-        _ if !dashboard.latest.is_live() => stack([cores, panel(Fill(1), halts::recorded)]),
+        _ if !dashboard.latest.is_live() => {
+            stack([cores, panel(Fill(1), halts::recorded), panel(Fill(2), events::newest)])
+        }
         Some(Part::Cores) if dashboard.is_expanded => stack([cores, source(Fill(1))]),
         Some(_) if dashboard.is_expanded => Tile::Panel(part::in_turn),
         _ if is_roomy(area) => {

@@ -37,3 +37,14 @@ fn a_live_trace_is_scrolled_back_with_no_recording() {
     terminal.press("q");
     assert!(terminal.wait_until_restored().success());
 }
+
+#[test]
+fn a_finding_leads_to_the_story_of_its_evidence() {
+    let mut terminal = Terminal::run(ipcscope(&["demo", "use-after-free"]));
+    terminal.wait_until_taken();
+    terminal.press("F");
+    terminal.wait_for(&["╭ use-after-free"]);
+    terminal.press("Y");
+    terminal.wait_for(&["Story of", "on uplink"]);
+    terminal.wait_for(&["No alloc was seen since its buffer was freed"]);
+}

@@ -177,7 +177,11 @@ fn tiles(dashboard: &Dashboard, area: Rect) -> Tile {
     }
     let related =
         if tale.hops.len() > 1 { (tale.hops.len() as u16 + 3).min(area.height / 3) } else { 0 };
-    stack([steps, (Fill(1), own()), panel(Length(related), lineage)])
+    let lineage = panel(Length(related), lineage);
+    if area.height >= height + related + 14 {
+        return stack([steps, (Length(7), own()), panel(Fill(1), meanwhile), lineage]);
+    }
+    stack([steps, (Fill(1), own()), lineage])
 }
 
 fn follow(dashboard: &mut Dashboard, relation: Relation) -> Option<Effect> {
