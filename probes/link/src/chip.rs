@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use ipcscope_model::Architecture;
 use ipcscope_qemu::Machine;
 use probe_rs::config::Registry;
 use probe_rs::{CoreType, Target};
@@ -27,6 +28,15 @@ pub(crate) fn find(options: &ProbeOptions) -> Result<Target, Error> {
     }
     Quirks::of(&target).amend(&mut target);
     Ok(target)
+}
+
+/// That of a chip which [`find`] has given.
+pub(crate) fn architecture(target: &Target) -> Architecture {
+    if target.default_core().core_type.is_cortex_m() {
+        Architecture::Arm
+    } else {
+        Architecture::Riscv
+    }
 }
 
 fn registry(name: &str, options: &ProbeOptions) -> Result<Registry, Error> {

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use ipcscope_model::Architecture;
+
 /// A target could not be attached to or loaded. Each message is one line and complete in itself.
 ///
 /// ELF files are numbered from 1, in the order in which they were given.
@@ -61,7 +63,7 @@ pub enum Error {
         "ELF {image} is built for {built_for}, and {chip} is {found}; check --chip, or build it \
          for the chip's target"
     )]
-    WrongArchitecture { image: usize, built_for: String, chip: String, found: String },
+    WrongArchitecture { image: usize, built_for: String, chip: String, found: Architecture },
     #[error(
         "ELF {image} puts {range:#010x?} outside the memory of {chip}, which is {}; \
          check --chip and the linker script",

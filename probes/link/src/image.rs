@@ -5,14 +5,15 @@
 
 use std::ops::Range;
 
+use ipcscope_model::Architecture;
 use object::elf::PT_LOAD;
 use object::read::elf::{ElfFile32, ProgramHeader};
 use object::{Endianness, Object, ObjectSection};
+use probe_rs::Target;
 use probe_rs::config::MemoryRegion;
 use probe_rs::flashing::FlashLoader;
-use probe_rs::{Architecture, Target};
 
-use crate::Error;
+use crate::{Error, chip};
 
 /// All that is to be loaded, known to fit the chip.
 pub(crate) struct Images {
@@ -25,7 +26,8 @@ pub(crate) struct Images {
 impl Images {
     pub fn new(target: &Target, elfs: &[&[u8]]) -> Result<Self, Error> {
         let first = elfs.first().ok_or(Error::NoImage)?;
-        check_architecture(&target.name, target.architecture(), elfs)?;
+        let architecture = chip::architecture(target);
+        check_architecture(&target.name, architecture, elfs)?;
         let mut loader = target.flash_loader();
         let mut taken: Vec<(usize, Range<u64>)> = Vec::new();
         for (image, elf) in (1..).zip(elfs) {
@@ -52,11 +54,11 @@ impl Images {
                 taken.push((image, range));
             }
         }
-        let start = start(first, target.architecture());
+        let start = start(first, architecture);
         let ram = start.and_then(|start| target.memory_region_by_address(start)?.as_ram_region());
         if let Some(boot) = ram.filter(|ram| ram.is_boot_memory()).map(|ram| ram.range.start)
             && !taken.iter().any(|(_, range)| range.contains(&boot))
-            && target.architecture() == Architecture::Riscv
+            && architecture == Architecture::Riscv
         {
             let cause =
                 format!("it has no code at {boot:#010x}, where the harts start; link it there");
@@ -73,19 +75,16 @@ pub(crate) fn check_architecture(
     architecture: Architecture,
     elfs: &[&[u8]],
 ) -> Result<(), Error> {
-    use object::Architecture::{Arm, Riscv32};
-    let name = |machine| match machine {
-        Arm => "Arm Cortex-M".into(),
-        Riscv32 => "RISC-V".into(),
-        other => format!("{other:?}"),
-    };
-    let wanted = if architecture == Architecture::Riscv { Riscv32 } else { Arm };
     for (image, elf) in (1..).zip(elfs) {
-        if let Ok(file) = object::File::parse(*elf)
-            && file.architecture() != wanted
-        {
-            let (built_for, found) = (name(file.architecture()), name(wanted));
-            return Err(Error::WrongArchitecture { image, built_for, chip: chip.into(), found });
+        let built_for = match object::File::parse(*elf).map(|file| file.architecture()) {
+            Err(_) => continue,
+            Ok(object::Architecture::Arm) => Architecture::Arm.to_string(),
+            Ok(object::Architecture::Riscv32) => Architecture::Riscv.to_string(),
+            Ok(other) => format!("{other:?}"),
+        };
+        if built_for != architecture.to_string() {
+            let (chip, found) = (chip.to_owned(), architecture);
+            return Err(Error::WrongArchitecture { image, built_for, chip, found });
         }
     }
     Ok(())

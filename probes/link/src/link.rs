@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use ipcscope_model::{LinkError, Memory, RunState, Target};
+use ipcscope_model::{Architecture, LinkError, Memory, RunState, Target};
 use ipcscope_qemu::Board;
-use probe_rs::Architecture;
 
 use crate::control::Taken;
 use crate::error::cause;
@@ -52,9 +51,9 @@ impl Link {
         let target = chip::find(options)?;
         let probe = Source::find(options, &target.name)?.open(options)?;
         let probe_name = probe.get_name();
-        let hardware: Box<dyn Hardware> = match target.architecture() {
+        let hardware: Box<dyn Hardware> = match chip::architecture(&target) {
             Architecture::Riscv => Box::new(riscv::attach(probe, &target)?),
-            _ => Box::new(arm::attach(probe, &target)?),
+            Architecture::Arm => Box::new(arm::attach(probe, &target)?),
         };
         let mut link = Self::new(hardware, &target, probe_name);
         link.choose_to_halt(options);
@@ -69,7 +68,7 @@ impl Link {
     ) -> Self {
         Self {
             hardware,
-            architecture: target.architecture(),
+            architecture: chip::architecture(target),
             cores: target.cores.len(),
             map: MemoryMap::new(target),
             description: Description { chip: target.name.clone(), probe },
@@ -127,7 +126,7 @@ impl Target for Link {
     fn run_state(&mut self, core: usize) -> Result<RunState, LinkError> {
         let address = match self.architecture {
             Architecture::Riscv => riscv::DMSTATUS,
-            _ => arm::DHCSR,
+            Architecture::Arm => arm::DHCSR,
         };
         match self.hardware.run_state(core) {
             Err(ControlError::Unreachable) => Ok(RunState::Unknown),

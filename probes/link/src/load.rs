@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use ipcscope_model::{LinkError, Memory};
+use ipcscope_model::{Architecture, LinkError, Memory};
 use probe_rs::config::Registry;
 use probe_rs::probe::Probe;
-use probe_rs::{Architecture, Core, Permissions, Session, Target};
+use probe_rs::{Core, Permissions, Session, Target};
 
 use crate::hardware::Hardware;
 use crate::image::Images;
@@ -40,9 +40,9 @@ impl Link {
         let target = chip::find(options)?;
         let images = Images::new(&target, elfs)?;
         let source = Source::find_or_start(options, &target.name)?;
-        let (hardware, probe_name) = match target.architecture() {
+        let (hardware, probe_name) = match chip::architecture(&target) {
             Architecture::Riscv => riscv::load(&source, options, &target, &images).map(boxed)?,
-            _ => arm::load(&source, options, &target, &images).map(boxed)?,
+            Architecture::Arm => arm::load(&source, options, &target, &images).map(boxed)?,
         };
         let mut link = Self::new(hardware, &target, probe_name);
         link.is_held = true;

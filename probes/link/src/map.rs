@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use ipcscope_model::Architecture;
+use probe_rs::Target;
 use probe_rs::config::MemoryRegion;
-use probe_rs::{Architecture, Target};
+
+use crate::chip;
 
 /// Cortex-M registers that no read disturbs. Each core has its own at these addresses.
 const SAFE_REGISTERS: &[Range<u64>] = &[
@@ -49,7 +52,7 @@ pub(crate) struct MemoryMap {
 
 impl MemoryMap {
     pub fn new(target: &Target) -> Self {
-        let is_arm = target.architecture() == Architecture::Arm;
+        let is_arm = chip::architecture(target) == Architecture::Arm;
         let mut map =
             Self { registers: if is_arm { SAFE_REGISTERS } else { &[] }, ..Self::default() };
         for region in &target.memory_map {
@@ -111,7 +114,7 @@ fn covers(ranges: &[Range<u64>], span: &Range<u64>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{ProbeOptions, chip};
+    use crate::ProbeOptions;
 
     fn rp2040() -> MemoryMap {
         let target = chip::find(&ProbeOptions::for_chip("RP2040")).unwrap();

@@ -38,7 +38,7 @@ pub enum Cause {
     },
     /// The rule with this name failed.
     Rule(String),
-    /// It executed a `bkpt` of the firmware's own.
+    /// It executed a `bkpt` or an `ebreak` of the firmware's own.
     Instruction,
     /// The firmware asked to exit with this status, through semihosting.
     Exit(i32),
@@ -70,7 +70,7 @@ impl fmt::Display for Stop {
                 write!(f, "halted by breakpoint {number} after {event} ({late})")
             }
             Cause::Rule(name) => write!(f, "halted after the rule \"{name}\" failed"),
-            Cause::Instruction => write!(f, "halted at a bkpt instruction"),
+            Cause::Instruction => write!(f, "halted at a breakpoint instruction"),
             Cause::Exit(status) => write!(f, "exited with status {status}"),
             Cause::Other => write!(f, "was found halted"),
         }?;

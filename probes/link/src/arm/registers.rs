@@ -1,5 +1,6 @@
 //! The registers of a halted core.
 
+use ipcscope_model::Architecture;
 use probe_rs::architecture::arm::armv8m::{Dcrdr, Dhcsr};
 use probe_rs::{CoreType, MemoryMappedRegister};
 
@@ -46,11 +47,10 @@ impl CortexM {
         if !self.dhcsr(core)?.s_halt() {
             return Err(ControlError::NotHalted);
         }
-        let names = (0..13).map(|n| format!("r{n}"));
-        let names = names.chain(["sp", "lr", "pc", "xpsr"].map(String::from));
+        let names = Architecture::Arm.register_names().iter().chain(&["xpsr"]);
         let mut all = Vec::new();
-        for (number, name) in (0..).zip(names) {
-            all.push((name, self.numbered(core, number)?));
+        for (number, &name) in (0..).zip(names) {
+            all.push((name.to_owned(), self.numbered(core, number)?));
         }
         let is_v6 = self.kinds[core] == CoreType::Armv6m;
         for (number, name) in [(17, "msp"), (18, "psp")] {

@@ -1,8 +1,14 @@
 //! The instructions that call for a debugger.
 
-use probe_rs::Architecture;
+use ipcscope_model::Architecture;
 
 use super::Halt;
+
+const C_EBREAK: u16 = 0x9002;
+const EBREAK: u32 = 0x0010_0073;
+/// `slli x0, x0, 0x1f` and `srai x0, x0, 7`, which do nothing but mark a semihosting call.
+const BEFORE_CALL: u32 = 0x01F0_1013;
+const AFTER_CALL: u32 = 0x4070_5013;
 
 /// What the one at `pc` asks for, and its length. `half_at` reads the code.
 pub(super) fn decode(
@@ -27,9 +33,3 @@ pub(super) fn decode(
         _ => None,
     }
 }
-
-const C_EBREAK: u16 = 0x9002;
-const EBREAK: u32 = 0x0010_0073;
-/// `slli x0, x0, 0x1f` and `srai x0, x0, 7`, which do nothing but mark a semihosting call.
-const BEFORE_CALL: u32 = 0x01F0_1013;
-const AFTER_CALL: u32 = 0x4070_5013;

@@ -1,14 +1,14 @@
-//! Halting, stepping and resetting a hart.
+//! Halting, stepping and resuming a hart.
 
 use ipcscope_model::RunState;
 use probe_rs::architecture::riscv::{Dmcontrol, Dmstatus};
 
 use super::Harts;
-use super::module::X0;
+use super::registers::number;
 use super::triggers::{Breakpoints, Trigger};
 use crate::Register;
 use crate::control::{ControlError, Result};
-use crate::hardware::{Access, Hardware, Stop, Transferred, each_reachable};
+use crate::hardware::{Access, Hardware, Stop, Transferred};
 
 const DCSR: u16 = 0x7B0;
 /// An `ebreak` halts the hart in machine, supervisor and user mode.
@@ -20,24 +20,6 @@ const SETTINGS: u32 = EBREAK_HALTS | INTERRUPTS_IN_STEP | STEP;
 /// Values of its `cause`.
 const BY_EBREAK: u32 = 1;
 const BY_TRIGGER: u32 = 2;
-
-const DPC: u16 = 0x7B1;
-
-/// x1 to x31.
-const GENERAL: [&str; 31] = [
-    "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", "a0", "a1", "a2", "a3", "a4", "a5", "a6",
-    "a7", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6",
-];
-const OTHERS: [(&str, u16); 8] = [
-    ("pc", DPC),
-    ("mstatus", 0x300),
-    ("mie", 0x304),
-    ("mip", 0x344),
-    ("mtvec", 0x305),
-    ("mepc", 0x341),
-    ("mcause", 0x342),
-    ("mtval", 0x343),
-];
 
 /// What a hart is given back with.
 pub(super) struct Found {
@@ -140,26 +122,15 @@ impl Hardware for Harts {
 
     fn registers(&mut self, core: usize) -> Result<Vec<(String, u32)>> {
         self.select(core)?;
-        let mut all = Vec::new();
-        for (name, number) in GENERAL.into_iter().zip(X0 + 1..).chain(OTHERS) {
-            all.extend(self.module.register(number)?.map(|value| (name.to_owned(), value)));
-        }
-        Ok(all)
+        self.all_registers()
     }
 
     fn reset(&mut self) -> Result {
-        let mut cores = Vec::new();
-        each_reachable(self.numbers.len(), |core| self.select(core).map(|_| cores.push(core)))?;
-        self.caught(&cores, Dmcontrol::set_ndmreset)
+        self.reset_system()
     }
 
     fn reset_core(&mut self, core: usize) -> Result {
-        // A module that cannot do it reads back a zero.
-        self.request(core, |control| control.set_hartreset(true))?;
-        if !self.module.read::<Dmcontrol>()?.hartreset() {
-            return Err(ControlError::NoLocalReset);
-        }
-        self.caught(&[core], Dmcontrol::set_hartreset)
+        self.reset_hart(core)
     }
 
     fn restore(&mut self, core: usize, stays_halted: bool) -> Result {
@@ -176,13 +147,13 @@ impl Hardware for Harts {
 }
 
 impl Harts {
-    fn request(&mut self, core: usize, request: impl FnOnce(&mut Dmcontrol)) -> Result {
+    pub(super) fn request(&mut self, core: usize, request: impl FnOnce(&mut Dmcontrol)) -> Result {
         let hart = self.numbers.get(core).copied().flatten().ok_or(ControlError::Unreachable)?;
         self.module.control(hart, request)
     }
 
     /// Has what follows concern this core, and withdraws any request to halt it.
-    fn select(&mut self, core: usize) -> Result<Dmstatus> {
+    pub(super) fn select(&mut self, core: usize) -> Result<Dmstatus> {
         self.request(core, |_| {})?;
         let status: Dmstatus = self.module.read()?;
         let is_off = status.anynonexistent() || status.anyunavail();
@@ -239,33 +210,6 @@ impl Harts {
         self.select(core).map(drop)
     }
 
-    /// Pulses a reset, and has `cores` halt at their first instruction.
-    fn caught(&mut self, cores: &[usize], reset: fn(&mut Dmcontrol, bool)) -> Result {
-        let halting = |control: &mut Dmcontrol| control.set_haltreq(true);
-        for &core in cores {
-            self.request(core, |control| control.set_ackhavereset(true))?;
-            self.request(core, halting)?;
-        }
-        let &last = cores.last().ok_or(ControlError::Unreachable)?;
-        for is_asserted in [true, false] {
-            self.request(last, |control| {
-                halting(control);
-                reset(control, is_asserted);
-            })?;
-        }
-        let mut result = Ok(());
-        for &core in cores {
-            self.request(core, halting)?;
-            let caught = self.module.wait_until(|is| is.allhavereset() && is.allhalted());
-            result = result.and(caught).and(self.select(core).map(drop));
-        }
-        result?;
-        match self.ram_start {
-            Some(entry) if cores.contains(&0) => self.set_register(0, Register::Pc, entry),
-            _ => Ok(()),
-        }
-    }
-
     fn has_broken(&mut self) -> Result<bool> {
         Ok([BY_EBREAK, BY_TRIGGER].contains(&cause(self.get(DCSR)?)))
     }
@@ -276,26 +220,8 @@ impl Harts {
         self.set(DCSR, dcsr & !SETTINGS | settings)?;
         Ok(dcsr & SETTINGS)
     }
-
-    /// A register that every hart has.
-    fn get(&mut self, number: u16) -> Result<u32> {
-        self.module.register(number)?.ok_or(ControlError::NoRegister)
-    }
-
-    fn set(&mut self, number: u16, value: u32) -> Result {
-        self.module.set_register(number, value)?.then_some(()).ok_or(ControlError::NoRegister)
-    }
 }
 
 fn cause(dcsr: u32) -> u32 {
     dcsr >> 6 & 0b111
-}
-
-fn number(register: Register) -> u16 {
-    match register {
-        Register::Pc => DPC,
-        Register::Sp => X0 + 2,
-        Register::FirstArgument => X0 + 10,
-        Register::SecondArgument => X0 + 11,
-    }
 }

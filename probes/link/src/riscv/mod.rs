@@ -3,6 +3,8 @@
 mod control;
 mod load;
 mod module;
+mod registers;
+mod reset;
 mod system_bus;
 mod triggers;
 

@@ -4,6 +4,7 @@ use probe_rs::architecture::arm::ArmError;
 use probe_rs::architecture::riscv::communication_interface::Sbcs;
 
 use super::module::{Module, at};
+use crate::control::wait_until;
 use crate::hardware::Transferred;
 
 const SBCS: u32 = at::<Sbcs>();
@@ -50,7 +51,7 @@ impl Module {
 
     fn check_bus(&mut self) -> Transferred {
         let mut status = 0;
-        crate::control::wait_until(|| {
+        wait_until(|| {
             status = self.word(SBCS)?;
             Ok(status & IS_BUSY == 0)
         })?;

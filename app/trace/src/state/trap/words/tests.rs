@@ -1,4 +1,3 @@
-
 use bytemuck::Zeroable;
 use ipcscope_model::stack::{Access, Backtrace, End, Instruction, THUMB_STATE};
 use ipcscope_wire::tables::RiscvFault;
