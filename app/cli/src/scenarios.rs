@@ -6,6 +6,7 @@ mod choice;
 use std::io::Read;
 
 use anyhow::{Result, bail};
+use ipcscope_link::Machine;
 
 use crate::firmware::Firmware;
 use bugs::{BUGS, Bug};
@@ -17,6 +18,7 @@ const GALLERY: &[u8] = include_bytes!("../assets/gallery.tar.zst");
 pub struct Scenario {
     pub name: &'static str,
     pub about: &'static str,
+    pub machine: &'static Machine,
     /// Whether its firmware leaves it to the host to ask for payloads.
     pub needs_capture: bool,
     assets: Assets,
@@ -41,6 +43,7 @@ macro_rules! scenario {
         Scenario {
             name: $name,
             about: $about,
+            machine: Machine::AN521,
             needs_capture: false,
             assets: Assets::Own {
                 images: &[$(($image, include_bytes!(concat!("../assets/", $image, ".elf.zst")))),+],
@@ -86,6 +89,15 @@ static FREERTOS: Scenario = scenario!(
     "an oven in C, with a FreeRTOS kernel on each core; it obeys `commands`",
     None
 );
+static WORKERS: Scenario = Scenario {
+    machine: Machine::VIRT,
+    ..scenario!(
+        "workers",
+        ["workers"],
+        "four RISC-V harts, of which one hands out work to three over ports",
+        None
+    )
+};
 
 impl Scenario {
     pub const DEFAULT: &str = PIPELINE.name;
@@ -95,10 +107,13 @@ impl Scenario {
         let of_bug = |bug: &'static Bug| Self {
             name: bug.name,
             about: bug.about,
+            machine: Machine::AN521,
             needs_capture: false,
             assets: Assets::Gallery { bug, fixed: false },
         };
-        [PIPELINE, TOUR, EMBASSY, FREERTOS, FLOOD, TRAP].into_iter().chain(BUGS.iter().map(of_bug))
+        [PIPELINE, TOUR, EMBASSY, FREERTOS, WORKERS, FLOOD, TRAP]
+            .into_iter()
+            .chain(BUGS.iter().map(of_bug))
     }
 
     pub fn named(name: &str) -> Option<Self> {

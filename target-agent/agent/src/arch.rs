@@ -1,46 +1,35 @@
-//! Masking the calling core's interrupts.
+//! Masking the calling core's interrupts, and telling which it is handling.
 #![allow(unsafe_code)]
+
+#[cfg_attr(not(target_os = "none"), path = "arch/hosted.rs")]
+#[cfg_attr(all(target_os = "none", target_arch = "arm"), path = "arch/cortex_m.rs")]
+#[cfg_attr(all(target_os = "none", target_arch = "riscv32"), path = "arch/riscv.rs")]
+mod own;
+
+#[cfg(all(target_os = "none", not(any(target_arch = "arm", target_arch = "riscv32"))))]
+compile_error!("ipcscope-agent runs on Cortex-M and 32-bit RISC-V only");
+
+pub(crate) use own::interrupt_key;
 
 /// Runs `body` with this core's interrupts masked. Other cores carry on.
 ///
-/// On Cortex-M this needs privileged mode.
-#[cfg(all(target_arch = "arm", target_os = "none"))]
+/// This needs privileged mode on Cortex-M, and machine mode on RISC-V.
 #[inline(always)]
 pub fn masked<R>(body: impl FnOnce() -> R) -> R {
-    use core::arch::asm;
-
-    let primask: u32;
-    // SAFETY: only PRIMASK changes. Neither block is `nomem`, so no access moves out of the pair.
-    unsafe {
-        asm!("mrs {}, PRIMASK", "cpsid i", out(reg) primask, options(nostack, preserves_flags))
-    };
-    let result = body();
-    // SAFETY: restores what was read above.
-    unsafe { asm!("msr PRIMASK, {}", in(reg) primask, options(nostack, preserves_flags)) };
-    result
-}
-
-/// Runs `body`. Under an operating system a core is a thread, which has no interrupts.
-#[cfg(not(target_os = "none"))]
-#[inline(always)]
-pub fn masked<R>(body: impl FnOnce() -> R) -> R {
-    body()
+    own::masked(body)
 }
 
 /// Whether the calling core masks its interrupts, or those below some priority.
 #[inline(always)]
 pub fn is_masked() -> bool {
-    #[allow(unused_mut, reason = "only a chip has the registers")]
-    let mut masks = [0u32; 2];
-    // SAFETY: reading them has no effect.
-    #[cfg(target_os = "none")]
-    unsafe {
-        core::arch::asm!("mrs {}, PRIMASK", out(reg) masks[0], options(nostack, preserves_flags));
-        #[cfg(thumb2)]
-        core::arch::asm!("mrs {}, BASEPRI", out(reg) masks[1], options(nostack, preserves_flags));
-    }
-    masks != [0; 2]
+    own::is_masked()
 }
 
-#[cfg(all(target_os = "none", not(target_arch = "arm")))]
-compile_error!("ipcscope-agent runs on Cortex-M only");
+/// The number of the exception whose handler is running, or 0 in thread mode.
+///
+/// A RISC-V hart has no such state. There it is 16 more than the latest interrupt's code while
+/// interrupts are masked, as they are in a handler that lets no other in.
+#[inline(always)]
+pub fn active_exception() -> u32 {
+    own::active_exception()
+}

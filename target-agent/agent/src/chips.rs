@@ -21,12 +21,12 @@ pub struct Chip {
 }
 
 impl Chip {
-    /// For the calling core, in an image that is linked by cortex-m-rt.
+    /// For the calling core, in an image that is linked by cortex-m-rt or riscv-rt.
     #[cfg(target_os = "none")]
     #[inline(always)]
     pub fn config(self, name: &'static str) -> crate::Config {
         let Self { core_id, clock } = self;
-        crate::Config { name, core_id, clock, image: crate::Image::cortex_m_rt() }
+        crate::Config { name, core_id, clock, image: crate::Image::linked() }
     }
 
     /// QEMU's `mps2-an521`, with the 20 MHz counter that both of its cores see.
@@ -38,6 +38,25 @@ impl Chip {
         const CPU_IDENTITY: Register = Register(0x5001_f000);
         const FPGAIO_COUNTER: Register = Register(0x5030_2018);
         Self { core_id: || CPU_IDENTITY.read() as u8 & 1, clock: FPGAIO_COUNTER.shared(20_000_000) }
+    }
+
+    /// RISC-V harts that are numbered by mhartid, with the timer that they share. `mtime` is its
+    /// address, which is 0xbff8 into a CLINT, and `hz` its rate.
+    ///
+    /// # Safety
+    /// `mtime` must be readable as a word, and every hart's id below 16.
+    #[cfg(target_arch = "riscv32")]
+    #[inline]
+    pub const unsafe fn riscv(mtime: usize, hz: u32) -> Self {
+        let core_id = || {
+            let hart: u32;
+            // SAFETY: reading it has no effect.
+            unsafe {
+                core::arch::asm!("csrr {}, mhartid", out(reg) hart, options(pure, nomem, nostack))
+            };
+            hart as u8
+        };
+        Self { core_id, clock: Register(mtime).shared(hz) }
     }
 
     /// The RP2040, with its microsecond timer, which then keeps counting while a core is halted.

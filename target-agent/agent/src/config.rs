@@ -28,9 +28,23 @@ impl Image {
     pub const NONE: Self = Self([&[]; 2]);
 
     /// `.text` and `.rodata`, as cortex-m-rt's linker script marks them.
-    #[cfg(target_os = "none")]
+    #[cfg(all(target_os = "none", target_arch = "arm"))]
     #[inline(always)]
     pub fn cortex_m_rt() -> Self {
+        Self::linked()
+    }
+
+    /// `.text` and `.rodata`, as riscv-rt's linker script marks them.
+    #[cfg(all(target_os = "none", target_arch = "riscv32"))]
+    #[inline(always)]
+    pub fn riscv_rt() -> Self {
+        Self::linked()
+    }
+
+    /// Both scripts use these names.
+    #[cfg(target_os = "none")]
+    #[inline(always)]
+    pub(crate) fn linked() -> Self {
         unsafe extern "C" {
             static __stext: u32;
             static __etext: u32;

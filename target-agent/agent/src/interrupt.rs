@@ -3,6 +3,7 @@
 
 use ipcscope_wire::layout::MAX_CORES;
 
+use crate::arch::interrupt_key;
 use crate::lookup::Kept;
 use crate::object::Id;
 use crate::point::Point;
@@ -25,9 +26,9 @@ macro_rules! trace_interrupt {
     ($name:expr) => {
         let _until_the_end = {
             static HANDLER: $crate::Handler = $crate::Handler::new();
-            HANDLER.enter(|tracer, number| {
+            HANDLER.enter(|tracer, key| {
                 let name = $crate::Name::Static($name);
-                tracer.create($crate::Object::named($crate::Class::Interrupt, number, name))
+                tracer.create($crate::Object::named($crate::Class::Interrupt, key, name))
             })
         };
     };
@@ -46,14 +47,13 @@ impl Handler {
         Self([const { Kept::new() }; _])
     }
 
-    /// `create` is called once on each core, with the interrupt's number.
+    /// `create` is called once on each core, with the interrupt's key.
     #[inline(always)]
     pub fn enter(&self, create: impl FnOnce(Tracer, u32) -> Id) -> Option<Run> {
-        const FIRST_INTERRUPT: u32 = 16;
         let tracer = Tracer::current()?;
         let core = usize::from(tracer.core());
-        let number = || active_exception().wrapping_sub(FIRST_INTERRUPT);
-        let spec = || Spec::run(create(tracer, number())).background();
+        let key = || interrupt_key(core::ptr::from_ref(self).addr() as u32);
+        let spec = || Spec::run(create(tracer, key())).background();
         // SAFETY: each core uses only its own.
         let point = unsafe { self.0[core % MAX_CORES].point(spec) }?;
         point.record(1, 0);
@@ -65,21 +65,5 @@ impl Drop for Run {
     #[inline(always)]
     fn drop(&mut self) {
         self.0.record(0, 0);
-    }
-}
-
-/// The number of the exception whose handler is running, or 0 in thread mode.
-#[inline(always)]
-pub fn active_exception() -> u32 {
-    cfg_select! {
-        target_os = "none" => {
-            let number;
-            // SAFETY: reading it has no effect.
-            unsafe {
-                core::arch::asm!("mrs {}, IPSR", out(reg) number, options(nomem, nostack, preserves_flags))
-            };
-            number
-        }
-        _ => { 0 }
     }
 }

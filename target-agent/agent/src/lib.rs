@@ -51,6 +51,7 @@ mod spec;
 mod start;
 mod state;
 mod stream;
+#[cfg(not(target_arch = "riscv32"))]
 #[doc(hidden)]
 pub mod systick;
 mod task;
@@ -59,12 +60,12 @@ mod trap;
 mod tuning;
 
 pub use anchor::TypeAnchor;
-pub use arch::{is_masked, masked};
+pub use arch::{active_exception, is_masked, masked};
 pub use chips::Chip;
 pub use clock::Clock;
 pub use commands::Injector;
 pub use config::{Config, Image};
-pub use interrupt::{Handler, active_exception};
+pub use interrupt::Handler;
 pub use ipcscope_wire::layout::Layout;
 pub use ipcscope_wire::tables::Site;
 pub use ipcscope_wire::vocabulary::{

@@ -147,7 +147,8 @@ impl<const C: usize, const R: usize, const P: usize, const O: usize, const D: us
     /// If a warm reset left this build's ring and tables in place, they are carried on.
     ///
     /// If the linker script sets cortex-m-rt's `_stack_end`, and the MPU is off, the image's first
-    /// core also does what `Tracer::watch_stack` does with that stack.
+    /// core also does what `Tracer::watch_stack` does with that stack. Under riscv-rt each hart does
+    /// what `Tracer::locate_stack` does.
     ///
     /// # Safety
     /// Call it once a boot on each core, before that core traces anything. The ids of the image's

@@ -2,7 +2,9 @@
 #![allow(unsafe_code)]
 
 #[cfg(target_os = "none")]
-mod fault;
+#[cfg_attr(target_arch = "arm", path = "trap/cortex_m.rs")]
+#[cfg_attr(target_arch = "riscv32", path = "trap/riscv.rs")]
+mod own;
 #[cfg(target_os = "none")]
 mod stack;
 
@@ -18,7 +20,7 @@ use ipcscope_wire::vocabulary::TrapKind;
 use crate::spec::site;
 use crate::tracer::Tracer;
 #[cfg(target_os = "none")]
-use stack::here;
+use own::here;
 
 /// What explains a trap afterwards. The state points to its start.
 #[repr(C)]

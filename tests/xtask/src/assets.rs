@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use ipcscope_c_build::{anonymous_rustflags, freertos};
 use xshell::{Shell, cmd};
 
-use crate::targets::BOARD_TARGET;
+use crate::targets::{BOARD_TARGET, RISCV_TARGET};
 use crate::{FIRMWARE, gallery};
 
 const FOLDER: &str = "app/cli/assets";
@@ -14,8 +14,12 @@ const FOLDER: &str = "app/cli/assets";
 /// Holds a checksum of the sources that the assets were made from.
 const STAMP: &str = "app/cli/assets/sources.crc";
 
+/// The emulated board of all but one scenario.
+pub const AN521: &str = "qemu-an521";
+
 pub struct Scenario {
     pub name: &'static str,
+    pub chip: &'static str,
     /// Gives the ELF file of each image that it is asked for.
     build: fn(&Shell, &[&str]) -> Result<Vec<PathBuf>>,
     images: &'static [&'static str],
@@ -23,21 +27,24 @@ pub struct Scenario {
     options: &'static [&'static str],
 }
 
-pub const SCENARIOS: [Scenario; 6] = [
+pub const SCENARIOS: [Scenario; 7] = [
     Scenario {
         name: "pipeline",
+        chip: AN521,
         build: build_rust,
         images: &["pipeline"],
         options: &["--duration=8s", "--inject=echo=text:hello"],
     },
     Scenario {
         name: "tour",
+        chip: AN521,
         build: build_rust,
         images: &["tour", "tour-dsp"],
         options: &["--duration=8s"],
     },
     Scenario {
         name: "embassy",
+        chip: AN521,
         build: build_rust,
         images: &["embassy-demo"],
         options: &[
@@ -48,17 +55,32 @@ pub const SCENARIOS: [Scenario; 6] = [
     },
     Scenario {
         name: "freertos",
+        chip: AN521,
         build: build_freertos,
         images: &["freertos", "freertos-sensor"],
         options: &["--duration=8s", "--inject=commands={ .action = SET_TARGET, .celsius = 120 }"],
     },
     Scenario {
+        name: "workers",
+        chip: "qemu-riscv",
+        build: build_workers,
+        images: &["workers"],
+        options: &["--duration=4s"],
+    },
+    Scenario {
         name: "flood",
+        chip: AN521,
         build: build_rust,
         images: &["flood"],
         options: &["--duration=3s", "--link=slow"],
     },
-    Scenario { name: "trap", build: build_rust, images: &["trap"], options: &["--duration=3s"] },
+    Scenario {
+        name: "trap",
+        chip: AN521,
+        build: build_rust,
+        images: &["trap"],
+        options: &["--duration=3s"],
+    },
 ];
 
 impl Scenario {
@@ -82,6 +104,19 @@ pub fn build_rust(sh: &Shell, images: &[&str]) -> Result<Vec<PathBuf>> {
     Ok(images.iter().map(|image| folder.join(image)).collect())
 }
 
+fn build_workers(sh: &Shell, _: &[&str]) -> Result<Vec<PathBuf>> {
+    let _inside = sh.push_dir(FIRMWARE);
+    // These replace the flags of the workspace's configuration.
+    let flags = anonymous_rustflags(sh)? + "\x1f-Cforce-unwind-tables";
+    cmd!(
+        sh,
+        "cargo build --release -p workers --target {RISCV_TARGET} --target-dir target/bundled"
+    )
+    .env("CARGO_ENCODED_RUSTFLAGS", flags)
+    .run()?;
+    Ok(vec![sh.current_dir().join(format!("target/bundled/{RISCV_TARGET}/release/workers"))])
+}
+
 fn build_freertos(_: &Shell, _: &[&str]) -> Result<Vec<PathBuf>> {
     Ok(freertos::demo()?.into())
 }
@@ -96,9 +131,15 @@ fn freertos_notice(sh: &Shell) -> Result<String> {
 }
 
 /// Traces `elfs` on an emulated board, into `recording`.
-pub fn record(sh: &Shell, elfs: &[PathBuf], recording: &Path, options: &[&str]) -> Result<()> {
+pub fn record(
+    sh: &Shell,
+    chip: &str,
+    elfs: &[PathBuf],
+    recording: &Path,
+    options: &[&str],
+) -> Result<()> {
     let program = std::env::current_exe()?.with_file_name("ipcscope");
-    let run = cmd!(sh, "{program} run {elfs...} --chip qemu-an521");
+    let run = cmd!(sh, "{program} run {elfs...} --chip {chip}");
     Ok(run.args(["--headless", "--record"]).arg(recording).args(options).run()?)
 }
 
@@ -107,9 +148,9 @@ pub fn rebuild(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo build --workspace --bin ipcscope --test end_to_end").run()?;
     let made = sh.create_temp_dir()?;
     for scenario in &SCENARIOS {
-        let &Scenario { name, images, options, .. } = scenario;
+        let &Scenario { name, chip, images, options, .. } = scenario;
         let (elfs, recording) = (&scenario.elfs(sh)?, made.path().join(format!("{name}.mcap")));
-        record(sh, elfs, &recording, options)?;
+        record(sh, chip, elfs, &recording, options)?;
         for (image, elf) in images.iter().zip(elfs) {
             let compressed = zstd::bulk::compress(&sh.read_binary_file(elf)?, 19)?;
             sh.write_file(made.path().join(format!("{image}.elf.zst")), compressed)?;
@@ -154,6 +195,8 @@ fn checksum(sh: &Shell) -> Result<String> {
         "firmware/gallery",
         "firmware/programs",
         "firmware/tour-shared",
+        "firmware/virt",
+        "firmware/workers",
     ];
     let mut checksum = crc32fast::Hasher::new();
     for part in PARTS {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use crate::packages::{self, ARM_GCC, CLANG_FORMAT, CPPCHECK, SHELLCHECK};
-use crate::targets::ALL_TARGETS;
+use crate::targets::{ARM_TARGETS, RISCV_TARGET};
 use crate::{FIRMWARE, assets, c, readers};
 
 const COST_FIRMWARE: &str = "tests/cost/firmware";
@@ -40,13 +40,15 @@ pub fn lint(sh: &Shell) -> Result<()> {
     let deny = ["--", "-D", "warnings"];
     cmd!(sh, "cargo fmt --all --check").run()?;
     cmd!(sh, "cargo clippy --workspace --all-targets {deny...}").run()?;
-    for target in ALL_TARGETS {
+    for target in ARM_TARGETS {
         for features in
             ["--no-default-features", "--features=ipcscope-agent/portable,ipcscope-runtime/faults"]
         {
             cmd!(sh, "cargo clippy {ON_CHIP...} --target {target} {features} {deny...}").run()?;
         }
     }
+    // Only the agent's source depends on the architecture.
+    cmd!(sh, "cargo clippy -pipcscope-agent --target {RISCV_TARGET} {deny...}").run()?;
     {
         let _inside = sh.push_dir(FIRMWARE);
         cmd!(sh, "cargo fmt --all --check").run()?;
@@ -56,6 +58,9 @@ pub fn lint(sh: &Shell) -> Result<()> {
         )
         .run()?;
         cmd!(sh, "cargo clippy --release -p programs {deny...}").run()?;
+        let bins = ["workers", "debuggee", "stimulated", "traps"].map(|bin| format!("--bin={bin}"));
+        cmd!(sh, "cargo clippy --release --workspace {bins...} --target {RISCV_TARGET} {deny...}")
+            .run()?;
         cmd!(sh, "cargo clippy --release -p microbit --target thumbv6m-none-eabi {deny...}")
             .run()?;
     }
@@ -68,7 +73,7 @@ pub fn lint(sh: &Shell) -> Result<()> {
     }
     let _inside = sh.push_dir(COST_FIRMWARE);
     cmd!(sh, "cargo fmt --all --check").run()?;
-    for target in ALL_TARGETS {
+    for target in ARM_TARGETS {
         cmd!(sh, "cargo clippy --release --target {target} --features defmt,systemview,task-hooks {deny...}")
             .run()?;
     }

@@ -13,7 +13,7 @@ use anyhow::Result;
 use xshell::Shell;
 
 use crate::FIRMWARE;
-use crate::assets::{build_rust, record};
+use crate::assets::{AN521, build_rust, record};
 pub use bugs::BUGS;
 use bugs::Bug;
 
@@ -44,7 +44,7 @@ pub fn archive(sh: &Shell) -> Result<Vec<u8>> {
         for (fixed, duration) in [(false, "--duration=2s"), (true, "--duration=1s")] {
             let name = bug.recording(fixed);
             let recording = made.path().join(&name);
-            record(sh, &build(sh, bug, fixed)?, &recording, &[duration])?;
+            record(sh, AN521, &build(sh, bug, fixed)?, &recording, &[duration])?;
             archive.append_path_with_name(recording, name)?;
         }
     }

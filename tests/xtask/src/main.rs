@@ -16,8 +16,8 @@ use clap::Parser;
 use clap::builder::PossibleValuesParser;
 use xshell::{Shell, cmd};
 
-use packages::{ARM_GCC, BABELTRACE, CMAKE, FONT, GDB, QEMU, WIDE_FONT};
-use targets::{ALL_TARGETS, BOARD_TARGET};
+use packages::{ARM_GCC, BABELTRACE, CMAKE, FONT, GDB, QEMU, QEMU_RISCV, WIDE_FONT};
+use targets::{ARM_TARGETS, BOARD_TARGET, RISCV_TARGET};
 
 /// The firmware's workspace.
 const FIRMWARE: &str = "target-agent/firmware";
@@ -71,14 +71,16 @@ fn scenarios() -> PossibleValuesParser {
     PossibleValuesParser::new(own.chain(gallery::BUGS.iter().map(|bug| bug.name)))
 }
 
-fn build_scenario(sh: &Shell, name: &str, fixed: bool) -> Result<Vec<PathBuf>> {
+/// Gives its chip, and its ELF files.
+fn build_scenario(sh: &Shell, name: &str, fixed: bool) -> Result<(&'static str, Vec<PathBuf>)> {
     if let Some(bug) = gallery::BUGS.iter().find(|bug| bug.name == name) {
-        return gallery::build(sh, bug, fixed);
+        return Ok((assets::AN521, gallery::build(sh, bug, fixed)?));
     }
     ensure!(!fixed || name == "trap", "`{name}` has no bug to fix; leave out --fixed");
     let name = if fixed { "pipeline" } else { name };
     let named = assets::SCENARIOS.iter().find(|known| known.name == name);
-    named.expect("clap has checked the name").elfs(sh)
+    let scenario = named.expect("clap has checked the name");
+    Ok((scenario.chip, scenario.elfs(sh)?))
 }
 
 fn main() -> ExitCode {
@@ -94,31 +96,33 @@ fn run(task: Task) -> Result<()> {
     );
     match task {
         Task::Demo { scenario, fixed, options } => {
-            packages::install(&sh, &[QEMU])?;
-            targets::install(&sh, &[BOARD_TARGET])?;
-            let elfs = build_scenario(&sh, &scenario, fixed)?;
+            packages::install(&sh, &[QEMU, QEMU_RISCV])?;
+            targets::install(&sh, &[BOARD_TARGET, RISCV_TARGET])?;
+            let (chip, elfs) = build_scenario(&sh, &scenario, fixed)?;
             let manifest = sh.current_dir().join("Cargo.toml");
             sh.change_dir(started_in);
             let run = cmd!(
                 sh,
-                "cargo run --manifest-path {manifest} -p ipcscope -- run {elfs...} --chip qemu-an521 {options...}"
+                "cargo run --manifest-path {manifest} -p ipcscope -- run {elfs...} --chip {chip} {options...}"
             );
             // Unlike xshell's own `run`, this keeps the terminal's input.
             std::process::exit(std::process::Command::from(run).status()?.code().unwrap_or(2))
         }
         Task::Test => {
-            packages::install(&sh, &[QEMU, GDB, ARM_GCC, BABELTRACE, CMAKE])?;
+            packages::install(&sh, &[QEMU, QEMU_RISCV, GDB, ARM_GCC, BABELTRACE, CMAKE])?;
             readers::install(&sh)?;
-            targets::install(&sh, &ALL_TARGETS)?;
+            targets::install(&sh, &ARM_TARGETS)?;
+            targets::install(&sh, &[RISCV_TARGET])?;
             checks::test(&sh)
         }
         Task::Lint => {
-            targets::install(&sh, &ALL_TARGETS)?;
+            targets::install(&sh, &ARM_TARGETS)?;
+            targets::install(&sh, &[RISCV_TARGET])?;
             checks::lint(&sh)
         }
         Task::Bench { quick, json, parts } => {
             packages::install(&sh, &[QEMU, ARM_GCC, BABELTRACE])?;
-            targets::install(&sh, &ALL_TARGETS)?;
+            targets::install(&sh, &ARM_TARGETS)?;
             // With the same features as the tests, a quick run builds nothing again.
             let (options, folder) = match quick {
                 true => (&["--workspace", "--all-targets"][..], "debug"),
@@ -131,13 +135,13 @@ fn run(task: Task) -> Result<()> {
             Ok(sh.cmd(bench).args(quick.then_some("--quick")).args(json).args(parts).run()?)
         }
         Task::Assets => {
-            packages::install(&sh, &[QEMU])?;
-            targets::install(&sh, &[BOARD_TARGET])?;
+            packages::install(&sh, &[QEMU, QEMU_RISCV])?;
+            targets::install(&sh, &[BOARD_TARGET, RISCV_TARGET])?;
             assets::rebuild(&sh)
         }
         Task::CArchive => {
             packages::install(&sh, &[ARM_GCC])?;
-            targets::install(&sh, &ALL_TARGETS)?;
+            targets::install(&sh, &ARM_TARGETS)?;
             c::write_archive(&sh)
         }
         Task::CHeader => c::write_header(&sh),

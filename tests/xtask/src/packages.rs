@@ -15,6 +15,10 @@ pub const QEMU: Package = Package {
     proof: &["qemu-system-arm", "--version"],
     names: ["qemu-system-arm", "qemu-system-arm", "qemu-system-arm", "qemu"],
 };
+pub const QEMU_RISCV: Package = Package {
+    proof: &["qemu-system-riscv32", "--version"],
+    names: ["qemu-system-misc", "qemu-system-riscv", "qemu-system-riscv", "qemu"],
+};
 pub const ARM_GCC: Package = Package {
     proof: &["arm-none-eabi-gcc", "-include", "string.h", "-fsyntax-only", "-xc", "-"],
     names: [

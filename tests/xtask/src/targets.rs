@@ -8,8 +8,11 @@ use xshell::{Shell, cmd};
 /// The emulated board's Cortex-M33.
 pub const BOARD_TARGET: &str = "thumbv8m.main-none-eabi";
 
-/// Also Cortex-M4 and Cortex-M0+, on which the agent's cost is measured.
-pub const ALL_TARGETS: [&str; 3] = [BOARD_TARGET, "thumbv7em-none-eabi", "thumbv6m-none-eabi"];
+/// The harts of the other emulated board.
+pub const RISCV_TARGET: &str = "riscv32imac-unknown-none-elf";
+
+/// The Cortex-M33, Cortex-M4 and Cortex-M0+, on which the agent's cost is measured.
+pub const ARM_TARGETS: [&str; 3] = [BOARD_TARGET, "thumbv7em-none-eabi", "thumbv6m-none-eabi"];
 
 const LIBRARIES: [&str; 3] = ["libcore-", "liballoc-", "libcompiler_builtins-"];
 
@@ -46,9 +49,11 @@ fn build_from_source(sh: &Shell, target: &str, folder: &Path) -> Result<()> {
     sh.write_file("lib.rs", "#![no_std]\n")?;
     // The scratch folder's name would otherwise be in every image.
     let remap = format!("--remap-path-prefix={}=/rust", scratch.path().display());
+    // As in Rust's own build. Without them, RISC-V's panics save no return address for a backtrace.
+    let frames = "-Cforce-frame-pointers=yes";
     cmd!(sh, "cargo build --release -Zbuild-std=core,alloc --target {target} --target-dir built")
         .env("RUSTC_BOOTSTRAP", "1")
-        .env("CARGO_ENCODED_RUSTFLAGS", format!("-Cembed-bitcode=yes\x1f{remap}"))
+        .env("CARGO_ENCODED_RUSTFLAGS", format!("-Cembed-bitcode=yes\x1f{frames}\x1f{remap}"))
         .env("__CARGO_TESTS_ONLY_SRC_ROOT", source.join("lib/rustlib/src/rust/library"))
         .run()?;
     sh.create_dir(folder)?;

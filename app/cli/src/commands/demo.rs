@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ipcscope_dashboards::{Notice, Opening};
-use ipcscope_link::{Emulation, EmulatorError, Machine, ProbeOptions};
+use ipcscope_link::{Emulation, EmulatorError, ProbeOptions};
 
 use crate::live::{self, Ending};
 use crate::output::{emit, tell};
@@ -60,14 +60,14 @@ pub fn run(mut args: Args) -> Result<()> {
         (true, None) => bail!("`{}` has no bug to fix; leave out --fixed", args.scenario.name),
     };
     let project = project(&args);
-    if let Err(absent) = Machine::AN521.qemu_version() {
+    if let Err(absent) = scenario.machine.qemu_version() {
         return replay(scenario, args, project, absent);
     }
     if scenario.needs_capture {
         args.live.settings.capture_all();
     }
     let probe =
-        ProbeOptions { emulation: args.emulation, ..ProbeOptions::for_chip(Machine::AN521.chip) };
+        ProbeOptions { emulation: args.emulation, ..ProbeOptions::for_chip(scenario.machine.chip) };
     live::trace(args.live, args.rules, &project, &[], scenario.firmware()?, |firmware| {
         firmware.load(&probe)
     })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use ipcscope_link::{Machine, ProbeOptions};
+use ipcscope_link::ProbeOptions;
 use ipcscope_script::{Console, Script, Tap, Timeout};
 use ipcscope_trace::State;
 use ipcscope_values::suggestion;
@@ -136,7 +136,7 @@ fn drive(script: &Script, mut args: Args, inputs: &[PathBuf], delivery: &Deliver
     let project = Project::find()?;
     let (firmware, probe) = match args.demo {
         Some(scenario) => {
-            let board = ProbeOptions::for_chip(Machine::AN521.chip);
+            let board = ProbeOptions::for_chip(scenario.machine.chip);
             (scenario.firmware()?, ProbeOptions { emulation: args.probe.emulation, ..board })
         }
         None => {

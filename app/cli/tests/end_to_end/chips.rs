@@ -14,15 +14,13 @@ const MICROBIT: &str = "--chip=qemu-microbit";
 const WARNING: &str = "qemu-microbit will be halted briefly";
 
 fn firmware() -> String {
-    let target = "thumbv6m-none-eabi";
-    let folder = build_firmware("target", &["--package=microbit", "--target", target]);
-    let builds = folder.ancestors().nth(2).unwrap();
-    builds.join(target).join("release/microbit").display().to_string()
+    let options = ["--package=microbit", "--target=thumbv6m-none-eabi"];
+    build_firmware("target", &options).join("microbit").display().to_string()
 }
 
 fn emulate(firmware: &str) -> Board {
     let mut process = Running::new(&mut ipcscope(&["emulate", MICROBIT, firmware]));
-    Board { probe: process.first_line(), process }
+    Board { probe: process.first_line(), process, chip: MICROBIT }
 }
 
 fn attach(board: &Board, firmware: &str) -> Command {

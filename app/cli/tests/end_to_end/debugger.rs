@@ -8,15 +8,17 @@ use ipcscope_model::{RunState, Target};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::support::{Board, CHIP, Recording, Running, elf, failure, ipcscope, success};
+use crate::support::{
+    Board, CHIP, Chip, Recording, Running, elf, failure, ipcscope, success, wait_for,
+};
 
 const SOURCE: &str = include_str!("../../../../target-agent/firmware/fixtures/src/bin/debuggee.rs");
 const GO: &str = "--inject=go=hex:00";
+/// How many messages a channel holds on either board.
+const DEPTH: u64 = 16;
 
 fn run(options: &[&str]) -> Command {
-    let mut command = ipcscope(&["run", CHIP, &elf("debuggee")]);
-    command.args(options);
-    command
+    Chip::Arm.run("debuggee", options)
 }
 
 fn line(remark: &str) -> usize {
@@ -37,27 +39,41 @@ fn assert_begins_at(told: &str, function: &str, remark: &str) {
     assert!(marked.unwrap().ends_with(remark), "{told}");
 }
 
-#[test]
-fn a_function_breakpoint_is_set_before_the_first_instruction() {
+pub fn a_function_breakpoint_is_set_before_the_first_instruction(chip: Chip) {
     let recording = Recording::unmade();
-    let (_, told) = success(&mut run(&["--break=main", "--record", &recording.path]));
+    let (_, told) =
+        success(&mut chip.run("debuggee", &["--break=main", "--record", &recording.path]));
     assert!(told.contains("core 0 (core0) halted at breakpoint 1, in main at"), "{told}");
-    assert!(section(&told, "Registers:")[3].contains("pc 0x1000"), "{told}");
+    let pc = chip.pick("pc 0x1000", "pc 0x8000");
+    assert!(section(&told, "Registers:").concat().contains(pc), "{told}");
     assert!(recording.events().iter().map(|event| &event.kind).eq(["halt"]));
 }
 
-#[test]
-fn panic_names_the_panic_handler() {
+pub fn panic_names_the_panic_handler(chip: Chip) {
     let options = ["--inject=trap=hex:702d", "--break=panic"];
-    let (_, told) = success(ipcscope(&["run", CHIP, &elf("traps")]).args(options));
+    let (_, told) = success(&mut chip.run("traps", &options));
     assert!(section(&told, "Backtrace:")[0].contains("rust_begin_unwind"), "{told}");
 }
 
-#[test]
-fn a_line_breakpoint_shows_the_calls_the_source_and_the_watches() {
+/// On RISC-V the first goes through the board's own entry, and the second through riscv-rt's.
+pub fn a_core_that_is_halted_in_a_handler_shows_what_that_interrupted(chip: Chip) {
+    for order in ["--inject=trap=text:-i", "--inject=trap=text:-f"] {
+        let (_, told) = success(&mut chip.run("traps", &[order, "--break=outer"]));
+        let rows = section(&told, "Backtrace:");
+        let frame =
+            rows.iter().position(|row| row.starts_with(chip.pick("<PendSV", "<interrupt 1>")));
+        let [_, interrupted, caller, .., last] = rows[frame.expect(&told)..] else {
+            panic!("{told}")
+        };
+        assert!(interrupted.starts_with("traps::arch::interrupt at"), "{told}");
+        assert!(caller.starts_with("traps::obey at") && !last.starts_with('('), "{told}");
+    }
+}
+
+pub fn a_line_breakpoint_shows_the_calls_the_source_and_the_watches(chip: Chip) {
     let (recording, at) = (Recording::unmade(), format!("debuggee.rs:{}", line("the third line")));
     let options = [GO, "--break", &at, "--watch=PROGRESS.done", "--record", &recording.path];
-    let (_, told) = success(&mut run(&options));
+    let (_, told) = success(&mut chip.run("debuggee", &options));
     assert!(told.contains("core 1 (worker) halted at breakpoint 1"), "{told}");
     assert_begins_at(&told, "work", "the third line");
     assert!(section(&told, "Backtrace:")[1].starts_with("debuggee::serve at"), "{told}");
@@ -66,15 +82,14 @@ fn a_line_breakpoint_shows_the_calls_the_source_and_the_watches() {
     assert_eq!(recording.events().iter().rfind(|event| event.core == 1).unwrap().kind, "halt");
 }
 
-#[test]
-fn the_agent_stops_a_core_at_the_very_put_or_get() {
+pub fn the_agent_stops_a_core_at_the_very_put_or_get(chip: Chip) {
     for (kind, core, function, watch) in
         [("put", 0, "dispatch", "sent"), ("get", 1, "serve", "done")]
     {
         let filter = format!("{kind} and channel == \"jobs\" and payload[0] == 200");
         let (recording, watch) = (Recording::unmade(), format!("PROGRESS.{watch}"));
         let options = [GO, "--break-when", &filter, "--watch", &watch, "--record", &recording.path];
-        let (_, told) = success(&mut run(&options));
+        let (_, told) = success(&mut chip.run("debuggee", &options));
         assert_begins_at(&told, function, &format!("the {kind}"));
         assert_eq!(section(&told, "Watches:"), [format!("{watch} = 200")]);
 
@@ -96,11 +111,12 @@ fn the_agent_has_its_breakpoint_before_the_first_injected_message() {
     assert!(told.contains("halted by breakpoint 1 at the put of message"), "{told}");
 }
 
-#[test]
-fn the_host_halts_for_other_filters_and_says_how_late() {
+pub fn the_host_halts_for_other_filters_and_says_how_late(chip: Chip) {
     let (recording, filter) =
         (Recording::unmade(), "put and (payload[0] == 9 or payload[0] == 10)");
-    let (_, told) = success(&mut run(&[GO, "--break-when", filter, "--record", &recording.path]));
+    let (_, told) = success(
+        &mut chip.run("debuggee", &[GO, "--break-when", filter, "--record", &recording.path]),
+    );
     let events = recording.events();
     let own = events.iter().filter(|event| event.core == 0);
     let since = Vec::from_iter(own.skip_while(|it| !(it.is("put", "jobs") && it.words() == [9])));
@@ -117,10 +133,9 @@ fn the_host_halts_for_other_filters_and_says_how_late() {
     assert!(told.contains(&late) && told.contains(&named), "{told}");
 }
 
-#[test]
-fn a_watch_touches_no_core() {
-    let elf = elf("debuggee");
-    let board = Board::new(&[&elf]);
+pub fn a_watch_touches_no_core(chip: Chip) {
+    let elf = chip.elf("debuggee");
+    let board = Board::of(chip, &[&elf]);
     let (_, recorder) =
         Recording::start(board.attach(&[&elf]).args([GO, "--watch=PROGRESS"]), |it| {
             it.has_received("jobs", 2)
@@ -132,19 +147,49 @@ fn a_watch_touches_no_core() {
 }
 
 /// As another debugger would.
-fn halt_core_1(board: &Board) -> Link {
+fn halt_core_1(chip: Chip, board: &Board) -> Link {
     let probe = Some(board.probe.parse().unwrap());
     let mut other =
-        Link::attach(&ProbeOptions { probe, ..ProbeOptions::for_chip("qemu-an521") }).unwrap();
+        Link::attach(&ProbeOptions { probe, ..ProbeOptions::for_chip(chip.name()) }).unwrap();
     other.halt(1).unwrap();
     other
+}
+
+pub fn one_core_goes_on_while_the_other_is_halted_and_no_message_is_lost(chip: Chip) {
+    let elf = chip.elf("debuggee");
+    let board = Board::of(chip, &[&elf]);
+    let mut attach = board.attach(&[&elf]);
+    let (recording, recorder) = Recording::start(attach.arg(GO), |it| it.has_received("jobs", 5));
+    let mut other = halt_core_1(chip, &board);
+    let jobs = || {
+        let report = recording.report();
+        (report.channel("jobs").received, report.channel("jobs").depth)
+    };
+    // Only a core that runs can fill the channel.
+    let before =
+        wait_for("the jobs to pile up", || Some(jobs()).filter(|it| it.1 >= Some(DEPTH))).0;
+    assert_eq!(
+        [0, 1].map(|core| other.run_state(core).unwrap()),
+        [RunState::Running, RunState::Halted]
+    );
+    other.resume(1).unwrap();
+    wait_for("the jobs to be done", || (jobs().0 > before + 2 * DEPTH).then_some(()));
+    recorder.interrupt();
+
+    let events = recording.events();
+    let halts = events.iter().filter(|event| event.kind == "halt");
+    assert_eq!(Vec::from_iter(halts.map(|halt| halt.core)), [1]);
+    let got =
+        Vec::from_iter(events.iter().filter(|it| it.is("get", "jobs")).flat_map(|it| it.words()));
+    assert_eq!(got, Vec::from_iter(0..got.len() as u32));
+    assert_eq!(recording.report().lost, 0);
 }
 
 #[test]
 fn a_second_signal_does_not_leave_a_breakpoint_behind() {
     let elf = elf("debuggee");
     let board = Board::new(&[&elf]);
-    let _other = halt_core_1(&board);
+    let _other = halt_core_1(Chip::Arm, &board);
     let mut attach = board.attach(&[&elf]);
     attach.arg("--break=work").stdout(Stdio::null()).stderr(Stdio::piped());
     let mut child = attach.spawn().unwrap();
@@ -174,7 +219,7 @@ fn quitting_removes_breakpoints_and_resumes_only_the_cores_that_the_tool_halted(
     let elf = elf("debuggee");
     let board = Board::new(&[&elf]);
     success(board.attach(&[&elf]).args([GO, "--until=get and channel == \"jobs\""]));
-    let mut other = halt_core_1(&board);
+    let mut other = halt_core_1(Chip::Arm, &board);
 
     let put = format!("--break=debuggee.rs:{}", line("the put"));
     let (_, told) = success(board.attach(&[&elf]).arg(put));

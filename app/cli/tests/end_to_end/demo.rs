@@ -85,6 +85,26 @@ fn the_tour_shows_each_part_of_the_runtime_and_is_healthy() {
     assert_eq!(report.rest["console"][0], "testing the taps [3, 5, 5, 3]");
 }
 
+#[test]
+fn four_harts_share_out_the_ranges_and_count_their_primes_right() {
+    const WORKERS: [&str; 3] = ["worker1", "worker2", "worker3"];
+    let has_all = |report: &Report| WORKERS.iter().all(|name| report.has_received(name, 30));
+    let recording = Recording::until(&mut ipcscope(&["demo", "workers"]), has_all);
+    let (report, events) = (recording.report(), recording.events());
+    assert!(report.lost == 0 && report.findings.is_empty(), "{report:?}");
+    assert!(report.cores.iter().map(|core| &core.name).eq(["boss"].iter().chain(&WORKERS)));
+
+    let is_prime = |number: &u32| *number >= 2 && (2..*number).all(|it| !number.is_multiple_of(it));
+    let puts = events.iter().filter(|event| event.kind == "put");
+    let answers = Vec::from_iter(puts.clone().filter(|put| put.core == 0).take(30));
+    for (answer, first) in answers.iter().zip((0..).step_by(100)) {
+        assert_eq!(answer.words(), [first, first + 100, 0]);
+        let primes = (first..first + 100).filter(is_prime).count() as u32;
+        let tell = puts.clone().find(|put| put.words() == [first, first + 100, primes]).unwrap();
+        assert_eq!(answer.channel.as_deref(), Some(WORKERS[usize::from(tell.core) - 1]));
+    }
+}
+
 /// The text of the line that `file:line` names in the firmware.
 pub fn source_line(place: &str) -> String {
     let (file, line) = place.split_once(':').unwrap();
@@ -172,7 +192,7 @@ fn with_no_qemu_every_scenario_replays_from_anywhere_and_says_so() {
     let (list, _) = success(&mut demo(&["--list"]));
     let names: Vec<_> = list.lines().filter_map(|line| line.split(' ').next()).collect();
     let names = Vec::from_iter(names.into_iter().filter(|name| !name.is_empty()));
-    assert_eq!(names[..6], ["pipeline", "tour", "embassy", "freertos", "flood", "trap"]);
+    assert_eq!(names[..7], ["pipeline", "tour", "embassy", "freertos", "workers", "flood", "trap"]);
     for name in names {
         let (report, notes) = success(&mut demo(&[name]));
         assert!(

@@ -2,8 +2,9 @@
 
 use object::{Object, ObjectSymbol};
 
+use crate::demo::source_line;
 use crate::support::{
-    CHIP, Event, Recording, Report, build_firmware, elf, failure, ipcscope, success,
+    CHIP, Chip, Event, Recording, Report, build_firmware, elf, failure, ipcscope, success,
 };
 
 fn run(
@@ -25,6 +26,28 @@ fn run(
 
 fn numbers(events: &[Event], channel: &str) -> Vec<u32> {
     events.iter().filter(|event| event.is("get", channel)).flat_map(Event::words).collect()
+}
+
+pub fn every_message_is_followed_from_its_alloc_to_its_free(chip: Chip) {
+    let mut run = chip.run("stimulated", &["--inject=sense=30"]);
+    let recording = Recording::until(&mut run, |report| report.has_received("digests", 30));
+    let (report, events) = (recording.report(), recording.events());
+    let cores = Vec::from_iter(report.cores.iter().map(|core| (core.id, &*core.name, core.lost)));
+    assert_eq!(cores, [(0, "sensor", 0), (1, "filter", 0)]);
+    assert!(report.findings.is_empty(), "{report:?}");
+
+    let digests = numbers(&events, "readings").into_iter().scan(1_u32, |digest, reading| {
+        *digest = digest.wrapping_mul(31) ^ reading;
+        Some(*digest)
+    });
+    assert_eq!(numbers(&events, "digests"), Vec::from_iter(digests));
+    for put in events.iter().filter(|event| event.is("put", "readings")) {
+        let life = events.iter().filter(|event| event.message == put.message);
+        let life = Vec::from_iter(life.map(|event| (&*event.kind, event.core)));
+        assert_eq!(life, [("alloc", 0), ("put", 0), ("get", 1), ("free", 1)]);
+        assert!(source_line(put.source.as_ref().unwrap()).contains("readings.send("), "{put:?}");
+    }
+    assert!(events.iter().any(|it| it.core == 1 && it.name.as_deref() == Some("doorbell")));
 }
 
 #[test]

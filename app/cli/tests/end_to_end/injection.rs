@@ -2,15 +2,15 @@
 
 use std::process::Command;
 
-use crate::support::{Board, CHIP, Event, Recording, Report, elf, failure, ipcscope, success};
+use crate::support::{
+    Board, CHIP, Chip, Event, Recording, Report, elf, failure, ipcscope, success,
+};
 
 /// A message is taken at the agent's tick, which is also what the host times it by.
 const TICK_NS: u64 = 1_000_000;
 
 fn run(options: &[&str]) -> Command {
-    let mut command = ipcscope(&["run", CHIP, &elf("stimulated")]);
-    command.args(options);
-    command
+    Chip::Arm.run("stimulated", options)
 }
 
 fn has_digests(count: u64) -> impl Fn(&Report) -> bool {
@@ -29,11 +29,11 @@ fn offsets(events: &[Event]) -> impl Iterator<Item = u64> {
     events.iter().map(|event| event.time_ns - events[0].time_ns)
 }
 
-#[test]
-fn values_files_and_repeats_arrive_in_order_and_marked() {
+pub fn values_files_and_repeats_arrive_in_order_and_marked(chip: Chip) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, [9, 0, 8, 0]).unwrap();
-    let mut command = run(&["--inject", "readings=Reading { sensor: 1, value: -2 }"]);
+    let mut command =
+        chip.run("stimulated", &["--inject", "readings=Reading { sensor: 1, value: -2 }"]);
     command.args(["--inject", "readings=times:3 { sensor: 0x102, value: 3 }"]);
     command.arg(format!("--inject=readings=file:{}", file.path().display()));
     let (recording, recorder) = Recording::start(&mut command, has_digests(5));
@@ -44,9 +44,9 @@ fn values_files_and_repeats_arrive_in_order_and_marked() {
     assert!(told.contains("Injected Reading { sensor: 258, value: 3 } into `readings` 3 times."));
 }
 
-#[test]
-fn a_rate_is_kept_by_the_targets_clock_beside_later_messages() {
-    let mut command = run(&["--inject=readings=rate:50Hz hex:01000000", "--inject=unread=7"]);
+pub fn a_rate_is_kept_by_the_targets_clock_beside_later_messages(chip: Chip) {
+    let mut command =
+        chip.run("stimulated", &["--inject=readings=rate:50Hz hex:01000000", "--inject=unread=7"]);
     let ready = |report: &Report| has_digests(10)(report) && report.channel("unread").sent == 1;
     let sent = puts(&Recording::until(&mut command, ready), "readings");
     for (offset, index) in offsets(&sent).zip(0..) {
@@ -54,10 +54,11 @@ fn a_rate_is_kept_by_the_targets_clock_beside_later_messages() {
     }
 }
 
-#[test]
-fn a_stimulus_reproduces_the_recorded_replies_and_never_runs_ahead() {
-    let field = Recording::until(&mut run(&["--inject=sense=40"]), has_digests(40));
-    let mut replay = run(&["--stimulus", &field.path, "--stimulus-channel=readings"]);
+pub fn a_stimulus_reproduces_the_recorded_replies_and_never_runs_ahead(chip: Chip) {
+    let field =
+        Recording::until(&mut chip.run("stimulated", &["--inject=sense=40"]), has_digests(40));
+    let mut replay =
+        chip.run("stimulated", &["--stimulus", &field.path, "--stimulus-channel=readings"]);
     let bench = Recording::until(&mut replay, has_digests(40));
 
     let [expected, found] = [&field, &bench].map(|recording| puts(recording, "digests"));
@@ -66,7 +67,9 @@ fn a_stimulus_reproduces_the_recorded_replies_and_never_runs_ahead() {
     assert!(replayed.iter().all(|put| put.injected == Some(true)));
     assert!(offsets(&recorded).zip(offsets(&replayed)).all(|(due, sent)| sent + TICK_NS >= due));
 
-    let from = |channel| run(&["--stimulus", &field.path, "--stimulus-channel", channel]);
+    let from = |channel| {
+        chip.run("stimulated", &["--stimulus", &field.path, "--stimulus-channel", channel])
+    };
     failure(&mut from("reading"), &["no such channel", "`readings`"]);
     failure(&mut from("unread"), &["no message on that channel"]);
     failure(from("readings").args(["--force", "--record", &field.path]), &["is also an input"]);

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod adapters;
+mod architectures;
 mod attach;
 mod boards;
 mod c;

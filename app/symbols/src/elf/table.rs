@@ -19,11 +19,13 @@ pub struct Symbol {
 }
 
 impl Symbol {
-    /// `None` for files, sections and Arm's markers of code and data, which name nothing.
+    /// `None` for files, sections, markers of code and data, and the labels that RISC-V's assembler
+    /// keeps for the linker, which name nothing.
     pub(crate) fn of(symbol: &object::Symbol<'_, '_>) -> Option<Self> {
         let SymbolFlags::Elf { st_info, .. } = symbol.flags() else { return None };
         let (name, kind) = (symbol.name().ok()?, st_info & 0xf);
-        let is_named = !name.is_empty() && !name.starts_with('$') && !symbol.is_undefined();
+        let is_marker = name.starts_with('$') || kind == STT_NOTYPE && name.starts_with(".L");
+        let is_named = !name.is_empty() && !is_marker && !symbol.is_undefined();
         let is_function = kind == STT_FUNC;
         (is_named && matches!(kind, STT_FUNC | STT_OBJECT | STT_NOTYPE)).then(|| Self {
             name: name.to_owned(),

@@ -4,39 +4,39 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gimli::{
-    BaseAddresses, CfaRule, CieOrFde, DebugFrame, FrameDescriptionEntry, Register, RegisterRule,
-    UnwindContext, UnwindSection,
+    BaseAddresses, CfaRule, CieOrFde, DebugFrame, EhFrame, FrameDescriptionEntry, Register,
+    RegisterRule, Section, SectionId, UnwindContext, UnwindSection,
 };
 use ipcscope_model::stack::End;
+use object::{Object, ObjectSection};
 
 use super::Registers;
 use super::stack::Stack;
 use crate::Elf;
-use crate::dwarf::Bytes;
+use crate::dwarf::{self, Bytes};
 
 pub(super) struct Cfi {
-    section: DebugFrame<Bytes>,
+    debug_frame: DebugFrame<Bytes>,
+    /// Where Rust puts it for RISC-V.
+    eh_frame: EhFrame<Bytes>,
+    bases: BaseAddresses,
     /// By the address of each function.
-    functions: BTreeMap<u32, FrameDescriptionEntry<Bytes>>,
+    functions: BTreeMap<u32, (SectionId, FrameDescriptionEntry<Bytes>)>,
     sp_and_link: (usize, usize),
 }
 
 impl Cfi {
     pub fn of(elf: &Elf) -> Self {
-        let mut section = DebugFrame::from(elf.debug_frame.clone());
-        section.set_address_size(4);
-        let (bases, mut functions) = (BaseAddresses::default(), BTreeMap::new());
-        let mut entries = section.entries(&bases);
-        while let Ok(Some(entry)) = entries.next() {
-            if let CieOrFde::Fde(partial) = entry
-                && let Ok(function) = partial.parse(DebugFrame::cie_from_offset)
-                // The others were discarded by the linker, or are another core's.
-                && let Ok(start @ 1..=0xffff_fffe) = u32::try_from(function.initial_address())
-            {
-                functions.insert(start & !1, function);
-            }
-        }
-        Self { section, functions, sp_and_link: elf.isa().sp_and_link() }
+        let file = elf.file();
+        let mut debug_frame = DebugFrame::from(elf.debug_frame.clone());
+        let mut eh_frame = EhFrame::from(dwarf::section(&file, SectionId::EhFrame));
+        debug_frame.set_address_size(4);
+        eh_frame.set_address_size(4);
+        let base = file.section_by_name(SectionId::EhFrame.name()).map_or(0, |it| it.address());
+        let bases = BaseAddresses::default().set_eh_frame(base);
+        let functions =
+            described(&eh_frame, &bases).chain(described(&debug_frame, &bases)).collect();
+        Self { debug_frame, eh_frame, bases, functions, sp_and_link: elf.isa().sp_and_link() }
     }
 
     /// Where the function that holds `address` starts.
@@ -46,7 +46,7 @@ impl Cfi {
 
     /// The addresses of that function.
     pub fn function(&self, address: u32) -> Option<Range<u32>> {
-        let (&start, function) = self.functions.range(..=address).next_back()?;
+        let (&start, (_, function)) = self.functions.range(..=address).next_back()?;
         let end = start.saturating_add(function.len().try_into().unwrap_or(u32::MAX));
         (address < end).then_some(start..end)
     }
@@ -60,10 +60,15 @@ impl Cfi {
         stack: &mut dyn Stack,
     ) -> Result<(Registers, bool), End> {
         let start = self.start(address).ok_or(End::NoUnwindInfo)?;
-        let (function, bases) = (&self.functions[&start], BaseAddresses::default());
+        let ((section, function), bases) = (&self.functions[&start], &self.bases);
         let address = function.initial_address() + u64::from(address - start);
-        let mut context = UnwindContext::new();
-        let row = function.unwind_info_for_address(&self.section, &bases, &mut context, address);
+        let context = &mut UnwindContext::new();
+        let row = match section {
+            SectionId::EhFrame => {
+                function.unwind_info_for_address(&self.eh_frame, bases, context, address)
+            }
+            _ => function.unwind_info_for_address(&self.debug_frame, bases, context, address),
+        };
         let row = row.map_err(|_| End::NoUnwindInfo)?;
         let (sp, link) = self.sp_and_link;
         if row.register(Register(link as u16)) == Some(RegisterRule::Undefined) {
@@ -88,4 +93,21 @@ impl Cfi {
         caller.general[sp] = Some(base);
         Ok((caller, row.register(Register(sp as u16)).is_some()))
     }
+}
+
+/// Each function in `section`, by its address.
+fn described<'a, S: UnwindSection<Bytes> + Section<Bytes>>(
+    section: &S,
+    bases: &'a BaseAddresses,
+) -> impl Iterator<Item = (u32, (SectionId, FrameDescriptionEntry<Bytes>))> + use<'a, S> {
+    let mut entries = section.entries(bases);
+    std::iter::from_fn(move || entries.next().ok()?).filter_map(|entry| {
+        let CieOrFde::Fde(partial) = entry else { return None };
+        let function = partial.parse(S::cie_from_offset).ok()?;
+        // The others were discarded by the linker, or are another core's.
+        let start @ 1..=0xffff_fffe = u32::try_from(function.initial_address()).ok()? else {
+            return None;
+        };
+        Some((start & !1, (S::id(), function)))
+    })
 }

@@ -1,4 +1,6 @@
-//! Backtraces, from an ELF's `.debug_frame`. What depends on the architecture is behind [`Isa`].
+//! Backtraces, from an ELF's call frame information.
+//!
+//! What depends on the architecture is behind [`Isa`].
 
 mod arm;
 mod cfi;

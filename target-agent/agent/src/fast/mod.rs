@@ -4,8 +4,14 @@
 //! remove one obstacle, and tries again. All its forms write the same bytes.
 #![allow(unsafe_code)]
 
-#[cfg_attr(any(not(target_os = "none"), feature = "portable"), path = "portable.rs")]
-#[cfg_attr(all(target_os = "none", not(thumb2), not(feature = "portable")), path = "thumb1.rs")]
+#[cfg_attr(
+    any(not(all(target_os = "none", target_arch = "arm")), feature = "portable"),
+    path = "portable.rs"
+)]
+#[cfg_attr(
+    all(target_os = "none", target_arch = "arm", not(thumb2), not(feature = "portable")),
+    path = "thumb1.rs"
+)]
 #[cfg_attr(all(thumb2, not(feature = "portable")), path = "thumb2.rs")]
 mod form;
 

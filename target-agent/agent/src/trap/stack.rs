@@ -1,30 +1,12 @@
 //! A core's stack: finding it, painting it, and keeping its top at a trap.
 
-use core::arch::asm;
 use core::sync::atomic::{Ordering, fence};
 
 use ipcscope_wire::layout::{Identity, Origin, Snapshot, Stack};
 
 use super::Remains;
+use super::own::{here, note_exception, paint};
 use crate::tracer::Tracer;
-
-/// It reads as zero on a core that has no MPU.
-const MPU_CTRL: *const u32 = 0xe000_ed94_usize as _;
-
-/// The caller's registers.
-#[inline(always)]
-pub(super) fn here() -> Origin {
-    let (pc, sp, lr, r7);
-    // SAFETY: it only reads registers. pc reads four bytes ahead, which is still in this block.
-    unsafe {
-        asm!(
-            "mov r0, pc", "mov r1, sp", "mov r2, lr", "mov r3, r7",
-            out("r0") pc, out("r1") sp, out("r2") lr, out("r3") r7,
-            options(nomem, preserves_flags),
-        );
-    }
-    Origin { pc, sp, lr, r7 }
-}
 
 impl Tracer {
     /// Says where the calling core's stack is, and paints its unused part, so that the host can
@@ -55,52 +37,17 @@ impl Tracer {
 }
 
 impl Remains {
-    /// Takes the stack from cortex-m-rt's symbols, if the image has them and the core is its first.
-    ///
-    /// # Safety
-    /// `this` must be the calling core's.
-    pub(crate) unsafe fn find_stack(this: *mut Self, is_first_core: bool) {
-        let (top, end, heap, statics_end): (u32, u32, u32, u32);
-        // SAFETY: the caller's promise. A weak symbol that the linker does not know is 0.
-        unsafe {
-            (&raw mut (*this).stack).write_volatile(Stack::default());
-            asm!(
-                ".weak _stack_start, _stack_end, __sheap, __euninit",
-                "ldr {0}, 2f", "ldr {1}, 3f", "ldr {2}, 4f", "ldr {3}, 5f", "b 6f",
-                ".balign 4",
-                "2: .word _stack_start", "3: .word _stack_end",
-                "4: .word __sheap", "5: .word __euninit",
-                "6:",
-                out(reg) top, out(reg) end, out(reg) heap, out(reg) statics_end,
-                options(nomem, nostack, preserves_flags),
-            );
-            if !is_first_core || heap == 0 {
-                return;
-            }
-            // By default it ends where a heap would start. An MPU may guard its end.
-            let is_all_stack =
-                ![0, heap, statics_end].contains(&end) && MPU_CTRL.read_volatile() & 1 == 0;
-            let nearby = top.saturating_sub(4 * Snapshot::MAX_DIGESTED as u32);
-            let bottom = if is_all_stack { end.wrapping_add(3) } else { end.max(nearby) } & !3;
-            Self::set_stack(this, Stack { bottom, top: top & !3, painted: is_all_stack.into() });
-        }
-    }
-
     /// # Safety
     /// `this` must be the calling core's, and all of a `painted` stack must be stack.
-    unsafe fn set_stack(this: *mut Self, stack: Stack) {
+    pub(super) unsafe fn set_stack(this: *mut Self, stack: Stack) {
         if !stack.contains(here().sp) {
             return;
         }
-        // SAFETY: the caller's promise. What lies below sp is free, and the loop calls nothing that
-        // could use it, however it is compiled.
+        // SAFETY: the caller's promise.
         unsafe {
             (&raw mut (*this).stack).write_volatile(Stack { painted: 0, ..stack });
             if stack.painted != 0 {
-                asm!(
-                    "mov r2, sp", "b 3f", "2: stm r0!, {{r1}}", "3: cmp r0, r2", "blo 2b",
-                    inout("r0") stack.bottom => _, in("r1") Stack::PAINT, out("r2") _,
-                );
+                paint(stack.bottom);
                 fence(Ordering::Release);
                 (&raw mut (*this).stack.painted).write_volatile(1);
             }
@@ -115,14 +62,10 @@ impl Remains {
         // SAFETY: the caller's promise, and all that is read lies between two words of one stack.
         unsafe {
             let (stack, snapshot) = ((*this).stack, &mut (*this).snapshot);
-            let msp: u32;
-            asm!(
-                "mrs {}, MSP", "mrs {}, PSP", "mrs {}, IPSR",
-                out(reg) msp, out(reg) snapshot.psp, out(reg) snapshot.ipsr,
-                options(nomem, preserves_flags),
-            );
+            let main_sp = note_exception(snapshot);
             // One that is not painted may have a task's stack in its range.
-            let is_known = stack.contains(origin.sp) && (stack.painted != 0 || msp == here().sp);
+            let is_known =
+                stack.contains(origin.sp) && (stack.painted != 0 || main_sp == here().sp);
             let is_near = readable.wrapping_sub(origin.sp) <= 4 * Snapshot::MAX_COPIED as u32;
             let end = if is_known {
                 stack.top

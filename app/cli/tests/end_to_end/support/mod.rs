@@ -1,5 +1,6 @@
 //! Running the program and reading what it writes.
 
+mod chip;
 mod output;
 mod process;
 
@@ -9,11 +10,12 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, Once};
 use std::time::{Duration, Instant};
 
+pub use chip::Chip;
 pub use ipcscope_c_build::repository;
 pub use output::{Event, Finding, Recording, Report};
 pub use process::{Board, Running, failure, ipcscope, success};
 
-pub const CHIP: &str = "--chip=qemu-an521";
+pub const CHIP: &str = Chip::Arm.option();
 
 /// Far longer than anything takes on a busy machine. Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(240);
@@ -47,7 +49,8 @@ pub fn build_firmware(target_dir: &str, options: &[&str]) -> PathBuf {
         cargo.env("CARGO_BUILD_BUILD_DIR", workspace.join("target"));
         success(cargo.current_dir(&workspace));
     });
-    workspace.join(target_dir).join("thumbv8m.main-none-eabi/release")
+    let target = options.iter().find_map(|option| option.strip_prefix("--target="));
+    workspace.join(target_dir).join(target.unwrap_or("thumbv8m.main-none-eabi")).join("release")
 }
 
 /// One of the firmware workspace's programs, freshly built.

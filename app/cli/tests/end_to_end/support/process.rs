@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::{CHIP, PATIENCE};
+use super::{Chip, PATIENCE};
 
 pub fn ipcscope(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ipcscope"));
@@ -99,16 +99,22 @@ impl Drop for Running {
 pub struct Board {
     pub process: Running,
     pub probe: String,
+    /// The option that names it.
+    pub chip: &'static str,
 }
 
 impl Board {
     pub fn new(elfs: &[&str]) -> Self {
-        let mut process = Running::new(ipcscope(&["emulate", CHIP]).args(elfs));
-        Self { probe: process.first_line(), process }
+        Self::of(Chip::Arm, elfs)
+    }
+
+    pub fn of(chip: Chip, elfs: &[&str]) -> Self {
+        let mut process = Running::new(ipcscope(&["emulate", chip.option()]).args(elfs));
+        Self { probe: process.first_line(), process, chip: chip.option() }
     }
 
     pub fn attach(&self, elfs: &[&str]) -> Command {
-        let mut command = ipcscope(&["attach", CHIP, "--probe", &self.probe]);
+        let mut command = ipcscope(&["attach", self.chip, "--probe", &self.probe]);
         command.args(elfs);
         command
     }

@@ -4,13 +4,13 @@ use std::process::{Command, Stdio};
 
 use ipcscope_model::stack::Row;
 
-use super::{OPTIMISED, UNOPTIMISED, run};
-use crate::support::success;
+use super::{UNOPTIMISED, run};
+use crate::support::{Chip, success};
 
-const QEMU: &str = "qemu-system-arm -M mps2-an521 -nodefaults -display none -S -gdb stdio";
+const QEMU_OPTIONS: &str = "-nodefaults -display none -S -gdb stdio";
 const EXCEPTION: &str = "<signal handler called>";
 
-/// Debian's name for a gdb that knows Arm. Elsewhere the plain one does.
+/// Debian's name for a gdb that knows other processors. Elsewhere the plain one does.
 fn gdb() -> Command {
     let is_installed = Command::new("gdb-multiarch").arg("--version").output().is_ok();
     Command::new(if is_installed { "gdb-multiarch" } else { "gdb" })
@@ -20,28 +20,30 @@ fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap()
 }
 
-/// Each frame's file and line, from the handler's caller on.
-fn gdbs_backtrace(elf: &str, order: &str, handler: &str) -> Vec<String> {
+/// Each frame's file and line, after the commands that `stop` the firmware.
+fn gdbs_backtrace(chip: Chip, elf: &str, order: &str, stop: &[&str]) -> Vec<String> {
     let order = u16::from_le_bytes(order.as_bytes().try_into().unwrap());
-    let commands = [
+    let qemu =
+        chip.pick("qemu-system-arm -M mps2-an521", "qemu-system-riscv32 -M virt -smp 4 -bios none");
+    let start: [String; _] = [
         "set language c".into(),
         "set backtrace past-main on".into(),
         "set print frame-arguments none".into(),
-        format!("target remote | exec {QEMU} -kernel '{elf}'"),
+        format!("target remote | exec {qemu} {QEMU_OPTIONS} -kernel '{elf}'"),
         "tbreak *main".into(),
         "continue".into(),
         format!("set {{short}} &ORDER = {order}"),
-        format!("break {handler}"),
-        "continue".into(),
-        "backtrace".into(),
-        "kill".into(),
-        // The last command gives the exit status, and QEMU may end before it answers `kill`.
-        "echo".into(),
     ];
-    let commands = commands.iter().flat_map(|command: &String| ["-ex", command]);
+    // The last command gives the exit status, and QEMU may end before it answers `kill`.
+    let commands = start.iter().map(String::as_str).chain(stop.iter().copied()).chain([
+        "backtrace",
+        "kill",
+        "echo",
+    ]);
+    let commands = commands.flat_map(|command| ["-ex", command]);
     let (output, _) =
         success(gdb().args(["-batch", "-nx", elf]).args(commands).stdin(Stdio::null()));
-    let frames = output.lines().filter(|line| line.starts_with('#')).skip(1);
+    let frames = output.lines().filter(|line| line.starts_with('#'));
     let place = |line: &str| match line.rsplit_once(" at ") {
         Some((_, place)) => file_name(place).to_owned(),
         None if line.contains(EXCEPTION) => EXCEPTION.into(),
@@ -50,20 +52,52 @@ fn gdbs_backtrace(elf: &str, order: &str, handler: &str) -> Vec<String> {
     frames.map(place).collect()
 }
 
-#[test]
-fn backtraces_agree_with_gdbs_frame_for_frame() {
-    for elf in [&*OPTIMISED, &*UNOPTIMISED] {
-        for order in ["w-", "wi", "l-", "pi"] {
-            let (trap, _) = run(elf, order);
-            let place = |row: &Row| match row {
-                Row::Frame(frame) if frame.line == 0 => "no line".into(),
-                Row::Frame(frame) => format!("{}:{}", file_name(&frame.file), frame.line),
-                _ => EXCEPTION.into(),
-            };
-            let ours: Vec<_> = trap.backtrace.unwrap().rows.iter().map(place).collect();
-            let is_panic = trap.cause.starts_with("panic");
-            let handler = if is_panic { "an521::trap::panic" } else { "*HardFault" };
-            assert_eq!(ours, gdbs_backtrace(elf, order, handler), "{order} in {elf}");
+/// Each row's file and line.
+fn our_backtrace(chip: Chip, elf: &str, order: &str) -> Vec<String> {
+    let place = |row: &Row| match row {
+        Row::Frame(frame) if frame.line == 0 => "no line".into(),
+        Row::Frame(frame) => format!("{}:{}", file_name(&frame.file), frame.line),
+        _ => EXCEPTION.into(),
+    };
+    run(chip, elf, order).0.backtrace.unwrap().rows.iter().map(place).collect()
+}
+
+pub fn backtraces_agree_with_gdbs_frame_for_frame(chip: Chip) {
+    match chip {
+        Chip::Arm => {
+            [&chip.elf("traps"), &*UNOPTIMISED].into_iter().for_each(|elf| agree_on_arm(elf))
         }
+        Chip::Riscv => agree_on_riscv(&chip.elf("traps")),
+    }
+}
+
+fn agree_on_arm(elf: &str) {
+    let (fault, panic) = ("break *HardFault", "break an521::trap::panic");
+    for (order, handler) in [("w-", fault), ("wi", fault), ("l-", panic), ("pi", panic)] {
+        let gdbs = gdbs_backtrace(Chip::Arm, elf, order, &[handler, "continue"]);
+        assert_eq!(our_backtrace(Chip::Arm, elf, order), gdbs[1..], "{order} in {elf}");
+    }
+}
+
+/// gdb does not cross a trap's frame. So it stops the hart at the trap's entry, and puts it back at mepc.
+fn agree_on_riscv(elf: &str) {
+    // Neither trap needs the board's own interrupts, which would also stop there.
+    let at_trap = [
+        "tbreak traps::obey",
+        "continue",
+        "set $mie = 0",
+        "break *_start_trap thread 1",
+        "continue",
+        "set $pc = $mepc",
+    ];
+    let at_panic = ["break virt::trap::panic", "continue"];
+    for (order, stop, handlers) in
+        [("w-", &at_trap[..], 0), ("wi", &at_trap, 0), ("l-", &at_panic, 1)]
+    {
+        let ours = our_backtrace(Chip::Riscv, elf, order);
+        let outermost = ours.rsplit(|row| row == EXCEPTION).next().unwrap();
+        let gdbs = gdbs_backtrace(Chip::Riscv, elf, order, stop);
+        // It also takes a stale ra for a call from the start-up code.
+        assert_eq!(outermost, &gdbs[handlers..gdbs.len() - 1], "{order}");
     }
 }

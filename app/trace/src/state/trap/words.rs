@@ -206,7 +206,7 @@ fn short_name(function: &str) -> String {
     let name =
         outside_brackets.rsplit("::").find(|part| !part.is_empty() && !part.starts_with('{'));
     name.map_or("a closure".into(), |name| {
-        format!("{}()", name.trim_start_matches("__cortex_m_rt_"))
+        format!("{}()", name.trim_start_matches("__cortex_m_rt_").trim_start_matches("__riscv_rt_"))
     })
 }
 
