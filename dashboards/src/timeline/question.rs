@@ -51,7 +51,7 @@ impl Question for Commission {
 pub fn ask(dashboard: &Dashboard, window: Window) -> Option<Rc<Answer>> {
     let canvas = if dashboard.timeline.column_ns.is_some() { around(window) } else { window };
     let (end, host_time) = (dashboard.extent().1, dashboard.latest.state.link.host_time);
-    let edge = (end.time_ns < canvas.until_ns()).then(|| (end, host_time.as_millis() / 250));
+    let edge = (end.time_ns < canvas.until_ns()).then_some((end, host_time.as_millis() / 250));
     let studio = dashboard.timeline.studio.clone();
     dashboard.consult(Commission { canvas, edge, studio }).answer
 }

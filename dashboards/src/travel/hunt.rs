@@ -19,7 +19,7 @@ const REPORT: u64 = 1 << 16;
 pub(crate) enum Quarry {
     Event {
         with_sleep: bool,
-        scope: Scope,
+        scope: Box<Scope>,
     },
     /// The sending or receiving of a message, on one of these channels if any are given.
     Message(Vec<ChannelId>),

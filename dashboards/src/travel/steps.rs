@@ -43,7 +43,7 @@ impl Dashboard {
 
     /// Any event that `scope` has, and that is not hidden as sleep.
     pub(crate) fn any_of(&self, scope: &Scope) -> Quarry {
-        Quarry::Event { with_sleep: self.log.shows_sleep, scope: scope.clone() }
+        Quarry::Event { with_sleep: self.log.shows_sleep, scope: Box::new(scope.clone()) }
     }
 
     pub(super) fn step_by_event(&mut self, way: Way) {

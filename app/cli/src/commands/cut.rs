@@ -37,7 +37,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let [from, to] = [&args.from, &args.to].map(|it| it.as_deref().map(moment).transpose());
     let (from, to, project) = (from?, to?, Project::find()?);
-    let destination = Destination::check(&args.output, args.force, &[args.file.clone()])?;
+    let destination =
+        Destination::check(&args.output, args.force, std::slice::from_ref(&args.file))?;
     let stop = Stop::on_signal()?;
     let open = || FileReel::open(&args.file, &project.diagnosis, &stop);
     let time = |at: Option<At>, otherwise| match at {
