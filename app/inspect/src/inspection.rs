@@ -4,7 +4,8 @@ use ipcscope_model::printable;
 use ipcscope_trace::{FindingKind, Severity};
 use ipcscope_values::{Type, Value};
 
-use crate::{Core, Endpoint, Located, Snapshot};
+use crate::tricore::Report;
+use crate::{Core, Endpoint, Located, Snapshot, State, Waiter};
 
 /// What a snapshot means. All its text is safe to print.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +22,8 @@ pub struct Inspection {
     pub endpoints: Vec<Endpoint>,
     /// What is wrong.
     pub findings: Vec<Finding>,
+    /// As the snapshot has it. Only its `lines` are safe to print.
+    pub tricore: Option<Report>,
 }
 
 /// One direction of a link, or any other queue.
@@ -52,6 +55,10 @@ pub struct Queue {
     pub item: Option<Type>,
     /// Whether it changed during every reading, so that its count is only roughly right.
     pub is_moving: bool,
+    /// Why a static has no depth.
+    pub state: Option<State>,
+    /// The tasks that are known to wait for it.
+    pub waiters: Vec<Waiter>,
     /// Sentences on what is unknown or odd.
     pub notes: Vec<String>,
 }
@@ -207,6 +214,7 @@ impl Inspection {
             origin: printable(&snapshot.origin),
             cores: snapshot.cores.clone(),
             rings: snapshot.rings.clone(),
+            tricore: snapshot.tricore.clone(),
             ..Self::default()
         };
         for core in &mut inspection.cores {
@@ -215,6 +223,11 @@ impl Inspection {
         }
         inspection.rings.iter_mut().for_each(|it| it.evidence = printable(&it.evidence));
         inspection.read_rings(snapshot);
+        let stalls =
+            Vec::from_iter(snapshot.cursors.iter().flat_map(|it| it.findings(&inspection)));
+        inspection.findings.extend(stalls);
+        inspection.findings.extend(snapshot.tricore.iter().filter_map(Report::finding));
+        inspection.queues.extend(snapshot.statics.iter().map(|it| it.shown(&snapshot.moving)));
         inspection
     }
 }

@@ -4,6 +4,7 @@
 //! its queues are. An [`Inspection`] is what that means, and depends on the snapshot alone, so a
 //! saved one shows what the board did.
 
+mod cursors;
 mod discover;
 mod dump;
 mod fault;
@@ -15,6 +16,8 @@ mod ring;
 mod rings;
 mod rpmsg;
 mod snapshot;
+mod statics;
+pub mod tricore;
 
 pub use dump::{Dump, DumpError};
 pub use file::FileError;
@@ -25,3 +28,4 @@ pub use rpmsg::endpoints::Endpoint;
 pub use rpmsg::message::Announcement;
 pub use rpmsg::vring::Side;
 pub use snapshot::{Core, Located, Snapshot, Sureness};
+pub use statics::{State, TypeError, Waiter};

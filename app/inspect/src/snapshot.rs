@@ -6,6 +6,9 @@ use std::collections::BTreeSet;
 use ipcscope_model::{LinkError, Memory, RunState};
 use serde::{Deserialize, Serialize};
 
+use crate::cursors::Cursor;
+use crate::statics::StaticQueue;
+use crate::tricore::Report;
 use crate::{Dump, Reader, Ring};
 
 /// How often a queue is read before it is given up as too busy.
@@ -28,6 +31,12 @@ pub struct Snapshot {
     pub rings: Vec<Located>,
     /// The addresses of the queues that changed during every reading.
     pub moving: BTreeSet<u32>,
+    /// The queues among the firmware's statics.
+    pub statics: Vec<StaticQueue>,
+    /// The places that the libraries keep in the rings.
+    pub cursors: Vec<Cursor>,
+    /// What became of a TriCore CPU.
+    pub tricore: Option<Report>,
 }
 
 /// A core as it was found.

@@ -16,7 +16,7 @@ use clap::Parser;
 use clap::builder::PossibleValuesParser;
 use xshell::{Shell, cmd};
 
-use packages::{ARM_GCC, BABELTRACE, CMAKE, FONT, GDB, QEMU, QEMU_RISCV, WIDE_FONT};
+use packages::{ARM_GCC, BABELTRACE, CMAKE, FONT, GDB, QEMU, QEMU_RISCV, QEMU_TRICORE, WIDE_FONT};
 use targets::{ARM_TARGETS, BOARD_TARGET, RISCV_TARGET};
 
 /// The firmware's workspace.
@@ -109,7 +109,10 @@ fn run(task: Task) -> Result<()> {
             std::process::exit(std::process::Command::from(run).status()?.code().unwrap_or(2))
         }
         Task::Test => {
-            packages::install(&sh, &[QEMU, QEMU_RISCV, GDB, ARM_GCC, BABELTRACE, CMAKE])?;
+            packages::install(
+                &sh,
+                &[QEMU, QEMU_RISCV, QEMU_TRICORE, GDB, ARM_GCC, BABELTRACE, CMAKE],
+            )?;
             readers::install(&sh)?;
             targets::install(&sh, &ARM_TARGETS)?;
             targets::install(&sh, &[RISCV_TARGET])?;

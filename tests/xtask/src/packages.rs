@@ -19,6 +19,10 @@ pub const QEMU_RISCV: Package = Package {
     proof: &["qemu-system-riscv32", "--version"],
     names: ["qemu-system-misc", "qemu-system-riscv", "qemu-system-riscv", "qemu"],
 };
+pub const QEMU_TRICORE: Package = Package {
+    proof: &["qemu-system-tricore", "--version"],
+    names: ["qemu-system-misc", "qemu-system-tricore", "qemu-system-tricore", "qemu"],
+};
 pub const ARM_GCC: Package = Package {
     proof: &["arm-none-eabi-gcc", "-include", "string.h", "-fsyntax-only", "-xc", "-"],
     names: [

@@ -45,6 +45,7 @@ use probe::Probe;
 use recorder::Recorder;
 pub use service::{Bench, Service};
 use session::Session;
+pub use typing::channel_and_type;
 
 /// How many rounds may wait for the session. Beyond that the rings fill, and the loss is counted.
 const QUEUED_ROUNDS: usize = 16_384;

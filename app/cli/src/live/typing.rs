@@ -28,7 +28,7 @@ impl Options {
     }
 }
 
-fn channel_and_type(text: &str) -> Result<(String, String)> {
+pub fn channel_and_type(text: &str) -> Result<(String, String)> {
     let (channel, ty) = text.split_once('=').context("write a channel, `=` and a type")?;
     Ok((channel.trim().into(), ty.into()))
 }

@@ -28,8 +28,10 @@ mod moments;
 mod scripts;
 mod settings;
 mod shims;
+mod statics;
 mod suggest;
 mod traps;
+mod tricore;
 mod values;
 
 mod clocks;

@@ -51,7 +51,12 @@ impl Snapshot {
         let addresses = new.ring.addresses();
         let is_same = |old: &Located| old.ring.addresses().iter().any(|it| addresses.contains(it));
         match self.rings.iter().position(is_same) {
-            Some(place) if self.rings[place].sureness < new.sureness => self.rings[place] = new,
+            Some(place) if self.rings[place].sureness < new.sureness => {
+                let old = &mut self.rings[place];
+                let cursors =
+                    if old.ring.addresses() == addresses { old.cursors } else { new.cursors };
+                *old = Located { cursors, ..new };
+            }
             None if self.rings.len() < Self::MAX_RINGS => self.rings.push(new),
             _ => {}
         }

@@ -204,6 +204,12 @@ impl Elf {
         })
     }
 
+    /// Whether it is built for Infineon's TriCore, which `object` has no name for.
+    pub fn is_tricore(&self) -> bool {
+        let object::File::Elf32(elf) = self.file() else { return false };
+        elf.elf_header().e_machine.get(elf.endian()) == object::elf::EM_TRICORE
+    }
+
     /// The functions that are running at `address`, innermost first. None if it is not code.
     pub fn frames(&self, address: u32) -> Vec<Frame> {
         self.lines.frames(address)

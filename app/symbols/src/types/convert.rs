@@ -16,14 +16,14 @@ const MAX_ENTRIES_DEEP: u32 = 3 * MAX_DEPTH;
 pub struct Converter<'a> {
     types: &'a Types,
     done: HashMap<EntryId, Type>,
-    /// Where each pointer in `done` came from, by its layout's address.
-    pointers: HashMap<*const Layout, EntryId>,
+    /// Where each type in `done` came from, by its layout's address.
+    origins: HashMap<*const Layout, EntryId>,
     depth: u32,
 }
 
 impl<'a> Converter<'a> {
     pub fn new(types: &'a Types) -> Self {
-        Self { types, done: HashMap::new(), pointers: HashMap::new(), depth: 0 }
+        Self { types, done: HashMap::new(), origins: HashMap::new(), depth: 0 }
     }
 
     /// The type that `entry` has, or refers to.
@@ -42,16 +42,14 @@ impl<'a> Converter<'a> {
         let ty = self.convert_anew(entry);
         self.depth -= 1;
         let ty = ty?;
-        if matches!(ty.shape, Shape::Pointer) {
-            self.pointers.insert(&raw const *ty, entry.id());
-        }
+        self.origins.insert(&raw const *ty, entry.id());
         self.done.insert(entry.id(), ty.clone());
         Ok(ty)
     }
 
-    /// The entry that `pointer` was converted from.
-    pub fn origin(&self, pointer: &Type) -> Option<Entry<'a>> {
-        self.types.units.entry(*self.pointers.get(&&raw const **pointer)?)
+    /// The entry that `ty` was converted from.
+    pub fn origin(&self, ty: &Type) -> Option<Entry<'a>> {
+        self.types.units.entry(*self.origins.get(&&raw const **ty)?)
     }
 
     fn convert_anew(&mut self, entry: &Entry<'a>) -> Result<Type, Error> {

@@ -1,5 +1,7 @@
 //! A board whose cores are left as they are.
 
+use std::time::Duration;
+
 use anyhow::{Result, ensure};
 use ipcscope_inspect::{Core, Dump, Reader, Snapshot};
 use ipcscope_link::{Chip, Link, ProbeOptions};
@@ -11,6 +13,7 @@ use crate::stop::Stop;
 /// A larger region is a window for memory that may not be fitted, and would take a probe minutes.
 const MOST_SCANNED: u64 = 32 << 20;
 const PIECE_BYTES: u64 = 16 << 10;
+const LOOKS: u32 = 25;
 
 pub struct Board {
     link: Link,
@@ -60,24 +63,35 @@ impl Board {
 
     /// Makes the last reads, which share one halt on a chip that needs it. Fails if the board has
     /// gone meanwhile, since its memory would otherwise pass for unreadable.
-    pub fn finish(mut self, read: impl FnOnce(&mut dyn Memory)) -> Result<()> {
+    pub fn finish(&mut self, read: impl FnOnce(&mut dyn Memory)) -> Result<()> {
         self.link.prolong_pauses();
-        read(&mut self);
+        read(self);
         self.link.end_pauses()?;
         ensure!(!self.stop.is_set(), "interrupted before the board was read");
         self.link.run_state(0)?;
         Ok(())
     }
+
+    /// Gives each reader that seems stuck a second to move.
+    pub fn watch_cursors(&mut self, snapshot: &mut Snapshot) {
+        for _ in 0..LOOKS {
+            if !snapshot.has_stuck_cursor(self) {
+                break;
+            }
+            std::thread::sleep(Duration::from_secs(1) / LOOKS);
+        }
+    }
 }
 
 /// Some RAM is reached only through its own core, so each is tried in turn.
 impl Memory for Board {
-    fn read(&mut self, _: usize, address: u32, words: &mut [u32]) -> Result<(), LinkError> {
+    fn read(&mut self, core: usize, address: u32, words: &mut [u32]) -> Result<(), LinkError> {
         if self.stop.is_set() {
             return Err(LinkError { address, source: "interrupted".into() });
         }
-        let first = self.link.read(0, address, words);
-        let others = 1..self.link.core_count();
+        let wanted = if core < self.link.core_count() { core } else { 0 };
+        let first = self.link.read(wanted, address, words);
+        let others = (0..self.link.core_count()).filter(|&other| other != wanted);
         others.fold(first, |result, core| result.or_else(|_| self.link.read(core, address, words)))
     }
 

@@ -18,6 +18,7 @@ pub struct Image {
     pub name: String,
     /// As its first core sees it.
     pub elf: Elf,
+    bytes: Vec<u8>,
 }
 
 impl Image {
@@ -27,7 +28,13 @@ impl Image {
             .map_err(|error| anyhow!("cannot read {shown}: {error}; check the path"))?;
         let first = Elf::cpus(&bytes).map(|cpus| cpus.first().copied().unwrap_or(0));
         let elf = first.and_then(|cpu| Elf::without_agent(&bytes, cpu));
-        Ok(Self { name: file_name(path), elf: elf.with_context(|| format!("cannot use {shown}"))? })
+        let elf = elf.with_context(|| format!("cannot use {shown}"))?;
+        Ok(Self { name: file_name(path), elf, bytes })
+    }
+
+    /// Its name and its bytes.
+    pub fn file(&self) -> (&str, &[u8]) {
+        (&self.name, &self.bytes)
     }
 
     /// Warns if `memory` has other code. That proves nothing, as each core may have its own there.

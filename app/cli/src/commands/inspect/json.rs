@@ -1,7 +1,7 @@
 //! An inspection as JSON.
 
 use ipcscope_inspect::{
-    Buffer, Core, Custody, Endpoint, Finding, Inspection, Located, Message, Queue,
+    Buffer, Core, Custody, Endpoint, Finding, Inspection, Located, Message, Queue, Waiter,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -16,6 +16,7 @@ pub fn of(inspection: &Inspection) -> serde_json::Result<String> {
         "queues": Vec::from_iter(queues.iter().map(queue)),
         "endpoints": Vec::from_iter(endpoints.iter().map(endpoint)),
         "findings": Vec::from_iter(findings.iter().map(finding)),
+        "tricore": inspection.tricore,
     });
     let mut text = String::new();
     for unit in serde_json::to_string_pretty(&all)?.encode_utf16() {
@@ -52,6 +53,8 @@ fn queue(queue: &Queue) -> Value {
         "indexes": object(&queue.indexes),
         "messages": queue.messages.is_some().then(|| Vec::from_iter(messages)),
         "buffers": Vec::from_iter(queue.buffers.iter().map(|it| buffer(queue, it))),
+        "fault": queue.state,
+        "waiters": Vec::from_iter(queue.waiters.iter().map(waiter)),
         "notes": queue.notes,
     })
 }
@@ -66,6 +69,11 @@ fn message(queue: &Queue, message: &Message, custody: Custody) -> Value {
         "address": message.address,
         "state": custody.name(),
     })
+}
+
+fn waiter(waiter: &Waiter) -> Value {
+    let to = if waiter.is_sender { "send" } else { "receive" };
+    json!({ "task": waiter.name, "address": waiter.address, "to": to })
 }
 
 fn buffer(queue: &Queue, buffer: &Buffer) -> Value {

@@ -5,6 +5,7 @@ mod dumps;
 mod images;
 mod json;
 mod text;
+mod tricore;
 
 use std::fs::File;
 use std::io::BufWriter;
@@ -18,6 +19,7 @@ use ipcscope_link::ProbeOptions;
 
 use self::board::Board;
 use self::images::Image;
+use crate::live::channel_and_type;
 use crate::output::{Destination, emit, tell};
 use crate::project::{Project, Purpose, interface};
 use crate::screen;
@@ -44,6 +46,10 @@ pub struct Args {
     #[arg(long)]
     elf: Vec<PathBuf>,
 
+    /// Show the items of a FreeRTOS queue as a type from the ELF, such as `orders=order_t`
+    #[arg(long = "type", value_name = "QUEUE=TYPE", value_parser = channel_and_type)]
+    types: Vec<(String, String)>,
+
     /// Write JSON instead of text
     #[arg(long)]
     json: bool,
@@ -60,6 +66,9 @@ pub struct Args {
     #[arg(long, requires = "save")]
     force: bool,
 
+    #[command(flatten, next_help_heading = "TriCore")]
+    tricore: tricore::Options,
+
     #[command(flatten, next_help_heading = "Probe")]
     probe: ProbeOptions,
 
@@ -69,7 +78,7 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> Result<()> {
     let project = Project::find()?;
-    let is_live = args.file.is_none() && args.dump.is_empty();
+    let is_live = args.file.is_none() && args.dump.is_empty() && !args.tricore.is_given();
     if is_live {
         project.complete(&mut args.probe, Purpose::Attach)?;
         args.elf = project.elfs(args.elf);
@@ -108,6 +117,7 @@ fn check(args: &Args, is_live: bool) -> Result<()> {
         is_live || chip.is_none() || *chip == std::env::var("PROBE_RS_CHIP").ok(),
         "--chip reads a board, and a file is given too; leave one of them out"
     );
+    ensure!(args.types.is_empty() || !args.elf.is_empty(), "--type needs the firmware; pass --elf");
     let most = Snapshot::MAX_RINGS;
     ensure!(args.ring.len() <= most, "--ring is given more than {most} times; name fewer");
     Ok(())
@@ -134,6 +144,13 @@ fn take(args: &Args, is_live: bool) -> Result<Snapshot> {
         let given = |&ring| Located::new(ring, Sureness::Given, "--ring");
         snapshot.rings = args.ring.iter().map(given).collect();
     }
+    let files = Vec::from_iter(images.iter().map(Image::file));
+    args.tricore.add_to(&mut snapshot, &files)?;
+    if !files.is_empty() {
+        let warnings =
+            snapshot.add_statics(board.as_mut().map(|it| it as _), &files, &args.types)?;
+        warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+    }
     match &mut board {
         Some(board) if searches && snapshot.rings.is_empty() => {
             board.copy_ram(&mut snapshot.memory);
@@ -142,8 +159,9 @@ fn take(args: &Args, is_live: bool) -> Result<Snapshot> {
         None if searches && args.file.is_none() => snapshot.scan(),
         _ => {}
     }
-    if let Some(board) = board {
+    if let Some(board) = &mut board {
         board.finish(|target| snapshot.settle_rings(target))?;
+        board.watch_cursors(&mut snapshot);
     }
     Ok(snapshot)
 }

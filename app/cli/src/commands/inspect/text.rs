@@ -16,10 +16,13 @@ impl Display for Text<'_> {
         let Inspection { origin, cores, rings, queues, endpoints, findings, .. } = self.0;
         writeln!(f, "Snapshot of {origin}")?;
         cores.iter().enumerate().try_for_each(|(id, it)| core(f, id, it))?;
+        if let Some(report) = &self.0.tricore {
+            writeln!(f, "\n{}", report.lines().join("\n"))?;
+        }
         for located in rings {
             writeln!(f, "\n{}\n    {}", located.ring, located.grounds())?;
         }
-        if queues.is_empty() {
+        if queues.is_empty() && self.0.tricore.is_none() {
             writeln!(f, "\n{}", Inspection::NO_QUEUES)?;
         }
         let header = ["queue", "kind", "address", "outstanding", "unread", "held"];

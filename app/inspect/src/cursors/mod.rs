@@ -1,0 +1,73 @@
+//! The libraries' private cursors, which tell a reader that never woke from one that keeps buffers.
+
+mod findings;
+mod link;
+
+use ipcscope_model::Memory;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::link::Link;
+use crate::{Inspection, Located, Reader, Snapshot, Sureness};
+
+/// One side's place in one queue.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cursor {
+    /// The queue's address.
+    queue: u32,
+    /// The static that leads to it.
+    owner: String,
+    is_reader: bool,
+    /// The indexes that this side moves when it makes progress, each with its first value.
+    watched: Vec<(u32, u16)>,
+    /// The private and the shared copy of one index, if they differ.
+    stray: Option<[u32; 2]>,
+    /// Whether it has been seen to move.
+    is_active: bool,
+}
+
+impl Cursor {
+    fn new(reader: &mut Reader, queue: u32, owner: &str, indexes: [u32; 2]) -> Option<Self> {
+        let watched = indexes.into_iter().map(|at| Some((at, reader.u16(at).ok()?)));
+        let (owner, watched) = (owner.into(), watched.collect::<Option<_>>()?);
+        Some(Self { queue, owner, is_reader: true, watched, stray: None, is_active: false })
+    }
+}
+
+impl Snapshot {
+    /// Gives each known ring its cursors, and adds the other rings unless the user has named some.
+    pub(crate) fn add_links(&mut self, mut links: Vec<Link>) {
+        let are_given = self.rings.iter().any(|known| known.sureness == Sureness::Given);
+        links.sort_by_key(|link| std::cmp::Reverse(link.sureness));
+        for Link { ring, sureness, cursor, reads } in links {
+            let is_same = |known: &Located| known.ring.addresses() == ring.addresses();
+            if !are_given {
+                let evidence = format!("the static `{}`", cursor.owner);
+                self.add_ring(Located::new(ring, sureness, evidence));
+            }
+            let Some(located) = self.rings.iter_mut().find(|known| is_same(known)) else {
+                continue;
+            };
+            if let Some((vring, address)) = reads {
+                located.cursors[vring] = Some(address);
+            }
+            let side = |it: &Cursor| (it.queue, it.is_reader);
+            if self.cursors.iter().all(|known| side(known) != side(&cursor)) {
+                self.cursors.push(cursor);
+            }
+        }
+    }
+
+    /// Looks again at each cursor that seems stuck in a running `target`, since a reader that is
+    /// only slow is no fault. Whether any still seems so.
+    pub fn has_stuck_cursor(&mut self, target: &mut dyn Memory) -> bool {
+        let (inspection, mut reader) = (Inspection::of(self), Reader::new(target));
+        let suspects = self.cursors.iter_mut().filter(|it| !it.findings(&inspection).is_empty());
+        let still = suspects.map(|cursor| {
+            let has_moved =
+                |&(at, first): &(u32, u16)| reader.u16(at).is_ok_and(|now| now != first);
+            cursor.is_active = cursor.watched.iter().any(has_moved);
+            !cursor.is_active
+        });
+        still.filter(|&is_still| is_still).count() > 0
+    }
+}
