@@ -58,7 +58,8 @@ pub fn lint(sh: &Shell) -> Result<()> {
         )
         .run()?;
         cmd!(sh, "cargo clippy --release -p programs {deny...}").run()?;
-        let bins = ["workers", "debuggee", "stimulated", "traps"].map(|bin| format!("--bin={bin}"));
+        let bins = ["workers", "debuggee", "semihosted", "stimulated", "traps"]
+            .map(|bin| format!("--bin={bin}"));
         cmd!(sh, "cargo clippy --release --workspace {bins...} --target {RISCV_TARGET} {deny...}")
             .run()?;
         cmd!(sh, "cargo clippy --release -p microbit --target thumbv6m-none-eabi {deny...}")

@@ -8,9 +8,7 @@ use ipcscope_model::{RunState, Target};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::support::{
-    Board, CHIP, Chip, Recording, Running, elf, failure, ipcscope, success, wait_for,
-};
+use crate::support::{Board, Chip, Recording, Running, elf, failure, success, wait_for};
 
 const SOURCE: &str = include_str!("../../../../target-agent/firmware/fixtures/src/bin/debuggee.rs");
 const GO: &str = "--inject=go=hex:00";
@@ -214,12 +212,11 @@ fn a_breakpoint_in_the_second_cores_image_never_touches_the_first() {
     assert!(!log.is_empty() && log.iter().all(|line| line.starts_with("core 1")), "{log:#?}");
 }
 
-#[test]
-fn quitting_removes_breakpoints_and_resumes_only_the_cores_that_the_tool_halted() {
-    let elf = elf("debuggee");
-    let board = Board::new(&[&elf]);
+pub fn quitting_removes_breakpoints_and_resumes_only_the_cores_that_the_tool_halted(chip: Chip) {
+    let elf = chip.elf("debuggee");
+    let board = Board::of(chip, &[&elf]);
     success(board.attach(&[&elf]).args([GO, "--until=get and channel == \"jobs\""]));
-    let mut other = halt_core_1(Chip::Arm, &board);
+    let mut other = halt_core_1(chip, &board);
 
     let put = format!("--break=debuggee.rs:{}", line("the put"));
     let (_, told) = success(board.attach(&[&elf]).arg(put));
@@ -231,7 +228,20 @@ fn quitting_removes_breakpoints_and_resumes_only_the_cores_that_the_tool_halted(
     let states = [0, 1].map(|core| other.run_state(core).unwrap());
     assert_eq!(states, [RunState::Running, RunState::Halted]);
 
-    let log = board.log();
+    chip.pick(assert_arm_is_restored as fn(&_), assert_riscv_is_restored)(&board.log());
+}
+
+/// Core 1 is the other debugger's, which has an `ebreak` halt it.
+fn assert_riscv_is_restored(log: &[String]) {
+    let last = |subject: &str| log.iter().rev().find_map(|line| line.strip_prefix(subject));
+    let subjects =
+        ["core 0: trigger 0 ", "core 1: trigger 0 ", "core 0: ebreak ", "core 1: ebreak "];
+    assert_eq!(subjects.map(last), ["off", "off", "traps", "halts"].map(Some), "{log:#?}");
+    assert_eq!((last("core 0: "), last("core 1: resume")), (Some("resume"), None), "{log:#?}");
+    assert_eq!([last("core 2"), last("core 3")], [None; 2], "{log:#?}");
+}
+
+fn assert_arm_is_restored(log: &[String]) {
     let moves = log.iter().filter(|line| !line.contains('='));
     assert!(moves.eq(["core 1: halt", "core 0: halt", "core 0: resume"]), "{log:#?}");
     for (register, value) in [
@@ -267,16 +277,15 @@ fn mistakes_are_named_with_what_to_do() {
     assert!(told.contains("did you mean `jobs`?"), "{told}");
 }
 
-fn semihosted(how: u8) -> Command {
-    ipcscope(&["run", CHIP, &elf("semihosted"), &format!("--inject=how=hex:{how:02x}")])
+fn semihosted(chip: Chip, how: u8) -> Command {
+    chip.run("semihosted", &[&format!("--inject=how=hex:{how:02x}")])
 }
 
-#[test]
-fn a_semihosting_exit_ends_the_run_with_the_firmwares_status() {
+pub fn a_semihosting_exit_ends_the_run_with_the_firmwares_status(chip: Chip) {
     for (status, code) in [(0, 0), (1, 1), (42, 1)] {
         let recording = Recording::unmade();
         let (report, told) =
-            Running::new(semihosted(status).args(["--record", &recording.path])).wait(code);
+            Running::new(semihosted(chip, status).args(["--record", &recording.path])).wait(code);
         assert!(told.contains(&format!("The firmware exited with status {status},")), "{told}");
         assert!(told.contains("before the agent\n") && told.contains("half a line\n"), "{told}");
         assert_eq!(told.matches("Semihosting call 0x11").count(), 1, "{told}");
@@ -292,12 +301,11 @@ fn a_semihosting_exit_ends_the_run_with_the_firmwares_status() {
 
 #[test]
 fn a_line_that_semihosting_has_begun_is_shown_at_the_end() {
-    let (_, told) = success(semihosted(0).arg("--break=Agent::start"));
+    let (_, told) = success(semihosted(Chip::Arm, 0).arg("--break=Agent::start"));
     assert!(told.contains("] before the agent\n") && told.contains("] half a \n"), "{told}");
 }
 
-#[test]
-fn any_other_bkpt_faults_as_it_would_with_no_probe() {
-    let (_, told) = success(semihosted(0xFF).arg("--until=trap"));
+pub fn any_other_breakpoint_instruction_traps_as_it_would_with_no_probe(chip: Chip) {
+    let (_, told) = success(semihosted(chip, 0xFF).arg("--until=trap"));
     assert!(!told.contains("halted"), "{told}");
 }

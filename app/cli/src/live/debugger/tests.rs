@@ -1,4 +1,4 @@
-//! Orders as the prompt gives them, carried out on real firmware on the emulated board.
+//! Orders as the prompt gives them, carried out on real firmware on the emulated boards.
 
 use std::path::Path;
 use std::process::Command;
@@ -30,21 +30,26 @@ struct User<'a> {
     go: Box<dyn Fn() + 'a>,
 }
 
-fn debuggee() -> Firmware {
+fn debuggee(target: &str) -> Firmware {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target-agent/firmware");
-    let build = ["build", "--release", "--target-dir=target", "--bin=debuggee"];
+    let build = ["build", "--release", "--target-dir=target", "--bin=debuggee", "--target", target];
     let built = Command::new(env!("CARGO")).args(build).current_dir(&workspace).output().unwrap();
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-    Firmware::open(&[workspace.join("target/thumbv8m.main-none-eabi/release/debuggee")]).unwrap()
+    Firmware::open(&[workspace.join(format!("target/{target}/release/debuggee"))]).unwrap()
+}
+
+fn debug(script: impl Fn(&User<'_>)) {
+    debug_on("qemu-an521", debuggee("thumbv8m.main-none-eabi"), &script);
+    debug_on("qemu-riscv", debuggee("riscv32imac-unknown-none-elf"), &script);
 }
 
 /// Runs the firmware with a debugger, as for the terminal interface, until `script` returns.
-fn debug(script: impl FnOnce(&User<'_>)) {
-    let firmware = debuggee();
+fn debug_on(chip: &str, firmware: Firmware, script: impl FnOnce(&User<'_>)) {
+    println!("On {chip}:");
     let options = Options { breaks: vec![], break_when: vec![], watch: vec![] };
     let mut debugger = Debugger::new(options, &firmware).unwrap();
     let Connection { link, drain, manifest } =
-        firmware.load(&ProbeOptions::for_chip("qemu-an521")).unwrap();
+        firmware.load(&ProbeOptions::for_chip(chip)).unwrap();
     let (probe, owner) = Probe::new(link, drain);
     let (scene, stop) = (&Mutex::new(Scene::new(manifest, Mode::Live(None))), &Stop::default());
     let (conclusions, mailbox) = (&Mutex::default(), probe.mailbox());
@@ -190,7 +195,7 @@ fn every_copy_of_a_function_is_stopped_at_until_the_comparators_run_out() {
     debug(|user| {
         user.types("break widen");
         user.types("break debuggee::note");
-        user.is_refused("break Register::write", "hardware breakpoints in all, and it has 8");
+        user.is_refused("break Point::record", "hardware breakpoints in all, and it has 8");
         user.is_refused("break wrok", "did you mean `work`?");
         (user.go)();
         let mut stops = vec![wait(user.scene, |scene| scene.sight.halted.first().cloned())];

@@ -5,8 +5,13 @@ use std::process::Command;
 use super::{build_firmware, elf, ipcscope};
 
 /// All the fixtures that are written for both boards. One build makes them side by side.
-const FOR_RISCV: [&str; 4] =
-    ["--target=riscv32imac-unknown-none-elf", "--bin=debuggee", "--bin=stimulated", "--bin=traps"];
+const FOR_RISCV: [&str; 5] = [
+    "--target=riscv32imac-unknown-none-elf",
+    "--bin=debuggee",
+    "--bin=semihosted",
+    "--bin=stimulated",
+    "--bin=traps",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Chip {
