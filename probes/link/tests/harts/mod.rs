@@ -291,6 +291,20 @@ fn an_ordinary_session_halts_one_hart_and_reads_bytes() {
 }
 
 #[test]
+fn an_image_in_other_ram_starts_the_first_hart_at_its_entry_after_each_reset() {
+    let entry = SCRATCH + 0x1000;
+    let mut link = Link::load(&options(), &[&build(entry)], |_| Ok(())).unwrap();
+    // The others go where nothing is loaded.
+    (1..HARTS).for_each(|hart| link.set_breakpoints(hart, &[CODE]).unwrap());
+    link.start().unwrap();
+    for boots in 1..3 {
+        wait_for(|| (word(&mut link, 0, BOOTS) == boots).then_some(()));
+        assert_eq!(next_halt(&mut link, 1), Halt::Breakpoint(CODE));
+        link.reset().unwrap();
+    }
+}
+
+#[test]
 fn an_image_that_the_harts_cannot_start_is_refused() {
     let load = |elf: &[u8]| Link::load(&options(), &[elf], |_| Ok(())).unwrap_err();
     assert!(matches!(load(firmware::images()[0]), Error::WrongArchitecture { image: 1, .. }));
