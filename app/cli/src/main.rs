@@ -25,6 +25,10 @@ use ipcscope_model::printable;
 
 use project::Project;
 
+/// What one thread decodes another frees, and the system's allocator makes them wait for each other.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A debugger for messages between cores
 #[derive(Parser)]
 #[command(
