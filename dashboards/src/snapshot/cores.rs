@@ -3,6 +3,7 @@
 use ipcscope_inspect::Core;
 
 use super::list;
+use crate::panels::finding::figure_row;
 use crate::panels::{self, name_column};
 use crate::widgets::pane::Pane;
 use crate::widgets::table::Column;
@@ -29,6 +30,9 @@ pub fn registers(dashboard: &Dashboard, pane: &mut Pane) {
     if core.registers.is_empty() {
         return pane.explain("Only a halted core shows its registers, and inspect halts none.");
     }
-    let lines = panels::registers::grid(&core.registers, pane.inner().width);
+    let width = pane.inner().width;
+    let mut lines = panels::registers::grid(&core.registers, width);
+    let report = browser.inspection.tricore.iter().flat_map(|report| report.lines());
+    lines.extend(report.flat_map(|row| figure_row(&row, width)));
     dashboard.selection.detail.draw(pane, lines, 0, "J K");
 }

@@ -93,12 +93,37 @@ fn rusts_queues_are_found_wherever_the_statics_keep_them() {
     assert_eq!(found.waiters("RADIO.lanes[0]"), json!([[null, "receive"]]));
     assert_eq!(found.0["findings"], json!([]));
     assert_eq!(Inspected::new(&[&saved]).0, found.0);
+    let again = Inspected::new(&[&saved, "--elf", &elf]);
+    assert!(expected.iter().all(|(name, contents)| again.contents(name) == *contents));
 
     // Nothing of it is in this dump.
     std::fs::write(&saved, [0; 64]).unwrap();
     let elsewhere = Inspected::new(&["--dump", &format!("{saved}@0x20000000"), "--elf", &elf]);
     assert!(elsewhere.all("queues").all(|queue| queue["fault"] == "unreadable"));
     assert_eq!(elsewhere.contents("JOBS"), "unreadable");
+}
+
+#[test]
+fn garbage_is_never_shown_as_items() {
+    let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(9));
+    let path = folder.path().join("ram");
+    let dump = format!("--dump={}@0x80000000", path.display());
+    for elf in [&elf("idle-queues"), &*IN_C] {
+        for is_noise in [true, false, false, false] {
+            // Small numbers and pointers into the dump get further than noise does.
+            let word = |_| match random.u8(..3) {
+                _ if is_noise => random.u32(..),
+                0 => 0x8000_0000 | random.u32(..0x4000) << 2,
+                _ => random.u32(..4),
+            };
+            let words = (0..0x4000).map(word).flat_map(u32::to_le_bytes);
+            std::fs::write(&path, Vec::from_iter(words)).unwrap();
+            let found = Inspected::new(&[&dump, "--elf", elf]);
+            let has_items = |queue: &Value| queue["outstanding"].as_u64().is_some_and(|it| it > 0);
+            assert!(found.all("queues").count() > 3);
+            assert!(!is_noise || !found.all("queues").any(has_items), "{:#}", found.0);
+        }
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What a cursor that stands still means.
 
-use ipcscope_model::{RunState, printable};
+use ipcscope_model::{RunState, counted, printable};
 use ipcscope_trace::FindingKind;
 
 use super::Cursor;
@@ -39,8 +39,7 @@ impl Cursor {
         let (name, owner) = (&queue.name, printable(&self.owner));
         let mut findings = Vec::new();
         if unread > 0 {
-            let messages =
-                if unread == 1 { "1 message".into() } else { format!("{unread} messages") };
+            let messages = counted(unread.into(), "message");
             let stopped = inspection
                 .cores
                 .iter()

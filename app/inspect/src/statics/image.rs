@@ -28,6 +28,8 @@ pub struct Image {
 pub struct Source<'a> {
     pub snapshot: &'a mut Snapshot,
     pub target: Option<&'a mut dyn Memory>,
+    /// Whether a search has needed memory that no dump has.
+    pub lacks_memory: bool,
 }
 
 pub struct Found {
@@ -51,18 +53,10 @@ impl Image {
         let mut map = Map::new(explorer);
         let (mut sightings, is_cut) =
             self.look(source, |reader| search(&mut map, reader, &statics));
-        let warning = match () {
-            _ if !types.exist() => Some(
-                "has no debug information on types, so no queue can be found among its statics; build with `debug = true`, or with `-g`",
-            ),
-            _ if is_cut || sightings.len() > MAX_QUEUES => {
-                Some("has too many statics that may be queues, so some are left out")
-            }
-            _ => None,
-        };
+        let is_cut = is_cut || sightings.len() > MAX_QUEUES;
         sightings.truncate(MAX_QUEUES);
 
-        let mut found = Found { queues: Vec::new(), links: Vec::new(), warning };
+        let mut found = Found { queues: Vec::new(), links: Vec::new(), warning: None };
         for sighting in sightings {
             let Sighting { quarry, object, way } = &sighting;
             let Quarry::Queue(kind) = *quarry else {
@@ -85,7 +79,19 @@ impl Image {
                 found.queues.push(StaticQueue { name, kind, address, contents });
             }
         }
-        found
+        let warnings = [
+            (
+                !types.exist(),
+                "has no debug information on types, so no queue can be found among its statics; build with `debug = true`, or with `-g`",
+            ),
+            (is_cut, "has too many statics that may be queues, so some are left out"),
+            (
+                source.lacks_memory,
+                "leads to memory that is in no dump, so queues or cursors may be missing; dump its statics and its heap too",
+            ),
+        ];
+        let warning = warnings.into_iter().find_map(|(holds, warning)| holds.then_some(warning));
+        Found { warning, ..found }
     }
 
     fn contents(
@@ -114,19 +120,21 @@ impl Image {
         if let Some(memory) = source.target.as_deref_mut() {
             let is_sound =
                 |reader: &mut Reader| !matches!(read(reader), Err(Fault::Implausible(_)));
-            source.snapshot.settle(&mut View { memory, image: self }, object.address, is_sound);
+            source.snapshot.settle(&mut View::new(memory, self), object.address, is_sound);
         }
         read(&mut Reader::new(&mut &source.snapshot.memory))
     }
 
-    /// Reads once, and keeps nothing.
+    /// Reads once, without waiting for a target to hold still.
     fn look<T>(&self, source: &mut Source<'_>, read: impl FnOnce(&mut Reader) -> T) -> T {
+        if let Some(memory) = source.target.as_deref_mut() {
+            return source.snapshot.copy(&mut View::new(memory, self), read);
+        }
         let mut dump = &source.snapshot.memory;
-        let memory: &mut dyn Memory = match source.target.as_deref_mut() {
-            Some(target) => target,
-            None => &mut dump,
-        };
-        read(&mut Reader::new(&mut View { memory, image: self }))
+        let mut view = View::new(&mut dump, self);
+        let result = read(&mut Reader::new(&mut view));
+        source.lacks_memory |= view.has_failed;
+        result
     }
 }
 
@@ -146,13 +154,22 @@ fn stored_type(statics: &[Static], contents: &Contents) -> Option<Type> {
 struct View<'a> {
     memory: &'a mut dyn Memory,
     image: &'a Image,
+    has_failed: bool,
+}
+
+impl<'a> View<'a> {
+    fn new(memory: &'a mut dyn Memory, image: &'a Image) -> Self {
+        Self { memory, image, has_failed: false }
+    }
 }
 
 impl Memory for View<'_> {
     fn read(&mut self, _: usize, address: u32, words: &mut [u32]) -> Result<(), LinkError> {
         self.memory.read(self.image.core, address, words).or_else(|error| {
-            let bytes = self.image.elf.bytes_at(address, 4 * words.len() as u32).ok_or(error)?;
-            let held = bytes.as_chunks().0.iter().map(|bytes| u32::from_le_bytes(*bytes));
+            let bytes = self.image.elf.bytes_at(address, 4 * words.len() as u32);
+            self.has_failed |= bytes.is_none();
+            let held =
+                bytes.ok_or(error)?.as_chunks().0.iter().map(|bytes| u32::from_le_bytes(*bytes));
             words.iter_mut().zip(held).for_each(|(word, held)| *word = held);
             Ok(())
         })

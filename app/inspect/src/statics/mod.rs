@@ -58,7 +58,8 @@ impl Snapshot {
             for image in images {
                 let (types, target) =
                     (Types::new(&image.elf), target.as_deref_mut().map(|it| it as _));
-                let found = image.search(&types, &mut Source { snapshot: self, target });
+                let mut source = Source { snapshot: self, target, lacks_memory: false };
+                let found = image.search(&types, &mut source);
                 warnings.extend(found.warning.map(|warning| format!("{name} {warning}")));
                 links.extend(found.links);
                 for queue in found.queues {

@@ -31,7 +31,7 @@ pub struct Way {
     is_vouched_for: bool,
     hops_left: u8,
     /// Of several ways to one queue, the lowest names it.
-    rank: u8,
+    rank: u32,
 }
 
 pub struct Sighting {
@@ -77,7 +77,7 @@ impl Search<'_, '_, '_> {
         way.is_unsure |= object.ty.may_be_unset && !way.is_vouched_for;
         if let Some(ty) = self.map.really(&object.ty) {
             // The handle of a queue names it better than its memory does.
-            let way = Way { rank: way.rank + 2 * MAX_HOPS, ..way };
+            let way = Way { rank: way.rank + 2 * u32::from(MAX_HOPS), ..way };
             return self.visit(Object { ty, ..object }, None, way);
         }
         let path = self.map.path(&object.ty);
@@ -168,7 +168,7 @@ impl Search<'_, '_, '_> {
         self.visit(
             entry.field("xHandle").ok()?,
             None,
-            Way { name, rank: way.rank + MAX_HOPS, ..way },
+            Way { name, rank: way.rank + u32::from(MAX_HOPS), ..way },
         );
         Some(())
     }

@@ -97,7 +97,9 @@ pub fn run(mut args: Args) -> Result<()> {
         return emit(json::of(&inspection)?);
     }
     let text = text::Text(&inspection).to_string();
-    if let Some(preferences) = preferences {
+    // A TriCore's report alone has nothing to browse.
+    let has_more = inspection.tricore.is_none() || !inspection.queues.is_empty();
+    if let Some(preferences) = preferences.filter(|_| has_more) {
         let (scene, stop) = (Mutex::new(Scene::of_snapshot(inspection)), Stop::on_signal()?);
         let shown = ipcscope_dashboards::show(&scene, preferences, drop, || stop.is_set());
         shown.context("the terminal failed")?;

@@ -190,6 +190,21 @@ fn a_broken_list_is_followed_as_far_as_it_goes() {
 }
 
 #[test]
+fn any_damage_gives_a_report() {
+    let mut random = fastrand::Rng::with_seed(9);
+    for _ in 0..12 {
+        let mut crash = CRASH.clone();
+        for _ in 0..3 {
+            crash.contexts[64 * random.usize(..8) + random.usize(..16)] = random.u8(..);
+            crash = crash.relinked(random.usize(..8), link(random.u32(..8)));
+        }
+        let report = crash.report(&format!("--trap-class={}", random.u8(..8)));
+        assert_eq!(frames(&report)[..2], BACKTRACE[..2]);
+        assert!(report["used"]["contexts"].as_array().unwrap().len() as u32 <= CONTEXT_COUNT);
+    }
+}
+
+#[test]
 fn what_cannot_be_known_is_asked_for() {
     for (options, words) in [
         ("--elf=app.elf", "--registers"),
