@@ -14,7 +14,7 @@ use crate::support::{Board, CHIP, Recording, Report, elf, failure, ipcscope, suc
 const CHANNELS: [&str; 6] = ["audio", "control", "echo", "echo.reply", "meter", "playback"];
 
 /// Another debugger on the same board.
-fn debugger(board: &Board) -> Session {
+pub fn debugger(board: &Board) -> Session {
     let mut registry = Registry::new();
     registry.add_target_family_from_yaml(Machine::AN521.description).unwrap();
     let probe = QemuProbe::connect(Machine::AN521, &board.probe.parse().unwrap(), None).unwrap();

@@ -20,6 +20,7 @@ mod filters;
 mod freertos;
 mod images;
 mod injection;
+mod inspect;
 mod labels;
 mod lines;
 mod live_rules;

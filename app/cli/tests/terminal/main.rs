@@ -3,6 +3,7 @@
 
 mod console;
 mod debugging;
+mod inspect;
 mod panics;
 mod pty;
 mod rules;

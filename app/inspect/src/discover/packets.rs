@@ -25,9 +25,9 @@ pub(super) fn search(memory: &Dump) -> impl Iterator<Item = Located> {
     };
     let greeted = starts(memory, 4, may_greet).filter_map(|data| greeted(memory, data));
     let mut steps = SPARE_STEPS + memory.size() / 4;
-    let lapped = starts(memory, GRAIN, |read, _| is_index(read)).filter_map(move |base| {
-        ALIGNMENTS.iter().find_map(|&it| lapped(memory, base, it, &mut steps))
-    });
+    let lapped = starts(memory, GRAIN, |read, next| is_index(read) && read | next != 0).filter_map(
+        move |base| ALIGNMENTS.iter().find_map(|&it| lapped(memory, base, it, &mut steps)),
+    );
     greeted.chain(lapped)
 }
 
@@ -111,10 +111,12 @@ impl Lap<'_> {
             |bytes: &[u8]| packet(bytes).is_some_and(|it| (1..=MOST_PACKET).contains(&it.0));
         let packets = starts.iter().filter(|&&at| is_header(&self.data[at..])).count();
         (packets >= LEAST_PACKETS && starts.contains(&self.read)).then_some(())?;
-        // In a table of small numbers every word passes for a header, so any walk gets through.
+        // A table of small numbers is full of words that pass for headers, so some walk gets through.
         *self.steps = self.steps.checked_sub(len as u64 / 4)?;
-        let alike = self.data[..len].chunks(4).filter(|word| is_header(word)).count();
-        (alike <= packets + packets / 4).then_some(len)
+        let words = self.data[..len].chunks(4);
+        let alike = words.clone().filter(|word| is_header(word)).count();
+        let large = words.filter(|word| word[2..] != [0, 0]).count();
+        (alike <= packets + packets / 4 && large >= packets).then_some(len)
     }
 
     /// Where each packet starts from `first` on, and where the last ends, which is not long after `end`.

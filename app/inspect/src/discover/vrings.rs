@@ -17,6 +17,10 @@ const SIZES: std::ops::RangeInclusive<u32> = HEADER_BYTES..=HEADER_BYTES + 0xfff
 const ALIGNMENTS: [u32; 11] = [16, 4096, 4, 8, 32, 64, 128, 256, 512, 1024, 2048];
 /// How far from the first ring OpenAMP's second is looked for.
 const REACH: u32 = 256 << 10;
+/// How many tables there are tried.
+const TRIES: usize = 8;
+/// How far its buffers may be from the first ring's.
+const POOL_BYTES: u64 = 16 << 20;
 /// Ends the chain of free descriptors.
 const CHAIN_END: u16 = 1 << 15;
 
@@ -44,13 +48,17 @@ pub(super) fn search(memory: &Dump) -> impl Iterator<Item = Located> {
     };
     let link = |first: &Table| {
         let lite = tables.iter().find(|second| pairs(first, second));
-        let (second, dialect) = match lite {
-            Some(second) => (second.address, Dialect::RpmsgLite),
-            None if tables.iter().any(|other| pairs(other, first)) => return None,
-            None => (lazy_table(memory, first)?, Dialect::OpenAmp),
+        let locate = |second, dialect| {
+            let (vrings, entries) = ([first.address, second], first.entries);
+            locate(memory, Rpmsg { vrings, entries, align: 4, dialect, offset: 0 })
         };
-        let (vrings, entries) = ([first.address, second], first.entries);
-        locate(memory, Rpmsg { vrings, entries, align: 4, dialect, offset: 0 })
+        match lite {
+            Some(second) => locate(second.address, Dialect::RpmsgLite),
+            None if tables.iter().any(|other| pairs(other, first)) => None,
+            None => {
+                lazy_tables(memory, *first).take(TRIES).find_map(|it| locate(it, Dialect::OpenAmp))
+            }
+        }
     };
     Vec::from_iter(tables.iter().filter_map(link)).into_iter()
 }
@@ -90,14 +98,16 @@ fn is_available(memory: &Dump, table: u32, entries: u32, pool: u32) -> bool {
     })
 }
 
-/// The nearest table that a host fills as it sends.
-fn lazy_table(memory: &Dump, first: &Table) -> Option<u32> {
-    let Table { address, entries, .. } = *first;
+/// The tables that a host may be filling as it sends, nearest first.
+fn lazy_tables(memory: &Dump, first: Table) -> impl Iterator<Item = u32> {
+    let Table { address, entries, buffers, .. } = first;
     let distances = (4..=REACH).step_by(4);
-    let places = distances.flat_map(|by| [address.checked_add(by), address.checked_sub(by)]);
-    places.flatten().find(|&place| {
+    let places = distances.flat_map(move |by| [address.checked_add(by), address.checked_sub(by)]);
+    places.flatten().filter(move |&place| {
         let is_sent = |it: &Descriptor| {
-            is_buffer(it, 0) && (it.next == CHAIN_END || u32::from(it.next) <= entries)
+            is_buffer(it, 0)
+                && it.address.abs_diff(buffers) < POOL_BYTES
+                && (it.next == CHAIN_END || u32::from(it.next) <= entries)
         };
         let before =
             place.checked_sub(DESCRIPTOR_BYTES).and_then(|it| descriptors(memory, it).next());
@@ -115,35 +125,35 @@ fn lazy_table(memory: &Dump, first: &Table) -> Option<u32> {
     })
 }
 
-/// `link`, with the alignment that puts its used rings where most of them has been written.
+/// `link`, with the alignment at which its used rings look most like used rings.
 fn locate(memory: &Dump, link: Rpmsg) -> Option<Located> {
     let scored = ALIGNMENTS.into_iter().filter_map(|align| {
         let link = Rpmsg { align, ..link };
         let ring = Ring::Rpmsg(link).checked().ok()?;
-        Some((
-            link.vrings.iter().map(|&base| written(memory, &link, base)).sum::<Option<usize>>()?,
-            ring,
-        ))
+        let score: Option<usize> = link.vrings.iter().map(|&it| likeness(memory, &link, it)).sum();
+        Some((score?, link.vrings.iter().all(|base| base.is_multiple_of(align)), ring))
     });
-    let (score, ring) = scored.min_by_key(|&(score, _)| Reverse(score))?;
-    Some(match score {
-        0 => Located::new(
-            ring,
-            Sureness::Possible,
-            "two vrings, too little used to show their alignment",
-        ),
-        _ => Located::new(ring, Sureness::Likely, "the shape of its two vrings"),
-    })
+    let (score, _, ring) =
+        scored.min_by_key(|&(score, is_aligned, _)| Reverse((score, is_aligned)))?;
+    let (sureness, evidence) = match score {
+        0 => (Sureness::Possible, "two vrings, too little used to show their alignment"),
+        _ => (Sureness::Likely, "the shape of its two vrings"),
+    };
+    Some(Located::new(ring, sureness, evidence))
 }
 
-/// How many entries have been written to the used ring of the vring at `base`, if it is one.
-fn written(memory: &Dump, link: &Rpmsg, base: u32) -> Option<usize> {
+/// How much speaks for the used ring of the vring at `base`, unless it cannot be one.
+fn likeness(memory: &Dump, link: &Rpmsg, base: u32) -> Option<usize> {
     let offset = |address: u64| (address - u64::from(base)) as usize;
     let vring = memory.onward(base).get(..offset(link.end(base)))?;
     let (before, used) = vring.split_at(offset(link.used_ring(base)));
     let padding = before.get(18 * link.entries as usize + 6..).unwrap_or_default();
-    let mut entries = used[4..].chunks(8).map(|entry| (u32_at(entry, 0), u32_at(entry, 4)));
+    let entries = used[4..].chunks(8).map(|entry| (u32_at(entry, 0), u32_at(entry, 4)));
     let is_entry = |(id, len)| id < link.entries && (len == 0 || SIZES.contains(&len));
-    (padding.iter().all(|&byte| byte == 0) && u16_at(used, 0) <= 1 && entries.clone().all(is_entry))
-        .then(|| entries.by_ref().filter(|&(_, len)| len != 0).count())
+    let is_ring = u16_at(used, 0) <= 1 && entries.clone().all(is_entry);
+    (is_ring && padding.iter().all(|&byte| byte == 0)).then_some(())?;
+    // A ring that is read a few entries too early shows the same ones, under an index of 0.
+    let written = entries.filter(|&(_, len)| len != 0).count();
+    let agrees = written == link.entries as usize || written == usize::from(u16_at(used, 2));
+    Some(if agrees { 3 * written } else { written })
 }

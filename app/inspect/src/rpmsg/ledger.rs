@@ -20,8 +20,12 @@ pub(super) struct Ledger<'a> {
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Balance {
-    /// The outstanding descriptors, oldest first.
-    Known(Vec<usize>),
+    Known {
+        /// Oldest first.
+        outstanding: Vec<usize>,
+        /// How many buffers the writer seems to have taken and not sent.
+        unsent: usize,
+    },
     Unknown,
     /// This one is free twice over.
     Twice(usize),
@@ -35,16 +39,20 @@ impl Ledger<'_> {
         let unsent = self.sent_from(taken, free).max(repeated.map_or(0, |place| place + 1));
         let mut out = self.all_but(&free[unsent..]);
         if unsent == 0 {
-            return Balance::Known(out);
+            return Balance::Known { outstanding: out, unsent };
         }
         // Of those that are not free, only the lately sent can be told from the unsent.
         let is_recent = self.marked(newest(self.sent, self.outstanding));
         out.retain(|&id| is_recent[id]);
         let is_whole = out.len() == self.outstanding;
-        let is_in_step = newest(self.sent, unsent) == &free[..unsent];
+        // What was taken just before those, and has come back, was sent just before them.
+        let first = taken.len() - usize::from(taken.last().is_some_and(|id| free.contains(id)));
+        let is_in_step = self.sent.ends_with(&self.returned[first..taken.len() + unsent]);
         let is_credible = self.sent.last() == Some(&free[unsent - 1]) && unsent <= self.pool / 2;
         match repeated {
-            _ if is_whole && (is_in_step || is_credible) => Balance::Known(out),
+            _ if is_whole && (is_in_step || is_credible) => {
+                Balance::Known { outstanding: out, unsent }
+            }
             Some(place) if !is_in_step => Balance::Twice(free[place]),
             _ => Balance::Unknown,
         }
@@ -59,16 +67,24 @@ impl Ledger<'_> {
     /// How far into `free` the writer must have gone for its newest sends.
     fn sent_from(&self, taken: &[usize], free: &[usize]) -> usize {
         let (mut wanted, mut reused, mut highest) = (vec![0_usize; self.pool], 0, None);
+        let mut newest_reused = None;
         for (place, &id) in self.sent.iter().enumerate() {
             let is_first_use = self.is_lazy && Some(id) > highest;
             highest = highest.max(Some(id));
             if place + self.outstanding >= self.sent.len() && !is_first_use {
                 (wanted[id], reused) = (wanted[id] + 1, reused + 1);
+                newest_reused = (place + 1 == self.sent.len()).then_some(id);
             }
         }
+        // The sends may be of the same buffers as the takes, and yet be some steps ahead.
+        let is_ahead = newest_reused.is_some_and(|id| taken.last() != Some(&id));
+        let is_level =
+            |steps: &usize| self.returned[..taken.len() + steps].ends_with(newest(self.sent, 2));
+        let ahead = (1..=free.len()).find(is_level).filter(|_| is_ahead);
         let mut supply = |id: usize| wanted[id].checked_sub(1).map(|left| wanted[id] = left);
         newest(taken, reused).iter().for_each(|&id| _ = supply(id));
-        (1..).zip(free).filter(|&(_, &id)| supply(id).is_some()).last().map_or(0, |it| it.0)
+        let supplied = (1..).zip(free).filter(|&(_, &id)| supply(id).is_some()).last();
+        supplied.map(|(steps, _)| steps).max(ahead).unwrap_or(0)
     }
 
     /// Oldest first. Those sent before the ring's last lap come first, by number.

@@ -9,6 +9,8 @@ pub(crate) mod vring;
 
 use std::collections::HashSet;
 
+use ipcscope_model::counted;
+
 use self::ledger::{Balance, Ledger};
 use self::message::Header;
 use self::vring::{Descriptor, Side, Vring};
@@ -74,7 +76,19 @@ impl Direction {
             queue.capacity = Some(pool as u32);
         }
         match balance {
-            Balance::Known(outstanding) => self.read_messages(memory, &vring, &outstanding, queue),
+            Balance::Known { outstanding, unsent } => {
+                if unsent != 0 {
+                    let buffers = counted(unsent as u64, "buffer");
+                    queue.notes.push(format!(
+                        "The sender seems to have taken {buffers} that it has not sent. If it never does that, the reader has released one twice."
+                    ));
+                }
+                if outstanding.get(1).is_some_and(|&second| queue.buffers[second].last_sent == 0) {
+                    let why = "they were sent before the ring's last lap";
+                    queue.notes.push(format!("The oldest messages may be out of order: {why}."));
+                }
+                self.read_messages(memory, &vring, &outstanding, queue)
+            }
             _ => {
                 let why = "the sender seems to have taken buffers that it has not sent";
                 queue.notes.push(format!("Which messages those are is not known: {why}."));
@@ -131,6 +145,10 @@ impl Direction {
         let mut seen = HashSet::new();
         if let Some(twice) = addresses.iter().find(|&&address| !seen.insert(address)) {
             return Err(Fault::overwritten(format!("the buffer at {twice:#010x} is sent twice")));
+        }
+        if outstanding.iter().zip(&addresses).any(|(&id, &it)| self.locate(&pool[id]) != Some(it)) {
+            let why = "the host has reused their descriptors";
+            queue.notes.push(format!("The held messages may be out of order: {why}."));
         }
         let held = queue.unread.map(|unread| outstanding.len() - unread as usize);
         queue.buffers.iter_mut().for_each(|buffer| buffer.custody = Custody::Free);
