@@ -33,11 +33,6 @@ impl Fault {
         Self::Corrupt { what, fix }
     }
 
-    /// Whether `result` shows no broken invariant.
-    pub fn is_absent<T>(result: &Result<T, Self>) -> bool {
-        !matches!(result, Err(Self::Corrupt { .. }))
-    }
-
     /// Gives a finding, or adds a note to `queue` if nothing is proved.
     pub fn report(self, queue: &mut Queue, sureness: Sureness) -> Option<Finding> {
         let note = match self {

@@ -82,6 +82,12 @@ impl Rpmsg {
         self.used_ring(base) + 4 + 8 * u64::from(self.entries)
     }
 
+    /// Whether `len` bytes at `start` have any in common with a vring.
+    pub(crate) fn overlaps(&self, start: u64, len: u32) -> bool {
+        let end = start + u64::from(len);
+        self.vrings.iter().any(|&base| start < self.end(base) && u64::from(base) < end)
+    }
+
     fn check(&self) -> Result<(), String> {
         let Self { vrings: [first, second], entries, align, .. } = *self;
         let (low, high) = (first.min(second), first.max(second));

@@ -31,18 +31,23 @@ impl Lane {
         };
         (queue, result)
     }
+
+    fn is_sound(&self, memory: &mut Reader) -> bool {
+        !matches!(self.read(memory).1, Err(Fault::Corrupt { .. }))
+    }
 }
 
 impl Located {
     /// Whether it breaks no invariant in `memory`.
     pub(crate) fn is_sound(&self, memory: &mut Reader) -> bool {
-        Lane::all(self).iter().all(|lane| Fault::is_absent(&lane.read(memory).1))
+        Lane::all(self).iter().all(|lane| lane.is_sound(memory))
     }
 }
 
 impl Snapshot {
     /// Copies its rings from a `target` whose cores may be running.
     pub fn settle_rings(&mut self, target: &mut dyn Memory) {
+        let mut sound = Vec::new();
         for lane in Vec::from_iter(self.rings.iter().flat_map(Lane::all)) {
             // Old messages need not hold still, and waiting for them to would take long.
             let address = self.copy(target, |memory| {
@@ -50,8 +55,13 @@ impl Snapshot {
                 rpmsg::read_leftovers(memory, &mut queue);
                 queue.address
             });
-            self.settle(target, address, |memory| Fault::is_absent(&lane.read(memory).1));
+            if self.settle(target, address, |memory| lane.is_sound(memory)) {
+                sound.push((address, lane));
+            }
         }
+        // A later reading may have strayed over an earlier one, and torn it.
+        sound.retain(|(_, lane)| !lane.is_sound(&mut Reader::new(&mut &self.memory)));
+        self.moving.extend(sound.into_iter().map(|(address, _)| address));
     }
 }
 

@@ -129,13 +129,13 @@ impl Snapshot {
     /// still. If it never does, the queue at `address` is noted as moving.
     ///
     /// `read` says whether what it saw is sound. What is not must hold still for longer, since a
-    /// small ring can come round to the same torn state twice.
+    /// small ring can come round to the same torn state twice. This says the same of the copy.
     pub fn settle(
         &mut self,
         target: &mut dyn Memory,
         address: u32,
         mut read: impl FnMut(&mut Reader) -> bool,
-    ) {
+    ) -> bool {
         let (mut previous, mut agreeing, mut best) = (Vec::new(), 0, None);
         for _ in 0..ATTEMPTS {
             let mut copier = Copier { target, copies: Vec::new() };
@@ -143,12 +143,15 @@ impl Snapshot {
             agreeing = if copier.copies == previous { agreeing + 1 } else { 1 };
             previous = copier.copies;
             if agreeing >= if is_sound { AGREEING.0 } else { AGREEING.1 } {
-                return self.keep(previous);
+                self.keep(previous);
+                return is_sound;
             }
             best = is_sound.then(|| previous.clone()).or(best);
         }
         self.moving.insert(address);
+        let is_sound = best.is_some();
         self.keep(best.unwrap_or(previous));
+        is_sound
     }
 
     fn keep(&mut self, copies: Copies) {

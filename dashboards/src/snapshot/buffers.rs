@@ -33,7 +33,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         format!("{}[{}]", queue.name, buffer.index.map_or("?".into(), |it| it.to_string()))
     };
     let columns = [
-        name_column("descriptor", &rows, name),
+        name_column("descriptor", &rows, name).at_least(24),
         Column::text("state", 11, |row: &Row| queues::standing(row.1.custody)),
         Column::text("buffer", 10, |row: &Row| format!("{:#010x}", row.1.address)).optional(2),
         Column::figure("size", 6, |row: &Row| format!("{} B", row.1.size)).optional(3),
@@ -46,8 +46,8 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
                 queue.summary(message, width).into()
             }
             Some(old) => {
-                let text = queue.summary(old, width.saturating_sub(4));
-                Span::styled(format!("was {text}"), theme::MUTED)
+                let text = queue.summary(old, width.saturating_sub(6));
+                Span::styled(format!("last: {text}"), theme::MUTED)
             }
             None => Span::default(),
         })

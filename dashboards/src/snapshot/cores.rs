@@ -36,3 +36,11 @@ pub fn registers(dashboard: &Dashboard, pane: &mut Pane) {
     lines.extend(report.flat_map(|row| figure_row(&row, width)));
     dashboard.selection.detail.draw(pane, lines, 0, "J K");
 }
+
+/// What became of the CPU whose registers came with the dumps.
+pub fn tricore(dashboard: &Dashboard, pane: &mut Pane) {
+    let report = dashboard.browser.as_ref().and_then(|it| it.inspection.tricore.as_ref());
+    let lines = report.iter().flat_map(|report| report.lines());
+    let lines = lines.flat_map(|line| figure_row(&line, pane.inner().width)).collect();
+    dashboard.selection.detail.draw(pane.title("TriCore"), lines, 0, "J K");
+}

@@ -100,6 +100,7 @@ impl Browser {
         let (list, detail): (Panel, _) = match view {
             View::Descriptors => (buffers::draw, Tile::Panel(queues::payload)),
             View::Channels => (links::endpoints, Tile::Panel(links::draw)),
+            View::Cores if self.inspection.tricore.is_some() => return Tile::Panel(cores::tricore),
             View::Cores => (cores::draw, Tile::Panel(cores::registers)),
             View::Findings => (findings::draw, Tile::Panel(findings::selected)),
             _ => (queues::draw, pair(queues::waiting, queues::payload)),

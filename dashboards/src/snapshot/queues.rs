@@ -22,8 +22,11 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     }
     let count = |count: Option<u32>| count.map_or_else(words::unknown, |it| it.to_string().into());
     let columns = [
-        name_column("name", queues, |queue: &Queue| queue.name.clone()),
-        Column::text("kind", 8, |queue: &Queue| queue.kind).up_to(20).optional(3),
+        name_column("name", queues, |queue: &Queue| queue.name.clone()).at_least(28),
+        Column::text("kind", 8, |queue: &Queue| queue.kind)
+            .holding(queues.iter().map(|it| it.kind.into()))
+            .at_least(20)
+            .optional(3),
         Column::figure("depth", 7, Queue::depth).up_to(12),
         Column::fitted("", 8, |queue: &Queue, width| {
             let gauge = |share| chart::gauge(share, width, theme::fullness(share));

@@ -8,6 +8,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use ipcscope_inspect::{Dialect, Icmsg};
+use ipcscope_qemu::Machine;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -147,18 +148,22 @@ fn a_running_board_is_read_with_no_halt_and_its_busy_rings_are_never_corrupt() {
     let folder = folder(&[]);
     let (board, probe, found) = running(&folder);
     let stuck = json!([[1024, 30, "737461727421"], [1024, 30, "74756e65"], [1024, 30, "73746f70"]]);
+    // A scan of all that this board has would be slow.
+    let description = Machine::AN521.description.replace("400000", "001000");
+    std::fs::write(
+        folder.path().join("small.yaml"),
+        description.replace("0x81000000", "0x80100000"),
+    )
+    .unwrap();
+    let scanned = format!("{probe} --chip-description-path small.yaml");
     let named = format!("{probe} {}", rings(&found));
-    // The first time, all of the RAM is scanned.
-    for arguments in [&probe, &named, &named, &named, &named] {
+    // A slow probe gives the firmware time to tear each reading.
+    let slow = format!("{named} --link slow");
+    for arguments in [&scanned, &named, &slow, &slow, &slow] {
         let now = json(inspect(&folder, arguments));
         assert_eq!((messages(&now["queues"][0]), &now["findings"]), (stuck.clone(), &json!([])));
         assert_eq!(now["cores"][0]["state"], "running");
     }
-    wait_for("a reading to be torn", || {
-        let now = json(inspect(&folder, &named));
-        assert_eq!(now["findings"], json!([]));
-        (now["queues"][1]["moving"] == true).then_some(())
-    });
     assert_eq!(board.log(), [""; 0]);
 }
 

@@ -67,7 +67,8 @@ fn is_boundary(bytes: &[u8], offset: u32) -> bool {
 
 fn lapped(memory: &Dump, base: u32, align: u32, steps: &mut u64) -> Option<Located> {
     let ([read], [write]) = (words(memory, base, 0)?, words(memory, base, align.into())?);
-    (is_index(write) && read | write != 0).then_some(())?;
+    // A write index of 0 cannot be told from the padding before the real one.
+    (is_index(write) && write != 0).then_some(())?;
     let header = align as usize + 4;
     let data = memory.onward(base).get(header..)?;
     let data = &data[..data.len().min(MOST_BYTES)];

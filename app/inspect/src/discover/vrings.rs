@@ -50,7 +50,7 @@ pub(super) fn search(memory: &Dump) -> impl Iterator<Item = Located> {
         let lite = tables.iter().find(|second| pairs(first, second));
         let locate = |second, dialect| {
             let (vrings, entries) = ([first.address, second], first.entries);
-            locate(memory, Rpmsg { vrings, entries, align: 4, dialect, offset: 0 })
+            locate(memory, Rpmsg { vrings, entries, align: 4, dialect, offset: 0 }, first)
         };
         match lite {
             Some(second) => locate(second.address, Dialect::RpmsgLite),
@@ -101,7 +101,10 @@ fn is_available(memory: &Dump, table: u32, entries: u32, pool: u32) -> bool {
 /// The tables that a host may be filling as it sends, nearest first.
 fn lazy_tables(memory: &Dump, first: Table) -> impl Iterator<Item = u32> {
     let Table { address, entries, buffers, .. } = first;
-    let distances = (4..=REACH).step_by(4);
+    let ends =
+        memory.regions().flat_map(|(start, bytes)| [start, start + (bytes.len() - 1) as u32]);
+    let farthest = ends.map(|end| end.abs_diff(address)).max().unwrap_or(0);
+    let distances = (4..=REACH.min(farthest)).step_by(4);
     let places = distances.flat_map(move |by| [address.checked_add(by), address.checked_sub(by)]);
     places.flatten().filter(move |&place| {
         let is_sent = |it: &Descriptor| {
@@ -126,10 +129,13 @@ fn lazy_tables(memory: &Dump, first: Table) -> impl Iterator<Item = u32> {
 }
 
 /// `link`, with the alignment at which its used rings look most like used rings.
-fn locate(memory: &Dump, link: Rpmsg) -> Option<Located> {
+fn locate(memory: &Dump, link: Rpmsg, first: &Table) -> Option<Located> {
     let scored = ALIGNMENTS.into_iter().filter_map(|align| {
         let link = Rpmsg { align, ..link };
-        let ring = Ring::Rpmsg(link).checked().ok()?;
+        let ring = Ring::Rpmsg(link)
+            .checked()
+            .ok()
+            .filter(|_| !link.overlaps(first.buffers, first.size))?;
         let score: Option<usize> = link.vrings.iter().map(|&it| likeness(memory, &link, it)).sum();
         Some((score?, link.vrings.iter().all(|base| base.is_multiple_of(align)), ring))
     });

@@ -47,7 +47,7 @@ impl Direction {
                 format!("has the flags {flags:#x}, which rpmsg never uses")
             } else if !vring.is_lazy && len != pool[0].len {
                 format!("has {len} bytes and descriptor 0 has {}", pool[0].len)
-            } else if self.overlaps_ring(descriptor) {
+            } else if self.locate(descriptor).is_some_and(|at| self.link.overlaps(at.into(), len)) {
                 format!("points into a vring, at {:#010x}", descriptor.address)
             } else {
                 continue;
@@ -67,12 +67,6 @@ impl Direction {
             }
         }
         self.check_strays(memory, &by_address)
-    }
-
-    fn overlaps_ring(&self, descriptor: &Descriptor) -> bool {
-        let Some(start) = self.locate(descriptor).map(u64::from) else { return false };
-        let end = start + u64::from(descriptor.len);
-        self.link.vrings.iter().any(|&base| start < self.link.end(base) && u64::from(base) < end)
     }
 
     /// A buffer that cannot be read may only be missing from the dump, unless it also lies far from

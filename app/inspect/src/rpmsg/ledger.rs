@@ -66,13 +66,13 @@ impl Ledger<'_> {
 
     /// How far into `free` the writer must have gone for its newest sends.
     fn sent_from(&self, taken: &[usize], free: &[usize]) -> usize {
-        let (mut wanted, mut reused, mut highest) = (vec![0_usize; self.pool], 0, None);
-        let mut newest_reused = None;
+        let (mut wanted, mut highest, mut newest_reused) = (vec![0_usize; self.pool], None, None);
         for (place, &id) in self.sent.iter().enumerate() {
+            // A lazy ring takes new descriptors in rising order, and they were never returned.
             let is_first_use = self.is_lazy && Some(id) > highest;
             highest = highest.max(Some(id));
             if place + self.outstanding >= self.sent.len() && !is_first_use {
-                (wanted[id], reused) = (wanted[id] + 1, reused + 1);
+                wanted[id] += 1;
                 newest_reused = (place + 1 == self.sent.len()).then_some(id);
             }
         }
@@ -82,7 +82,7 @@ impl Ledger<'_> {
             |steps: &usize| self.returned[..taken.len() + steps].ends_with(newest(self.sent, 2));
         let ahead = (1..=free.len()).find(is_level).filter(|_| is_ahead);
         let mut supply = |id: usize| wanted[id].checked_sub(1).map(|left| wanted[id] = left);
-        newest(taken, reused).iter().for_each(|&id| _ = supply(id));
+        newest(taken, self.outstanding).iter().for_each(|&id| _ = supply(id));
         let supplied = (1..).zip(free).filter(|&(_, &id)| supply(id).is_some()).last();
         supplied.map(|(steps, _)| steps).max(ahead).unwrap_or(0)
     }

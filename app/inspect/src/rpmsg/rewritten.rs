@@ -33,8 +33,9 @@ impl Direction {
         let spare = reach - (i64::from(*named.last()?) - first) / size;
         let mut held = Vec::new();
         for address in (-spare..=reach).filter_map(|at| u32::try_from(first + at * size).ok()) {
-            if let Ok(Header { reserved: (slot, 1..), flags: 0, .. }) =
-                Header::read(memory, address)
+            if !self.link.overlaps(address.into(), size as u32)
+                && let Ok(Header { reserved: (slot, 1..), flags: 0, .. }) =
+                    Header::read(memory, address)
                 && slot < entries
                 && is_listed.insert(address)
             {

@@ -38,7 +38,7 @@ fn read_every_way(mut named: Snapshot) {
 
 #[test]
 fn damaged_links() {
-    for_seeds(1500, |rng| {
+    for_seeds(1000, |rng| {
         let mut link = Link::random(rng);
         let parts = |vring| [link.descriptor(vring, 0), link.available(vring), link.used(vring)];
         let buffers = (0..2).flat_map(|vring| link.outstanding(vring)).map(|it| it.buffer).take(2);

@@ -116,8 +116,10 @@ fn an_icmsg_ring_is_found_by_its_greeting_and_later_by_a_lap_of_packets() {
             packets.send(&bytes(rng, len));
             packets.receive();
         }
-        // A read index of 0 is like any blank memory.
-        if packets.ram.half(BASE + 256) != 0 {
+        // Near the ring's end, too little is left of the lap before to join up.
+        let left =
+            packets.geometry.size - packets.geometry.data - u32::from(packets.ram.half(BASE + 256));
+        if packets.ram.half(BASE + 256) != 0 && left > 44 {
             assert_eq!(found(&scanned(&packets.ram)), [(packets.ring(), Sureness::Possible)]);
         }
     });

@@ -47,6 +47,14 @@ impl Image {
         }
     }
 
+    /// Whether any of its symbols is like those of OpenAMP, RPMsg-Lite or icmsg.
+    pub fn has_ring_library(&self) -> bool {
+        let mut symbols = self.elf.symbols().iter();
+        symbols.any(|it| {
+            ["rpmsg", "virtqueue", "icmsg", "pbuf_read"].iter().any(|word| it.name.contains(word))
+        })
+    }
+
     /// Adds the rings that its constants and its resource table describe.
     pub fn find_rings(&self, snapshot: &mut Snapshot, board: Option<&mut Board>) {
         let mut sections = Dump::default();

@@ -153,8 +153,10 @@ fn take(args: &Args, is_live: bool) -> Result<Snapshot> {
             snapshot.add_statics(board.as_mut().map(|it| it as _), &files, &args.types)?;
         warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
     }
+    // A board's scan is slow, and of no use if its firmware has only other kinds of queue.
+    let may_have_rings = snapshot.statics.is_empty() || images.iter().any(Image::has_ring_library);
     match &mut board {
-        Some(board) if searches && snapshot.rings.is_empty() => {
+        Some(board) if searches && snapshot.rings.is_empty() && may_have_rings => {
             board.copy_ram(&mut snapshot.memory);
             snapshot.scan();
         }
