@@ -112,9 +112,13 @@ fn draw_core(state: &State, pane: &mut Pane, index: usize, area: Rect) {
     Block::bordered().border_type(border).border_style(style).render(area, pane.buffer);
     let mut mark = trouble.as_ref().map(Trouble::span);
     let mut name = words::core(state, index).patch_style(theme::STRONG);
-    let load = core.load(state.now_ns).map(|load| format!("load {}", words::percent(load)));
-    let mut load = load.map(|load| Span::styled(load, theme::MUTED));
     let inner = area.inner(Margin::new(if area.width >= 18 { 2 } else { 1 }, 0));
+    // A figure that is cut short would read as another.
+    let load = core.load(state.now_ns).map(words::percent).map(|figure| {
+        let whole = format!("load {figure}");
+        if whole.len() <= inner.width.into() { whole } else { figure }
+    });
+    let mut load = load.map(|load| Span::styled(load, theme::MUTED));
     if matches!(core.activity(), Activity::Waiting(..)) && activity.width() > inner.width.into() {
         activity.content = "◌ waiting".into();
     }
