@@ -30,10 +30,7 @@ pub fn registers(dashboard: &Dashboard, pane: &mut Pane) {
     if core.registers.is_empty() {
         return pane.explain("Only a halted core shows its registers, and inspect halts none.");
     }
-    let width = pane.inner().width;
-    let mut lines = panels::registers::grid(&core.registers, width);
-    let report = browser.inspection.tricore.iter().flat_map(|report| report.lines());
-    lines.extend(report.flat_map(|row| figure_row(&row, width)));
+    let lines = panels::registers::grid(&core.registers, pane.inner().width);
     dashboard.selection.detail.draw(pane, lines, 0, "J K");
 }
 

@@ -9,9 +9,6 @@ use crate::support::{Board, CHIP, elf, failure, ipcscope, success, wait_for};
 
 const SOURCES: &str = "target-agent/firmware/c-fixtures/inspected";
 
-/// An empty ring, which spares firmware that has none the slow scan for one.
-const NO_SCAN: &str = "--ring=icmsg:base=0x80f00000,size=64";
-
 static IN_C: LazyLock<String> = LazyLock::new(|| {
     let sources = ["queues.c", "links.c"].map(|file| format!("{SOURCES}/{file}"));
     let image = freertos::image("inspected", 0, SOURCES).unwrap().sources(sources);
@@ -26,14 +23,14 @@ impl Inspected {
         Self(serde_json::from_str(&output).unwrap())
     }
 
-    /// Of a board that runs `elf`, once `is_ready` holds. Only the last look has `more` options.
-    fn live(elf: &str, options: &[&str], more: &[&str], is_ready: impl Fn(&Self) -> bool) -> Self {
+    /// Of a board that runs `elf`, once `is_ready` holds. Only the last look has `options`.
+    fn live(elf: &str, options: &[&str], is_ready: impl Fn(&Self) -> bool) -> Self {
         let board = Board::new(&[elf]);
-        let inspect = |more: &[&str]| {
-            Self::new(&[&[CHIP, "--probe", &board.probe, "--elf", elf], options, more].concat())
+        let inspect = |options: &[&str]| {
+            Self::new(&[&[CHIP, "--probe", &board.probe, "--elf", elf], options].concat())
         };
         wait_for("the firmware", || is_ready(&inspect(&[])).then_some(()));
-        let inspected = inspect(more);
+        let inspected = inspect(options);
         assert_eq!(board.log(), [""; 0], "looking must halt nothing");
         inspected
     }
@@ -65,9 +62,8 @@ impl Inspected {
 fn rusts_queues_are_found_wherever_the_statics_keep_them() {
     let (elf, folder) = (elf("idle-queues"), tempfile::tempdir().unwrap());
     let saved = folder.path().join("saved").display().to_string();
-    let found = Inspected::live(&elf, &[NO_SCAN], &["--save", &saved], |it| {
-        it.queue("READY")["outstanding"] == 1
-    });
+    let found =
+        Inspected::live(&elf, &["--save", &saved], |it| it.queue("READY")["outstanding"] == 1);
     let jobs = json!([{"Move": {"x": 1, "y": -2}}, "Stop", {"Move": {"x": 3, "y": 4}}]);
     let expected = [
         ("JOBS", json!([3, 3, jobs])),
@@ -89,7 +85,7 @@ fn rusts_queues_are_found_wherever_the_statics_keep_them() {
     for (name, contents) in &expected {
         assert_eq!(found.contents(name), *contents, "{name} in {:#}", found.0);
     }
-    assert_eq!(found.all("queues").count(), expected.len() + ["READY", "BUSY", "icmsg"].len());
+    assert_eq!(found.all("queues").count(), expected.len() + ["READY", "BUSY"].len());
     assert_eq!(found.waiters("RADIO.lanes[0]"), json!([[null, "receive"]]));
     assert_eq!(found.0["findings"], json!([]));
     assert_eq!(Inspected::new(&[&saved]).0, found.0);
@@ -132,7 +128,7 @@ fn embassys_waiting_tasks_are_named() {
         it.waiters("REPLIES") == json!([["server", "send"]])
             && it.waiters("REQUESTS") == json!([["client", "send"]])
     };
-    let found = Inspected::live(&crate::embassy::fixture("embassy-hung"), &[NO_SCAN], &[], is_hung);
+    let found = Inspected::live(&crate::embassy::fixture("embassy-hung"), &[], is_hung);
     assert_eq!(found.contents("REPLIES"), json!([2, 2, [1, 2]]));
 }
 
@@ -142,7 +138,7 @@ fn has_started(it: &Inspected) -> bool {
 
 #[test]
 fn freertos_queues_show_their_items_and_who_waits() {
-    let found = Inspected::live(&IN_C, &[], &["--type=refunds=struct order"], has_started);
+    let found = Inspected::live(&IN_C, &["--type=refunds=struct order"], has_started);
     let order = |id, amount| json!({"id": id, "amount": amount});
     assert_eq!(
         found.contents("orders"),
@@ -164,7 +160,7 @@ fn freertos_queues_show_their_items_and_who_waits() {
 
 #[test]
 fn cursors_tell_a_lost_interrupt_from_a_leak() {
-    let found = Inspected::live(&IN_C, &[], &[], has_started);
+    let found = Inspected::live(&IN_C, &[], has_started);
     let findings = found.all("findings").map(|finding| {
         let queue = found.queue(finding["channel"].as_str().unwrap());
         let owner = finding["message"].as_str().unwrap().split('`').nth(3).unwrap();
