@@ -7,7 +7,7 @@ mod vrings;
 
 use ipcscope_model::Memory;
 
-use crate::{Dump, Located, Reader, Snapshot};
+use crate::{Dump, Located, Reader, Ring, Snapshot};
 
 impl Snapshot {
     /// More than any chip has, and few enough that memory full of look-alikes is no burden.
@@ -42,7 +42,14 @@ impl Snapshot {
             .take(Self::MAX_RINGS)
             .filter_map(|it| it.locate(&mut Reader::new(&mut { memory })));
         let described = linked.chain(config::search(memory));
-        let all = described.chain(vrings::search(memory)).chain(packets::search(memory));
+        let surer = Vec::from_iter(described.chain(vrings::search(memory)).take(Self::MAX_RINGS));
+        // The entries of a used ring can pass for packets.
+        let is_in_vring = |packets: &Located| {
+            let base = packets.ring.addresses()[0].into();
+            surer.iter().any(|it| matches!(it.ring, Ring::Rpmsg(link) if link.overlaps(base, 1)))
+        };
+        let all =
+            surer.iter().cloned().chain(packets::search(memory).filter(|it| !is_in_vring(it)));
         Vec::from_iter(all.take(Self::MAX_RINGS)).into_iter().for_each(|it| self.add_ring(it));
     }
 

@@ -7,6 +7,9 @@
 //! A writer that has taken buffers and not sent them is further on than its index says. That
 //! shows as sends of buffers that would otherwise be free.
 
+/// How many leads of the writer are tried before a repeated descriptor is called corrupt.
+const LEADS: usize = 16;
+
 /// What a vring has done lately. Each list has descriptors below `pool`, oldest first.
 pub(super) struct Ledger<'a> {
     /// At least `outstanding` of them.
@@ -36,7 +39,8 @@ impl Ledger<'_> {
         let (taken, free) =
             self.returned.split_at(self.returned.len() + self.outstanding - self.pool);
         let repeated = self.last_repeated(free);
-        let unsent = self.sent_from(taken, free).max(repeated.map_or(0, |place| place + 1));
+        let ahead = self.sent_from(taken, free);
+        let unsent = ahead.max(repeated.map_or(0, |place| place + 1));
         let mut out = self.all_but(&free[unsent..]);
         if unsent == 0 {
             return Balance::Known { outstanding: out, unsent };
@@ -47,13 +51,16 @@ impl Ledger<'_> {
         let is_whole = out.len() == self.outstanding;
         // What was taken just before those, and has come back, was sent just before them.
         let first = taken.len() - usize::from(taken.last().is_some_and(|id| free.contains(id)));
-        let is_in_step = self.sent.ends_with(&self.returned[first..taken.len() + unsent]);
+        let is_in_step = |by: usize| self.sent.ends_with(&self.returned[first..taken.len() + by]);
         let is_credible = self.sent.last() == Some(&free[unsent - 1]) && unsent <= self.pool / 2;
         match repeated {
-            _ if is_whole && (is_in_step || is_credible) => {
+            _ if is_whole && (is_in_step(unsent) || is_credible) => {
                 Balance::Known { outstanding: out, unsent }
             }
-            Some(place) if !is_in_step => Balance::Twice(free[place]),
+            // A double release leaves the sends level with the takes, and no lead explains it.
+            Some(place) if ahead == 0 && !(unsent..=free.len()).take(LEADS).any(is_in_step) => {
+                Balance::Twice(free[place])
+            }
             _ => Balance::Unknown,
         }
     }

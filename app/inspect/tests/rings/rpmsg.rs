@@ -86,6 +86,17 @@ fn a_buffer_that_is_taken_and_never_sent_is_no_double_release() {
 }
 
 #[test]
+fn nor_are_two_that_leave_the_rest_to_go_round_in_step_with_the_ring() {
+    for passed in 0..12 {
+        let mut link = Link::new(RpmsgLite, 4, 16, 64);
+        (0..2).for_each(|_| link.hoard(TO_REMOTE));
+        (0..passed).for_each(|_| link.pass(TO_REMOTE, ROUTE, b"done"));
+        link.send(TO_REMOTE, ROUTE, b"new");
+        assert_eq!(queue(&link.snapshot(), TO_REMOTE).outstanding, Some(1));
+    }
+}
+
+#[test]
 fn a_double_release_is_found_whether_or_not_the_count_shows_it() {
     let mut link = holding(4, 1);
     link.release_twice(TO_REMOTE, 0);
