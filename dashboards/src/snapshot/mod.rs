@@ -164,6 +164,10 @@ impl Dashboard {
                 (browser.message, self.is_expanded) = (0, !self.is_expanded);
                 self.frame.reset();
             }
+            Action::Back | Action::Show(_) => {
+                browser.message = 0;
+                return false;
+            }
             _ => return false,
         }
         self.selection.detail = Scroll::default();

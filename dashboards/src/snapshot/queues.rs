@@ -55,11 +55,11 @@ fn fullness(queue: &Queue) -> Option<f64> {
 pub fn waiting(dashboard: &Dashboard, pane: &mut Pane) {
     let Some(browser) = &dashboard.browser else { return };
     let Some(queue) = browser.queue() else { return };
-    pane.title(format!("Waiting in {}", queue.name));
+    let title = format!("Waiting in {}", queue.name);
     let rows = Vec::from_iter(queue.waiting());
     let notes = queue.notes.join(" ");
     if rows.is_empty() {
-        return pane.explain(match queue.outstanding {
+        return pane.title(title).explain(match queue.outstanding {
             _ if !notes.is_empty() => &notes,
             Some(0) => "Nothing waits: the reader has taken every message.",
             _ => "Its messages cannot be told. The findings say why.",
@@ -67,12 +67,10 @@ pub fn waiting(dashboard: &Dashboard, pane: &mut Pane) {
     }
     let mut area = pane.area;
     if !notes.is_empty() {
-        let (inner, lines) =
-            (pane.inner(), wrap::paragraph(&notes, theme::WARNING, pane.inner().width));
-        let height = (lines.len() as u16).min(inner.height / 2);
+        let lines = wrap::paragraph(&notes, theme::WARNING, pane.inner().width);
+        let height = (lines.len() + 2).min((area.height / 2).into()) as u16;
         area.height -= height;
-        pane.part(Rect { y: area.bottom().saturating_sub(2), height: height + 2, ..area })
-            .lines(lines);
+        pane.part(Rect { y: area.bottom(), height, ..area }).title("Note").lines(lines);
     }
     let columns = [
         Column::text("address", 10, |row: &Row| format!("{:#010x}", row.0.address)),
@@ -84,7 +82,7 @@ pub fn waiting(dashboard: &Dashboard, pane: &mut Pane) {
     Table::new(columns)
         .select(dashboard.is_expanded.then_some(browser.message))
         .sortable(dashboard, "waiting")
-        .draw(&mut pane.part(area), &rows);
+        .draw(pane.part(area).title(title), &rows);
 }
 
 pub fn standing(custody: Custody) -> Span<'static> {
