@@ -1,7 +1,7 @@
 //! What a link needs of an architecture's debug hardware.
 //!
-//! probe-rs's own `Core` comes only from a `Session`, which halts every core when it opens. So a
-//! session only loads firmware, and the rest goes through probe-rs's debug interface and register
+//! probe-rs's own `Core` comes only from a `Session`, which halts each of its cores when it opens. So
+//! a `Core` only loads firmware, and the rest goes through probe-rs's debug interfaces and register
 //! types.
 
 use ipcscope_model::RunState;

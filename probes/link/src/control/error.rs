@@ -1,6 +1,7 @@
 //! Why a core could not be controlled.
 
 use probe_rs::architecture::arm::ArmError;
+use probe_rs::architecture::riscv::communication_interface::RiscvError;
 
 use crate::error::cause;
 
@@ -36,6 +37,15 @@ impl From<ArmError> for ControlError {
         match error {
             ArmError::CoreDisabled => Self::Unreachable,
             ArmError::Timeout => Self::Timeout,
+            error => Self::Probe(cause(&error)),
+        }
+    }
+}
+
+impl From<RiscvError> for ControlError {
+    fn from(error: RiscvError) -> Self {
+        match error {
+            RiscvError::Timeout | RiscvError::RequestNotAcknowledged => Self::Timeout,
             error => Self::Probe(cause(&error)),
         }
     }

@@ -160,6 +160,7 @@ impl Harts {
         if is_off { Err(ControlError::Unreachable) } else { Ok(status) }
     }
 
+    /// probe-rs's own halt overwrites the settings in `dcsr` before they can be noted.
     fn request_halt(&mut self, core: usize) -> Result {
         self.request(core, |control| control.set_haltreq(true))?;
         let halted = self.module.wait_until(Dmstatus::allhalted);
@@ -168,8 +169,8 @@ impl Harts {
 
     fn request_resume(&mut self, core: usize) -> Result {
         self.note_skip(core, false);
-        self.request(core, |control| control.set_resumereq(true))?;
-        self.module.wait_until(Dmstatus::allresumeack)
+        self.request(core, |_| {})?;
+        self.module.resume()
     }
 
     fn note_skip(&mut self, core: usize, has_skipped: bool) {

@@ -12,8 +12,8 @@ use crate::{Error, ProbeOptions};
 
 /// Leaves the images in memory and every hart halted at its first instruction.
 ///
-/// A session that ends halts every hart and clears its triggers, and on RISC-V it cannot be kept
-/// from that. So it ends before the reset, and the probe is opened again.
+/// A session that knows the harts halts them all as it ends, and clears their triggers. So it ends
+/// before the reset, and the probe is opened again.
 pub(crate) fn load(
     source: &Source,
     options: &ProbeOptions,

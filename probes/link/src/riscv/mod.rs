@@ -5,6 +5,7 @@ mod load;
 mod module;
 mod registers;
 mod reset;
+mod session;
 mod system_bus;
 mod triggers;
 
@@ -16,7 +17,7 @@ use probe_rs::probe::Probe;
 use probe_rs_target::CoreAccessOptions;
 
 use crate::Error;
-use crate::port::{self, Port};
+use crate::port;
 use control::Found;
 pub(crate) use load::load;
 use module::Module;
@@ -44,9 +45,7 @@ pub(crate) fn attach(probe: Probe, target: &Target) -> Result<Harts, Error> {
     let numbers = target.cores.iter().map(number).collect();
     let address = address.ok_or_else(|| Error::OnlyJtag(target.name.clone()))?;
 
-    let mut interface = port::connect(probe, target).map_err(Error::connect)?;
-    let port = Port::open(&mut *interface, &address).map_err(Error::connect)?;
-    let mut module = Module::open(interface, port).map_err(Error::connect)?;
+    let mut module = Module::open(probe, target, &address)?;
     let status: Dmstatus = module.read().map_err(Error::connect)?;
     let unusable = |why| Err(Error::DebugModule { chip: target.name.clone(), why });
     // Versions 0.13 and 1.0 of the specification.

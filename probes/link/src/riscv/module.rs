@@ -1,55 +1,66 @@
-//! A debug module's registers, and the commands that reach a hart's.
+//! A debug module, and the commands that reach a hart's registers.
+//!
+//! probe-rs's RISC-V interface brings the module up, resumes harts and runs the program buffer. It
+//! keeps its commands for x1 to x31 to the cores of a session, so those are given here.
 
-use probe_rs::MemoryMappedRegister;
-use probe_rs::architecture::arm::{ArmDebugInterface, ArmError};
-use probe_rs::architecture::riscv::{Abstractcs, Data0, Dmcontrol, Dmstatus, Progbuf0, Progbuf1};
+use probe_rs::architecture::arm::{ArmError, FullyQualifiedApAddress};
+use probe_rs::architecture::riscv::communication_interface::{
+    AbstractCommandErrorKind, AccessRegisterCommand, RiscvBusAccess, RiscvCommunicationInterface,
+    RiscvError,
+};
+use probe_rs::architecture::riscv::{Abstractcs, Data0, Dmcontrol, Dmstatus};
+use probe_rs::probe::Probe;
+use probe_rs::{MemoryMappedRegister, Session, Target};
 
+use super::session;
+use crate::Error;
 use crate::control::{ControlError, Result, wait_until};
-use crate::port::Port;
+use crate::error::cause;
+use crate::port::{self, Port};
 
 /// Where the port has a register of the module's.
 pub(super) const fn at<R: MemoryMappedRegister<u32>>() -> u32 {
     4 * R::ADDRESS_OFFSET as u32
 }
 
-const COMMAND: u32 = 4 * 0x17;
-const WORD: u32 = 2 << 20;
-const EXECUTE: u32 = 1 << 18;
-const TRANSFER: u32 = 1 << 17;
-const WRITE: u32 = 1 << 16;
-
 /// `cmderr`, in `abstractcs`.
 const ANY_FAILURE: u32 = 0b111 << 8;
+const NOT_SUPPORTED: u32 = AbstractCommandErrorKind::NotSupported as u32;
+const EXCEPTION: u32 = AbstractCommandErrorKind::Exception as u32;
+const NOT_HALTED: u32 = AbstractCommandErrorKind::HaltResume as u32;
 const BUSY: u32 = 1 << 12;
 
 /// The number of x0 in a command. CSRs have their own numbers, which are lower.
 pub(super) const X0: u16 = 0x1000;
-/// What carries a CSR's value to and from the program buffer.
-const S0: u16 = 8;
-const EBREAK: u32 = 0x0010_0073;
 
 /// A debug module behind a memory access port. Dropping it leaves it as it was found.
 pub(super) struct Module {
-    pub interface: Box<dyn ArmDebugInterface>,
+    pub session: Session,
+    /// For what is done often, since the session opens the port anew for each use.
     pub port: Port,
     found: Dmcontrol,
+    selected: u32,
     /// Commands need not reach CSRs, and the RP2350's do not.
     commands_reach_csrs: bool,
 }
 
-/// Why a command was not carried out.
-enum Refusal {
-    NotSupported,
-    Exception,
-}
-
 impl Module {
     /// Turns the module on, which no hart can tell.
-    pub fn open(interface: Box<dyn ArmDebugInterface>, port: Port) -> Result<Self> {
-        let mut module = Self { interface, port, found: 0.into(), commands_reach_csrs: true };
-        module.found = module.read()?;
-        module.control(0, |_| {})?;
-        wait_until(|| Ok(module.read::<Dmcontrol>()?.dmactive()))?;
+    pub fn open(
+        probe: Probe,
+        target: &Target,
+        address: &FullyQualifiedApAddress,
+    ) -> Result<Self, Error> {
+        let mut interface = port::connect(probe, target).map_err(Error::connect)?;
+        let port = Port::open(&mut *interface, address).map_err(Error::connect)?;
+        let mut found = [0];
+        port.read(&mut *interface, at::<Dmcontrol>(), &mut found).map_err(Error::connect)?;
+
+        let session = session::open(interface.close(), target).map_err(Error::connect)?;
+        let found = found[0].into();
+        let mut module = Self { session, port, found, selected: 0, commands_reach_csrs: true };
+        // probe-rs has asked the first hart to keep out of its deeper sleeps.
+        module.control(0, |control| control.set_clrkeepalive(true)).map_err(Error::connect)?;
         Ok(module)
     }
 
@@ -59,22 +70,26 @@ impl Module {
 
     pub fn word(&mut self, address: u32) -> Result<u32, ArmError> {
         let mut word = [0];
-        self.port.read(&mut *self.interface, address, &mut word)?;
+        self.port.read(self.session.get_arm_interface()?, address, &mut word)?;
         Ok(word[0])
     }
 
     /// The probe may keep it until the next read.
     pub fn post(&mut self, address: u32, word: u32) -> Result<(), ArmError> {
-        self.port.post(&mut *self.interface, address, &[word])
+        self.port.post(self.session.get_arm_interface()?, address, &[word])
     }
 
     /// Selects a hart, and asks of it what `request` sets.
     pub fn control(&mut self, hart: u32, request: impl FnOnce(&mut Dmcontrol)) -> Result {
-        let mut control = Dmcontrol::from(0);
-        control.set_dmactive(true);
-        control.set_hartsel(hart);
+        self.selected = hart;
+        let mut control = selecting(hart);
         request(&mut control);
         Ok(self.post(at::<Dmcontrol>(), control.into())?)
+    }
+
+    /// Lets the selected hart run, or step.
+    pub fn resume(&mut self) -> Result {
+        Ok(self.interface()?.resume_core()?)
     }
 
     /// Waits for what was asked of the selected hart.
@@ -84,69 +99,88 @@ impl Module {
 
     /// A register of the selected hart, which is halted. `None` if it has no such register.
     pub fn register(&mut self, number: u16) -> Result<Option<u32>> {
-        if !self.transfer(number, None)? {
-            return Ok(None);
-        }
-        Ok(Some(self.word(at::<Data0>())?))
+        self.transfer(number, None)
     }
 
     /// Says whether the hart has it.
     pub fn set_register(&mut self, number: u16, value: u32) -> Result<bool> {
-        self.transfer(number, Some(value))
+        Ok(self.transfer(number, Some(value))?.is_some())
     }
 
-    /// Writes `value` to a register, or else reads that into `data0`.
-    fn transfer(&mut self, number: u16, value: Option<u32>) -> Result<bool> {
+    /// probe-rs's interface, for the selected hart. It restates `dmcontrol` as it last wrote it.
+    fn interface(&mut self) -> Result<RiscvCommunicationInterface<'_>> {
+        let interface = self.session.get_riscv_interface(0);
+        let mut interface = interface.map_err(|error| ControlError::Probe(cause(&error)))?;
+        interface.write_dm_register(selecting(self.selected))?;
+        Ok(interface)
+    }
+
+    /// Writes `value` to a register, or else reads that. Gives what was transferred.
+    fn transfer(&mut self, number: u16, value: Option<u32>) -> Result<Option<u32>> {
         if number >= X0 || self.commands_reach_csrs {
-            match self.command(number, value, 0)? {
-                Some(Refusal::NotSupported) if number < X0 => self.commands_reach_csrs = false,
-                refusal => return Ok(refusal.is_none()),
+            match self.command(number, value)? {
+                0 => return Ok(Some(value.map_or_else(|| self.word(at::<Data0>()), Ok)?)),
+                NOT_SUPPORTED if number < X0 => self.commands_reach_csrs = false,
+                NOT_SUPPORTED | EXCEPTION => return Ok(None),
+                NOT_HALTED => return Err(ControlError::NotHalted),
+                code => {
+                    return Err(ControlError::Probe(format!("the debug module gave error {code}")));
+                }
             }
         }
-        let saved = self.register(X0 + S0)?.ok_or(ControlError::NoRegister)?;
-        let result = self.transfer_by_program(number, value);
-        // Putting s0 back takes `data0`.
-        let read = self.word(at::<Data0>());
-        self.command(X0 + S0, Some(saved), 0)?;
-        self.post(at::<Data0>(), read?)?;
-        result
+        self.transfer_by_program(number, value)
     }
 
-    fn transfer_by_program(&mut self, csr: u16, value: Option<u32>) -> Result<bool> {
-        const CSRW: u32 = 0x1073 | (S0 as u32) << 15;
-        const CSRR: u32 = 0x2073 | (S0 as u32) << 7;
-        let instruction = if value.is_some() { CSRW } else { CSRR };
-        self.post(at::<Progbuf0>(), u32::from(csr) << 20 | instruction)?;
-        self.post(at::<Progbuf1>(), EBREAK)?;
-        // The program runs after the transfer.
-        Ok(self.command(X0 + S0, value, EXECUTE)?.is_none()
-            && (value.is_some() || self.command(X0 + S0, None, 0)?.is_none()))
+    fn transfer_by_program(&mut self, csr: u16, value: Option<u32>) -> Result<Option<u32>> {
+        let mut interface = self.interface()?;
+        // probe-rs halts a hart that it does not know to be halted. It remembers one state for
+        // all of them, so its own answer is not enough.
+        if !interface.read_dm_register::<Dmstatus>()?.allhalted() || !interface.core_halted()? {
+            return Err(ControlError::NotHalted);
+        }
+        // This also has it forget the last program, which a module that lost power no longer has.
+        interface.clear_abstractauto();
+        let result = match value {
+            Some(value) => interface.write_csr_progbuf(csr, value.into()).map(|()| value),
+            None => interface.read_csr_progbuf(csr).map(|value| value as u32),
+        };
+        match result {
+            Err(RiscvError::AbstractCommand(AbstractCommandErrorKind::Exception)) => Ok(None),
+            result => Ok(Some(result?)),
+        }
     }
 
-    fn command(&mut self, number: u16, value: Option<u32>, more: u32) -> Result<Option<Refusal>> {
+    /// Gives `cmderr`.
+    fn command(&mut self, number: u16, value: Option<u32>) -> Result<u32> {
+        let mut command = AccessRegisterCommand::from(0);
+        command.set_aarsize(RiscvBusAccess::A32);
+        command.set_transfer(true);
+        command.set_write(value.is_some());
+        command.set_regno(number.into());
+
         self.post(at::<Abstractcs>(), ANY_FAILURE)?;
         value.map_or(Ok(()), |value| self.post(at::<Data0>(), value))?;
-        let direction = if value.is_some() { WRITE } else { 0 };
-        self.post(COMMAND, WORD | TRANSFER | direction | more | u32::from(number))?;
+        self.post(at::<AccessRegisterCommand>(), command.into())?;
         let mut status = BUSY;
         wait_until(|| {
             status = self.word(at::<Abstractcs>())?;
             Ok(status & BUSY == 0)
         })?;
-        match (status & ANY_FAILURE) >> 8 {
-            0 => Ok(None),
-            2 => Ok(Some(Refusal::NotSupported)),
-            3 => Ok(Some(Refusal::Exception)),
-            4 => Err(ControlError::NotHalted),
-            code => Err(ControlError::Probe(format!("the debug module gave error {code}"))),
-        }
+        Ok((status & ANY_FAILURE) >> 8)
     }
+}
+
+fn selecting(hart: u32) -> Dmcontrol {
+    let mut control = Dmcontrol::from(0);
+    control.set_dmactive(true);
+    control.set_hartsel(hart);
+    control
 }
 
 impl Drop for Module {
     fn drop(&mut self) {
         let (hart, was_active) = (self.found.hartsel(), self.found.dmactive());
         _ = self.control(hart, |control| control.set_dmactive(was_active));
-        _ = self.interface.flush();
+        _ = self.session.get_arm_interface().and_then(|interface| interface.flush());
     }
 }

@@ -1,4 +1,6 @@
 //! Resetting the chip or a hart, and catching it at its first instruction.
+//!
+//! probe-rs's own reset catches one hart only, and resets the chip where it cannot reset that alone.
 
 use probe_rs::architecture::riscv::Dmcontrol;
 

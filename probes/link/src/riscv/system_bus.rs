@@ -1,15 +1,18 @@
 //! Memory, as a debug module reaches it without any hart.
+//!
+//! probe-rs's own access takes a round trip for each word, which no trace could keep up with. It also
+//! never clears `sberror`, so that one refused address would fail every later access.
 
 use probe_rs::architecture::arm::ArmError;
-use probe_rs::architecture::riscv::communication_interface::Sbcs;
+use probe_rs::architecture::riscv::communication_interface::{Sbaddress0, Sbcs, Sbdata0};
 
 use super::module::{Module, at};
 use crate::control::wait_until;
 use crate::hardware::Transferred;
 
 const SBCS: u32 = at::<Sbcs>();
-const SBADDRESS0: u32 = 4 * 0x39;
-const SBDATA0: u32 = 4 * 0x3C;
+const SBADDRESS0: u32 = at::<Sbaddress0>();
+const SBDATA0: u32 = at::<Sbdata0>();
 
 const WAS_BUSY: u32 = 1 << 22;
 const IS_BUSY: u32 = 1 << 21;
@@ -34,7 +37,7 @@ impl Module {
         self.post(SBCS, AFRESH | READ_ON_ADDRESS | ahead)?;
         self.post(SBADDRESS0, address)?;
         if !others.is_empty() {
-            self.port.fixed().read(&mut *self.interface, SBDATA0, others)?;
+            self.port.fixed().read(self.session.get_arm_interface()?, SBDATA0, others)?;
             // Taking the last word must not fetch the next, which may be a device's.
             self.post(SBCS, WORDS)?;
         }
@@ -45,7 +48,7 @@ impl Module {
     pub fn write_memory(&mut self, address: u32, words: &[u32]) -> Transferred {
         self.post(SBCS, AFRESH)?;
         self.post(SBADDRESS0, address)?;
-        self.port.fixed().post(&mut *self.interface, SBDATA0, words)?;
+        self.port.fixed().post(self.session.get_arm_interface()?, SBDATA0, words)?;
         self.check_bus()
     }
 
