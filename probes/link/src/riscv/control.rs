@@ -24,7 +24,7 @@ const BY_TRIGGER: u32 = 2;
 /// What a hart is given back with.
 pub(super) struct Found {
     settings: u32,
-    breakpoints: Option<Breakpoints>,
+    breakpoints: Breakpoints,
     /// It has been moved past what stopped it, which `dcsr` still tells of.
     has_skipped: bool,
 }
@@ -63,16 +63,14 @@ impl Hardware for Harts {
     }
 
     fn set_breakpoints(&mut self, core: usize, addresses: &[u32]) -> Result {
-        let known = self.found.get(&core).and_then(|found| found.breakpoints.as_ref());
+        let known = self.found.get(&core).map(|found| &found.breakpoints);
         if known.map_or(&[][..], |it| &it.addresses) == addresses {
             return self.enable_debug(core);
         }
         self.while_halted(core, |harts| {
             harts.set_up(core)?;
             let found = harts.found.get_mut(&core).expect("the hart is set up");
-            let known = found.breakpoints.clone();
-            let known = known.map_or_else(|| Breakpoints::find(&mut harts.module), Ok)?;
-            found.breakpoints.insert(known).set(&mut harts.module, addresses)
+            found.breakpoints.set(&mut harts.module, addresses)
         })
     }
 
@@ -82,12 +80,11 @@ impl Hardware for Harts {
 
     fn step(&mut self, core: usize) -> Result {
         let (pc, dcsr) = (self.register(core, Register::Pc)?, self.get(DCSR)?);
-        let own = self.found.get(&core).and_then(|found| found.breakpoints.as_ref());
+        let own = self.found.get(&core).map(|found| &found.breakpoints);
         // A step does not get past a breakpoint, whoever set it.
         let mut in_the_way = Vec::new();
         if cause(dcsr) == BY_TRIGGER || own.is_some_and(|own| own.addresses.contains(&pc)) {
-            in_the_way = Trigger::all(&mut self.module)?;
-            in_the_way.retain(|trigger| trigger.breaks_at(pc));
+            in_the_way = Trigger::find(&mut self.module, 0, usize::MAX, |it| it.breaks_at(pc))?;
             Trigger::set_all(&mut self.module, in_the_way.iter().map(|it| it.disarmed()))?;
         }
         self.set(DCSR, dcsr & !INTERRUPTS_IN_STEP | STEP)?;
@@ -135,9 +132,9 @@ impl Hardware for Harts {
 
     fn restore(&mut self, core: usize, stays_halted: bool) -> Result {
         if let Some(found) = self.found.get(&core) {
-            let (settings, breakpoints) = (found.settings, found.breakpoints.clone());
+            let (settings, mut breakpoints) = (found.settings, found.breakpoints.clone());
             self.while_halted(core, |harts| {
-                breakpoints.map_or(Ok(()), |mut it| it.set(&mut harts.module, &[]))?;
+                breakpoints.set(&mut harts.module, &[])?;
                 harts.change_settings(settings).map(drop)
             })?;
             self.found.remove(&core);
@@ -201,12 +198,10 @@ impl Harts {
             return Ok(());
         }
         let settings = self.change_settings(EBREAK_HALTS)?;
-        let found = Found { settings, breakpoints: None, has_skipped: false };
+        let found = Found { settings, breakpoints: Breakpoints::default(), has_skipped: false };
         let found = self.found.entry(core).or_insert(found);
         found.has_skipped = false;
-        if let Some(breakpoints) = &mut found.breakpoints {
-            breakpoints.set(&mut self.module, &breakpoints.addresses.clone())?;
-        }
+        found.breakpoints.set(&mut self.module, &found.breakpoints.addresses.clone())?;
         self.request(core, |control| control.set_ackhavereset(true))?;
         self.select(core).map(drop)
     }

@@ -31,23 +31,38 @@ pub(super) struct Trigger {
 }
 
 impl Trigger {
-    pub fn all(module: &mut Module) -> Result<Vec<Self>> {
-        let mut all = Vec::new();
+    /// Up to `count` that are wanted, from the index `from` on. It looks no further than it must,
+    /// since each takes many round trips, for which the hart is halted.
+    pub fn find(
+        module: &mut Module,
+        from: u32,
+        count: usize,
+        is_wanted: impl Fn(&Self) -> bool,
+    ) -> Result<Vec<Self>> {
+        let mut found = Vec::new();
         keeping_selection(module, |module| {
-            for index in 0..MAX_TRIGGERS {
-                module.set_register(TSELECT, index)?;
-                let [selected, control, address] =
-                    [TSELECT, TDATA1, TDATA2].map(|csr| module.register(csr));
-                match (selected? == Some(index), control?, address?) {
-                    (true, Some(control @ 0x1000_0000..), address) => {
-                        all.push(Self { index, control, address: address.unwrap_or(0) });
-                    }
-                    _ => break,
+            for index in from..MAX_TRIGGERS {
+                let Some(trigger) = Self::read(module, index)? else { break };
+                found.extend(Some(trigger).filter(&is_wanted));
+                if found.len() == count {
+                    break;
                 }
             }
             Ok(())
         })?;
-        Ok(all)
+        Ok(found)
+    }
+
+    /// `None` past the last.
+    fn read(module: &mut Module, index: u32) -> Result<Option<Self>> {
+        module.set_register(TSELECT, index)?;
+        let [selected, control, address] = [TSELECT, TDATA1, TDATA2].map(|it| module.register(it));
+        Ok(match (selected? == Some(index), control?, address?) {
+            (true, Some(control @ 0x1000_0000..), address) => {
+                Some(Self { index, control, address: address.unwrap_or(0) })
+            }
+            _ => None,
+        })
     }
 
     pub fn set_all(module: &mut Module, triggers: impl IntoIterator<Item = Self>) -> Result {
@@ -99,24 +114,27 @@ fn keeping_selection(module: &mut Module, job: impl FnOnce(&mut Module) -> Resul
     module.set_register(TSELECT, selected).and(result)
 }
 
-/// A hart's free triggers as they were found, and what this link has put in the first of them.
-#[derive(Clone)]
+/// The free triggers that have been needed, as they were found, and what this link has put in
+/// the first of them.
+#[derive(Clone, Default)]
 pub(super) struct Breakpoints {
     free: Vec<Trigger>,
     pub addresses: Vec<u32>,
 }
 
 impl Breakpoints {
-    pub fn find(module: &mut Module) -> Result<Self> {
-        let free = Trigger::all(module)?.into_iter().filter(Trigger::is_free).collect();
-        Ok(Self { free, addresses: Vec::new() })
-    }
-
     /// Those that are no longer needed get back what they held.
     pub fn set(&mut self, module: &mut Module, addresses: &[u32]) -> Result {
+        if let missing @ 1.. = addresses.len().saturating_sub(self.free.len()) {
+            let from = self.free.last().map_or(0, |last| last.index + 1);
+            self.free.extend(Trigger::find(module, from, missing, Trigger::is_free)?);
+        }
         let (wanted, free) = (addresses.len(), self.free.len());
         if wanted > free {
             return Err(ControlError::OutOfComparators { wanted, free });
+        }
+        if wanted == 0 && self.addresses.is_empty() {
+            return Ok(());
         }
         let touched = self.free.iter().take(wanted.max(self.addresses.len())).enumerate();
         let triggers = touched.map(|(at, &it)| addresses.get(at).map_or(it, |&a| it.armed_at(a)));
