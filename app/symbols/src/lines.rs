@@ -60,7 +60,7 @@ impl Lines {
     /// The frames at `address`, innermost first.
     pub fn frames(&self, address: u32) -> Vec<Frame> {
         // The debug information also describes discarded code, as if it were at address 0.
-        if !self.code.iter().any(|section| section.contains(&address)) {
+        if self.section_at(address).is_none() {
             return Vec::new();
         }
         let mut frames = self.in_dwarf(address).unwrap_or_default();
@@ -74,6 +74,16 @@ impl Lines {
             frames.push(outermost);
         }
         frames
+    }
+
+    /// What code that is in no function is called, such as riscv-rt's trap entry.
+    pub fn label(&self, address: u32) -> Option<String> {
+        let (section, label) = (self.section_at(address)?, self.symbols.label_before(address)?);
+        section.contains(&label.address).then(|| label.demangled())
+    }
+
+    fn section_at(&self, address: u32) -> Option<&Range<u32>> {
+        self.code.iter().find(|section| section.contains(&address))
     }
 
     fn in_dwarf(&self, address: u32) -> Option<Vec<Frame>> {

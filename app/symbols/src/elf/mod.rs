@@ -215,6 +215,11 @@ impl Elf {
         self.lines.frames(address)
     }
 
+    /// The label before `address`, if that is code in no function.
+    pub(crate) fn label(&self, address: u32) -> Option<String> {
+        self.lines.label(address)
+    }
+
     /// Every symbol, by address.
     pub fn symbols(&self) -> &[Symbol] {
         self.symbols.all()

@@ -68,10 +68,44 @@ impl Table {
         let before = &self.0[..self.0.partition_point(|symbol| symbol.address <= address)];
         before.iter().rfind(|symbol| symbol.range().contains(&address))
     }
+
+    /// The label that assembly at `address` comes after, unless a symbol with a size lies between.
+    /// Of several at one place, the linker script's own name is the shortest as a rule.
+    pub fn label_before(&self, address: u32) -> Option<&Symbol> {
+        let before = &self.0[..self.0.partition_point(|symbol| symbol.address <= address)];
+        let place = before.last()?.address;
+        let there = before.iter().rev().take_while(|symbol| symbol.address == place);
+        let are_labels = there.clone().all(|symbol| symbol.size == 0);
+        there.min_by_key(|symbol| symbol.name.len()).filter(|_| are_labels)
+    }
 }
 
 /// Whether `symbol` is the linker's name for what the compiler called `name`. Optimisers add
 /// suffixes such as `.llvm.123` and `.constprop.0`.
 pub(crate) fn is_called(symbol: &Symbol, name: &str) -> bool {
     symbol.name.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_names_what_follows_it_up_to_the_next_function() {
+        let symbols = [
+            ("_start_trap", 0x10, 0),
+            ("_default_start_trap", 0x10, 0),
+            ("_stext", 0x40, 0),
+            ("handler", 0x40, 8),
+        ];
+        let symbol = |(name, address, size): (&str, _, _)| Symbol {
+            name: name.into(),
+            address,
+            size,
+            is_function: size != 0,
+        };
+        let table = Table(symbols.map(symbol).into());
+        let names = [0xe, 0x10, 0x3e, 0x48].map(|at| Some(&*table.label_before(at)?.name));
+        assert_eq!(names, [None, Some("_start_trap"), Some("_start_trap"), None]);
+    }
 }

@@ -76,7 +76,8 @@ fn frames(elf: &Elf, address: u32) -> impl Iterator<Item = Frame> {
     });
     let mut known: Vec<_> = known.collect();
     if known.is_empty() {
-        known.push((Place { file: format!("{address:#010x}"), ..Place::default() }, false));
+        let (file, function) = (format!("{address:#010x}"), elf.label(address));
+        known.push((Place { file, line: 0, function }, false));
     }
     let outermost = known.len() - 1;
     known.into_iter().enumerate().map(move |(index, (place, is_library))| {
