@@ -266,7 +266,7 @@ fn no_traps(dashboard: &Dashboard, area: Rect) -> Tile {
     let left = stack([traps, findings, panel(Fill(1), charts::all_traffic)]);
     let right = stack([panel(Length(8), events::of_trouble), panel(Fill(1), events::newest)]);
     stack([
-        panel(table_height(state.cores.len(), area.height / 5), cores::draw),
+        panel(table_height(state.cores.len(), area.height / 4), cores::draw),
         (Fill(1), beside([(Fill(2), left), (Fill(3), right)])),
     ])
 }

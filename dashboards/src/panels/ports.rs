@@ -50,16 +50,16 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         pane.status(status);
     }
     let end_name = |row: &Row| if row.is_serving { "server" } else { "client" };
+    let from = |row: &Row| {
+        row.end.core.map_or_else(|| end_name(row).into(), |core| words::core(state, core))
+    };
     let overwritten = |row: &Row, count| {
         let is_unsure = state.channels[row.port.index()].depth().is_none();
         words::partial(words::total(count), is_unsure)
     };
     let columns = [
         name_column("port", &rows, |row: &Row| state.name(Subject::Channel(row.port)).into()),
-        Column::text("from", 7, |row: &Row| {
-            row.end.core.map_or_else(|| end_name(row).into(), |core| words::core(state, core))
-        })
-        .up_to(12),
+        Column::text("from", 11, from).holding(rows.iter().map(from)),
         Column::text("end", 6, end_name).optional(3),
         Column::figure("asks", 6, |row: &Row| words::total(row.end.asks.count)).up_to(7),
         Column::text("pending", 10, |row: &Row| pending(state, &row.end.asks)),

@@ -35,7 +35,8 @@ impl Desk {
     pub fn live(name: &str) -> Self {
         let root = env!("CARGO_MANIFEST_DIR");
         let open = |folder| File::open(format!("{root}/{folder}/{name}.mcap"));
-        let file = open("tests/recordings").or_else(|_| open("../tests/recordings/v1"));
+        let folders = ["tests/recordings", "../tests/recordings/v1", "../app/cli/assets"];
+        let file = folders.into_iter().find_map(|folder| open(folder).ok());
         let mut reader = Reader::new(file.unwrap()).unwrap();
         let rounds: Vec<_> = std::iter::from_fn(|| reader.next_round().unwrap()).collect();
         assert!(!reader.is_truncated(), "{name}.mcap is damaged or cut short");

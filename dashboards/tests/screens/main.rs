@@ -59,6 +59,18 @@ fn a_flood_and_a_trap() {
 }
 
 #[test]
+fn four_harts_all_show_with_their_whole_names() {
+    let mut desk = Desk::replayed("workers");
+    for view in [View::Calls, View::Traps] {
+        desk.press(&digit(view));
+        let screen = desk.screen((120, 36));
+        let is_row = |line: &str| line.contains("3 worker3 ");
+        let mut table = screen.lines().take_while(|line| !line.contains("Events"));
+        assert!(table.any(is_row), "{screen}");
+    }
+}
+
+#[test]
 fn before_the_first_event() {
     assert_snapshot!("empty_80x24", Desk::live("pipeline").screen(SMALL));
 }
