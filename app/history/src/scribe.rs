@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::time::Duration;
 
 use ipcscope_model::{Event, Manifest, Round};
 use ipcscope_recording::Encoder;
@@ -23,13 +22,11 @@ const FILES: u64 = 16;
 pub struct Spill {
     /// In bytes. The newest stretch is in memory, and does not count.
     pub cap: u64,
-    /// In the host's time. At least this much is kept, if the cap allows.
-    pub keep: Option<Duration>,
 }
 
 impl Default for Spill {
     fn default() -> Self {
-        Self { cap: 1 << 30, keep: None }
+        Self { cap: 1 << 30 }
     }
 }
 
@@ -138,7 +135,7 @@ impl Spiller {
         // The oldest file stays until all that is in it has been dropped.
         let room = self.spill.cap - self.spill.cap / FILES;
         let fits = bytes.len() as u64 <= room;
-        self.make_room(shared, room.saturating_sub(bytes.len() as u64), next.start.host_time);
+        self.make_room(shared, room.saturating_sub(bytes.len() as u64));
         let shelve = |shelf: &mut Shelf| -> io::Result<_> {
             let parts = shelf.put(&bytes)?.split_at(checkpoint.len());
             Ok(parts
@@ -169,15 +166,11 @@ impl Spiller {
         index.stretches.push_back(next);
     }
 
-    /// Drops the oldest stretches until the rest take at most `room`, and none is too old to keep.
-    fn make_room(&mut self, shared: &Shared, room: u64, now: Duration) {
+    /// Drops the oldest stretches until the rest take at most `room`.
+    fn make_room(&mut self, shared: &Shared, room: u64) {
         let (mut used, mut dropped) = (self.sizes.iter().sum::<u64>(), Vec::new());
-        let is_old =
-            |it: &Stretch| self.spill.keep.is_some_and(|keep| it.end.host_time + keep < now);
         let mut index = shared.index();
-        while let Some(size) =
-            self.sizes.pop_front_if(|_| used > room || is_old(&index.stretches[0]))
-        {
+        while let Some(size) = self.sizes.pop_front_if(|_| used > room) {
             used -= size;
             dropped.extend(index.stretches.pop_front());
         }

@@ -23,8 +23,7 @@ impl Options {
 
     /// Nothing can look back at a trace with no screen.
     pub fn spill(&self, is_headless: bool) -> Option<Spill> {
-        let usual = Spill::default();
-        (!is_headless).then_some(Spill { cap: self.history.unwrap_or(usual.cap), ..usual })
+        (!is_headless).then(|| self.history.map(|cap| Spill { cap }).unwrap_or_default())
     }
 }
 

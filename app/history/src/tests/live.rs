@@ -1,7 +1,5 @@
 //! Traces that are still growing.
 
-use std::time::Duration;
-
 use super::*;
 use crate::{Error, Step};
 
@@ -52,7 +50,7 @@ fn check_what_is_left(history: &History) {
 #[test]
 fn past_the_cap_the_history_begins_at_a_checkpoint() {
     const CAP: u64 = 120_000;
-    let (mut live, history, rounds) = begin(Spill { cap: CAP, keep: None });
+    let (mut live, history, rounds) = begin(Spill { cap: CAP });
     let mut left_behind = history.player(At::Event(1), 0, &Cancel::default()).unwrap();
     let sizes = Vec::from_iter(rounds.iter().filter_map(|round| Some(live.push(round)?.len())));
     live.finish();
@@ -60,19 +58,6 @@ fn past_the_cap_the_history_begins_at_a_checkpoint() {
     let spilled = history.stretches().len() - 1;
     assert!(spilled > 0 && sizes.iter().rev().take(spilled).sum::<usize>() as u64 <= CAP);
     assert!(matches!(left_behind.step(|_, _| {}), Err(Error::Dropped)));
-}
-
-#[test]
-fn only_what_is_older_than_the_window_is_dropped() {
-    let keep = rounds(&busy()).1.last().unwrap().host_time / 3;
-    let (mut live, history, rounds) = begin(Spill { keep: Some(keep), ..Spill::default() });
-    for round in &rounds {
-        live.push(round);
-        let start = history.extent().start.host_time;
-        assert!(start == Duration::ZERO || start + keep <= round.host_time);
-    }
-    live.finish();
-    check_what_is_left(&history);
 }
 
 #[test]

@@ -145,7 +145,7 @@ fn a_spread_has_its_stretchs_percentiles() {
 #[test]
 fn following_a_live_trace_gives_the_picture_that_starting_afresh_does() {
     let (manifest, rounds) = rounds(&fs::read(root().join(RECORDINGS[2])).unwrap());
-    let mut live = Live::new(&manifest, options(1000), Some(Spill { cap: u64::MAX, keep: None }));
+    let mut live = Live::new(&manifest, options(1000), Some(Spill { cap: u64::MAX }));
     let (history, mut artist) = (live.scribe.history().unwrap(), Artist::default());
     for some in rounds.chunks(rounds.len() / 20) {
         some.iter().for_each(|round| drop(live.push(round)));
