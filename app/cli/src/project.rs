@@ -1,7 +1,8 @@
 //! Configuration: the project's `ipcscope.toml`, and under it the user's own file.
 //!
 //! Flags and the environment come first, by way of clap, and the files fill in what those leave.
-//! A project may be a stranger's, so no key names a program, an output or a folder for firmware.
+//! A project may be a stranger's, so no key names a program, an output or a folder for firmware,
+//! and none loads a board.
 
 mod file;
 mod findings;

@@ -40,19 +40,10 @@ pub struct Written {
     pub chip: Option<Spanned<String>>,
     elfs: Option<Spanned<Vec<String>>>,
     pub rules: Option<Spanned<String>>,
-    pub start: Option<Spanned<Start>>,
     pub probe: probe::Written,
     pub interface: interface::Written,
     pub keys: Keys,
     findings: Option<findings::Written>,
-}
-
-/// What a bare `ipcscope` does with a chip that is there already.
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Start {
-    Attach,
-    Run,
 }
 
 impl File {
@@ -71,12 +62,11 @@ impl File {
 
     /// What describes one project would be wrong in all the others.
     fn check_owner(&self) -> Result<(), Error> {
-        let Written { elfs, rules, start, findings, .. } = &self.written;
+        let Written { elfs, rules, findings, .. } = &self.written;
         let header = || self.source.text.find("findings").map(|at| at..at + "findings".len());
         let spans = [
             elfs.as_ref().map(Spanned::span),
             rules.as_ref().map(Spanned::span),
-            start.as_ref().map(Spanned::span),
             findings.as_ref().map(|_| header().unwrap_or_default()),
         ];
         match spans.into_iter().flatten().next().filter(|_| self.owner == Owner::User) {
@@ -134,6 +124,8 @@ fn explain(mut error: Error) -> Error {
     let key = error.source.text.get(error.span.clone()).unwrap_or_default().replace('_', "-");
     if ONLY_FLAGS.contains(&&*key) {
         error.help = format!("no file may ask for that, as it may be a stranger's; pass --{key}");
+    } else if error.message.contains("escape") {
+        error.help = "write a path with `/`, or in 'single quotes'".into();
     }
     error
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::Project;
-use super::file::{File, Owner, Start};
+use super::file::{File, Owner};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -98,20 +98,15 @@ impl Project {
         emulation.parallel |= starts_board && parallel == Some(true);
     }
 
-    /// What a bare `ipcscope` does, given these flags and variables.
+    /// What a bare `ipcscope` does, given these flags and variables. It loads only a board of its own.
     pub fn usual_purpose(&self, given: &ProbeOptions) -> Result<Purpose> {
         let mut options = given.clone();
         self.complete(&mut options, Purpose::Examine)?;
-        // Its word is about its own chip, and no other that the environment may name.
-        let says_run = |file: &File| {
-            let is_its_chip = file.written.chip.as_ref().is_none_or(|own| {
-                options.chip.as_ref().is_some_and(|chip| chip.eq_ignore_ascii_case(own.get_ref()))
-            });
-            is_its_chip && file.written.start.as_ref().map(|it| *it.get_ref()) == Some(Start::Run)
-        };
-        let has_no_board = is_emulated(options.chip.as_deref()) && options.probe.is_none();
-        let loads = has_no_board || self.own.as_ref().is_some_and(says_run);
-        Ok(if loads { Purpose::Load } else { Purpose::Attach })
+        // A chip's description can make an emulated board's name stand for a real chip.
+        let starts_board = is_emulated(options.chip.as_deref())
+            && options.probe.is_none()
+            && Chip::find(&options).is_ok_and(|chip| chip.is_emulated());
+        Ok(if starts_board { Purpose::Load } else { Purpose::Attach })
     }
 }
 
@@ -169,17 +164,21 @@ mod tests {
     }
 
     #[test]
-    fn a_real_chip_is_loaded_only_if_the_file_says_so_of_it() {
-        let loads = |own: &str, chip: Option<&str>| {
-            let given = ProbeOptions { chip: chip.map(Into::into), ..ProbeOptions::default() };
-            project(own, "").usual_purpose(&given).unwrap() == Purpose::Load
-        };
-        assert!(!loads(RP2040, None));
-        assert!(loads("chip = 'RP2040'\nstart = 'run'", Some("rp2040")));
-        assert!(!loads("chip = 'RP2040'\nstart = 'run'", Some("RP235x")));
-        assert!(loads("chip = 'qemu-an521'", None));
-        assert!(!loads("chip = 'qemu-an521'\nstart = 'run'", Some("RP2040")));
-        assert!(loads(RP2040, Some("qemu-an521")));
+    fn a_bare_command_loads_no_real_chip() {
+        let loads =
+            |own: &str, given| project(own, "").usual_purpose(&given).unwrap() == Purpose::Load;
+        let emulated = "chip = 'qemu-an521'\n";
+        assert!(!loads(RP2040, ProbeOptions::default()));
+        assert!(loads(RP2040, ProbeOptions::for_chip("qemu-an521")));
+        assert!(loads(emulated, ProbeOptions::default()));
+        assert!(!loads(emulated, ProbeOptions::for_chip("RP2040")));
+
+        let renamed = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&renamed, Machine::AN521.description.replace("an521", "an521-real"))
+            .unwrap();
+        let own =
+            format!("{emulated}[probe]\nchip-description-path = '{}'", renamed.path().display());
+        assert!(!loads(&own, ProbeOptions::default()));
     }
 
     #[test]

@@ -89,7 +89,7 @@ fn a_mistake_or_a_risk_is_pointed_at() {
     for (file, words) in [
         ("elf = ['a']", [":1:1", "did you mean `elfs`?"]),
         ("elfs = 'a'", [":1:8", "expected a sequence"]),
-        ("start = 'ran'", [":1:9", "did you mean `run`?"]),
+        (r#"elfs = ["target\app"]"#, [":1:17", "single quotes"]),
         ("[probe]\nspeed = 0", [":2:9", "nonzero"]),
         ("[probe]\nprotocol = 'spi'", [":2:12", "\"swd\" or \"jtag\""]),
         ("[probe]\nconnect_under_reset = true", [":2:1", "did you mean `connect-under-reset`?"]),
@@ -105,7 +105,7 @@ fn a_mistake_or_a_risk_is_pointed_at() {
         home.refuses(&mut home.ipcscope(&["replay", &recording()]), &words);
     }
     let home = Home::new("");
-    home.write("config/ipcscope/config.toml", "start = 'run'");
+    home.write("config/ipcscope/config.toml", "rules = 'a.rules'");
     home.refuses(&mut home.ipcscope(&["report", &recording()]), &["only a project's file"]);
 }
 
