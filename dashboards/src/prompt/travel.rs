@@ -117,9 +117,24 @@ fn save(text: &str) -> Result<Command, String> {
         Some((from, to)) => Some([end(from, Place::Start)?, end(to, Place::End)?]),
         None => None,
     };
-    match words.join(" ").trim().trim_matches('"') {
+    Ok(Command::Save { path: file(words.join(" ").trim())?, range, force })
+}
+
+/// A name with spaces is in quotes, so that a mistyped range cannot become a part of one.
+fn file(text: &str) -> Result<PathBuf, String> {
+    let quoted = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+    if let (None, Some((_, rest))) = (quoted, text.split_once(' ')) {
+        return Err(format!(
+            "`{rest}` is no range; write one with no spaces, as in 1.5s..2s, or put the file's name in quotes"
+        ));
+    }
+    match quoted.unwrap_or(text) {
         "" => Err("name the file, as in `save bug.mcap`".into()),
-        path => Ok(Command::Save { path: path.into(), range, force }),
+        // No shell has read it.
+        name => Ok(match name.strip_prefix("~/").zip(std::env::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => name.into(),
+        }),
     }
 }
 

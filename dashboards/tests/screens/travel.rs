@@ -215,12 +215,16 @@ fn saving_takes_the_anchor_and_the_cursor_or_a_range() {
     desk.assert_shows("Set the anchor");
     desk.press("@90ms\na@-20ms\n");
     desk.assert_shows("◆ -20.0 ms");
-    assert_eq!(desk.press(":save ../my bug.mcap\n"), save(70, 90, "../my bug.mcap", false));
+    assert_eq!(desk.press(":save \"../my bug.mcap\"\n"), save(70, 90, "../my bug.mcap", false));
+    let at_home = std::env::home_dir().unwrap().join("a.mcap");
+    assert_eq!(desk.press(":save ~/a.mcap\n"), save(70, 90, at_home.to_str().unwrap(), false));
     assert_eq!(desk.press(":save a.mcap 5ms..anchor --force\n"), save(5, 90, "a.mcap", true));
     assert_eq!(desk.press(":halt\n"), []);
     desk.assert_shows("needs a live target");
     assert_eq!(desk.press(&format!("{CLEAR}save\n")), []);
     desk.assert_shows("name the file");
+    assert_eq!(desk.press(&format!("{CLEAR}save a.mcap 5ms .. 9ms\n")), []);
+    desk.assert_shows("is no range");
 }
 
 #[test]

@@ -29,7 +29,9 @@ fn a_range_of_a_replay_is_saved_but_not_over_it() {
     save(&mut terminal, "a.mcap 200ms..400ms --force", "is also an input");
     save(&mut terminal, "b.mcap 200ms..400ms", "Saved 200 ms to 400 ms");
     save(&mut terminal, "b.mcap 200ms..400ms", "already exists");
-    quit(terminal);
+    terminal.press(":save c.mcap 100s..200s\rq");
+    terminal.wait_for(&["The range was not saved: the trace ends before"]);
+    assert!(terminal.wait_until_restored().success());
     assert!(report(&folder, "b.mcap").contains("error [trap]"));
 }
 
