@@ -1,12 +1,12 @@
 //! A recording of a trace from some round on.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fs::File;
 
 use anyhow::Result;
 use ipcscope_model::{Manifest, Note, Round};
 use ipcscope_recording::Writer;
-use ipcscope_trace::{Opening, State};
+use ipcscope_trace::{Finding, Opening, Severity, State};
 
 pub struct Excerpt {
     pub writer: Writer,
@@ -20,9 +20,17 @@ struct Late {
     held: Option<Round>,
     /// Findings that last held before this are not its concern.
     since_ns: u64,
-    /// By their places in the state's list.
-    noted: HashSet<usize>,
+    /// How grave each was when it was noted, by its place in the state's list.
+    noted: HashMap<usize, Severity>,
     finding_changes: u64,
+}
+
+/// With the label of a part of a trace, which begins this far into that of `manifest`.
+pub fn as_part(manifest: &Manifest, offset_ns: u64) -> Manifest {
+    let mut manifest = manifest.clone();
+    let label = manifest.labels.entry(Opening::LABEL.into()).or_default();
+    *label = offset_ns.saturating_add(label.parse().unwrap_or(0)).to_string();
+    manifest
 }
 
 impl Excerpt {
@@ -36,16 +44,10 @@ impl Excerpt {
         let Some(opening) = opening else {
             return Ok(Self { writer: Writer::new(file, manifest)?, late: None });
         };
-        let mut manifest = Manifest { from_reset: false, ..manifest.clone() };
-        let earlier_ns =
-            manifest.labels.get(Opening::LABEL).and_then(|ns| ns.parse().ok()).unwrap_or(0);
-        manifest.labels.insert(
-            Opening::LABEL.into(),
-            opening.offset_ns.saturating_add(earlier_ns).to_string(),
-        );
+        let manifest = Manifest { from_reset: false, ..as_part(manifest, opening.offset_ns) };
         let mut writer = Writer::new(file, &manifest)?;
         opening.rounds.iter().try_for_each(|round| writer.push(round))?;
-        let noted = HashSet::new();
+        let noted = HashMap::new();
         let late = Late { opening, held: None, since_ns, noted, finding_changes: 0 };
         Ok(Self { writer, late: Some(late) })
     }
@@ -67,9 +69,17 @@ impl Excerpt {
         if std::mem::replace(finding_changes, state.finding_changes()) == state.finding_changes() {
             return;
         }
+        let is_recent = |finding: &&Finding| finding.held_ns >= *since_ns;
+        let topic = |it: &Finding| (it.kind, it.core, state.name(it.subject), it.source);
         for (place, finding) in state.findings.iter().enumerate() {
-            if finding.held_ns >= *since_ns && noted.insert(place) {
-                let note = finding.recalled(state, opening.offset_ns);
+            if is_recent(&finding)
+                && noted.insert(place, finding.severity) != Some(finding.severity)
+            {
+                // A note replaces any earlier one on its topic, so it is of the gravest there is.
+                let alike =
+                    state.findings.iter().filter(|it| is_recent(it) && topic(it) == topic(finding));
+                let gravest = alike.min_by_key(|it| it.severity);
+                let note = gravest.and_then(|it| it.recalled(state, opening.offset_ns));
                 round.cores[finding.core].notes.extend(note.map(|it| Note::Finding(it.into())));
             }
         }

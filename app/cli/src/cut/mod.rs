@@ -16,16 +16,17 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use ipcscope_model::{Nanos, counted};
+use ipcscope_model::{Manifest, Nanos, counted};
 use ipcscope_trace::{Keepsakes, Opening, State};
 
 use crate::output::{Destination, Staged};
 pub use excerpt::Excerpt;
+use excerpt::as_part;
 pub use history::save_history;
 use reach::Reach;
 pub use reel::{FileReel, Reel};
 
-const DROPPED: &str = "the history no longer has that range; raise --history, or use --record";
+const DROPPED: &str = "the history has dropped that range, or what led up to it";
 
 /// What was saved. It is shown as a sentence.
 pub struct Saved {
@@ -54,21 +55,36 @@ pub fn save<R: Reel>(
         "the trace ends before {from}; give a time up to {end_ns}ns, which is {}",
         Nanos(end_ns)
     );
-    let (mut reel, opening, is_short) = loop {
-        let ((mut reel, keepsakes), start) = (rewind()?, starts.pop());
-        if start.is_none() && reel.is_at_start() {
-            break (reel, None, false);
-        }
-        let opening = open(&mut reel, keepsakes, start)?;
-        if opening.is_some() || start.is_none() {
-            break (reel, Some(opening.context(DROPPED)?), start.is_none());
-        }
-    };
-    let range = reel.trace().horizon_ns().unwrap_or(0).max(*range.start())..=*range.end();
-    ensure!(!range.is_empty(), DROPPED);
+    let (mut reel, opening, is_short) =
+        loop {
+            let ((mut reel, keepsakes), start) = (rewind()?, starts.pop());
+            if start.is_none() && reel.is_at_start() {
+                break (reel, None, false);
+            }
+            let opening = open(&mut reel, keepsakes, start)?;
+            if opening.is_some() || start.is_none() {
+                break (
+                    reel,
+                    Some(opening.with_context(|| {
+                        format!("{DROPPED}; keep more with --history or --record")
+                    })?),
+                    start.is_none(),
+                );
+            }
+        };
+    let earliest_ns = reel.trace().horizon_ns().unwrap_or(0);
+    let range = earliest_ns.max(*range.start())..=*range.end();
+    ensure!(
+        !range.is_empty(),
+        "{DROPPED}; save from {} on, or keep more with --history or --record",
+        Nanos(earliest_ns)
+    );
+    // One that lacks only the trace's end is a part too, in which a count may fall short.
+    let lacks_end = *range.end() < end_ns;
+    let manifest = if lacks_end { as_part(reel.manifest(), 0) } else { reel.manifest().clone() };
     let offset_ns = opening.as_ref().map_or(0, |opening| opening.offset_ns);
     let staged = to.stage()?;
-    copy(&mut reel, opening, &range, &staged).with_context(|| to.failure())?;
+    copy(&mut reel, &manifest, opening, &range, &staged).with_context(|| to.failure())?;
     staged.complete()?;
     Ok(Saved { path: to.path().into(), range, events: (!is_short).then_some(events), offset_ns })
 }
@@ -93,11 +109,12 @@ fn open(
 
 fn copy(
     reel: &mut impl Reel,
+    manifest: &Manifest,
     opening: Option<Opening>,
     range: &RangeInclusive<u64>,
     staged: &Staged,
 ) -> Result<()> {
-    let mut excerpt = Excerpt::new(staged.file()?, reel.manifest(), opening, *range.start())?;
+    let mut excerpt = Excerpt::new(staged.file()?, manifest, opening, *range.start())?;
     while !has_passed(reel.trace().state(), range) {
         let round = reel.play(&mut |_, _| {})?;
         round.iter().try_for_each(|round| excerpt.push(round))?;

@@ -10,6 +10,9 @@ use ipcscope_trace::{Keepsakes, Opening, State};
 
 use super::{Reel, has_passed};
 
+/// Nothing opens before this, as it would lack the depths of channels that are just being made.
+const START_UP_NS: u64 = 100_000_000;
+
 pub struct Reach {
     /// The host's times of the rounds after which a recording of the range could open, oldest first.
     pub starts: Vec<Duration>,
@@ -55,7 +58,7 @@ impl Reach {
                 _ => {}
             }
         }
-        starts.retain(|(horizon_ns, _)| *horizon_ns < search.oldest_ns);
+        starts.retain(|(horizon_ns, _)| (START_UP_NS..search.oldest_ns).contains(horizon_ns));
         Ok(Self {
             starts: starts.into_iter().map(|(_, host_time)| host_time).collect(),
             events: search.events,

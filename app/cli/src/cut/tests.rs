@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use ipcscope_model::{Event, Kind};
-use ipcscope_trace::{FindingKind, Severity, Subject};
+use ipcscope_trace::{Finding, FindingKind, Severity, Subject};
 
 use super::*;
 use crate::stop::Stop;
@@ -179,4 +179,40 @@ fn damage_stays_a_gap_and_a_cut_can_be_cut_again() {
     assert_eq!(part.1.trace().state().lost(), played.1.trace().state().lost());
     let end_ns = part.1.trace().state().now_ns;
     compare(&first, &part, end_ns - 50_000_000..=u64::MAX, &second).unwrap();
+}
+
+/// A recording of a leak, played until that has been found, and an excerpt that begins there.
+fn after_a_leak(output: &Path) -> (FileReel, Excerpt) {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut reel = open(&root.join("../../dashboards/tests/recordings/leak.mcap"));
+    let mut keepsakes = Keepsakes::new(reel.manifest().cores());
+    while leak(reel.trace().state()).is_none() {
+        keepsakes.gather(&reel.play(&mut |_, _| {}).unwrap().unwrap());
+    }
+    let opening = super::open(&mut reel, keepsakes, None).unwrap();
+    let file = std::fs::File::create(output).unwrap();
+    let excerpt = Excerpt::new(file, reel.manifest(), opening, 0).unwrap();
+    (reel, excerpt)
+}
+
+fn leak(state: &State) -> Option<&Finding> {
+    state.findings.iter().find(|it| it.kind == FindingKind::Leak)
+}
+
+#[test]
+fn a_finding_is_as_grave_as_the_whole_trace_last_had_it() {
+    let output = tempfile::NamedTempFile::new().unwrap();
+    for grades in [[Severity::Error, Severity::Note], [Severity::Warning, Severity::Error]] {
+        let (mut reel, mut excerpt) = after_a_leak(output.path());
+        let mut grade = grades[0];
+        while let Some(round) = reel.play(&mut |_, _| {}).unwrap() {
+            let mut state = reel.trace().state().clone();
+            state.findings.iter_mut().for_each(|finding| finding.severity = grade);
+            excerpt.push(&round).unwrap();
+            excerpt.note_findings(&state);
+            grade = grades[1];
+        }
+        excerpt.finish(false).unwrap();
+        assert_eq!(leak(play(output.path()).1.trace().state()).unwrap().severity, grades[1]);
+    }
 }

@@ -35,8 +35,12 @@ fn a_cut_is_smaller_and_has_the_ranges_events() {
 
     let rules = Path::new(&cut.path).with_extension("rules");
     std::fs::write(&rules, "rule \"flows\": count(put) >= 1000").unwrap();
-    let (said, _) = Running::new(ipcscope(&["check", &cut.path, "--rules"]).arg(rules)).wait(3);
-    assert!(said.contains("only a part of its trace"), "{said}");
+    let head = Recording::unmade();
+    success(&mut ipcscope(&["cut", &whole, "--to=100ms", "-o", &head.path]));
+    for part in [&cut.path, &head.path] {
+        let (said, _) = Running::new(ipcscope(&["check", part, "--rules"]).arg(&rules)).wait(3);
+        assert!(said.contains("only a part of its trace"), "{said}");
+    }
 
     failure(&mut ipcscope(&arguments), &["already exists", "--force"]);
     for (range, words) in [

@@ -9,7 +9,7 @@ mod keepsakes;
 
 use std::time::Duration;
 
-use ipcscope_model::{Drained, Round};
+use ipcscope_model::{Drained, Note, Round};
 
 use self::core::{PARTS, Splice};
 use crate::{Decoder, Trace};
@@ -67,6 +67,13 @@ impl Opening {
             splice.fit(drained);
             if let Some(tables) = &mut drained.tables {
                 tables.host_time = tables.host_time.saturating_sub(self.host_time);
+            }
+            // The other trace may itself be a part of one.
+            for note in &mut drained.notes {
+                let Note::Finding(finding) = note else { continue };
+                for (ns, ..) in &mut finding.evidence {
+                    *ns = ns.saturating_sub_unsigned(self.offset_ns);
+                }
             }
         }
     }

@@ -35,7 +35,12 @@ impl State {
         self.diagnosis.is_excerpt
     }
 
+    /// It replaces an earlier one on its topic, which a lint has since raised or lowered.
     pub(in crate::state) fn learn_finding(&mut self, core: usize, finding: Recalled) {
+        let topic = (core, &finding.kind, &finding.subject, &finding.source);
+        self.diagnosis
+            .recalled
+            .retain(|(core, it)| (*core, &it.kind, &it.subject, &it.source) != topic);
         if self.diagnosis.recalled.len() < MAX_FINDINGS * FindingKind::ALL.len() {
             self.diagnosis.recalled.push((core, finding));
         }
