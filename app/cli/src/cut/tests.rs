@@ -216,3 +216,30 @@ fn a_finding_is_as_grave_as_the_whole_trace_last_had_it() {
         assert_eq!(leak(play(output.path()).1.trace().state()).unwrap().severity, grades[1]);
     }
 }
+
+#[test]
+fn a_noted_findings_evidence_keeps_its_time_in_a_cut_of_a_cut() {
+    let folder = tempfile::tempdir().unwrap();
+    let [first, second] = ["first", "second"].map(|it| folder.path().join(it));
+    let (mut reel, mut excerpt) = after_a_leak(&first);
+    while let Some(round) = reel.play(&mut |_, _| {}).unwrap() {
+        excerpt.push(&round).unwrap();
+        if reel.trace().state().now_ns > excerpt.start_ns().unwrap().0 + 140_000_000 {
+            excerpt.note_findings(reel.trace().state());
+        }
+    }
+    excerpt.finish(false).unwrap();
+    let offset_ns = cut(&first, 125_000_000..=165_000_000, &second).offset_ns;
+    let evidence_ns = |path| leak(play(path).1.trace().state()).unwrap().evidence[0].time_ns;
+    assert!(offset_ns != 0 && evidence_ns(&second) + offset_ns as i64 == evidence_ns(&first));
+}
+
+#[test]
+fn a_range_in_the_start_up_has_its_depths() {
+    let output = tempfile::NamedTempFile::new().unwrap();
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/recordings/v2/trap.mcap");
+    let whole = play(&path);
+    for from_ns in [1_210_000, 3_000_000, 20_000_000] {
+        compare(&path, &whole, from_ns..=50_000_000, output.path()).unwrap();
+    }
+}
