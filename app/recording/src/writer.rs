@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use ipcscope_model::{Manifest, Note, Round};
 use mcap::records::{MessageHeader, Metadata};
+use mcap::write::NoSeek;
 use mcap::{McapError, WriteOptions};
 
 use crate::batch::Encoder;
@@ -32,7 +33,7 @@ impl From<McapError> for WriteError {
 
 /// A recording that is being made.
 pub struct Writer {
-    mcap: mcap::Writer<BufWriter<File>>,
+    mcap: mcap::Writer<NoSeek<BufWriter<File>>>,
     file: File,
     encoder: Encoder,
     batches: u32,
@@ -42,7 +43,7 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// Begins a recording in `file`, which must be empty.
+    /// Begins a recording in `file`, which must be empty or a pipe.
     pub fn new(file: File, manifest: &Manifest) -> Result<Self, WriteError> {
         let mut mcap = WriteOptions::new()
             .profile(format!("{PROFILE}{VERSION}"))
@@ -56,7 +57,7 @@ impl Writer {
             // Events hold little that repeats, so higher levels only make them slower to read.
             .compression_level(1)
             .compression_threads(0)
-            .create(BufWriter::new(file.try_clone().map_err(WriteError)?))?;
+            .create(NoSeek::new(BufWriter::new(file.try_clone().map_err(WriteError)?)))?;
         // First, as it ends any open chunk, and each chunk must have a message.
         metadata(manifest).iter().try_for_each(|record| mcap.write_metadata(record))?;
         mcap.add_channel_with_id(MANIFEST_CHANNEL, 0, "manifest", "json", &BTreeMap::new())?;

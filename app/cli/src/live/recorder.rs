@@ -35,6 +35,8 @@ pub struct Recorder {
     manifest: Manifest,
     current: Excerpt,
     window: Option<Window>,
+    /// If so, closing fails too, and its error would hide the cause.
+    has_failed: bool,
 }
 
 struct Window {
@@ -77,11 +79,17 @@ impl Recorder {
             next: Next::None,
             began: Duration::ZERO,
         });
-        Ok(Self { to, manifest: manifest.clone(), current, window })
+        Ok(Self { to, manifest: manifest.clone(), current, window, has_failed: false })
     }
 
     pub fn push(&mut self, round: &Round) -> Result<()> {
-        self.write(round).with_context(|| self.to.failure())
+        let written = self.write(round);
+        self.check(written)
+    }
+
+    fn check(&mut self, written: Result<()>) -> Result<()> {
+        self.has_failed |= written.is_err();
+        written.with_context(|| self.to.failure())
     }
 
     fn write(&mut self, round: &Round) -> Result<()> {
@@ -138,7 +146,8 @@ impl Recorder {
 
     pub fn checkpoint(&mut self, bytes: &[u8]) -> Result<()> {
         if self.takes_checkpoints() {
-            self.current.writer.checkpoint(bytes).with_context(|| self.to.failure())?;
+            let written = self.current.writer.checkpoint(bytes);
+            self.check(written.map_err(Into::into))?;
         }
         Ok(())
     }
@@ -147,7 +156,11 @@ impl Recorder {
     pub fn finish(mut self, state: &State, is_truncated: bool) -> Result<Option<String>> {
         self.current.note_findings(state);
         let words = self.current.start_ns().map(|ns| describe(self.to.path(), ns, state));
-        self.current.finish(is_truncated).with_context(|| self.to.failure())?;
+        let closed = self.current.finish(is_truncated);
+        if self.has_failed {
+            return Ok(None);
+        }
+        closed.with_context(|| self.to.failure())?;
         Ok(words)
     }
 }

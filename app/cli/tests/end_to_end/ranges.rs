@@ -1,5 +1,6 @@
-//! `cut` and `--keep`.
+//! `cut`, `--keep`, and recording to a pipe.
 
+use std::io::Read;
 use std::path::Path;
 
 use crate::support::{Event, Recording, Report, Running, failure, ipcscope, repository, success};
@@ -77,4 +78,20 @@ fn a_window_shows_the_finding_that_ended_it_though_its_evidence_is_older() {
     let mut leaks = report.findings.iter().filter(|finding| finding.kind == "leak");
     assert!(leaks.any(|finding| finding.severity == "error"), "{report:?}");
     failure(&mut ipcscope(&["demo", "--keep=1s", "--record=/dev/null"]), &["not a plain file"]);
+}
+
+#[test]
+fn a_pipe_takes_a_recording_and_a_failure_midway_names_its_cause() {
+    let (pipe, copy) = (Recording::unmade(), Recording::unmade());
+    nix::unistd::mkfifo(&*pipe.path, nix::sys::stat::Mode::S_IRWXU).unwrap();
+    let demo = Running::new(&mut ipcscope(&["demo", "--duration=50ms", "--record", &pipe.path]));
+    std::fs::write(&copy.path, std::fs::read(&pipe.path).unwrap()).unwrap();
+    demo.wait(0);
+    assert!(!copy.report().truncated);
+
+    let demo = Running::new(&mut ipcscope(&["demo", "--record", &pipe.path]));
+    // This is more than the manifest, so rounds have been written by then.
+    std::fs::File::open(&pipe.path).unwrap().read_exact(&mut [0; 2000]).unwrap();
+    let (_, told) = demo.wait(2);
+    assert!(told.contains("cannot write") && told.contains("Broken pipe"), "{told}");
 }
