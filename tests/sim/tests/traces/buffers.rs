@@ -281,7 +281,7 @@ fn a_second_free_is_named_though_the_buffer_has_been_taken_again() {
     let twice = |every_ms: u64| {
         move |rig: &mut Rig| {
             let mut taken = vec![rig.alloc(0).unwrap()];
-            if rig.ms % every_ms == 0 {
+            if rig.ms.is_multiple_of(every_ms) {
                 rig.free(1, taken[0]);
                 taken.extend(rig.alloc(0));
             }

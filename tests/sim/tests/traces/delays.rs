@@ -87,7 +87,7 @@ fn firmware(steps: &[Step]) -> impl FnMut(&mut Now<'_>) {
                 Wake => record(Spec::idle(), 0),
                 Copy => record(Spec::copy(pool, pool), 1),
                 PutCopy => record(Spec::put(id("dma")).descriptors(pool.0, 8), 1),
-                Mute(name) => _ = tracer.filter(id(name), true),
+                Mute(name) => tracer.filter(id(name), true),
                 Flood => (0..5000).for_each(|_| record(Spec::notify(id("c")), 0)),
             }
         }
