@@ -55,13 +55,26 @@ impl Probe {
 
     /// The host's time, as rounds have it.
     pub fn now(&self) -> Duration {
-        self.began.elapsed()
+        clock(self.began)
     }
 
     /// Waits for `job`. No ring is drained while it runs.
     pub fn with<R: Send + 'static>(&self, job: impl FnOnce(&mut Link) -> R + Send + 'static) -> R {
+        self.with_drain(|link, _| job(link))
+    }
+
+    /// Drains the rings now, so that there is a round between the jobs before and after.
+    pub fn visit(&self) -> Result<(), Error> {
+        let began = self.began;
+        self.with_drain(move |link, drain| drain.visit(link, || clock(began)).map(drop))
+    }
+
+    fn with_drain<R: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut Link, &mut Drain) -> R + Send + 'static,
+    ) -> R {
         let (send, result) = mpsc::channel();
-        _ = self.jobs.send(Box::new(move |link, _| _ = send.send(job(link))));
+        _ = self.jobs.send(Box::new(move |link, drain| _ = send.send(job(link, drain))));
         result.recv().expect("the probe's thread outlasts its handle")
     }
 
@@ -89,6 +102,11 @@ impl Probe {
     pub fn mailbox(&self) -> Mailbox {
         Mailbox(Arc::downgrade(&self.jobs))
     }
+}
+
+/// To the microsecond, as recordings keep it.
+fn clock(began: Instant) -> Duration {
+    Duration::from_micros(began.elapsed().as_micros() as u64)
 }
 
 impl Mailbox {
@@ -133,8 +151,7 @@ impl Owner {
 
     fn drain_until(&mut self, updates: &SyncSender<Update>, stop: &Stop) -> Result<(), Error> {
         let began = self.began;
-        // To the microsecond, as recordings keep it.
-        let clock = || Duration::from_micros(began.elapsed().as_micros() as u64);
+        let clock = || clock(began);
         self.link.prolong_pauses();
         while !stop.is_set() {
             if self.link.halts_to_read() {

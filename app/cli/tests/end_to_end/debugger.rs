@@ -184,6 +184,18 @@ pub fn one_core_goes_on_while_the_other_is_halted_and_no_message_is_lost(chip: C
 }
 
 #[test]
+fn the_halt_that_gives_a_running_hart_a_breakpoint_is_in_the_trace() {
+    let (elf, recording) = (Chip::Riscv.elf("debuggee"), Recording::unmade());
+    let board = Board::of(Chip::Riscv, &[&elf]);
+    Recording::until(&mut board.attach(&[&elf]), |it| it.cores.iter().all(|core| core.events > 0));
+    success(board.attach(&[&elf]).args([GO, "--break=work", "--record", &recording.path]));
+    let events = recording.events();
+    let own = events.iter().filter(|event| event.core == 1).map(|event| &*event.kind);
+    let changes = Vec::from_iter(own.filter(|kind| ["halt", "continue"].contains(kind)));
+    assert_eq!(changes, ["halt", "continue", "halt"]);
+}
+
+#[test]
 fn a_second_signal_does_not_leave_a_breakpoint_behind() {
     let elf = elf("debuggee");
     let board = Board::new(&[&elf]);

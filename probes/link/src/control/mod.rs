@@ -7,7 +7,7 @@ use std::collections::btree_map::Entry;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use ipcscope_model::{Memory, RunState};
+use ipcscope_model::{Architecture, Memory, RunState};
 
 use crate::Link;
 use crate::hardware::{Stop, each_reachable};
@@ -92,6 +92,11 @@ impl Link {
             Some(pc) => self.hardware.skip_to(core, pc),
             None => self.hardware.step(core),
         }
+    }
+
+    /// Whether a core's breakpoints can be changed only while it is halted.
+    pub fn halts_for_breakpoints(&self) -> bool {
+        self.architecture == Architecture::Riscv
     }
 
     /// Has a core halt at exactly `addresses`. If they do not fit, its breakpoints stay as they are.

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
-use ipcscope_link::{ControlError, Link};
-use ipcscope_model::control::Halted;
+use ipcscope_link::{ControlError, Halt, Link};
+use ipcscope_model::control::{Cause, Halted, Stop};
 use ipcscope_model::printable;
 use ipcscope_trace::State;
 
 use super::Debugger;
-use super::ledger::Ledger;
+use super::halts::halt;
+use super::ledger::{Entry, Ledger};
 use super::messages::Settling;
 use super::semihosting::Console;
 use super::step::Step;
@@ -89,14 +90,35 @@ impl Core {
         }
         let has_none = wanted.is_empty() && self.armed.as_ref().is_none_or(BTreeSet::is_empty);
         let addresses = Vec::from_iter(wanted.iter().copied());
+        let is_held = !has_none && self.armed.as_ref() != Some(&wanted) && self.hold(bench)?;
         let is_reached = self.ask(bench, move |link, id| {
             let result =
                 if has_none { link.enable_debug(id) } else { link.set_breakpoints(id, &addresses) };
             // A core that is off gets them once it is on.
             if result == Err(ControlError::Unreachable) { Ok(false) } else { result.map(|()| true) }
-        })?;
-        self.armed = is_reached.then_some(wanted);
+        });
+        if is_held {
+            self.ledger.push(bench.probe.now(), Entry::Resume);
+            self.ask(bench, Link::resume)?;
+        }
+        self.armed = is_reached?.then_some(wanted);
         Ok(())
+    }
+
+    /// Halts it if its breakpoints cannot change while it runs, and says whether it did. The halt is
+    /// in the trace, so that the firmware is not blamed for it.
+    fn hold(&mut self, bench: &Bench<'_>) -> Result<bool> {
+        let is_held = self.ask(bench, |link, id| {
+            // One that is off, or reaches a breakpoint just then, is left as it is.
+            let must_halt = link.halts_for_breakpoints() && link.why_halted(id) == Ok(None);
+            Ok(must_halt && halt(link, id)? == Some(Halt::Asked))
+        })?;
+        if is_held {
+            let stop = Stop { cause: Cause::Asked, place: None };
+            self.ledger.push(bench.probe.now(), Entry::Stop(stop));
+            bench.probe.visit()?;
+        }
+        Ok(is_held)
     }
 }
 
