@@ -57,8 +57,9 @@ struct Evidence<'a> {
     words: String,
 }
 
+/// One of the project's silences, as reports have it.
 #[derive(Debug, Serialize)]
-struct Silenced {
+pub struct Silenced {
     kind: &'static str,
     channel: Option<String>,
     pool: Option<String>,
@@ -101,18 +102,12 @@ impl<'a> Findings<'a> {
             evidence: finding.evidence.iter().map(evidence).collect(),
             figure: &finding.figure,
         });
-        let silenced = state.silenced().map(|(silence, findings)| {
-            let Silence { kind, channel, pool, name, reason } = silence;
-            let [channel, pool, name, reason] =
-                [channel, pool, name, reason].map(|text| text.as_deref().map(printable));
-            Silenced { kind: kind.name(), channel, pool, name, reason, findings }
-        });
         let limit =
             |(name, time): (_, std::time::Duration)| Limit { name, ns: time.as_nanos() as u64 };
         Self {
             findings: findings.collect(),
             config: state.config().file.as_deref(),
-            silenced: silenced.collect(),
+            silenced: state.silenced().map(|(it, count)| Silenced::new(it, count)).collect(),
             limits: state.limits().changed().into_iter().map(limit).collect(),
             by_cause: state.findings_by_cause(),
         }
@@ -164,6 +159,16 @@ impl Finding<'_> {
             row(&format!("{:10}{}", if index == 0 { "evidence" } else { "" }, clue.words))?;
         }
         self.fix.iter().try_for_each(|fix| row(&format!("fix       {fix}")))
+    }
+}
+
+impl Silenced {
+    /// `silence`, which has kept back so many `findings`.
+    pub fn new(silence: &Silence, findings: u64) -> Self {
+        let Silence { kind, channel, pool, name, reason } = silence;
+        let [channel, pool, name, reason] =
+            [channel, pool, name, reason].map(|text| text.as_deref().map(printable));
+        Self { kind: kind.name(), channel, pool, name, reason, findings }
     }
 }
 

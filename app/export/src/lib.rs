@@ -18,6 +18,7 @@ mod text;
 pub use csv::Csv;
 pub use ctf::{Ctf, CtfWriter, METADATA, is_ctf_file};
 pub use fields::Type;
+pub use findings::Silenced;
 pub use format::{Format, Pending};
 pub use jsonl::{Jsonl, write_jsonl};
 pub use perfetto::Perfetto;

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Dump, Snapshot};
 
-const SIGNATURE: &[u8; 8] = b"\x89IPCSNAP";
 const VERSION: u32 = 1;
 const MAX_HEADER_BYTES: u32 = 64 << 20;
 
@@ -33,11 +32,14 @@ struct Header<S> {
 }
 
 impl Snapshot {
+    /// What its file starts with.
+    pub const SIGNATURE: &[u8; 8] = b"\x89IPCSNAP";
+
     /// Writes it as a file.
     pub fn save(&self, mut to: impl Write) -> io::Result<()> {
         let memory = self.memory.regions().map(|(at, bytes)| (at, bytes.len() as u32)).collect();
         let header = serde_json::to_vec(&Header { memory, snapshot: self })?;
-        to.write_all(SIGNATURE)?;
+        to.write_all(Self::SIGNATURE)?;
         to.write_all(&VERSION.to_le_bytes())?;
         let mut to = zstd::Encoder::new(to, zstd::DEFAULT_COMPRESSION_LEVEL)?;
         to.include_checksum(true)?;
@@ -50,7 +52,7 @@ impl Snapshot {
     /// Reads what [`save`](Self::save) wrote.
     pub fn open(mut from: impl Read) -> Result<Self, FileError> {
         let damaged = |error: io::Error| FileError::Damaged(error.to_string());
-        if !take(&mut from, SIGNATURE.len() as u32).is_ok_and(|found| found == SIGNATURE) {
+        if !take(&mut from, Self::SIGNATURE.len() as u32).is_ok_and(|it| it == Self::SIGNATURE) {
             return Err(FileError::Foreign);
         }
         match number(&mut from).map_err(damaged)? {

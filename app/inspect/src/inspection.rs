@@ -1,7 +1,7 @@
 //! What a snapshot means.
 
 use ipcscope_model::printable;
-use ipcscope_trace::{FindingKind, Severity};
+use ipcscope_trace::{Config, FindingKind, Severity, Silence};
 use ipcscope_values::{Type, Value};
 
 use crate::tricore::Report;
@@ -22,6 +22,10 @@ pub struct Inspection {
     pub endpoints: Vec<Endpoint>,
     /// What is wrong.
     pub findings: Vec<Finding>,
+    /// The project's file, if one has been applied.
+    pub config: Option<String>,
+    /// Each of its silences as it is written, and how many findings that has kept back.
+    pub silenced: Vec<(Silence, u64)>,
     /// As the snapshot has it. Only its `lines` are safe to print.
     pub tricore: Option<Report>,
 }
@@ -51,6 +55,8 @@ pub struct Queue {
     pub unread: Option<u32>,
     /// The outstanding ones, oldest first, if memory can tell.
     pub messages: Option<Vec<Message>>,
+    /// What memory leaves open about those.
+    pub doubt: Option<Doubt>,
     /// The type of each payload.
     pub item: Option<Type>,
     /// Whether it changed during every reading, so that its count is only roughly right.
@@ -61,6 +67,16 @@ pub struct Queue {
     pub waiters: Vec<Waiter>,
     /// Sentences on what is unknown or odd.
     pub notes: Vec<String>,
+}
+
+/// What may be wrong in a list of messages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Doubt {
+    /// They are the outstanding ones, but may not be oldest first.
+    Order,
+    /// An old message may stand in place of an outstanding one.
+    Messages,
 }
 
 /// A message in memory.
@@ -223,11 +239,20 @@ impl Inspection {
         }
         inspection.rings.iter_mut().for_each(|it| it.evidence = printable(&it.evidence));
         inspection.read_rings(snapshot);
-        let stalls =
-            Vec::from_iter(snapshot.cursors.iter().flat_map(|it| it.findings(&inspection)));
-        inspection.findings.extend(stalls);
+        snapshot.cursors.iter().for_each(|cursor| cursor.report(&mut inspection));
         inspection.findings.extend(snapshot.tricore.iter().filter_map(Report::finding));
         inspection.queues.extend(snapshot.statics.iter().map(|it| it.shown(&snapshot.moving)));
         inspection
+    }
+
+    /// Takes out the findings that the project does not want. A queue counts as a channel.
+    pub fn silence(&mut self, config: &Config) {
+        self.config = config.file.clone();
+        for silence in &config.silences {
+            let is_covered =
+                |it: &mut Finding| silence.covers(it.kind, [it.queue.as_deref(), None, None]);
+            let count = self.findings.extract_if(.., is_covered).count();
+            self.silenced.push((silence.clone(), count as u64));
+        }
     }
 }

@@ -21,9 +21,9 @@ pub mod tricore;
 
 pub use dump::{Dump, DumpError};
 pub use file::FileError;
-pub use inspection::{Buffer, Custody, Finding, Inspection, Message, Queue};
+pub use inspection::{Buffer, Custody, Doubt, Finding, Inspection, Message, Queue};
 pub use reader::{Missing, Reader};
-pub use ring::{Dialect, Icmsg, Ring, Rpmsg, parse_number};
+pub use ring::{Dialect, Icmsg, Ring, Rpmsg, parse_address, parse_number};
 pub use rpmsg::endpoints::Endpoint;
 pub use rpmsg::message::Announcement;
 pub use rpmsg::vring::Side;

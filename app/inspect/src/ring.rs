@@ -155,11 +155,20 @@ fn require(holds: bool, otherwise: &str) -> Result<(), String> {
 
 /// Decimal, or hex after `0x`. Underscores are ignored.
 pub fn parse_number(text: &str) -> Result<u32, String> {
-    let digits = text.replace('_', "").to_ascii_lowercase();
+    let digits = text.trim().replace('_', "").to_ascii_lowercase();
     let parsed = digits.strip_prefix("0x").map_or(digits.parse(), |it| u32::from_str_radix(it, 16));
     parsed.map_err(|_| {
         format!("`{}` is not a 32-bit number; write it as in 0x20000000 or 1024", printable(text))
     })
+}
+
+/// Likewise, but for what is surely hex with no prefix: no address is so round in decimal.
+pub fn parse_address(text: &str) -> Result<u32, String> {
+    let (address, digits) = (parse_number(text)?, text.trim().replace('_', ""));
+    let is_bare =
+        digits.len() == 8 && digits.parse() == Ok(address) && address.is_multiple_of(1000);
+    let hint = format!("`{digits}` looks like hex, and would be read as decimal; write 0x{digits}");
+    require(!is_bare || address == 0, &hint).map(|()| address)
 }
 
 /// The `key=value` pairs after the kind.
@@ -171,7 +180,7 @@ struct Fields<'a> {
 impl<'a> Fields<'a> {
     fn parse(text: &'a str, keys: &[&str], form: &'static str) -> Result<Self, String> {
         let mut fields = Self { pairs: Vec::new(), form };
-        for pair in text.split(',').map(str::trim).filter(|pair| !pair.is_empty()) {
+        for pair in text.split([',', ' ']).filter(|pair| !pair.is_empty()) {
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
             if !keys.contains(&key) {
                 let hint = suggestion(key, keys.iter().copied()).unwrap_or_default();
@@ -196,6 +205,10 @@ impl<'a> Fields<'a> {
         parse_number(self.text(key)?)
     }
 
+    fn address(&self, key: &str) -> Result<u32, String> {
+        parse_address(self.text(key)?)
+    }
+
     fn number_or(&self, key: &str, default: u32) -> Result<u32, String> {
         self.find(key).map_or(Ok(default), parse_number)
     }
@@ -204,9 +217,9 @@ impl<'a> Fields<'a> {
 fn parse_rpmsg(text: &str) -> Result<Rpmsg, String> {
     let keys = ["vring0", "vring1", "entries", "align", "dialect", "offset"];
     let fields = Fields::parse(text, &keys, RPMSG_FORM)?;
-    let vrings = [fields.number("vring0")?, fields.number("vring1")?];
+    let vrings = [fields.address("vring0")?, fields.address("vring1")?];
     let (entries, align) = (fields.number("entries")?, fields.number("align")?);
-    let name = fields.text("dialect")?;
+    let name = fields.text("dialect")?.replace('_', "-");
     let dialect = Dialect::ALL.into_iter().find(|dialect| dialect.name() == name);
     let dialect = dialect.ok_or("`dialect` must be rpmsg-lite or openamp, as the host uses")?;
     let offset = match fields.find("offset").and_then(|it| it.strip_prefix('-')) {
@@ -218,7 +231,7 @@ fn parse_rpmsg(text: &str) -> Result<Rpmsg, String> {
 
 fn parse_icmsg(text: &str) -> Result<Icmsg, String> {
     let fields = Fields::parse(text, &["base", "size", "align", "data"], ICMSG_FORM)?;
-    let (base, size) = (fields.number("base")?, fields.number("size")?);
+    let (base, size) = (fields.address("base")?, fields.number("size")?);
     let usual = Icmsg::new(base, size, fields.number_or("align", 4)?);
     Ok(Icmsg { data: fields.number_or("data", usual.data)?, ..usual })
 }
@@ -227,7 +240,9 @@ impl FromStr for Ring {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match text.split_once(':').unwrap_or((text, "")) {
+        let words = Vec::from_iter(text.split_whitespace()).join(" ").to_ascii_lowercase();
+        let text = words.replace(" =", "=").replace("= ", "=").replace(" :", ":");
+        match text.split_once(':').unwrap_or((&text, "")) {
             ("rpmsg", fields) => Self::Rpmsg(parse_rpmsg(fields)?).checked(),
             ("icmsg", fields) => Self::Icmsg(parse_icmsg(fields)?).checked(),
             _ => Err(format!("that is no kind of ring; write {RPMSG_FORM} or {ICMSG_FORM}")),

@@ -102,7 +102,7 @@ impl Inspection {
 
 /// Keeps only what a torn reading is good for.
 fn blur(queue: &mut Queue) {
-    (queue.is_moving, queue.unread, queue.messages) = (true, None, None);
+    (queue.is_moving, queue.unread, queue.messages, queue.doubt) = (true, None, None, None);
     queue.buffers.iter_mut().for_each(|buffer| buffer.custody = Custody::Unknown);
     queue.notes = vec!["It changed during every reading, so it is not hung.".into()];
 }

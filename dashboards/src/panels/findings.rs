@@ -16,17 +16,20 @@ const NO_FINDINGS: &str = "Nothing has been found wrong. A leak, a deadlock, a l
 /// A finding, how many causes it is under, and whether it is still ahead of the cursor.
 type Row<'a> = (&'a Finding, usize, bool);
 
+/// Says how many findings the project's `file` has kept back, if any.
+pub fn tell_silenced(pane: &mut Pane, count: u64, file: Option<&str>) {
+    if count != 0 {
+        let text = format!("{} silenced by {}", words::grouped(count), file.unwrap_or_default());
+        pane.legend(Line::styled(text, theme::MUTED));
+    }
+}
+
 /// The list, with a selection.
 pub fn list(dashboard: &Dashboard, pane: &mut Pane) {
     let state = &dashboard.latest.state;
     pane.title("Findings");
-    if let count @ 1.. = state.silenced().map(|(_, count)| count).sum() {
-        let file = state.config().file.as_deref().unwrap_or_default();
-        pane.legend(Line::styled(
-            format!("{} silenced by {file}", words::grouped(count)),
-            theme::MUTED,
-        ));
-    }
+    let silenced = state.silenced().map(|(_, count)| count).sum();
+    tell_silenced(pane, silenced, state.config().file.as_deref());
     if state.findings.is_empty() {
         return pane.explain(NO_FINDINGS);
     }

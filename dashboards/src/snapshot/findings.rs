@@ -5,7 +5,7 @@ use ratatui::text::Span;
 
 use super::list;
 use crate::panels::finding::figure_row;
-use crate::panels::findings::{badge, style};
+use crate::panels::findings::{badge, style, tell_silenced};
 use crate::widgets::pane::Pane;
 use crate::widgets::table::Column;
 use crate::widgets::wrap;
@@ -15,6 +15,8 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let Some(browser) = &dashboard.browser else { return };
     let findings = &browser.inspection.findings;
     pane.title("Findings");
+    let silenced = browser.inspection.silenced.iter().map(|(_, count)| count).sum();
+    tell_silenced(pane, silenced, browser.inspection.config.as_deref());
     if findings.is_empty() {
         return pane.explain("Nothing has been found wrong.");
     }

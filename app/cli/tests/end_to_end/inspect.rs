@@ -75,7 +75,7 @@ fn dumps_are_read_as_one_memory_whether_their_rings_are_named_or_found() {
 }
 
 #[test]
-fn corruption_is_a_finding_and_no_failure() {
+fn corruption_is_no_failure_but_a_finding_that_a_project_may_silence() {
     let mut link = link();
     link.receive(TO_REMOTE);
     link.release_twice(TO_REMOTE, 0);
@@ -90,6 +90,15 @@ fn corruption_is_a_finding_and_no_failure() {
     assert!(
         text.contains(&format!("error [ring-corrupt]: {}", finding["message"].as_str().unwrap()))
     );
+    for (glob, left, words) in [("host-*", 0, "1 finding left out"), ("icmsg", 1, "none came")] {
+        let silence = format!("[[findings.silence]]\nkind = 'ring-corrupt'\nchannel = '{glob}'");
+        std::fs::write(folder.path().join("ipcscope.toml"), silence).unwrap();
+        let found = json(inspect(&folder, &arguments));
+        assert_eq!(found["findings"].as_array().unwrap().len(), left);
+        assert_eq!(found["silenced"][0]["findings"], 1 - left);
+        let said = format!("ipcscope.toml silences `ring-corrupt` on channel `{glob}`: {words}\n");
+        assert!(success(&mut inspect(&folder, &arguments)).0.ends_with(&said));
+    }
 }
 
 #[test]
@@ -105,6 +114,8 @@ fn each_mistake_is_named_and_nothing_is_overwritten_unasked() {
         ("--dump a@0 --elf b", "not an ELF file"),
         ("--dump a@0 --save b", "pass --force"),
         ("--dump a@0 --save a --force", "also an input"),
+        ("--arch tricore --registers a --save a --force", "also an input"),
+        ("--dump a@0 --ring icmsg:base=0,size=32 --ring icmsg:base=0,size=64", "0x00000000 twice"),
         ("a", "not a snapshot"),
         ("a@0x100", "pass --dump"),
     ] {
@@ -121,6 +132,7 @@ fn each_mistake_is_named_and_nothing_is_overwritten_unasked() {
     assert_eq!(std::fs::read(folder.path().join("b")).unwrap(), [1; 64]);
     success(&mut inspect(&folder, "--dump a@0 --save b --force"));
     assert!(success(&mut inspect(&folder, "b")).0.contains("No queue was found"));
+    failure(&mut inspect(&folder, "--dump b@0"), &["b is a snapshot"]);
 }
 
 /// A board that runs `bare-rings`, the arguments that reach it, and what its ELF leads to.

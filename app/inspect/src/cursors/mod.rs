@@ -23,13 +23,17 @@ pub struct Cursor {
     stray: Option<[u32; 2]>,
     /// Whether it has been seen to move.
     is_active: bool,
+    /// Whether it has been given time to. One instant cannot tell stuck from busy.
+    #[serde(default)]
+    is_watched: bool,
 }
 
 impl Cursor {
     fn new(reader: &mut Reader, queue: u32, owner: &str, indexes: [u32; 2]) -> Option<Self> {
         let watched = indexes.into_iter().map(|at| Some((at, reader.u16(at).ok()?)));
         let (owner, watched) = (owner.into(), watched.collect::<Option<_>>()?);
-        Some(Self { queue, owner, is_reader: true, watched, stray: None, is_active: false })
+        let (is_active, is_watched) = (false, false);
+        Some(Self { queue, owner, is_reader: true, watched, stray: None, is_active, is_watched })
     }
 }
 
@@ -61,13 +65,16 @@ impl Snapshot {
     /// only slow is no fault. Whether any still seems so.
     pub fn has_stuck_cursor(&mut self, target: &mut dyn Memory) -> bool {
         let (inspection, mut reader) = (Inspection::of(self), Reader::new(target));
-        let suspects = self.cursors.iter_mut().filter(|it| !it.findings(&inspection).is_empty());
-        let still = suspects.map(|cursor| {
-            let has_moved =
-                |&(at, first): &(u32, u16)| reader.u16(at).is_ok_and(|now| now != first);
-            cursor.is_active = cursor.watched.iter().any(has_moved);
-            !cursor.is_active
-        });
-        still.filter(|&is_still| is_still).count() > 0
+        let is_suspect = |cursor: &&mut Cursor| cursor.seems_stuck(&inspection);
+        let mut is_any_stuck = false;
+        for cursor in self.cursors.iter_mut().filter(is_suspect) {
+            let moves =
+                cursor.watched.iter().map(|&(at, first)| Some(reader.u16(at).ok()? != first));
+            let moves: Option<Vec<bool>> = moves.collect();
+            cursor.is_watched = moves.is_some();
+            cursor.is_active = moves.is_some_and(|moves| moves.contains(&true));
+            is_any_stuck |= cursor.is_watched && !cursor.is_active;
+        }
+        is_any_stuck
     }
 }

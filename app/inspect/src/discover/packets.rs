@@ -15,6 +15,8 @@ const MOST_BYTES: usize = 64 << 10;
 const MOST_PACKET: usize = 1024;
 /// A shorter lap could be chance.
 const LEAST_PACKETS: usize = 8;
+/// Each costs a walk through its ring, and no more than these are tried.
+const MOST_GREETINGS: usize = 256;
 /// The work allowed for laps is this many steps, and one more for each word of memory.
 const SPARE_STEPS: u64 = 1 << 20;
 
@@ -23,7 +25,8 @@ pub(super) fn search(memory: &Dump) -> impl Iterator<Item = Located> {
     let may_greet = move |header: u32, first| {
         first == opening && usize::from((header as u16).swap_bytes()) == GREETING.len()
     };
-    let greeted = starts(memory, 4, may_greet).filter_map(|data| greeted(memory, data));
+    let greeted =
+        starts(memory, 4, may_greet).take(MOST_GREETINGS).filter_map(|data| greeted(memory, data));
     let mut steps = SPARE_STEPS + memory.size() / 4;
     let lapped = starts(memory, GRAIN, |read, next| is_index(read) && read | next != 0).filter_map(
         move |base| ALIGNMENTS.iter().find_map(|&it| lapped(memory, base, it, &mut steps)),

@@ -28,6 +28,8 @@ pub(super) enum Balance {
         outstanding: Vec<usize>,
         /// How many buffers the writer seems to have taken and not sent.
         unsent: usize,
+        /// Whether the ring has no other explanation.
+        is_certain: bool,
     },
     Unknown,
     /// This one is free twice over.
@@ -43,7 +45,12 @@ impl Ledger<'_> {
         let unsent = ahead.max(repeated.map_or(0, |place| place + 1));
         let mut out = self.all_but(&free[unsent..]);
         if unsent == 0 {
-            return Balance::Known { outstanding: out, unsent };
+            let is_plain = self.outstanding == 0 || free.is_empty();
+            if !is_plain && !self.follows(taken) {
+                return Balance::Unknown;
+            }
+            let is_certain = is_plain || !self.may_lead(taken, free);
+            return Balance::Known { outstanding: out, unsent, is_certain };
         }
         // Of those that are not free, only the lately sent can be told from the unsent.
         let is_recent = self.marked(newest(self.sent, self.outstanding));
@@ -53,16 +60,58 @@ impl Ledger<'_> {
         let first = taken.len() - usize::from(taken.last().is_some_and(|id| free.contains(id)));
         let is_in_step = |by: usize| self.sent.ends_with(&self.returned[first..taken.len() + by]);
         let is_credible = self.sent.last() == Some(&free[unsent - 1]) && unsent <= self.pool / 2;
-        match repeated {
-            _ if is_whole && (is_in_step(unsent) || is_credible) => {
-                Balance::Known { outstanding: out, unsent }
-            }
-            // A double release leaves the sends level with the takes, and no lead explains it.
-            Some(place) if ahead == 0 && !(unsent..=free.len()).take(LEADS).any(is_in_step) => {
-                Balance::Twice(free[place])
-            }
-            _ => Balance::Unknown,
+        let is_explained = is_whole && (is_in_step(unsent) || is_credible);
+        // A double release leaves the sends level with the takes, and no lead explains it.
+        if let Some(place) = repeated.filter(|_| !is_explained && ahead == 0)
+            && self.is_release_doubled(taken, free, place)
+            && !(unsent..=free.len()).take(LEADS).any(is_in_step)
+        {
+            Balance::Twice(free[place])
+        } else if is_explained || self.outstanding == 0 {
+            Balance::Known { outstanding: out, unsent, is_certain: self.outstanding == 0 }
+        } else {
+            Balance::Unknown
         }
+    }
+
+    /// Whether anything says that the repeat at `place` is not from a late send of a kept buffer.
+    fn is_release_doubled(&self, taken: &[usize], free: &[usize], place: usize) -> bool {
+        let (id, is_back) = (free[place], self.marked(free));
+        let is_unexplained = if taken.is_empty() {
+            // By the count, all that was sent has come back.
+            self.sent.iter().any(|&id| !is_back[id])
+        } else {
+            // A buffer that goes round quickly may have had a send for each return.
+            newest(self.sent, self.outstanding + 2).iter().filter(|&&it| it == id).count() < 2
+        };
+        self.follows(taken) && (free[place + 1] == id || is_unexplained)
+    }
+
+    /// Whether sends that seem level could as well be ahead. A few buffers that go round look the
+    /// same whether the rest are held or were never sent.
+    fn may_lead(&self, taken: &[usize], free: &[usize]) -> bool {
+        let Some((last, before)) = self.sent.split_last() else { return false };
+        let lead = free.iter().position(|id| id == last);
+        // What passes for a descriptor's first use need not be, once the ring has forgotten any.
+        let has_forgotten = self.sent.len() < self.returned.len() + self.outstanding;
+        lead.is_some_and(|at| {
+            has_forgotten && taken.last() != Some(last)
+                || newest(before, self.outstanding.min(at + 1)).contains(last)
+        })
+    }
+
+    /// Whether the newest sends are of `taken`, in its order.
+    fn follows(&self, taken: &[usize]) -> bool {
+        let (mut taken, mut unused) = (taken.iter().rev().peekable(), self.pool);
+        self.sent.iter().rev().all(|&id| {
+            if taken.next_if_eq(&&id).is_some() {
+                return true;
+            }
+            // A lazy ring's new descriptors come in between, in rising order.
+            let is_new = self.is_lazy && id + 1 == unused;
+            unused -= usize::from(is_new);
+            is_new || taken.peek().is_none()
+        })
     }
 
     /// The place of the last entry of `free` that comes again after it.

@@ -15,11 +15,13 @@ use self::ledger::{Balance, Ledger};
 use self::message::Header;
 use self::vring::{Descriptor, Side, Vring};
 use crate::fault::Fault;
-use crate::{Buffer, Custody, Located, Message, Queue, Reader, Rpmsg};
+use crate::{Buffer, Custody, Doubt, Located, Message, Queue, Reader, Rpmsg};
 
 /// The endpoints of old messages are believed only below this, since their buffers may have been
 /// used for anything since.
 const ENDPOINTS: u32 = 1 << 16;
+
+const UNSENT: &str = "Which messages those are is not known: the sender seems to have taken buffers that it has not sent.";
 
 /// One direction of a link.
 pub(crate) struct Direction {
@@ -75,26 +77,30 @@ impl Direction {
         } else if !vring.is_lazy {
             queue.capacity = Some(pool as u32);
         }
-        match balance {
-            Balance::Known { outstanding, unsent } => {
-                if unsent != 0 {
-                    let buffers = counted(unsent as u64, "buffer");
-                    queue.notes.push(format!(
-                        "The sender seems to have taken {buffers} that it has not sent. If it never does that, the reader has released one twice."
-                    ));
-                }
-                if outstanding.get(1).is_some_and(|&second| queue.buffers[second].last_sent == 0) {
-                    let why = "they were sent before the ring's last lap";
-                    queue.notes.push(format!("The oldest messages may be out of order: {why}."));
-                }
-                self.read_messages(memory, &vring, &outstanding, queue)
-            }
-            _ => {
-                let why = "the sender seems to have taken buffers that it has not sent";
-                queue.notes.push(format!("Which messages those are is not known: {why}."));
-                Ok(())
-            }
+        let Balance::Known { outstanding, unsent, is_certain } = balance else {
+            queue.notes.push(UNSENT.into());
+            return Ok(());
+        };
+        if unsent != 0 {
+            let buffers = counted(unsent as u64, "buffer");
+            queue.notes.push(format!(
+                "The sender seems to have taken {buffers} that it has not sent. If it never does that, the reader has released one twice."
+            ));
         }
+        if is_certain {
+            return self.read_messages(memory, &vring, &outstanding, queue);
+        }
+        // A buffer that was never sent may have anything in it, so a guess proves no corruption.
+        let mut guess = queue.clone();
+        match self.read_messages(memory, &vring, &outstanding, &mut guess) {
+            Ok(()) if guess.messages.is_some() => {
+                *queue = Queue { doubt: Some(Doubt::Messages), ..guess };
+                queue.notes.push("These messages are uncertain: if the sender takes buffers before it needs them, an old message may stand in place of one. The count is right.".into());
+            }
+            Err(missing @ Fault::Missing(_)) => return Err(missing),
+            _ => queue.notes.push(UNSENT.into()),
+        }
+        Ok(())
     }
 
     fn buffer(&self, (index, descriptor): (usize, &Descriptor)) -> Buffer {
@@ -146,10 +152,12 @@ impl Direction {
         if let Some(twice) = addresses.iter().find(|&&address| !seen.insert(address)) {
             return Err(Fault::overwritten(format!("the buffer at {twice:#010x} is sent twice")));
         }
-        if outstanding.iter().zip(&addresses).any(|(&id, &it)| self.locate(&pool[id]) != Some(it)) {
-            let why = "the host has reused their descriptors";
-            queue.notes.push(format!("The held messages may be out of order: {why}."));
-        }
+        let are_old = outstanding.get(1).is_some_and(|&id| queue.buffers[id].last_sent == 0);
+        let disorder = if is_doubtful && !self.is_in_order(memory, vring, outstanding, &addresses) {
+            Some("the host has reused the descriptors of those that it holds")
+        } else {
+            are_old.then_some("the oldest were sent before the ring's last lap")
+        };
         let held = queue.unread.map(|unread| outstanding.len() - unread as usize);
         queue.buffers.iter_mut().for_each(|buffer| buffer.custody = Custody::Free);
         for (place, (&id, &address)) in outstanding.iter().zip(&addresses).enumerate() {
@@ -163,7 +171,8 @@ impl Direction {
             queue.buffers[id].message = Some(message.clone());
             messages.push(message);
         }
-        queue.messages = Some(messages);
+        (queue.messages, queue.doubt) = (Some(messages), disorder.and(Some(Doubt::Order)));
+        queue.notes.extend(disorder.map(|why| format!("The messages may be out of order: {why}.")));
         Ok(())
     }
 }

@@ -51,4 +51,21 @@ impl Direction {
             found.len() == outstanding.len() && named.iter().all(|it| is_listed.contains(it));
         is_whole.then_some(found)
     }
+
+    /// Whether the order of those is sure: each held one's mark leads back to it through the ring.
+    pub(super) fn is_in_order(
+        &self,
+        memory: &mut Reader,
+        vring: &Vring,
+        outstanding: &[usize],
+        addresses: &[u32],
+    ) -> bool {
+        let held = outstanding.iter().zip(addresses).filter_map(|(&id, &address)| {
+            let (slot, holds) = Header::read(memory, address).ok()?.reserved;
+            let is_sent_there = vring.sent.slots.get(usize::from(slot)) == Some(&(id as u32));
+            (holds != 0).then(|| is_sent_there && self.locate(&vring.pool()[id]) == Some(address))
+        });
+        let leads_back = Vec::from_iter(held);
+        leads_back.len() < 2 || !leads_back.contains(&false)
+    }
 }

@@ -63,7 +63,7 @@ pub(crate) struct Track {
     /// How many entries have been written, modulo 65536.
     pub index: u16,
     /// Descriptors' numbers, by slot.
-    slots: Vec<u32>,
+    pub slots: Vec<u32>,
 }
 
 impl Track {

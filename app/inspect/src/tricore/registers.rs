@@ -15,7 +15,7 @@ impl Registers {
     /// Picks out each register's name that a hexadecimal number follows.
     pub fn pasted(text: &str) -> Result<Self, Error> {
         let mut registers = Self::default();
-        for (name, value) in text.lines().flat_map(pairs) {
+        for (name, value) in uncoloured(text).split(['\n', '\r']).flat_map(pairs) {
             if let Some(first) = registers.0.insert(name, value).filter(|&first| first != value) {
                 return Err(Error::Twice(name, first, value));
             }
@@ -46,8 +46,18 @@ impl Registers {
     }
 }
 
+/// Without the escape sequences that a terminal's log has.
+fn uncoloured(text: &str) -> String {
+    let mut pieces = text.split("\x1b[");
+    let first = pieces.next();
+    let rest =
+        pieces.filter_map(|it| Some(it.split_once(|end: char| end.is_ascii_alphabetic())?.1));
+    first.into_iter().chain(rest).collect()
+}
+
 fn pairs(line: &str) -> Vec<(&'static str, u32)> {
-    let words = line.split(|it: char| it.is_whitespace() || "=:,;|\"(){}".contains(it));
+    let words = line.split(|it: char| !it.is_ascii_graphic() || "=:,;|\"(){}".contains(it));
+    let words = words.map(|word| word.trim_matches(['\'', '`', '.']));
     // TRACE32 puts an access class before an address, as in `P:80000000`.
     let words = Vec::from_iter(words.filter(|word| !matches!(*word, "" | "P")));
     // QEMU prints four registers after the name of the first.
@@ -104,6 +114,8 @@ mod tests {
             "V _ D15 2 A11 C0000010 +04 00000000\nPC P:80001A2C",
             "PC: 80001a2c ICR: 0\nGPR A08: 0 0 0 c0000010\nGPR D12: 00000000 0 0 00000002",
             "A10 A11 A12\nCPU1_PC = 8000_1A2Ch; A[11]=0xC0000010, D[15]=0x2",
+            "{'pc': '0x80001a2c', 'a11': '0xc0000010', 'd15': '0x2'}",
+            "\x1b[1;31mPC\x1b[0m\u{a0}80001a2c\rGPR A08: 0 0 0 c0000010\rD15\u{fffd}0x2.",
             r#"{"$pc": "0x80001a2c", "ra": "c0000010", "d15": "2"}"#,
         ] {
             assert_eq!(Registers::pasted(text).unwrap(), expected, "{text}");

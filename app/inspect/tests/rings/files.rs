@@ -53,12 +53,26 @@ fn a_mistake_in_a_specification_is_named() {
         (rpmsg("entries=16,align=16,dialect=openamp"), "the vrings overlap"),
         ("icmsg:base=0,base=4".into(), "given twice"),
         ("icmsg:base=0x100000000,size=64".into(), "not a 32-bit number"),
+        ("icmsg:base=20000000,size=64".into(), "write 0x20000000"),
         ("icmsg:base=2,size=64".into(), "multiples of 4"),
         ("icmsg:base=0,size=64,align=64".into(), "no room for a packet"),
         ("icmsg:base=0xfffffff0,size=64".into(), "beyond address 0xffffffff"),
     ] {
         let error = text.parse::<Ring>().unwrap_err();
         assert!(error.contains(words), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_specification_may_be_typed_loosely() {
+    for text in [
+        " RPMsg : Dialect = RPMsg_Lite, VRING1 = 0X2000_01A0, vring0=0x20000000,entries=4,align=16,",
+        "rpmsg:vring0=0x20000000 vring1=0x200001a0\n\tentries=4 align=0x10 dialect=rpmsg-lite\r",
+    ] {
+        assert_eq!(
+            text.parse::<Ring>().unwrap().to_string(),
+            "rpmsg:vring0=0x20000000,vring1=0x200001a0,entries=4,align=16,dialect=rpmsg-lite"
+        );
     }
 }
 

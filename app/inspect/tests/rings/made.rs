@@ -53,6 +53,8 @@ pub struct Direction {
     pub unread: VecDeque<Sent>,
     /// What the writer can take next: descriptors and their buffers.
     free: VecDeque<(u16, u32)>,
+    /// What it has taken, and not sent.
+    pub unsent: Vec<(u16, u32)>,
     /// An OpenAMP host's unused descriptors, of which it takes the last.
     spare: Vec<u16>,
     /// The reader's private count of what it has read.
@@ -64,6 +66,7 @@ pub struct Link {
     pub geometry: Rpmsg,
     pub size: u32,
     pub directions: [Direction; 2],
+    pub has_hoarded: bool,
     /// The buffers that an OpenAMP host has yet to send for the first time.
     fresh: VecDeque<(u16, u32)>,
 }
@@ -74,8 +77,8 @@ impl Link {
             (18 * entries + 6).next_multiple_of(align) + (8 * entries + 6).next_multiple_of(align);
         let geometry = Rpmsg { vrings: [BASE, BASE + stride], entries, align, dialect, offset: 0 };
         let ram = Ram(vec![0; (2 * stride + 2 * entries * size) as usize]);
-        let mut link =
-            Self { ram, geometry, size, directions: Default::default(), fresh: [].into() };
+        let (directions, fresh) = Default::default();
+        let mut link = Self { ram, geometry, size, directions, has_hoarded: false, fresh };
         for (vring, id) in
             [TO_HOST, TO_REMOTE].into_iter().flat_map(|it| (0..entries).map(move |id| (it, id)))
         {
@@ -136,9 +139,18 @@ impl Link {
         end.next_multiple_of(self.geometry.align)
     }
 
-    /// Takes a buffer to send, which is then never sent.
+    /// Takes a buffer to send, and keeps it.
     pub fn hoard(&mut self, vring: usize) {
-        self.directions[vring].free.pop_front();
+        let direction = &mut self.directions[vring];
+        direction.unsent.extend(direction.free.pop_front());
+        self.has_hoarded = true;
+    }
+
+    /// Sends the last buffer that was kept, or else as usual.
+    pub fn send_hoarded(&mut self, vring: usize, route: (u32, u32), payload: &[u8]) {
+        let direction = &mut self.directions[vring];
+        direction.unsent.pop().into_iter().for_each(|it| direction.free.push_front(it));
+        self.send(vring, route, payload);
     }
 
     /// Does nothing if there is no buffer.

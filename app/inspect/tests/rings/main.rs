@@ -1,5 +1,6 @@
 //! Rings that are built here, read as dumps and as running targets.
 
+mod cursors;
 mod damage;
 mod discovery;
 mod files;

@@ -1,9 +1,9 @@
 //! rpmsg links whose geometry is given.
 
 use ipcscope_inspect::Dialect::{OpenAmp, RpmsgLite};
-use ipcscope_inspect::{Custody, Inspection, Queue, Ring, Rpmsg, Snapshot};
+use ipcscope_inspect::{Custody, Doubt, Inspection, Queue, Ring, Rpmsg, Snapshot};
 
-use crate::made::{BASE, Link, TO_HOST, TO_REMOTE, announcement};
+use crate::made::{BASE, Link, TO_HOST, TO_REMOTE, announcement, bytes};
 use crate::{assert_corrupt, for_seeds, payloads};
 
 const ROUTE: (u32, u32) = (1, 2);
@@ -28,22 +28,50 @@ fn holding(entries: u32, count: u8) -> Link {
     link
 }
 
+/// Checks that the queue of `vring` is right in all that it does not call uncertain.
+fn checked(link: &Link, vring: usize) -> Queue {
+    let (queue, sent) = (queue(&link.snapshot(), vring), link.outstanding(vring));
+    assert_eq!(queue.outstanding, Some(sent.len() as u32));
+    let mut sent = Vec::from_iter(sent.iter().map(|it| (Some(it.route), &it.payload)));
+    let mut found = Vec::from_iter(queue.waiting().map(|(it, _)| (it.route, &it.payload)));
+    if queue.doubt.is_some() {
+        sent.sort();
+        found.sort();
+    }
+    let is_guess = queue.messages.is_none() || queue.doubt == Some(Doubt::Messages);
+    // A sender that keeps nothing back is guessed rightly too.
+    if !is_guess || !link.has_hoarded {
+        assert_eq!(found, sent);
+    }
+    queue
+}
+
 #[test]
 fn any_healthy_link_gives_its_outstanding_messages() {
+    let guesses = std::cell::Cell::new(0);
     for_seeds(500, |rng| {
         let link = Link::random(rng);
         for vring in [TO_HOST, TO_REMOTE] {
-            let (queue, sent) = (queue(&link.snapshot(), vring), link.outstanding(vring));
-            assert_eq!(queue.outstanding, Some(sent.len() as u32));
-            let mut sent = Vec::from_iter(sent.iter().map(|it| (Some(it.route), &it.payload)));
-            let mut found = Vec::from_iter(queue.waiting().map(|(it, _)| (it.route, &it.payload)));
-            if link.is_rewritten(vring) || queue.notes.iter().any(|it| it.contains("out of order"))
-            {
-                sent.sort();
-                found.sort();
-            }
-            assert_eq!(found, sent);
+            let is_guess = checked(&link, vring).doubt == Some(Doubt::Messages);
+            guesses.set(guesses.get() + u32::from(is_guess));
         }
+    });
+    assert!(guesses.get() < 50, "{guesses:?} of 1000");
+}
+
+#[test]
+fn a_sender_that_keeps_buffers_unsent_causes_no_finding_and_no_wrong_message_that_is_unmarked() {
+    for_seeds(1000, |rng| {
+        let mut link = Link::random(rng);
+        for _ in 0..rng.usize(..150) {
+            let vring = rng.usize(..2);
+            match rng.u8(..20) {
+                0 if link.directions[vring].unsent.len() < 2 => link.hoard(vring),
+                1 => link.send_hoarded(vring, ROUTE, &bytes(rng, 8)),
+                _ => link.act(rng),
+            }
+        }
+        [TO_HOST, TO_REMOTE].into_iter().for_each(|vring| _ = checked(&link, vring));
     });
 }
 

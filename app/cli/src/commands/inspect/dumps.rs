@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use ipcscope_inspect::{Dump, DumpError, Snapshot, parse_number};
+use ipcscope_inspect::{Dump, DumpError, Snapshot, parse_address};
 
 use crate::output::file_name;
 
@@ -29,13 +29,17 @@ fn place(text: OsString) -> Result<Placed, String> {
         .rsplit_once('@')
         .filter(|(path, _)| !path.is_empty())
         .ok_or("give a file and the address of its first byte, as in ram.bin@0x20000000")?;
-    Ok(Placed { path: path.into(), address: parse_number(address)? })
+    Ok(Placed { path: path.into(), address: parse_address(address)? })
 }
 
 pub fn read(dumps: &[Placed]) -> Result<Snapshot> {
     let (mut memory, mut ranges) = (Dump::default(), Vec::new());
     for Placed { path, address } in dumps {
         let (bytes, shown) = (contents(path, Dump::MAX_BYTES - memory.size())?, path.display());
+        ensure!(
+            !bytes.starts_with(Snapshot::SIGNATURE),
+            "{shown} is a snapshot, not raw memory; pass it with no --dump and no address"
+        );
         let range = u64::from(*address)..u64::from(*address) + bytes.len() as u64;
         match memory.add(*address, bytes) {
             Ok(()) => ranges.push((range, shown)),

@@ -1,5 +1,6 @@
 //! An inspection as JSON.
 
+use ipcscope_export::Silenced;
 use ipcscope_inspect::{
     Buffer, Core, Custody, Endpoint, Finding, Inspection, Located, Message, Queue, Waiter,
 };
@@ -9,6 +10,7 @@ use serde_json::{Value, json};
 /// In ASCII, since a typed message may have characters that steer a terminal.
 pub fn of(inspection: &Inspection) -> serde_json::Result<String> {
     let Inspection { origin, cores, rings, queues, endpoints, findings, .. } = inspection;
+    let silenced = inspection.silenced.iter().map(|(it, count)| Silenced::new(it, *count));
     let all = json!({
         "origin": origin,
         "cores": Vec::from_iter(cores.iter().enumerate().map(core)),
@@ -16,6 +18,8 @@ pub fn of(inspection: &Inspection) -> serde_json::Result<String> {
         "queues": Vec::from_iter(queues.iter().map(queue)),
         "endpoints": Vec::from_iter(endpoints.iter().map(endpoint)),
         "findings": Vec::from_iter(findings.iter().map(finding)),
+        "config": inspection.config,
+        "silenced": Vec::from_iter(silenced),
         "tricore": inspection.tricore,
     });
     let mut text = String::new();
@@ -52,6 +56,7 @@ fn queue(queue: &Queue) -> Value {
         "moving": queue.is_moving,
         "indexes": object(&queue.indexes),
         "messages": queue.messages.is_some().then(|| Vec::from_iter(messages)),
+        "uncertain": queue.doubt,
         "buffers": Vec::from_iter(queue.buffers.iter().map(|it| buffer(queue, it))),
         "fault": queue.state,
         "waiters": Vec::from_iter(queue.waiters.iter().map(waiter)),

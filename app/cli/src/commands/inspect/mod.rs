@@ -7,6 +7,7 @@ mod json;
 mod text;
 mod tricore;
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
@@ -85,14 +86,16 @@ pub fn run(mut args: Args) -> Result<()> {
     }
     check(&args, is_live)?;
     let dumps = args.dump.iter().map(|dump| &dump.path);
-    let inputs = Vec::from_iter(dumps.chain(&args.file).chain(&args.elf).cloned());
+    let others = args.file.iter().chain(&args.elf).chain(&args.tricore.registers);
+    let inputs = Vec::from_iter(dumps.chain(others).cloned());
     let destination = args.save.as_ref().map(|path| Destination::check(path, args.force, &inputs));
     let destination = destination.transpose()?;
     let has_screen = screen::is_available() && !args.json && !args.headless;
     let preferences = Some(project.preferences(&args.interface)?).filter(|_| has_screen);
     let snapshot = take(&args, is_live)?;
     destination.iter().try_for_each(|destination| save(&snapshot, destination))?;
-    let inspection = Inspection::of(&snapshot);
+    let mut inspection = Inspection::of(&snapshot);
+    inspection.silence(&project.diagnosis);
     if args.json {
         return emit(json::of(&inspection)?);
     }
@@ -122,6 +125,10 @@ fn check(args: &Args, is_live: bool) -> Result<()> {
     ensure!(args.types.is_empty() || !args.elf.is_empty(), "--type needs the firmware; pass --elf");
     let most = Snapshot::MAX_RINGS;
     ensure!(args.ring.len() <= most, "--ring is given more than {most} times; name fewer");
+    let mut named = HashSet::new();
+    for address in args.ring.iter().flat_map(Ring::addresses) {
+        ensure!(named.insert(address), "--ring names {address:#010x} twice; leave one out");
+    }
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use ipcscope_export::table;
+use ipcscope_export::{Silenced, table};
 use ipcscope_inspect::{Core, Custody, Finding, Inspection, Message, Queue};
 
 /// The room for a payload. JSON has all of each.
@@ -37,7 +37,10 @@ impl Display for Text<'_> {
         if findings.is_empty() {
             writeln!(f, "\nNo findings.")?;
         }
-        findings.iter().try_for_each(|it| finding(f, it))
+        findings.iter().try_for_each(|it| finding(f, it))?;
+        let file = self.0.config.as_deref().unwrap_or_default();
+        let mut silenced = self.0.silenced.iter().map(|(it, count)| Silenced::new(it, *count));
+        silenced.try_for_each(|it| writeln!(f, "{file} silences {it}"))
     }
 }
 

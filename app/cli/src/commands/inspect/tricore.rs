@@ -21,7 +21,7 @@ pub struct Options {
 
     /// Text with the registers, as a debugger prints them; `-` reads standard input
     #[arg(long, value_name = "FILE", requires = "arch")]
-    registers: Option<PathBuf>,
+    pub registers: Option<PathBuf>,
 
     /// A register, such as pcxi=0x170e32; repeatable, or a list with commas
     #[arg(long, value_name = "NAME=HEX", value_delimiter = ',', requires = "arch")]
@@ -81,8 +81,7 @@ fn read(path: &Path) -> Result<Registers> {
     };
     let len = len.map_err(|error| anyhow!("cannot read {shown}: {error}; check the path"))?;
     ensure!(len as u64 <= MAX_TEXT_BYTES, "{shown} is too long; keep only the registers in it");
-    // Without its zeros, the UTF-16 that Windows tools write is plain text.
-    bytes.retain(|&byte| byte != 0 && byte.is_ascii());
-    Registers::pasted(&String::from_utf8_lossy(&bytes))
+    // It takes UTF-16 by its byte-order mark. A serial log may have noise, which does no harm.
+    Registers::pasted(&encoding_rs::UTF_8.decode(&bytes).0)
         .with_context(|| format!("cannot take the registers from {shown}"))
 }

@@ -26,6 +26,18 @@ pub struct Silence {
     pub reason: Option<String>,
 }
 
+impl Silence {
+    /// Whether it keeps back a finding of `kind` about a channel, a pool and a named thing.
+    pub fn covers(&self, kind: FindingKind, subjects: [Option<&str>; 3]) -> bool {
+        let fits = |(glob, subject): (&Option<String>, Option<&str>)| {
+            let matches = |glob| subject.is_some_and(|it| WildMatch::new(glob).matches(it));
+            glob.as_deref().is_none_or(matches)
+        };
+        let globs = [&self.channel, &self.pool, &self.name];
+        self.kind == kind && globs.into_iter().zip(subjects).all(fits)
+    }
+}
+
 /// What has been silenced so far.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Silenced {
@@ -50,18 +62,9 @@ impl State {
             Subject::Context(_) => name = Some(topic.subject),
             Subject::None => {}
         }
-        let fits = |glob: &Option<String>, subject: Option<Subject>| {
-            glob.as_ref().is_none_or(|glob| {
-                subject.is_some_and(|subject| WildMatch::new(glob).matches(self.name(subject)))
-            })
-        };
+        let subjects = [channel, pool, name].map(|it| it.map(|subject| self.name(subject)));
         let silences = &self.config().silences;
-        let Some(place) = silences.iter().position(|it| {
-            it.kind == topic.kind
-                && fits(&it.channel, channel)
-                && fits(&it.pool, pool)
-                && fits(&it.name, name)
-        }) else {
+        let Some(place) = silences.iter().position(|it| it.covers(topic.kind, subjects)) else {
             return false;
         };
         let Silenced { topics, counts } = &mut self.diagnosis.silenced;
