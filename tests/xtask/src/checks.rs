@@ -1,10 +1,15 @@
 //! The tests and the lints, over all the workspaces.
 
-use anyhow::Result;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::packages::{self, ARM_GCC, CLANG_FORMAT, CPPCHECK, SHELLCHECK};
-use crate::targets::{ARM_TARGETS, RISCV_TARGET};
+use crate::packages::{
+    self, ARM_GCC, BABELTRACE, CLANG_FORMAT, CMAKE, CPPCHECK, GDB, Package, QEMU, QEMU_RISCV,
+    QEMU_TRICORE, SHELLCHECK,
+};
+use crate::targets::{self, ARM_TARGETS, RISCV_TARGET};
 use crate::{FIRMWARE, assets, c, readers};
 
 const COST_FIRMWARE: &str = "tests/cost/firmware";
@@ -23,7 +28,26 @@ const ON_CHIP: [&str; 5] = [
     "-pipcscope-heapless",
 ];
 
+const FOR_TESTS: &[Package] = &[QEMU, QEMU_RISCV, QEMU_TRICORE, GDB, ARM_GCC, BABELTRACE, CMAKE];
+const FOR_LINTS: &[Package] = &[SHELLCHECK, CLANG_FORMAT, CPPCHECK, ARM_GCC];
+
+/// The tests and the lints can then run side by side, with no two installers at work.
+pub fn prepare(sh: &Shell) -> Result<()> {
+    let mut build = Command::from(cmd!(sh, "cargo test --workspace --no-run")).spawn()?;
+    let installed = install(sh, &[FOR_TESTS, FOR_LINTS].concat());
+    ensure!(build.wait()?.success(), "the tests do not build");
+    installed
+}
+
+fn install(sh: &Shell, programs: &[Package]) -> Result<()> {
+    packages::install(sh, programs)?;
+    readers::install(sh)?;
+    targets::install(sh, &ARM_TARGETS)?;
+    targets::install(sh, &[RISCV_TARGET])
+}
+
 pub fn test(sh: &Shell) -> Result<()> {
+    install(sh, FOR_TESTS)?;
     assets::check_fresh(sh)?;
     // Most tests spend most of their time waiting for an emulated board that sleeps.
     let threads = (3 * std::thread::available_parallelism()?.get()).to_string();
@@ -32,7 +56,7 @@ pub fn test(sh: &Shell) -> Result<()> {
 }
 
 pub fn lint(sh: &Shell) -> Result<()> {
-    packages::install(sh, &[SHELLCHECK, CLANG_FORMAT, CPPCHECK, ARM_GCC])?;
+    install(sh, FOR_LINTS)?;
     cmd!(sh, "shellcheck .ci/run {BOARDS}/stm32h755/run.sh").run()?;
     readers::lint(sh)?;
     lint_compiled_by_tests(sh)?;

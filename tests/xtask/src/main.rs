@@ -16,7 +16,7 @@ use clap::Parser;
 use clap::builder::PossibleValuesParser;
 use xshell::{Shell, cmd};
 
-use packages::{ARM_GCC, BABELTRACE, CMAKE, FONT, GDB, QEMU, QEMU_RISCV, QEMU_TRICORE, WIDE_FONT};
+use packages::{ARM_GCC, BABELTRACE, FONT, QEMU, QEMU_RISCV, WIDE_FONT};
 use targets::{ARM_TARGETS, BOARD_TARGET, RISCV_TARGET};
 
 /// The firmware's workspace.
@@ -37,6 +37,8 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         options: Vec<String>,
     },
+    /// Build the tests, while installing all that they and the lints need
+    Prepare,
     /// Run every test
     Test,
     /// Check the formatting and the lints of all code, tests and firmware
@@ -108,21 +110,9 @@ fn run(task: Task) -> Result<()> {
             // Unlike xshell's own `run`, this keeps the terminal's input.
             std::process::exit(std::process::Command::from(run).status()?.code().unwrap_or(2))
         }
-        Task::Test => {
-            packages::install(
-                &sh,
-                &[QEMU, QEMU_RISCV, QEMU_TRICORE, GDB, ARM_GCC, BABELTRACE, CMAKE],
-            )?;
-            readers::install(&sh)?;
-            targets::install(&sh, &ARM_TARGETS)?;
-            targets::install(&sh, &[RISCV_TARGET])?;
-            checks::test(&sh)
-        }
-        Task::Lint => {
-            targets::install(&sh, &ARM_TARGETS)?;
-            targets::install(&sh, &[RISCV_TARGET])?;
-            checks::lint(&sh)
-        }
+        Task::Prepare => checks::prepare(&sh),
+        Task::Test => checks::test(&sh),
+        Task::Lint => checks::lint(&sh),
         Task::Bench { quick, json, parts } => {
             packages::install(&sh, &[QEMU, ARM_GCC, BABELTRACE])?;
             targets::install(&sh, &ARM_TARGETS)?;

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
 
 /// Something that a task needs.
+#[derive(Clone, Copy)]
 pub struct Package {
     /// A command that succeeds once it is installed.
     proof: &'static [&'static str],

@@ -28,7 +28,6 @@ pub fn install(sh: &Shell) -> Result<()> {
 }
 
 pub fn lint(sh: &Shell) -> Result<()> {
-    install(sh)?;
     let python = sh.current_dir().join(ENVIRONMENT).join("bin/python");
     cmd!(sh, "{python} -m ruff check --no-cache {SOURCES}").run()?;
     cmd!(sh, "{python} -m ruff format --check --no-cache {SOURCES}").run()?;
