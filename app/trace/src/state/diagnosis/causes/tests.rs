@@ -2,7 +2,7 @@ use ipcscope_model::{ChannelId, PoolId};
 
 use crate::state::diagnosis::FindingKind::{self, *};
 use crate::state::diagnosis::{Clue, Severity, Wording};
-use crate::state::{Channel, State, Subject};
+use crate::state::{Channel, Pool, State, Subject};
 
 const MS: i64 = 1_000_000;
 
@@ -69,6 +69,7 @@ fn a_trap_explains_nothing_once_its_core_has_booted_again() {
 #[test]
 fn findings_that_each_fit_under_the_other_keep_a_root() {
     let mut state = system();
+    state.pools.push(Pool::default());
     for kind in [DoubleFree, UseAfterFree] {
         let pool = Subject::Pool(PoolId(0));
         state.raise(kind.on(0).about(pool), |_| Wording::default());
