@@ -118,7 +118,9 @@ fn run(task: Task) -> Result<()> {
             targets::install(&sh, &ARM_TARGETS)?;
             // With the same features as the tests, a quick run builds nothing again.
             let (options, folder) = match quick {
-                true => (&["--workspace", "--all-targets"][..], "debug"),
+                true => {
+                    (&["--workspace", "--bin=ipcscope-bench", "--test=end_to_end"][..], "debug")
+                }
                 false => (&["--release", "-pipcscope", "-pipcscope-bench"][..], "release"),
             };
             cmd!(sh, "cargo build {options...}").run()?;
