@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
-use ipcscope_drain::{Agent, Drain};
-use ipcscope_link::{Link, ProbeOptions};
+use ipcscope_drain::{Agent, Drain, Monitor, Ring};
+use ipcscope_link::{AgentPart, AgentPlaces, Link, ProbeOptions};
 use ipcscope_model::{Image, LinkSpeed, Manifest, Round};
 use ipcscope_symbols::{Constants, Elf, Error, build_identity};
 
@@ -110,6 +110,9 @@ impl Firmware {
     /// Loads it, and starts it from reset.
     pub fn load(&self, options: &ProbeOptions) -> Result<Connection> {
         let mut drain = self.drain()?;
+        let mut options = options.clone();
+        options.emulation.agents = self.places();
+        let options = &options;
         let link = Link::load(options, &self.images(), |memory| drain.prepare_for_reset(memory))?;
         Ok(Connection { manifest: self.manifest(&link, options, true), link, drain })
     }
@@ -183,6 +186,22 @@ impl Firmware {
     /// Each file's bytes, whether it has an agent or not.
     pub fn images(&self) -> Vec<&[u8]> {
         self.files.iter().map(|(_, bytes)| &bytes[..]).collect()
+    }
+
+    /// Where the parts of each core's agent lie.
+    pub fn places(&self) -> Vec<AgentPlaces> {
+        let places = |monitor: Monitor| {
+            let Ring { address, bytes, .. } = monitor.ring();
+            let tables = monitor.entries().map(|entry| (AgentPart::Tables, entry));
+            let others = [
+                (AgentPart::Ring, address..address + bytes),
+                (AgentPart::Offsets, monitor.offsets()),
+            ];
+            tables.chain(others).collect()
+        };
+        let monitors =
+            self.agents().flat_map(|(_, _, elf)| Monitor::all(elf.agent, &elf.layout, 0));
+        monitors.flatten().map(places).collect()
     }
 
     /// The names of the files that have no agent.

@@ -1,13 +1,15 @@
 //! A look at a core's agent that writes nothing, and so leaves a flight recording whole.
 
+use std::ops::Range;
+
 use ipcscope_model::{LinkError, Memory};
 use ipcscope_wire::block;
-use ipcscope_wire::layout::Layout;
+use ipcscope_wire::layout::{Array, Layout};
 use ipcscope_wire::rtt::Progress;
 use ipcscope_wire::tables::Status;
 
 use crate::capacity::Ring;
-use crate::map::{CoreMap, LayoutError, WRITE};
+use crate::map::{CHANNEL, CoreMap, LayoutError, WRITE};
 
 /// Looks at one core's agent.
 pub struct Monitor(CoreMap);
@@ -30,6 +32,20 @@ impl Monitor {
     /// Where the core's ring is.
     pub fn ring(&self) -> Ring {
         Ring { via: self.0.via, address: self.0.ring.offset, bytes: self.0.ring.len }
+    }
+
+    /// Where its offsets and flags are.
+    pub fn offsets(&self) -> Range<u32> {
+        self.0.up + WRITE..self.0.up + CHANNEL
+    }
+
+    /// Where each entry of its tables is.
+    pub fn entries(&self) -> impl Iterator<Item = Range<u32>> {
+        let entries = |Array { offset, stride, len }, size: u32| {
+            (0..len).map(move |index| offset + index * stride..offset + index * stride + size)
+        };
+        let CoreMap { points, point_size, objects, .. } = self.0;
+        entries(points, point_size as u32).chain(entries(objects, objects.stride))
     }
 
     /// `None` if no agent has started there.

@@ -28,9 +28,10 @@ impl Emulator {
         }
         let mut link = Link::load_unread(options, elfs, |_| Ok(()))?;
         link.release_all()?;
-        let board = link.board.take();
+        let (board, blows) = (link.board.take(), std::mem::take(&mut link.blows));
         drop(link);
         let mut board = board.expect("an emulated chip with no probe gets a board");
+        board.schedule(blows);
         let events = board.events();
         let selector = board.serve()?.to_string();
         Ok(Self { board, selector, events })

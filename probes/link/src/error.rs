@@ -52,6 +52,8 @@ pub enum Error {
     AlreadyStarted(&'static str),
     #[error("`emulate` starts a board of its own; leave out --probe and unset PROBE_RS_PROBE")]
     EmulateWithProbe,
+    #[error("cannot use --mishap {}: {why}", mishap.escape_debug())]
+    Mishap { mishap: String, why: String },
     #[error(transparent)]
     Emulator(#[from] ipcscope_qemu::Error),
 

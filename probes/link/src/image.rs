@@ -91,7 +91,7 @@ pub(crate) fn check_architecture(
 }
 
 /// The load address and contents of each segment.
-fn segments(bytes: &[u8]) -> Result<Vec<(u64, &[u8])>, String> {
+pub(crate) fn segments(bytes: &[u8]) -> Result<Vec<(u64, &[u8])>, String> {
     const WRONG_KIND: &str = "it is not a 32-bit ELF file; build it for the chip's target";
     let elf = ElfFile32::<Endianness>::parse(bytes).map_err(|e| format!("{WRONG_KIND} ({e})"))?;
     let endian = elf.endian();

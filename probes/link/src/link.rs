@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Duration;
 
 use ipcscope_model::{Architecture, LinkError, Memory, RunState, Target};
-use ipcscope_qemu::Board;
+use ipcscope_qemu::{Blow, Board};
 
 use crate::control::Taken;
 use crate::error::cause;
@@ -26,6 +27,8 @@ pub struct Link {
     description: Description,
     /// The emulated board that was started for this link, and ends with it.
     pub(crate) board: Option<Board>,
+    /// What is to befall that board once its firmware runs.
+    pub(crate) blows: Vec<(Duration, Blow)>,
     /// Whether the cores wait for [`Link::start`].
     pub(crate) is_held: bool,
     pub(crate) halts_to_read: bool,
@@ -73,6 +76,7 @@ impl Link {
             map: MemoryMap::new(target),
             description: Description { chip: target.name.clone(), probe },
             board: None,
+            blows: Vec::new(),
             is_held: false,
             halts_to_read: false,
             taken: BTreeMap::new(),

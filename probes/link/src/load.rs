@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use ipcscope_model::{Architecture, LinkError, Memory};
+use ipcscope_qemu::Machine;
 use probe_rs::config::Registry;
 use probe_rs::probe::Probe;
 use probe_rs::{Core, Permissions, Session, Target};
@@ -10,7 +11,7 @@ use probe_rs::{Core, Permissions, Session, Target};
 use crate::hardware::Hardware;
 use crate::image::Images;
 use crate::probe::Source;
-use crate::{Error, Link, ProbeOptions, arm, chip, riscv};
+use crate::{Error, Link, ProbeOptions, arm, chip, mishap, riscv};
 
 pub(crate) const HALT_TIMEOUT: Duration = Duration::from_millis(500);
 
@@ -39,13 +40,15 @@ impl Link {
     ) -> Result<Self, Error> {
         let target = chip::find(options)?;
         let images = Images::new(&target, elfs)?;
+        let blows = Machine::named(&target.name).map(|it| mishap::blows(&options.emulation, it));
+        let blows = blows.transpose()?.unwrap_or_default();
         let source = Source::find_or_start(options, &target.name)?;
         let (hardware, probe_name) = match chip::architecture(&target) {
             Architecture::Riscv => riscv::load(&source, options, &target, &images).map(boxed)?,
             Architecture::Arm => arm::load(&source, options, &target, &images).map(boxed)?,
         };
         let mut link = Self::new(hardware, &target, probe_name);
-        link.is_held = true;
+        (link.is_held, link.blows) = (true, blows);
         if let Source::Started(board) = source {
             link.board = Some(board);
         }
@@ -57,7 +60,11 @@ impl Link {
     pub fn start(&mut self) -> Result<(), Error> {
         let was_held = self.is_held;
         self.release_all()?;
-        if was_held { self.check_readable() } else { Ok(()) }
+        if was_held {
+            self.check_readable()?;
+            self.board.iter().for_each(|board| board.schedule(std::mem::take(&mut self.blows)));
+        }
+        Ok(())
     }
 
     pub(crate) fn release_all(&mut self) -> Result<(), Error> {

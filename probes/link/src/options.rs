@@ -7,6 +7,8 @@ use ipcscope_model::LinkSpeed;
 use ipcscope_qemu::Uart;
 use probe_rs::probe::{DebugProbeSelector, WireProtocol};
 
+use crate::{AgentPlaces, Mishap};
+
 /// Which chip to reach, and how. The names and variables are those of probe-rs's own tools.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(about = None, long_about = None)]
@@ -63,6 +65,14 @@ pub struct Emulation {
     /// On an emulated board, tie UART0 to a Unix socket: listen:PATH or connect:PATH
     #[arg(long, value_name = "ROLE:PATH")]
     pub uart: Option<Uart>,
+
+    /// On an emulated board, rehearse a bad bench: seed:7, unplug:2s@500ms, reset@1s, brown-out@1s and more
+    #[arg(long = "mishap", value_name = "KIND@TIME", value_delimiter = ',')]
+    pub mishaps: Vec<Mishap>,
+
+    /// By core, what a wild write may hit.
+    #[arg(skip)]
+    pub agents: Vec<AgentPlaces>,
 }
 
 impl Emulation {
@@ -73,7 +83,11 @@ impl Emulation {
 
     /// The same, among those that take effect only as a board starts.
     pub(crate) fn given_for_start(&self) -> Option<&'static str> {
-        self.parallel.then_some("--parallel").or(self.uart.as_ref().map(|_| "--uart"))
+        let (uart, mishap) = (self.uart.as_ref(), self.mishaps.first());
+        self.parallel
+            .then_some("--parallel")
+            .or(uart.map(|_| "--uart"))
+            .or(mishap.map(|_| "--mishap"))
     }
 }
 

@@ -2,18 +2,20 @@
 
 use std::fs;
 use std::sync::mpsc::Receiver;
+use std::time::Duration;
 
 use ipcscope_model::LinkSpeed;
 use probe_rs::probe::DebugProbeSelector;
 
 use crate::cable::Cable;
 use crate::chip::{Chip, SharedChip};
+use crate::havoc::Havoc;
 use crate::process::{Folder, RAM_FILE};
 use crate::ram::SharedRam;
 use crate::remote::{self, Greeting};
 use crate::server::Server;
 use crate::stub::Stub;
-use crate::{Clock, DebugEvent, Error, Machine, QemuProbe, Uart};
+use crate::{Blow, Clock, DebugEvent, Error, Machine, QemuProbe, Uart};
 
 /// How a board is run.
 #[derive(Clone, Debug, Default)]
@@ -78,6 +80,11 @@ impl Board {
             self.server = Some(server.map_err(Error::Host)?);
         }
         Ok(remote::selector(&socket))
+    }
+
+    /// Has each blow fall at its time, which counts from the next transfer.
+    pub fn schedule(&self, blows: Vec<(Duration, Blow)>) {
+        self.chip.lock().havoc = Havoc::new(blows);
     }
 
     /// What debuggers do to the board from now on. An event is sent before the transfer that

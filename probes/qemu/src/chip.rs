@@ -7,23 +7,25 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use crate::Machine;
 use crate::architecture::DebugHardware;
 use crate::cores::Cores;
+use crate::havoc::Havoc;
 use crate::ram::SharedRam;
 use crate::stub::Stub;
 use crate::transfer::{ALL_LANES, Fault, Reply, Transfer};
 
 #[derive(Debug)]
 pub(crate) struct Chip {
-    machine: &'static Machine,
+    pub machine: &'static Machine,
     /// Without it, memory answers only while its core is halted.
     ram: Option<SharedRam>,
-    debug: Box<dyn DebugHardware>,
+    pub debug: Box<dyn DebugHardware>,
     pub cores: Cores,
+    pub havoc: Havoc,
 }
 
 impl Chip {
     pub fn new(machine: &'static Machine, ram: Option<SharedRam>, stub: Stub) -> Self {
         let debug = (machine.architecture.hardware)(machine.cores.len());
-        Self { machine, ram, debug, cores: Cores::new(machine, stub) }
+        Self { machine, ram, debug, cores: Cores::new(machine, stub), havoc: Havoc::default() }
     }
 
     pub fn perform(&mut self, transfer: Transfer) -> Reply {
@@ -84,14 +86,20 @@ impl Chip {
         }
     }
 
-    fn read(&mut self, core: usize, address: u32, count: usize) -> Reply {
+    pub fn read(&mut self, core: usize, address: u32, count: usize) -> Reply {
         match self.ram.as_ref().and_then(|ram| ram.words(address, count)) {
             Some(cells) => Ok(cells.iter().map(load).collect()),
             None => self.cores.stub.read(core, address, count),
         }
     }
 
-    fn write(&mut self, core: usize, address: u32, words: &[u32], lanes: u32) -> Result<(), Fault> {
+    pub fn write(
+        &mut self,
+        core: usize,
+        address: u32,
+        words: &[u32],
+        lanes: u32,
+    ) -> Result<(), Fault> {
         let merge = |old: u32, new: u32| (old & !lanes) | (new & lanes);
         let Cores { stub, break_instructions, .. } = &mut self.cores;
         if let Some(ram) = &self.ram

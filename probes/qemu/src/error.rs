@@ -33,6 +33,12 @@ pub enum Error {
     /// The process that owns the board has gone, or does not answer.
     #[error("the emulated board no longer answers; is `ipcscope emulate` still running?")]
     Disconnected,
+    /// A [`Blow`](crate::Blow) has spoilt a transfer.
+    #[error("the transfer was garbled")]
+    Garbled,
+    /// One has taken the probe away.
+    #[error("the probe is unplugged")]
+    Unplugged,
     /// Something is at the path that the UART should listen at.
     #[error("{} already exists; give --uart another path, or remove it if it is unused", .0.display())]
     UartPathExists(PathBuf),

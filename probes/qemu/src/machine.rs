@@ -5,8 +5,13 @@ use std::process::{Command, Stdio};
 
 use crate::Error;
 use crate::architecture::Architecture;
-use crate::cortex_m::CORTEX_M;
+use crate::cortex_m::{CORTEX_M, restart_an521_core};
 use crate::riscv::RV32;
+use crate::stub::Stub;
+use crate::transfer::Fault;
+
+/// Resets one core alone, and says whether that could be done now.
+type RestartCore = fn(&mut Stub, usize) -> Result<bool, Fault>;
 
 /// A kind of board that QEMU emulates.
 #[derive(Debug)]
@@ -15,6 +20,9 @@ pub struct Machine {
     pub chip: &'static str,
     /// Its probe-rs target description, in YAML.
     pub description: &'static str,
+    /// The RAM in which its firmware keeps its variables.
+    pub ram: Range<u32>,
+    pub(crate) restart_core: Option<RestartCore>,
     pub(crate) architecture: &'static Architecture,
     pub(crate) program: &'static str,
     pub(crate) packages: &'static str,
@@ -34,6 +42,8 @@ impl Machine {
     pub const AN521: &Self = &Self {
         chip: "qemu-an521",
         description: include_str!("an521.yaml"),
+        ram: 0x8000_0000..0x8100_0000,
+        restart_core: Some(restart_an521_core),
         architecture: &CORTEX_M,
         program: "qemu-system-arm",
         packages: "apt, dnf or pacman: qemu-system-arm, brew: qemu",
@@ -50,6 +60,8 @@ impl Machine {
     pub const MICROBIT: &Self = &Self {
         chip: "qemu-microbit",
         description: include_str!("microbit.yaml"),
+        ram: 0x2000_0000..0x2000_4000,
+        restart_core: None,
         model: "microbit",
         arguments: &[],
         cores: &[(1, 1)],
@@ -62,6 +74,8 @@ impl Machine {
     pub const VIRT: &Self = &Self {
         chip: "qemu-riscv",
         description: include_str!("virt.yaml"),
+        ram: 0x8040_0000..0x8100_0000,
+        restart_core: None,
         architecture: &RV32,
         program: "qemu-system-riscv32",
         packages: "apt: qemu-system-misc or qemu-system-riscv, dnf or pacman: qemu-system-riscv, \
@@ -87,6 +101,11 @@ impl Machine {
     /// goes through QEMU's stub, which stops the core, so the board does not hide that.
     pub fn must_halt_to_read(&self) -> bool {
         self.shared_ram.is_none()
+    }
+
+    /// The cores that can be reset while the others run on.
+    pub fn resets_cores_alone(&self) -> Range<usize> {
+        0..self.restart_core.map_or(0, |_| self.cores.len())
     }
 
     /// How the installed QEMU introduces itself, or why this board cannot run here.

@@ -49,7 +49,7 @@ fn serve(stream: UnixStream, chip: &SharedChip, greeting: &Greeting) -> io::Resu
     send(stream.get_mut(), greeting)?;
     loop {
         let transfer = receive(&mut stream)?;
-        let reply = chip.lock().perform(transfer);
+        let reply = chip.lock().carry(transfer);
         send(stream.get_mut(), &reply)?;
     }
 }

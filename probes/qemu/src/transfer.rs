@@ -76,6 +76,12 @@ pub(crate) enum Fault {
     Bus,
     /// QEMU has ended, for this reason.
     Stopped(String),
+    /// The transfer, or its reply, was spoilt on the way.
+    Garbled,
+    /// No reply came.
+    Timeout,
+    /// The probe is gone.
+    Unplugged,
 }
 
 /// Writes `message` after its length.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use ipcscope_link::{Emulator, ProbeOptions};
 
-use crate::firmware::read_all;
+use crate::firmware::{Firmware, read_all};
 use crate::output::{emit, tell};
 use crate::project::{Project, Purpose};
 use crate::stop::Stop;
@@ -28,7 +28,12 @@ pub fn run(mut args: Args) -> Result<()> {
     let project = Project::find()?;
     project.complete(&mut args.probe, Purpose::Load)?;
     let stop = Stop::on_signal()?;
-    let images = read_all(&project.firmware(args.elfs)?)?;
+    let elfs = project.firmware(args.elfs)?;
+    let images = read_all(&elfs)?;
+    if !args.probe.emulation.mishaps.is_empty() {
+        // Firmware with no agent can have every mishap but a wild write over one.
+        args.probe.emulation.agents = Firmware::open(&elfs).unwrap_or_default().places();
+    }
     let emulator =
         Emulator::start(&args.probe, &images.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
     tell("The board is running; Ctrl-C ends it. Pass this to `ipcscope attach` as --probe:");

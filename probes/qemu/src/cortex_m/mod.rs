@@ -2,6 +2,7 @@
 
 mod fpb;
 mod registers;
+mod restart;
 
 use std::ops::Range;
 
@@ -12,6 +13,7 @@ use crate::register_names::RegisterNames;
 use crate::stub::Stub;
 use crate::transfer::{Fault, Reply, Transfer};
 use fpb::{FP_COMP, FP_CTRL, Fpb};
+pub(crate) use restart::restart_an521_core;
 
 pub(crate) const CORTEX_M: Architecture = Architecture {
     pc: 15,
