@@ -20,6 +20,9 @@ const MAX_ELF_BYTES: u64 = 1 << 30;
 /// How much code is compared when the agent already vouches for the build: 0.25 s on a slow probe.
 const SPOT_CHECK_BYTES: usize = 32 << 10;
 
+/// The same when a target that was running it has been away or falls silent.
+const RECHECK_BYTES: usize = 4 << 10;
+
 /// One ELF for all cores, one for each, or one with sections for each.
 #[derive(Default)]
 pub struct Firmware {
@@ -105,6 +108,17 @@ impl Firmware {
         // Nothing else may rely on a layout before it has been checked.
         parsed.drain()?;
         Ok(parsed)
+    }
+
+    /// What its files hold now, if any has changed and they have the same cores.
+    pub fn rebuilt(&self) -> Option<Self> {
+        let paths = Vec::from_iter(self.files.iter().map(|(path, _)| path.clone()));
+        let is_newer = |(path, built_at): (&PathBuf, &SystemTime)| {
+            path.metadata().and_then(|file| file.modified()).is_ok_and(|it| it != *built_at)
+        };
+        let new = self.built_at.iter().any(is_newer).then(|| Self::open(&paths).ok())??;
+        let cores = |firmware: &Self| Vec::from_iter(firmware.programs.iter().map(Program::cores));
+        (new.images() != self.images() && cores(&new) == cores(self)).then_some(new)
     }
 
     /// Loads it, and starts it from reset.
@@ -213,7 +227,7 @@ impl Firmware {
         self.paths().any(|traced| traced == path)
     }
 
-    fn drain(&self) -> Result<Drain> {
+    pub fn drain(&self) -> Result<Drain> {
         let agent = |program: &Program| {
             let (path, elf) = (&program.path, program.elf());
             let (constants, mut verdict) = (elf.constants.clone(), None);
@@ -223,7 +237,11 @@ impl Firmware {
                 _ => verdict.insert((*identity, constants.have_identity(identity))).1,
             };
             let agent = Agent::new(elf.agent, elf.layout, is_build);
-            agent.map(|it| it.named(path.display().to_string())).with_context(|| unusable(path))
+            let agent = agent.with_context(|| unusable(path))?.named(path.display().to_string());
+            let constants = elf.constants.clone();
+            Ok(agent.checked_by(move |memory, identity| {
+                constants.within(identity).are_in(memory, 0, RECHECK_BYTES)
+            }))
         };
         Ok(Drain::new(self.programs.iter().map(agent).collect::<Result<_>>()?)?)
     }

@@ -33,6 +33,9 @@ pub struct Report<'a> {
     pub(crate) labels: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) pauses: Option<Pauses>,
+    /// How often the host lost sight of the target, and for how long in all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) outages: Option<Outages>,
     pub(crate) cores: Vec<Core<'a>>,
     /// A sentence for each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -43,6 +46,12 @@ pub struct Report<'a> {
     pub(crate) parts: Parts<'a>,
     #[serde(flatten)]
     pub(crate) findings: Findings<'a>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Outages {
+    pub count: u64,
+    pub total_ns: u64,
 }
 
 /// The halts that were made to read the chip.
@@ -284,6 +293,10 @@ impl<'a> Report<'a> {
                 messages: state.pauses.messages,
             }),
             cores: cores.collect(),
+            outages: (state.outages.count != 0).then_some(Outages {
+                count: state.outages.count,
+                total_ns: state.outages.total.as_nanos() as u64,
+            }),
             missing_cores: state.missing_cores(),
             channels: channels.collect(),
             pools: pools.collect(),

@@ -27,6 +27,10 @@ impl Display for Report<'_> {
         if self.truncated {
             writeln!(f, "{TRUNCATED}")?;
         }
+        if let Some(outages) = &self.outages {
+            let (times, total) = (counted(outages.count, "time"), Nanos(outages.total_ns));
+            writeln!(f, "The target was out of sight {times}, and back after {total} in all.")?;
+        }
         if let Some(pauses) = &self.pauses {
             writeln!(
                 f,

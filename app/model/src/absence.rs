@@ -22,6 +22,8 @@ pub enum Absence {
     NotLoaded(String),
     /// Its memory has read as zeros while it still held the agent.
     ReadsZero,
+    /// Its memory held the agent, and does not now.
+    Wiped,
 }
 
 /// A clause whose subject is the core, and the cure.
@@ -45,6 +47,10 @@ impl fmt::Display for Absence {
             Self::NotLoaded(elf) => write!(
                 f,
                 "does not have the code of {elf}; it joins if that is loaded later, or else pass the ELF that it does run"
+            ),
+            Self::Wiped => write!(
+                f,
+                "no longer shows its agent, as after a loss of power; it is traced again when it does"
             ),
             Self::ReadsZero => write!(
                 f,

@@ -85,6 +85,22 @@ pub struct Drained {
     pub notes: Vec<Note>,
 }
 
+impl Drained {
+    /// Streams begin at multiples of this, at which the blocks' numbers wrap too.
+    const SPAN: u64 = 1 << 36;
+
+    /// Where a core's stream goes on from `end` if its agent has started afresh, as after a loss of
+    /// power. No loss skips as far.
+    pub const fn afresh_after(end: u64) -> u64 {
+        (end / Self::SPAN).saturating_add(2).saturating_mul(Self::SPAN)
+    }
+
+    /// Where the stream began anew, if it has since it had got to `end`.
+    pub fn restart_since(&self, end: u64) -> Option<u64> {
+        (self.position >= Self::afresh_after(end)).then(|| self.position / Self::SPAN * Self::SPAN)
+    }
+}
+
 /// A reading of one core's tables.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tables {

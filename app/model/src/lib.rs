@@ -28,7 +28,7 @@ pub use event::{
 };
 pub use figures::{counted, grouped};
 pub use message::{Body, Message};
-pub use note::{Note, Pause, Recalled};
+pub use note::{Note, Outage, Pause, Recalled};
 pub use speed::LinkSpeed;
 pub use target::{LinkError, Memory, RunState, Target};
 pub use text::{Nanos, printable, refusal_text, role_text};

@@ -33,10 +33,22 @@ pub enum Note {
     Absent(Absence),
     /// The chip's core with this number runs an image whose ELF was not given.
     Untraced(u8),
+    /// The host has lost sight of the whole target, or with `None` has it again.
+    Outage(Option<Outage>),
     /// It writes events while its counter stands still. A decoder makes this, and it is never stored.
     Frozen {},
     /// What the whole trace found, of which this recording is a part.
     Finding(Box<Recalled>),
+}
+
+/// Why the host cannot see the target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outage {
+    /// The probe is away, or the chip does not answer it.
+    Probe,
+    /// The chip runs firmware whose ELF the host lacks.
+    Firmware,
 }
 
 /// A finding in words and names, which may be from a file and so are not safe to print.

@@ -56,6 +56,17 @@ impl Constants {
         Self(identity.ranges.iter().fold(self.0.to_vec(), without).into())
     }
 
+    /// The parts that it does cover, if it is of this image, and else all.
+    pub fn within(&self, identity: &Identity) -> Self {
+        let section = |&[start, len]: &[u32; 2]| {
+            Some(Section { start, copied_from: None, bytes: self.get(start, len)?.to_vec() })
+        };
+        match self.have_identity(identity) {
+            true => Self(identity.ranges.iter().filter_map(section).collect()),
+            false => self.clone(),
+        }
+    }
+
     pub(crate) fn get(&self, address: u32, len: u32) -> Option<&[u8]> {
         self.0.iter().find_map(|Section { start, bytes, .. }| {
             bytes.get(address.checked_sub(*start)? as usize..)?.get(..len as usize)
@@ -75,7 +86,7 @@ impl Constants {
     /// `most_bytes` are compared, from all over it.
     pub fn are_in(
         &self,
-        memory: &mut impl Memory,
+        memory: &mut (impl Memory + ?Sized),
         core: usize,
         most_bytes: usize,
     ) -> Result<bool, LinkError> {

@@ -34,6 +34,8 @@ pub struct Decoded {
 pub(crate) struct DecodedCore {
     pub items: Vec<Item>,
     pub behind: bool,
+    /// Whether its agent has started afresh before these.
+    pub is_afresh: bool,
     pub tables: Option<Box<Tables>>,
     /// Those that are not timed, and word of the user's resets.
     pub notes: Vec<Note>,
@@ -66,8 +68,9 @@ impl Decoder {
             let mut notes = Vec::from_iter(drained.notes.extract_if(.., |note| !note.is_timed()));
             // A reset's place is after this round's events, among which its boot may be.
             notes.extend(drained.notes.iter().filter(|note| note.is_reset()).cloned());
+            let is_afresh = stream.restarts_with(&drained);
             let items = stream.decode(drained, take(draft));
-            DecodedCore { items, behind, tables, notes, clock: None }
+            DecodedCore { items, behind, is_afresh, tables, notes, clock: None }
         };
         let mut cores: Vec<_> =
             self.streams.iter_mut().zip(&mut self.drafts).zip(cores).map(decode).collect();

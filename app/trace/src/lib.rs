@@ -19,9 +19,9 @@ pub use opening::{Keepsakes, Opening};
 pub use state::{
     Accessor, Accumulator, Activity, Asks, BlindSpot, BlindSpots, Blindness, Call, Channel, Clue,
     Config, Console, ConsoleLine, Context, Core, CoreSet, Custody, Descriptor, Finding,
-    FindingKind, Grant, Images, Knot, Latencies, Limits, Link, Load, Name, Occupation, Pauses,
-    Pool, Port, PortEnd, Queued, Recipient, SAMPLE_NS, Severity, Share, Silence, Stacks, Start,
-    State, Stops, Subject, Traffic, Trap, Typing, Unsendable, Usage, Variable, Voice, Wait,
+    FindingKind, Grant, Images, Knot, Latencies, Limits, Link, Load, Name, Occupation, Outages,
+    Pauses, Pool, Port, PortEnd, Queued, Recipient, SAMPLE_NS, Severity, Share, Silence, Stacks,
+    Start, State, Stops, Subject, Traffic, Trap, Typing, Unsendable, Usage, Variable, Voice, Wait,
     Waiting, Work, name_hint,
 };
 pub use state::{Explanation, Hop, Journey, Lineage, Part, Reason, Relation};

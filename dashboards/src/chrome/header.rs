@@ -1,7 +1,7 @@
 //! The target, the health of the trace, the tabs, and the banners of a trap and a halt.
 
 use ipcscope_model::control::{Cause, Stop};
-use ipcscope_model::printable;
+use ipcscope_model::{Nanos, Outage, printable};
 use ipcscope_trace::{Severity, State};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -62,6 +62,10 @@ fn target(moment: &Moment) -> Line<'static> {
             Some(file)
         }
     };
+    if let Some((outage, since_ns)) = moment.state.outages.present {
+        let what = if outage == Outage::Probe { "PROBE AWAY" } else { "OTHER FIRMWARE" };
+        line.push_span(Span::styled(format!(" {what} since {} ", Nanos(since_ns)), theme::ALARM));
+    }
     let name = |path: &str| printable(path.rsplit(['/', '\\']).next().unwrap_or(path));
     line.extend(file.map(|file| Span::raw(format!(" {}", name(file)))));
     let images: Vec<_> = moment.manifest.images.iter().map(|image| name(&image.name)).collect();

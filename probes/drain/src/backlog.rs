@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use ipcscope_model::{Note, Round, Tables};
+use ipcscope_wire::layout::MAX_CORES;
 
 /// While nothing happens, a round is still passed on this often, to keep the host's time.
 const IDLE_PERIOD: Duration = Duration::from_millis(100);
@@ -20,6 +21,8 @@ pub(crate) struct Backlog {
     idle: Option<Round>,
     /// Visits since then that found nothing new.
     skipped: u32,
+    /// By core, the end of the bytes that have been passed on or still may be.
+    ends: [u64; MAX_CORES],
 }
 
 struct Held {
@@ -32,6 +35,11 @@ impl Backlog {
     /// Adds a round that must wait for the tables of the cores in `awaits`.
     pub fn push(&mut self, round: Round, awaits: Cores) {
         self.pushed += 1;
+        for (end, drained) in self.ends.iter_mut().zip(&round.cores) {
+            if !drained.bytes.is_empty() {
+                *end = drained.position + drained.bytes.len() as u64;
+            }
+        }
         self.held.push_back(Held { number: self.pushed, round, awaits });
     }
 
@@ -65,8 +73,16 @@ impl Backlog {
     pub fn abandon(&mut self, core: usize) {
         for held in self.held.iter_mut().skip_while(|held| held.awaits >> core & 1 == 0) {
             held.awaits &= !(1 << core);
-            held.round.cores[core].bytes.clear();
+            let drained = &mut held.round.cores[core];
+            if !std::mem::take(&mut drained.bytes).is_empty() {
+                (self.ends[core], drained.behind) = (self.ends[core].min(drained.position), true);
+            }
         }
+    }
+
+    /// Where a core's bytes end, but for those that were given up.
+    pub fn end(&self, core: usize) -> u64 {
+        self.ends[core]
     }
 
     /// Adds a note to the newest round, which has not been passed on yet.

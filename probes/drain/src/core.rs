@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use ipcscope_model::{Drained, LinkError, Memory, RunState, Target};
+use ipcscope_wire::block::NUMBER_MASK;
 use ipcscope_wire::command::Lease;
 use ipcscope_wire::layout::Identity;
 use ipcscope_wire::rtt::Progress;
@@ -34,7 +35,10 @@ pub(crate) struct Started {
     /// Counters should be read as soon as the ring is drained, since some events were never seen.
     recount: bool,
     lease: Lease,
-    run: RunState,
+    has_leased: bool,
+    /// The read offset, once this host has set it. An agent that starts afresh clears it.
+    freed: Option<u32>,
+    pub run: RunState,
     /// Where the next bytes start, unless some are overwritten first.
     expected: u64,
     heard_at: Duration,
@@ -61,6 +65,8 @@ impl Started {
             revision: None,
             recount: !from_reset,
             lease: if from_reset && found.is_held() { found } else { found.next_reader() },
+            has_leased: false,
+            freed: None,
             run: RunState::Unknown,
             expected: 0,
             heard_at: Duration::ZERO,
@@ -82,6 +88,40 @@ impl Started {
     /// Whether `later` may be of the same run as the latest poll.
     pub fn precedes(&self, later: Progress) -> bool {
         self.progress.block() <= later.block()
+    }
+
+    /// Whether a poll that found this read offset shows the ring as this host left it.
+    pub fn is_undisturbed(&self, poll: Poll, read: u32) -> bool {
+        !self.has_fallen_back(poll.progress) && self.freed.is_none_or(|freed| freed == read)
+    }
+
+    /// A number that is far lower has wrapped.
+    fn has_fallen_back(&self, later: Progress) -> bool {
+        let fall = self.progress.block().checked_sub(later.block());
+        fall.is_some_and(|fall| (1..NUMBER_MASK / 2).contains(&fall))
+    }
+
+    /// Whether the agent has lost its memory. Its counts may have passed their old values since,
+    /// but only hosts write leases, and each the next reader's.
+    pub fn has_been_wiped(&self, poll: Poll, read: u32, lease: Lease) -> bool {
+        let readers_apart = lease.reader().wrapping_sub(self.lease.reader()) as i8;
+        let is_hosts = match lease.is_held() {
+            true => readers_apart.unsigned_abs() < 8,
+            false => lease == lease.released() && lease != Lease::NONE,
+        };
+        self.has_fallen_back(poll.progress) || self.has_leased && !is_hosts && read == 0
+    }
+
+    /// Takes the place of `old`, whose agent has started afresh.
+    pub fn follow(&mut self, old: &Self) {
+        self.expected = Drained::afresh_after(old.expected);
+        self.ring.begin_at(self.expected);
+    }
+
+    /// Goes on from `position`, having found this read offset.
+    pub fn resume(&mut self, position: u64, read: u32) {
+        (self.expected, self.freed) = (self.ring.rewind(position), self.freed.map(|_| read));
+        (self.revision, self.recount, self.upkeep_due) = (None, true, Duration::ZERO);
     }
 
     pub fn is_dropping(&self) -> bool {
@@ -116,6 +156,7 @@ impl Started {
         if !drained.bytes.is_empty() {
             self.ring.verify(&mut drained.position, &mut drained.bytes);
             map.write(target, map.up + READ, self.ring.read_offset())?;
+            self.freed = Some(self.ring.read_offset());
         }
         if drained.position != self.expected {
             // The agent restates its counters for a new reader.
@@ -126,9 +167,10 @@ impl Started {
         }
         self.expected = drained.position + drained.bytes.len() as u64;
         // Not before the first read offset is set, or the agent would keep what is already read.
-        if now >= self.upkeep_due && self.expected != 0 {
+        if now >= self.upkeep_due && self.freed.is_some() {
             self.lease = self.lease.renewed();
             map.write(target, map.lease, self.lease.0)?;
+            self.has_leased = true;
             self.run = target.run_state(self.id)?;
             self.upkeep_due = now + UPKEEP_PERIOD;
         }

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, PoisonError, Weak};
 use std::time::Duration;
 
-use ipcscope_model::{Command, LinkError, Memory};
+use ipcscope_model::{Command, CommandError, LinkError, Memory};
 use ipcscope_wire::tables::Status;
 
 use crate::map::CoreMap;
@@ -69,6 +69,12 @@ impl Feed {
         let outcome = self.under_way.and_then(|outcome| outcome.try_recv().ok());
         if let (Some(progress), Some(Ok(()))) = (self.progress.upgrade(), outcome) {
             progress.lock().unwrap_or_else(PoisonError::into_inner).sent += 1;
+        }
+    }
+
+    pub fn fail(self, error: CommandError) {
+        if let Some(progress) = self.progress.upgrade() {
+            progress.lock().unwrap_or_else(PoisonError::into_inner).end = Some(Err(error));
         }
     }
 

@@ -34,8 +34,13 @@ pub(crate) struct Outbox {
 enum Stage {
     /// Waiting for the agent to go back to the start of the buffer.
     Rewinding,
+    /// In the buffer with this id, which a write offset of so many bytes shows to the agent. A write
+    /// that has failed may have done so.
+    Written(u8, u32),
     /// Waiting for the answer to this id.
     Sent(u8),
+    /// Its write offset is being taken back.
+    Withdrawing(u8),
 }
 
 impl Outbox {
@@ -61,6 +66,12 @@ impl Outbox {
         self.since = None;
     }
 
+    /// The agent has started afresh, and knows nothing of the command under way.
+    pub fn begin_again(&mut self) {
+        self.enter(None);
+        self.withdrawn = None;
+    }
+
     /// Takes the first command one step further.
     pub fn advance(
         &mut self,
@@ -79,15 +90,23 @@ impl Outbox {
             Some(Stage::Rewinding) if map.read::<u32>(memory, map.down + READ)? == 0 => {
                 let next = answer(memory, map)?.id.wrapping_add(1);
                 let id = next.wrapping_add((Some(next) == self.withdrawn).into());
-                send(memory, map, id, command)?;
+                let len = write(memory, map, id, command)?;
+                self.enter(Some(Stage::Written(id, len)));
+                self.advance(memory, map, now)?;
+            }
+            Some(Stage::Written(id, len)) => {
+                map.write(memory, map.down + WRITE, len)?;
                 self.enter(Some(Stage::Sent(id)));
             }
+            Some(Stage::Withdrawing(_)) => self.withdraw(memory, map)?,
             Some(Stage::Sent(_)) if map.read::<u32>(memory, map.down + READ)? != 0 => {
-                match self.withdrawn.take() {
-                    // The core has only now finished that one, and so never saw this one.
-                    Some(id) if id == answer(memory, map)?.id => self.enter(None),
-                    _ => self.withdraw(memory, map)?,
-                }
+                // The core may only now have finished that one, and so never have seen this one.
+                let is_late = match self.withdrawn {
+                    Some(id) => id == answer(memory, map)?.id,
+                    None => false,
+                };
+                self.withdrawn = None;
+                if is_late { self.enter(None) } else { self.withdraw(memory, map)? }
             }
             Some(_) if now > *self.since.get_or_insert(now) + PATIENCE => {
                 self.withdraw(memory, map)?
@@ -104,7 +123,8 @@ impl Outbox {
     /// Takes the first command out of the target, so that the core cannot begin it later.
     pub fn withdraw(&mut self, memory: &mut impl Memory, map: &CoreMap) -> Result<(), LinkError> {
         let mut result = Err(CommandError::NoAnswer);
-        if let Some(Stage::Sent(id)) = self.stage {
+        if let Some(Stage::Written(id, _) | Stage::Sent(id) | Stage::Withdrawing(id)) = self.stage {
+            self.enter(Some(Stage::Withdrawing(id)));
             map.write(memory, map.down + WRITE, 0)?;
             match answer(memory, map)? {
                 answer if answer.id != id => _ = self.withdrawn.get_or_insert(id),
@@ -136,17 +156,18 @@ fn answer(memory: &mut impl Memory, map: &CoreMap) -> Result<Answer, LinkError> 
     map.read(memory, map.status + offset_of!(Status, answer) as u32)
 }
 
-fn send(
+/// Gives its length in the buffer.
+fn write(
     memory: &mut impl Memory,
     map: &CoreMap,
     id: u8,
     command: &Command,
-) -> Result<(), LinkError> {
+) -> Result<u32, LinkError> {
     let Command { request, key, instance, ref body, .. } = *command;
     let head = Head { id, request: request as u8, len: body.len() as u16, key, instance };
     let words: Vec<u32> = bytemuck::pod_collect_to_vec(&[bytemuck::bytes_of(&head), body].concat());
     memory.write(map.via, map.commands.offset, &words)?;
-    map.write(memory, map.down + WRITE, 4 * words.len() as u32)
+    Ok(4 * words.len() as u32)
 }
 
 #[cfg(test)]

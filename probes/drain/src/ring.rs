@@ -43,6 +43,8 @@ pub struct RingReader {
     unsure: bool,
     /// Whether events may have been dropped after `head`.
     maybe_gap: bool,
+    /// Nothing before this is read.
+    floor: u64,
     position: u64,
 }
 
@@ -56,13 +58,26 @@ impl RingReader {
             head: newest * BLOCK,
             unsure: true,
             maybe_gap: false,
+            floor: 0,
             position: 0,
         }
     }
 
+    /// Has the stream of a new reader begin at `start`, where the blocks' numbers wrap.
+    pub fn begin_at(&mut self, start: u64) {
+        self.newest += start / BLOCK;
+        (self.head, self.floor, self.position) = (self.head + start, start, start);
+    }
+
+    /// Reads again from `position` on, as far as that has not been overwritten. Gives where that is.
+    pub fn rewind(&mut self, position: u64) -> u64 {
+        self.position = position.max(self.floor);
+        self.position
+    }
+
     /// Leaves all but the newest block unread.
     pub fn skip_history(&mut self) {
-        self.position = self.newest * BLOCK;
+        (self.floor, self.position) = (self.newest * BLOCK, self.newest * BLOCK);
     }
 
     fn blocks(&self) -> u64 {

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use ipcscope_qemu::{Board, DebugEvent, Machine};
 
+use crate::probe::Source;
+use crate::reconnect::Route;
 use crate::{Error, Link, ProbeOptions, chip};
 
 /// A running board with no probe plugged in. It ends when this is dropped.
@@ -28,9 +30,11 @@ impl Emulator {
         }
         let mut link = Link::load_unread(options, elfs, |_| Ok(()))?;
         link.release_all()?;
-        let (board, blows) = (link.board.take(), std::mem::take(&mut link.blows));
+        let (route, blows) = (link.route.take(), std::mem::take(&mut link.blows));
         drop(link);
-        let mut board = board.expect("an emulated chip with no probe gets a board");
+        let Some(Route { source: Source::Started(mut board), .. }) = route else {
+            unreachable!("an emulated chip with no probe gets a board")
+        };
         board.schedule(blows);
         let events = board.events();
         let selector = board.serve()?.to_string();

@@ -39,6 +39,8 @@ pub enum Error {
     ProbeNotPermitted(String),
     #[error("cannot open {probe}; close any other debugger that is using it ({cause})")]
     ProbeUnavailable { probe: String, cause: String },
+    #[error("{0} has no serial number to tell it from its like, so it is not opened again")]
+    Twins(String),
     #[error("the probe refuses that {option}; leave it out ({cause})")]
     ProbeSetting { option: &'static str, cause: String },
 

@@ -5,11 +5,13 @@
 //! types.
 
 use ipcscope_model::RunState;
+use probe_rs::Target;
+use probe_rs::probe::Probe;
 
-use crate::Register;
 use crate::arm::CortexM;
 use crate::control::{ControlError, Result};
 use crate::map::Visibility;
+use crate::{Error, Register};
 
 pub(crate) type Transferred = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 
@@ -35,6 +37,11 @@ pub(crate) enum Stop {
 pub(crate) trait Hardware: Send {
     fn read(&mut self, access: Access, words: &mut [u32]) -> Transferred;
     fn write(&mut self, access: Access, words: &[u32]) -> Transferred;
+
+    /// Closes the probe, after which all but [`connect`](Self::connect) fails.
+    fn disconnect(&mut self);
+    /// Goes on through `probe`, and changes nothing in any core.
+    fn connect(&mut self, probe: Probe, target: &Target) -> Result<(), Error>;
 
     /// Neither of these changes anything.
     fn run_state(&mut self, core: usize) -> Result<RunState>;

@@ -18,6 +18,7 @@ mod options;
 mod port;
 mod probe;
 mod quirks;
+mod reconnect;
 mod riscv;
 mod survey;
 

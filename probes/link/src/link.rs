@@ -5,13 +5,14 @@ use std::fmt;
 use std::time::Duration;
 
 use ipcscope_model::{Architecture, LinkError, Memory, RunState, Target};
-use ipcscope_qemu::{Blow, Board};
+use ipcscope_qemu::Blow;
 
 use crate::control::Taken;
 use crate::error::cause;
 use crate::hardware::{Access, Hardware};
 use crate::map::{MemoryMap, Visibility};
 use crate::probe::Source;
+use crate::reconnect::Route;
 use crate::{ControlError, Error, ProbeOptions, arm, chip, image, riscv};
 
 /// A chip behind a probe. No core's debug state changes until it is halted, reset or given a
@@ -25,9 +26,9 @@ pub struct Link {
     cores: usize,
     map: MemoryMap,
     description: Description,
-    /// The emulated board that was started for this link, and ends with it.
-    pub(crate) board: Option<Board>,
-    /// What is to befall that board once its firmware runs.
+    /// With any emulated board that was started for this link, and ends with it.
+    pub(crate) route: Option<Route>,
+    /// What is to befall such a board once its firmware runs.
     pub(crate) blows: Vec<(Duration, Blow)>,
     /// Whether the cores wait for [`Link::start`].
     pub(crate) is_held: bool,
@@ -52,30 +53,29 @@ impl Link {
             return Err(Error::AttachUnderReset);
         }
         let target = chip::find(options)?;
-        let probe = Source::find(options, &target.name)?.open(options)?;
+        let source = Source::find(options, &target.name)?;
+        let probe = source.open(options)?;
         let probe_name = probe.get_name();
         let hardware: Box<dyn Hardware> = match chip::architecture(&target) {
             Architecture::Riscv => Box::new(riscv::attach(probe, &target)?),
             Architecture::Arm => Box::new(arm::attach(probe, &target)?),
         };
-        let mut link = Self::new(hardware, &target, probe_name);
+        let mut link =
+            Self::new(hardware, Route { source, options: options.clone(), target }, probe_name);
         link.choose_to_halt(options);
         link.check_readable()?;
         Ok(link)
     }
 
-    pub(crate) fn new(
-        hardware: Box<dyn Hardware>,
-        target: &probe_rs::Target,
-        probe: String,
-    ) -> Self {
+    pub(crate) fn new(hardware: Box<dyn Hardware>, route: Route, probe: String) -> Self {
+        let target = &route.target;
         Self {
             hardware,
             architecture: chip::architecture(target),
             cores: target.cores.len(),
             map: MemoryMap::new(target),
             description: Description { chip: target.name.clone(), probe },
-            board: None,
+            route: Some(route),
             blows: Vec::new(),
             is_held: false,
             halts_to_read: false,

@@ -11,6 +11,7 @@ use probe_rs::{Core, Permissions, Session, Target};
 use crate::hardware::Hardware;
 use crate::image::Images;
 use crate::probe::Source;
+use crate::reconnect::Route;
 use crate::{Error, Link, ProbeOptions, arm, chip, mishap, riscv};
 
 pub(crate) const HALT_TIMEOUT: Duration = Duration::from_millis(500);
@@ -47,11 +48,9 @@ impl Link {
             Architecture::Riscv => riscv::load(&source, options, &target, &images).map(boxed)?,
             Architecture::Arm => arm::load(&source, options, &target, &images).map(boxed)?,
         };
-        let mut link = Self::new(hardware, &target, probe_name);
+        let mut link =
+            Self::new(hardware, Route { source, options: options.clone(), target }, probe_name);
         (link.is_held, link.blows) = (true, blows);
-        if let Source::Started(board) = source {
-            link.board = Some(board);
-        }
         prepare(&mut link).map_err(|error| Error::Load(format!("{error}: {}", error.source)))?;
         Ok(link)
     }
@@ -62,7 +61,9 @@ impl Link {
         self.release_all()?;
         if was_held {
             self.check_readable()?;
-            self.board.iter().for_each(|board| board.schedule(std::mem::take(&mut self.blows)));
+            if let Some(Route { source: Source::Started(board), .. }) = &self.route {
+                board.schedule(std::mem::take(&mut self.blows));
+            }
         }
         Ok(())
     }

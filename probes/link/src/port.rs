@@ -13,7 +13,7 @@ use probe_rs::architecture::arm::{
 };
 use probe_rs::config::{Core, DebugSequence};
 use probe_rs::probe::blackmagic::BlackMagicProbe;
-use probe_rs::probe::{Probe, WireProtocol};
+use probe_rs::probe::{DebugProbeError, Probe, WireProtocol};
 use probe_rs_target::{ApAddress, CoreAccessOptions};
 
 /// A port's address register need only count up within a page of this many bytes.
@@ -40,6 +40,11 @@ pub(crate) fn sequence_of(target: &Target) -> Arc<dyn ArmDebugSequence> {
         DebugSequence::Arm(sequence) => sequence.clone(),
         _ => DefaultArmSequence::create(),
     }
+}
+
+/// What a probe gives that is to be opened again.
+pub(crate) fn closed() -> ArmError {
+    ArmError::Probe(DebugProbeError::Other("the probe is away".into()))
 }
 
 /// Gets as far as the debug port. The chip's unlock sequence is left out: on some chips it starts

@@ -11,7 +11,8 @@ use crate::{Error, ProbeOptions};
 
 /// A probe that has been chosen, and can be opened more than once.
 pub(crate) enum Source {
-    Usb(ProbeListItem),
+    /// With whether another was plugged in that nothing tells from it.
+    Usb(ProbeListItem, bool),
     /// An emulated board that another process owns.
     Served(&'static Machine, DebugProbeSelector),
     Started(Board),
@@ -21,7 +22,11 @@ impl Source {
     /// One that is plugged into a board which already exists.
     pub fn find(options: &ProbeOptions, chip: &str) -> Result<Self, Error> {
         match (Machine::named(chip), &options.probe) {
-            (None, _) => choose_usb(options, chip).map(Self::Usb),
+            (None, _) => {
+                let probe = choose_usb(options, chip)?;
+                let has_twin = likes(&probe).len() > 1;
+                Ok(Self::Usb(probe, has_twin))
+            }
             (Some(_), None) => Err(Error::NoBoard(chip.to_owned())),
             (Some(machine), Some(selector)) => match options.emulation.given_for_start() {
                 Some(option) => Err(Error::AlreadyStarted(option)),
@@ -45,7 +50,7 @@ impl Source {
 
     pub fn open(&self, options: &ProbeOptions) -> Result<Probe, Error> {
         let probe = match self {
-            Self::Usb(probe) => open_usb(probe)?,
+            Self::Usb(probe, _) => open_usb(probe)?,
             Self::Served(machine, selector) => {
                 Probe::new(QemuProbe::connect(machine, selector, options.emulation.link)?)
             }
@@ -53,6 +58,27 @@ impl Source {
         };
         configure(probe, options)
     }
+
+    /// Opens the very same probe again, or none.
+    pub fn reopen(&self, options: &ProbeOptions) -> Result<Probe, Error> {
+        match self {
+            Self::Usb(probe, has_twin) => match &likes(probe)[..] {
+                [same] if !has_twin => return configure(open_usb(same)?, options),
+                [] if !has_twin => return Err(Error::NoSuchProbe(label(probe))),
+                _ => return Err(Error::Twins(label(probe))),
+            },
+            Self::Started(board) => board.check()?,
+            Self::Served(..) => {}
+        }
+        self.open(options)
+    }
+}
+
+/// The probes that are plugged in and have this one's ids and serial number, or its lack of one.
+fn likes(probe: &ProbeListItem) -> Vec<ProbeListItem> {
+    let mut likes = Lister::new().list_with_access(Some(&DebugProbeSelector::from(&probe.info)));
+    likes.retain(|like| like.info == probe.info);
+    likes
 }
 
 fn configure(mut probe: Probe, options: &ProbeOptions) -> Result<Probe, Error> {

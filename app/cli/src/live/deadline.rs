@@ -9,6 +9,8 @@ pub struct Deadline {
     duration: Option<Duration>,
     /// The target's time when it last moved, and the host's then.
     moved: (Duration, Duration),
+    /// Whether the target was out of sight in the latest round.
+    pub was_away: bool,
 }
 
 #[derive(PartialEq, Eq)]
@@ -21,7 +23,7 @@ pub enum Verdict {
 
 impl Deadline {
     pub fn new(duration: Option<Duration>) -> Self {
-        Self { duration, moved: Default::default() }
+        Self { duration, moved: Default::default(), was_away: false }
     }
 
     pub fn check(&mut self, watched: Duration, host_time: Duration, is_paused: bool) -> Verdict {

@@ -52,6 +52,10 @@ impl Surveyor {
 }
 
 impl Service for Surveyor {
+    fn reload(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        Self::new(&bench.firmware).map(|new| *self = new)
+    }
+
     fn annotate(&mut self, bench: &mut Bench<'_>, round: &mut Round) -> Result<()> {
         for (core, drained) in round.cores.iter().enumerate() {
             drained.tables.iter().for_each(|tables| self.follow(core, tables));

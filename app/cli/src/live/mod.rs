@@ -11,6 +11,7 @@ mod inject;
 mod labels;
 mod logs;
 mod narrator;
+mod outages;
 mod past;
 mod probe;
 mod recorder;
@@ -72,6 +73,10 @@ pub struct Options {
     /// Stop after this much of the target's time, such as 500ms or 5s
     #[arg(long, value_parser = humantime::parse_duration)]
     pub duration: Option<Duration>,
+
+    /// How long to wait for a probe that has gone away, or for the ELF of new firmware
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = humantime::parse_duration)]
+    reconnect: Duration,
 
     /// Let the firmware read and write the files inside this folder
     #[arg(long, value_name = "DIR")]
@@ -176,6 +181,7 @@ pub fn run(
         options.host_dir.as_ref().map(|path| Folder::open(path, in_use.clone())).transpose()?;
     let prelude = Arc::default();
     let mut services: Vec<Box<dyn Service + Send>> = vec![
+        Box::new(outages::Outages::new(options.reconnect)),
         Box::new(typing::Typist::new(options.typing, &firmware)?),
         Box::new(images::Surveyor::new(&firmware)?),
         Box::<roll_call::RollCall>::default(),
@@ -201,7 +207,7 @@ pub fn run(
     let (send_line, lines) = mpsc::channel();
     let keyboard = if headless { Keyboard::standard_input() } else { Keyboard::typed(lines) };
     let largest_messages = drain.largest_messages();
-    let (probe, owner) = Probe::new(link, drain);
+    let (probe, owner) = Probe::new(link, drain, options.reconnect);
     services.push(Box::new(Host::start(folder, keyboard, largest_messages, probe.mailbox())));
     if headless {
         services.push(Box::<Narrator>::default());
@@ -225,6 +231,7 @@ pub fn run(
             is_headless: headless,
             is_overdue: false,
             is_paused: false,
+            is_away: false,
             asked: Vec::new(),
             desk: Default::default(),
             conclusions: &conclusions,

@@ -1,5 +1,7 @@
 //! The thread that owns the probe, and the handle through which the others use it.
 
+mod outage;
+
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender, TrySendError};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
@@ -20,8 +22,14 @@ const SHORT_PAUSE: Duration = Duration::from_micros(1100);
 /// serves jobs for this long in all.
 const LINGER: (Duration, Duration) = (Duration::from_micros(300), Duration::from_millis(10));
 
-/// A round, or the error after which none follows.
-pub type Update = Result<Round, Error>;
+/// What the probe's thread hands to the session.
+pub enum Update {
+    Round(Round),
+    /// The target runs other firmware. The answer is whether the drain has been given its agents.
+    Replaced(Sender<bool>),
+    /// Nothing follows it.
+    Failed(anyhow::Error),
+}
 
 type Job = Box<dyn FnOnce(&mut Link, &mut Drain) + Send>;
 
@@ -43,14 +51,17 @@ pub struct Owner {
     drain: Drain,
     jobs: Receiver<Job>,
     began: Instant,
+    /// How long it waits for a target that has gone out of sight.
+    patience: Duration,
+    has_drained: bool,
 }
 
 impl Probe {
-    pub fn new(link: Link, drain: Drain) -> (Self, Owner) {
+    pub fn new(link: Link, drain: Drain, patience: Duration) -> (Self, Owner) {
         let (send, jobs) = mpsc::channel();
         let (began, halts_to_read) = (Instant::now(), link.halts_to_read());
         let probe = Self { jobs: Arc::new(send), began, halts_to_read, cores: link.core_count() };
-        (probe, Owner { link, drain, jobs, began })
+        (probe, Owner { link, drain, jobs, began, patience, has_drained: false })
     }
 
     /// The host's time, as rounds have it.
@@ -66,10 +77,13 @@ impl Probe {
     /// Drains the rings now, so that there is a round between the jobs before and after.
     pub fn visit(&self) -> Result<(), Error> {
         let began = self.began;
-        self.with_drain(move |link, drain| drain.visit(link, || clock(began)).map(drop))
+        self.with_drain(move |link, drain| {
+            drain.visit(link, || clock(began)).map(drop).inspect_err(|_| drain.interrupt())
+        })
     }
 
-    fn with_drain<R: Send + 'static>(
+    /// As [`Probe::with`].
+    pub fn with_drain<R: Send + 'static>(
         &self,
         job: impl FnOnce(&mut Link, &mut Drain) -> R + Send + 'static,
     ) -> R {
@@ -140,7 +154,7 @@ impl Owner {
         _ = self.link.end_pauses();
         self.pass_on(&updates);
         if let Err(error) = result {
-            self.offer(&updates, Err(error));
+            self.offer(&updates, Update::Failed(error));
         }
         drop(updates);
         while let Ok(job) = self.jobs.recv() {
@@ -149,25 +163,35 @@ impl Owner {
         }
     }
 
-    fn drain_until(&mut self, updates: &SyncSender<Update>, stop: &Stop) -> Result<(), Error> {
-        let began = self.began;
-        let clock = || clock(began);
+    fn drain_until(&mut self, updates: &SyncSender<Update>, stop: &Stop) -> anyhow::Result<()> {
         self.link.prolong_pauses();
         while !stop.is_set() {
-            if self.link.halts_to_read() {
-                // The visit comes last, so that it follows every core's halt.
-                self.serve_in_halt(self.jobs.try_recv().ok());
-                self.drain.visit_halted(&mut self.link, clock)?;
-                let rest = self.end_pauses()?;
-                self.pass_on(updates);
-                std::thread::sleep(rest);
-            } else {
-                let pause = self.drain.visit(&mut self.link, clock)?;
-                self.pass_on(updates);
-                self.serve(pause);
-            }
+            self.persist(Self::visit, updates, stop)?;
         }
-        self.drain.finish(&mut self.link, clock)?;
+        self.persist(|owner, _| owner.finish(), updates, stop)
+    }
+
+    /// Makes a round or a few, and pauses until the next is due.
+    fn visit(&mut self, updates: &SyncSender<Update>) -> Result<(), Error> {
+        let began = self.began;
+        if self.link.halts_to_read() {
+            // The visit comes last, so that it follows every core's halt.
+            self.serve_in_halt(self.jobs.try_recv().ok());
+            self.drain.visit_halted(&mut self.link, || clock(began))?;
+            let rest = self.end_pauses()?;
+            self.pass_on(updates);
+            std::thread::sleep(rest);
+        } else {
+            let pause = self.drain.visit(&mut self.link, || clock(began))?;
+            self.pass_on(updates);
+            self.serve(pause);
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<(), Error> {
+        let began = self.began;
+        self.drain.finish(&mut self.link, || clock(began))?;
         self.end_pauses().map(drop)
     }
 
@@ -188,7 +212,7 @@ impl Owner {
 
     fn pass_on(&mut self, updates: &SyncSender<Update>) {
         while let Some(round) = self.drain.next_round() {
-            self.offer(updates, Ok(round));
+            self.offer(updates, Update::Round(round));
         }
     }
 

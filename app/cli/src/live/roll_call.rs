@@ -87,8 +87,9 @@ impl Service for RollCall {
             }
         }
         // Any round from then on may be the last.
-        let is_due =
-            !self.has_ended && (bench.stop.is_set() || round.host_time >= self.due.max(PERIODS.0));
+        let is_due = !self.has_ended
+            && !bench.is_away
+            && (bench.stop.is_set() || round.host_time >= self.due.max(PERIODS.0));
         let present = self.cores.iter().filter(|it| it.id.is_some()).count();
         if is_due && (1..self.cores.len().max(bench.probe.cores)).contains(&present) {
             self.due = round.host_time + round.host_time.clamp(PERIODS.0, PERIODS.1);

@@ -31,6 +31,12 @@ pub trait Service {
         Ok(())
     }
 
+    /// Runs when the firmware has been replaced, between the last round of the old and the first of
+    /// the new. Nothing may be kept of the old ELF.
+    fn reload(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        Ok(())
+    }
+
     /// Adds notes to a round, before it is recorded.
     fn annotate(&mut self, bench: &mut Bench<'_>, round: &mut Round) -> Result<()> {
         Ok(())
@@ -72,6 +78,8 @@ pub struct Bench<'a> {
     pub is_overdue: bool,
     /// The debugger holds a core, so the target's time may stand still.
     pub is_paused: bool,
+    /// The target is out of sight, so the probe would fail or read other firmware.
+    pub is_away: bool,
     /// What services ask of each other. All see it before they next advance.
     pub asked: Vec<Request>,
     /// What a script asks of the services.

@@ -3,7 +3,7 @@
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use ipcscope_dashboards::Request;
 use ipcscope_history::{Scribe, Spill};
 use ipcscope_model::Round;
@@ -77,10 +77,25 @@ impl Session<'_, '_> {
 
     fn take(&mut self, update: Update) -> Result<()> {
         let kept = if self.recorder.is_some() { ", and its recording is kept" } else { "" };
-        self.take_round(
-            update
-                .map_err(|error| anyhow!(error).context(format!("the trace ended early{kept}")))?,
-        )
+        match update {
+            Update::Round(round) => self.take_round(round),
+            Update::Replaced(answer) => self.reload().map(|is_done| _ = answer.send(is_done)),
+            Update::Failed(error) => Err(error.context(format!("the trace ended early{kept}"))),
+        }
+    }
+
+    /// Goes on with what the ELF files hold now, if the target runs that. Says whether it does.
+    fn reload(&mut self) -> Result<bool> {
+        let Some(new) = self.bench.firmware.rebuilt() else { return Ok(false) };
+        let running = self.bench.probe.with_drain(move |link, drain| {
+            new.check_running(link).ok()?;
+            drain.succeed(new.drain().ok()?);
+            Some(new)
+        });
+        let Some(new) = running else { return Ok(false) };
+        self.bench.firmware = new;
+        self.services.iter_mut().try_for_each(|service| service.reload(&mut self.bench))?;
+        Ok(true)
     }
 
     fn take_round(&mut self, mut round: Round) -> Result<()> {
@@ -130,8 +145,11 @@ impl Session<'_, '_> {
 
     fn check_deadline(&mut self, host_time: Duration) -> Result<()> {
         let scene = self.bench.scene();
-        let verdict = self.deadline.check(scene.trace().watched(), host_time, self.bench.is_paused);
-        if verdict == Verdict::NotYet || self.bench.stop.is_set() {
+        // The round that ends an outage is the first in which the target's time could have moved.
+        let was_away = std::mem::replace(&mut self.deadline.was_away, self.bench.is_away);
+        let is_excused = self.bench.is_paused || was_away;
+        let verdict = self.deadline.check(scene.trace().watched(), host_time, is_excused);
+        if verdict == Verdict::NotYet || self.bench.is_away || self.bench.stop.is_set() {
             return Ok(());
         }
         let mut cores = scene.trace().state().cores.iter();

@@ -57,6 +57,10 @@ impl Stacks {
 }
 
 impl Service for Stacks {
+    fn reload(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        Self::new(&bench.firmware).map(|new| *self = new)
+    }
+
     fn annotate(&mut self, bench: &mut Bench<'_>, round: &mut Round) -> Result<()> {
         let cores = self.cores.iter_mut().zip(bench.firmware.elfs());
         for ((core, elf), drained) in cores.zip(&mut round.cores) {
@@ -78,7 +82,7 @@ impl Service for Stacks {
 
     fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
         let began = Instant::now();
-        if began >= self.due && !self.is_behind {
+        if began >= self.due && !self.is_behind && !bench.is_away {
             self.gauges().for_each(|gauge| gauge.read_some(&mut bench.probe));
             self.due = began + REST.max(began.elapsed() * SHARE);
         }

@@ -35,6 +35,8 @@ pub fn channel_and_type(text: &str) -> Result<(String, String)> {
 
 pub struct Typist {
     cores: Vec<Core>,
+    /// As `--type` gave them.
+    types: Vec<(String, String)>,
     /// The channels that `--type` names and that have not been seen yet.
     awaited: Vec<String>,
 }
@@ -67,7 +69,8 @@ impl Typist {
             given: Vec::new(),
             tasks: HashMap::new(),
         };
-        let mut typist = Self { cores: firmware.elfs().map(core).collect(), awaited: Vec::new() };
+        let (cores, types) = (firmware.elfs().map(core).collect(), options.types.clone());
+        let mut typist = Self { cores, types, awaited: Vec::new() };
         for (channel, name) in options.types {
             let option = printable(&format!("--type {channel}={name}"));
             typist.give(&channel, &name).with_context(|| format!("cannot use {option}"))?;
@@ -116,6 +119,10 @@ impl Typist {
 }
 
 impl Service for Typist {
+    fn reload(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        Self::new(Options { types: take(&mut self.types) }, &bench.firmware).map(|new| *self = new)
+    }
+
     fn annotate(&mut self, bench: &mut Bench<'_>, round: &mut Round) -> Result<()> {
         let cores = self.cores.iter_mut().zip(bench.firmware.elfs());
         for ((core, elf), drained) in cores.zip(&mut round.cores) {

@@ -92,6 +92,10 @@ impl Trace {
         self.alignment.centre();
         // Whatever happened before an event of the previous round has been drained by now.
         self.confirmed = self.reached(|_| true).max();
+        for (index, _) in round.cores.iter().enumerate().filter(|(_, core)| core.is_afresh) {
+            self.release(i64::MAX, &mut sink);
+            self.state.start_afresh(index);
+        }
         let mut lines = Vec::new();
         for (index, core) in std::mem::take(&mut round.cores).into_iter().enumerate() {
             for note in core.notes {

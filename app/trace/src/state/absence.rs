@@ -67,5 +67,5 @@ impl State {
 
 /// Whether the core may run on, so that its events are missing.
 fn hides_events(absence: &Absence) -> bool {
-    matches!(absence, Absence::Unreachable | Absence::ReadsZero)
+    matches!(absence, Absence::Unreachable | Absence::ReadsZero | Absence::Wiped)
 }

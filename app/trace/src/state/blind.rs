@@ -57,6 +57,8 @@ enum Origin {
     File,
     Debugger,
     Absence,
+    Outage,
+    Lease,
     Point(Slot),
 }
 
@@ -140,6 +142,9 @@ impl BlindSpot {
                 format!("`{}` was muted at {since}", state.name(subject))
             }
             Blindness::Uncounted => format!("{core} ran out of trace points"),
+            Blindness::Unread if self.since_ns != 0 => {
+                format!("the log of {core} was not read while the target was away at {since}")
+            }
             Blindness::Unread => format!("the log of {core} was left unread"),
             Blindness::Damage => format!("the recording is damaged after {since}"),
             Blindness::Halt => format!("a debugger halted {core} at {since}"),
@@ -192,6 +197,21 @@ impl State {
 
     pub(super) fn end_absence(&mut self, core: usize) {
         self.regain_sight(core, Origin::Absence);
+    }
+
+    /// Its log goes unread, and once it `is_unleased` it leaves events out, uncounted.
+    pub(super) fn begin_outage(&mut self, core: usize, is_unleased: bool) {
+        let unread = self.blind_spots.open.get(&(core, Origin::Outage));
+        let since_ns = unread.map_or(self.now_ns, |spot| spot.since_ns);
+        match is_unleased {
+            true => self.go_blind(core, Origin::Lease, Blindness::Gap(None), since_ns),
+            false => self.go_blind(core, Origin::Outage, Blindness::Unread, since_ns),
+        }
+    }
+
+    pub(super) fn end_outage(&mut self, core: usize) {
+        self.regain_sight(core, Origin::Outage);
+        self.regain_sight(core, Origin::Lease);
     }
 
     pub(super) fn begin_unwatched(&mut self) {

@@ -32,6 +32,7 @@ mod message;
 mod newest;
 mod note;
 mod occupation;
+mod outage;
 mod overflow;
 mod pause;
 mod point;
@@ -79,6 +80,7 @@ pub use lane::Waiting;
 pub use latencies::Latencies;
 pub use link::Link;
 pub use occupation::Occupation;
+pub use outage::Outages;
 pub use pause::Pauses;
 use point::Point;
 pub use pool::{Custody, Descriptor, Pool};
@@ -131,6 +133,8 @@ pub struct State {
     pub stops: Stops,
     /// The halts that were made to read the chip.
     pub pauses: Pauses,
+    /// When the host could not see the target.
+    pub outages: Outages,
     /// What the trace does not show.
     pub blind_spots: BlindSpots,
     /// How far off the time between two cores' events may be by now. 0 if all share a clock.
@@ -199,6 +203,7 @@ impl State {
             stops: Stops::default(),
             blind_spots: BlindSpots::default(),
             pauses: Pauses::default(),
+            outages: Outages::default(),
             skew_ns: 0,
             absences: Default::default(),
             diagnosis: Default::default(),

@@ -16,6 +16,7 @@ impl State {
             Note::Damage {} => self.begin_damage(core),
             Note::Absent(absence) => self.learn_absence(core, absence),
             Note::Untraced(id) => self.learn_untraced(id),
+            Note::Outage(outage) => self.learn_outage(outage),
             Note::Frozen {} => self.begin_freeze(),
             Note::Finding(finding) => self.learn_finding(core, *finding),
             Note::Stop(_) => self.expect_boot(core),
@@ -39,6 +40,7 @@ impl State {
             | Note::Damage {}
             | Note::Absent(_)
             | Note::Untraced(_)
+            | Note::Outage(_)
             | Note::Frozen {}
             | Note::Finding(_)
             | Note::Pause(_)

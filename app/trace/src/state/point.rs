@@ -127,10 +127,14 @@ impl State {
             || known.iter().zip(&tables.points).any(|(old, new)| old.binding != new.binding)
     }
 
+    pub(super) fn forget_points(&mut self, core: usize) {
+        self.points[core].clear();
+        self.cores[core].schedule.unsure.clear();
+    }
+
     pub(crate) fn define_points(&mut self, core: usize, tables: &Tables) {
         if self.contradicts(core, tables) {
-            self.points[core].clear();
-            self.cores[core].schedule.unsure.clear();
+            self.forget_points(core);
         }
         for (slot, entry) in tables.points.iter().enumerate().take(MAX_ENTRIES) {
             if slot == self.points[core].len() {

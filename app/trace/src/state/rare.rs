@@ -38,6 +38,7 @@ impl State {
             Rare::Unknown => (Kind::Unknown, Subject::None),
             Rare::Boot => {
                 self.note_boot(core);
+                self.end_leftovers(core);
                 self.abandon_messages(event.core);
                 self.set_started(core);
                 self.end_run(core);
@@ -131,6 +132,9 @@ impl State {
         self.hasten_review();
         self.check_clock(core);
         self.end_spots_at_reading(core);
+        if self.follows_outages(census.read_at) {
+            self.end_outage(core);
+        }
         for &identity in &census.live {
             self.subject(identity);
         }

@@ -3,6 +3,7 @@
 //! The tables run a little ahead of the events. So what they say is only noted here as it arrives,
 //! and enters the state when an event, or the reading's own place in the stream, calls for it.
 
+mod afresh;
 mod forgetting;
 mod instances;
 
@@ -34,6 +35,8 @@ pub(crate) struct Registry {
     pub properties: HashMap<(u32, u32), Properties>,
     sources: HashMap<Place, SourceId>,
     roll: forgetting::Roll,
+    /// What each core had made before its agent started afresh, until that boot is reached.
+    leftovers: Vec<(usize, Identity)>,
 }
 
 /// A class, a key, and the creator if each core has keys of its own.

@@ -140,7 +140,10 @@ impl State {
             known.anchors.insert((core, anchor), found.map_err(|why| printable(&why).into()));
         }
         for (channel, ty) in declared.channels {
-            known.given.entry(printable(&channel)).or_default().push((core, ty));
+            let ideas = known.given.entry(printable(&channel)).or_default();
+            // That of firmware which has been replaced.
+            ideas.retain(|(own, _)| *own != core);
+            ideas.push((core, ty));
         }
     }
 

@@ -27,6 +27,11 @@ impl Block {
         Self { bytes: [0; _], filled: 0, cursor: 0, position: 0 }
     }
 
+    /// The position in the stream of the next byte to arrive.
+    pub fn end(&self) -> u64 {
+        self.position
+    }
+
     pub fn number(&self) -> u64 {
         (self.position - self.filled as u64) / SIZE as u64
     }

@@ -112,6 +112,8 @@ pub(crate) struct Census {
     pub instances: Vec<u32>,
     /// For each wait that is under way, how long before this item's time it began.
     pub waits: Vec<(Slot, Option<i64>)>,
+    /// The host's time as the reading ended.
+    pub read_at: std::time::Duration,
 }
 
 /// A point's latest value, or the time of its latest event. Its operation says which.

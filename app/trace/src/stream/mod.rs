@@ -82,6 +82,15 @@ impl Stream {
         self.status.map(|status| (self.parser.ticks(join(status.time)), self.status_read_at))
     }
 
+    /// Says whether the agent has started afresh before `drained`, and if so forgets its earlier run.
+    pub fn restarts_with(&mut self, drained: &Drained) -> bool {
+        let Some(start) = drained.restart_since(self.block.end()) else { return false };
+        self.block.seek(start, &mut &[][..]);
+        self.pending.clear();
+        (self.traps, self.parser.is_afresh) = (0, true);
+        true
+    }
+
     /// Fills `items`, which comes empty, and gives it back.
     pub fn decode(&mut self, drained: Drained, mut items: Vec<Item>) -> Vec<Item> {
         let Drained { position, bytes, behind, run, tables, notes } = drained;

@@ -40,6 +40,8 @@ pub(crate) struct Parser {
     from_reset: bool,
     /// Bytes were skipped since the latest header.
     pub skipped: bool,
+    /// The host has seen the agent start afresh since then, whatever the next header counts.
+    pub is_afresh: bool,
 }
 
 enum Stop {
@@ -63,6 +65,7 @@ impl Parser {
             trailing: 0,
             from_reset,
             skipped: false,
+            is_afresh: false,
         }
     }
 
@@ -259,7 +262,7 @@ impl Parser {
         let first = self.boot.is_none();
         let mut lost = header.events.wrapping_sub(self.events);
         // A count that falls means that the agent started afresh, as after a loss of power.
-        let afresh = !first && (lost as i32) < 0;
+        let afresh = (std::mem::take(&mut self.is_afresh) || (lost as i32) < 0) && !first;
         let booted =
             if first { header.events == 0 } else { afresh || self.boot != Some(header.boot()) };
         if afresh {
@@ -306,7 +309,8 @@ impl Parser {
     pub fn note_drops(&mut self, status: &Status, items: &mut Vec<Item>) {
         let Status { events, dropped, time, .. } = *status;
         let lost = dropped.saturating_sub(self.trailing);
-        if lost != 0 && self.boot.is_some() && self.events.wrapping_add(lost) == events {
+        let is_placed = self.boot.is_some() && !self.is_afresh;
+        if lost != 0 && is_placed && self.events.wrapping_add(lost) == events {
             (self.events, self.trailing) = (events, dropped);
             items.push(Item::rare(self.time, Rare::GapStart { lost, forgotten: false }));
             items.push(Item::rare(self.time.max(self.ticks(join(time))), Rare::GapEnd));

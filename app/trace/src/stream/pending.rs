@@ -23,6 +23,7 @@ impl Pending {
         };
         let index = parser
             .boot
+            .filter(|_| !parser.is_afresh)
             .and(index_at(&items[from..], parser.events, count))
             .map(|index| from + index);
         if let Self::Reading(reading) = self {

@@ -79,6 +79,7 @@ impl Reading {
             is_complete: !self.grew,
             instances: points.iter().map(|point| point.instance).collect(),
             waits: waits.collect(),
+            read_at: self.tables.host_time,
         });
         let tallies = still().filter_map(|(slot, point): (Slot, _)| {
             let (unbroken, filtered) = (point.broken == 0, point.filtered != 0);

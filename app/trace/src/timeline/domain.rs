@@ -72,10 +72,12 @@ impl Domain {
     }
 
     pub fn is_shared_by(&self, status: &Status) -> bool {
-        self.shared
-            && status.clock_shared != 0
-            && self.hz == status.hz
-            && self.wrap == i64::from(status.clock_mask()) + 1
+        self.shared && status.clock_shared != 0 && self.counts_as(status)
+    }
+
+    /// Whether it has the rate and the width that `status` states.
+    pub fn counts_as(&self, status: &Status) -> bool {
+        self.hz == status.hz.max(1) && self.wrap == i64::from(status.clock_mask()) + 1
     }
 
     #[inline]

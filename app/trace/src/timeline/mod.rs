@@ -21,6 +21,9 @@ use freeze::Freeze;
 /// Between rounds that are further apart, the host was not watching.
 const LONGEST_ROUND: Duration = Duration::from_millis(200);
 
+/// So many different counters can only come of damage.
+const MAX_DOMAINS: usize = 256;
+
 /// A counter that lags the others by more than this after a halt has stood still during it.
 const HALT_LAG_NS: i64 = 20_000_000;
 
@@ -141,7 +144,13 @@ impl Timeline {
         items: &mut [Item],
         host_time: Duration,
     ) {
-        let mut clock = self.cores[core].take().unwrap_or_else(|| CoreClock {
+        // New firmware may read another counter.
+        let is_kept = |clock: &CoreClock| {
+            !stretch.boots
+                || self.domains[clock.domain].counts_as(status)
+                || self.domains.len() >= MAX_DOMAINS
+        };
+        let mut clock = self.cores[core].take().filter(is_kept).unwrap_or_else(|| CoreClock {
             domain: self.join(status, stretch.now),
             placed: None,
             silence: Duration::ZERO,

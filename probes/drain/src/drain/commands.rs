@@ -44,16 +44,17 @@ impl Drain {
         &mut self,
         memory: &mut impl Memory,
     ) -> Result<Duration, LinkError> {
-        let mut soonest = Duration::MAX;
+        let mut soonest = Ok(Duration::MAX);
         for mut feed in std::mem::take(&mut self.feeds) {
-            match feed.advance(memory, |core| self.cores[core].map)? {
-                Turn::Send(command, outcome) => self.send(command, outcome),
-                Turn::Wait(time) => soonest = soonest.min(time),
-                Turn::Done => continue,
+            match feed.advance(memory, |core| self.cores[core].map) {
+                Ok(Turn::Send(command, outcome)) => self.send(command, outcome),
+                Ok(Turn::Wait(time)) => soonest = soonest.map(|soonest| time.min(soonest)),
+                Ok(Turn::Done) => continue,
+                Err(error) => soonest = Err(error),
             }
             self.feeds.push(feed);
         }
-        Ok(soonest)
+        soonest
     }
 
     pub(super) fn carry_commands(
@@ -62,7 +63,9 @@ impl Drain {
         now: Duration,
     ) -> Result<(), Error> {
         for core in self.cores.iter_mut().filter(|core| !core.outbox.is_empty()) {
-            if !core.is_traced() {
+            if core.presence.is_doubted() {
+                continue;
+            } else if !core.is_traced() {
                 core.outbox.conclude(Err(CommandError::NoAnswer));
             } else if let Err(error) = core.outbox.advance(memory, &core.map, now) {
                 core.excuse(error.into(), now)?;

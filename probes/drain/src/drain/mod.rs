@@ -2,12 +2,13 @@
 
 mod commands;
 pub(crate) mod halted;
+mod outage;
 mod presence;
 
 use std::ops::Range;
 use std::time::Duration;
 
-use ipcscope_model::{Drained, LinkError, Memory, Round, Target};
+use ipcscope_model::{Drained, LinkError, Memory, Outage, Round, Target};
 use ipcscope_wire::command::Lease;
 use ipcscope_wire::layout::MAX_CORES;
 use ipcscope_wire::rtt::Progress;
@@ -46,6 +47,9 @@ pub struct Drain {
     backlog: Backlog,
     feeds: Vec<Feed>,
     cadence: Cadence,
+    outage: Option<Outage>,
+    /// When the first image's code is next looked at, unless its cores are heard before.
+    code_due: Option<Duration>,
 }
 
 impl Drain {
@@ -66,17 +70,28 @@ impl Drain {
         if cores.len() > MAX_CORES {
             return Err(Error::TooManyCores);
         }
-        let (backlog, feeds, cadence) = Default::default();
-        Ok(Self { images, cores, from_reset: false, just_polled: None, backlog, feeds, cadence })
+        let (just_polled, backlog, feeds, cadence, outage, code_due) = Default::default();
+        Ok(Self {
+            images,
+            cores,
+            from_reset: false,
+            just_polled,
+            backlog,
+            feeds,
+            cadence,
+            outage,
+            code_due,
+        })
     }
 
     /// Visits every ring once, and gives how long to pause before the next visit. `clock` gives
-    /// the host's time since the trace began.
+    /// the host's time since the trace began. After an error, call [`Drain::interrupt`] to go on.
     pub fn visit(
         &mut self,
         target: &mut impl Target,
         clock: impl Fn() -> Duration,
     ) -> Result<Duration, Error> {
+        self.check_code(target, clock())?;
         let mut round = Round { host_time: clock(), polls: 1, ..Round::default() };
         for core in 0..self.cores.len() {
             let began = clock();
@@ -90,6 +105,7 @@ impl Drain {
             }
             round.cores.push(drained);
         }
+        self.note_visit(&mut round);
         let now = round.host_time;
         let pace = Pace::of(self.cores.iter().map(|core| core.map.ring.len).zip(&round.cores));
         let mut awaits: Cores = 0;
@@ -137,7 +153,7 @@ impl Drain {
             self.just_polled = None;
         }
         if !self.cores[index].is_traced() {
-            // A poll has read zeros, so nothing vouches for the copy.
+            // A poll has read zeros or another run's ring, so nothing vouches for the copy.
             return Ok(self.cores[index].nothing());
         }
         self.started(index).settle(target, &map, &mut drained, now)?;
@@ -156,7 +172,7 @@ impl Drain {
         let words = &mut words[..WORDS * cores.len() - WRITE as usize / 4];
         memory.read(cores[0].map.via, cores[0].map.up + WRITE, words)?;
         for (core, words) in cores.iter_mut().zip(words.chunks(WORDS)) {
-            core.observe(Poll { write: words[0], progress: Progress(words[2]) });
+            core.observe(Poll { write: words[0], progress: Progress(words[2]) }, words[1]);
         }
         self.just_polled = Some(image);
         Ok(())
@@ -210,10 +226,13 @@ impl Drain {
             return Ok(());
         };
         core.reading = None;
-        if tables.status.seal != Status::SEAL {
+        let identity = core.identity;
+        // The agent may have started afresh since the rounds that wait.
+        self.poll(memory, self.cores[index].image)?;
+        if tables.status.seal != Status::SEAL || !self.cores[index].is_traced() {
             // It is starting afresh, or its memory was wiped.
             self.forgo_tables(index);
-        } else if tables.status.identity != core.identity {
+        } else if tables.status.identity != identity {
             return Err(Error::OtherFirmware);
         } else {
             self.cores[index].presence.vet(&mut tables);
@@ -259,7 +278,8 @@ impl Drain {
             self.read_tables(target, &Pace::TABLES_FIRST, &clock)?;
         }
         for core in &mut self.cores {
-            if core.started.is_none() && !self.from_reset {
+            // Memory that is no longer known to be the agent's is left alone.
+            if !(core.is_traced() || core.started.is_none() && self.from_reset) {
                 continue;
             }
             let Core { map, .. } = *core;

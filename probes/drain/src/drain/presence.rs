@@ -20,12 +20,20 @@ use crate::ring::Poll;
 /// How long memory that does not answer is left alone. Asking may cost a probe's timeout.
 const RETRY_AFTER: Duration = Duration::from_millis(100);
 
+/// How often a later image's memory may fail before its core is taken to be off.
+const STRIKES: u8 = 3;
+
+/// An agent that is gone for longer than this is not just starting again.
+const BOOT_TIME: Duration = Duration::from_millis(100);
+
 #[derive(Default)]
 pub(super) struct Presence {
     lapse: Option<Lapse>,
     absence: Option<Absence>,
     noted: Option<Absence>,
     retry_at: Duration,
+    /// Since when it has shown no agent, although it had one.
+    wiped_at: Option<Duration>,
     /// Its memory may be an earlier run's, so only an agent that is seen to tick counts.
     is_suspect: bool,
     /// The time that an agent stated there, when it was last looked at.
@@ -37,6 +45,8 @@ pub(super) struct Presence {
 /// Why a core that was traced is not now.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Lapse {
+    /// So many transfers have failed, or its ring was not as it was left. A look may find it there.
+    Doubted(u8),
     /// Its memory did not answer, or was not its own.
     Gone,
     /// A poll read zeros. Either the memory was wiped, or the reads cannot be believed.
@@ -44,9 +54,28 @@ enum Lapse {
     ForGood,
 }
 
+/// What a core shows as it is taken in.
+struct Look {
+    status: Status,
+    poll: Poll,
+    read: u32,
+    lease: Lease,
+}
+
 impl Presence {
     pub fn is_there(&self) -> bool {
         self.lapse.is_none()
+    }
+
+    /// Whether it may be traced again at the next look.
+    pub fn is_doubted(&self) -> bool {
+        matches!(self.lapse, Some(Lapse::Doubted(_)))
+    }
+
+    /// What is in its memory may be the previous firmware's, or an even earlier one's.
+    pub fn expect_other_build(&mut self) {
+        (self.time, self.retry_at) = (None, Duration::ZERO);
+        self.lapse = self.lapse.map(|_| Lapse::Doubted(0));
     }
 
     /// Why the core is absent, if that has changed.
@@ -72,17 +101,43 @@ impl Core {
 
     /// What it gives while it is not traced.
     pub(super) fn nothing(&self) -> Drained {
+        let doubted = self.started.as_ref().filter(|_| self.presence.is_doubted());
         Drained {
             position: self.started.as_ref().map_or(0, Started::position),
+            behind: doubted.is_some(),
+            run: doubted.map(|core| core.run).unwrap_or_default(),
             ..Drained::default()
         }
     }
 
-    pub(super) fn observe(&mut self, poll: Poll) {
+    /// The round that was being made is lost, and with it any news.
+    pub(super) fn interrupt(&mut self) {
+        self.presence.noted = None;
+        if self.is_traced() || self.presence.is_doubted() {
+            self.presence.lapse = Some(Lapse::Doubted(0));
+        }
+    }
+
+    pub(super) fn observe(&mut self, poll: Poll, read: u32) {
         match self.started.as_mut().filter(|_| self.presence.is_there()) {
             Some(_) if poll.is_blank() => self.presence.lapse = Some(Lapse::Blank),
-            Some(started) => started.observe(poll),
+            Some(started) if started.is_undisturbed(poll, read) => started.observe(poll),
+            Some(_) => self.presence.lapse = Some(Lapse::Doubted(0)),
             None => {}
+        }
+    }
+
+    /// A look has found no agent.
+    fn miss(&mut self, now: Duration) {
+        let presence = &mut self.presence;
+        if presence.is_doubted() {
+            presence.lapse = Some(Lapse::Gone);
+        }
+        // A loader clears the memory of a program that has ended.
+        let is_due =
+            self.started.is_some() && (self.image == 0 || presence.lapse != Some(Lapse::Blank));
+        if is_due && now >= *presence.wiped_at.get_or_insert(now) + BOOT_TIME {
+            presence.absence.get_or_insert(Absence::Wiped);
         }
     }
 
@@ -92,9 +147,18 @@ impl Core {
         if self.image == 0 {
             return Err(error);
         }
+        let strikes = match self.presence.lapse {
+            Some(Lapse::Doubted(strikes)) => strikes + 1,
+            None if self.started.is_some() => 1,
+            _ => STRIKES,
+        };
         let presence = &mut self.presence;
         match error {
             _ if presence.lapse == Some(Lapse::ForGood) => return Ok(()),
+            Error::Link(_) if strikes < STRIKES => {
+                presence.lapse = Some(Lapse::Doubted(strikes));
+                return Ok(());
+            }
             Error::Link(_) => presence.absence = Some(Absence::Unreachable),
             // The next look tells whether that was another build, or a stand-in's own memory.
             Error::OtherFirmware => {}
@@ -158,12 +222,18 @@ impl Drain {
         if lapse == Some(Lapse::ForGood) || now < retry_at {
             return Ok(false);
         }
-        let Some(status) = self.own_status(memory, index)? else { return Ok(false) };
+        if self.cores[index].started.is_some() {
+            self.forgo_tables(index);
+        }
+        let Some(Look { status, poll, read, lease }) = self.look(memory, index)? else {
+            self.cores[index].miss(now);
+            return Ok(false);
+        };
         let Core { map, started, presence, .. } = &mut self.cores[index];
-        let [write, _, flags]: [u32; 3] = map.read(memory, map.up + WRITE)?;
-        let poll = Poll { write, progress: Progress(flags) };
+        let has_fallen = |old: Status| {
+            status.boot < old.boot || (status.events.wrapping_sub(old.events) as i32) < 0
+        };
         match started {
-            _ if poll.is_blank() => return Ok(false),
             None => {
                 let is_prepared = self.from_reset && !presence.is_suspect;
                 let core =
@@ -171,6 +241,16 @@ impl Drain {
                 if self.from_reset && presence.is_suspect && status.boot != 0 {
                     core.ring.skip_history();
                 }
+            }
+            Some(old)
+                if old.identity != status.identity
+                    || old.has_been_wiped(poll, read, lease)
+                    || presence.status.is_some_and(has_fallen) =>
+            {
+                let mut new = Started::new(memory, map, &status, poll.progress, false)?;
+                new.follow(old);
+                *old = new;
+                self.cores[index].outbox.begin_again();
             }
             Some(core) => {
                 let has_carried_on = core.precedes(poll.progress)
@@ -183,11 +263,24 @@ impl Drain {
                         (Some(Lapse::ForGood), Some(Absence::ReadsZero));
                     return Ok(false);
                 }
-                core.ask_for_tables();
+                core.resume(self.backlog.end(index), read);
             }
         }
-        (presence.lapse, presence.absence, presence.status) = (None, None, Some(status));
+        let presence = &mut self.cores[index].presence;
+        (presence.lapse, presence.absence, presence.wiped_at) = (None, None, None);
+        presence.status = Some(status);
         Ok(true)
+    }
+
+    /// `None` unless the core's own agent was there throughout.
+    fn look(&mut self, memory: &mut impl Memory, index: usize) -> Result<Option<Look>, Error> {
+        let Some(status) = self.own_status(memory, index)? else { return Ok(None) };
+        let map = &self.cores[index].map;
+        let lease = Lease(map.read(memory, map.lease)?);
+        let [write, read, flags]: [u32; 3] = map.read(memory, map.up + WRITE)?;
+        let poll = Poll { write, progress: Progress(flags) };
+        let is_there = !poll.is_blank() && map.read::<u32>(memory, map.seal)? == Status::SEAL;
+        Ok(is_there.then_some(Look { status, poll, read, lease }))
     }
 
     /// That of whichever build has started its agent there.
@@ -221,11 +314,13 @@ impl Drain {
             presence.absence = Some(Absence::Unreachable);
             return Ok(None);
         }
-        if started.is_some() && *image == 0 {
+        let is_build = &mut self.images[*image].0.is_build;
+        let has_run = started.as_ref().is_some_and(|started| is_build(&started.identity));
+        if has_run && *image == 0 {
             return Err(Error::OtherFirmware);
         }
         // Before a start from reset, every seal was cleared.
-        if has_ticked || started.is_some() || self.from_reset && !presence.is_suspect {
+        if has_ticked || has_run || self.from_reset && !presence.is_suspect {
             return Err(Error::WrongElf { core, elf: self.images[*image].0.name.clone() });
         }
         Ok(None)

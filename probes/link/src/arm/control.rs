@@ -1,13 +1,15 @@
 //! Halting, stepping and resuming a core.
 
 use ipcscope_model::RunState;
+use probe_rs::Target;
 use probe_rs::architecture::arm::armv8m::Dhcsr;
+use probe_rs::probe::Probe;
 
 use super::breakpoints::Comparators;
-use super::{CortexM, DHCSR, registers};
-use crate::Register;
+use super::{Connection, CortexM, DHCSR, registers};
 use crate::control::{Result, wait_until};
 use crate::hardware::{Access, Hardware, Stop, Transferred};
+use crate::{Error, Register};
 
 pub(super) const DFSR: u32 = 0xE000_ED30;
 pub(super) const DFSR_HALTED: u32 = 1 << 0;
@@ -40,6 +42,14 @@ impl Hardware for CortexM {
 
     fn write(&mut self, access: Access, words: &[u32]) -> Transferred {
         self.access(access, |port, interface, at| port.write(interface, at, words))
+    }
+
+    fn disconnect(&mut self) {
+        self.connection = Connection::Closed;
+    }
+
+    fn connect(&mut self, probe: Probe, target: &Target) -> Result<(), Error> {
+        self.open(probe, target)
     }
 
     fn run_state(&mut self, core: usize) -> Result<RunState> {

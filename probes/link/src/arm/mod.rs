@@ -52,6 +52,7 @@ enum Connection {
     Attached(Box<dyn ArmDebugInterface>),
     /// A session cannot be made to give up its interface.
     Loaded(Box<Session>),
+    Closed,
 }
 
 impl Connection {
@@ -59,19 +60,14 @@ impl Connection {
         match self {
             Self::Attached(interface) => Ok(interface.as_mut()),
             Self::Loaded(session) => session.get_arm_interface(),
+            Self::Closed => Err(port::closed()),
         }
     }
 }
 
 pub(crate) fn attach(probe: Probe, target: &Target) -> Result<CortexM, Error> {
-    let interface = port::connect(probe, target).map_err(Error::connect)?;
-    let mut chip = CortexM::new(Connection::Attached(interface), target);
-    let quirks = chip.quirks;
-    // Without it the chip may do just as well, and what follows tells.
-    chip.quirk_bits =
-        chip.connection.interface().and_then(|it| quirks.stay_readable(it)).unwrap_or(0);
-    // Find out now, and not at the first poll, whether a chip is there at all.
-    chip.dhcsr(0).map_err(Error::connect)?;
+    let mut chip = CortexM::new(Connection::Closed, target);
+    chip.open(probe, target)?;
     Ok(chip)
 }
 
@@ -89,6 +85,15 @@ impl CortexM {
             quirks: Quirks::of(target),
             quirk_bits: 0,
         }
+    }
+
+    fn open(&mut self, probe: Probe, target: &Target) -> Result<(), Error> {
+        let mut interface = port::connect(probe, target).map_err(Error::connect)?;
+        // Without it the chip may do just as well, and what follows tells.
+        self.quirk_bits |= self.quirks.stay_readable(&mut *interface).unwrap_or(0);
+        (self.connection, self.ports) = (Connection::Attached(interface), Ports::new(target));
+        // Find out now, and not at the first poll, whether a chip is there at all.
+        self.word(0, DHCSR).map(drop).map_err(Error::connect)
     }
 
     fn dhcsr(&mut self, core: usize) -> Result<Dhcsr, ArmError> {

@@ -1,14 +1,16 @@
 //! Halting, stepping and resuming a hart.
 
 use ipcscope_model::RunState;
+use probe_rs::Target;
 use probe_rs::architecture::riscv::{Dmcontrol, Dmstatus};
+use probe_rs::probe::Probe;
 
 use super::Harts;
 use super::registers::number;
 use super::triggers::{Breakpoints, Trigger};
-use crate::Register;
 use crate::control::{ControlError, Result};
 use crate::hardware::{Access, Hardware, Stop, Transferred};
+use crate::{Error, Register};
 
 const DCSR: u16 = 0x7B0;
 /// An `ebreak` halts the hart in machine, supervisor and user mode.
@@ -36,6 +38,14 @@ impl Hardware for Harts {
 
     fn write(&mut self, access: Access, words: &[u32]) -> Transferred {
         self.module.write_memory(access.address, words)
+    }
+
+    fn disconnect(&mut self) {
+        self.module.session.0 = None;
+    }
+
+    fn connect(&mut self, probe: Probe, target: &Target) -> Result<(), Error> {
+        self.module.reopen(probe, target)
     }
 
     fn run_state(&mut self, core: usize) -> Result<RunState> {

@@ -10,9 +10,9 @@ use probe_rs::architecture::riscv::communication_interface::{
 };
 use probe_rs::architecture::riscv::{Abstractcs, Data0, Dmcontrol, Dmstatus};
 use probe_rs::probe::Probe;
-use probe_rs::{MemoryMappedRegister, Session, Target};
+use probe_rs::{MemoryMappedRegister, Target};
 
-use super::session;
+use super::session::{self, Connection};
 use crate::Error;
 use crate::control::{ControlError, Result, wait_until};
 use crate::error::cause;
@@ -35,7 +35,7 @@ pub(super) const X0: u16 = 0x1000;
 
 /// A debug module behind a memory access port. Dropping it leaves it as it was found.
 pub(super) struct Module {
-    pub session: Session,
+    pub session: Connection,
     /// For what is done often, since the session opens the port anew for each use.
     pub port: Port,
     found: Dmcontrol,
@@ -57,11 +57,19 @@ impl Module {
         port.read(&mut *interface, at::<Dmcontrol>(), &mut found).map_err(Error::connect)?;
 
         let session = session::open(interface.close(), target).map_err(Error::connect)?;
-        let found = found[0].into();
+        let (session, found) = (Connection(Some(session)), found[0].into());
         let mut module = Self { session, port, found, selected: 0, commands_reach_csrs: true };
         // probe-rs has asked the first hart to keep out of its deeper sleeps.
         module.control(0, |control| control.set_clrkeepalive(true)).map_err(Error::connect)?;
         Ok(module)
+    }
+
+    /// Opens it through another probe. It is still left as it was first found.
+    pub fn reopen(&mut self, probe: Probe, target: &Target) -> Result<(), Error> {
+        let (mut module, found) = (Self::open(probe, target, &self.port.address)?, self.found);
+        module.found = found;
+        *self = module;
+        Ok(())
     }
 
     pub fn read<R: MemoryMappedRegister<u32>>(&mut self) -> Result<R, ArmError> {
@@ -109,7 +117,7 @@ impl Module {
 
     /// probe-rs's interface, for the selected hart. It restates `dmcontrol` as it last wrote it.
     fn interface(&mut self) -> Result<RiscvCommunicationInterface<'_>> {
-        let interface = self.session.get_riscv_interface(0);
+        let interface = self.session.session()?.get_riscv_interface(0);
         let mut interface = interface.map_err(|error| ControlError::Probe(cause(&error)))?;
         interface.write_dm_register(selecting(self.selected))?;
         Ok(interface)

@@ -9,6 +9,7 @@ use ipcscope_model::setting::{BREAK_SYMBOL, MAX_BREAKPOINTS};
 use ipcscope_query::{Filter, Sieve};
 use ipcscope_symbols::locations::Location;
 
+use super::images::Images;
 use crate::firmware::Firmware;
 use crate::live::service::Bench;
 
@@ -23,6 +24,7 @@ pub struct Breakpoints {
 
 pub struct Entry {
     pub shown: Breakpoint,
+    trigger: Trigger,
     /// By core.
     locations: BTreeMap<usize, Location>,
     pub message: Option<Message>,
@@ -54,12 +56,31 @@ impl Breakpoints {
         firmware: &Firmware,
         is_argument: bool,
     ) -> u32 {
-        let hooks = firmware.elfs().map(|elf| Some(elf.symbol(BREAK_SYMBOL)?.address));
-        self.hooks = hooks.enumerate().filter_map(|(core, hook)| Some((core, hook?))).collect();
+        self.find_hooks(firmware);
         let slot = (0..MAX_BREAKPOINTS as u8).find(|&slot| self.in_slot(slot.into()).is_none());
         let slot = slot.ok_or_else(|| format!("an agent holds only {MAX_BREAKPOINTS}"));
         let message = Message { sieve: Sieve::new(filter), slot, cores: Vec::new(), is_argument };
         self.add(trigger, "", BTreeMap::new(), Some(message))
+    }
+
+    fn find_hooks(&mut self, firmware: &Firmware) {
+        let hooks = firmware.elfs().map(|elf| Some(elf.symbol(BREAK_SYMBOL)?.address));
+        self.hooks = hooks.enumerate().filter_map(|(core, hook)| Some((core, hook?))).collect();
+    }
+
+    /// Moves each to its place in new firmware, and deletes those that have none. Says why for each.
+    pub fn relocate(&mut self, firmware: &Firmware, images: &mut Images) -> Vec<String> {
+        self.find_hooks(firmware);
+        let mut deleted = Vec::new();
+        self.all.retain_mut(|Entry { shown, trigger, locations, .. }| {
+            let Trigger::Code { location, .. } = trigger else { return true };
+            let found =
+                images.locate(firmware, &Vec::from_iter(locations.keys().copied()), location);
+            let kept = found.map(|found| *locations = found);
+            let told = |error| format!("Breakpoint {} is deleted: {error:#}.", shown.number);
+            kept.map_err(|error| deleted.push(told(error))).is_ok()
+        });
+        deleted
     }
 
     fn add(
@@ -77,7 +98,7 @@ impl Breakpoints {
             evaluator: if message.is_some() { Evaluator::Host } else { Evaluator::Hardware },
             hits: 0,
         };
-        self.all.push(Entry { shown, locations, message });
+        self.all.push(Entry { shown, trigger: trigger.clone(), locations, message });
         self.count
     }
 

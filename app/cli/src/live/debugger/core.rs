@@ -24,7 +24,7 @@ pub struct Core {
     /// The user has given it an order or a breakpoint.
     pub is_debugged: bool,
     pub is_semihosted: bool,
-    /// It has started afresh, which on some chips clears its breakpoints.
+    /// It has started afresh or been out of sight, which on some chips clears its breakpoints.
     pub has_booted: bool,
     /// The breakpoints that it has, once its halting debug is on.
     pub armed: Option<BTreeSet<u32>>,
@@ -83,8 +83,7 @@ impl Core {
             self.id = id;
         }
         self.is_debugged |= !wanted.is_empty();
-        let is_armed =
-            !std::mem::take(&mut self.has_booted) && self.armed.as_ref() == Some(&wanted);
+        let is_armed = !self.has_booted && self.armed.as_ref() == Some(&wanted);
         if is_armed || !self.is_controlled() {
             return Ok(());
         }
@@ -101,7 +100,7 @@ impl Core {
             self.ledger.push(bench.probe.now(), Entry::Resume);
             self.ask(bench, Link::resume)?;
         }
-        self.armed = is_reached?.then_some(wanted);
+        (self.armed, self.has_booted) = (is_reached?.then_some(wanted), false);
         Ok(())
     }
 

@@ -13,6 +13,7 @@ mod ledger;
 mod memory;
 mod messages;
 mod orders;
+mod outage;
 mod print;
 mod relocate;
 mod semihosting;
@@ -90,6 +91,8 @@ pub struct Debugger {
     knows_cores: bool,
     /// The latest round left nothing in any ring.
     is_calm: bool,
+    /// Since when the probe has failed it, although the rings were drained.
+    failing_since: Option<Instant>,
     poll: Timer,
     read: Timer,
 }
@@ -109,6 +112,7 @@ impl Debugger {
             exit: None,
             knows_cores: false,
             is_calm: true,
+            failing_since: None,
             poll: Timer::default(),
             read: Timer::default(),
         };
@@ -146,9 +150,55 @@ impl Debugger {
     fn renew_breakpoints(&mut self, bench: &mut Bench<'_>) -> Result<()> {
         self.messages.advance(&mut self.breakpoints, bench)?;
         self.arm(bench).or_else(|error| {
+            if outage::is_link_failure(&error) {
+                return Err(error);
+            }
             self.breakpoints.leave_to_host(&format!("its agent cannot stop {error:#}"));
             self.arm(bench).context("cannot set the breakpoints")
         })
+    }
+
+    fn work(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        // What is asked of a core must wait until it is known why it has halted.
+        while !self.cores.iter().any(|core| matches!(core.phase, Phase::Settling(_)))
+            && let Some(order) = self.orders.pop_front()
+        {
+            if let Err(error) = self.obey(bench, order) {
+                bench.notify(format!("{error:#}"), true);
+            }
+            (self.poll, self.read) = Default::default();
+        }
+        self.run_errand(bench);
+        let is_due = self.poll.is_due(self.poll_period());
+        // At once, so that an agent gets a breakpoint before any message that is injected.
+        if is_due || !self.breakpoints.all.is_empty() {
+            self.renew_breakpoints(bench)?;
+        }
+        if !is_due {
+            return Ok(());
+        }
+        for core in 0..self.cores.len() {
+            match self.attend(bench, core) {
+                // Only a link that has failed ends a trace that a user is looking at.
+                Err(error) if !bench.is_headless && is_refusal(&error) => {
+                    bench.notify(format!("{error:#}"), true);
+                    self.note_running(bench, core);
+                }
+                result => result?,
+            }
+        }
+        if !bench.is_headless && self.read.is_due(READ_PERIOD) {
+            self.read_memory(bench);
+        }
+        self.failing_since = None;
+        self.publish(bench);
+        let is_held = |core: &Core| !matches!(core.phase, Phase::Running);
+        bench.is_paused =
+            (!bench.is_headless || bench.desk.is_staffed) && self.cores.iter().any(is_held);
+        if self.is_ending && self.cores.iter().all(|core| core.ledger.is_written()) {
+            bench.stop.set();
+        }
+        Ok(())
     }
 
     fn poll_period(&self) -> Duration {
@@ -171,6 +221,11 @@ impl Service for Debugger {
             let names = Arc::new(self.images.names(&bench.firmware));
             bench.scene().sight.names = names;
         }
+        Ok(())
+    }
+
+    fn reload(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        self.find_again(bench);
         Ok(())
     }
 
@@ -212,45 +267,11 @@ impl Service for Debugger {
         if !self.knows_cores {
             return Ok(());
         }
-        // What is asked of a core must wait until it is known why it has halted.
-        while !self.cores.iter().any(|core| matches!(core.phase, Phase::Settling(_)))
-            && let Some(order) = self.orders.pop_front()
-        {
-            if let Err(error) = self.obey(bench, order) {
-                bench.notify(format!("{error:#}"), true);
-            }
-            (self.poll, self.read) = Default::default();
-        }
-        self.run_errand(bench);
-        let is_due = self.poll.is_due(self.poll_period());
-        // At once, so that an agent gets a breakpoint before any message that is injected.
-        if is_due || !self.breakpoints.all.is_empty() {
-            self.renew_breakpoints(bench)?;
-        }
-        if !is_due {
+        if bench.is_away {
+            self.sit_out(bench);
             return Ok(());
         }
-        for core in 0..self.cores.len() {
-            match self.attend(bench, core) {
-                // Only a link that has failed ends a trace that a user is looking at.
-                Err(error) if !bench.is_headless && is_refusal(&error) => {
-                    bench.notify(format!("{error:#}"), true);
-                    self.note_running(bench, core);
-                }
-                result => result?,
-            }
-        }
-        if !bench.is_headless && self.read.is_due(READ_PERIOD) {
-            self.read_memory(bench);
-        }
-        self.publish(bench);
-        let is_held = |core: &Core| !matches!(core.phase, Phase::Running);
-        bench.is_paused =
-            (!bench.is_headless || bench.desk.is_staffed) && self.cores.iter().any(is_held);
-        if self.is_ending && self.cores.iter().all(|core| core.ledger.is_written()) {
-            bench.stop.set();
-        }
-        Ok(())
+        self.work(bench).or_else(|error| self.bear(error))
     }
 
     fn is_busy(&self) -> bool {
@@ -263,7 +284,7 @@ impl Service for Debugger {
             self.read_memory(bench);
             print::watches("Watches at the end:", &self.watches.shown());
         }
-        bench.probe.with(|link| link.give_all_back()).context(
+        bench.probe.with(outage::give_all_back).context(
             "a core may be left halted or with breakpoints; power the chip off and on again",
         )?;
         if let Some((core, status)) = self.exit {

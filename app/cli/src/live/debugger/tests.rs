@@ -50,7 +50,7 @@ fn debug_on(chip: &str, firmware: Firmware, script: impl FnOnce(&User<'_>)) {
     let mut debugger = Debugger::new(options, &firmware).unwrap();
     let Connection { link, drain, manifest } =
         firmware.load(&ProbeOptions::for_chip(chip)).unwrap();
-    let (probe, owner) = Probe::new(link, drain);
+    let (probe, owner) = Probe::new(link, drain, std::time::Duration::ZERO);
     let (scene, stop) = (&Mutex::new(Scene::new(manifest, Mode::Live(None))), &Stop::default());
     let (conclusions, mailbox) = (&Mutex::default(), probe.mailbox());
     let ((send_update, updates), (requests, heard)) = (mpsc::sync_channel(1024), mpsc::channel());
@@ -63,6 +63,7 @@ fn debug_on(chip: &str, firmware: Firmware, script: impl FnOnce(&User<'_>)) {
         is_headless,
         is_overdue,
         is_paused,
+        is_away: false,
         asked: vec![],
         desk: Default::default(),
         conclusions,

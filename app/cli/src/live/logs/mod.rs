@@ -45,6 +45,7 @@ impl Options {
 
 #[derive(Default)]
 pub struct Logs {
+    is_unwanted: bool,
     readers: Vec<Reader>,
     /// For each of the readers.
     sources: Vec<Source>,
@@ -69,7 +70,8 @@ struct Source {
 
 impl Logs {
     pub fn new(options: Options, firmware: &Firmware) -> Result<Self> {
-        let (mut logs, paths) = (Self::default(), Vec::from_iter(firmware.paths()));
+        let mut logs = Self { is_unwanted: options.no_logs, ..Self::default() };
+        let paths = Vec::from_iter(firmware.paths());
         for (core, elf) in firmware.elfs().enumerate() {
             let Some(block) = elf.log_block() else { continue };
             if options.no_logs {
@@ -148,6 +150,12 @@ impl Logs {
 }
 
 impl Service for Logs {
+    fn reload(&mut self, bench: &mut Bench<'_>) -> Result<()> {
+        let new = Self::new(Options { no_logs: self.is_unwanted }, &bench.firmware)?;
+        *self = Self { held: take(&mut self.held), ..new };
+        Ok(())
+    }
+
     fn begin(&mut self, bench: &mut Bench<'_>) -> Result<()> {
         if bench.scene().manifest.from_reset {
             // RAM that cannot be reached yet has no power, and so holds nothing.
@@ -163,7 +171,7 @@ impl Service for Logs {
         }
         // Any round from here on may be the last.
         self.has_ended = bench.stop.is_set();
-        if self.has_ended {
+        if self.has_ended && !bench.is_away {
             self.poll(bench);
         }
         let is_due = |read_at: Duration| read_at <= round.host_time;
@@ -177,7 +185,7 @@ impl Service for Logs {
 
     /// Rounds are too rare to poll by while the rings are quiet.
     fn advance(&mut self, bench: &mut Bench<'_>) -> Result<()> {
-        if !self.readers.is_empty() && bench.probe.now() >= self.next_poll {
+        if !self.readers.is_empty() && !bench.is_away && bench.probe.now() >= self.next_poll {
             self.poll(bench);
         }
         Ok(())
