@@ -41,7 +41,7 @@ pub fn a_function_breakpoint_is_set_before_the_first_instruction(chip: Chip) {
     let recording = Recording::unmade();
     let (_, told) =
         success(&mut chip.run("debuggee", &["--break=main", "--record", &recording.path]));
-    assert!(told.contains("core 0 (core0) halted at breakpoint 1, in main at"), "{told}");
+    assert!(told.contains("core 0 halted at breakpoint 1, in main at"), "{told}");
     let pc = chip.pick("pc 0x1000", "pc 0x8000");
     assert!(section(&told, "Registers:").concat().contains(pc), "{told}");
     assert!(recording.events().iter().map(|event| &event.kind).eq(["halt"]));

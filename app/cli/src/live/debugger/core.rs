@@ -70,8 +70,14 @@ impl Core {
         bench.probe.with(move |link| job(link, id)).with_context(|| self.label(bench))
     }
 
+    /// Its name is not known until its agent's tables have been read.
     pub fn label(&self, bench: &Bench<'_>) -> String {
-        bench.scene().trace().state().core_label(self.index)
+        let scene = bench.scene();
+        let state = scene.trace().state();
+        match state.cores[self.index].clock_hz {
+            Some(_) => state.core_label(self.index),
+            None => format!("core {}", self.id),
+        }
     }
 
     fn arm(&mut self, bench: &Bench<'_>, wanted: BTreeSet<u32>) -> Result<()> {
