@@ -28,15 +28,12 @@ impl<'a> Reader<'a> {
 
     /// `len` bytes from `address` on.
     pub fn bytes(&mut self, address: u32, len: u32) -> Result<Vec<u8>, Missing> {
-        let (missing, skew) = (Missing { address, len }, address % 4);
+        let missing = Missing { address, len };
         let Some(last) = len.checked_sub(1) else { return Ok(Vec::new()) };
         if len > Self::MAX_BYTES || address.checked_add(last).is_none() {
             return Err(missing);
         }
-        let mut words = vec![0; (skew + len).div_ceil(4) as usize];
-        self.memory.read(0, address - skew, &mut words).or(Err(missing))?;
-        let bytes = words.into_iter().flat_map(u32::to_le_bytes);
-        Ok(bytes.skip(skew as usize).take(len as usize).collect())
+        self.memory.read_bytes(0, address, len).or(Err(missing))
     }
 
     /// The two bytes at `address`.

@@ -31,4 +31,4 @@ pub use message::{Body, Message};
 pub use note::{Note, Outage, Pause, Recalled};
 pub use speed::LinkSpeed;
 pub use target::{LinkError, Memory, RunState, Target};
-pub use text::{Nanos, printable, refusal_text, role_text};
+pub use text::{Nanos, printable, refusal_text, role_text, sentence};

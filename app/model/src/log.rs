@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::printable;
-use crate::sparse::sparse;
+use crate::sparse::{is_default, sparse};
 
 /// A longer line is broken.
 pub const LINE_BYTES: usize = 1024;
@@ -68,10 +68,6 @@ impl Draft {
     pub fn text(&self) -> String {
         String::from_utf8_lossy(self.0.strip_suffix(b"\r").unwrap_or(&self.0)).replace('\t', "    ")
     }
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 impl Line {

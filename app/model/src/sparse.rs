@@ -25,3 +25,7 @@ macro_rules! sparse {
 }
 
 pub(crate) use sparse;
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -10,6 +10,14 @@ pub trait Memory {
     /// Fills `words` from `address` on.
     fn read(&mut self, core: usize, address: u32, words: &mut [u32]) -> Result<(), LinkError>;
 
+    /// `len` bytes from any address, by way of the words that hold them.
+    fn read_bytes(&mut self, core: usize, address: u32, len: u32) -> Result<Vec<u8>, LinkError> {
+        let (skew, len) = (address as usize % 4, len as usize);
+        let mut words = vec![0; if len == 0 { 0 } else { (skew + len).div_ceil(4) }];
+        self.read(core, address & !3, &mut words)?;
+        Ok(words.into_iter().flat_map(u32::to_le_bytes).skip(skew).take(len).collect())
+    }
+
     /// Stores `words` from `address` on. They have reached the target when this returns.
     fn write(&mut self, core: usize, address: u32, words: &[u32]) -> Result<(), LinkError>;
 }

@@ -19,6 +19,13 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
+/// Gives an error's message its capital and its full stop.
+pub fn sentence(clause: impl fmt::Display) -> String {
+    let mut text = clause.to_string();
+    text.get_mut(..1).map(str::make_ascii_uppercase);
+    if text.ends_with('?') { text } else { text + "." }
+}
+
 /// Why something was refused, as a clause. `None` is a reason from a newer agent.
 pub fn refusal_text(refusal: Option<Refusal>) -> &'static str {
     match refusal {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use self::check::Unsound;
-use crate::sparse::sparse;
+use crate::sparse::{is_default, sparse};
 
 /// The largest type, in bytes.
 pub const MAX_SIZE: u32 = 64 << 20;
@@ -144,10 +144,6 @@ pub struct Variant<T = Type> {
     pub tag: Option<u128>,
     /// Their offsets are from the start of the enum.
     pub fields: Vec<Field<T>>,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 impl Type {

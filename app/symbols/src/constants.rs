@@ -96,17 +96,11 @@ impl Constants {
         for Section { start, copied_from, bytes } in self.0.iter() {
             let start = copied_from.unwrap_or(*start);
             let pieces = bytes.chunks(COMPARED_BYTES).enumerate().step_by(stride);
-            let skew = start as usize % 4;
             for (index, piece) in pieces {
-                let address = (start & !3).wrapping_add((COMPARED_BYTES * index) as u32);
-                let mut found = vec![0; (skew + piece.len()).div_ceil(4)];
-                let read = memory.read(core, address, &mut found);
-                let found = found.into_iter().flat_map(u32::to_le_bytes).skip(skew);
-                match read {
-                    Ok(()) if found.zip(piece).any(|(found, byte)| found != *byte) => {
-                        return Ok(false);
-                    }
-                    Ok(()) => compared = true,
+                let address = start.wrapping_add((COMPARED_BYTES * index) as u32);
+                match memory.read_bytes(core, address, piece.len() as u32) {
+                    Ok(found) if found != piece => return Ok(false),
+                    Ok(_) => compared = true,
                     // Such as code in a core's private memory.
                     Err(error) => failure = Some(error),
                 }

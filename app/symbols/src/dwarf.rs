@@ -19,3 +19,9 @@ pub(crate) fn load(file: &object::File<'_>) -> Dwarf {
     let Ok(dwarf) = Dwarf::load(|id| Ok::<_, Infallible>(section(file, id)));
     dwarf
 }
+
+pub(crate) fn is_rust(unit: &gimli::Unit<Bytes>) -> bool {
+    let root = unit.entry(unit.root_offset()).ok();
+    let language = root.and_then(|root| root.attr_value(gimli::DW_AT_language));
+    matches!(language, Some(gimli::AttributeValue::Language(gimli::DW_LANG_Rust)))
+}

@@ -9,6 +9,8 @@ pub mod hooks;
 mod lines;
 pub mod locations;
 pub mod logs;
+mod semihosting;
+mod thumb;
 pub mod types;
 pub mod unwind;
 

@@ -113,6 +113,11 @@ fn is_library(path: &str) -> bool {
         .any(|folder| path.contains(folder))
 }
 
+/// The last part of a path, which may be from any system.
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 /// A source file's path from its project on, so that a recording does not tell where it was built.
 pub(crate) fn shorten(path: &str) -> String {
     let parts: Vec<_> = path.split(['/', '\\']).collect();

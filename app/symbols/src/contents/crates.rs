@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use gimli::{AttributeValue, Reader, constants as dw};
+use gimli::Reader;
 use ipcscope_model::image::{Crate, Size};
 
 use super::{Item, bounded, size};
 use crate::dwarf;
 use crate::elf::{Placed, is_called, units};
+use crate::lines::file_name;
 
 /// Literals, tables and padding, which have no symbol.
 const UNNAMED: &str = "[unnamed]";
@@ -22,9 +23,7 @@ impl Origins {
     pub fn of(file: &object::File<'_>) -> Self {
         let (dwarf, mut origins) = (dwarf::load(file), HashMap::<_, Vec<_>>::new());
         for unit in units(&dwarf) {
-            let root = unit.entry(unit.header.root_offset()).ok();
-            let language = root.and_then(|root| root.attr_value(dw::DW_AT_language));
-            let is_rust = matches!(language, Some(AttributeValue::Language(dw::DW_LANG_Rust)));
+            let is_rust = dwarf::is_rust(&unit);
             let source = unit.name.as_ref().and_then(|name| name.to_string_lossy().ok());
             // A link-time optimiser's units are called `<artificial>`.
             let source = source
@@ -89,10 +88,6 @@ impl Origins {
         }
         shares
     }
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 /// The first crate in a name such as `<u32 as core::fmt::Display>::fmt`.

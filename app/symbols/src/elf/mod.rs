@@ -5,25 +5,26 @@ mod cpus;
 mod discarded;
 mod overlap;
 mod placed;
+mod resolve;
 mod sequence;
 mod table;
 mod view;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use gimli::SectionId;
-use ipcscope_model::{Architecture, Place, Symbols, Tables};
+use ipcscope_model::{Architecture, Place};
 use ipcscope_wire::VERSION;
 use ipcscope_wire::layout::{LAYOUT_SYMBOL, Layout, MEMORY_SYMBOL};
-use ipcscope_wire::tables::{Site, Text};
+use ipcscope_wire::tables::Site;
 use object::{BinaryFormat, Object};
 
 use crate::Constants;
 use crate::dwarf::{self, Bytes, Dwarf};
 pub use crate::lines::Frame;
-use crate::lines::{Lines, shorten};
+use crate::lines::Lines;
 pub(crate) use area::Area;
 pub(crate) use cpus::{Owners, split_name};
 use overlap::{Overlap, Tombstones};
@@ -32,9 +33,6 @@ pub use table::Symbol;
 pub(crate) use table::{Table, is_called};
 use view::View;
 pub(crate) use view::{is_exported, is_hidden};
-
-/// The longest name or path taken from an ELF. A damaged table must not copy code to a recording.
-const MAX_TEXT: u32 = 1024;
 
 /// Why an ELF cannot be traced. Each message is a sentence about "it", the file.
 #[derive(Debug, thiserror::Error)]
@@ -254,43 +252,5 @@ impl Elf {
 
     pub(crate) fn file(&self) -> object::File<'_> {
         object::File::parse(&*self.bytes).expect("it has been parsed before")
-    }
-
-    /// What the addresses in `tables` stand for.
-    pub fn resolve(&mut self, tables: &Tables) -> Symbols {
-        if let Some(trap) =
-            tables.trap.filter(|trap| self.trap.as_ref().is_none_or(|known| known.0 != trap.site))
-        {
-            self.trap = self.place(trap.site).map(|place| {
-                let function = place.function.clone().or_else(|| self.lines.function_at(&place));
-                (trap.site, Place { function, ..place })
-            });
-        }
-        let mut seen = HashSet::new();
-        let files = tables.points.iter().flat_map(|point| point.lines.files()).flatten();
-        let sites = tables.sites().chain(files).filter(|site| seen.insert(*site));
-        Symbols {
-            texts: tables
-                .texts()
-                .filter_map(|text| Some((text, self.text(text)?.to_owned())))
-                .collect(),
-            places: sites.filter_map(|site| Some((site, self.place(site)?))).collect(),
-        }
-    }
-
-    fn text(&self, text: Text) -> Option<&str> {
-        str::from_utf8(self.constants.get(text.address, text.len).filter(|_| text.len <= MAX_TEXT)?)
-            .ok()
-    }
-
-    fn place(&self, site: Site) -> Option<Place> {
-        if let Some((_, place)) = self.trap.as_ref().filter(|(trap, _)| *trap == site) {
-            return Some(place.clone());
-        }
-        if site.len == 0 {
-            return Some(self.lines.place(site.address));
-        }
-        let file = shorten(self.text(Text { address: site.address, len: site.len.into() })?);
-        Some(Place { file, line: site.line.into(), function: None })
     }
 }

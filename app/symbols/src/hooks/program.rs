@@ -6,6 +6,8 @@ use object::{Object, ObjectSymbol, SymbolKind};
 
 use crate::dwarf;
 use crate::elf::{Area, Symbol, Table, is_called};
+use crate::lines::file_name;
+use crate::thumb::branch;
 
 /// What the file is called that GCC makes of all those that it optimises together, by the
 /// linker's version.
@@ -25,8 +27,7 @@ impl<'a> Program<'a> {
     /// `names` are the functions that [`Program::is_used`] may be asked about.
     pub fn new(file: &'a object::File<'a>, names: &[String]) -> Self {
         let files = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::File);
-        let files =
-            Vec::from_iter(files.filter_map(|it| it.name().ok()?.rsplit(['/', '\\']).next()));
+        let files = Vec::from_iter(files.filter_map(|it| it.name().ok().map(file_name)));
         // The linker's own symbols come last, under no name.
         let compiled = files.into_iter().rev().skip_while(|name| name.is_empty()).collect();
         let (symbols, areas) = (Table::of(file), Area::all(file));
@@ -85,17 +86,4 @@ fn targets(area: &Area<'_>) -> impl Iterator<Item = (u32, u32)> {
         let called = branch(at, word).filter(|_| area.is_code);
         called.into_iter().chain(pointer).map(move |to| (at, to))
     })
-}
-
-/// Where `word` leads, if it is a `bl` or a `b.w` at the address `at`.
-fn branch(at: u32, word: u32) -> Option<u32> {
-    let (first, second) = (word & 0xffff, word >> 16);
-    if first & 0xf800 != 0xf000 || second & 0x9000 != 0x9000 {
-        return None;
-    }
-    let sign = first >> 10 & 1;
-    let high = |bit: u32| !(second >> bit ^ sign) & 1;
-    let halfwords =
-        sign << 23 | high(13) << 22 | high(11) << 21 | (first & 0x3ff) << 11 | second & 0x7ff;
-    Some(at.wrapping_add(4).wrapping_add_signed((halfwords << 8) as i32 >> 7))
 }

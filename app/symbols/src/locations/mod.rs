@@ -6,15 +6,14 @@ mod statements;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ipcscope_model::{Architecture, Place};
+use ipcscope_model::Place;
 
 use crate::Elf;
+use crate::elf::units;
 use crate::lines::shorten;
+use crate::unwind::PANIC_HANDLER;
 use functions::Instance;
 use statements::{Statement, Statements};
-
-/// What the linker calls the `#[panic_handler]`, whatever the source does.
-const PANIC_HANDLER: &str = "rust_begin_unwind";
 
 /// Where the functions and lines of one core's image are.
 pub struct Locations {
@@ -56,9 +55,7 @@ impl Locations {
     /// Reads all of the debug information, or as much as is not damaged.
     pub fn new(elf: &Elf) -> Self {
         let (mut instances, mut statements) = (Vec::new(), Statements::default());
-        let mut headers = elf.dwarf.units();
-        let headers = std::iter::from_fn(|| headers.next().ok()?);
-        let units: Vec<_> = headers.filter_map(|header| elf.dwarf.unit(header).ok()).collect();
+        let units = Vec::from_iter(units(&elf.dwarf));
         let units: Vec<_> = units.iter().map(|unit| unit.unit_ref(&elf.dwarf)).collect();
         for &unit in &units {
             let files = statements.read(unit);
@@ -148,35 +145,4 @@ fn the_one<'a>(
         None if fitting.len() > 1 => Err(fitting.into_iter().map(str::to_owned).collect()),
         None => Ok(fitting.pop_first()),
     }
-}
-
-impl Elf {
-    /// Whether any function has the instructions that call for semihosting.
-    pub fn calls_semihosting(&self) -> bool {
-        let has_call = match self.architecture {
-            Architecture::Arm => has_bkpt_call,
-            Architecture::Riscv => has_ebreak_call,
-        };
-        let functions = self.symbols().iter().filter(|symbol| symbol.is_function);
-        functions.filter_map(|it| self.bytes_at(it.address, it.size)).any(has_call)
-    }
-}
-
-fn has_bkpt_call(code: &[u8]) -> bool {
-    let mut halves = code.as_chunks().0.iter().copied().map(u16::from_le_bytes);
-    while let Some(half) = halves.next() {
-        match half {
-            0xBEAB => return true,
-            // The second half of a branch can look the same.
-            0xE800.. => _ = halves.next(),
-            _ => {}
-        }
-    }
-    false
-}
-
-fn has_ebreak_call(code: &[u8]) -> bool {
-    // `slli x0, x0, 0x1f`, `ebreak` and `srai x0, x0, 7`.
-    let call = [0x01F0_1013, 0x0010_0073, 0x4070_5013].map(u32::to_le_bytes);
-    code.windows(12).step_by(2).any(|it| it == call.as_flattened())
 }

@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 use gimli::{AttributeValue, DwAt, DwTag, Reader, UnitOffset, UnitType};
 
 use super::outline::Outline;
-use crate::dwarf::{Bytes, Dwarf};
+use crate::dwarf::{Bytes, Dwarf, is_rust};
+use crate::lines::file_name;
 
 /// How many abstract origins and specifications are followed. Compilers chain two or three.
 const MAX_ORIGINS: usize = 8;
@@ -64,9 +65,7 @@ impl Units {
         let slot = self.slots.get(index)?;
         let parsed = slot.parsed.get_or_init(|| {
             let unit = self.dwarf.unit(slot.header.clone()).ok()?;
-            let language = unit.entry(unit.root_offset()).ok()?.attr_value(gimli::DW_AT_language);
-            let is_rust = matches!(language, Some(AttributeValue::Language(gimli::DW_LANG_Rust)));
-            Some(Parsed { unit, is_rust })
+            Some(Parsed { is_rust: is_rust(&unit), unit })
         });
         Some(Unit { units: self, index, parsed: parsed.as_ref()? })
     }
@@ -112,7 +111,7 @@ impl<'a> Unit<'a> {
 
     fn file_name(self) -> Option<String> {
         let path = self.parsed.unit.name.as_ref()?.to_string_lossy().ok()?;
-        path.rsplit(['/', '\\']).next().map(str::to_owned)
+        Some(file_name(&path).to_owned())
     }
 }
 

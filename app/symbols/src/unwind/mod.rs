@@ -18,6 +18,7 @@ use ipcscope_model::{Architecture, Memory};
 use ipcscope_wire::layout::Snapshot;
 
 use crate::Elf;
+pub(crate) use panic::PANIC_HANDLER;
 pub use remains::CoreMemory;
 use stack::{Blocks, Stack};
 use walk::{Position, Step, Walker};

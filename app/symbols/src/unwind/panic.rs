@@ -3,7 +3,7 @@
 use crate::Elf;
 
 /// What the compiler calls the `#[panic_handler]`.
-pub(super) const PANIC_HANDLER: &str = "rust_begin_unwind";
+pub(crate) const PANIC_HANDLER: &str = "rust_begin_unwind";
 /// What calls that, and may have it inlined.
 const PANIC_ENTRY: &str = "panic_fmt";
 /// The agent's function that records a panic. It is linked only if something calls it.

@@ -166,11 +166,6 @@ impl State {
         self.for_each_core(Request::Break, channel.key, &body)
     }
 
-    /// A command for each core, which clears its agent's breakpoint `number`.
-    pub fn unbreaking(&self, number: u8) -> Vec<Command> {
-        self.for_each_core(Request::Break, 0, bytes_of(&Breakpoint { number, ops: 0, spare: 0 }))
-    }
-
     /// A command for each core, which has `fault` strike `subject` there that many `times`. There
     /// are none if it is gone.
     pub fn arming(&self, subject: Subject, fault: Fault, times: u32) -> Vec<Command> {

@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result};
 use ipcscope_link::Link;
+use ipcscope_model::Memory;
 use ipcscope_model::control::MemoryWindow;
 
 use super::images::Images;
-use super::watches::bytes;
 use crate::firmware::Firmware;
 use crate::live::probe::Probe;
 
@@ -38,7 +38,7 @@ pub fn read(window: &mut MemoryWindow, id: usize, probe: &Probe) {
 
 /// What cannot be read whole is read in halves, down to single words.
 fn read_parts(link: &mut Link, core: usize, start: u32, len: u32) -> Vec<Option<u8>> {
-    match bytes(link, core, start, len) {
+    match link.read_bytes(core, start, len) {
         Ok(bytes) => bytes.into_iter().map(Some).collect(),
         Err(_) if len == 4 => vec![None; 4],
         Err(_) => [start, start + len / 2].map(|at| read_parts(link, core, at, len / 2)).concat(),

@@ -9,7 +9,6 @@ use ipcscope_model::log::{Draft, Line};
 use ipcscope_model::{Drained, Memory, Note};
 
 use super::core::Core;
-use super::watches::bytes;
 use crate::live::service::Bench;
 
 const SYS_OPEN: u32 = 0x01;
@@ -100,7 +99,7 @@ pub fn serve(core: &mut Core, bench: &mut Bench<'_>) -> Result<Option<i32>> {
 
 /// `None` if the call is not served, or points at what cannot be read.
 fn decode(memory: &mut impl Memory, core: usize, operation: u32, parameter: u32) -> Option<Call> {
-    let mut read = |address, len| bytes(memory, core, address, len).ok();
+    let mut read = |address, len| memory.read_bytes(core, address, len).ok();
     let mut block = |words: u32| Some(bytemuck::pod_collect_to_vec(&read(parameter, 4 * words)?));
     let block: Vec<u32> = match operation {
         SYS_OPEN | SYS_WRITE => block(3)?,

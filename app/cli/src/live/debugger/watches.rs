@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 use ipcscope_model::control::Watch;
-use ipcscope_model::{LinkError, Memory, printable};
+use ipcscope_model::{Memory, printable};
 use ipcscope_script::Static;
 use ipcscope_values::{Missing, Path, Type, Value};
 
@@ -48,7 +48,7 @@ impl Watches {
     /// `id` gives a core's number on the chip.
     pub fn read(&mut self, memory: &mut impl Memory, id: impl Fn(usize) -> usize) {
         for Watched { shown, ty, path } in &mut self.0 {
-            let bytes = bytes(memory, id(shown.core), shown.address, ty.size.min(MAX_BYTES));
+            let bytes = memory.read_bytes(id(shown.core), shown.address, ty.size.min(MAX_BYTES));
             let bytes = bytes.map_err(|error| format!("{error}: {}", error.source));
             shown.value = bytes.and_then(|bytes| match path.select(Value::new(ty, &bytes)) {
                 Ok(value) => Ok(printable(&value.line(WIDTH))),
@@ -108,24 +108,6 @@ pub fn read_once(
         found.is_empty(),
         "several images have `{name}`; name a core, as in `read(\"{name}\", 0)`"
     );
-    let bytes = bytes(memory, id(shown.core), shown.address, ty.size.min(MAX_BYTES));
+    let bytes = memory.read_bytes(id(shown.core), shown.address, ty.size.min(MAX_BYTES));
     Ok(Static { bytes: bytes.with_context(|| format!("cannot read `{name}`"))?, ty, path })
-}
-
-/// `len` bytes from any address, read as whole words.
-pub fn bytes(
-    memory: &mut impl Memory,
-    core: usize,
-    address: u32,
-    len: u32,
-) -> Result<Vec<u8>, LinkError> {
-    let before = address % 4;
-    let mut words = vec![0; (before + len).div_ceil(4) as usize];
-    memory.read(core, address - before, &mut words)?;
-    Ok(words
-        .into_iter()
-        .flat_map(u32::to_le_bytes)
-        .skip(before as usize)
-        .take(len as usize)
-        .collect())
 }

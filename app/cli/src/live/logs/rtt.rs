@@ -158,13 +158,9 @@ impl Ring {
     }
 
     fn read(&self, memory: &mut impl Memory, offset: u32, len: u32) -> Result<Vec<u8>, LinkError> {
-        let (mut bytes, first) = (Vec::new(), len.min(self.size - offset));
-        for (address, len) in [(self.buffer + offset, first), (self.buffer, len - first)] {
-            let (skipped, len) = (address as usize % 4, len as usize);
-            let mut words = vec![0; if len == 0 { 0 } else { (skipped + len).div_ceil(4) }];
-            memory.read(self.core, address & !3, &mut words)?;
-            bytes.extend(words.into_iter().flat_map(u32::to_le_bytes).skip(skipped).take(len));
-        }
+        let first = len.min(self.size - offset);
+        let mut bytes = memory.read_bytes(self.core, self.buffer + offset, first)?;
+        bytes.extend(memory.read_bytes(self.core, self.buffer, len - first)?);
         Ok(bytes)
     }
 }

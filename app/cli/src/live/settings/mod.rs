@@ -1,28 +1,29 @@
 //! Tells the agents how to trace and disturb each channel.
 
 mod crowding;
+mod errand;
 mod faults;
 mod prelude;
+mod refusal;
 mod rules;
 mod standing;
 
-use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail};
 use ipcscope_dashboards::Request;
-use ipcscope_drain::Outcome;
 use ipcscope_model::setting::{CaptureRule, FaultRule, Setting};
 use ipcscope_model::{Command, CommandError, Event, Kind, printable};
 use ipcscope_script::Action;
 use ipcscope_trace::{State, Subject, name_hint};
 use ipcscope_wire::command::Request as Wire;
-use ipcscope_wire::setting::{MAX_BREAKPOINTS, MAX_FAULTS, MAX_TESTS, MAX_TUNINGS};
-use ipcscope_wire::vocabulary::Refusal;
 
 use crate::live::service::{Bench, Service};
 use crate::screen::lock;
+use errand::Errand;
+pub use errand::Origin;
 pub use prelude::Prelude;
+pub use refusal::explain;
 use rules::{Rule, Rules};
 pub use standing::Standing;
 
@@ -75,7 +76,6 @@ impl Obstacle {
 pub struct Settings {
     rules: Rules,
     tunings: Standing,
-    /// The settings whose result the user has yet to hear.
     errands: Vec<Errand>,
     /// Whether the user has typed any, after which an agent's refusal no longer ends the trace.
     is_interactive: bool,
@@ -83,22 +83,6 @@ pub struct Settings {
     /// The command line's faults that were sent, each with how often it has been seen to strike.
     strikes: Vec<(FaultRule, u32)>,
     has_advised: bool,
-}
-
-struct Errand {
-    setting: Setting,
-    origin: Origin,
-    /// Once it is sent, the answers to a fault that are still to come.
-    awaited: Option<Vec<Receiver<Outcome>>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Origin {
-    /// Its failure ends the trace.
-    CommandLine,
-    Prompt,
-    /// It hears how it went.
-    Script,
 }
 
 impl Settings {
@@ -211,31 +195,6 @@ impl Settings {
     }
 }
 
-impl Errand {
-    fn new(setting: Setting, origin: Origin) -> Self {
-        Self { setting, origin, awaited: None }
-    }
-
-    fn conclude(&self, bench: &mut Bench<'_>, result: Result<(), String>) -> Result<()> {
-        let setting = printable(&self.setting.to_string());
-        if let (Setting::Fault(fault), Some(_), Err(_)) = (&self.setting, &self.awaited, &result) {
-            bench.scene().armed.withdraw(fault);
-        }
-        let refusal = |cause| format!("cannot set `{setting}`: {cause}");
-        match (result, self.origin) {
-            (result, Origin::Script) => {
-                bench.desk.answer = Some(result.map(|()| None).map_err(refusal))
-            }
-            (Ok(()), _) => bench.notify(format!("Set `{setting}`."), false),
-            (Err(cause), Origin::CommandLine) => bail!(refusal(cause)),
-            (Err(cause), Origin::Prompt) => {
-                bench.notify(format!("Nothing was changed: {cause}."), true)
-            }
-        }
-        Ok(())
-    }
-}
-
 impl Service for Settings {
     fn overhear(&mut self, state: &State, event: &Event) {
         let Kind::Fault(strike) = event.kind else { return };
@@ -306,31 +265,5 @@ impl Service for Settings {
             bench.conclude(printable(&format!("`{}` {how}.", Setting::Fault(rule))));
         }
         Ok(())
-    }
-}
-
-/// Why an agent did not take a tuning, a breakpoint or a fault, and what to do about it.
-pub fn explain(request: Wire, error: &CommandError) -> String {
-    let CommandError::Refused(Some(refusal)) = error else { return error.to_string() };
-    match (refusal, request) {
-        (Refusal::Unsupported, _) => {
-            "the firmware's agent is too old for this; rebuild it with this version's ipcscope-agent".into()
-        }
-        (Refusal::NoFaults, _) => {
-            "the firmware cannot inject faults; turn on the `faults` feature of ipcscope-agent".into()
-        }
-        (Refusal::NeverStrikes, _) => {
-            "it would never strike: FreeRTOS and the shims carry out no faults, and a C channel or pool of your own only those that it names to ipcscope_allow_faults".into()
-        }
-        (Refusal::TooMany, Wire::Tune | Wire::TuneClass) => {
-            format!("a core holds those of at most {MAX_TUNINGS} things; name fewer")
-        }
-        (Refusal::TooMany, Wire::Break) => {
-            format!("a core holds at most {MAX_BREAKPOINTS} breakpoints of {MAX_TESTS} tests each")
-        }
-        (Refusal::TooMany, _) => {
-            format!("at most {MAX_FAULTS} faults can wait on a core; take one back with a count of 0")
-        }
-        _ => error.to_string(),
     }
 }

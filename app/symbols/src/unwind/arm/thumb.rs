@@ -1,6 +1,7 @@
 //! The few Thumb instructions that a backtrace depends on.
 
 use crate::Elf;
+use crate::thumb::branch;
 use crate::unwind::walk::Call;
 
 const BX_LR: u16 = 0x4770;
@@ -10,6 +11,8 @@ const ADD_R7_SP: u16 = 0xaf00;
 /// With more registers in its low seven bits.
 const PUSH_R7_LR: u16 = 0xb580;
 const POP_WIDE: u16 = 0xe8bd;
+/// Tells a `bl` from a `b.w`, in its second half.
+const LINKS: u32 = 1 << 14;
 
 /// The length of the instruction at `address`, if it is a `bl` or a `blx`.
 pub(super) fn call_length(elf: &Elf, address: u32) -> Option<u32> {
@@ -26,13 +29,9 @@ pub(super) fn call_before(elf: &Elf, address: u32) -> Option<Call> {
     if second & 0xff83 == 0x4780 {
         return Some(Call::Indirect);
     }
-    let first = u32::from(elf.halfword(address.wrapping_sub(4))?);
-    (first & 0xf800 == 0xf000 && second & 0xd000 == 0xd000).then(|| {
-        let sign = first >> 10 & 1;
-        let [i1, i2] = [13, 11].map(|bit| !(second >> bit ^ sign) & 1);
-        let offset = i1 << 23 | i2 << 22 | (first & 0x3ff) << 12 | (second & 0x7ff) << 1;
-        Call::Direct(address.wrapping_add(offset).wrapping_sub(sign << 24))
-    })
+    let start = address.wrapping_sub(4);
+    let target = branch(start, second << 16 | u32::from(elf.halfword(start)?))?;
+    (second & LINKS != 0).then_some(Call::Direct(target))
 }
 
 /// Whether the function at `address` begins by pushing r7 and lr, and pointing r7 at them.
