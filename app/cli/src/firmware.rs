@@ -58,21 +58,20 @@ pub struct Connection {
 
 /// Reads ELF files whole.
 pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Vec<u8>>> {
-    let read = |path: &PathBuf| {
-        let shown = path.display();
-        match std::fs::metadata(path) {
-            Err(error) => {
-                bail!("cannot open {shown}: {error}; check the path, and build the firmware first")
-            }
-            Ok(file) if !file.is_file() || file.len() > MAX_ELF_BYTES => {
-                bail!(
-                    "{shown} is not a file of up to 1 GiB; pass the ELF file that the linker made"
-                )
-            }
-            Ok(_) => std::fs::read(path).with_context(|| format!("cannot read {shown}")),
+    paths.iter().map(|path| read_elf(path)).collect()
+}
+
+pub fn read_elf(path: &Path) -> Result<Vec<u8>> {
+    let shown = path.display();
+    match std::fs::metadata(path) {
+        Err(error) => {
+            bail!("cannot open {shown}: {error}; check the path, and build the firmware first")
         }
-    };
-    paths.iter().map(read).collect()
+        Ok(file) if !file.is_file() || file.len() > MAX_ELF_BYTES => {
+            bail!("{shown} is not a file of up to 1 GiB; pass the ELF file that the linker made")
+        }
+        Ok(_) => std::fs::read(path).with_context(|| format!("cannot read {shown}")),
+    }
 }
 
 impl Firmware {

@@ -1,7 +1,7 @@
-//! Files that users write: rules, scripts and configuration.
+//! Files that users name, read within a limit.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -10,13 +10,24 @@ use ipcscope_verdict::Source;
 
 const MAX_BYTES: u64 = 1 << 20;
 
-/// Reads UTF-8, or the UTF-16 that Windows writes with a byte-order mark. Lines end in `\n`.
+/// The first `most` bytes of a file, which may be a device with no end.
+pub fn read_head(path: &Path, most: u64) -> Result<Vec<u8>> {
+    let read = |file: File| {
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
+        file.take(most).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    File::open(path).and_then(read).map_err(|error| unreadable(path, error))
+}
+
+pub fn unreadable(path: &Path, error: io::Error) -> anyhow::Error {
+    anyhow!("cannot read {}: {error}; check the path", path.display())
+}
+
+/// Rules, a script or a configuration, in UTF-8 or in the UTF-16 that Windows writes with a
+/// byte-order mark. Lines end in `\n`.
 pub fn read_source(path: &Path) -> Result<Source> {
     let shown = path.display().to_string();
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| anyhow!("cannot read {shown}: {error}; check the path"))?;
+    let bytes = read_head(path, MAX_BYTES + 1)?;
     ensure!(
         !bytes.starts_with(b"\x89MCAP"),
         "{shown} is a recording, where text is expected; check the order of the arguments"

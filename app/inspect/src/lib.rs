@@ -11,6 +11,7 @@ mod fault;
 mod file;
 mod icmsg;
 mod inspection;
+mod queue;
 mod reader;
 mod ring;
 mod rings;
@@ -21,7 +22,8 @@ pub mod tricore;
 
 pub use dump::{Dump, DumpError};
 pub use file::FileError;
-pub use inspection::{Buffer, Custody, Doubt, Finding, Inspection, Message, Queue};
+pub use inspection::{Finding, Inspection};
+pub use queue::{Buffer, Custody, Doubt, Message, Queue};
 pub use reader::{Missing, Reader};
 pub use ring::{Dialect, Icmsg, Ring, Rpmsg, parse_address, parse_number};
 pub use rpmsg::endpoints::Endpoint;

@@ -31,6 +31,8 @@ pub struct Snapshot {
     pub rings: Vec<Located>,
     /// The addresses of the queues that changed during every reading.
     pub moving: BTreeSet<u32>,
+    /// Whether an ELF was searched for queues.
+    pub has_firmware: bool,
     /// The queues among the firmware's statics.
     pub statics: Vec<StaticQueue>,
     /// The places that the libraries keep in the rings.

@@ -112,6 +112,7 @@ fn each_mistake_is_named_and_nothing_is_overwritten_unasked() {
         ("--dump a@0xffffffe0", "beyond address 0xffffffff"),
         ("--dump a@0 --chip qemu-an521", "leave one of them out"),
         ("--dump a@0 --elf b", "not an ELF file"),
+        ("--dump a@0 --elf /dev/zero", "not a file of up to 1 GiB"),
         ("--dump a@0 --save b", "pass --force"),
         ("--dump a@0 --save a --force", "also an input"),
         ("--arch tricore --registers a --save a --force", "also an input"),
@@ -131,8 +132,20 @@ fn each_mistake_is_named_and_nothing_is_overwritten_unasked() {
     }
     assert_eq!(std::fs::read(folder.path().join("b")).unwrap(), [1; 64]);
     success(&mut inspect(&folder, "--dump a@0 --save b --force"));
-    assert!(success(&mut inspect(&folder, "b")).0.contains("No queue was found"));
     failure(&mut inspect(&folder, "--dump b@0"), &["b is a snapshot"]);
+}
+
+#[test]
+fn with_no_queues_the_elf_is_asked_for_only_if_it_was_not_given() {
+    let folder = folder(&[("a", &[0; 64])]);
+    let asks_for_elf = |arguments: &str| {
+        let (text, _) = success(&mut inspect(&folder, arguments));
+        assert!(text.contains("No queue was found"), "{text}");
+        text.contains("--elf")
+    };
+    assert!(asks_for_elf("--dump a@0 --save bare") && asks_for_elf("bare"));
+    let with_elf = format!("--dump a@0 --elf {} --save full", elf("untraced"));
+    assert!(!asks_for_elf(&with_elf) && !asks_for_elf("full"));
 }
 
 /// A board that runs `bare-rings`, the arguments that reach it, and what its ELF leads to.

@@ -47,6 +47,7 @@ impl Snapshot {
         types: &[(String, String)],
     ) -> Result<Vec<String>, TypeError> {
         self.statics.clear();
+        self.has_firmware = !elfs.is_empty();
         let (mut warnings, mut links, mut origins) = (Vec::new(), Vec::new(), Vec::new());
         let mut all_types = Vec::new();
         for (index, &(name, bytes)) in elfs.iter().enumerate() {

@@ -1,14 +1,13 @@
 //! `--dump FILE@ADDRESS`.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use ipcscope_inspect::{Dump, DumpError, Snapshot, parse_address};
 
+use crate::input::read_head;
 use crate::output::file_name;
 
 /// A file, and the address of its first byte.
@@ -60,14 +59,10 @@ pub fn read(dumps: &[Placed]) -> Result<Snapshot> {
 }
 
 fn contents(path: &Path, most: u64) -> Result<Vec<u8>> {
-    let (shown, mut bytes) = (path.display(), Vec::new());
     let too_much = "the dumps hold more than 1 GiB; cut them down to the memory that is shared";
     let len = path.metadata().map_or(0, |metadata| metadata.len());
     ensure!(len <= most, too_much);
-    bytes.reserve_exact(len as usize + 1);
-    File::open(path)
-        .and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
-        .map_err(|error| anyhow!("cannot read {shown}: {error}; check the path"))?;
+    let bytes = read_head(path, most + 1)?;
     ensure!(bytes.len() as u64 <= most, too_much);
     Ok(bytes)
 }

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use ipcscope_inspect::{Dump, Snapshot};
 use ipcscope_model::Memory;
 use ipcscope_symbols::Elf;
 
 use super::board::Board;
+use crate::firmware::read_elf;
 use crate::output::{file_name, tell};
 
 /// How much of an image is compared with the target.
@@ -23,9 +24,7 @@ pub struct Image {
 
 impl Image {
     pub fn read(path: &Path) -> Result<Self> {
-        let shown = path.display();
-        let bytes = std::fs::read(path)
-            .map_err(|error| anyhow!("cannot read {shown}: {error}; check the path"))?;
+        let (shown, bytes) = (path.display(), read_elf(path)?);
         let first = Elf::cpus(&bytes).map(|cpus| cpus.first().copied().unwrap_or(0));
         let elf = first.and_then(|cpu| Elf::without_agent(&bytes, cpu));
         let elf = elf.with_context(|| format!("cannot use {shown}"))?;

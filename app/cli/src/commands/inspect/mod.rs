@@ -13,13 +13,14 @@ use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use ipcscope_dashboards::Scene;
 use ipcscope_inspect::{Inspection, Located, Ring, Snapshot, Sureness};
 use ipcscope_link::ProbeOptions;
 
 use self::board::Board;
 use self::images::Image;
+use crate::input::unreadable;
 use crate::live::channel_and_type;
 use crate::output::{Destination, emit, tell};
 use crate::project::{Project, Purpose, interface};
@@ -183,8 +184,7 @@ fn open(path: &Path) -> Result<Snapshot> {
         path.exists() || !shown.to_string().contains("@0x"),
         "there is no snapshot {shown}; for raw memory, pass --dump before it"
     );
-    let file = File::open(path)
-        .map_err(|error| anyhow!("cannot read {shown}: {error}; check the path"))?;
+    let file = File::open(path).map_err(|error| unreadable(path, error))?;
     Snapshot::open(file).with_context(|| format!("cannot open {shown}"))
 }
 

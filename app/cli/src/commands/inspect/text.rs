@@ -23,7 +23,7 @@ impl Display for Text<'_> {
             writeln!(f, "\n{}\n    {}", located.ring, located.grounds())?;
         }
         if queues.is_empty() && self.0.tricore.is_none() {
-            writeln!(f, "\n{}", Inspection::NO_QUEUES)?;
+            writeln!(f, "\n{}", self.0.advice())?;
         }
         let header = ["queue", "kind", "address", "outstanding", "unread", "held"];
         table(f, header, 3, queues.iter().map(row))?;

@@ -4,10 +4,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ipcscope_inspect::tricore::{PcxiLayout, Registers, Request};
 use ipcscope_inspect::{Snapshot, parse_number};
+
+use crate::input::unreadable;
 
 /// More than any list of registers, and less than a dump that was passed in its place.
 const MAX_TEXT_BYTES: u64 = 256 << 10;
@@ -79,7 +81,7 @@ fn read(path: &Path) -> Result<Registers> {
         true => take(&mut std::io::stdin()),
         false => File::open(path).and_then(|mut file| take(&mut file)),
     };
-    let len = len.map_err(|error| anyhow!("cannot read {shown}: {error}; check the path"))?;
+    let len = len.map_err(|error| unreadable(path, error))?;
     ensure!(len as u64 <= MAX_TEXT_BYTES, "{shown} is too long; keep only the registers in it");
     // It takes UTF-16 by its byte-order mark. A serial log may have noise, which does no harm.
     Registers::pasted(&encoding_rs::UTF_8.decode(&bytes).0)

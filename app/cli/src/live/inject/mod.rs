@@ -4,22 +4,21 @@ mod sending;
 mod stimulus;
 
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use ipcscope_dashboards::Request;
-use ipcscope_model::{Body, Event, Message, printable};
+use ipcscope_model::{Body, Event, Message, printable, sentence};
 use ipcscope_script::Action;
 use ipcscope_trace::{State, Unsendable};
 use sending::Sending;
 use stimulus::Stimulus;
 
 use super::service::{Bench, Service};
-use super::settings::Prelude;
+use super::settings::{Origin, Prelude};
+use crate::input::read_head;
 use crate::screen::lock;
 
 /// Time for the further rounds that give out the events of one.
@@ -48,15 +47,6 @@ impl Options {
     pub fn stimulus(&self) -> Option<&Path> {
         self.stimulus.stimulus.as_deref()
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Origin {
-    /// The trace ends if it cannot begin.
-    CommandLine,
-    Prompt,
-    /// It hears how it went.
-    Script,
 }
 
 pub struct Injector {
@@ -267,19 +257,14 @@ fn fail(bench: &mut Bench<'_>, origin: Origin, cause: String) -> Result<()> {
     Ok(())
 }
 
-/// Gives an error its capital and its full stop.
-fn sentence(mut cause: String) -> String {
-    cause.get_mut(..1).map(str::make_ascii_uppercase);
-    if cause.ends_with('?') { cause } else { cause + "." }
-}
-
 fn with_file_read(message: Message) -> Result<Message> {
     let Body::File(path) = &message.body else { return Ok(message) };
     let shown = path.display();
     ensure!(path.is_file(), "cannot inject {shown}, which is no file; check the path");
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|it| it.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-    let len = read.with_context(|| format!("cannot read {shown}"))?;
-    ensure!(len as u64 <= MAX_FILE_BYTES, "cannot inject {shown}: a message has at most 32 KiB");
+    let bytes = read_head(path, MAX_FILE_BYTES + 1)?;
+    ensure!(
+        bytes.len() as u64 <= MAX_FILE_BYTES,
+        "cannot inject {shown}: a message has at most 32 KiB"
+    );
     Ok(Message { body: Body::Bytes(bytes), ..message })
 }
