@@ -26,7 +26,9 @@ impl Dashboard {
     pub(crate) fn copy_payload(&mut self) -> Option<Effect> {
         let text = match &self.browser {
             Some(browser) => browser.message(self.view).map(|(queue, message)| {
-                queue.value(message).map_or_else(|| hex(&message.payload), |it| it.line(WHOLE))
+                queue
+                    .value(message)
+                    .map_or_else(|| words::typed_hex(&message.payload), |it| it.line(WHOLE))
             }),
             None => self.event().and_then(|event| payload_text(&self.latest.state, &event)),
         };
@@ -117,13 +119,9 @@ fn event_text(state: &State, number: u64, core: Option<String>, event: &Event) -
 
 /// Its value, or else its bytes as an injection takes them.
 fn payload_text(state: &State, event: &Event) -> Option<String> {
-    let bytes = || event.payload.as_deref().map(hex);
+    let bytes = || event.payload.as_deref().map(words::typed_hex);
     let value = state.payload_value(event).map(|value| value.line(WHOLE));
     value.or_else(|| payload::text(event).map(String::from)).or_else(bytes)
-}
-
-fn hex(bytes: &[u8]) -> String {
-    format!("hex:{}", words::hex(bytes).replace(' ', ""))
 }
 
 fn labelled(facts: impl IntoIterator<Item = (String, String)>) -> String {

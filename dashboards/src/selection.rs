@@ -7,11 +7,13 @@ use ipcscope_model::image::Contents;
 use ipcscope_model::{ChannelId, Event, Kind, MessageId, PoolId};
 use ipcscope_query::Standing;
 use ipcscope_trace::{Channel, Clue, Finding, Waiting};
+use ratatui::text::Line;
 
 use crate::list::Spot;
 use crate::moment::Moment;
 use crate::part::Part;
 use crate::slot::{self, Slot};
+use crate::widgets::pane::Pane;
 use crate::widgets::scroll::Scroll;
 use crate::{Dashboard, Step, View, clue, payload};
 
@@ -46,6 +48,12 @@ pub(crate) struct Selection {
 }
 
 impl Dashboard {
+    /// Draws the selected row's detail, from the line `home` until it is scrolled.
+    pub(crate) fn draw_detail(&self, pane: &mut Pane, lines: Vec<Line>, home: usize) {
+        let keys = format!("{} {}", self.key("scroll-down"), self.key("scroll-up"));
+        self.selection.detail.draw(pane, lines, home, &keys);
+    }
+
     pub(crate) fn channel(&self) -> Option<(ChannelId, &Channel)> {
         let index = self.selection.channel;
         self.state().channels.get(index).map(|channel| (ChannelId(index as u32), channel))

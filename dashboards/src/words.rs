@@ -1,7 +1,7 @@
 //! Figures and names as every panel writes them.
 
 use ipcscope_model::{Latency, MessageId, Nanos, SourceId};
-pub use ipcscope_model::{counted, grouped};
+pub use ipcscope_model::{counted, grouped, sentence};
 use ipcscope_trace::{CoreSet, State};
 use ratatui::text::{Line, Span};
 
@@ -96,6 +96,11 @@ pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
 }
 
+/// As a filter or an injection takes them: `hex:c0ffee`.
+pub fn typed_hex(bytes: &[u8]) -> String {
+    format!("hex:{}", hex(bytes).replace(' ', ""))
+}
+
 /// A core's number and name: `1 dsp`.
 pub fn core(state: &State, index: usize) -> Span<'static> {
     let core = &state.cores[index];
@@ -158,12 +163,6 @@ pub fn listed(names: &[&str]) -> String {
 /// The columns that `text` takes.
 pub fn width(text: &str) -> usize {
     Span::raw(text).width()
-}
-
-/// An error's message, as a sentence.
-pub fn sentence(message: &str) -> String {
-    let mut letters = message.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
 
 /// As much of the start of `text` as fits `width`.

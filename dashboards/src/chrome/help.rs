@@ -39,8 +39,7 @@ pub fn draw(dashboard: &Dashboard, scroll: &Scroll, screen: &mut Pane) {
     let pane = &mut super::overlay(screen, screen.area.centered(size.0, size.1));
     pane.title("Help");
     if !is_split {
-        let keys = format!("{}{}", dashboard.key("up"), dashboard.key("down"));
-        return scroll.draw(pane, lines, 0, &keys);
+        return scroll.draw(pane, lines, 0, &dashboard.arrows());
     }
     for (x, sections) in [(0, &sections[..split]), (WIDTH, &sections[split..])] {
         let column = Rect { x: pane.inner().x + x, width: WIDTH - 2, ..pane.inner() };

@@ -185,6 +185,11 @@ impl Dashboard {
         let stroke = key.and_then(|key| self.preferences.keymap.first(key));
         stroke.map_or_else(|| format!("`{name}` (unbound)"), |stroke| stroke.to_string())
     }
+
+    /// The keys that move up and down, side by side.
+    pub(crate) fn arrows(&self) -> String {
+        self.key("up") + &self.key("down")
+    }
 }
 
 /// Whether `event` is Ctrl-C, which quits from anywhere and cannot be rebound.

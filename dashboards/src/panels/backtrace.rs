@@ -11,7 +11,9 @@ use crate::{Dashboard, theme, words};
 
 pub fn of_halt(dashboard: &Dashboard, pane: &mut Pane) {
     Part::Backtrace.frame(dashboard, pane);
-    let Some(halted) = dashboard.halted() else { return pane.explain(halts::why_empty(dashboard)) };
+    let Some(halted) = dashboard.halted() else {
+        return pane.explain(&halts::why_empty(dashboard));
+    };
     let (backtrace, width) = (&halted.backtrace, pane.inner().width.into());
     let selected = Some(dashboard.row(Part::Backtrace));
     entries::draw(pane, backtrace.rows.len().max(1), selected, |index| {
@@ -30,7 +32,7 @@ pub fn of_trap(dashboard: &Dashboard, pane: &mut Pane) {
     };
     let width = pane.inner().width.into();
     let lines = backtrace.rows.iter().map(|row| line(row, width)).chain(end(backtrace));
-    dashboard.selection.detail.draw(pane, lines.collect(), 0, "J K");
+    dashboard.draw_detail(pane, lines.collect(), 0);
 }
 
 /// A function on the left and its line on the right. A library's are dim.

@@ -7,13 +7,14 @@ use crate::widgets::pane::Pane;
 use crate::widgets::{entries, wrap};
 use crate::{Dashboard, theme, words};
 
-const NONE: &str = "None is set. Press b, and write a function, FILE:LINE, or `when` and a filter.";
-
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let (all, width) = (&dashboard.latest.sight.breakpoints, pane.inner().width);
     Part::Breakpoints.frame(dashboard, pane);
     if all.is_empty() {
-        return pane.explain(NONE);
+        let key = dashboard.key("break");
+        return pane.explain(&format!(
+            "None is set. Press {key}, and write a function, FILE:LINE, or `when` and a filter."
+        ));
     }
     entries::draw(pane, all.len(), dashboard.focused_row(Part::Breakpoints), |index| {
         let breakpoint = &all[index];

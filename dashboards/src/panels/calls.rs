@@ -49,7 +49,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
 
 pub(super) fn note_partial<'a>(pane: &mut Pane, mut all: impl Iterator<Item = &'a Asks>) {
     if all.any(|asks| asks.partial) {
-        pane.legend(Line::styled("* partial: some events are missing", theme::MUTED));
+        pane.legend(Line::styled(super::channels::PARTIAL, theme::MUTED));
     }
 }
 

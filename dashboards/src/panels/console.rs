@@ -22,7 +22,8 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         let console = &moment.state.console;
         let since = transcript::count(&dashboard.latest.state.console) - transcript::count(console);
         let newer = since + transcript::kept(console).saturating_sub(last + 1) as u64;
-        let status = format!("held, {} newer; G follows", words::grouped(newer));
+        let status =
+            format!("held, {} newer; {} follows", words::grouped(newer), dashboard.key("last"));
         pane.status(Line::styled(status, theme::WARNING));
     }
     pane.lines(lines);

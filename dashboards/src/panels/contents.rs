@@ -28,14 +28,10 @@ pub fn of(dashboard: &Dashboard, pane: &mut Pane, title: &str, event: Option<&Ev
     let Some(event) = event else {
         return pane.title(title).explain("There is no message here. Select a row that has one.");
     };
-    let (scroll, value) = (&dashboard.selection.detail, state.payload_value(event));
+    let value = state.payload_value(event);
     if let Some(text) = story(state, event) {
-        return scroll.draw(
-            pane.title("Text"),
-            wrap::paragraph(text, theme::PLAIN, width),
-            0,
-            "J K",
-        );
+        let lines = wrap::paragraph(text, theme::PLAIN, width);
+        return dashboard.draw_detail(pane.title("Text"), lines, 0);
     }
     if value.is_none() && event.payload.is_none() {
         return pane.title(title).explain(&absence(&dashboard.latest, event));
@@ -48,7 +44,7 @@ pub fn of(dashboard: &Dashboard, pane: &mut Pane, title: &str, event: Option<&Ev
     ];
     lines.extend(notes.iter().flatten().flat_map(|it| wrap::paragraph(it, theme::MUTED, width)));
     let title = value.map_or(title.into(), |value| format!("{title}: {}", value.ty()));
-    scroll.draw(pane.title(title), lines, 0, "J K");
+    dashboard.draw_detail(pane.title(title), lines, 0);
 }
 
 /// The words of an event that has those in place of a message.

@@ -46,15 +46,18 @@ pub fn log(dashboard: &Dashboard, pane: &mut Pane) {
         ));
     }
     if rows.is_empty() {
+        let only_sleep =
+            format!("The cores only sleep and wake. Press {} to see that.", dashboard.key("sleep"));
+        let no_match = dashboard.no_match("event");
         return pane.explain(match &dashboard.log.search {
             _ if dashboard.is_seeking() || dashboard.latest.is_indexing() => "Reading the trace…",
             _ if dashboard.latest.kept.count == 0 => NO_EVENTS,
             Some(search) if search.is_sifting() => "Searching…",
-            Some(_) => "No event matches. Press f to see the others, or / to search anew.",
+            Some(_) => &no_match,
             None if !pane.scope.is_everything() => {
                 "None near the cursor is among those that this panel shows."
             }
-            None => "The cores only sleep and wake. Press s to see that.",
+            None => &only_sleep,
         });
     }
     table(&dashboard.latest).select(selected).draw(pane, rows);

@@ -16,7 +16,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     // The sentence stays in sight until the user goes through the evidence.
     let home =
         dashboard.selection.clue.map(|_| clue_end.saturating_sub(pane.inner().height.into()));
-    dashboard.selection.detail.draw(pane, lines, home.unwrap_or(0), "J K");
+    dashboard.draw_detail(pane, lines, home.unwrap_or(0));
 }
 
 /// The height that shows all of it.

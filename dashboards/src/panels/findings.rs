@@ -60,7 +60,8 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     if state.findings.is_empty() {
         return pane.explain("Nothing has been found wrong.");
     }
-    pane.legend(Line::styled("F shows all", theme::MUTED).right_aligned());
+    let hint = format!("{} shows all", dashboard.key("show-findings"));
+    pane.legend(Line::styled(hint, theme::MUTED).right_aligned());
     let area = pane.inner();
     let causes = state.findings_by_cause().into_iter().rev().filter(|(_, depth)| *depth == 0);
     let lines = causes.take(area.height.into()).map(|(place, _)| line(&state.findings[place]));

@@ -36,11 +36,14 @@ pub fn recorded(dashboard: &Dashboard, pane: &mut Pane) {
 }
 
 /// Why a panel about the halted core is empty, and what to do.
-pub(super) fn why_empty(dashboard: &Dashboard) -> &'static str {
+pub(super) fn why_empty(dashboard: &Dashboard) -> String {
     if dashboard.latest.sight.halted.is_empty() {
-        "No core is halted. p halts them all, b sets a breakpoint, and w watches a static."
+        let [halt, stop, watch] = ["halt", "break", "watch"].map(|name| dashboard.key(name));
+        format!(
+            "No core is halted. {halt} halts them all, {stop} sets a breakpoint, and {watch} watches a static."
+        )
     } else {
-        "This core runs. `:halt` stops it too, or select another under Cores."
+        "This core runs. `:halt` stops it too, or select another under Cores.".into()
     }
 }
 

@@ -12,9 +12,11 @@ const VALUE_WIDTH: usize = 13;
 
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     Part::Registers.frame(dashboard, pane);
-    let Some(halted) = dashboard.halted() else { return pane.explain(halts::why_empty(dashboard)) };
+    let Some(halted) = dashboard.halted() else {
+        return pane.explain(&halts::why_empty(dashboard));
+    };
     let lines = grid(&halted.registers, pane.inner().width);
-    dashboard.selection.registers.draw(pane, lines, 0, "↑↓");
+    dashboard.selection.registers.draw(pane, lines, 0, &dashboard.arrows());
 }
 
 /// As many to a line as fit.

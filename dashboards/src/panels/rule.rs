@@ -13,7 +13,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let Some(standing) = dashboard.standing() else { return };
     let lines = lines(&standing.outcome, pane.inner().width);
     pane.title(&standing.outcome.rule).status(rules::verdict(standing));
-    dashboard.selection.detail.draw(pane, lines, 0, "J K");
+    dashboard.draw_detail(pane, lines, 0);
 }
 
 /// The height that shows all of it.

@@ -36,7 +36,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     });
     let own = source.lines.partition_point(|(number, _)| *number < source.line);
     let home = window(source.lines.len(), pane.inner().height.into(), own).start;
-    dashboard.selection.detail.draw(pane, lines.collect(), home, "J K");
+    dashboard.draw_detail(pane, lines.collect(), home);
     if let Some(caveat) = &source.caveat {
         pane.legend(Line::styled(caveat, theme::WARNING));
     }

@@ -9,15 +9,15 @@ use crate::widgets::pane::Pane;
 use crate::widgets::{entries, wrap};
 use crate::{Dashboard, theme, words};
 
-const NONE: &str = "Nothing is watched. Press w, and write the name of a static.";
-
 /// The selected one is shown whole, and the others have a line each.
 pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let (latest, width) = (&dashboard.latest, pane.inner().width);
     let (all, selected) = (&latest.sight.watches, dashboard.focused_row(Part::Watches));
     Part::Watches.frame(dashboard, pane);
     if all.is_empty() {
-        return pane.explain(NONE);
+        let key = dashboard.key("watch");
+        return pane
+            .explain(&format!("Nothing is watched. Press {key}, and write the name of a static."));
     }
     // A static that several images have is watched in each.
     let name = |watch: &Watch| match all.iter().filter(|it| it.name == watch.name).count() {

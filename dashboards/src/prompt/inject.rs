@@ -6,7 +6,7 @@ use ipcscope_values::{Type, template};
 
 use super::{Candidate, Menu, Problem};
 use crate::panels::event::subject;
-use crate::{Request, payload};
+use crate::{Request, payload, words};
 
 /// What each of [`Message::WORDS`] is for.
 const ABOUT: [&str; Message::WORDS.len()] = [
@@ -118,10 +118,7 @@ pub fn again(state: &State, event: &Event) -> Result<(String, Option<String>), S
     // An invalid value has no text that gives its bytes.
     let (value, consequence) = match state.payload_value(event).filter(|it| it.is_valid()) {
         Some(value) => (value.to_string(), "replace each `?`"),
-        None => {
-            let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-            (format!("hex:{digits}"), "this is shorter")
-        }
+        None => (words::typed_hex(bytes), "this is shorter"),
     };
     let caveat =
         payload::shortfall(event).map(|it| format!("Only {it}, so {consequence}; {advice}."));

@@ -31,7 +31,7 @@ pub fn registers(dashboard: &Dashboard, pane: &mut Pane) {
         return pane.explain("Only a halted core shows its registers, and inspect halts none.");
     }
     let lines = panels::registers::grid(&core.registers, pane.inner().width);
-    dashboard.selection.detail.draw(pane, lines, 0, "J K");
+    dashboard.draw_detail(pane, lines, 0);
 }
 
 /// What became of the CPU whose registers came with the dumps.
@@ -39,5 +39,5 @@ pub fn tricore(dashboard: &Dashboard, pane: &mut Pane) {
     let report = dashboard.browser.as_ref().and_then(|it| it.inspection.tricore.as_ref());
     let lines = report.iter().flat_map(|report| report.lines());
     let lines = lines.flat_map(|line| figure_row(&line, pane.inner().width)).collect();
-    dashboard.selection.detail.draw(pane.title("TriCore"), lines, 0, "J K");
+    dashboard.draw_detail(pane.title("TriCore"), lines, 0);
 }

@@ -41,5 +41,5 @@ pub fn selected(dashboard: &Dashboard, pane: &mut Pane) {
         lines.extend(wrap::hanging(label, &finding.fix, theme::GOOD, width));
     }
     pane.title(finding.kind.name()).status(badge(finding.severity));
-    dashboard.selection.detail.draw(pane, lines, 0, "J K");
+    dashboard.draw_detail(pane, lines, 0);
 }

@@ -24,7 +24,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         lines.extend(wrap::hanging("   ", &located.ring.to_string(), theme::ACCENT, width));
         lines.extend(wrap::hanging("   ", &located.grounds(), theme::PLAIN, width));
     }
-    dashboard.selection.detail.draw(pane, lines, 0, "J K");
+    dashboard.draw_detail(pane, lines, 0);
 }
 
 pub fn endpoints(dashboard: &Dashboard, pane: &mut Pane) {

@@ -1,6 +1,6 @@
 //! A snapshot's queues, what waits in the selected one, and the selected message.
 
-use ipcscope_inspect::{Custody, Inspection, Message, Queue};
+use ipcscope_inspect::{Custody, Message, Queue};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
@@ -18,7 +18,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
     let queues = &browser.inspection.queues;
     pane.title("Queues");
     if queues.is_empty() {
-        return pane.explain(Inspection::NO_QUEUES);
+        return pane.explain(&browser.inspection.advice());
     }
     let count = |count: Option<u32>| count.map_or_else(words::unknown, |it| it.to_string().into());
     let columns = [
@@ -112,5 +112,5 @@ pub fn payload(dashboard: &Dashboard, pane: &mut Pane) {
     if lines.is_empty() {
         return pane.explain("The message is empty.");
     }
-    dashboard.selection.detail.draw(pane, lines, 0, "J K");
+    dashboard.draw_detail(pane, lines, 0);
 }

@@ -30,7 +30,7 @@ impl Dashboard {
 
     /// It replaces one of the same name, or at the same place.
     pub(super) fn set_bookmark(&mut self, name: Option<String>) {
-        let is_free = |name: &String| self.bookmark(name).is_none();
+        let is_free = |name: &String| self.bookmark(name).is_err();
         let name = name.or_else(|| (1..).map(|number| format!("b{number}")).find(is_free));
         let new = Bookmark { position: self.cursor(), name: name.unwrap_or_default() };
         self.say(format!(
@@ -45,9 +45,8 @@ impl Dashboard {
 
     /// `None` is all of them.
     pub(super) fn remove_bookmarks(&mut self, name: Option<String>) {
-        if let Some(name) = name.as_ref().filter(|name| self.bookmark(name).is_none()) {
-            return self
-                .complain(format!("No bookmark is called `{name}`. `:bookmarks` lists them."));
+        if let Some(Err(why)) = name.as_ref().map(|name| self.bookmark(name)) {
+            return self.complain(why);
         }
         self.bookmarks.retain(|it| name.as_ref().is_some_and(|name| it.name != *name));
         self.say(format!(
@@ -56,8 +55,9 @@ impl Dashboard {
         ));
     }
 
-    pub(super) fn bookmark(&self, name: &str) -> Option<&Bookmark> {
-        self.bookmarks.iter().find(|bookmark| bookmark.name == name)
+    pub(super) fn bookmark(&self, name: &str) -> Result<&Bookmark, String> {
+        let found = self.bookmarks.iter().find(|bookmark| bookmark.name == name);
+        found.ok_or_else(|| format!("No bookmark is called `{name}`. `:bookmarks` lists them."))
     }
 
     /// After the last comes the first.

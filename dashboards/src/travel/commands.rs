@@ -47,13 +47,7 @@ impl Dashboard {
                 format!("There is no anchor. {} sets it at the cursor.", self.key("anchor"))
             })?),
             Place::Cursor => Goal::Exactly(cursor),
-            Place::Bookmark(ref name) => Goal::Exactly(
-                self.bookmark(name)
-                    .ok_or_else(|| {
-                        format!("No bookmark is called `{name}`. `:bookmarks` lists them.")
-                    })?
-                    .position,
-            ),
+            Place::Bookmark(ref name) => Goal::Exactly(self.bookmark(name)?.position),
         })
     }
 

@@ -224,7 +224,7 @@ impl Dashboard {
     fn fail_to_travel(&mut self, error: &Error) {
         self.hold(Motion::Paused);
         self.travel.position = self.moment().position();
-        self.complain(words::sentence(&error.to_string()));
+        self.complain(words::sentence(error));
     }
 
     fn arrive(&mut self, goal: &Goal, past: Past) {

@@ -19,13 +19,13 @@ impl Dashboard {
             (Control::HaltOrResume, None) => Ok(Order::Halt(None)),
             (Control::HaltOrResume, Some(_)) => Ok(Order::Resume(None)),
             (Control::Step | Control::Next, None) => {
-                Err("No core is halted. Press p to halt them.")
+                Err(format!("No core is halted. Press {} to halt them.", self.key("halt")))
             }
             (Control::Step, core) => Ok(Order::Step(core)),
             (Control::Next, core) => Ok(Order::Next(core)),
-            (Control::Remove, _) => {
-                self.removal().ok_or("Select a breakpoint or a watch in the Debug view first.")
-            }
+            (Control::Remove, _) => self
+                .removal()
+                .ok_or("Select a breakpoint or a watch in the Debug view first.".into()),
         };
         order.map_err(|why| self.complain(why)).ok().and_then(|order| self.order(order))
     }

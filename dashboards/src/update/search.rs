@@ -102,10 +102,16 @@ impl Dashboard {
             Some((_, Err(ipcscope_history::Error::Dropped))) => {}
             Some((_, Err(error))) => {
                 self.log.search = None;
-                self.complain(words::sentence(&error.to_string()));
+                self.complain(words::sentence(error));
             }
         }
         true
+    }
+
+    /// What a list says in place of rows, while it shows only the matches and has none.
+    pub(crate) fn no_match(&self, noun: &str) -> String {
+        let [others, search] = ["only-matches", "search"].map(|name| self.key(name));
+        format!("No {noun} matches. Press {others} to see the others, or {search} to search anew.")
     }
 
     fn tell_of_no_match(&mut self) {

@@ -80,7 +80,9 @@ impl Dashboard {
         if !self.require_target("Resending") {
             return;
         }
-        let none = || "Select a message first: in Events, or after Enter in Queues.".to_owned();
+        let none = || {
+            format!("Select a message first: in Events, or after {} in Queues.", self.key("detail"))
+        };
         match self.event().ok_or_else(none).and_then(|it| inject::again(&self.latest.state, &it)) {
             Ok((text, caveat)) => {
                 let prompt = Prompt::new(Purpose::Inject, &text, &self.latest);

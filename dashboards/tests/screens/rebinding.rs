@@ -31,6 +31,18 @@ fn the_keys_the_footer_the_tabs_and_the_help_all_follow() {
 }
 
 #[test]
+fn the_hints_in_panels_follow() {
+    let text = "halt = 'F2'\nbreak = 'F3'\nwatch = 'F4'";
+    let mut desk = Desk::live("pipeline").preferring(rebound(text).unwrap());
+    desk.play(0.1).press("d");
+    for hint in ["F2 halts them all", "None is set. Press F3,", "Nothing is watched. Press F4,"] {
+        assert!(desk.screen(LARGE).contains(hint), "{hint}");
+    }
+    desk.press("t");
+    desk.assert_shows("Press F2 to halt them.");
+}
+
+#[test]
 fn mistakes_are_shown_where_they_are() {
     for (text, place, words) in [
         ("quitt = 'Q'", "quitt", "did you mean `quit`?"),

@@ -133,11 +133,7 @@ fn annotate(dashboard: &Dashboard, pane: &mut Pane, passage: &Passage, progress:
 
 fn emptiness(dashboard: &Dashboard, passage: &Passage) -> String {
     match passage.reading.search {
-        Some((_, true)) => format!(
-            "No message matches. Press {} to see the others, or {} to search anew.",
-            dashboard.key("only-matches"),
-            dashboard.key("search")
-        ),
+        Some((_, true)) => dashboard.no_match("message"),
         _ => NO_MESSAGES.into(),
     }
 }
