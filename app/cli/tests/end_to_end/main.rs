@@ -25,6 +25,7 @@ mod labels;
 mod lines;
 mod live_rules;
 mod logs;
+mod manual;
 mod moments;
 mod scripts;
 mod settings;
