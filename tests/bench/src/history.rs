@@ -1,6 +1,6 @@
 //! Opening a long recording of a real run, and jumping about in it.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::mpsc;
@@ -11,7 +11,7 @@ use ipcscope_cost::{Goal, Measurement};
 use ipcscope_history::{At, Cancel, History, Key, Options, Source};
 use portable_pty::{CommandBuilder, PtySize, native_pty_system};
 
-use crate::host::{program, record};
+use crate::program::{Usage, program, recorder, run};
 
 /// The firmware makes about 2.4 million events a second.
 const FIRMWARE: &str = "crowd";
@@ -22,8 +22,8 @@ const PATIENCE: Duration = Duration::from_secs(120);
 pub fn measure(quick: bool) -> Result<Vec<Measurement>> {
     let scratch = tempfile::tempdir()?;
     let recording = scratch.path().join("long.mcap");
-    let (duration, jumps) = if quick { ("100ms", 3) } else { ("42s", 200) };
-    record(FIRMWARE, duration, &recording)?;
+    let (ms, jumps) = if quick { (100, 3) } else { (42_000, 200) };
+    run(&mut recorder(FIRMWARE, Duration::from_millis(ms), &recording)?)?;
 
     let cancel = Cancel::default();
     let index = |key| {
@@ -86,15 +86,8 @@ fn first_frame(recording: &Path, event: u64) -> Result<(f64, Option<f64>)> {
             }
         }
     });
-    let (drawn, memory) =
-        (drawn.recv_timeout(PATIENCE), child.process_id().and_then(peak_megabytes));
+    let (drawn, usage) = (drawn.recv_timeout(PATIENCE), child.process_id().and_then(Usage::of));
     _ = child.kill();
     child.wait()?;
-    Ok((drawn.context("`replay` drew no frame")?.as_secs_f64(), memory))
-}
-
-fn peak_megabytes(process: u32) -> Option<f64> {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
-    Some(kibibytes.parse::<f64>().ok()? * 1024.0 / 1e6)
+    Ok((drawn.context("`replay` drew no frame")?.as_secs_f64(), usage.map(|it| it.peak_megabytes)))
 }

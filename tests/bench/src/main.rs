@@ -1,9 +1,12 @@
 //! Measures ipcscope beside its peers: on the target, over the link and on the host.
 
 mod draw;
+mod growth;
 mod history;
 mod host;
 mod link;
+mod live;
+mod program;
 
 use std::path::PathBuf;
 
@@ -33,13 +36,17 @@ enum Part {
     Host,
     History,
     Draw,
+    Growth,
+    Live,
+    /// `live` at the length that its goals are for. It runs only if it is named
+    Hour,
 }
 
 fn main() -> Result<()> {
     let args = Args::parse();
     let mut all = Vec::new();
     for &part in Part::value_variants() {
-        if args.parts.is_empty() || args.parts.contains(&part) {
+        if args.parts.is_empty() && part != Part::Hour || args.parts.contains(&part) {
             let figures = match part {
                 Part::Target => ipcscope_cost::measure()?,
                 Part::Messages => ipcscope_cost::measure_messages()?,
@@ -48,6 +55,10 @@ fn main() -> Result<()> {
                 Part::Host => host::measure(args.quick)?,
                 Part::Draw => draw::measure(args.quick),
                 Part::History => history::measure(args.quick)?,
+                Part::Growth => growth::measure(args.quick)?,
+                Part::Live | Part::Hour if args.quick => live::measure(live::MOMENT)?,
+                Part::Live => live::measure(live::MINUTE)?,
+                Part::Hour => live::measure(live::HOUR)?,
             };
             println!("{}\n", table(&figures));
             all.extend(figures);

@@ -51,7 +51,8 @@ enum Task {
         /// Also write the figures to this file
         #[arg(long, value_name = "FILE")]
         json: Option<PathBuf>,
-        /// Measure only these: target, messages, adapters, link, host or draw
+        /// Measure only these: target, messages, adapters, link, host, history, draw, growth or live;
+        /// or hour, which is live for an hour
         parts: Vec<String>,
     },
     /// Rebuild the firmware and the recordings that the program carries

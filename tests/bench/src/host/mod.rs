@@ -2,20 +2,17 @@
 
 mod ctf;
 
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::path::Path;
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use ipcscope_cost::{Goal, Measurement};
+
+use crate::program::{SOURCES, command, recorder, run};
 
 /// Each command is timed this often, and its best time is taken, unless it is long enough to be steady.
 const REPEATS: usize = 3;
 const LONG_SECONDS: f64 = 5.0;
-
-const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/host");
-
-const CHECKS: [&str; 3] = ["check", "diff", "script"];
 
 /// What babeltrace2 does with the same events.
 #[derive(Clone, Copy)]
@@ -40,30 +37,28 @@ const WORK: [Work; 9] = [
 ];
 
 pub fn measure(quick: bool) -> Result<Vec<Measurement>> {
-    let program = program()?;
     let scratch = tempfile::tempdir()?;
-    let duration = if quick { "200ms" } else { "15s" };
+    let duration = Duration::from_millis(if quick { 200 } else { 15_000 });
     let (repeats, here) = (if quick { 1 } else { REPEATS }, Path::new(SOURCES));
     let mut figures = Vec::new();
     for (label, firmware) in [("one channel, payloads", "flood"), ("200 channels", "crowd")] {
         let (recording, ctf) =
             (scratch.path().join(format!("{firmware}.mcap")), scratch.path().join(firmware));
-        record(firmware, duration, &recording)?;
+        run(&mut recorder(firmware, duration, &recording)?)?;
         let millions = ctf::convert(&recording, &ctf)? as f64 / 1e6;
         let (rules, script) = (here.join(format!("{firmware}.rules")), here.join("gets.rhai"));
         let output = scratch.path().join("output");
         let rate = |line: &str| {
-            let mut words = line.split(' ').map(|word| match word {
-                "ipcscope" => program.as_os_str(),
-                "FILE" => recording.as_os_str(),
-                "CTF" => ctf.as_os_str(),
-                "RULES" => rules.as_os_str(),
-                "SCRIPT" => script.as_os_str(),
-                "OUTPUT" => output.as_os_str(),
-                word => word.as_ref(),
-            });
-            let mut command = Command::new(words.next().context("no command")?);
-            command.args(words);
+            let mut command = command(
+                line,
+                &[
+                    ("FILE", &recording),
+                    ("CTF", &ctf),
+                    ("RULES", &rules),
+                    ("SCRIPT", &script),
+                    ("OUTPUT", &output),
+                ],
+            )?;
             let mut best = run(&mut command)?;
             for _ in 1..if best < LONG_SECONDS { repeats } else { 1 } {
                 best = best.min(run(&mut command)?);
@@ -83,42 +78,4 @@ pub fn measure(quick: bool) -> Result<Vec<Measurement>> {
         }
     }
     Ok(figures)
-}
-
-/// The `ipcscope` that was built with this program.
-pub fn program() -> Result<PathBuf> {
-    Ok(std::env::current_exe()?.with_file_name(format!("ipcscope{}", std::env::consts::EXE_SUFFIX)))
-}
-
-/// Runs one of the firmware workspace's programs under QEMU, and records it.
-pub fn record(firmware: &str, duration: &str, to: &Path) -> Result<()> {
-    let options = ["--chip=qemu-an521", "--headless", "--duration", duration, "--record"];
-    run(Command::new(program()?).arg("run").arg(build(firmware)?).args(options).arg(to)).map(drop)
-}
-
-/// Builds one of the firmware workspace's programs.
-fn build(name: &str) -> Result<PathBuf> {
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target-agent/firmware");
-    run(Command::new(env!("CARGO"))
-        .args(["build", "--release", "--target-dir=target", "--bin", name])
-        .current_dir(&workspace))?;
-    Ok(workspace.join("target/thumbv8m.main-none-eabi/release").join(name))
-}
-
-/// The seconds that `command` takes, with its output thrown away.
-fn run(command: &mut Command) -> Result<f64> {
-    let began = Instant::now();
-    let output = command
-        .stdout(Stdio::null())
-        .output()
-        .with_context(|| format!("cannot run {command:?}"))?;
-    // A check may come to any verdict.
-    let is_check =
-        command.get_args().next().is_some_and(|it| CHECKS.iter().any(|check| it == *check));
-    ensure!(
-        output.status.success() || is_check && matches!(output.status.code(), Some(1 | 3)),
-        "{command:?} failed: {}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    Ok(began.elapsed().as_secs_f64())
 }
