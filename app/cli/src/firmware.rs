@@ -12,7 +12,7 @@ use ipcscope_model::{Image, LinkSpeed, Manifest, Round};
 use ipcscope_symbols::{Constants, Elf, Error, build_identity};
 
 use crate::absence::other_programs;
-use crate::output::file_name;
+use crate::output::{Progress, file_name};
 
 /// The largest ELF file, far above any microcontroller's with all its debug information.
 const MAX_ELF_BYTES: u64 = 1 << 30;
@@ -122,6 +122,7 @@ impl Firmware {
 
     /// Loads it, and starts it from reset.
     pub fn load(&self, options: &ProbeOptions) -> Result<Connection> {
+        let _progress = Progress::with_probe("Loading the firmware", options);
         let mut drain = self.drain()?;
         let mut options = options.clone();
         options.emulation.agents = self.places();
@@ -132,6 +133,7 @@ impl Firmware {
 
     /// Connects to a target that is running it.
     pub fn attach(&self, options: &ProbeOptions) -> Result<Connection> {
+        let _progress = Progress::with_probe("Attaching", options);
         let mut link = Link::attach(options)?;
         // One halt, which the first round ends and marks.
         link.prolong_pauses();

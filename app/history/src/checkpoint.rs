@@ -5,7 +5,8 @@
 use std::io;
 use std::sync::Arc;
 
-use ipcscope_trace::{Decoder, Trace};
+use ipcscope_recording::{Batch, Encoder};
+use ipcscope_trace::{Decoder, Keepsakes, Trace};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +44,27 @@ pub(crate) struct Piece {
     blob: Blob,
 }
 
+/// Keepsakes as a batch of rounds. Few players need them, so they are unpacked only on demand.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Packed(Vec<u8>);
+
+impl Packed {
+    fn new(keepsakes: &Keepsakes) -> Self {
+        let rounds = keepsakes.rounds();
+        let mut encoder = Encoder::new(rounds[0].cores.len());
+        rounds.iter().for_each(|round| encoder.push(round));
+        Self(encoder.take())
+    }
+
+    pub fn unpack(&self, cores: usize) -> Keepsakes {
+        let mut keepsakes = Keepsakes::new(cores);
+        if let Some((mut batch, _)) = Batch::open(self.0.clone(), cores) {
+            std::iter::from_fn(|| batch.next_round(true)).for_each(|it| keepsakes.gather(&it));
+        }
+        keepsakes
+    }
+}
+
 /// The labels of the summary and the state.
 fn labels(head: Tag) -> [Tag; 2] {
     [head, !head]
@@ -63,8 +85,9 @@ impl Checkpoint {
         summary: &Summary,
         decoder: &Decoder,
         trace: &Trace,
+        keepsakes: &Keepsakes,
     ) -> Vec<u8> {
-        let pieces = [pack(summary), pack(&(decoder, trace))];
+        let pieces = [pack(summary), pack(&(decoder, trace, Packed::new(keepsakes)))];
         let (mut padded, mut sealed) = ([0; HEAD_BYTES], Vec::new());
         postcard::to_slice(&(head, pieces[0].len()), &mut padded).expect("a head fits");
         let tag = seal.close(HEAD_LABEL, &padded, &mut sealed);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ipcscope_model::{Event, Round};
-use ipcscope_trace::{Decoder, State, Trace};
+use ipcscope_trace::{Decoder, Keepsakes, State, Trace};
 
 use crate::checkpoint::{Checkpoint, Head};
 use crate::index::{Held, Stretch};
@@ -19,6 +19,7 @@ const REFRESH: Duration = Duration::from_millis(100);
 pub(crate) struct Cutter {
     spacing: Spacing,
     summariser: Summariser,
+    keepsakes: Keepsakes,
     start: Mark,
     pub end: Mark,
     work: u64,
@@ -27,15 +28,16 @@ pub(crate) struct Cutter {
 }
 
 impl Cutter {
-    pub fn new(spacing: Spacing, start: Mark, state: &State) -> Self {
+    pub fn new(spacing: Spacing, start: Mark, state: &State, keepsakes: Keepsakes) -> Self {
         let (summariser, shown) = (Summariser::new(state), (Duration::ZERO, start));
-        Self { spacing, summariser, start, end: start, work: 0, shown }
+        Self { spacing, summariser, keepsakes, start, end: start, work: 0, shown }
     }
 
     /// Comes before the round's events.
     pub fn begin_round(&mut self, round: &Round) {
         self.end.rounds += 1;
         self.work += work_to_decode(round);
+        self.keepsakes.gather(round);
     }
 
     #[inline]
@@ -76,8 +78,8 @@ impl Cutter {
     ) -> (Growth, Vec<u8>) {
         let summary = self.summariser.summary(trace.state());
         let head = Head { since: self.start.rounds, mark: self.end, digest };
-        let checkpoint = Checkpoint::write(seal, head, &summary, decoder, trace);
-        *self = Self::new(self.spacing, self.end, trace.state());
+        let checkpoint = Checkpoint::write(seal, head, &summary, decoder, trace, &self.keepsakes);
+        *self = Self::new(self.spacing, self.end, trace.state(), self.keepsakes.clone());
         (Growth { end: self.end, summary: Some(summary.into()) }, checkpoint)
     }
 }

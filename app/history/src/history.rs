@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use ipcscope_model::{Event, Manifest};
 use ipcscope_recording::{ReadError, Reader};
-use ipcscope_trace::{Keepsakes, State};
+use ipcscope_trace::State;
 
 use crate::index::{Index, Shared};
 use crate::survey::Survey;
-use crate::{At, Cancel, Error, Extent, Options, Player, Source, Step, Stretch, lock};
+use crate::{At, Cancel, Error, Extent, Options, Player, Source, Step, Stretch};
 
 /// How soon a caller that waits for the survey notices its progress, or a cancellation.
 const NAP: Duration = Duration::from_millis(1);
@@ -56,11 +56,6 @@ impl History {
         &self.shared.manifest
     }
 
-    /// What a saved range needs from rounds that may have been dropped, such as types.
-    pub fn keepsakes(&self) -> Keepsakes {
-        lock(&self.shared.keepsakes).timeless()
-    }
-
     /// How much of it can be reached now.
     pub fn extent(&self) -> Extent {
         self.shared.index().extent()
@@ -68,6 +63,12 @@ impl History {
 
     /// Oldest first. The last may still grow.
     pub fn stretches(&self) -> Vec<Stretch> {
+        let index = self.shared.index();
+        index.stretches.range(index.hidden()..).cloned().collect()
+    }
+
+    /// The same, with any that lies before the extent and only leads up to it.
+    pub fn kept(&self) -> Vec<Stretch> {
         self.shared.index().stretches.iter().cloned().collect()
     }
 
@@ -81,6 +82,20 @@ impl History {
     pub fn wait(&self, cancel: &Cancel) -> Result<Extent, Error> {
         self.wait_until(cancel, |_| false)?;
         Ok(self.extent())
+    }
+
+    /// The share of the way to `at` that has been indexed and checked for damage, or `None` once
+    /// all of it has. No later [revision](Extent::revision) then changes what leads there.
+    pub fn approach(&self, at: At) -> Option<f64> {
+        let index = self.shared.index();
+        let reached = index.checked.unwrap_or(index.newest().end);
+        // It may lie beyond the end.
+        let of_file = match index.checked {
+            Some(mark) => Some(mark.rounds as f64 / index.newest().end.rounds as f64),
+            None => index.status.progress,
+        };
+        let share = at.share(reached).max(of_file.unwrap_or(0.0));
+        (index.is_surveying && at.is_after(reached)).then_some(share)
     }
 
     fn wait_until(&self, cancel: &Cancel, is_ready: impl Fn(&Index) -> bool) -> Result<(), Error> {
@@ -111,6 +126,11 @@ impl History {
         let stretch = index.stretches[place].clone();
         drop(index);
         Player::new(&self.shared, stretch)
+    }
+
+    /// A player at the start of one of its [stretches](Self::kept), or else of an earlier one.
+    pub fn player_of(&self, stretch: &Stretch) -> Result<Player, Error> {
+        Player::new(&self.shared, stretch.clone())
     }
 
     /// `None` if the trace has no such event, or not yet.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ipcscope_model::Manifest;
 use ipcscope_recording::{Bookmark, Reader};
-use ipcscope_trace::{Config, Keepsakes, State, Trace};
+use ipcscope_trace::{Config, State, Trace};
 
 use crate::checkpoint::Piece;
 use crate::overview::{Summariser, Summary};
@@ -86,8 +86,6 @@ pub(crate) struct Shared {
     pub seal: Arc<Seal>,
     /// The recording's bytes, and a reader at their first round. `None` for a live trace.
     pub recording: Option<(Source, Mutex<Reader<Source>>)>,
-    /// Of all a live trace's rounds, even those that have been dropped.
-    pub keepsakes: Mutex<Keepsakes>,
     index: Mutex<Index>,
 }
 
@@ -101,6 +99,8 @@ pub(crate) struct Index {
     /// Its `start` and `end` are not kept up.
     pub status: Extent,
     pub is_surveying: bool,
+    /// While a recording's own checkpoints are being checked, as far as they are known to be sound.
+    pub checked: Option<Mark>,
 }
 
 impl Shared {
@@ -123,11 +123,11 @@ impl Shared {
             latest: trace.state().clone().into(),
             status: Extent { progress: recording.as_ref().map(|_| 0.0), ..Extent::default() },
             is_surveying: recording.is_some(),
+            checked: None,
         };
         Self {
             seal: Seal::new(key, &manifest, &config).into(),
             recording: recording.map(|(source, reader)| (source, reader.into())),
-            keepsakes: Keepsakes::new(manifest.cores()).into(),
             index: index.into(),
             manifest,
             config,
@@ -148,7 +148,17 @@ impl Shared {
 
 impl Index {
     pub fn extent(&self) -> Extent {
-        Extent { start: self.stretches[0].start, end: self.newest().end, ..self.status.clone() }
+        Extent {
+            start: self.stretches[self.hidden()].start,
+            end: self.newest().end,
+            ..self.status.clone()
+        }
+    }
+
+    /// How many stretches come before the extent. Once the start has been dropped, the oldest is
+    /// kept only as what leads up to the others, so that a range of their first events can be saved.
+    pub fn hidden(&self) -> usize {
+        usize::from(self.stretches[0].start.rounds != 0 && self.stretches.len() > 2)
     }
 
     pub fn newest(&self) -> &Stretch {
@@ -159,8 +169,9 @@ impl Index {
         self.stretches.back_mut().expect("there is always a stretch")
     }
 
-    /// The place of the last stretch that starts before `at`, or else of the oldest.
+    /// The place of the last stretch that starts before `at`, or else of the extent's first.
     pub fn before(&self, at: At) -> usize {
-        self.stretches.partition_point(|stretch| at.is_after(stretch.start)).saturating_sub(1)
+        let before = self.stretches.partition_point(|stretch| at.is_after(stretch.start));
+        before.saturating_sub(1).max(self.hidden())
     }
 }

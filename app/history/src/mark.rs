@@ -21,6 +21,14 @@ impl At {
             Self::Time(ns) => ns > mark.now_ns,
         }
     }
+
+    /// How much of the way here lies before `mark`.
+    pub(crate) fn share(self, mark: Mark) -> f64 {
+        match self {
+            Self::Event(number) => mark.events as f64 / number as f64,
+            Self::Time(ns) => mark.now_ns as f64 / ns as f64,
+        }
+    }
 }
 
 /// A place between two rounds.

@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use ipcscope_model::{Event, Round};
 use ipcscope_recording::{Batch, Reader};
-use ipcscope_trace::{Decoder, State, Trace};
+use ipcscope_trace::{Decoder, Keepsakes, State, Trace};
 
+use crate::checkpoint::Packed;
 use crate::index::{Rounds, Shared};
+use crate::source::Blob;
 use crate::{Error, Mark, Passenger, Source, Stretch};
 
 /// A trace of its own, which a history's rounds are played into.
@@ -17,6 +19,7 @@ pub struct Player {
     pub(crate) decoder: Decoder,
     trace: Trace,
     pub(crate) passenger: Option<Arc<dyn Passenger>>,
+    keepsakes: Packed,
     feed: Feed,
     /// How many rounds the trace has had.
     rounds: u64,
@@ -46,9 +49,10 @@ enum Feed {
 impl Player {
     /// At the start of `stretch`, or of an earlier one if its checkpoint is missing or damaged.
     pub(crate) fn new(shared: &Arc<Shared>, mut stretch: Stretch) -> Result<Self, Error> {
-        let (decoder, mut trace) = loop {
+        let (decoder, mut trace, keepsakes) = loop {
             if stretch.start.rounds == 0 {
-                break (Decoder::new(&shared.manifest), Trace::new(&shared.manifest));
+                let manifest = &shared.manifest;
+                break (Decoder::new(manifest), Trace::new(manifest), Packed::default());
             }
             if let Some(Ok(restored)) = stretch.state.as_ref().map(|piece| piece.load()) {
                 break restored;
@@ -60,13 +64,18 @@ impl Player {
         trace.configure(shared.config.clone());
         let feed = match stretch.rounds {
             Rounds::Recorded(bookmark) => Feed::Recording(shared.read_from(bookmark)?.into()),
-            Rounds::Arriving | Rounds::Spilled(_) => Feed::Live(None),
+            Rounds::Arriving => Feed::Live(None),
+            // At once, as the oldest may be dropped at any moment.
+            Rounds::Spilled(blob) => {
+                Feed::Live(Some((stretch.start.rounds, open(shared, unspill(&blob)?)?)))
+            }
         };
         Ok(Self {
             shared: shared.clone(),
             decoder,
             trace,
             passenger: stretch.passenger,
+            keepsakes,
             feed,
             rounds: stretch.start.rounds,
             next: None,
@@ -90,6 +99,11 @@ impl Player {
         self.is_drained
     }
 
+    /// Once it is drained, whether the trace's end is missing.
+    pub fn is_truncated(&self) -> bool {
+        self.shared.limit.is_none() && self.reader().is_some_and(Reader::is_truncated)
+    }
+
     /// The state after the latest round.
     pub fn state(&self) -> &State {
         self.trace.state()
@@ -103,6 +117,11 @@ impl Player {
     /// A copy of the passenger as it was where this player began. The caller feeds it from there.
     pub fn passenger<P: Passenger + Clone>(&self) -> Option<P> {
         (self.passenger.as_deref()? as &dyn Any).downcast_ref().cloned()
+    }
+
+    /// Those of the rounds before this player began. The caller gathers the rest.
+    pub fn keepsakes(&self) -> Keepsakes {
+        self.keepsakes.unpack(self.shared.manifest.cores())
     }
 
     pub(crate) fn reader(&self) -> Option<&Reader<Source>> {
@@ -154,7 +173,6 @@ fn next_live(
     copy: &mut Option<(u64, Batch)>,
     played: u64,
 ) -> Result<(Option<Round>, bool), Error> {
-    let malformed = || io::Error::new(io::ErrorKind::InvalidData, "the spill is damaged");
     if copy.as_ref().is_none_or(|(_, batch)| batch.is_finished()) {
         let index = shared.index();
         let place = index.stretches.partition_point(|stretch| stretch.end.rounds <= played);
@@ -166,20 +184,29 @@ fn next_live(
             match copy {
                 Some((since, batch)) if *since == start => batch.grow(bytes),
                 _ if played != start => return Err(Error::Dropped),
-                _ => {
-                    let opened = Batch::open(bytes.to_vec(), shared.manifest.cores());
-                    *copy = Some((start, opened.ok_or_else(malformed)?.0));
-                }
+                _ => *copy = Some((start, open(shared, bytes.to_vec())?)),
             }
             Ok(())
         };
         if let Rounds::Spilled(blob) = stretch.rounds.clone() {
             drop(index);
-            take(&zstd::decode_all(&blob.read()?[..])?)?;
+            take(&unspill(&blob)?)?;
         } else {
             take(&index.batch)?;
         }
     }
     let round = copy.as_mut().and_then(|(_, batch)| batch.next_round(true));
     Ok((Some(round.ok_or_else(malformed)?), false))
+}
+
+fn unspill(blob: &Blob) -> io::Result<Vec<u8>> {
+    zstd::decode_all(&blob.read()?[..])
+}
+
+fn open(shared: &Shared, batch: Vec<u8>) -> io::Result<Batch> {
+    Ok(Batch::open(batch, shared.manifest.cores()).ok_or_else(malformed)?.0)
+}
+
+fn malformed() -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, "the spill is damaged")
 }

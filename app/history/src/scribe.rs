@@ -5,7 +5,7 @@ use std::io;
 
 use ipcscope_model::{Event, Manifest, Round};
 use ipcscope_recording::Encoder;
-use ipcscope_trace::{Decoder, State, Trace};
+use ipcscope_trace::{Decoder, Keepsakes, State, Trace};
 
 use crate::checkpoint::{Checkpoint, compress};
 use crate::cutter::{Cutter, Digest, Growth};
@@ -52,7 +52,8 @@ impl Scribe {
     pub fn new(manifest: &Manifest, options: Options, spill: Option<Spill>) -> Self {
         let spacing = options.spacing;
         let history = History::new(Shared::new(manifest.clone(), options, None));
-        let cutter = Cutter::new(spacing, Mark::default(), &history.latest());
+        let keepsakes = Keepsakes::new(manifest.cores());
+        let cutter = Cutter::new(spacing, Mark::default(), &history.latest(), keepsakes);
         let spiller = spill.map(|spill| Spiller {
             spill,
             encoder: Encoder::new(manifest.cores()),
@@ -71,7 +72,6 @@ impl Scribe {
     pub fn push(&mut self, round: &Round) {
         self.cutter.begin_round(round);
         self.digest.add(round);
-        crate::lock(&self.history.shared.keepsakes).gather(round);
         self.spiller.iter_mut().for_each(|spiller| spiller.encoder.push(round));
     }
 

@@ -48,6 +48,7 @@ impl Survey {
             (index.status.revision, index.status.is_complete) = (index.status.revision + 1, false);
             let newest = index.newest_mut();
             newest.end = newest.start;
+            index.checked = None;
             drop(index);
             self.play_on()?;
         }
@@ -84,7 +85,10 @@ impl Survey {
             };
             adopted.push(checkpoint);
         }
-        self.shared.index().stretches = stretches.into_iter().chain([newest]).collect();
+        let mut index = self.shared.index();
+        index.stretches = stretches.into_iter().chain([newest]).collect();
+        index.checked = (!adopted.is_empty()).then_some(first.start);
+        drop(index);
         Ok(adopted)
     }
 
@@ -101,6 +105,7 @@ impl Survey {
             if digest.value() != head.digest || !summary.is_intact() || !state.is_intact() {
                 return Ok(count);
             }
+            self.shared.index().checked = Some(head.mark);
         }
         Ok(adopted.len())
     }
@@ -112,7 +117,7 @@ impl Survey {
         let start = player.mark();
         // It may have had to start earlier.
         self.shared.index().stretches.retain(|stretch| stretch.start.rounds <= start.rounds);
-        let mut cutter = Cutter::new(self.spacing, start, player.state());
+        let mut cutter = Cutter::new(self.spacing, start, player.state(), player.keepsakes());
         let mut passenger = player.passenger.as_ref().map(|passenger| passenger.fork());
         let began = Instant::now();
         loop {
@@ -129,7 +134,7 @@ impl Survey {
                 let mut index = self.shared.index();
                 growth.apply(index.newest_mut());
                 index.latest = latest;
-                index.status.is_truncated = self.shared.limit.is_none() && reader.is_truncated();
+                index.status.is_truncated = player.is_truncated();
                 (index.status.is_complete, index.status.progress) = (true, None);
                 return Ok(());
             }

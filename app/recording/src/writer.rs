@@ -37,6 +37,7 @@ pub struct Writer {
     file: File,
     encoder: Encoder,
     batches: u32,
+    syncs_batches: bool,
     /// The host's time at the latest flush, and in the latest round.
     flushed_at: Duration,
     now: Duration,
@@ -68,6 +69,7 @@ impl Writer {
             file,
             encoder,
             batches: 0,
+            syncs_batches: true,
             flushed_at: Duration::ZERO,
             now: Duration::ZERO,
         };
@@ -76,6 +78,11 @@ impl Writer {
             &serde_json::to_vec(manifest).map_err(|error| WriteError(error.into()))?,
         )?;
         Ok(writer)
+    }
+
+    /// For a file that is of no use until it is whole. It then waits for the disk only once.
+    pub fn sync_only_at_end(&mut self) {
+        self.syncs_batches = false;
     }
 
     /// Adds a round. It reaches the disk within half a second of the host's time.
@@ -144,7 +151,7 @@ impl Writer {
         };
         self.mcap.write_to_known_channel(&header, data)?;
         self.mcap.flush()?;
-        self.sync()
+        if self.syncs_batches { self.sync() } else { Ok(()) }
     }
 
     fn sync(&self) -> Result<(), WriteError> {

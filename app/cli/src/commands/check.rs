@@ -7,6 +7,7 @@ use ipcscope_query::{Error, Rules};
 use ipcscope_verdict::Suite;
 
 use crate::input::read_source;
+use crate::output::Progress;
 use crate::playback::Recording;
 use crate::project::Project;
 use crate::results;
@@ -49,8 +50,11 @@ pub fn run(mut args: Args) -> Result<()> {
     let rules = Rules::parse(&read_source(path)?)?;
     let inputs = Vec::from_iter(args.files.iter().chain([path]).cloned());
     let delivery = args.results.prepare(args.force, &inputs)?;
+    // Each file shows its own, but may be too short for that.
+    let progress = Progress::new("Checking");
     let judged = args.files.iter().map(|path| judge(path, rules.clone()));
     let (suites, mistakes): (Vec<_>, Vec<_>) = judged.collect::<Result<_>>()?;
+    drop(progress);
     let delivered = delivery.deliver(&suites);
     mistakes.into_iter().flatten().next().map_or(delivered, |mistake| Err(mistake.into()))
 }

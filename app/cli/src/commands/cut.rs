@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use ipcscope_dashboards::At;
-use ipcscope_trace::Keepsakes;
+use anyhow::{Result, bail, ensure};
+use ipcscope_history::{At, Cancel, History};
 
 use super::replay::moment;
-use crate::cut::{self, FileReel, Reel};
-use crate::output::{Destination, tell};
+use crate::cut::{self, INTERRUPTED};
+use crate::output::{Destination, Progress, file_name, tell};
+use crate::playback::Replay;
 use crate::project::Project;
 use crate::stop::Stop;
 
@@ -39,34 +39,35 @@ pub fn run(args: Args) -> Result<()> {
     let (from, to, project) = (from?, to?, Project::find()?);
     let destination =
         Destination::check(&args.output, args.force, std::slice::from_ref(&args.file))?;
-    let stop = Stop::on_signal()?;
-    let open = || FileReel::open(&args.file, &project.diagnosis, &stop);
-    let time = |at: Option<At>, otherwise| match at {
-        None => Ok(otherwise),
-        Some(At::Time(ns)) => Ok(ns),
-        Some(At::Event(number)) => time_of(open()?, number),
+    let (replay, stop) = (Replay::open(&args.file, &project, None)?, Stop::on_signal()?);
+    let check = || {
+        ensure!(!stop.is_set(), INTERRUPTED);
+        Ok(())
     };
-    let rewind = || {
-        let reel = open()?;
-        let keepsakes = Keepsakes::new(reel.manifest().cores());
-        Ok((reel, keepsakes))
+    let time = |at: At| replay.approach(at, check).and_then(|()| time_of(replay.history(), at));
+    let from_ns = from.map_or(Ok(0), time)?;
+    // The index need not reach the range's end, unless it must tell its time.
+    let to_ns = match to {
+        Some(At::Time(ns)) => ns,
+        to => to.map_or(Ok(u64::MAX), time)?,
     };
-    tell(cut::save(rewind, time(from, 0)?..=time(to, u64::MAX)?, &destination)?);
+    let progress = Progress::new(format!("Saving {}", file_name(&args.output)));
+    tell(cut::save(replay.history(), from_ns..=to_ns, &destination, |share| {
+        progress.set_share(share);
+        check()
+    })?);
     Ok(())
 }
 
-fn time_of(mut reel: FileReel, number: u64) -> Result<u64> {
-    let mut time_ns = None;
-    loop {
-        let round = reel.play(&mut |state, event| {
-            time_ns = time_ns.or((state.events() == number).then_some(event.time_ns));
-        })?;
-        match (time_ns, round, reel.trace().state().events()) {
-            (Some(time_ns), ..) => return Ok(time_ns),
-            (None, None, last) => {
+fn time_of(history: &History, at: At) -> Result<u64> {
+    match at {
+        At::Time(ns) => Ok(ns),
+        At::Event(number) => match history.seek(at, &Cancel::default())? {
+            Some(moment) => Ok(moment.event.time_ns),
+            None => {
+                let last = history.extent().end.events;
                 bail!("the trace ends before event {number}; give a number from 1 to {last}")
             }
-            _ => {}
-        }
+        },
     }
 }

@@ -9,7 +9,7 @@ use ipcscope_model::image::{Contents, Linked, Listing};
 use ipcscope_symbols::contents::Survey;
 
 use crate::firmware::read_all;
-use crate::output::{emit, file_name};
+use crate::output::{Progress, emit, file_name};
 use crate::playback::Recording;
 use crate::project::Project;
 
@@ -53,6 +53,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn survey(paths: &[PathBuf], most: usize) -> Result<Vec<Contents>> {
+    let _progress = Progress::new("Reading the firmware");
     let files: Vec<_> = paths.iter().map(|path| file_name(path)).zip(read_all(paths)?).collect();
     let survey = Survey::new(&files, most).or_else(|(place, error)| {
         Err(anyhow!(error)).with_context(|| format!("cannot read {}", paths[place].display()))

@@ -14,7 +14,7 @@ use ipcscope_verdict::Suite;
 
 use crate::firmware::{Connection, Firmware};
 use crate::live::script::Attendant;
-use crate::output::{Closed, tell};
+use crate::output::{Closed, Progress, file_name, tell};
 use crate::playback::Recording;
 use crate::project::{Project, Purpose};
 use crate::results::Delivery;
@@ -112,8 +112,10 @@ fn check_recording(args: &Args) -> Result<()> {
 
 fn replay(script: &Script, args: Args, delivery: &Delivery) -> Result<()> {
     let (path, console) = (&args.files[0], console(Stop::on_signal()?));
+    let progress = Progress::new(format!("Running {}", file_name(&args.script)));
     let outcomes =
         script.check(Arc::new(File(path.clone())), console, args.timeout.map(Timeout::Given))?;
+    drop(progress);
     delivery.deliver(&[Suite { file: Some(path.display().to_string()), outcomes }])
 }
 

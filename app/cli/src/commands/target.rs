@@ -7,6 +7,7 @@ use ipcscope_link::ProbeOptions;
 
 use crate::firmware::Firmware;
 use crate::live;
+use crate::output::Progress;
 use crate::project::{Project, Purpose};
 
 #[derive(clap::Args)]
@@ -49,7 +50,10 @@ fn trace(mut args: Args, project: &Project, purpose: Purpose) -> Result<()> {
         args.rules.rules = project.rules(args.rules.rules)?;
     }
     let connect = if purpose == Purpose::Load { Firmware::load } else { Firmware::attach };
-    live::trace(args.live, args.rules, project, &elfs, Firmware::open(&elfs)?, |firmware| {
+    let progress = Progress::new("Reading the firmware");
+    let firmware = Firmware::open(&elfs)?;
+    drop(progress);
+    live::trace(args.live, args.rules, project, &elfs, firmware, |firmware| {
         connect(firmware, &args.probe)
     })
 }

@@ -1,31 +1,33 @@
 //! Saves a range of a trace as a recording that stands alone.
 //!
-//! One pass finds how far back the range's events `reach`. A second plays up to there, and then
-//! copies rounds to an `excerpt`.
+//! One pass over the range finds how far back its events `reach`. A second copies the rounds from a
+//! `start` before that to an `excerpt`. Both begin at checkpoints, so neither plays what lies far off.
 
 mod excerpt;
-mod history;
 mod reach;
 mod reel;
+mod saves;
+mod start;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use ipcscope_model::{Manifest, Nanos, counted};
-use ipcscope_trace::{Keepsakes, Opening, State};
+use ipcscope_history::History;
+use ipcscope_model::{Nanos, counted};
+use ipcscope_trace::State;
 
-use crate::output::{Destination, Staged};
+use crate::output::Destination;
 pub use excerpt::Excerpt;
 use excerpt::as_part;
-pub use history::save_history;
 use reach::Reach;
-pub use reel::{FileReel, Reel};
+pub use saves::Saves;
+use start::Start;
 
+pub const INTERRUPTED: &str = "it was interrupted, so nothing is saved";
 const DROPPED: &str = "the history has dropped that range, or what led up to it";
 
 /// What was saved. It is shown as a sentence.
@@ -37,98 +39,63 @@ pub struct Saved {
     offset_ns: u64,
 }
 
-/// Saves `range`, in the trace's nanoseconds. `rewind` gives a reel at the oldest round there is,
-/// and what is known from before that. The file appears whole or not at all.
-pub fn save<R: Reel>(
-    rewind: impl Fn() -> Result<(R, Keepsakes)>,
+/// Saves `range`, in the trace's nanoseconds. The file appears whole or not at all.
+///
+/// `watch` is told the share that is done, and ends the work if it fails.
+pub fn save(
+    history: &History,
     range: RangeInclusive<u64>,
     to: &Destination,
+    watch: impl Fn(f64) -> Result<()>,
 ) -> Result<Saved> {
-    let (from, until) = (Nanos(*range.start()), Nanos(*range.end()));
+    let (from_ns, to_ns) = range.clone().into_inner();
+    let (from, until) = (Nanos(from_ns), Nanos(to_ns));
     ensure!(!range.is_empty(), "the range would end at {until}, before {from}; swap its ends");
     to.check_replaceable()?;
-    let (reel, keepsakes) = rewind()?;
-    let Reach { mut starts, events, end_ns } = Reach::find(reel, keepsakes, &range)?;
-    let range = *range.start()..=end_ns.min(*range.end());
+    let Reach { oldest_ns, events, end_ns } =
+        Reach::find(history, &range, |state| watch(share(history, &range, state) / 2.0))?;
     ensure!(
-        !range.is_empty(),
+        from_ns <= end_ns,
         "the trace ends before {from}; give a time up to {end_ns}ns, which is {}",
         Nanos(end_ns)
     );
-    let (mut reel, opening, is_short) =
-        loop {
-            let ((mut reel, keepsakes), start) = (rewind()?, starts.pop());
-            if start.is_none() && reel.is_at_start() {
-                break (reel, None, false);
-            }
-            let opening = open(&mut reel, keepsakes, start)?;
-            if opening.is_some() || start.is_none() {
-                break (
-                    reel,
-                    Some(opening.with_context(|| {
-                        format!("{DROPPED}; keep more with --history or --record")
-                    })?),
-                    start.is_none(),
-                );
-            }
-        };
-    let earliest_ns = reel.trace().horizon_ns().unwrap_or(0);
-    let range = earliest_ns.max(*range.start())..=*range.end();
+    let Start { mut reel, opening, is_late } = Start::find(history, oldest_ns, || watch(0.5))?;
+    let earliest_ns = reel.horizon_ns().unwrap_or(0);
+    let range = earliest_ns.max(from_ns)..=end_ns.min(to_ns);
     ensure!(
         !range.is_empty(),
         "{DROPPED}; save from {} on, or keep more with --history or --record",
         Nanos(earliest_ns)
     );
     // One that lacks only the trace's end is a part too, in which a count may fall short.
-    let lacks_end = *range.end() < end_ns;
-    let manifest = if lacks_end { as_part(reel.manifest(), 0) } else { reel.manifest().clone() };
+    let whole = history.manifest();
+    let manifest = if to_ns < end_ns { as_part(whole, 0) } else { whole.clone() };
     let offset_ns = opening.as_ref().map_or(0, |opening| opening.offset_ns);
-    let staged = to.stage()?;
-    copy(&mut reel, &manifest, opening, &range, &staged).with_context(|| to.failure())?;
+
+    let (staged, failure) = (to.stage()?, || to.failure());
+    let mut excerpt =
+        Excerpt::new(staged.file()?, &manifest, opening, *range.start()).with_context(failure)?;
+    excerpt.writer.sync_only_at_end();
+    let mut has_ended = false;
+    while !has_ended && !reel.has_passed(*range.end()) {
+        watch(0.5 + share(history, &range, reel.state()) / 2.0)?;
+        let round = reel.play(|_, _| {})?;
+        round.iter().try_for_each(|round| excerpt.push(round)).with_context(failure)?;
+        excerpt.note_findings(reel.state());
+        has_ended = round.is_none();
+    }
+    excerpt.finish(has_ended && reel.player.is_truncated()).with_context(failure)?;
     staged.complete()?;
-    Ok(Saved { path: to.path().into(), range, events: (!is_short).then_some(events), offset_ns })
+    Ok(Saved { path: to.path().into(), range, events: (!is_late).then_some(events), offset_ns })
 }
 
-/// The opening at this time of the host's, or else the first that there is.
-fn open(
-    reel: &mut impl Reel,
-    mut keepsakes: Keepsakes,
-    start: Option<Duration>,
-) -> Result<Option<Opening>> {
-    while let Some(round) = reel.play(&mut |_, _| {})? {
-        keepsakes.gather(&round);
-        if start.is_none_or(|start| round.host_time >= start) {
-            let opening = Opening::new(reel.decoder(), reel.trace(), &keepsakes);
-            if opening.is_some() || start.is_some() {
-                return Ok(opening);
-            }
-        }
-    }
-    Ok(None)
-}
-
-fn copy(
-    reel: &mut impl Reel,
-    manifest: &Manifest,
-    opening: Option<Opening>,
-    range: &RangeInclusive<u64>,
-    staged: &Staged,
-) -> Result<()> {
-    let mut excerpt = Excerpt::new(staged.file()?, manifest, opening, *range.start())?;
-    while !has_passed(reel.trace().state(), range) {
-        let round = reel.play(&mut |_, _| {})?;
-        round.iter().try_for_each(|round| excerpt.push(round))?;
-        excerpt.note_findings(reel.trace().state());
-        if round.is_none() {
-            return excerpt.finish(reel.is_truncated());
-        }
-    }
-    excerpt.finish(false)
-}
-
-/// Whether all of `range` has been given out, however another trace would align the clocks.
-fn has_passed(state: &State, range: &RangeInclusive<u64>) -> bool {
-    state.now_ns > range.end().saturating_add(state.skew_ns)
+/// About how much of `range` lies before `state`.
+fn share(history: &History, range: &RangeInclusive<u64>, state: &State) -> f64 {
+    let extent = history.extent();
+    let from_ns = extent.start.now_ns.max(*range.start());
+    let end_ns = (extent.end.now_ns as f64 / extent.progress.unwrap_or(1.0)) as u64;
+    let length = end_ns.min(*range.end()).saturating_sub(from_ns).max(1);
+    state.now_ns.saturating_sub(from_ns).min(length) as f64 / length as f64
 }
 
 impl fmt::Display for Saved {

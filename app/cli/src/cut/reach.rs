@@ -2,20 +2,17 @@
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
-use std::time::Duration;
 
 use anyhow::Result;
+use ipcscope_history::History;
 use ipcscope_model::{Event, Kind, MessageId, PoolId};
-use ipcscope_trace::{Keepsakes, Opening, State};
+use ipcscope_trace::{Custody, State};
 
-use super::{Reel, has_passed};
-
-/// Nothing opens before this, as it would lack the depths of channels that are just being made.
-const START_UP_NS: u64 = 100_000_000;
+use super::reel::Reel;
 
 pub struct Reach {
-    /// The host's times of the rounds after which a recording of the range could open, oldest first.
-    pub starts: Vec<Duration>,
+    /// When the oldest thing began that the range has an event of.
+    pub oldest_ns: u64,
     /// How many events the range has.
     pub events: u64,
     /// How far the trace was played.
@@ -28,46 +25,61 @@ struct Search<'a> {
     oldest_ns: u64,
     /// When each message was put that waits as the range begins. `None` until that is near.
     waiting: Option<HashMap<MessageId, u64>>,
-    /// When each buffer that is in use was first sent or chained.
-    sent: HashMap<(PoolId, u16), u64>,
+    /// When each buffer that is in use was first sent or chained, unless that was before the search.
+    sent: HashMap<(PoolId, u16), Option<u64>>,
+    /// Whether the range has an event of such a buffer.
+    began_too_late: bool,
 }
 
 impl Reach {
+    /// It begins at the last checkpoint before the range, and if need be ever further back.
     pub fn find(
-        mut reel: impl Reel,
-        mut keepsakes: Keepsakes,
+        history: &History,
         range: &RangeInclusive<u64>,
+        watch: impl Fn(&State) -> Result<()>,
     ) -> Result<Self> {
-        let from_ns = *range.start();
-        let mut search =
-            Search { range, events: 0, oldest_ns: from_ns, waiting: None, sent: HashMap::new() };
-        let mut starts: Vec<(u64, Duration)> = Vec::new();
-        while !has_passed(reel.trace().state(), range)
-            && let Some(round) = reel.play(&mut |_, event| search.observe(event))?
-        {
-            keepsakes.gather(&round);
-            // A round's events are given out only with the next, so none of the range has been.
-            match reel.trace().horizon_ns() {
-                Some(horizon_ns) if horizon_ns >= from_ns => search.approach(reel.trace().state()),
-                Some(horizon_ns)
-                    if Opening::is_possible(reel.decoder(), reel.trace(), &keepsakes) =>
-                {
-                    starts.pop_if(|(before_ns, _)| *before_ns == horizon_ns);
-                    starts.push((horizon_ns, round.host_time));
+        let mut back = 1;
+        loop {
+            let stretches = history.kept();
+            let before = stretches.partition_point(|it| it.start.now_ns < *range.start());
+            let mut reel = Reel::new(history, &stretches[before.saturating_sub(back)])?;
+            let mut search = Search::new(range, reel.state());
+            let is_in_vain = |search: &Search| search.began_too_late && back < before;
+            while !reel.has_passed(*range.end()) && !is_in_vain(&search) {
+                watch(reel.state())?;
+                // A round's events are given out only with the next, so none of the range has been.
+                if reel.horizon_ns() >= Some(*range.start()) {
+                    search.approach(reel.state());
                 }
-                _ => {}
+                if reel.play(|_, event| search.observe(event))?.is_none() {
+                    break;
+                }
             }
+            if !is_in_vain(&search) {
+                let Search { oldest_ns, events, .. } = search;
+                return Ok(Self { oldest_ns, events, end_ns: reel.state().now_ns });
+            }
+            back *= 2;
         }
-        starts.retain(|(horizon_ns, _)| (START_UP_NS..search.oldest_ns).contains(horizon_ns));
-        Ok(Self {
-            starts: starts.into_iter().map(|(_, host_time)| host_time).collect(),
-            events: search.events,
-            end_ns: reel.trace().state().now_ns,
-        })
     }
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(range: &'a RangeInclusive<u64>, state: &State) -> Self {
+        let mut sent = HashMap::new();
+        for (pool, its) in (0..).map(PoolId).zip(&state.pools) {
+            for (index, descriptor) in (0..=u16::MAX).zip(its.descriptors()) {
+                if matches!(descriptor.custody, Custody::Queued(_) | Custody::Received(..))
+                    || state.chained_after(pool, index).is_some()
+                {
+                    sent.insert((pool, index), None);
+                }
+            }
+        }
+        let oldest_ns = *range.start();
+        Self { range, events: 0, oldest_ns, waiting: None, sent, began_too_late: false }
+    }
+
     fn approach(&mut self, state: &State) {
         self.waiting.get_or_insert_with(|| {
             let waiting = state.channels.iter().flat_map(|channel| channel.waiting());
@@ -80,7 +92,7 @@ impl Search<'_> {
         if time_ns < *self.range.start() {
             match (event.kind, buffer) {
                 (Kind::Put | Kind::Chain(..), Some(buffer)) => {
-                    self.sent.entry(buffer).or_insert(time_ns);
+                    self.sent.entry(buffer).or_insert(Some(time_ns));
                 }
                 (Kind::Alloc | Kind::Copy(..) | Kind::Free, Some(buffer)) => {
                     self.sent.remove(&buffer);
@@ -98,7 +110,11 @@ impl Search<'_> {
                 Kind::Call(..) => event.latency.map(|took| time_ns.saturating_sub(took.ns)),
                 Kind::Put | Kind::Alloc | Kind::Copy(..) => None,
                 // These have a channel only from the put of their buffer.
-                _ => event.channel.and(buffer).and_then(|buffer| self.sent.get(&buffer).copied()),
+                _ => {
+                    let sent = event.channel.and(buffer).and_then(|it| self.sent.get(&it).copied());
+                    self.began_too_late |= sent == Some(None);
+                    sent.flatten()
+                }
             };
             self.oldest_ns = self.oldest_ns.min(began_ns.unwrap_or(u64::MAX));
             if let (Kind::Free, Some(buffer)) = (event.kind, buffer) {

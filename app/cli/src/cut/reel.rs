@@ -1,84 +1,56 @@
-//! Rounds that are played one at a time, from a recording or from a history.
+//! A history's rounds, played one at a time, with all that an opening between two of them needs.
 
-use std::fs::File;
-use std::io::BufReader;
-use std::path::Path;
-use std::sync::Arc;
+use anyhow::Result;
+use ipcscope_history::{History, Player, Stretch};
+use ipcscope_model::{Event, Round};
+use ipcscope_trace::{Keepsakes, Opening, State};
 
-use anyhow::{Context, Result, ensure};
-use ipcscope_model::{Event, Manifest, Round};
-use ipcscope_recording::Reader;
-use ipcscope_trace::{Config, Decoder, State, Trace};
+pub struct Reel {
+    pub player: Player,
+    keepsakes: Keepsakes,
+}
 
-use crate::playback;
-use crate::stop::Stop;
-
-pub trait Reel {
-    fn manifest(&self) -> &Manifest;
-    fn decoder(&self) -> &Decoder;
-    fn trace(&self) -> &Trace;
+impl Reel {
+    pub fn new(history: &History, stretch: &Stretch) -> Result<Self> {
+        let player = history.player_of(stretch)?;
+        Ok(Self { keepsakes: player.keepsakes(), player })
+    }
 
     /// Plays the next round and gives it, or else plays the trace's end.
-    fn play(&mut self, sink: &mut dyn FnMut(&State, &Event)) -> Result<Option<Round>>;
-
-    /// Whether no round has come before.
-    fn is_at_start(&self) -> bool;
-
-    /// Once it has ended, whether the trace's end is missing.
-    fn is_truncated(&self) -> bool;
-}
-
-pub struct FileReel {
-    reader: Reader<BufReader<File>>,
-    decoder: Decoder,
-    trace: Trace,
-    is_at_start: bool,
-    stop: Stop,
-}
-
-impl FileReel {
-    pub fn open(path: &Path, config: &Arc<Config>, stop: &Stop) -> Result<Self> {
-        ensure!(
-            !path.exists() || path.is_file(),
-            "{} is not a plain file, and must be read more than once; save it first",
-            path.display()
-        );
-        let reader = playback::reader(path)?;
-        let (decoder, mut trace) = (Decoder::new(reader.manifest()), Trace::new(reader.manifest()));
-        trace.configure(config.clone());
-        Ok(Self { reader, decoder, trace, is_at_start: true, stop: stop.clone() })
-    }
-}
-
-impl Reel for FileReel {
-    fn manifest(&self) -> &Manifest {
-        self.reader.manifest()
-    }
-
-    fn decoder(&self) -> &Decoder {
-        &self.decoder
-    }
-
-    fn trace(&self) -> &Trace {
-        &self.trace
-    }
-
-    fn play(&mut self, sink: &mut dyn FnMut(&State, &Event)) -> Result<Option<Round>> {
-        ensure!(!self.stop.is_set(), "it was interrupted, so nothing is saved");
-        self.is_at_start = false;
-        let round = self.reader.next_round().context("cannot read the recording")?;
-        match round.clone() {
-            Some(round) => self.trace.push(self.decoder.decode(round), sink),
-            None => self.trace.finish(sink),
+    pub fn play(&mut self, sink: impl FnMut(&State, &Event)) -> Result<Option<Round>> {
+        let round = self.player.peek()?.cloned();
+        round.iter().for_each(|round| self.keepsakes.gather(round));
+        // At a live trace's edge a round may arrive at any moment, and must not be played unseen.
+        if round.is_some() || self.player.is_drained() {
+            self.player.step(sink)?;
         }
         Ok(round)
     }
 
-    fn is_at_start(&self) -> bool {
-        self.is_at_start
+    pub fn state(&self) -> &State {
+        self.player.state()
     }
 
-    fn is_truncated(&self) -> bool {
-        self.reader.is_truncated()
+    /// How many rounds of the trace lie behind it.
+    pub fn rounds(&self) -> u64 {
+        self.player.mark().rounds
+    }
+
+    /// No event of those is later than this, though some have yet to be given out.
+    pub fn horizon_ns(&self) -> Option<u64> {
+        self.player.trace().horizon_ns()
+    }
+
+    /// Whether all events up to `ns` have been given out, however another trace would align the clocks.
+    pub fn has_passed(&self, ns: u64) -> bool {
+        self.state().now_ns > ns.saturating_add(self.state().skew_ns)
+    }
+
+    pub fn may_open(&self) -> bool {
+        Opening::is_possible(self.player.decoder(), self.player.trace(), &self.keepsakes)
+    }
+
+    pub fn opening(&self) -> Option<Opening> {
+        Opening::new(self.player.decoder(), self.player.trace(), &self.keepsakes)
     }
 }

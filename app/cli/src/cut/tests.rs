@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use ipcscope_history::{At, Cancel, Options, Scribe, Source, Spacing, Spill};
 use ipcscope_model::{Event, Kind};
 use ipcscope_trace::{Finding, FindingKind, Severity, Subject};
 
+use super::reel::Reel;
 use super::*;
-use crate::stop::Stop;
 
 /// For each recording. `IPCSCOPE_TEST_CUTS` asks for a longer search.
 const CUTS: u64 = 2;
@@ -24,8 +25,18 @@ struct Seen {
     depth: Option<u64>,
 }
 
-fn open(path: &Path) -> FileReel {
-    FileReel::open(path, &Default::default(), &Stop::default()).unwrap()
+/// Short stretches, so that ranges and what they reach back to lie across checkpoints.
+fn options() -> Options {
+    Options { spacing: Spacing::events(30_000), ..Options::default() }
+}
+
+fn history(path: &Path, options: Options) -> History {
+    History::open(Source::bytes(std::fs::read(path).unwrap()), options).unwrap()
+}
+
+fn open(path: &Path) -> Reel {
+    let history = history(path, Options::default());
+    Reel::new(&history, &history.kept()[0]).unwrap()
 }
 
 fn see(state: &State, event: &Event) -> Seen {
@@ -50,15 +61,26 @@ fn see(state: &State, event: &Event) -> Seen {
     }
 }
 
-fn play(path: &Path) -> (Vec<Seen>, FileReel) {
-    let (mut reel, mut seen) = (open(path), Vec::new());
-    while reel.play(&mut |state, event| seen.push(see(state, event))).unwrap().is_some() {}
-    (seen, reel)
+/// A recording that has been played to its end.
+struct Played {
+    seen: Vec<Seen>,
+    state: State,
 }
 
-fn cut(path: &Path, range: RangeInclusive<u64>, output: &Path) -> Saved {
-    let rewind = || Ok((open(path), Keepsakes::new(open(path).manifest().cores())));
-    save(rewind, range, &Destination::check(output, true, &[]).unwrap()).unwrap()
+fn play(path: &Path) -> Played {
+    let (mut reel, mut seen) = (open(path), Vec::new());
+    while reel.play(|state, event| seen.push(see(state, event))).unwrap().is_some() {}
+    Played { seen, state: reel.state().clone() }
+}
+
+fn indexed(path: &Path, options: Options) -> History {
+    let history = history(path, options);
+    history.wait(&Cancel::default()).unwrap();
+    history
+}
+
+fn cut(history: &History, range: RangeInclusive<u64>, output: &Path) -> Saved {
+    save(history, range, &Destination::check(output, true, &[]).unwrap(), |_| Ok(())).unwrap()
 }
 
 fn findings(state: &State) -> BTreeSet<(FindingKind, Severity, &str)> {
@@ -67,14 +89,13 @@ fn findings(state: &State) -> BTreeSet<(FindingKind, Severity, &str)> {
 
 /// Says how a cut of `range` differs from the whole, if it does.
 fn compare(
-    path: &Path,
-    (all, whole): &(Vec<Seen>, FileReel),
+    history: &History,
+    Played { seen: all, state: whole }: &Played,
     range: RangeInclusive<u64>,
     output: &Path,
 ) -> Result<()> {
-    let saved = cut(path, range.clone(), output);
-    let ((mut kept, part), whole) = (play(output), whole.trace().state());
-    let part = part.trace().state();
+    let saved = cut(history, range.clone(), output);
+    let Played { seen: mut kept, state: part } = play(output);
     kept.iter_mut().for_each(|event| event.time_ns += saved.offset_ns);
     let has_restarted = all.iter().filter(|it| it.kind == "boot").count() > whole.cores.len();
     let is_made_anew = all.iter().any(|it| it.kind == "delete");
@@ -107,7 +128,7 @@ fn compare(
         }
         ensure!(kept.next().is_none(), "core {core} has gained events");
     }
-    let (known, found) = (findings(whole), findings(part));
+    let (known, found) = (findings(whole), findings(&part));
     for &(kind, severity, name) in &found {
         let is_known = known.iter().any(|it| (it.0, it.2) == (kind, name) && it.1 <= severity);
         ensure!(is_known, "{severity:?} {kind:?} on `{name}` is not among {known:?}");
@@ -145,14 +166,14 @@ fn a_range_has_the_events_depths_and_findings_of_the_whole() {
     let cuts = std::env::var("IPCSCOPE_TEST_CUTS").map_or(CUTS, |it| it.parse().unwrap());
     let (output, mut differences) = (folder.path().join("cut"), Vec::new());
     for path in recordings(folder.path()) {
-        let whole = play(&path);
-        let end_ns = whole.1.trace().state().now_ns;
+        let (whole, history) = (play(&path), indexed(&path, options()));
+        let end_ns = whole.state.now_ns;
         for turn in 0..cuts {
             // Times that are near an event find the bursts, and others the silences.
-            let near = whole.0[random.usize(..whole.0.len())].time_ns;
+            let near = whole.seen[random.usize(..whole.seen.len())].time_ns;
             let from = if random.bool() { near } else { random.u64(..end_ns) };
             let to = if turn % 2 == 0 { random.u64(from..=end_ns) } else { u64::MAX };
-            if let Err(difference) = compare(&path, &whole, from..=to, &output) {
+            if let Err(difference) = compare(&history, &whole, from..=to, &output) {
                 let name = crate::output::file_name(&path);
                 differences.push(format!("{name} {from}..={to}: {difference}"));
             }
@@ -172,26 +193,26 @@ fn damage_stays_a_gap_and_a_cut_can_be_cut_again() {
     bytes[middle] ^= 0xff;
     std::fs::write(&damaged, bytes).unwrap();
     let played = play(&damaged);
-    assert!(played.1.trace().state().blind_spots.is_damaged());
-    compare(&damaged, &played, 200_000_000..=u64::MAX, &first).unwrap();
+    assert!(played.state.blind_spots.is_damaged());
+    compare(&indexed(&damaged, options()), &played, 200_000_000..=u64::MAX, &first).unwrap();
     let part = play(&first);
-    assert!(part.1.trace().state().blind_spots.is_damaged());
-    assert_eq!(part.1.trace().state().lost(), played.1.trace().state().lost());
-    let end_ns = part.1.trace().state().now_ns;
-    compare(&first, &part, end_ns - 50_000_000..=u64::MAX, &second).unwrap();
+    assert!(part.state.blind_spots.is_damaged());
+    assert_eq!(part.state.lost(), played.state.lost());
+    let end_ns = part.state.now_ns;
+    compare(&indexed(&first, options()), &part, end_ns - 50_000_000..=u64::MAX, &second).unwrap();
 }
 
 /// A recording of a leak, played until that has been found, and an excerpt that begins there.
-fn after_a_leak(output: &Path) -> (FileReel, Excerpt) {
+fn after_a_leak(output: &Path) -> (Reel, Excerpt) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let mut reel = open(&root.join("../../dashboards/tests/recordings/leak.mcap"));
-    let mut keepsakes = Keepsakes::new(reel.manifest().cores());
-    while leak(reel.trace().state()).is_none() {
-        keepsakes.gather(&reel.play(&mut |_, _| {}).unwrap().unwrap());
+    let history = history(&root.join("../../dashboards/tests/recordings/leak.mcap"), options());
+    let mut reel = Reel::new(&history, &history.kept()[0]).unwrap();
+    while leak(reel.state()).is_none() {
+        reel.play(|_, _| {}).unwrap().unwrap();
     }
-    let opening = super::open(&mut reel, keepsakes, None).unwrap();
+    reel.play(|_, _| {}).unwrap();
     let file = std::fs::File::create(output).unwrap();
-    let excerpt = Excerpt::new(file, reel.manifest(), opening, 0).unwrap();
+    let excerpt = Excerpt::new(file, history.manifest(), reel.opening(), 0).unwrap();
     (reel, excerpt)
 }
 
@@ -205,15 +226,15 @@ fn a_finding_is_as_grave_as_the_whole_trace_last_had_it() {
     for grades in [[Severity::Error, Severity::Note], [Severity::Warning, Severity::Error]] {
         let (mut reel, mut excerpt) = after_a_leak(output.path());
         let mut grade = grades[0];
-        while let Some(round) = reel.play(&mut |_, _| {}).unwrap() {
-            let mut state = reel.trace().state().clone();
+        while let Some(round) = reel.play(|_, _| {}).unwrap() {
+            let mut state = reel.state().clone();
             state.findings.iter_mut().for_each(|finding| finding.severity = grade);
             excerpt.push(&round).unwrap();
             excerpt.note_findings(&state);
             grade = grades[1];
         }
         excerpt.finish(false).unwrap();
-        assert_eq!(leak(play(output.path()).1.trace().state()).unwrap().severity, grades[1]);
+        assert_eq!(leak(&play(output.path()).state).unwrap().severity, grades[1]);
     }
 }
 
@@ -222,15 +243,15 @@ fn a_noted_findings_evidence_keeps_its_time_in_a_cut_of_a_cut() {
     let folder = tempfile::tempdir().unwrap();
     let [first, second] = ["first", "second"].map(|it| folder.path().join(it));
     let (mut reel, mut excerpt) = after_a_leak(&first);
-    while let Some(round) = reel.play(&mut |_, _| {}).unwrap() {
+    while let Some(round) = reel.play(|_, _| {}).unwrap() {
         excerpt.push(&round).unwrap();
-        if reel.trace().state().now_ns > excerpt.start_ns().unwrap().0 + 140_000_000 {
-            excerpt.note_findings(reel.trace().state());
+        if reel.state().now_ns > excerpt.start_ns().unwrap().0 + 140_000_000 {
+            excerpt.note_findings(reel.state());
         }
     }
     excerpt.finish(false).unwrap();
-    let offset_ns = cut(&first, 125_000_000..=165_000_000, &second).offset_ns;
-    let evidence_ns = |path| leak(play(path).1.trace().state()).unwrap().evidence[0].time_ns;
+    let offset_ns = cut(&indexed(&first, options()), 125_000_000..=165_000_000, &second).offset_ns;
+    let evidence_ns = |path| leak(&play(path).state).unwrap().evidence[0].time_ns;
     assert!(offset_ns != 0 && evidence_ns(&second) + offset_ns as i64 == evidence_ns(&first));
 }
 
@@ -238,8 +259,45 @@ fn a_noted_findings_evidence_keeps_its_time_in_a_cut_of_a_cut() {
 fn a_range_in_the_start_up_has_its_depths() {
     let output = tempfile::NamedTempFile::new().unwrap();
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/recordings/v2/trap.mcap");
-    let whole = play(&path);
+    let (whole, history) = (play(&path), indexed(&path, options()));
     for from_ns in [1_210_000, 3_000_000, 20_000_000] {
-        compare(&path, &whole, from_ns..=50_000_000, output.path()).unwrap();
+        compare(&history, &whole, from_ns..=50_000_000, output.path()).unwrap();
     }
+}
+
+#[test]
+fn where_the_checkpoints_lie_changes_no_byte() {
+    let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(3));
+    let [one, other] = ["one", "other"].map(|it| folder.path().join(it));
+    let path =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/recordings/v2/pipeline.mcap");
+    let often = Options { spacing: Spacing::events(300), ..Options::default() };
+    let (whole, split) = (indexed(&path, Options::default()), indexed(&path, often));
+    assert!(whole.kept().len() == 1 && split.kept().len() > 20);
+    for _ in 0..8 {
+        // Just after a checkpoint, a buffer that is freed was sent before it.
+        let from_ns = split.kept()[random.usize(1..20)].start.now_ns + 1;
+        cut(&whole, from_ns..=from_ns + 20_000_000, &one);
+        cut(&split, from_ns..=from_ns + 20_000_000, &other);
+        assert!(std::fs::read(&one).unwrap() == std::fs::read(&other).unwrap(), "from {from_ns}");
+    }
+}
+
+#[test]
+fn the_first_events_that_a_live_history_still_shows_can_be_saved() {
+    let output = tempfile::NamedTempFile::new().unwrap();
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/pipeline.mcap");
+    let (mut reel, manifest) = (open(&path), history(&path, options()).manifest().clone());
+    let often = Options { spacing: Spacing::events(3000), ..Options::default() };
+    let mut scribe = Scribe::new(&manifest, often, Some(Spill { cap: 200_000 }));
+    while let Some(round) = reel.player.peek().unwrap() {
+        scribe.push(round);
+        reel.play(|state, event| scribe.observe(state, event)).unwrap();
+        scribe.end_round(reel.player.decoder(), reel.player.trace(), || None);
+    }
+    let live = scribe.history().unwrap();
+    let dropped = live.extent().start.events;
+    let first = live.seek(At::Event(dropped + 1), &Cancel::default()).unwrap().unwrap().event;
+    assert_ne!(dropped, 0);
+    compare(&live, &play(&path), first.time_ns..=first.time_ns + 1, output.path()).unwrap();
 }

@@ -33,7 +33,7 @@ use anyhow::Result;
 use ipcscope_dashboards::{Mode, Request, Scene};
 
 use crate::firmware::{Connection, Firmware};
-use crate::output::{Destination, file_name, tell};
+use crate::output::{Destination, Progress, file_name, tell};
 use crate::project::{Project, interface};
 use crate::screen;
 use crate::stop::Stop;
@@ -163,7 +163,7 @@ pub fn run(
     connect: impl FnOnce(&Firmware) -> Result<Connection>,
     guest: Option<&mut (dyn Service + Send)>,
 ) -> Result<Ending> {
-    let headless = options.is_headless();
+    let (headless, progress) = (options.is_headless(), Progress::new("Getting ready"));
     let (labels, preferences) = (options.labels.parse()?, project.preferences(&options.interface)?);
     let stimulus = options.inject.stimulus().map(PathBuf::from);
     let inputs = &Vec::from_iter(inputs.iter().cloned().chain(stimulus));
@@ -192,6 +192,7 @@ pub fn run(
         Box::new(Injector::new(options.inject, prelude)?),
         Box::new(until::Until::new(options.until, options.duration)?),
     ];
+    drop(progress);
     for name in firmware.untraced() {
         tell(format_args!("{name} has no ipcscope agent, so its core is not traced."));
     }

@@ -27,7 +27,7 @@ impl Display for Closed {
 
 /// Writes data to standard output.
 pub fn emit(data: impl AsRef<[u8]>) -> Result<()> {
-    progress::make_way(may_reach_terminal);
+    let _way = progress::make_way(may_reach_terminal);
     emit_unseen(data.as_ref())
 }
 
@@ -48,7 +48,7 @@ pub fn emit_unseen(data: &[u8]) -> Result<()> {
 
 /// Writes a line of progress to standard error, if anyone is there.
 pub fn tell(line: impl Display) {
-    progress::make_way(|| true);
+    let _way = progress::make_way(|| true);
     let _ = writeln!(io::stderr(), "{}", printable(&line.to_string()));
 }
 

@@ -28,12 +28,12 @@ impl Recording {
     ) -> Result<Trace> {
         let mut trace = Trace::new(self.manifest());
         trace.configure(self.project.diagnosis.clone());
-        let progress = Progress::new(self.size);
+        let (progress, size) = (Progress::new(format!("Reading {}", self.name)), self.size);
         std::thread::scope(|scope| {
             let (send, parcels) = mpsc::sync_channel(PARCELS_AHEAD);
             let decoding = scope.spawn(|| self.decode(send));
             let rounds = parcels.into_iter().flat_map(|(rounds, bytes_read)| {
-                progress.set(bytes_read);
+                progress.set(bytes_read, size);
                 rounds
             });
             for round in rounds {

@@ -44,7 +44,7 @@ impl Recording {
     }
 }
 
-pub fn reader(path: &Path) -> Result<Reader<BufReader<File>>> {
+fn reader(path: &Path) -> Result<Reader<BufReader<File>>> {
     Reader::new(BufReader::new(open(path)?)).with_context(|| unreadable(path))
 }
 

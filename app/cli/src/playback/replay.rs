@@ -65,6 +65,10 @@ impl Replay {
         self.history.manifest()
     }
 
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
     fn scene(&self) -> Scene {
         let mut scene = blank(self.manifest().clone(), &self.name, self.rules.clone());
         scene.history = Some(self.history.clone());
@@ -84,16 +88,21 @@ impl Replay {
         Ok(scene)
     }
 
-    /// The state at `at`, and the last event up to there.
-    pub fn state_at(&self, at: At) -> Result<(State, Event)> {
-        let (name, history) = (&self.name, &self.history);
-        // The checkpoints in a file are known to be sound only once all of it has been checked.
-        let progress = Progress::new(1000);
-        while let Some(share) = history.extent().progress {
-            progress.set((share * 1000.0) as u64);
+    /// Waits until all that leads to `at` is indexed and known to be sound, or `check` fails.
+    pub fn approach(&self, at: At, check: impl Fn() -> Result<()>) -> Result<()> {
+        let progress = Progress::new(format!("Reading {}", self.name));
+        while let Some(share) = self.history.approach(at) {
+            check()?;
+            progress.set_share(share);
             std::thread::sleep(NAP / 4);
         }
-        let extent = history.wait(&Cancel::default())?;
+        Ok(())
+    }
+
+    /// The state at `at`, and the last event up to there.
+    pub fn state_at(&self, at: At) -> Result<(State, Event)> {
+        [At::Event(1), at].into_iter().try_for_each(|at| self.approach(at, || Ok(())))?;
+        let (name, history, extent) = (&self.name, &self.history, self.history.extent());
         let (end, cut) =
             (extent.end, if extent.is_truncated { ", as it is truncated" } else { "" });
         match at {

@@ -5,6 +5,7 @@ mod console;
 mod debugging;
 mod inspect;
 mod panics;
+mod progress;
 mod pty;
 mod rules;
 mod saving;

@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use ipcscope_model::{Note, Round, Tables};
+use ipcscope_model::{Drained, Note, Round, Tables};
 
 /// Each core's latest tables, and the notes on it that still hold.
 #[derive(Clone)]
@@ -33,13 +33,17 @@ impl Keepsakes {
         }
     }
 
-    /// Only what holds for the whole trace, and so for any earlier moment of it too.
-    pub fn timeless(&self) -> Self {
-        let timeless = |kept: &Kept| Kept {
-            tables: None,
-            notes: kept.notes.iter().filter(|note| is_timeless(note)).cloned().collect(),
+    /// Rounds from which it can be gathered again.
+    pub fn rounds(&self) -> [Round; 2] {
+        let round = |part: fn(&Kept) -> Drained| Round {
+            cores: self.cores.iter().map(part).collect(),
+            ..Round::default()
         };
-        Self { cores: self.cores.iter().map(timeless).collect() }
+        // Tables would end an absence that is noted in the same round.
+        [
+            round(|kept| Drained { tables: kept.tables.clone(), ..Drained::default() }),
+            round(|kept| Drained { notes: kept.notes.clone(), ..Drained::default() }),
+        ]
     }
 }
 

@@ -13,7 +13,7 @@ use ipcscope_model::counted;
 
 use crate::failure::Failure;
 use crate::firmware::Firmware;
-use crate::output::emit;
+use crate::output::{Progress, emit};
 use crate::project::{Project, Purpose};
 use checkup::{Checkup, Level};
 
@@ -100,6 +100,7 @@ fn check_target(
     options: &ProbeOptions,
     firmware: Option<&Firmware>,
 ) {
+    let _progress = Progress::with_probe("Measuring the link", options);
     let link = match firmware {
         _ if !chip.is_emulated() || options.probe.is_some() => Link::attach(options),
         _ if checkup.errors() != 0 => return,

@@ -24,7 +24,7 @@ pub struct Board {
 
 impl Board {
     pub fn attach(options: &ProbeOptions) -> Result<Self> {
-        let chip = Chip::find(options)?;
+        let (chip, _progress) = (Chip::find(options)?, Progress::with_probe("Attaching", options));
         Ok(Self { link: Link::attach(options)?, chip, stop: Stop::on_signal()? })
     }
 
@@ -48,14 +48,14 @@ impl Board {
             let start = ram.start;
             tell(format_args!("The RAM at {start:#010x} is too large to scan; use --ring for it."));
         }
-        let progress = Progress::new(small.iter().map(|ram| ram.end - ram.start).sum());
-        let mut done = 0;
+        let total = small.iter().map(|ram| ram.end - ram.start).sum();
+        let (progress, mut done) = (Progress::new("Copying the RAM"), 0);
         for ram in small {
             for address in ram.clone().step_by(PIECE_BYTES as usize) {
                 let len = PIECE_BYTES.min(ram.end - address);
                 let Ok(bytes) = Reader::new(self).bytes(address as u32, len as u32) else { break };
                 to.overlay(address as u32, bytes);
-                progress.set(done + address - ram.start);
+                progress.set(done + address - ram.start, total);
             }
             done += ram.end - ram.start;
         }

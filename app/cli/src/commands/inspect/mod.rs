@@ -9,7 +9,7 @@ mod tricore;
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::BufWriter;
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -22,7 +22,7 @@ use self::board::Board;
 use self::images::Image;
 use crate::input::unreadable;
 use crate::live::channel_and_type;
-use crate::output::{Destination, emit, tell};
+use crate::output::{Destination, Progress, emit, tell};
 use crate::project::{Project, Purpose, interface};
 use crate::screen;
 use crate::stop::Stop;
@@ -134,8 +134,11 @@ fn check(args: &Args, is_live: bool) -> Result<()> {
 }
 
 fn take(args: &Args, is_live: bool) -> Result<Snapshot> {
+    let progress = Progress::new("Reading the firmware");
     let images: Vec<_> = args.elf.iter().map(|path| Image::read(path)).collect::<Result<_>>()?;
+    drop(progress);
     let mut board = is_live.then(|| Board::attach(&args.probe)).transpose()?;
+    let _progress = Progress::new("Looking for queues");
     let mut snapshot = match (&mut board, &args.file) {
         (Some(board), _) => board.cores(),
         (None, Some(path)) => open(path)?,
@@ -189,9 +192,27 @@ fn open(path: &Path) -> Result<Snapshot> {
 }
 
 fn save(snapshot: &Snapshot, destination: &Destination) -> Result<()> {
+    let (_progress, stop) = (Progress::new("Saving the snapshot"), Stop::on_signal()?);
     let staged = destination.stage()?;
-    snapshot.save(BufWriter::new(staged.file()?)).with_context(|| destination.failure())?;
+    let file = BufWriter::new(Interruptible(staged.file()?, stop));
+    snapshot.save(file).with_context(|| destination.failure())?;
     staged.complete()?;
     tell(format_args!("Saved {}.", destination.path().display()));
     Ok(())
+}
+
+/// A file whose writes fail once there has been a signal.
+struct Interruptible(File, Stop);
+
+impl Write for Interruptible {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.1.is_set() {
+            true => Err(io::Error::other("it was interrupted, so nothing is saved")),
+            false => self.0.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
