@@ -1,6 +1,5 @@
 //! An emulated board and its lifetime.
 
-use std::fs;
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
@@ -10,7 +9,7 @@ use probe_rs::probe::DebugProbeSelector;
 use crate::cable::Cable;
 use crate::chip::{Chip, SharedChip};
 use crate::havoc::Havoc;
-use crate::process::{Folder, RAM_FILE};
+use crate::host::Janitor;
 use crate::ram::SharedRam;
 use crate::remote::{self, Greeting};
 use crate::server::Server;
@@ -36,32 +35,24 @@ pub struct Board {
     chip: SharedChip,
     // The server needs its socket in order to stop, so it is dropped before the folder.
     server: Option<Server>,
-    folder: Folder,
+    janitor: Janitor,
 }
 
 impl Board {
     /// Starts a board with empty memory and every core halted.
     pub fn start(machine: &'static Machine, options: BoardOptions) -> Result<Self, Error> {
-        if cfg!(not(unix)) {
-            return Err(Error::UnsupportedHost);
-        }
         let uart = options.uart.as_ref();
-        let folder = Folder::create(uart.and_then(Uart::public_link)).map_err(Error::Host)?;
-        let ram_file = folder.path().join(RAM_FILE);
-        let ram = machine.shared_ram.as_ref().map(|ram| SharedRam::create(&ram_file, ram));
+        let janitor = Janitor::new(uart.and_then(Uart::own_path)).map_err(Error::Host)?;
+        let (folder, start) = (janitor.folder(), || Stub::start(machine, &options, &janitor));
+        let mut stub = uart.map_or_else(start, |uart| uart.wire(folder, start))?;
+        let ram = machine.shared_ram.clone().map(|ram| SharedRam::open(folder, &mut stub, ram));
         let ram = ram.transpose().map_err(Error::Host)?;
-        let start = || Stub::start(machine, &options, &folder);
-        let stub = uart.map_or_else(start, |uart| uart.wire(folder.path(), start))?;
-        if ram.is_some() {
-            // Both processes have mapped it, so it no longer needs a name.
-            fs::remove_file(ram_file).map_err(Error::Host)?;
-        }
         Ok(Self {
             machine,
             link: options.link,
             chip: SharedChip::new(Chip::new(machine, ram, stub)),
             server: None,
-            folder,
+            janitor,
         })
     }
 
@@ -73,7 +64,7 @@ impl Board {
     /// Lets this user's other processes reach the board, by passing the selector that is returned
     /// to [`QemuProbe::connect`].
     pub fn serve(&mut self) -> Result<DebugProbeSelector, Error> {
-        let socket = self.folder.path().join("probe");
+        let socket = self.janitor.folder().join("probe");
         if self.server.is_none() {
             let greeting = Greeting::new(self.machine, self.link);
             let server = Server::start(&socket, self.chip.clone(), greeting);

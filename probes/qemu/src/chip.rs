@@ -1,7 +1,6 @@
 //! The chip as its debug port sees it: shared RAM, debug registers, and the stub for the rest.
 
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::Machine;
@@ -10,7 +9,7 @@ use crate::cores::Cores;
 use crate::havoc::Havoc;
 use crate::ram::SharedRam;
 use crate::stub::Stub;
-use crate::transfer::{ALL_LANES, Fault, Reply, Transfer};
+use crate::transfer::{ALL_LANES, Fault, Reply, Transfer, merge};
 
 #[derive(Debug)]
 pub(crate) struct Chip {
@@ -87,8 +86,8 @@ impl Chip {
     }
 
     pub fn read(&mut self, core: usize, address: u32, count: usize) -> Reply {
-        match self.ram.as_ref().and_then(|ram| ram.words(address, count)) {
-            Some(cells) => Ok(cells.iter().map(load).collect()),
+        match self.ram.as_ref().and_then(|ram| ram.read(address, count)) {
+            Some(read) => read.map_err(|error| lost_ram(&mut self.cores.stub, &error)),
             None => self.cores.stub.read(core, address, count),
         }
     }
@@ -100,17 +99,14 @@ impl Chip {
         words: &[u32],
         lanes: u32,
     ) -> Result<(), Fault> {
-        let merge = |old: u32, new: u32| (old & !lanes) | (new & lanes);
         let Cores { stub, break_instructions, .. } = &mut self.cores;
         if let Some(ram) = &self.ram
-            && let Some(cells) = ram.words(address, words.len())
+            && let Some(written) = ram.write(address, words, lanes)
         {
-            for (cell, &new) in cells.iter().zip(words) {
-                cell.update(AcqRel, Acquire, |old| merge(u32::from_le(old), new).to_le());
-            }
+            written.map_err(|error| lost_ram(stub, &error))?;
             if self.machine.shared_code.contains(&address) {
                 stub.note_new_code(address, words.len());
-                let word_at = |address| Some(load(&ram.words(address, 1)?[0]));
+                let word_at = |address| Some(ram.read(address, 1)?.ok()?[0]);
                 break_instructions.note_write(address, words.len(), word_at);
             }
             return Ok(());
@@ -118,7 +114,7 @@ impl Chip {
         let mut words = words.to_vec();
         if lanes != ALL_LANES {
             let old = stub.read(core, address, words.len())?;
-            words.iter_mut().zip(old).for_each(|(new, old)| *new = merge(old, *new));
+            words.iter_mut().zip(old).for_each(|(new, old)| *new = merge(old, *new, lanes));
         }
         stub.write(core, address, &words)?;
         let word_at = |at: u32| words.get(at.checked_sub(address)? as usize / 4).copied();
@@ -127,8 +123,9 @@ impl Chip {
     }
 }
 
-fn load(cell: &AtomicU32) -> u32 {
-    u32::from_le(cell.load(Acquire))
+/// On Windows the RAM goes when QEMU does.
+fn lost_ram(stub: &mut Stub, error: &io::Error) -> Fault {
+    Fault::Stopped(stub.kill(&format!("its RAM cannot be reached: {error}")))
 }
 
 /// A chip that its board and any number of probes use in turn.

@@ -13,9 +13,6 @@ pub enum Error {
         /// The packages that provide it.
         packages: &'static str,
     },
-    /// QEMU has no file-backed RAM on this operating system.
-    #[error("QEMU for Windows cannot share a board's RAM; run emulated boards under WSL")]
-    UnsupportedHost,
     /// QEMU has exited. A core that locks up causes this.
     #[error("QEMU has stopped, as it does when a core locks up or has no firmware: {0}")]
     Stopped(String),

@@ -14,6 +14,9 @@ mod dap;
 mod error;
 mod event;
 mod havoc;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod host;
 mod machine;
 mod pacer;
 mod packet;
@@ -27,11 +30,6 @@ mod server;
 mod stub;
 mod transfer;
 mod uart;
-
-#[cfg(unix)]
-use std::os::unix::net as socket;
-#[cfg(windows)]
-use uds_windows as socket;
 
 pub use board::{Board, BoardOptions};
 pub use error::Error;

@@ -13,6 +13,10 @@ use crate::transfer::Fault;
 /// Resets one core alone, and says whether that could be done now.
 type RestartCore = fn(&mut Stub, usize) -> Result<bool, Fault>;
 
+/// Its installer leaves the `PATH` as it is.
+const WINDOWS_PACKAGE: &str =
+    "winget: SoftwareFreedomConservancy.QEMU, and put its folder on the PATH";
+
 /// A kind of board that QEMU emulates.
 #[derive(Debug)]
 pub struct Machine {
@@ -30,8 +34,8 @@ pub struct Machine {
     pub(crate) arguments: &'static [&'static str],
     /// How QEMU's GDB stub names each core, as a process and a thread.
     pub(crate) cores: &'static [(u8, u8)],
-    /// The RAM that QEMU can keep in a file. It does not notice writes to the file, so code that
-    /// is placed there may run stale.
+    /// The RAM that QEMU can share. It does not notice this process's writes, so code that is
+    /// placed there may run stale.
     pub(crate) shared_ram: Option<Range<u32>>,
     /// The part of that RAM which is for code. QEMU is told of writes to it, which pauses the cores.
     pub(crate) shared_code: Range<u32>,
@@ -97,7 +101,7 @@ impl Machine {
         machines.find(|machine| machine.chip.eq_ignore_ascii_case(chip))
     }
 
-    /// Whether its memory answers only while the core is halted. With no RAM in a file, every access
+    /// Whether its memory answers only while the core is halted. With no shared RAM, every access
     /// goes through QEMU's stub, which stops the core, so the board does not hide that.
     pub fn must_halt_to_read(&self) -> bool {
         self.shared_ram.is_none()
@@ -110,8 +114,7 @@ impl Machine {
 
     /// How the installed QEMU introduces itself, or why this board cannot run here.
     pub fn qemu_version(&self) -> Result<String, Error> {
-        let output = self
-            .command()?
+        let output = Command::new(self.program)
             .arg("--version")
             .stdin(Stdio::null())
             .output()
@@ -120,14 +123,11 @@ impl Machine {
         Ok(text.lines().next().unwrap_or(self.program).to_owned())
     }
 
-    pub(crate) fn command(&self) -> Result<Command, Error> {
-        if cfg!(unix) { Ok(Command::new(self.program)) } else { Err(Error::UnsupportedHost) }
-    }
-
     pub(crate) fn spawn_error(&self, error: std::io::Error) -> Error {
         match error.kind() {
             std::io::ErrorKind::NotFound => {
-                Error::NotInstalled { program: self.program, packages: self.packages }
+                let packages = if cfg!(windows) { WINDOWS_PACKAGE } else { self.packages };
+                Error::NotInstalled { program: self.program, packages }
             }
             _ => Error::Host(error),
         }

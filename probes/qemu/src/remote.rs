@@ -9,7 +9,7 @@ use ipcscope_model::LinkSpeed;
 use probe_rs::probe::DebugProbeSelector;
 use serde::{Deserialize, Serialize};
 
-use crate::socket::UnixStream;
+use crate::host::socket::UnixStream;
 use crate::transfer::{Reply, Transfer, receive, send};
 use crate::{Error, Machine};
 

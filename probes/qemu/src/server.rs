@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use crate::chip::SharedChip;
+use crate::host::socket::{UnixListener, UnixStream};
 use crate::remote::Greeting;
-use crate::socket::{UnixListener, UnixStream};
 use crate::transfer::{receive, send};
 
 /// Accepts probes until it is dropped. Each has a thread, so one that stalls holds up no other.

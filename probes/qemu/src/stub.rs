@@ -5,8 +5,9 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 use crate::architecture::Architecture;
+use crate::host::Janitor;
 use crate::packet::Packets;
-use crate::process::{Folder, Process};
+use crate::process::Process;
 use crate::transfer::{Fault, MAX_WORDS, PAGE};
 use crate::{BoardOptions, Error, Machine};
 
@@ -23,7 +24,7 @@ const STEP_TRIES: usize = 3;
 #[derive(Debug)]
 pub(crate) struct Stub {
     architecture: &'static Architecture,
-    process: Process,
+    pub process: Process,
     packets: Packets,
     threads: Vec<String>,
     running: Vec<usize>,
@@ -39,9 +40,9 @@ impl Stub {
     pub fn start(
         machine: &Machine,
         options: &BoardOptions,
-        folder: &Folder,
+        janitor: &Janitor,
     ) -> Result<Self, Error> {
-        let (process, input, output) = Process::spawn(machine, options, folder)?;
+        let (process, input, output) = Process::spawn(machine, options, janitor)?;
         let threads = machine.cores.iter();
         let mut stub = Self {
             architecture: machine.architecture,
@@ -170,11 +171,18 @@ impl Stub {
 
     /// Resets the cores and devices. Memory keeps its contents.
     pub fn reset(&mut self) -> Result<(), Fault> {
-        let mut reply = self.ask(&format!("qRcmd,{}", hex::encode("system_reset")))?;
+        self.monitor("system_reset").map(drop)
+    }
+
+    /// Runs a command of QEMU's monitor, and gives what that prints.
+    pub fn monitor(&mut self, command: &str) -> Result<String, Fault> {
+        let mut reply = self.ask(&format!("qRcmd,{}", hex::encode(command)))?;
+        let mut printed = Vec::new();
         while reply != "OK" {
+            printed.extend(hex::decode(reply.trim_start_matches('O')).unwrap_or_default());
             reply = self.receive()?;
         }
-        Ok(())
+        Ok(String::from_utf8_lossy(&printed).into_owned())
     }
 
     pub fn read(&mut self, core: usize, address: u32, count: usize) -> Result<Vec<u32>, Fault> {

@@ -67,6 +67,11 @@ pub(crate) fn lanes(address: u32, width: u32) -> u32 {
     ALL_LANES >> (32 - 8 * width) << (8 * (address % 4))
 }
 
+/// The word that storing `new` in `lanes` makes of `old`.
+pub(crate) fn merge(old: u32, new: u32, lanes: u32) -> u32 {
+    (old & !lanes) | (new & lanes)
+}
+
 /// The words that were read, if any.
 pub(crate) type Reply = Result<Vec<u32>, Fault>;
 

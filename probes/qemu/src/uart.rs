@@ -1,20 +1,14 @@
 //! Ties a board's first UART to a Unix socket.
-//!
-//! QEMU deletes whatever is at a path that it listens on, and reads commas as separators. So it is
-//! given only a fixed name in the board's private folder, and a symbolic link joins that name and
-//! the user's path. Making a link replaces nothing, and the folder keeps other users out.
 
 use std::io::{self, ErrorKind};
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::Error;
-
-/// QEMU's name for the socket, in the board's folder.
-pub(crate) const UART_FILE: &str = "uart";
+use crate::host::uart::{address, lead_to, publish};
 
 /// The longest path that fits a socket's address.
-const MAX_PATH_BYTES: usize = if cfg!(target_os = "linux") { 107 } else { 103 };
+const MAX_PATH_BYTES: usize = if cfg!(any(target_os = "linux", windows)) { 107 } else { 103 };
 
 /// Where a board's first UART leads. What the board sends while it has no peer is lost.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,62 +32,64 @@ impl FromStr for Uart {
 }
 
 impl Uart {
-    /// The link that will be made outside the board's folder.
-    pub(crate) fn public_link(&self) -> Option<&Path> {
+    /// The path that the board will make, outside its folder.
+    pub(crate) fn own_path(&self) -> Option<&Path> {
         match self {
             Self::Listen(path) => Some(path),
             Self::Connect(_) => None,
         }
     }
 
-    pub(crate) fn arguments(&self) -> [String; 4] {
-        let role = if matches!(self, Self::Listen(_)) { ",server=on,wait=off" } else { "" };
-        let socket = format!("socket,id=uart,path={UART_FILE}{role}");
-        ["-chardev".into(), socket, "-serial".into(), "chardev:uart".into()]
+    pub(crate) fn arguments(&self) -> io::Result<[String; 4]> {
+        let (path, role) = match self {
+            Self::Listen(path) => (path, ",server=on,wait=off"),
+            Self::Connect(path) => (path, ""),
+        };
+        let socket = format!("socket,id=uart,path={}{role}", address(path)?);
+        Ok(["-chardev".into(), socket, "-serial".into(), "chardev:uart".into()])
     }
 
-    /// Makes the link, before or after `start` has started QEMU in `folder`.
+    /// Joins the path and the socket, before or after `start` has started QEMU in `folder`.
     pub(crate) fn wire<T>(
         &self,
         folder: &Path,
         start: impl FnOnce() -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let socket = folder.join(UART_FILE);
+        let start = || start().map_err(|error| self.explain(error));
         match self {
             Self::Listen(path) => {
                 if path.as_os_str().len() > MAX_PATH_BYTES {
                     return Err(Error::UartPathTooLong { path: path.clone(), max: MAX_PATH_BYTES });
                 }
+                if path.symlink_metadata().is_ok() {
+                    return Err(Error::UartPathExists(path.clone()));
+                }
                 // In this order, whoever sees the path can connect.
                 let qemu = start()?;
-                symlink(&socket, path).map_err(|cause| match cause.kind() {
+                publish(folder, path).map_err(|cause| match cause.kind() {
                     ErrorKind::AlreadyExists => Error::UartPathExists(path.clone()),
                     _ => Error::UartCannotListen { path: path.clone(), cause },
                 })?;
                 Ok(qemu)
             }
+            // Trying the socket first would use up a peer that accepts only once.
             Self::Connect(path) => {
-                let linked = path::absolute(path).and_then(|peer| symlink(&peer, &socket));
-                linked.map_err(Error::Host)?;
-                // Trying the socket first would use up a peer that accepts only once.
-                start().map_err(|error| match error {
-                    Error::Stopped(words) if words.contains("-chardev") => {
-                        let cause = words.rsplit(": ").next().unwrap_or_default().to_owned();
-                        Error::UartNobodyListens { path: path.clone(), cause }
-                    }
-                    error => error,
-                })
+                lead_to(folder, path).map_err(Error::Host).and_then(|()| start())
             }
         }
     }
-}
 
-#[cfg(unix)]
-fn symlink(original: &Path, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(original, link)
-}
-
-#[cfg(not(unix))]
-fn symlink(_: &Path, _: &Path) -> io::Result<()> {
-    Err(ErrorKind::Unsupported.into())
+    /// Names the user's path, if QEMU has stopped because of the socket.
+    fn explain(&self, error: Error) -> Error {
+        let cause = match &error {
+            Error::Stopped(words) if words.contains("-chardev") => {
+                words.rsplit(": ").next().unwrap_or_default().to_owned()
+            }
+            _ => return error,
+        };
+        match self.clone() {
+            Self::Listen(path) => Error::UartCannotListen { path, cause: io::Error::other(cause) },
+            Self::Connect(path) => Error::UartNobodyListens { path, cause },
+        }
+    }
 }
