@@ -20,7 +20,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use ipcscope_model::printable;
 
 use project::Project;
@@ -34,7 +34,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[command(
     version,
     after_help = "\
-Start with `ipcscope demo`, which needs no board.
+Start with `ipcscope demo leak`, which needs no board. Each command's --help has examples.
 With no command, it traces the firmware that the project's ipcscope.toml names."
 )]
 enum Command {
@@ -66,6 +66,10 @@ enum Command {
     Images(commands::images::Args),
     /// Check the probe, the chip, the firmware and QEMU, and say what the link can carry
     Doctor(commands::doctor::Args),
+    /// Print a script that completes commands, options and scenarios in a shell
+    Completions(commands::completions::Args),
+    /// Write the man pages
+    Man(commands::man::Args),
 }
 
 /// Trace the project's firmware
@@ -97,6 +101,8 @@ fn run() -> Result<()> {
         Command::Inspect(args) => commands::inspect::run(args),
         Command::Images(args) => commands::images::run(args),
         Command::Doctor(args) => commands::doctor::run(args),
+        Command::Completions(args) => commands::completions::run(args, Command::command()),
+        Command::Man(args) => commands::man::run(args, Command::command()),
     }
 }
 

@@ -1,6 +1,7 @@
 //! One file for each subcommand.
 
 pub mod check;
+pub mod completions;
 pub mod cut;
 pub mod demo;
 pub mod diff;
@@ -9,6 +10,7 @@ pub mod emulate;
 pub mod export;
 pub mod images;
 pub mod inspect;
+pub mod man;
 mod message;
 pub mod replay;
 pub mod report;

@@ -18,6 +18,7 @@ mod embassy;
 mod faults;
 mod filters;
 mod freertos;
+mod help;
 mod images;
 mod injection;
 mod inspect;

@@ -1,4 +1,6 @@
-//! The command line, with better tips than clap's for two common slips.
+//! The command line, with examples, and better tips than clap's for two common slips.
+
+pub mod examples;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, Command, Error, Parser};
@@ -7,7 +9,9 @@ use crate::live;
 
 /// It exits after a mistake, or after the help.
 pub fn parse<T: Parser>() -> T {
-    T::try_parse().unwrap_or_else(|error| with_tip(error).exit())
+    let matches = T::command().mut_subcommands(examples::add).try_get_matches();
+    let parsed = matches.and_then(|matches| T::from_arg_matches(&matches));
+    parsed.unwrap_or_else(|error| with_tip(error).exit())
 }
 
 /// Whether there are no arguments, or the first is an option of a trace.
