@@ -6,6 +6,7 @@ mod checks;
 mod gallery;
 mod packages;
 mod readers;
+mod release;
 mod targets;
 
 use std::path::{Path, PathBuf};
@@ -57,6 +58,12 @@ enum Task {
     },
     /// Rebuild the firmware and the recordings that the program carries
     Assets,
+    /// Make the crates' packages, and try installing from them and from git; publishes nothing
+    Package {
+        /// Do not also build each package alone
+        #[arg(long)]
+        quick: bool,
+    },
     /// Build the archive from which a C project takes the agent
     CArchive,
     /// Generate the C interface's header from its Rust sources
@@ -134,6 +141,11 @@ fn run(task: Task) -> Result<()> {
             packages::install(&sh, &[QEMU, QEMU_RISCV])?;
             targets::install(&sh, &[BOARD_TARGET, RISCV_TARGET])?;
             assets::rebuild(&sh)
+        }
+        Task::Package { quick } => {
+            packages::install(&sh, &[QEMU])?;
+            targets::install(&sh, &[BOARD_TARGET])?;
+            release::try_out(&sh, quick)
         }
         Task::CArchive => {
             packages::install(&sh, &[ARM_GCC])?;
