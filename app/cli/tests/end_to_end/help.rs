@@ -39,8 +39,8 @@ fn every_command_has_examples_that_parse() {
 fn the_examples_that_need_only_recordings_run() {
     let folder = tempfile::tempdir().unwrap();
     for (from, to) in [
-        ("ci/good.mcap", "good.mcap"),
-        ("ci/good.mcap", "run.mcap"),
+        ("v2/pipeline.mcap", "good.mcap"),
+        ("v2/pipeline.mcap", "run.mcap"),
         ("pipeline.rules", "audio.rules"),
     ] {
         fs::copy(committed(from), folder.path().join(to)).unwrap();
