@@ -17,6 +17,8 @@ pub(crate) struct Backlog {
     held: VecDeque<Held>,
     /// How many rounds have been pushed.
     pushed: u64,
+    /// That of the newest.
+    host_time: Duration,
     /// The latest round that was passed on, without its bytes and tables, if it had none.
     idle: Option<Round>,
     /// Visits since then that found nothing new.
@@ -33,7 +35,10 @@ struct Held {
 
 impl Backlog {
     /// Adds a round that must wait for the tables of the cores in `awaits`.
-    pub fn push(&mut self, round: Round, awaits: Cores) {
+    pub fn push(&mut self, mut round: Round, awaits: Cores) {
+        // A recording has no way back in time.
+        self.host_time = self.host_time.max(round.host_time);
+        round.host_time = self.host_time;
         self.pushed += 1;
         for (end, drained) in self.ends.iter_mut().zip(&round.cores) {
             if !drained.bytes.is_empty() {

@@ -13,6 +13,8 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 /// Something that befalls a board or its probes.
 #[derive(Clone, Debug)]
 pub enum Blow {
+    /// Time stands still until probes have made this many writes.
+    Wait(u32),
     /// This many transfers fail. Every other one has still reached the chip.
     Errors(u32),
     /// A transfer hangs for this long, and fails.
@@ -42,6 +44,7 @@ pub(crate) struct Havoc {
     blows: VecDeque<(Duration, Blow)>,
     now: Duration,
     latest_transfer: Option<Instant>,
+    awaited_writes: u32,
     errors: u32,
     hang: Option<Duration>,
     unplugged_until: Duration,
@@ -54,17 +57,21 @@ impl Havoc {
         Self { blows: blows.into(), ..Self::default() }
     }
 
-    fn advance(&mut self) {
+    fn advance(&mut self, transfer: &Transfer) {
         let passed = self.latest_transfer.replace(Instant::now()).map(|it| it.elapsed());
-        let most = self.unplugged_until.saturating_sub(self.now).max(LONGEST_PAUSE);
-        self.now += passed.unwrap_or_default().min(most);
+        let unplugged = self.unplugged_until.saturating_sub(self.now);
+        if self.awaited_writes != 0 && unplugged.is_zero() {
+            self.awaited_writes -= u32::from(matches!(transfer, Transfer::Write { .. }));
+        } else {
+            self.now += passed.unwrap_or_default().min(unplugged.max(LONGEST_PAUSE));
+        }
     }
 }
 
 impl Chip {
     /// Performs a probe's transfer, as far as the bench lets it.
     pub fn carry(&mut self, transfer: Transfer) -> Reply {
-        self.havoc.advance();
+        self.havoc.advance(&transfer);
         let now = self.havoc.now;
         while let Some((time, blow)) = self.havoc.blows.pop_front_if(|(time, _)| *time <= now) {
             // The log is of what debuggers do.
@@ -100,6 +107,7 @@ impl Chip {
         let havoc = &mut self.havoc;
         let until = |end: Duration, span| end.max(havoc.now.saturating_add(span));
         match *blow {
+            Blow::Wait(writes) => havoc.awaited_writes = writes,
             Blow::Errors(count) => havoc.errors = havoc.errors.saturating_add(count),
             Blow::Timeout(hang) => havoc.hang = Some(hang),
             Blow::Unplug(span) => havoc.unplugged_until = until(havoc.unplugged_until, span),

@@ -42,6 +42,15 @@ enum Task {
     Prepare,
     /// Run every test
     Test,
+    /// Trace real firmware through seeded schedules of mishaps, and check each trace
+    Mishaps {
+        /// How many
+        #[arg(default_value_t = 1000)]
+        count: u32,
+        /// The seed of the first
+        #[arg(long, default_value_t = 0)]
+        first: u32,
+    },
     /// Check the formatting and the lints of all code, tests and firmware
     Lint,
     /// Measure ipcscope beside its peers
@@ -120,6 +129,13 @@ fn run(task: Task) -> Result<()> {
         }
         Task::Prepare => checks::prepare(&sh),
         Task::Test => checks::test(&sh),
+        Task::Mishaps { count, first } => {
+            packages::install(&sh, &[QEMU])?;
+            targets::install(&sh, &[BOARD_TARGET])?;
+            let seeds = format!("{first}..{}", u64::from(first) + u64::from(count));
+            let test = cmd!(sh, "cargo test --workspace --test end_to_end -- mishaps::campaign");
+            Ok(test.arg("--nocapture").env("MISHAP_SEEDS", seeds).run()?)
+        }
         Task::Lint => checks::lint(&sh),
         Task::Bench { quick, json, parts } => {
             packages::install(&sh, &[QEMU, ARM_GCC, BABELTRACE])?;

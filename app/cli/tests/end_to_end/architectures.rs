@@ -2,7 +2,7 @@
 
 use crate::support::Chip;
 use crate::traps::gdb;
-use crate::{debugger, firmware, injection, traps};
+use crate::{debugger, firmware, injection, mishaps, traps};
 
 macro_rules! on_each_chip {
     ($($module:ident::$test:ident,)+) => {
@@ -27,6 +27,7 @@ on_each_chip! {
     injection::values_files_and_repeats_arrive_in_order_and_marked,
     injection::a_rate_is_kept_by_the_targets_clock_beside_later_messages,
     injection::a_stimulus_reproduces_the_recorded_replies_and_never_runs_ahead,
+    mishaps::injections_and_breakpoints_outlast_the_probe,
     debugger::a_function_breakpoint_is_set_before_the_first_instruction,
     debugger::panic_names_the_panic_handler,
     debugger::a_core_that_is_halted_in_a_handler_shows_what_that_interrupted,

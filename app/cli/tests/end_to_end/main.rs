@@ -27,6 +27,7 @@ mod lines;
 mod live_rules;
 mod logs;
 mod manual;
+mod mishaps;
 mod moments;
 mod scripts;
 mod settings;

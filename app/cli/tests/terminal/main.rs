@@ -49,6 +49,16 @@ fn select_channel(terminal: &mut Terminal, name: &str) {
 }
 
 #[test]
+fn the_header_says_that_the_probe_is_away() {
+    let mut terminal =
+        Terminal::run(ipcscope(&["demo", "--mishap=unplug@100ms", "--reconnect=1h"]));
+    terminal.wait_until_taken();
+    terminal.wait_for(&["LIVE", "PROBE AWAY since"]);
+    terminal.press("q");
+    assert_eq!(terminal.wait_until_restored().exit_code(), 2);
+}
+
+#[test]
 fn keys_switch_views_and_q_quits() {
     let mut terminal = live_demo();
     for (key, panel) in [

@@ -29,9 +29,10 @@ impl State {
     /// says when an agent with no lease began to leave sleep and tasks out.
     pub(super) fn learn_outage(&mut self, outage: Option<Outage>) {
         let (now, before) = (self.link.host_time, self.outages.present);
-        let started = Vec::from_iter((0..self.cores.len()).filter(|&it| self.cores[it].started));
+        let cores = 0..self.cores.len();
         if outage == Some(Outage::Firmware) {
-            started.iter().for_each(|&core| self.expect_boot(core));
+            let seen = Vec::from_iter(cores.clone().filter(|&core| self.is_seen(core)));
+            seen.into_iter().for_each(|core| self.expect_boot(core));
         }
         let since_ns = before.map_or(self.now_ns, |(_, since_ns)| since_ns);
         self.outages.present = outage.map(|outage| (outage, since_ns));
@@ -41,16 +42,26 @@ impl State {
         let lasted = now.saturating_sub(std::mem::replace(&mut self.outages.changed_at, now));
         if outage.is_some() {
             self.outages.count += 1;
-            started.into_iter().for_each(|core| self.begin_outage(core, false));
+            cores.for_each(|core| self.begin_outage(core, false));
         } else {
             self.outages.total = self.outages.total.saturating_add(lasted);
-            let unleased = started.into_iter().filter(|_| lasted > LAPSE);
-            unleased.for_each(|core| self.begin_outage(core, true));
+            // One that had yet to be seen may have had a whole run meanwhile.
+            let unleased = Vec::from_iter(cores.filter(|&it| lasted > LAPSE || !self.is_seen(it)));
+            unleased.into_iter().for_each(|core| self.begin_outage(core, true));
         }
     }
 
-    /// Whether a reading that was made at this time of the host's follows every outage.
-    pub(super) fn follows_outages(&self, read_at: Duration) -> bool {
-        self.outages.present.is_none() && read_at >= self.outages.changed_at
+    /// Whether its tables have ever been read.
+    fn is_seen(&self, core: usize) -> bool {
+        self.cores[core].clock_hz.is_some()
+    }
+
+    /// A reading that was made after the outages ends them for its core, and for those that are off.
+    pub(super) fn end_outages_at_reading(&mut self, core: usize, read_at: Duration) {
+        let Outages { present, count, changed_at, .. } = self.outages;
+        if count != 0 && present.is_none() && read_at >= changed_at {
+            let cores = (0..self.cores.len()).filter(|&it| it == core || !self.is_seen(it));
+            Vec::from_iter(cores).into_iter().for_each(|core| self.end_outage(core));
+        }
     }
 }

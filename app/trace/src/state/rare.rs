@@ -132,9 +132,7 @@ impl State {
         self.hasten_review();
         self.check_clock(core);
         self.end_spots_at_reading(core);
-        if self.follows_outages(census.read_at) {
-            self.end_outage(core);
-        }
+        self.end_outages_at_reading(core, census.read_at);
         for &identity in &census.live {
             self.subject(identity);
         }

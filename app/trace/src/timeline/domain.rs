@@ -1,5 +1,6 @@
 //! One counter, and where each of its cores' boots and wraps lie on it.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use ipcscope_wire::tables::Status;
@@ -13,6 +14,9 @@ const LIMIT: i64 = 1 << 58;
 /// How far the host's idea of the target's time may be out.
 pub(super) const SLACK: Duration = Duration::from_secs(1);
 
+/// How many restarts a core's backlog may be behind the others'.
+const REMEMBERED: usize = 16;
+
 /// Some of a core's items, all from one boot. Times are in the core's own ticks.
 #[derive(Clone, Copy)]
 pub(super) struct Stretch {
@@ -22,7 +26,8 @@ pub(super) struct Stretch {
     pub last: i64,
     /// The core's time at some moment of that boot, and the host's time then.
     pub now: (i64, Duration),
-    pub is_current: bool,
+    /// How often the core is known to have booted since.
+    pub boots_ago: u32,
 }
 
 /// Where a core's latest stretch was put.
@@ -52,6 +57,8 @@ pub(super) struct Domain {
     /// How often the counter has restarted, and what makes it carry on instead.
     restarts: u32,
     shift: i64,
+    /// What did before the latest restarts, the newest first. A core's backlog may still lie there.
+    earlier_shifts: VecDeque<i64>,
     /// The latest time that any of its cores has reached, and the host's time then.
     latest: (i64, Duration),
 }
@@ -67,6 +74,7 @@ impl Domain {
             offset_ns: 0,
             restarts: 0,
             shift: 0,
+            earlier_shifts: VecDeque::new(),
             latest: (now, host_time),
         }
     }
@@ -121,8 +129,13 @@ impl Domain {
         unticked: Duration,
     ) -> Placed {
         let now = self.now(host_time);
+        // A core that others have overtaken by several restarts may have been through each.
+        let missed = previous.map_or(0, |previous| self.restarts - previous.restarts);
+        let behind = stretch.boots_ago.min(missed.saturating_sub(1));
+        let behind = behind.min(self.earlier_shifts.len() as u32);
         let shift = match previous {
             None => self.first_shift(stretch),
+            Some(_) if stretch.boots && behind != 0 => self.earlier_shifts[behind as usize - 1],
             Some(previous) if stretch.boots => self.shift_after_boot(previous, stretch, now),
             // With no ticks, the agent cannot have counted the wraps.
             Some(previous) if self.ticks(unticked) > self.wrap / 2 => {
@@ -138,8 +151,8 @@ impl Domain {
         if stretch.last + shift > self.now(host_time + LONGEST_ROUND) {
             self.latest = (stretch.last + shift, host_time);
         }
-        let restarts =
-            previous.filter(|_| !stretch.boots).map_or(self.restarts, |previous| previous.restarts);
+        let unbooted = previous.filter(|_| !stretch.boots);
+        let restarts = unbooted.map_or(self.restarts - behind, |previous| previous.restarts);
         Placed { shift, last: stretch.last + shift, restarts }
     }
 
@@ -147,7 +160,7 @@ impl Domain {
     fn first_shift(&self, stretch: Stretch) -> i64 {
         let (own, domain) = (stretch.now.0, self.now(stretch.now.1));
         let nearest = self.shift + self.wraps_towards(own + self.shift, domain);
-        let is_alive = stretch.is_current && (own + nearest - domain).abs() < self.ticks(SLACK);
+        let is_alive = stretch.boots_ago == 0 && (own + nearest - domain).abs() < self.ticks(SLACK);
         // A core that stopped long ago most likely started with the others.
         if is_alive { nearest } else { nearest.min(self.shift) }
     }
@@ -165,6 +178,8 @@ impl Domain {
             |shift: &i64| *shift >= soonest && stretch.first + shift < now + self.ticks(SLACK);
         [nearest, soonest].into_iter().find(ran_on).unwrap_or_else(|| {
             self.restarts += 1;
+            self.earlier_shifts.truncate(REMEMBERED - 1);
+            self.earlier_shifts.push_front(self.shift);
             self.shift = now + 1 - (stretch.first - self.ticks(SLACK)).max(0);
             self.shift
         })

@@ -80,16 +80,18 @@ impl Timeline {
                     first: items[0].time,
                     last,
                     now: stated.unwrap_or((last, host_time)),
-                    is_current: boots_ago == 0,
+                    boots_ago: boots_ago as u32,
                 };
                 stretches.push((boots_ago, core, status, stretch, items));
             }
         }
         // Earlier boots first; then cores that are already placed, which can tell the others that
-        // the counter restarted; then the cores that were alive most recently.
+        // the counter restarted, as the one that shows the lowest count does best; then the cores
+        // that were alive most recently.
         stretches.sort_by_key(|(boots_ago, core, _, stretch, _)| {
             let is_new = self.cores[*core].is_none();
-            (-boots_ago, is_new && !stretch.boots, is_new, -stretch.now.0)
+            let restarted_at = (stretch.boots && !is_new).then_some(stretch.first);
+            (-boots_ago, is_new && !stretch.boots, is_new, restarted_at, -stretch.now.0)
         });
         for (_, core, status, stretch, items) in stretches {
             self.place_stretch(core, &status, stretch, items, host_time);

@@ -229,6 +229,7 @@ impl Drain {
         let identity = core.identity;
         // The agent may have started afresh since the rounds that wait.
         self.poll(memory, self.cores[index].image)?;
+        self.just_polled = None;
         if tables.status.seal != Status::SEAL || !self.cores[index].is_traced() {
             // It is starting afresh, or its memory was wiped.
             self.forgo_tables(index);

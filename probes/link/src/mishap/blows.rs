@@ -38,6 +38,7 @@ fn blow(mishap: &Mishap, machine: &Machine, agents: &[AgentPlaces]) -> Result<Bl
     let mut noise = |at: &Range<u32>| (at.start, Vec::from_iter(at.clone().map(|_| rng.u8(..))));
     Ok(match mishap.kind {
         MishapKind::Seed(..) => unreachable!("seeds have been drawn"),
+        MishapKind::Wait(writes) => Blow::Wait(writes),
         MishapKind::Error(count) => Blow::Errors(count),
         MishapKind::Timeout(span) => Blow::Timeout(span),
         MishapKind::Unplug(span) => Blow::Unplug(span.unwrap_or(Duration::MAX)),

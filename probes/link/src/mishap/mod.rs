@@ -20,7 +20,7 @@ const MAX_SPAN: Duration = Duration::from_secs(24 * 3600);
 const MAX_HANG: Duration = Duration::from_secs(10);
 
 const KINDS: &str = "write seed:N[:SPAN], or KIND@TIME with one of error[:COUNT], timeout:SPAN, \
-    unplug[:SPAN], zeros:SPAN, reset[:CORE], brown-out[:zeros], flash:ELF, \
+    unplug[:SPAN], zeros:SPAN, reset[:CORE], brown-out[:zeros], flash:ELF, wait:WRITES, \
     scribble:ring|tables|offsets and scribble:0xADDRESS+BYTES";
 
 /// One thing that goes wrong.
@@ -37,6 +37,8 @@ pub struct Mishap {
 pub enum MishapKind {
     /// Whatever this seed draws for this long.
     Seed(u64, Duration),
+    /// Later mishaps wait until probes have made this many writes.
+    Wait(u32),
     /// This many transfers fail.
     Error(u32),
     /// A transfer hangs for this long, and fails.
@@ -96,6 +98,7 @@ impl FromStr for MishapKind {
                 let (seed, length) = split(rest, ':');
                 Self::Seed(number(seed)?, span(length.unwrap_or("1s"), MAX_SPAN)?)
             }
+            ("wait", Some(writes)) => Self::Wait(number(writes)?),
             ("error", count) => Self::Error(count.map_or(Ok(1), number)?),
             ("timeout", Some(length)) => Self::Timeout(span(length, MAX_HANG)?),
             ("unplug", length) => Self::Unplug(length.map(|it| span(it, MAX_SPAN)).transpose()?),
@@ -143,6 +146,7 @@ impl fmt::Display for Mishap {
         let shown = |span: &Duration| format_duration(*span).to_string().replace(' ', "");
         match &self.kind {
             MishapKind::Seed(seed, span) => write!(f, "seed:{seed}:{}", shown(span)),
+            MishapKind::Wait(writes) => write!(f, "wait:{writes}"),
             MishapKind::Error(count) => write!(f, "error:{count}"),
             MishapKind::Timeout(span) => write!(f, "timeout:{}", shown(span)),
             MishapKind::Unplug(Some(span)) => write!(f, "unplug:{}", shown(span)),

@@ -67,7 +67,14 @@ impl Running {
     }
 
     /// Waits for it to exit with `code`, and gives its standard output and standard error.
-    pub fn wait(mut self, code: i32) -> (String, String) {
+    pub fn wait(self, code: i32) -> (String, String) {
+        let (status, stdout, stderr) = self.end();
+        assert_eq!(status, Some(code), "{stderr}");
+        (stdout, stderr)
+    }
+
+    /// The same for any status, which comes first.
+    pub fn end(mut self) -> (Option<i32>, String, String) {
         let (pid, child, (send, ended)) = (self.pid(), self.0.take().unwrap(), mpsc::channel());
         std::thread::spawn(move || send.send(child.wait_with_output().unwrap()));
         let output = ended.recv_timeout(PATIENCE).unwrap_or_else(|_| {
@@ -76,8 +83,7 @@ impl Running {
         });
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(output.status.code(), Some(code), "{stderr}");
-        (stdout, stderr)
+        (output.status.code(), stdout, stderr)
     }
 
     /// Ends it as Ctrl-C does.
