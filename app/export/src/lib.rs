@@ -24,7 +24,7 @@ pub use jsonl::{Jsonl, write_jsonl};
 pub use perfetto::Perfetto;
 pub use report::Report;
 pub use slow::Story;
-pub use summary::{TRUNCATED, table};
+pub use summary::{DAMAGED, TRUNCATED, table};
 
 /// The item at `index`, which `list` grows to hold.
 #[inline(always)]

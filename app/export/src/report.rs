@@ -17,14 +17,17 @@ pub struct Report<'a> {
     pub(crate) events: u64,
     pub(crate) lost: u64,
     pub(crate) truncated: bool,
+    /// Whether a part from before the recording's end is missing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) damaged: bool,
     #[serde(skip)]
     pub(crate) has_uncounted_events: bool,
     pub(crate) duration_ns: u64,
     /// What the firmware gave to semihosting's exit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) exit_status: Option<i32>,
-    pub(crate) chip: &'a str,
-    pub(crate) firmware: Vec<&'a str>,
+    pub(crate) chip: String,
+    pub(crate) firmware: Vec<String>,
     /// In the order of `firmware`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) builds: Vec<String>,
@@ -260,7 +263,7 @@ impl<'a> Channel<'a> {
 
 impl<'a> Report<'a> {
     /// Sums up `state`, which ends a trace. `truncated` if the end of its recording is missing.
-    pub fn new(manifest: &'a Manifest, state: &'a State, truncated: bool) -> Self {
+    pub fn new(manifest: &Manifest, state: &'a State, truncated: bool) -> Self {
         let cores = (0..state.cores.len()).map(|index| Core::of(state, index));
         let channels = state.channel_order().into_iter().map(|id| Channel::of(state, id));
         let pools = state.pools.iter().map(|pool| Pool {
@@ -278,11 +281,12 @@ impl<'a> Report<'a> {
             events: state.events(),
             lost: state.lost(),
             truncated,
+            damaged: state.blind_spots.is_damaged(),
             exit_status: state.stops.exit().map(|(_, status)| status),
             has_uncounted_events: state.has_uncounted_events(),
             duration_ns: state.now_ns,
-            chip: &manifest.chip,
-            firmware: manifest.images.iter().map(|image| &*image.name).collect(),
+            chip: printable(&manifest.chip),
+            firmware: manifest.images.iter().map(|image| printable(&image.name)).collect(),
             builds: builds.map(printable).collect(),
             probe: printable(&manifest.probe),
             labels: labels.collect(),

@@ -3,16 +3,18 @@
 use std::fmt::{self, Display};
 
 use comfy_table::{CellAlignment, Table, presets};
-use ipcscope_model::{Nanos, counted, printable};
+use ipcscope_model::{Nanos, counted};
 
 use crate::report::{Channel, Latency, Report};
 
 /// What the user is told of a recording whose end is missing.
 pub const TRUNCATED: &str = "The recording is truncated: its end is missing.";
+/// And of one that lacks an earlier part.
+pub const DAMAGED: &str = "The recording is damaged: a part of it is missing, which leaves a gap.";
 
 impl Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let target = printable(&format!("{} on {}", self.firmware.join(" + "), self.chip));
+        let target = format!("{} on {}", self.firmware.join(" + "), self.chip);
         writeln!(
             f,
             "{target}: {} events in {}, {} lost",
@@ -24,6 +26,9 @@ impl Display for Report<'_> {
             writeln!(f, "Build {}, through {}", self.builds.join(" + "), self.probe)?;
         }
         self.labels.iter().try_for_each(|(key, value)| writeln!(f, "Label {key}={value}"))?;
+        if self.damaged {
+            writeln!(f, "{DAMAGED}")?;
+        }
         if self.truncated {
             writeln!(f, "{TRUNCATED}")?;
         }

@@ -78,6 +78,11 @@ impl Note {
         matches!(self, Self::Stop(stop) if stop.cause == control::Cause::Reset)
     }
 
+    /// Whether it holds for the whole trace, and so is needed by every later round.
+    pub fn is_timeless(&self) -> bool {
+        matches!(self, Self::Types(_) | Self::Image(_) | Self::UnreadLog {} | Self::Untraced(_))
+    }
+
     /// Whether it takes its place among the core's own events. A log line is placed among all
     /// cores', and others hold at once, as tables do.
     pub fn is_timed(&self) -> bool {

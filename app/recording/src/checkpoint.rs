@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use mcap::records::op;
 
+use crate::frames::FRAME;
 use crate::{Bookmark, MAX_RECORD};
 
 const NAME: &str = "checkpoint";
 const MEDIA_TYPE: &str = "application/octet-stream";
 
-/// A record's opcode and length.
-const FRAME: u64 = 1 + 8;
 /// An attachment has two times, two strings and a length before its data, and a CRC after it.
 const BEFORE_DATA: u64 = (8 + 8 + 4 + NAME.len() + 4 + MEDIA_TYPE.len() + 8) as u64;
 const OVERHEAD: u64 = BEFORE_DATA + 4;
@@ -46,14 +45,14 @@ pub(crate) fn attachment(host_time: Duration, bytes: &[u8]) -> mcap::Attachment<
 pub fn checkpoints(mut source: impl Read + Seek, first: Bookmark) -> io::Result<Vec<Checkpoint>> {
     let (mut found, mut next) = (Vec::new(), first);
     loop {
-        let mut frame = [0; FRAME as usize];
+        let mut frame = [0; FRAME];
         source.seek(SeekFrom::Start(next.offset))?;
         match source.read_exact(&mut frame) {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(found),
             result => result?,
         }
         let [opcode, len @ ..] = frame;
-        let (body, len) = (next.offset + FRAME, u64::from_le_bytes(len));
+        let (body, len) = (next.offset + FRAME as u64, u64::from_le_bytes(len));
         if len > MAX_RECORD as u64 {
             return Ok(found);
         }

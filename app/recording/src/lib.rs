@@ -5,7 +5,9 @@
 //! describes it.
 
 mod batch;
+mod bounded;
 mod checkpoint;
+mod frames;
 mod reader;
 mod stored;
 mod writer;

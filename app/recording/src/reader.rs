@@ -2,16 +2,22 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use ipcscope_model::{Manifest, Round, printable};
+use ipcscope_model::{Manifest, Note, Round};
 use ipcscope_wire::layout::MAX_CORES;
-use mcap::records::{ChunkHeader, Record, op};
-use mcap::sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions};
-use mcap::{McapError, parse_record};
+use mcap::records::op;
 
 use crate::batch::Batch;
-use crate::{
-    BATCH_CHANNEL, CUT_SHORT, MANIFEST_CHANNEL, MAX_RECORD, NOTES_SINCE, PROFILE, VERSION,
-};
+use crate::frames::{FRAME, Frame, Frames, Message, mend};
+use crate::{BATCH_CHANNEL, MANIFEST_CHANNEL, NOTES_SINCE, PROFILE, VERSION};
+
+/// Enough for MCAP's signature and the header's profile.
+const START_BYTES: usize = 48;
+/// The most records before the manifest. A recorder writes three.
+const MAX_BEFORE_MANIFEST: usize = 8;
+/// It has room for all labels, however they must be escaped.
+const MAX_MANIFEST_BYTES: usize = 4 << 20;
+/// The most bytes in the rounds whose notes the state keeps for good.
+const MAX_LASTING_BYTES: usize = 32 << 20;
 
 /// Why a recording cannot be read. Each message is a sentence about "it", the file.
 #[derive(Debug, thiserror::Error)]
@@ -23,7 +29,7 @@ pub enum ReadError {
     #[error(
         "it has format version {0}, and this ipcscope reads version {VERSION}; upgrade ipcscope"
     )]
-    Version(String),
+    Version(u32),
     /// Its manifest is missing or damaged.
     #[error("its start is damaged or cut off, so nothing can be read; copy or record it again")]
     NoManifest,
@@ -34,15 +40,20 @@ pub enum ReadError {
 
 /// An open recording.
 pub struct Reader<R> {
-    chunks: Chunks<R>,
+    frames: Frames<R>,
     manifest: Manifest,
     has_notes: bool,
     batch: Batch,
     /// The number of the batch that should come next.
     expected: u32,
-    /// Whether the latest thing read was damaged.
+    /// Whether anything since the latest sound batch was damaged.
     damaged: bool,
+    is_cut_short: bool,
+    /// Once the file has ended, whether it did so as a finished one does.
+    is_whole: Option<bool>,
     bookmark: Bookmark,
+    load: u64,
+    lasting_bytes: usize,
 }
 
 /// A place between two rounds of a recording.
@@ -58,48 +69,31 @@ pub struct Bookmark {
     pub(crate) rounds: u32,
 }
 
-/// What the top level of an MCAP file holds.
-enum Part {
-    Header(String),
-    /// A chunk's one message: its channel, its sequence number and its data.
-    Message(u16, u32, Vec<u8>),
-    Damaged,
-}
-
-struct Chunks<R> {
-    source: R,
-    parser: LinearReader,
-    bytes_read: u64,
-    has_footer: bool,
-    is_cut_short: bool,
-}
-
 impl<R: Read> Reader<R> {
     /// Reads as far as the manifest.
     pub fn new(source: R) -> Result<Self, ReadError> {
-        let mut chunks = Chunks::new(source, Bookmark::default());
-        let Some(Part::Header(profile)) = chunks.next()? else {
-            return Err(ReadError::NotARecording);
-        };
-        let version = profile.strip_prefix(PROFILE).ok_or(ReadError::NotARecording)?;
-        let known = (1..=VERSION).find(|known| version == known.to_string());
-        let has_notes = known.ok_or_else(|| ReadError::Version(printable(version)))? >= NOTES_SINCE;
-        let Some(Part::Message(MANIFEST_CHANNEL, _, json)) = chunks.next()? else {
-            return Err(ReadError::NoManifest);
-        };
-        let manifest = serde_json::from_slice(&json)
-            .ok()
-            .filter(|manifest: &Manifest| manifest.cores() <= MAX_CORES);
-        let manifest = manifest.ok_or(ReadError::NoManifest)?;
-        Ok(Self {
-            bookmark: Bookmark { offset: chunks.bytes_read, ..Bookmark::default() },
-            chunks,
+        let mut frames = Frames::new(source, 0);
+        let has_notes = read_version(&mut frames)? >= NOTES_SINCE;
+        let manifest = read_manifest(&mut frames)?;
+        let bookmark = Bookmark { offset: frames.offset(), ..Bookmark::default() };
+        Ok(Self::at(frames, manifest, has_notes, bookmark))
+    }
+
+    fn at(frames: Frames<R>, manifest: Manifest, has_notes: bool, bookmark: Bookmark) -> Self {
+        let Bookmark { expected, damaged, is_cut_short, .. } = bookmark;
+        Self {
+            frames,
             manifest,
             has_notes,
             batch: Batch::default(),
-            expected: 0,
-            damaged: false,
-        })
+            expected,
+            damaged,
+            is_cut_short,
+            is_whole: None,
+            bookmark: Bookmark { rounds: 0, ..bookmark },
+            load: 0,
+            lasting_bytes: 0,
+        }
     }
 
     /// The place after the latest round that it gave.
@@ -114,15 +108,8 @@ impl<R: Read> Reader<R> {
         bookmark: Bookmark,
     ) -> io::Result<Reader<S>> {
         source.seek(SeekFrom::Start(bookmark.offset))?;
-        let mut reader = Reader {
-            chunks: Chunks::new(source, bookmark),
-            manifest: self.manifest.clone(),
-            has_notes: self.has_notes,
-            batch: Batch::default(),
-            expected: bookmark.expected,
-            damaged: bookmark.damaged,
-            bookmark,
-        };
+        let frames = Frames::new(source, bookmark.offset);
+        let mut reader = Reader::at(frames, self.manifest.clone(), self.has_notes, bookmark);
         (0..bookmark.rounds).try_for_each(|_| reader.next_round().map(drop))?;
         Ok(reader)
     }
@@ -134,119 +121,124 @@ impl<R: Read> Reader<R> {
 
     /// How much of the file has been read.
     pub fn bytes_read(&self) -> u64 {
-        self.chunks.bytes_read
+        self.frames.offset()
     }
 
     /// Once all rounds have been read: whether the end of the trace is missing.
     pub fn is_truncated(&self) -> bool {
-        self.damaged || !self.chunks.has_footer || self.chunks.is_cut_short
+        self.damaged || self.is_cut_short || self.is_whole != Some(true)
+    }
+
+    /// Roughly how much memory the rounds so far took, for one who gathers them.
+    pub fn load(&self) -> u64 {
+        self.load
     }
 
     /// The next round. A damaged batch is left out, which the trace then shows as a gap.
     pub fn next_round(&mut self) -> io::Result<Option<Round>> {
-        let round = self.read_round()?;
-        self.bookmark.rounds += u32::from(round.is_some());
-        Ok(round)
-    }
-
-    fn read_round(&mut self) -> io::Result<Option<Round>> {
-        loop {
-            if !self.batch.is_finished() {
-                match self.batch.next_round(self.has_notes) {
-                    Some(round) => return Ok(Some(round)),
-                    None => (self.batch, self.damaged) = (Batch::default(), true),
-                }
-            }
-            self.bookmark = Bookmark {
-                offset: self.chunks.bytes_read,
-                expected: self.expected,
-                damaged: self.damaged,
-                is_cut_short: self.chunks.is_cut_short,
-                rounds: 0,
-            };
-            match self.chunks.next()? {
-                None => return Ok(None),
-                Some(Part::Message(BATCH_CHANNEL, number, bytes)) => {
-                    let follows = number == self.expected && !self.damaged;
-                    let opened = Batch::open(bytes, self.manifest.cores());
-                    (self.expected, self.damaged) = (number.wrapping_add(1), opened.is_none());
-                    if let Some((batch, lead_in)) = opened {
-                        self.batch = batch;
-                        if !follows {
-                            return Ok(Some(lead_in));
-                        }
-                    }
-                }
-                Some(Part::Damaged) => self.damaged = true,
-                Some(Part::Header(_) | Part::Message(..)) => {}
+        let Some((round, bytes)) = self.read_round()? else { return Ok(None) };
+        self.bookmark.rounds += 1;
+        // A table's entry may be stored without its zeros.
+        let tables = round.cores.iter().filter_map(|core| core.tables.as_ref());
+        let entries = tables.map(|it| size_of_val(&*it.points) + size_of_val(&*it.objects));
+        self.load += bytes.max(entries.sum()) as u64;
+        if round.cores.iter().flat_map(|core| &core.notes).any(Note::is_timeless) {
+            self.lasting_bytes += bytes;
+            if self.lasting_bytes > MAX_LASTING_BYTES {
+                return Err(io::Error::other(
+                    "it describes more than 32 MiB of types and images; record it again",
+                ));
             }
         }
-    }
-}
-
-impl<R: Read> Chunks<R> {
-    /// `source` must be at the bookmark's offset.
-    fn new(source: R, Bookmark { offset, is_cut_short, .. }: Bookmark) -> Self {
-        let options = LinearReaderOptions::default()
-            .with_skip_start_magic(offset != 0)
-            .with_emit_chunks(true)
-            .with_record_length_limit(MAX_RECORD);
-        let parser = LinearReader::new_with_options(options);
-        Self { source, parser, bytes_read: offset, has_footer: false, is_cut_short }
+        Ok(Some(round))
     }
 
-    /// `None` at the end of the file, or where its framing can no longer be followed.
-    fn next(&mut self) -> io::Result<Option<Part>> {
-        while !self.has_footer {
-            match self.parser.next_event() {
-                Some(Ok(LinearReadEvent::ReadRequest(wanted))) => {
-                    let read = self.source.read(self.parser.insert(wanted))?;
-                    self.parser.notify_read(read);
-                    self.bytes_read += read as u64;
+    /// Also gives the size that it was stored in.
+    fn read_round(&mut self) -> io::Result<Option<(Round, usize)>> {
+        while self.is_whole.is_none() {
+            if !self.batch.is_finished() {
+                let start = self.batch.cursor();
+                if let Some(round) = self.batch.next_round(self.has_notes) {
+                    return Ok(Some((round, self.batch.cursor() - start)));
                 }
-                Some(Ok(LinearReadEvent::Record { opcode: op::ATTACHMENT, .. })) => {}
-                Some(Ok(LinearReadEvent::Record { opcode, data })) => {
-                    match parse_record(opcode, data) {
-                        Ok(Record::Header(header)) => {
-                            return Ok(Some(Part::Header(header.profile)));
-                        }
-                        Ok(Record::Chunk { header, data }) => {
-                            return Ok(Some(unpack(&header, &data).unwrap_or(Part::Damaged)));
-                        }
-                        Ok(Record::Metadata(record)) => {
-                            self.is_cut_short |= record.name == CUT_SHORT
-                        }
-                        Ok(Record::Footer(_)) => self.has_footer = true,
-                        Ok(Record::Unknown { .. }) | Err(_) => return Ok(Some(Part::Damaged)),
-                        Ok(_) => {}
+                // The rest of it is missing, so the next does not follow.
+                (self.batch, self.damaged) = (Batch::default(), true);
+                self.expected = self.expected.wrapping_sub(1);
+            }
+            self.bookmark = Bookmark {
+                offset: self.frames.offset(),
+                expected: self.expected,
+                damaged: self.damaged,
+                is_cut_short: self.is_cut_short,
+                rounds: 0,
+            };
+            match self.frames.next()? {
+                // Another recording has been written after it, or over its start.
+                Frame::Message(Message { channel: BATCH_CHANNEL, sequence, .. })
+                    if sequence < self.expected =>
+                {
+                    self.is_whole = Some(false)
+                }
+                Frame::Message(Message { channel: BATCH_CHANNEL, sequence, data }) => {
+                    if let Some(lead_in) = self.open(sequence, data) {
+                        return Ok(Some((lead_in, self.batch.cursor())));
                     }
                 }
-                Some(Err(McapError::Io(error))) => return Err(error),
-                Some(Err(_)) | None => break,
+                Frame::Message(_) | Frame::Other => {}
+                Frame::CutShort => self.is_cut_short = true,
+                Frame::Damaged => self.damaged = true,
+                Frame::End { is_whole } => self.is_whole = Some(is_whole),
             }
         }
         Ok(None)
     }
+
+    /// Begins a batch. If any before it is missing, this gives the round that makes up for that.
+    fn open(&mut self, sequence: u32, bytes: Vec<u8>) -> Option<Round> {
+        let opened = Batch::open(bytes, self.manifest.cores());
+        self.damaged = opened.is_none();
+        let (batch, mut lead_in) = opened?;
+        self.batch = batch;
+        if std::mem::replace(&mut self.expected, sequence.wrapping_add(1)) == sequence {
+            return None;
+        }
+        if self.has_notes {
+            self.batch.restore_notes(&mut lead_in);
+        }
+        Some(lead_in)
+    }
 }
 
-fn unpack(header: &ChunkHeader, compressed: &[u8]) -> Option<Part> {
-    let size = usize::try_from(header.uncompressed_size).ok().filter(|&size| size <= MAX_RECORD)?;
-    let mut records = zstd::bulk::decompress(compressed, size).ok()?;
-    if crc32fast::hash(&records) != header.uncompressed_crc {
-        return None;
-    }
-    // mcap's own readers would copy the message twice.
-    let mut rest = &records[..];
-    loop {
-        let (&[opcode, len @ ..], body) = rest.split_first_chunk::<9>()?;
-        let (body, after) = body.split_at_checked(u64::from_le_bytes(len).try_into().ok()?)?;
-        if let Record::Message { header, data } = parse_record(opcode, body).ok()? {
-            let end = records.len() - after.len();
-            let start = end - data.len();
-            records.truncate(end);
-            records.drain(..start);
-            return Some(Part::Message(header.channel_id, header.sequence, records));
+/// Passes MCAP's signature. The header has no CRC, but few of its bytes can be anything else.
+fn read_version(frames: &mut Frames<impl Read>) -> Result<u32, ReadError> {
+    let start = frames.peek(START_BYTES)?;
+    let is_known = |version: &u32| (1..=VERSION).contains(version);
+    let mended = || mend(start, |start| version(start).filter(is_known));
+    let version = version(start).or_else(mended).ok_or(ReadError::NotARecording)?;
+    frames.skip(mcap::MAGIC.len());
+    if is_known(&version) { Ok(version) } else { Err(ReadError::Version(version)) }
+}
+
+fn version(start: &[u8]) -> Option<u32> {
+    let header = start.strip_prefix(mcap::MAGIC)?.strip_prefix(&[op::HEADER])?;
+    let (len, rest) = header.get(FRAME - 1..)?.split_first_chunk()?;
+    let profile = str::from_utf8(rest.get(..u32::from_le_bytes(*len) as usize)?).ok()?;
+    profile.strip_prefix(PROFILE)?.parse().ok()
+}
+
+fn read_manifest(frames: &mut Frames<impl Read>) -> Result<Manifest, ReadError> {
+    for _ in 0..MAX_BEFORE_MANIFEST {
+        match frames.next_mended()? {
+            Frame::Message(Message { channel: MANIFEST_CHANNEL, data, .. })
+                if data.len() <= MAX_MANIFEST_BYTES =>
+            {
+                let manifest = serde_json::from_slice::<Manifest>(&data).ok();
+                let is_sound = |manifest: &Manifest| (1..=MAX_CORES).contains(&manifest.cores());
+                return manifest.filter(is_sound).ok_or(ReadError::NoManifest);
+            }
+            Frame::Message(_) | Frame::End { .. } => break,
+            Frame::CutShort | Frame::Other | Frame::Damaged => {}
         }
-        rest = after;
     }
+    Err(ReadError::NoManifest)
 }

@@ -5,16 +5,25 @@ use std::time::Duration;
 
 use bytemuck::{Pod, bytes_of};
 use ipcscope_model::{self as model, Note, RunState, Symbols};
+use ipcscope_wire::layout::{MAX_CORES, MAX_ENTRIES};
 use ipcscope_wire::tables::{Site, Text};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
+
+use crate::bounded::{AtMost, shortened};
+
+/// The most notes on one core in one round, and their most bytes.
+const MAX_NOTES: usize = 1 << 16;
+const MAX_NOTE_BYTES: usize = 4 << 20;
+/// Each point and each object has a site and may have a name, and so has the trap or the core.
+const MAX_SYMBOLS: usize = 4 * MAX_ENTRIES;
 
 /// What starts a batch: all that decoding needs from earlier ones. Its [`Round`]s follow.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Opening {
     /// The host's time in the round before.
     pub host_us: u64,
-    pub cores: Vec<LeadIn>,
+    pub cores: AtMost<LeadIn, MAX_CORES>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -50,17 +59,39 @@ pub(crate) struct Drained<'a> {
 
 /// Each is JSON, so that kinds and fields can be added within a version.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Notes(Vec<ByteBuf>);
+pub(crate) struct Notes(AtMost<ByteBuf, MAX_NOTES>);
+
+/// A note of the batch before, for a reader that lacks that. To any other it is of no known kind.
+#[derive(Serialize, Deserialize)]
+struct Repeat<N> {
+    again: N,
+}
+
+fn json(note: impl Serialize) -> ByteBuf {
+    serde_json::to_vec(&note).expect("notes always serialise").into()
+}
 
 impl Notes {
-    pub fn new(notes: &[Note]) -> Self {
-        let json = |note| serde_json::to_vec(note).expect("notes always serialise").into();
-        Self(notes.iter().map(json).collect())
+    pub fn new(repeats: &[Note], notes: &[Note]) -> Self {
+        let repeats = repeats.iter().map(|again| json(Repeat { again }));
+        Self(repeats.chain(notes.iter().map(json)).collect())
     }
 
     /// Leaves out the kinds that this release does not know.
-    pub fn into_model(self) -> Vec<Note> {
-        self.0.iter().filter_map(|json| serde_json::from_slice(json).ok()).collect()
+    pub fn own(&self) -> Vec<Note> {
+        self.parsed().collect()
+    }
+
+    pub fn repeats(&self) -> Vec<Note> {
+        self.parsed().map(|Repeat { again }| again).collect()
+    }
+
+    pub fn fit(&self) -> bool {
+        self.0.0.iter().map(|json| json.len()).sum::<usize>() <= MAX_NOTE_BYTES
+    }
+
+    fn parsed<'a, T: Deserialize<'a>>(&'a self) -> impl Iterator<Item = T> {
+        self.0.0.iter().filter_map(|json| serde_json::from_slice(json).ok())
     }
 }
 
@@ -80,12 +111,12 @@ pub(crate) fn run_state(code: u8) -> RunState {
 pub(crate) struct Tables {
     status: ByteBuf,
     host_us: u64,
-    points: Vec<ByteBuf>,
-    objects: Vec<ByteBuf>,
+    points: AtMost<ByteBuf, MAX_ENTRIES>,
+    objects: AtMost<ByteBuf, MAX_ENTRIES>,
     trap: Option<ByteBuf>,
     /// Address, length and text.
-    texts: Vec<(u32, u32, String)>,
-    places: Vec<Place>,
+    texts: AtMost<(u32, u32, String), MAX_SYMBOLS>,
+    places: AtMost<Place, MAX_SYMBOLS>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -131,21 +162,20 @@ impl From<&model::Tables> for Tables {
 
 impl Tables {
     pub fn into_model(self, repeated: bool) -> Box<model::Tables> {
-        let most = ipcscope_wire::layout::MAX_ENTRIES;
         let place = |Place { site: (address, len, at_line), file, line, function }| {
+            let (file, function) = (shortened(file), Option::map(function, shortened));
             (Site { address, len, line: at_line }, model::Place { file, line, function })
         };
-        let texts =
-            self.texts.into_iter().map(|(address, len, text)| (Text { address, len }, text));
+        let text = |(address, len, text)| (Text { address, len }, shortened(text));
         Box::new(model::Tables {
             status: value(self.status),
             host_time: Duration::from_micros(self.host_us),
-            points: self.points.into_iter().take(most).map(value).collect(),
-            objects: self.objects.into_iter().take(most).map(value).collect(),
+            points: self.points.0.into_iter().map(value).collect(),
+            objects: self.objects.0.into_iter().map(value).collect(),
             trap: self.trap.map(value),
             symbols: Symbols {
-                texts: texts.take(most + 1).collect(),
-                places: self.places.into_iter().take(2 * most + 1).map(place).collect(),
+                texts: self.texts.0.into_iter().map(text).collect(),
+                places: self.places.0.into_iter().map(place).collect(),
             },
             repeated,
         })

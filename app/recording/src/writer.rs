@@ -110,6 +110,8 @@ impl Writer {
 
     /// Says that an error ended the trace, so that it reads as truncated.
     pub fn cut_short(&mut self) -> Result<(), WriteError> {
+        // With no batch after it, any damage to it reads as truncation too.
+        self.flush()?;
         let record = Metadata { name: CUT_SHORT.into(), metadata: BTreeMap::new() };
         Ok(self.mcap.write_metadata(&record)?)
     }

@@ -69,7 +69,10 @@ impl Decoder {
             // A reset's place is after this round's events, among which its boot may be.
             notes.extend(drained.notes.iter().filter(|note| note.is_reset()).cloned());
             let is_afresh = stream.restarts_with(&drained);
-            let items = stream.decode(drained, take(draft));
+            let mut items = stream.decode(drained, take(draft));
+            if notes.contains(&Note::Damage {}) {
+                stream.mark_damage(&mut items);
+            }
             DecodedCore { items, behind, is_afresh, tables, notes, clock: None }
         };
         let mut cores: Vec<_> =

@@ -82,6 +82,8 @@ pub fn coverage(old: &Profile, new: &Profile, has_measured: bool, diff: &mut Dif
             open(title, format!("a debugger halted it at {end}, and nothing later is measured"));
         } else if run.is_truncated {
             open(title, format!("its file is truncated, so all after {end} is missing"));
+        } else if run.state.blind_spots.is_damaged() {
+            open(title, "its file is damaged, so a part of it is missing".into());
         } else if run.length_ns() == 0 {
             open(
                 title,

@@ -139,6 +139,16 @@ impl Stream {
         items
     }
 
+    /// Adds a gap to the `items` that follow a lost part of a recording, if they have none. That part
+    /// may have held the core's last block, or a note of its trap, its halt or its exit.
+    pub fn mark_damage(&self, items: &mut Vec<Item>) {
+        let is_gap = |item: &Item| matches!(item.as_rare(), Some(Rare::GapStart { .. }));
+        if self.parser.boot.is_some() && !items.iter().any(is_gap) {
+            let gap = [Rare::GapStart { lost: 0, forgotten: true }, Rare::GapEnd];
+            items.extend(gap.map(|rare| Item::rare(self.parser.time, rare)));
+        }
+    }
+
     fn place_pending(&mut self, items: &mut Vec<Item>, from: usize) {
         self.pending.retain_mut(|pending| !pending.place(items, from, &self.parser));
     }

@@ -6,7 +6,7 @@ mod sink;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use ipcscope_export::{Csv, Ctf, Format, Jsonl, Perfetto, TRUNCATED};
+use ipcscope_export::{Csv, Ctf, DAMAGED, Format, Jsonl, Perfetto, TRUNCATED};
 use ipcscope_query::{Sieve, Truth};
 
 use crate::output::tell;
@@ -106,6 +106,9 @@ fn export(
     format.finish(state, &findings);
     sink.take(format.pending())?;
     sink.complete()?;
+    if state.blind_spots.is_damaged() {
+        tell(DAMAGED);
+    }
     if let Some(sieve) = sieve {
         let doubts = sieve.doubts(state);
         doubts.iter().for_each(|doubt| tell(format_args!("Matches may be missing: {doubt}.")));
