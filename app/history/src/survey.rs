@@ -139,6 +139,7 @@ impl Survey {
                 return Ok(());
             }
             if cutter.end_round(state) {
+                player.trace().check_size().map_err(std::io::Error::other)?;
                 let next = Stretch {
                     passenger: passenger.as_ref().map(|passenger| passenger.fork().into()),
                     ..Stretch::empty(cutter.end, state, Rounds::Recorded(reader.bookmark()))

@@ -24,7 +24,7 @@ pub enum DumpError {
 
 impl Dump {
     /// The most memory that is taken from files.
-    pub const MAX_BYTES: u64 = 1 << 30;
+    pub const MAX_BYTES: u64 = 256 << 20;
 
     /// Adds memory that it does not have yet.
     pub fn add(&mut self, address: u32, bytes: Vec<u8>) -> Result<(), DumpError> {

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Dump, Snapshot};
 
 const VERSION: u32 = 1;
-const MAX_HEADER_BYTES: u32 = 64 << 20;
+const MAX_HEADER_BYTES: u32 = 16 << 20;
+const MAX_CORES: usize = 64;
 
 /// Why a file is no snapshot. Each message is a sentence about "it", the file.
 #[derive(Debug, thiserror::Error)]
@@ -73,6 +74,7 @@ fn contents(mut from: impl Read) -> io::Result<Snapshot> {
     require(total <= Dump::MAX_BYTES, "it claims too much memory")?;
     require(memory.is_sorted(), "its memory is out of order")?;
     require(snapshot.rings.len() <= Snapshot::MAX_RINGS, "it has too many rings")?;
+    require(snapshot.cores.len() <= MAX_CORES, "it has too many cores")?;
     for (address, len) in memory {
         snapshot.memory.add(address, take(&mut from, len)?).map_err(io::Error::other)?;
     }

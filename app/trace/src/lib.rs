@@ -14,7 +14,7 @@ mod stream;
 mod timeline;
 
 pub use decoder::{Decoded, Decoder};
-pub use merge::Trace;
+pub use merge::{Excess, Trace};
 pub use opening::{Keepsakes, Opening};
 pub use state::{
     Accessor, Accumulator, Activity, Asks, BlindSpot, BlindSpots, Blindness, Call, Channel, Clue,

@@ -1,6 +1,8 @@
 //! Finds the target description that `--chip` names.
 
-use std::fs;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
 
 use ipcscope_model::Architecture;
 use ipcscope_qemu::Machine;
@@ -10,6 +12,9 @@ use probe_rs::{CoreType, Target};
 use crate::error::cause;
 use crate::quirks::Quirks;
 use crate::{Error, ProbeOptions, port};
+
+/// The largest of probe-rs's own has under 1 MiB.
+const MAX_DESCRIPTION_BYTES: u64 = 16 << 20;
 
 pub(crate) fn find(options: &ProbeOptions) -> Result<Target, Error> {
     let name = options.chip.as_deref().ok_or(Error::NoChip)?;
@@ -54,11 +59,18 @@ fn registry(name: &str, options: &ProbeOptions) -> Result<Registry, Error> {
             path: path.clone(),
             cause: cause(error),
         };
-        let yaml = fs::read_to_string(path).map_err(|error| unusable(&error))?;
+        let yaml = read_description(path).map_err(|error| unusable(&error))?;
         let added = registry.add_target_family_from_yaml(&yaml);
         added.map_err(|error| unusable(&error))?;
     }
     Ok(registry)
+}
+
+fn read_description(path: &Path) -> io::Result<String> {
+    let mut yaml = String::new();
+    File::open(path)?.take(MAX_DESCRIPTION_BYTES + 1).read_to_string(&mut yaml)?;
+    let fits = yaml.len() as u64 <= MAX_DESCRIPTION_BYTES;
+    fits.then_some(yaml).ok_or_else(|| io::Error::other("it is larger than 16 MiB"))
 }
 
 /// A few chips whose names begin with `name` or nearly so, closest first.

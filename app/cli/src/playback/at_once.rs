@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::{self, SyncSender};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use ipcscope_model::Event;
 use ipcscope_trace::{Decoded, Decoder, State, Trace};
 
@@ -11,7 +11,7 @@ use crate::output::Progress;
 
 /// Rounds cross between the threads in parcels: large enough that waking a thread for each costs
 /// little, and small enough for the shared cache.
-const PARCEL_BYTES: usize = 64 << 10;
+const PARCEL_BYTES: u64 = 64 << 10;
 const PARCEL_ROUNDS: usize = 1024;
 const PARCELS_AHEAD: usize = 4;
 
@@ -29,16 +29,17 @@ impl Recording {
         let mut trace = Trace::new(self.manifest());
         trace.configure(self.project.diagnosis.clone());
         let (progress, size) = (Progress::new(format!("Reading {}", self.name)), self.size);
+        let unreadable = format!("cannot read {}", self.name);
         std::thread::scope(|scope| {
             let (send, parcels) = mpsc::sync_channel(PARCELS_AHEAD);
             let decoding = scope.spawn(|| self.decode(send));
-            let rounds = parcels.into_iter().flat_map(|(rounds, bytes_read)| {
+            for (rounds, bytes_read) in parcels {
                 progress.set(bytes_read, size);
-                rounds
-            });
-            for round in rounds {
-                trace.push(round, |state, event| sink(output, state, event));
-                flush(output)?;
+                for round in rounds {
+                    trace.push(round, |state, event| sink(output, state, event));
+                    flush(output)?;
+                }
+                trace.check_size().with_context(|| unreadable.clone())?;
             }
             decoding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })?;
@@ -50,10 +51,9 @@ impl Recording {
     fn decode(&mut self, parcels: SyncSender<Parcel>) -> Result<()> {
         let mut decoder = Decoder::new(self.manifest());
         loop {
-            let (mut parcel, mut bytes) = (Vec::new(), 0);
-            while bytes < PARCEL_BYTES && parcel.len() < PARCEL_ROUNDS {
+            let (mut parcel, full) = (Vec::new(), self.reader.load() + PARCEL_BYTES);
+            while self.reader.load() < full && parcel.len() < PARCEL_ROUNDS {
                 let Some(round) = self.next_round()? else { break };
-                bytes += round.cores.iter().map(|core| core.bytes.len()).sum::<usize>();
                 parcel.push(decoder.decode(round));
             }
             if parcel.is_empty() || parcels.send((parcel, self.reader.bytes_read())).is_err() {

@@ -2,6 +2,7 @@
 
 mod alignment;
 mod backdate;
+mod excess;
 mod horizon;
 mod logs;
 mod queue;
@@ -18,6 +19,7 @@ use crate::state::{Config, Need, State};
 use crate::stream::{Item, Rare};
 pub(crate) use alignment::Alignment;
 use backdate::backdate;
+pub use excess::Excess;
 use queue::Queue;
 
 /// After a late attach, how long to wait at least and at most for counters to become known.

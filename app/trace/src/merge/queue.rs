@@ -30,6 +30,10 @@ impl Queue {
         }
     }
 
+    pub fn len(&self) -> usize {
+        self.first.len() + self.rest.iter().map(Vec::len).sum::<usize>()
+    }
+
     #[inline]
     pub fn front(&self) -> Option<&Item> {
         self.first.as_slice().first()

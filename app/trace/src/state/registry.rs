@@ -102,6 +102,12 @@ impl State {
         source
     }
 
+    /// How many of the tables' entries it remembers.
+    pub(crate) fn entry_count(&self) -> usize {
+        let Registry { entries, task_names, properties, .. } = &self.registry;
+        entries.len() + task_names.len() + properties.len()
+    }
+
     pub(crate) fn source_at(&mut self, tables: &Tables, site: Site) -> Option<SourceId> {
         tables.symbols.place(site).map(|place| self.intern(place))
     }

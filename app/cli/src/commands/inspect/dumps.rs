@@ -59,7 +59,7 @@ pub fn read(dumps: &[Placed]) -> Result<Snapshot> {
 }
 
 fn contents(path: &Path, most: u64) -> Result<Vec<u8>> {
-    let too_much = "the dumps hold more than 1 GiB; cut them down to the memory that is shared";
+    let too_much = "the dumps hold more than 256 MiB; cut them down to the memory that is shared";
     let len = path.metadata().map_or(0, |metadata| metadata.len());
     ensure!(len <= most, too_much);
     let bytes = read_head(path, most + 1)?;
