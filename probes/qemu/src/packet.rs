@@ -1,10 +1,12 @@
 //! The framing of GDB's remote protocol.
 
-use std::io::{self, BufRead, BufReader, Write};
-use std::process::{ChildStdin, ChildStdout};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
+
+/// QEMU's own limit is 4 KiB.
+const MAX_PACKET: u64 = 64 << 10;
 
 /// Packets to and from QEMU.
 ///
@@ -12,21 +14,25 @@ use std::time::Duration;
 /// that reaches it while the cores run would stop them.
 #[derive(Debug)]
 pub(crate) struct Packets {
-    input: ChildStdin,
+    input: Box<dyn Input>,
     replies: Receiver<String>,
 }
 
+pub(crate) trait Input: Write + Send + std::fmt::Debug + 'static {}
+
+impl<T: Write + Send + std::fmt::Debug + 'static> Input for T {}
+
 impl Packets {
-    pub fn new(input: ChildStdin, output: ChildStdout) -> Self {
+    pub fn new(input: impl Input, output: impl Read + Send + 'static) -> Self {
         // A pipe cannot be read with a timeout, but a channel can. The thread ends with QEMU.
-        let (sender, replies) = mpsc::channel();
+        let (sender, replies) = mpsc::sync_channel(1);
         thread::spawn(move || {
             let mut output = BufReader::new(output);
             while let Some(reply) = read_packet(&mut output)
                 && sender.send(reply).is_ok()
             {}
         });
-        Self { input, replies }
+        Self { input: Box::new(input), replies }
     }
 
     pub fn send(&mut self, body: &str) -> io::Result<()> {
@@ -52,6 +58,7 @@ impl Packets {
 /// The next packet's body. Acknowledgements and checksums lie between packets and are skipped.
 fn read_packet(output: &mut impl BufRead) -> Option<String> {
     let mut body = Vec::new();
+    let mut output = output.take(MAX_PACKET);
     output.skip_until(b'$').ok()?;
     output.read_until(b'#', &mut body).ok()?;
     let body = body.strip_suffix(b"#")?;

@@ -22,13 +22,13 @@ impl RegisterNames {
 
 /// Registers are numbered in the order of the core's description, unless one states its number.
 fn describe(stub: &mut Stub, core: usize) -> Result<HashMap<String, u32>, Fault> {
-    let (mut numbers, mut next) = (HashMap::new(), 0);
+    let (mut numbers, mut next) = (HashMap::new(), 0_u32);
     let target = stub.description(core, "target.xml")?;
     for part in target.split('<').filter_map(|tag| attribute(tag, "href")) {
         for tag in stub.description(core, part)?.split('<').filter(|tag| tag.starts_with("reg ")) {
             let number = attribute(tag, "regnum").and_then(|n| n.parse().ok()).unwrap_or(next);
             numbers.extend(attribute(tag, "name").map(|name| (name.to_owned(), number)));
-            next = number + 1;
+            next = number.wrapping_add(1);
         }
     }
     Ok(numbers)

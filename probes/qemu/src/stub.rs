@@ -1,5 +1,8 @@
 //! The cores, as QEMU's GDB stub controls them.
 
+#[cfg(all(test, unix))]
+mod fuzz;
+
 use std::collections::BTreeSet;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
@@ -18,6 +21,8 @@ const STEP_TIME: Duration = Duration::from_millis(200);
 /// When two cores reach breakpoints at once, the stop of one can end the next step before it has
 /// begun. Only a branch to itself leaves pc where it was each time.
 const STEP_TRIES: usize = 3;
+/// The most packets that make up one answer. A list of registers takes about 20.
+const MAX_PARTS: usize = 1024;
 
 /// The stub answers only while every core is paused. So each request pauses them, and they stay
 /// so until [`Stub::run`]. Guest time stands still meanwhile, and a sleeping core is not woken.
@@ -43,20 +48,24 @@ impl Stub {
         janitor: &Janitor,
     ) -> Result<Self, Error> {
         let (process, input, output) = Process::spawn(machine, options, janitor)?;
+        let mut stub = Self::new(machine, process, Packets::new(input, output));
+        match stub.greet(machine) {
+            Ok(()) => Ok(stub),
+            Err(_) => Err(Error::Stopped(stub.kill("its GDB stub refused to attach"))),
+        }
+    }
+
+    fn new(machine: &Machine, process: Process, packets: Packets) -> Self {
         let threads = machine.cores.iter();
-        let mut stub = Self {
+        Self {
             architecture: machine.architecture,
             process,
-            packets: Packets::new(input, output),
+            packets,
             threads: threads.map(|(p, t)| format!("p{p:02x}.{t:02x}")).collect(),
             running: Vec::new(),
             breakpoints: BTreeSet::new(),
             hit: None,
             stale: BTreeSet::new(),
-        };
-        match stub.greet(machine) {
-            Ok(()) => Ok(stub),
-            Err(_) => Err(Error::Stopped(stub.kill("its GDB stub refused to attach"))),
         }
     }
 
@@ -178,11 +187,14 @@ impl Stub {
     pub fn monitor(&mut self, command: &str) -> Result<String, Fault> {
         let mut reply = self.ask(&format!("qRcmd,{}", hex::encode(command)))?;
         let mut printed = Vec::new();
-        while reply != "OK" {
+        for _ in 0..MAX_PARTS {
+            if reply == "OK" {
+                return Ok(String::from_utf8_lossy(&printed).into_owned());
+            }
             printed.extend(hex::decode(reply.trim_start_matches('O')).unwrap_or_default());
             reply = self.receive()?;
         }
-        Ok(String::from_utf8_lossy(&printed).into_owned())
+        Err(Fault::Stopped(self.kill("it never finished an answer")))
     }
 
     pub fn read(&mut self, core: usize, address: u32, count: usize) -> Result<Vec<u32>, Fault> {
@@ -214,7 +226,7 @@ impl Stub {
     /// One of the XML files that list a core's registers.
     pub fn description(&mut self, core: usize, name: &str) -> Result<String, Fault> {
         let mut text = String::new();
-        loop {
+        for _ in 0..MAX_PARTS {
             let request = format!("qXfer:features:read:{name}:{:x},400", text.len());
             let reply = self.ask_core(core, &request)?;
             let (more, part) = reply.split_at_checked(1).ok_or(Fault::Bus)?;
@@ -223,6 +235,7 @@ impl Stub {
                 return Ok(text);
             }
         }
+        Err(Fault::Bus)
     }
 
     pub fn write_register(&mut self, core: usize, number: u32, value: u32) -> Result<(), Fault> {

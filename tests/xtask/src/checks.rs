@@ -55,6 +55,16 @@ pub fn test(sh: &Shell) -> Result<()> {
     Ok(cmd!(sh, "cargo test --workspace --no-fail-fast").env("RUST_TEST_THREADS", threads).run()?)
 }
 
+pub fn fuzz(sh: &Shell, target: &str, seconds: u64, seed: u64) -> Result<()> {
+    let tests = || cmd!(sh, "cargo test --workspace --lib --test end_to_end --no-fail-fast --");
+    let listed = tests().args(["fuzz::", "--list"]).read()?;
+    let names = listed.lines().filter_map(|line| line.strip_suffix(": test"));
+    let names = Vec::from_iter(names.filter(|name| name.contains(target)));
+    ensure!(!names.is_empty(), "no target has `{target}` in its name; these exist:\n{listed}");
+    let tests = tests().args(["--exact", "--nocapture"]).args(names);
+    Ok(tests.env("FUZZ_SECONDS", seconds.to_string()).env("FUZZ_SEED", seed.to_string()).run()?)
+}
+
 pub fn lint(sh: &Shell) -> Result<()> {
     install(sh, FOR_LINTS)?;
     cmd!(sh, "shellcheck .ci/run {BOARDS}/stm32h755/run.sh").run()?;

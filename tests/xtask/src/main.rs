@@ -51,6 +51,18 @@ enum Task {
         #[arg(long, default_value_t = 0)]
         first: u32,
     },
+    /// Fuzz the parsers for longer than the tests do
+    Fuzz {
+        /// Only the targets with this in their names, such as wire, rules or rings
+        #[arg(default_value = "fuzz::")]
+        target: String,
+        /// For each target. 0 runs just the first seed.
+        #[arg(long, default_value_t = 60)]
+        seconds: u64,
+        /// The first seed
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+    },
     /// Check the formatting and the lints of all code, tests and firmware
     Lint,
     /// Measure ipcscope beside its peers
@@ -136,6 +148,7 @@ fn run(task: Task) -> Result<()> {
             let test = cmd!(sh, "cargo test --workspace --test end_to_end -- mishaps::campaign");
             Ok(test.arg("--nocapture").env("MISHAP_SEEDS", seeds).run()?)
         }
+        Task::Fuzz { target, seconds, seed } => checks::fuzz(&sh, &target, seconds, seed),
         Task::Lint => checks::lint(&sh),
         Task::Bench { quick, json, parts } => {
             packages::install(&sh, &[QEMU, ARM_GCC, BABELTRACE])?;

@@ -2,7 +2,7 @@
 
 #[path = "../../../inspect/tests/rings/made.rs"]
 #[allow(dead_code, reason = "the library's own tests use the rest")]
-mod made;
+pub mod made;
 
 use std::process::Command;
 use std::time::Duration;

@@ -50,7 +50,7 @@ impl Keepsakes {
 impl Kept {
     fn keep(&mut self, note: &Note) {
         use Note::{Absent, Backtrace, Stack, Stop, Stuck};
-        if is_timeless(note) {
+        if note.is_timeless() {
             self.notes.retain(|old| old != note);
         } else if let Absent(_) | Backtrace(_) | Stack(_) | Stop(_) | Stuck(_) = note {
             self.notes.retain(|old| discriminant(old) != discriminant(note));
@@ -59,8 +59,4 @@ impl Kept {
         }
         self.notes.push(note.clone());
     }
-}
-
-fn is_timeless(note: &Note) -> bool {
-    matches!(note, Note::Types(_) | Note::Image(_) | Note::UnreadLog {} | Note::Untraced(_))
 }

@@ -3,6 +3,7 @@
 mod chip;
 mod output;
 mod process;
+pub mod rounds;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
