@@ -30,11 +30,15 @@ pub fn missing(events: &[Event], channels: &[&str], may_drift: bool) -> Vec<u64>
                 own.for_each(|(_, count)| (count.next, count.is_adrift) = (0, may_drift))
             }
             (kind @ ("put" | "get"), Some(channel)) if channels.contains(&channel) => {
-                let Some(number) = event.words().first().copied().map(u64::from) else { continue };
                 let count = counts.entry((event.core, kind, channel)).or_insert_with(|| Count {
                     lost: lost.get(&event.core).copied().unwrap_or(0),
                     ..Count::default()
                 });
+                // A get that could not be paired with its put has no payload.
+                let Some(number) = event.words().first().copied().map(u64::from) else {
+                    count.lost += 1;
+                    continue;
+                };
                 let before = &events[index.saturating_sub(6)..=index];
                 assert!(
                     count.is_adrift || (count.next..=count.next + count.lost).contains(&number),
