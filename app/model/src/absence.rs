@@ -24,6 +24,10 @@ pub enum Absence {
     ReadsZero,
     /// Its memory held the agent, and does not now.
     Wiped,
+    /// Its ring has held what its agent did not write.
+    Garbled,
+    /// Its tables hold what no agent would write.
+    Overwritten,
 }
 
 /// A clause whose subject is the core, and the cure.
@@ -54,8 +58,16 @@ impl fmt::Display for Absence {
             ),
             Self::ReadsZero => write!(
                 f,
-                "is no longer traced, since its memory reads as zeros at times, as some chips' does while a core sleeps; \
+                "may have gaps, since its memory reads as zeros at times, as some chips' does while a core sleeps; \
                  keep the bus clocked in sleep (on an STM32, DBGMCU's sleep bits and a DMA clock), or pass --halt-to-read"
+            ),
+            Self::Garbled => write!(
+                f,
+                "has a gap, since its trace ring held bytes that its agent did not write; look for what writes to `_IPCSCOPE_RTT`, and keep that out of any data cache"
+            ),
+            Self::Overwritten => write!(
+                f,
+                "is not traced while its agent's tables are overwritten; look for what writes to `_IPCSCOPE_RTT`, such as a stack or a buffer beside it"
             ),
         }
     }

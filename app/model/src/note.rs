@@ -25,6 +25,8 @@ pub enum Note {
     UnreadLog {},
     /// A part of the recording is missing here. A reader makes this, and it is never stored.
     Damage {},
+    /// What it wrote after this round's bytes was damaged in its ring, up to the next block given.
+    Spoilt {},
     /// Why the debugger stopped it.
     Stop(control::Stop),
     /// It was halted to be read, after the last of this round's bytes.
@@ -86,6 +88,6 @@ impl Note {
     /// Whether it takes its place among the core's own events. A log line is placed among all
     /// cores', and others hold at once, as tables do.
     pub fn is_timed(&self) -> bool {
-        matches!(self, Self::Stop(_) | Self::Pause(_) | Self::Stuck(_))
+        matches!(self, Self::Stop(_) | Self::Pause(_) | Self::Stuck(_) | Self::Spoilt {})
     }
 }

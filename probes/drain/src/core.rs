@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use ipcscope_model::{Drained, LinkError, Memory, RunState, Target};
+use ipcscope_model::{Absence, Drained, LinkError, Memory, Note, RunState, Target};
 use ipcscope_wire::block::NUMBER_MASK;
 use ipcscope_wire::command::Lease;
 use ipcscope_wire::layout::Identity;
 use ipcscope_wire::rtt::Progress;
 use ipcscope_wire::tables::Status;
 
+use crate::audit::Audit;
 use crate::map::{CoreMap, READ};
 use crate::ring::{Poll, RingReader};
 use crate::tables::Reading;
@@ -22,8 +23,13 @@ const READING_PERIOD: Duration = Duration::from_secs(1);
 /// How long the trace waits for a full ring to say how much it dropped. A dead core never will.
 const GAP_PATIENCE: Duration = Duration::from_millis(250);
 
+/// An event whose note did not fit is counted as lost when its task next runs, up to this many
+/// blocks later.
+const LATE_LOSS: u64 = 32;
+
 pub(crate) struct Started {
     pub identity: Identity,
+    pub audit: Audit,
     pub ring: RingReader,
     /// A reading of the tables, and the round after which it began.
     pub reading: Option<(Reading, u64)>,
@@ -41,6 +47,11 @@ pub(crate) struct Started {
     pub run: RunState,
     /// Where the next bytes start, unless some are overwritten first.
     expected: u64,
+    /// The position that was freed as of the previous poll: the oldest that can have held since.
+    freed_before: Option<u64>,
+    full_until: u64,
+    /// Why the block that is arriving is given up.
+    damage: Option<Note>,
     heard_at: Duration,
     read_at: Duration,
     upkeep_due: Duration,
@@ -58,6 +69,7 @@ impl Started {
         let found = Lease(map.read(memory, map.lease)?);
         Ok(Self {
             identity: status.identity,
+            audit: Audit::default(),
             ring: RingReader::new(map.ring.len, progress),
             reading: None,
             id: status.id.into(),
@@ -69,6 +81,9 @@ impl Started {
             freed: None,
             run: RunState::Unknown,
             expected: 0,
+            freed_before: None,
+            full_until: 0,
+            damage: None,
             heard_at: Duration::ZERO,
             read_at: Duration::ZERO,
             upkeep_due: Duration::ZERO,
@@ -78,6 +93,35 @@ impl Started {
     pub fn observe(&mut self, poll: Poll) {
         self.ring.observe(poll);
         self.progress = poll.progress;
+        let freed = std::mem::replace(&mut self.freed_before, self.freed.map(|_| self.expected));
+        if self.is_dropping() || self.ring.has_reached(freed.unwrap_or(self.expected)) {
+            self.full_until = self.ring.newest() + LATE_LOSS;
+        } else if freed.is_none() {
+            // The read offset may still be an earlier host's.
+            self.full_until = self.full_until.max(self.ring.newest() + 1);
+        }
+    }
+
+    /// The last block in which the agent may say that it found its ring full.
+    pub fn full_until(&self) -> u64 {
+        self.full_until
+    }
+
+    /// Gives up all up to the next block. Given late, it would be shown at the wrong time.
+    pub fn skip_to_present(&mut self) {
+        self.ring.skip_history();
+        self.damage = Some(Note::Spoilt {});
+    }
+
+    /// Word of any damage, once.
+    pub fn news(&mut self) -> Option<Note> {
+        self.damage.take()
+    }
+
+    /// Follows a gap that the agent knows nothing of. It restates its counters for a new reader.
+    pub fn start_over(&mut self) {
+        (self.lease, self.upkeep_due) = (self.lease.next_reader(), Duration::ZERO);
+        (self.revision, self.recount) = (None, true);
     }
 
     /// The end of what it has given.
@@ -102,14 +146,17 @@ impl Started {
     }
 
     /// Whether the agent has lost its memory. Its counts may have passed their old values since,
-    /// but only hosts write leases, and each the next reader's.
-    pub fn has_been_wiped(&self, poll: Poll, read: u32, lease: Lease) -> bool {
+    /// but only hosts write leases, and each the next reader's. If its status `is_ahead` of its
+    /// stream, flags that have fallen back may just be wild.
+    pub fn has_been_wiped(&self, poll: Poll, read: u32, lease: Lease, is_ahead: bool) -> bool {
         let readers_apart = lease.reader().wrapping_sub(self.lease.reader()) as i8;
         let is_hosts = match lease.is_held() {
             true => readers_apart.unsigned_abs() < 8,
             false => lease == lease.released() && lease != Lease::NONE,
         };
-        self.has_fallen_back(poll.progress) || self.has_leased && !is_hosts && read == 0
+        let looks_new = !is_ahead || read == 0 && poll.progress.revision() != 0;
+        self.has_fallen_back(poll.progress) && looks_new
+            || self.has_leased && !is_hosts && read == 0
     }
 
     /// Takes the place of `old`, whose agent has started afresh.
@@ -118,8 +165,9 @@ impl Started {
         self.ring.begin_at(self.expected);
     }
 
-    /// Goes on from `position`, having found this read offset.
-    pub fn resume(&mut self, position: u64, read: u32) {
+    /// Goes on from `position`, having found this poll and read offset.
+    pub fn resume(&mut self, position: u64, poll: Poll, read: u32) {
+        self.observe(poll);
         (self.expected, self.freed) = (self.ring.rewind(position), self.freed.map(|_| read));
         (self.revision, self.recount, self.upkeep_due) = (None, true, Duration::ZERO);
     }
@@ -155,13 +203,17 @@ impl Started {
     ) -> Result<(), LinkError> {
         if !drained.bytes.is_empty() {
             self.ring.verify(&mut drained.position, &mut drained.bytes);
+            if self.ring.has_changed() && drained.position == self.expected {
+                self.damage = Some(Note::Absent(Absence::Garbled));
+            }
+        }
+        // A wild read offset would keep the ring full for good.
+        if !drained.bytes.is_empty() || self.is_dropping() && now >= self.upkeep_due {
             map.write(target, map.up + READ, self.ring.read_offset())?;
             self.freed = Some(self.ring.read_offset());
         }
         if drained.position != self.expected {
-            // The agent restates its counters for a new reader.
-            (self.lease, self.upkeep_due) = (self.lease.next_reader(), now);
-            (self.revision, self.recount) = (None, true);
+            self.start_over();
             // The gap shows only at the next whole block.
             drained.behind = true;
         }

@@ -4,6 +4,7 @@
 //! nothing but its read offsets, its leases and its commands.
 
 mod agent;
+mod audit;
 mod backlog;
 mod capacity;
 mod core;
@@ -13,7 +14,9 @@ mod feed;
 mod map;
 mod outbox;
 mod pace;
+mod proof;
 mod ring;
+mod stage;
 mod tables;
 mod vitals;
 

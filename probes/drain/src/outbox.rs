@@ -248,6 +248,15 @@ mod tests {
     }
 
     #[test]
+    fn a_message_that_does_not_fit_is_refused_whole() {
+        let (outbox, ram) = (&mut Outbox::default(), &mut Ram([0; _]));
+        let (outcome, most) = (push(outbox), largest_message(&MAP));
+        outbox.queue[0].0.body = vec![7; most + 1];
+        visit(outbox, ram, 0);
+        assert_eq!((outcome.try_recv(), ram.0), (Ok(Err(CommandError::TooLong(most))), [0; _]));
+    }
+
+    #[test]
     fn a_late_answer_is_not_taken_for_that_of_the_next_command() {
         let (outbox, ram) = (&mut Outbox::default(), &mut Ram([0; _]));
         let (first, second) = (push(outbox), push(outbox));

@@ -69,7 +69,7 @@ impl Reading {
             // What was being written as it was read comes with the next revision.
             objects: objects
                 .entries()
-                .filter(|entry: &Object| entry.instance == entry.check)
+                .filter(|entry: &Object| entry.instance == entry.check && entry.deleted <= 1)
                 .collect(),
             trap: trap.entries().next().filter(|_| status.traps == self.traps),
             symbols: Symbols::default(),

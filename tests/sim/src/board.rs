@@ -1,6 +1,7 @@
 //! A chip, its firmware and a probe whose transfers take time.
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -26,6 +27,10 @@ pub fn round_trip_bytes(speed: LinkSpeed) -> usize {
 pub struct Board<F> {
     /// What it runs.
     pub firmware: F,
+    /// When reads give zeros, as some chips' do while a core sleeps.
+    pub blackout: Range<Duration>,
+    /// Addresses whose contents never leave a data cache, so that they read as zeros.
+    pub cached: Range<u32>,
     pub(crate) chip: Chip,
     speed: LinkSpeed,
     now: Rc<Cell<Duration>>,
@@ -34,7 +39,7 @@ pub struct Board<F> {
 impl<F: Firmware> Board<F> {
     /// A board at time zero.
     pub fn new(chip: Chip, firmware: F, speed: LinkSpeed) -> Self {
-        Self { firmware, chip, speed, now: Rc::default() }
+        Self { firmware, blackout: Range::default(), cached: 0..0, chip, speed, now: Rc::default() }
     }
 
     /// The simulated time.
@@ -54,8 +59,8 @@ impl<F: Firmware> Board<F> {
         self.firmware.run_until(&mut self.chip, self.now.get().as_nanos() as u64);
     }
 
-    /// The memory of a chip that is held at reset, which takes no time to reach.
-    pub(crate) fn at_reset(&self) -> impl Memory {
+    /// Its memory, reached in no time: as the firmware does, or a probe while it holds the reset.
+    pub fn memory(&self) -> impl Memory {
         Still(&self.chip)
     }
 }
@@ -81,6 +86,9 @@ impl<F: Firmware> Memory for Board<F> {
         for (words, at) in words.chunks_mut(trip / 4).zip((address..).step_by(trip)) {
             self.wait(self.speed.cost(size_of_val(words)));
             Still(&self.chip).read(core, at, words)?;
+            if self.blackout.contains(&self.now()) || self.cached.contains(&at) {
+                words.fill(0);
+            }
         }
         Ok(())
     }

@@ -33,7 +33,7 @@ impl Host {
         let mut drain = Drain::new(vec![agent]).expect("so many cores are allowed");
         let from_reset = board.now().is_zero();
         if from_reset {
-            drain.prepare_for_reset(&mut board.at_reset()).expect("the link never fails");
+            drain.prepare_for_reset(&mut board.memory()).expect("the link never fails");
         }
         let cores = board.chip.counters.len() as _;
         let images = vec![Image { name: "simulated".into(), cores, build: None }];
@@ -50,9 +50,9 @@ impl Host {
         let clock = board.clock_from(self.began);
         while board.now() < end {
             let pause = self.drain.visit(board, &clock).expect("the link never fails");
+            self.collect();
             board.wait(pause);
         }
-        self.collect();
     }
 
     /// Has an agent carry out `command`, and drains until it has.

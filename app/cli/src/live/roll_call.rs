@@ -45,7 +45,8 @@ impl Entry {
     fn admits(&mut self, note: &Note) -> bool {
         let Note::Absent(absence) = note else { return true };
         self.drained = Some(absence.clone());
-        let is_sure = self.id.is_some() || *absence == Absence::ReadsZero;
+        let is_sure =
+            self.id.is_some() || !matches!(absence, Absence::Unreachable | Absence::NotStarted);
         if is_sure {
             self.noted = Some(absence.clone());
         }

@@ -61,6 +61,7 @@ pub(super) fn open(
     first.notes = Vec::from_iter(kept.notes.iter().filter(|note| !comes_last(note)).cloned());
     let holds = |note: &&Note| comes_last(note) && still_holds(note, core, edge.run, state);
     last.notes = Vec::from_iter(kept.notes.iter().filter(holds).cloned());
+    last.notes.extend(edge.is_spoilt.then_some(Note::Spoilt {}));
     (first.tables, last.run) = (kept.tables.clone(), edge.run);
     let (Some(boot), Some(now_ns), Some(tables)) = (edge.boot, now_ns, &mut first.tables) else {
         // None of its stream has been decoded, so there is nothing to restate.

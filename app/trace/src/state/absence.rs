@@ -30,7 +30,7 @@ impl State {
     /// A sentence for each core that is missing from the trace, unless a finding names it.
     pub fn missing_cores(&self) -> Vec<String> {
         let traced = (0..self.cores.len()).filter_map(|core| {
-            let absence = self.absence(core).filter(|absence| **absence != Absence::ReadsZero)?;
+            let absence = self.absence(core).filter(|absence| finding_for(absence).is_none())?;
             Some(format!("Core {} {absence}.", self.cores[core].id))
         });
         let untraced = self.absences.untraced.iter().map(|id| {
@@ -43,11 +43,11 @@ impl State {
         if let Absence::NotLoaded(name) = &mut absence {
             *name = printable(&name[..name.floor_char_boundary(MAX_NAME)]);
         }
+        if let Some(kind) = finding_for(&absence) {
+            let message = format!("core {} {absence}", self.cores[core].id);
+            self.affirm(kind.on(core), Wording::of_advice(&message));
+        }
         if hides_events(&absence) && self.absence(core) != Some(&absence) {
-            if absence == Absence::ReadsZero {
-                let message = format!("core {} {absence}", self.cores[core].id);
-                self.affirm(FindingKind::ReadsZero.on(core), Wording::of_advice(&message));
-            }
             self.begin_absence(core);
         }
         self.absences.traced.insert(core, absence);
@@ -65,7 +65,17 @@ impl State {
     }
 }
 
+/// These come and go, so a finding keeps them in sight.
+fn finding_for(absence: &Absence) -> Option<FindingKind> {
+    match absence {
+        Absence::ReadsZero => Some(FindingKind::ReadsZero),
+        Absence::Garbled => Some(FindingKind::RingGarbled),
+        _ => None,
+    }
+}
+
 /// Whether the core may run on, so that its events are missing.
 fn hides_events(absence: &Absence) -> bool {
-    matches!(absence, Absence::Unreachable | Absence::ReadsZero | Absence::Wiped)
+    use Absence::{Overwritten, ReadsZero, Unreachable, Wiped};
+    matches!(absence, Unreachable | ReadsZero | Wiped | Overwritten)
 }

@@ -20,7 +20,7 @@ impl State {
             Note::Frozen {} => self.begin_freeze(),
             Note::Finding(finding) => self.learn_finding(core, *finding),
             Note::Stop(_) => self.expect_boot(core),
-            Note::Log(_) | Note::Pause(_) | Note::Stuck(_) => {}
+            Note::Log(_) | Note::Pause(_) | Note::Stuck(_) | Note::Spoilt {} => {}
         }
     }
 
@@ -38,6 +38,7 @@ impl State {
             | Note::Stack(_)
             | Note::UnreadLog {}
             | Note::Damage {}
+            | Note::Spoilt {}
             | Note::Absent(_)
             | Note::Untraced(_)
             | Note::Outage(_)

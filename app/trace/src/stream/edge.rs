@@ -18,6 +18,8 @@ pub(crate) struct Edge<'a> {
     pub block: u64,
     /// Whether bytes are missing before it.
     pub has_skipped: bool,
+    /// Whether their gap is open already.
+    pub is_spoilt: bool,
     /// How many of its bytes have been decoded, and those that have arrived after them.
     pub decoded: usize,
     pub rest: &'a [u8],
@@ -35,6 +37,7 @@ impl Stream {
             ticks: (parser.time - parser.ticks(0)).max(0) as u64,
             block: block.number() + u64::from(is_done),
             has_skipped: parser.skipped,
+            is_spoilt: parser.is_spoilt,
             decoded: if is_done { 0 } else { block.cursor },
             rest: block.bytes.get(block.cursor..block.filled).unwrap_or_default(),
             run: self.run,

@@ -25,6 +25,9 @@ use reading::Reading;
 /// More readings than this can wait only if their counts are nonsense.
 const MAX_PENDING: usize = 64;
 
+/// A core whose count of events has stood for this long has no more of them on their way.
+const QUIET: Duration = Duration::from_millis(750);
+
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Stream {
     block: Block,
@@ -33,6 +36,8 @@ pub(crate) struct Stream {
     pub status: Option<Status>,
     /// The host's time then.
     status_read_at: Duration,
+    /// And when it first had that count of events.
+    quiet_since: Duration,
     pending: Vec<Pending>,
     /// The core's count of traps, as of the latest that was taken in.
     traps: u32,
@@ -48,6 +53,7 @@ impl Stream {
             parser: Parser::new(from_reset),
             status: None,
             status_read_at: Duration::ZERO,
+            quiet_since: Duration::ZERO,
             pending: Vec::new(),
             traps: 0,
             run: RunState::Unknown,
@@ -95,6 +101,9 @@ impl Stream {
     pub fn decode(&mut self, drained: Drained, mut items: Vec<Item>) -> Vec<Item> {
         let Drained { position, bytes, behind, run, tables, notes } = drained;
         if let Some(tables) = &tables {
+            if self.status.is_none_or(|status| status.events != tables.status.events) {
+                self.quiet_since = tables.host_time;
+            }
             self.parser.define(tables);
             (self.status, self.status_read_at) = (Some(tables.status), tables.host_time);
             self.caught_up |= !behind;
@@ -109,6 +118,14 @@ impl Stream {
         let before = self.parser.time;
         self.parser.has_booted = false;
         self.parser.feed(&mut self.block, position, &bytes, &mut items);
+        if notes.contains(&Note::Spoilt {}) {
+            self.parser.spoil(&mut items);
+        }
+        if let Some(tables) = &tables
+            && (self.boot().is_none() || tables.host_time.saturating_sub(self.quiet_since) > QUIET)
+        {
+            self.parser.measure_gap(&tables.status, &mut items);
+        }
         self.place_pending(&mut items, 0);
         if let Some(tables) = tables {
             // Its reading began after this round's bytes.
@@ -122,6 +139,7 @@ impl Stream {
         // The user's reset is told at once, even of a core that is behind.
         let behind = behind && !notes.iter().any(Note::is_reset);
         items.extend(notes.into_iter().filter_map(|note| match note {
+            Note::Spoilt {} => None,
             Note::Pause(_) if self.parser.boot.is_none() => None,
             Note::Pause(pause) => Some(self.pauses.begin(pause, self.parser.time)),
             note => Some(Item::rare(self.parser.time, Rare::Note(note))),

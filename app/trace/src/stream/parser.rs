@@ -42,6 +42,10 @@ pub(crate) struct Parser {
     pub skipped: bool,
     /// The host has seen the agent start afresh since then, whatever the next header counts.
     pub is_afresh: bool,
+    /// They were damaged in the ring, as the last items before them may have been. The gap is open.
+    pub is_spoilt: bool,
+    /// The count of events in that header.
+    stated: u32,
 }
 
 enum Stop {
@@ -66,6 +70,8 @@ impl Parser {
             from_reset,
             skipped: false,
             is_afresh: false,
+            is_spoilt: false,
+            stated: 0,
         }
     }
 
@@ -260,6 +266,14 @@ impl Parser {
             return Err(Stop::Damaged);
         }
         let first = self.boot.is_none();
+        let was_spoilt = std::mem::take(&mut self.is_spoilt) && !first;
+        if was_spoilt {
+            items.push(Item::rare(self.time, Rare::GapEnd));
+            if header.events.wrapping_sub(self.stated) < self.events.wrapping_sub(self.stated) {
+                self.events = header.events;
+            }
+        }
+        self.stated = header.events;
         let mut lost = header.events.wrapping_sub(self.events);
         // A count that falls means that the agent started afresh, as after a loss of power.
         let afresh = (std::mem::take(&mut self.is_afresh) || (lost as i32) < 0) && !first;
@@ -280,7 +294,7 @@ impl Parser {
         }
         if booted {
             self.missed = 0;
-        } else {
+        } else if !was_spoilt {
             let behind = (self.time - self.ticks(header.time())).max(0) as u64;
             self.missed += behind
                 .next_multiple_of(u64::from(self.clock_mask) + 1)
@@ -303,6 +317,26 @@ impl Parser {
             self.reshape();
         }
         Ok(())
+    }
+
+    /// Opens a gap that lasts until the next header, which may never come.
+    pub fn spoil(&mut self, items: &mut Vec<Item>) {
+        if !std::mem::replace(&mut self.is_spoilt, true) && self.boot.is_some() {
+            items.push(Item::rare(self.time, Rare::GapStart { lost: 0, forgotten: true }));
+        }
+        self.skipped = true;
+    }
+
+    /// Counts what such a gap holds so far, by a status.
+    pub fn measure_gap(&mut self, status: &Status, items: &mut Vec<Item>) {
+        if self.is_spoilt && (self.boot.is_none() || self.events != status.events) {
+            let header = Header::new(0, 0, status.boot, status.events, join(status.time));
+            let stated = self.stated;
+            _ = self.sync(header, items);
+            // A header that is older than the status may be yet to arrive.
+            self.stated = stated;
+            self.spoil(items);
+        }
     }
 
     /// Reports events that were dropped after the last in the ring. A dead core never does.

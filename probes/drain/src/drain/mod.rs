@@ -20,6 +20,7 @@ use crate::feed::Feed;
 use crate::map::{CHANNEL, CoreMap, WRITE};
 use crate::outbox::Outbox;
 use crate::pace::Pace;
+use crate::proof::Proof;
 use crate::ring::Poll;
 use crate::tables::Reading;
 use crate::{Agent, Error};
@@ -45,6 +46,9 @@ pub struct Drain {
     /// The image that was polled by the latest read, so that its poll is still good.
     just_polled: Option<usize>,
     backlog: Backlog,
+    proof: Proof,
+    /// Whether no visit may follow the latest.
+    has_ended: bool,
     feeds: Vec<Feed>,
     cadence: Cadence,
     outage: Option<Outage>,
@@ -72,6 +76,8 @@ impl Drain {
         }
         let (just_polled, backlog, feeds, cadence, outage, code_due) = Default::default();
         Ok(Self {
+            proof: Proof::new(cores.len()),
+            has_ended: false,
             images,
             cores,
             from_reset: false,
@@ -91,6 +97,7 @@ impl Drain {
         target: &mut impl Target,
         clock: impl Fn() -> Duration,
     ) -> Result<Duration, Error> {
+        self.has_ended = true;
         self.check_code(target, clock())?;
         let mut round = Round { host_time: clock(), polls: 1, ..Round::default() };
         for core in 0..self.cores.len() {
@@ -98,7 +105,7 @@ impl Drain {
             let mut drained = self.drain_core(target, core, began).or_else(|error| {
                 self.cores[core].excuse(error, began).map(|()| self.cores[core].nothing())
             })?;
-            drained.notes.extend(self.cores[core].presence.news());
+            drained.notes.extend(self.cores[core].news());
             self.cadence.count(core, drained.bytes.len());
             if !drained.bytes.is_empty() {
                 round.busy += clock() - began;
@@ -121,7 +128,7 @@ impl Drain {
         self.read_tables(target, &pace, &clock)?;
         let until_due = self.advance_feeds(target)?;
         self.carry_commands(target, now)?;
-        self.cadence.until_due = until_due;
+        (self.cadence.until_due, self.has_ended) = (until_due, false);
         if pace.is_pressed || self.backlog.awaiting_any() {
             return Ok(Duration::ZERO);
         }
@@ -222,7 +229,7 @@ impl Drain {
             none => none.insert((Reading::begin(memory, &map)?, newest)),
         };
         let begun = *begun;
-        let Some(mut tables) = reading.advance(memory, &map, budget / 4, clock)? else {
+        let Some(mut tables) = reading.advance(memory, &map, budget / 4, &clock)? else {
             return Ok(());
         };
         core.reading = None;
@@ -232,19 +239,28 @@ impl Drain {
         self.just_polled = None;
         if tables.status.seal != Status::SEAL || !self.cores[index].is_traced() {
             // It is starting afresh, or its memory was wiped.
-            self.forgo_tables(index);
+            self.cores[index].presence.doubt();
         } else if tables.status.identity != identity {
             return Err(Error::OtherFirmware);
-        } else {
+        } else if self.started(index).audit.passes(&tables) {
             self.cores[index].presence.vet(&mut tables);
             self.backlog.supply(index, begun, tables);
+        } else {
+            self.cores[index].presence.refuse_tables(clock());
         }
         Ok(())
     }
 
     /// The next round that is complete.
     pub fn next_round(&mut self) -> Option<Round> {
-        self.backlog.pop()
+        loop {
+            if let Some(round) = self.proof.pop(false) {
+                return Some(round);
+            }
+            let Some(round) = self.backlog.pop() else { return self.proof.pop(self.has_ended) };
+            let mut cores = Vec::from_iter(self.cores.iter_mut().map(|it| it.started.as_mut()));
+            self.proof.push(round, &mut cores);
+        }
     }
 
     /// Drains once more, with a last reading of the counters, and leaves each agent a flight
@@ -275,6 +291,7 @@ impl Drain {
         for _ in 0..2 {
             self.visit(target, &clock)?;
         }
+        self.has_ended = true;
         while self.backlog.awaiting_any() {
             self.read_tables(target, &Pace::TABLES_FIRST, &clock)?;
         }

@@ -40,6 +40,10 @@ pub(super) struct Presence {
     time: Option<[u32; 2]>,
     /// Its latest status, since it was taken in.
     status: Option<Status>,
+    /// How many readings in a row have made no sense.
+    refusals: u8,
+    /// Whether the other cores' events have gone on without it.
+    is_left_behind: bool,
 }
 
 /// Why a core that was traced is not now.
@@ -51,7 +55,6 @@ enum Lapse {
     Gone,
     /// A poll read zeros. Either the memory was wiped, or the reads cannot be believed.
     Blank,
-    ForGood,
 }
 
 /// What a core shows as it is taken in.
@@ -79,7 +82,7 @@ impl Presence {
     }
 
     /// Why the core is absent, if that has changed.
-    pub fn news(&mut self) -> Option<Note> {
+    fn news(&mut self) -> Option<Note> {
         if self.absence == self.noted {
             return None;
         }
@@ -87,8 +90,24 @@ impl Presence {
         self.absence.clone().map(Note::Absent)
     }
 
+    /// Has the core looked at again, and its bytes since the latest tables read again.
+    pub fn doubt(&mut self) {
+        self.lapse.get_or_insert(Lapse::Doubted(0));
+    }
+
+    /// Follows tables that make no sense. Once or twice, that may be the fault of the reads.
+    pub fn refuse_tables(&mut self, now: Duration) {
+        self.refusals = self.refusals.saturating_add(1);
+        self.doubt();
+        if self.refusals >= STRIKES {
+            (self.lapse, self.absence) = (Some(Lapse::Gone), Some(Absence::Overwritten));
+            (self.retry_at, self.is_left_behind) = (now + RETRY_AFTER, true);
+        }
+    }
+
     /// Takes an earlier run's trap out of a reading.
     pub fn vet(&mut self, tables: &mut Tables) {
+        self.refusals = 0;
         let status = self.status.insert(tables.status);
         tables.trap.take_if(|trap| self.is_suspect && trap.boot != status.boot);
     }
@@ -101,13 +120,22 @@ impl Core {
 
     /// What it gives while it is not traced.
     pub(super) fn nothing(&self) -> Drained {
-        let doubted = self.started.as_ref().filter(|_| self.presence.is_doubted());
+        let doubted = self.started.as_ref().filter(|_| !self.presence.is_left_behind);
         Drained {
             position: self.started.as_ref().map_or(0, Started::position),
             behind: doubted.is_some(),
             run: doubted.map(|core| core.run).unwrap_or_default(),
             ..Drained::default()
         }
+    }
+
+    /// What the host has found out about it since this was last asked.
+    pub(super) fn news(&mut self) -> impl Iterator<Item = Note> {
+        let absence = self.presence.news();
+        // Its peers' events must not be read as if it had none.
+        let is_unseen = absence.is_some() && self.presence.is_left_behind;
+        let gap = is_unseen.then_some(Note::Spoilt {});
+        absence.into_iter().chain(self.started.as_mut().and_then(|core| core.news().or(gap)))
     }
 
     /// The round that was being made is lost, and with it any news.
@@ -134,10 +162,12 @@ impl Core {
             presence.lapse = Some(Lapse::Gone);
         }
         // A loader clears the memory of a program that has ended.
-        let is_due =
-            self.started.is_some() && (self.image == 0 || presence.lapse != Some(Lapse::Blank));
-        if is_due && now >= *presence.wiped_at.get_or_insert(now) + BOOT_TIME {
-            presence.absence.get_or_insert(Absence::Wiped);
+        let is_cleared = self.image != 0 && presence.lapse == Some(Lapse::Blank);
+        if self.started.is_some() && now >= *presence.wiped_at.get_or_insert(now) + BOOT_TIME {
+            presence.is_left_behind = true;
+            if !is_cleared {
+                presence.absence.get_or_insert(Absence::Wiped);
+            }
         }
     }
 
@@ -154,7 +184,6 @@ impl Core {
         };
         let presence = &mut self.presence;
         match error {
-            _ if presence.lapse == Some(Lapse::ForGood) => return Ok(()),
             Error::Link(_) if strikes < STRIKES => {
                 presence.lapse = Some(Lapse::Doubted(strikes));
                 return Ok(());
@@ -165,6 +194,7 @@ impl Core {
             error => return Err(error),
         }
         (presence.lapse, presence.retry_at) = (Some(Lapse::Gone), now + RETRY_AFTER);
+        presence.is_left_behind = true;
         Ok(())
     }
 }
@@ -219,7 +249,7 @@ impl Drain {
         now: Duration,
     ) -> Result<bool, Error> {
         let Presence { lapse, retry_at, .. } = self.cores[index].presence;
-        if lapse == Some(Lapse::ForGood) || now < retry_at {
+        if now < retry_at {
             return Ok(false);
         }
         if self.cores[index].started.is_some() {
@@ -233,6 +263,7 @@ impl Drain {
         let has_fallen = |old: Status| {
             status.boot < old.boot || (status.events.wrapping_sub(old.events) as i32) < 0
         };
+        let mut absence = None;
         match started {
             None => {
                 let is_prepared = self.from_reset && !presence.is_suspect;
@@ -244,7 +275,12 @@ impl Drain {
             }
             Some(old)
                 if old.identity != status.identity
-                    || old.has_been_wiped(poll, read, lease)
+                    || old.has_been_wiped(
+                        poll,
+                        read,
+                        lease,
+                        self.proof.leads_to(index, &status),
+                    )
                     || presence.status.is_some_and(has_fallen) =>
             {
                 let mut new = Started::new(memory, map, &status, poll.progress, false)?;
@@ -258,17 +294,17 @@ impl Drain {
                         .status
                         .is_some_and(|it| it.boot == status.boot && it.events <= status.events);
                 if lapse == Some(Lapse::Blank) && has_carried_on {
-                    // Zeros among the ring's bytes would pass for events.
-                    (presence.lapse, presence.absence) =
-                        (Some(Lapse::ForGood), Some(Absence::ReadsZero));
-                    return Ok(false);
+                    absence = Some(Absence::ReadsZero);
                 }
-                core.resume(self.backlog.end(index), read);
+                core.resume(self.backlog.end(index), poll, read);
+                if presence.is_left_behind {
+                    core.skip_to_present();
+                }
             }
         }
         let presence = &mut self.cores[index].presence;
-        (presence.lapse, presence.absence, presence.wiped_at) = (None, None, None);
-        presence.status = Some(status);
+        (presence.lapse, presence.absence, presence.wiped_at) = (None, absence, None);
+        (presence.status, presence.is_left_behind) = (Some(status), false);
         Ok(true)
     }
 

@@ -9,7 +9,7 @@ use ipcscope_trace::State;
 
 use crate::ms;
 use crate::oracle::{assert_no_depth_is_invented, assert_totals, assert_truthful, unpaired};
-use crate::script::trace;
+use crate::script::{self, trace};
 use crate::traffic::{PLAIN, Traffic};
 
 const RATES: [u32; 4] = [32_768, 1_000_000, 20_000_000, 150_000_000];
@@ -156,4 +156,44 @@ fn a_late_attach_has_exact_totals_and_pairs_the_backlog() {
             "seed {seed}"
         );
     }
+}
+
+#[test]
+fn a_record_may_be_split_between_reads_at_any_byte() {
+    let (mut board, _) = board(1, false, 40);
+    let mut host = Host::attach(&board);
+    host.drain_until(&mut board, ms(200));
+    let mut split = Vec::new();
+    for mut round in host.rounds.clone() {
+        while round.cores.iter().any(|core| core.bytes.len() > 1) {
+            let mut ahead = round.clone();
+            for (ahead, rest) in ahead.cores.iter_mut().zip(&mut round.cores) {
+                rest.bytes = ahead.bytes.split_off(ahead.bytes.len().min(1));
+                rest.position += ahead.bytes.len() as u64;
+                (ahead.behind, rest.behind, rest.tables) = (true, true, None);
+            }
+            split.push(ahead);
+        }
+        split.push(round);
+    }
+    let (events, state) = replay(&host.manifest, split);
+    assert!(state.lost() == 0 && events.len() > 100);
+    assert_all_counted(&events, &state, &board.firmware);
+    assert_truthful(&events, &state, &board.firmware, 1002);
+}
+
+#[test]
+fn a_link_is_kept_busy_while_a_ring_has_more_than_it_carries() {
+    let mut id = None;
+    let mut board = script::board(Counter::shared(1_000_000), |now| {
+        let id = *id.get_or_insert_with(|| {
+            now.boot(0).create(Object::channel(1, Name::Copied("jobs"), 0, 0))
+        });
+        let notify = now.core(0, 0).point(Spec::notify(id));
+        (0..400).for_each(|_| notify.record(0, 0));
+    });
+    let mut host = Host::attach(&board);
+    host.drain_until(&mut board, ms(500));
+    let bytes = host.rounds.iter().map(|round| round.cores[0].bytes.len()).sum();
+    assert!(LinkSpeed::Slow.cost(bytes) > ms(375), "{bytes} bytes");
 }

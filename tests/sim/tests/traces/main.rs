@@ -19,6 +19,7 @@ mod tasks;
 mod tour;
 mod traffic;
 mod waits;
+mod wild;
 
 use std::time::Duration;
 

@@ -91,5 +91,6 @@ kinds! {
     ClockStopped = "clock-stopped", Warning, "The agent's counter does not count";
     ClockPaused = "clock-paused", Warning, "The agent's counter stops while a core is halted";
     ReadsZero = "reads-zero", Warning, "A core's memory reads as zeros at times";
+    RingGarbled = "ring-garbled", Warning, "A core's trace ring held bytes that its agent did not write";
     SilentHooks = "silent-hooks", Warning, "A shim's hooks miss some calls";
 }
