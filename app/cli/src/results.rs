@@ -1,13 +1,12 @@
 //! Delivers the verdicts of rules, diffs and scripts.
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use ipcscope_verdict::{Suite, Verdict, json, junit, text};
 
 use crate::failure::{Failure, Inconclusive};
-use crate::output::{Closed, Destination, emit};
+use crate::output::{Destination, emit_if_read};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -46,11 +45,9 @@ impl Delivery {
 
     /// The same, with `shown` on standard output.
     pub fn deliver_as(&self, suites: &[Suite], shown: String) -> Result<()> {
-        if let Some(to) = &self.junit {
-            to.create()?.write_all(junit(suites)?.as_bytes()).with_context(|| to.failure())?;
-        }
-        // Piping the results to `head` must not make a failure pass.
-        emit(shown).or_else(|error| if error.is::<Closed>() { Ok(()) } else { Err(error) })?;
+        // If either cannot be written, the other still has the results.
+        let written = self.junit.iter().try_for_each(|to| to.write(junit(suites)?.as_bytes()));
+        written.and(emit_if_read(shown))?;
         match Suite::verdict_of(suites) {
             Verdict::Pass => Ok(()),
             Verdict::Inconclusive => bail!(Inconclusive("The trace cannot tell.".into())),

@@ -10,7 +10,7 @@ use ipcscope_dashboards::{Preferences, Request, Scene};
 use ipcscope_export::Report;
 
 use crate::cut::Saves;
-use crate::output::emit;
+use crate::output::emit_if_read;
 use crate::stop::Stop;
 
 /// Whether there is a terminal to draw on and read keys from.
@@ -63,5 +63,5 @@ pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Prints what a scene shows.
 pub fn print_report(scene: &Scene) -> Result<()> {
-    emit(Report::new(&scene.manifest, scene.state(), scene.is_truncated).to_string())
+    emit_if_read(Report::new(&scene.manifest, scene.state(), scene.is_truncated).to_string())
 }

@@ -30,7 +30,23 @@ impl Stop {
         // A terminal that closes may send this more than once.
         #[cfg(unix)]
         flag::register(signal_hook::consts::SIGHUP, stop.asked.clone())?;
+        #[cfg(windows)]
+        stop.set_when_console_closes()?;
         Ok(stop)
+    }
+
+    /// Windows raises SIGBREAK for that and for Ctrl-Break, on a thread of its own. A console that
+    /// closes ends the program once the handler returns, or after 5 s.
+    #[cfg(windows)]
+    #[allow(unsafe_code)]
+    fn set_when_console_closes(&self) -> std::io::Result<()> {
+        let stop = self.clone();
+        let linger = move || {
+            stop.set();
+            std::thread::sleep(std::time::Duration::from_secs(5));
+        };
+        // SAFETY: the handler interrupts no thread, and only stores a flag and sleeps.
+        unsafe { low_level::register(signal_hook::consts::SIGBREAK, linger) }.map(drop)
     }
 
     /// From now on there is something to undo on the target, so only SIGQUIT cuts winding up short.

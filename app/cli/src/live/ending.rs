@@ -7,7 +7,7 @@ use ipcscope_dashboards::Scene;
 use ipcscope_verdict::{Outcome, Suite};
 
 use crate::failure;
-use crate::output::{Closed, tell};
+use crate::output::tell;
 use crate::results::Delivery;
 use crate::screen;
 
@@ -44,8 +44,7 @@ impl Ending {
                 .iter()
                 .for_each(|path| tell(format_args!("Recorded to {}.", path.display())));
         } else if wants_report {
-            // Piping the report to `head` must not make a failure pass.
-            screen::print_report(&self.scene).or_else(|error| error.downcast().map(|Closed| ()))?;
+            screen::print_report(&self.scene)?;
         }
         self.conclusions.iter().for_each(tell);
         Ok(())

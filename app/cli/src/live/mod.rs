@@ -33,7 +33,7 @@ use anyhow::Result;
 use ipcscope_dashboards::{Mode, Request, Scene};
 
 use crate::firmware::{Connection, Firmware};
-use crate::output::{Destination, Progress, file_name, tell};
+use crate::output::{Destination, Progress, Relay, file_name, tell};
 use crate::project::{Project, interface};
 use crate::screen;
 use crate::stop::Stop;
@@ -197,6 +197,7 @@ pub fn run(
         tell(format_args!("{name} has no ipcscope agent, so its core is not traced."));
     }
     let stop = Stop::on_signal()?;
+    let _relay = headless.then(Relay::start);
     let Connection { link, drain, mut manifest } = connect(&firmware)?;
     manifest.labels = labels;
     if link.halts_to_read() {

@@ -1,6 +1,7 @@
 //! Standard output, standard error, and files that must not replace anything unasked.
 
 mod progress;
+mod relay;
 mod staged;
 
 use std::fmt::{self, Display};
@@ -13,6 +14,7 @@ use ipcscope_model::printable;
 use same_file::Handle;
 
 pub use progress::Progress;
+pub use relay::Relay;
 pub use staged::Staged;
 
 /// Whoever read standard output has closed it.
@@ -29,6 +31,11 @@ impl Display for Closed {
 pub fn emit(data: impl AsRef<[u8]>) -> Result<()> {
     let _way = progress::make_way(may_reach_terminal);
     emit_unseen(data.as_ref())
+}
+
+/// The same, ahead of a verdict. Piping to `head` must not make a failure pass.
+pub fn emit_if_read(data: impl AsRef<[u8]>) -> Result<()> {
+    emit(data).or_else(|error| error.downcast().map(|Closed| ()))
 }
 
 /// Whether standard output is a terminal, or a pipe to a program that may write to one.
@@ -49,7 +56,7 @@ pub fn emit_unseen(data: &[u8]) -> Result<()> {
 /// Writes a line of progress to standard error, if anyone is there.
 pub fn tell(line: impl Display) {
     let _way = progress::make_way(|| true);
-    let _ = writeln!(io::stderr(), "{}", printable(&line.to_string()));
+    relay::send(&format!("{}\n", printable(&line.to_string())));
 }
 
 /// The last part of `path`.
@@ -116,6 +123,16 @@ impl Destination {
     pub fn stage(&self) -> Result<Staged> {
         self.check_replaceable()?;
         Staged::new(&self.path, self.force)
+    }
+
+    /// A plain file gets all of `bytes`, or is left as it is.
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        if self.check_replaceable().is_err() {
+            return self.create()?.write_all(bytes).with_context(|| self.failure());
+        }
+        let mut staged = self.stage()?;
+        staged.write(bytes)?;
+        staged.complete()
     }
 
     /// What to say when writing fails.

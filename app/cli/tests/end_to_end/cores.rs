@@ -3,15 +3,11 @@
 use std::process::Command;
 
 use ipcscope_link::{Link, Machine, ProbeOptions};
-use ipcscope_model::Memory;
-use object::{Object, ObjectSymbol};
 use tempfile::NamedTempFile;
 
 use crate::chips::verdicts;
 use crate::errors::other_build;
-use crate::support::{
-    Board, CHIP, Recording, Report, Running, elf, failure, ipcscope, success, wait_for,
-};
+use crate::support::{Board, CHIP, Recording, Report, elf, failure, ipcscope, success};
 
 /// Changes to the two-core board's description. No port answers at 7, as with a core that has no power.
 type Changes = &'static [(&'static str, &'static str)];
@@ -50,24 +46,13 @@ fn run(arguments: &[&str]) -> Command {
 }
 
 /// Another debugger on the same board.
-fn debugger(board: &Board) -> Link {
+pub fn debugger(board: &Board) -> Link {
     let probe = Some(board.probe.parse().unwrap());
     Link::attach(&ProbeOptions { probe, ..ProbeOptions::for_chip(Machine::AN521.chip) }).unwrap()
 }
 
 fn is_missing(report: &Report, words: &str) -> bool {
     report.rest.get("missing_cores").is_some_and(|it| it.to_string().contains(words))
-}
-
-fn await_report(
-    recording: &Recording,
-    running: &mut Running,
-    is_ready: impl Fn(&Report) -> bool,
-) -> Report {
-    wait_for("the report", || {
-        running.assert_alive();
-        Some(recording.report()).filter(&is_ready)
-    })
 }
 
 #[test]
@@ -175,35 +160,6 @@ fn what_a_core_left_behind_is_not_taken_for_its_trace() {
 }
 
 #[test]
-fn memory_that_reads_as_zeros_gives_no_events() {
-    let [first, second] = ["split-core0", "split-core1"].map(elf);
-    let board = Board::new(&[&first, &second]);
-    let (recording, mut running) =
-        Recording::start(&mut board.attach(&[&first, &second]), |it| it.has_received("pong", 20));
-    let bytes = std::fs::read(&second).unwrap();
-    let block =
-        object::File::parse(&*bytes).unwrap().symbol_by_name("_IPCSCOPE_RTT").unwrap().address();
-    // The words that the host polls, which a halted core leaves alone.
-    let (mut other, polled, mut words) = (debugger(&board), block as u32 + 36, [0; 3]);
-    other.halt(1).unwrap();
-    other.read(1, polled, &mut words).unwrap();
-    // The recording lags, so one look at it does not tell when the host has polled.
-    wait_for("the zeros to be noticed", || {
-        other.write(1, polled, &[0; 3]).unwrap();
-        std::thread::sleep(std::time::Duration::from_millis(50));
-        other.write(1, polled, &words).unwrap();
-        recording.report().findings.iter().any(|it| it.kind == "reads-zero").then_some(())
-    });
-    drop(other);
-    let before = recording.report();
-    let received = before.channel("pong").received;
-    let report =
-        await_report(&recording, &mut running, |it| it.has_received("pong", received + 200));
-    running.interrupt();
-    assert_eq!((report.cores[1].events, report.cores[1].lost), (before.cores[1].events, 0));
-}
-
-#[test]
 fn a_shared_timer_that_stops_with_a_halted_core_is_named_and_gives_no_latencies() {
     let firmware = elf("paused-timer");
     let board = Board::new(&[&firmware]);
@@ -211,9 +167,9 @@ fn a_shared_timer_that_stops_with_a_halted_core_is_named_and_gives_no_latencies(
         Recording::start(&mut board.attach(&[&firmware]), |it| it.has_received("slow", 20));
     let mut other = debugger(&board);
     other.halt(1).unwrap();
-    let frozen = await_report(&recording, &mut running, |it| !it.findings.is_empty());
+    let frozen = recording.await_report(&mut running, |it| !it.findings.is_empty());
     drop(other);
-    await_report(&recording, &mut running, |it| it.duration_ns > frozen.duration_ns + 100_000_000);
+    recording.await_report(&mut running, |it| it.duration_ns > frozen.duration_ns + 100_000_000);
     running.interrupt();
 
     let report = recording.report();

@@ -8,9 +8,10 @@ use std::process::Command;
 
 use nix::sys::stat::Mode;
 
-use crate::support::{CHIP, Recording, Running, elf, failure, ipcscope, repository, success};
+use crate::support::{
+    CHIP, Recording, Running, elf, failure, ipcscope, on_full_disk, repository, success,
+};
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_ipcscope");
 const FORMATS: [&str; 4] = ["jsonl", "csv", "perfetto", "ctf"];
 
 fn committed(name: &str) -> PathBuf {
@@ -179,10 +180,7 @@ fn a_failed_export_changes_nothing() {
         for output in [earlier, folder.path().join("new")] {
             let mut again = export(committed("v2/pipeline"), format, &output);
             again.arg("--force");
-            // As on a full disk, a write fails part of the way.
-            let mut limited = Command::new("sh");
-            limited.args(["-c", "trap '' XFSZ; ulimit -f 16; exec \"$@\"", "sh", PROGRAM]);
-            failure(limited.args(again.get_args()), &["cannot write", "left as it was"]);
+            failure(&mut on_full_disk(16, &again), &["cannot write", "left as it was"]);
             // This mistake is certain only at the end.
             Running::new(again.arg("--filter=time >= 0 or channel == audi")).wait(2);
             assert!(contents(folder.path()) == before, "{format} to {output:?}");

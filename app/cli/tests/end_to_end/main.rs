@@ -21,6 +21,7 @@ mod filters;
 mod freertos;
 mod fuzz;
 mod help;
+mod host_faults;
 mod images;
 mod injection;
 mod inspect;
@@ -39,6 +40,7 @@ mod suggest;
 mod traps;
 mod tricore;
 mod values;
+mod wild;
 
 mod clocks;
 mod demo;

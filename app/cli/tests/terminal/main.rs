@@ -3,6 +3,7 @@
 
 mod console;
 mod debugging;
+mod host_faults;
 mod inspect;
 mod panics;
 mod progress;

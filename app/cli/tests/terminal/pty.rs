@@ -1,7 +1,9 @@
 //! A program in a pseudo-terminal, and the screen that a user would see.
 
+use std::fs::File;
 use std::io::{Read, Write};
 use std::num::NonZeroU16;
+use std::process::Command;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -63,6 +65,34 @@ impl Terminal {
         kill(Pid::from_raw(self.child.process_id().unwrap() as i32), signal).unwrap();
     }
 
+    pub fn is_running(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_none()
+    }
+
+    /// Has it take no more output, as Ctrl-S does outside raw mode.
+    pub fn stall(&mut self) {
+        let device = File::open(self.pty.master.tty_name().unwrap()).unwrap();
+        assert!(Command::new("stty").arg("ixon").stdin(device).status().unwrap().success());
+        self.press("\x13");
+    }
+
+    /// Has it take output again.
+    pub fn flow(&mut self) {
+        self.press("\x11");
+    }
+
+    /// Closes it, as closing its window does, and waits for the program to end.
+    pub fn hang_up(&mut self) -> ExitStatus {
+        // The thread that reads lets go at the next output, which a new size brings.
+        let (_unused, nothing) = mpsc::channel();
+        self.output = nothing;
+        self.resize(100, 30);
+        self.pty = native_pty_system().openpty(size(80, 24)).unwrap();
+        self.keyboard = Box::new(std::io::sink());
+        self.wait_until("the exit", |terminal| !terminal.is_running());
+        self.child.wait().unwrap()
+    }
+
     /// Takes in output until `is_met`.
     #[track_caller]
     pub fn wait_until(&mut self, what: &str, mut is_met: impl FnMut(&mut Self) -> bool) {
@@ -100,7 +130,7 @@ impl Terminal {
     /// Waits for the program to end, and checks that it left the terminal as it found it.
     #[track_caller]
     pub fn wait_until_restored(&mut self) -> ExitStatus {
-        self.wait_until("the exit", |terminal| terminal.child.try_wait().unwrap().is_some());
+        self.wait_until("the exit", |terminal| !terminal.is_running());
         self.wait_until("the first screen, with a cursor", |terminal| {
             !terminal.screen().alternate_screen() && !terminal.screen().hide_cursor()
         });

@@ -4,6 +4,7 @@
 //! found, and what is asked of the core meanwhile takes effect as the halt ends.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::time::{Duration, Instant};
 
 use ipcscope_model::Pause;
@@ -75,7 +76,8 @@ impl Link {
         let chip = &self.describe().chip;
         let board = Machine::named(chip).filter(|_| options.chip_description_path.is_none());
         if options.halt_to_read || board.is_some_and(Machine::must_halt_to_read) {
-            eprintln!(
+            _ = writeln!(
+                std::io::stderr(),
                 "{chip} will be halted briefly each time that it is read. The trace marks those halts."
             );
             let may_lag = Machine::named(chip).is_some() && self.core_count() > 1;

@@ -13,7 +13,7 @@ use ipcscope_model::counted;
 
 use crate::failure::Failure;
 use crate::firmware::Firmware;
-use crate::output::{Progress, emit};
+use crate::output::{Progress, emit_if_read};
 use crate::project::{Project, Purpose};
 use checkup::{Checkup, Level};
 
@@ -44,7 +44,7 @@ pub fn run(mut args: Args) -> Result<()> {
     if let Some(chip) = chip.filter(|_| can_connect) {
         check_target(&mut checkup, &chip, &args.probe, firmware.as_ref());
     }
-    emit(if args.json {
+    emit_if_read(if args.json {
         serde_json::to_string_pretty(&checkup)? + "\n"
     } else {
         checkup.to_string()

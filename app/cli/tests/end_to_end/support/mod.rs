@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 pub use chip::Chip;
 pub use ipcscope_c_build::repository;
 pub use output::{Event, Finding, Recording, Report};
-pub use process::{Board, Running, failure, ipcscope, success};
+pub use process::{Board, Running, failure, ipcscope, on_full_disk, success};
 
 pub const CHIP: &str = Chip::Arm.option();
 

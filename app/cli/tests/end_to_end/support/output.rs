@@ -136,15 +136,35 @@ impl Recording {
     }
 
     /// Starts `command` recording, and returns once the growing file's report is `ready`.
-    pub fn start(command: &mut Command, mut ready: impl FnMut(&Report) -> bool) -> (Self, Running) {
+    pub fn start(command: &mut Command, ready: impl FnMut(&Report) -> bool) -> (Self, Running) {
         let recording = Self::unmade();
         let mut recorder = Running::new(command.args(["--record", &recording.path]));
+        recording.await_report(&mut recorder, ready);
+        (recording, recorder)
+    }
+
+    /// The growing file's report, once that is `ready`.
+    pub fn await_report(
+        &self,
+        recorder: &mut Running,
+        mut ready: impl FnMut(&Report) -> bool,
+    ) -> Report {
+        let (mut size, mut report) = (0, None);
         wait_for("the recording to be ready", || {
             recorder.assert_alive();
-            let output = ipcscope(&["report", "--json", &recording.path]).output().unwrap();
-            serde_json::from_slice(&output.stdout).ok().filter(&mut ready)
-        });
-        (recording, recorder)
+            // It changes only twice a second, and reading it is most of the work of waiting.
+            let now = std::fs::metadata(&self.path).map_or(0, |file| file.len());
+            if std::mem::replace(&mut size, now) != now {
+                report = self.report_so_far();
+            }
+            report.take_if(|report| ready(report))
+        })
+    }
+
+    /// `None` until the file has begun.
+    pub fn report_so_far(&self) -> Option<Report> {
+        let output = ipcscope(&["report", "--json", &self.path]).output().unwrap();
+        serde_json::from_slice(&output.stdout).ok()
     }
 
     /// Records with `command` until the report is `ready`.

@@ -22,6 +22,21 @@ pub fn ipcscope(arguments: &[&str]) -> Command {
     command
 }
 
+/// `command` with room for only `blocks` of 512 bytes in any file. Further writes fail, as on a full
+/// disk.
+pub fn on_full_disk(blocks: u32, command: &Command) -> Command {
+    let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" \"$@\"");
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &script]).arg(command.get_program()).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => shell.env(name, value),
+            None => shell.env_remove(name),
+        };
+    }
+    shell
+}
+
 /// The standard output and standard error of a command that succeeds.
 pub fn success(command: &mut Command) -> (String, String) {
     Running::new(command).wait(0)
@@ -45,7 +60,16 @@ pub struct Running(Option<Child>);
 
 impl Running {
     pub fn new(command: &mut Command) -> Self {
-        Self(Some(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()))
+        Self::as_piped(command.stdout(Stdio::piped()).stderr(Stdio::piped()))
+    }
+
+    /// Its output goes where `command` says.
+    pub fn as_piped(command: &mut Command) -> Self {
+        Self(Some(command.spawn().unwrap()))
+    }
+
+    pub fn signal(&mut self, signal: Signal) {
+        kill(self.pid(), signal).unwrap();
     }
 
     fn child(&mut self) -> &mut Child {
@@ -88,7 +112,7 @@ impl Running {
 
     /// Ends it as Ctrl-C does.
     pub fn interrupt(mut self) -> (String, String) {
-        kill(self.pid(), Signal::SIGINT).unwrap();
+        self.signal(Signal::SIGINT);
         self.wait(0)
     }
 }

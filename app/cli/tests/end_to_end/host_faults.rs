@@ -1,0 +1,145 @@
+//! A full disk, output that stalls or closes, and signals.
+
+use std::io::{PipeReader, PipeWriter, Read, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use nix::sys::signal::Signal;
+use tempfile::NamedTempFile;
+
+use crate::support::{
+    Board, CHIP, Recording, Running, elf, failure, ipcscope, on_full_disk, repository, wait_for,
+};
+
+fn committed(name: &str) -> String {
+    repository().join("tests/recordings").join(name).display().to_string()
+}
+
+fn file(text: &str) -> NamedTempFile {
+    let mut file = NamedTempFile::new().unwrap();
+    file.write_all(text.as_bytes()).unwrap();
+    file
+}
+
+fn neighbours(recording: &Recording) -> usize {
+    Path::new(&recording.path).parent().unwrap().read_dir().unwrap().count() - 1
+}
+
+fn closed_pipe() -> PipeWriter {
+    std::io::pipe().unwrap().1
+}
+
+/// A pipe that is full until it is read.
+fn stalled_pipe() -> (PipeReader, PipeWriter) {
+    let (mut reader, writer) = std::io::pipe().unwrap();
+    let mut filler = writer.try_clone().unwrap();
+    std::thread::spawn(move || filler.write_all(&vec![b'\n'; 2 << 20]));
+    reader.read_exact(&mut [0]).unwrap();
+    (reader, writer)
+}
+
+#[test]
+fn a_full_disk_ends_a_trace_with_an_error_and_what_fitted_opens() {
+    let pipeline = elf("pipeline");
+    // Its RAM is a file, so the board has a disk of its own.
+    let board = Board::new(&[&pipeline]);
+    for options in [&[][..], &["--keep=60s"]] {
+        let (recording, mut attach) = (Recording::unmade(), board.attach(&[&pipeline]));
+        attach.args(options).args(["--record", &recording.path]);
+        failure(&mut on_full_disk(400, &attach), &["cannot write", &recording.path]);
+        let report = recording.report();
+        assert!(report.truncated && report.events > 0 && neighbours(&recording) == 0, "{report:?}");
+    }
+}
+
+#[test]
+fn a_full_disk_leaves_an_earlier_cut_or_junit_file_as_it_was() {
+    let (earlier, trap) = (Recording::unmade(), committed("v2/trap.mcap"));
+    std::fs::write(&earlier.path, "precious").unwrap();
+    let cut = ipcscope(&["cut", &trap, "--from=1", "--force", "-o", &earlier.path]);
+    failure(&mut on_full_disk(1, &cut), &["cannot write", &earlier.path]);
+
+    let mut check = ipcscope(&["check", &trap, "--force", "--junit", &earlier.path]);
+    check.args(["--rules", &committed("trap.rules")]);
+    let (results, told) = Running::new(&mut on_full_disk(0, &check)).wait(2);
+    assert!(results.contains("passed") && told.contains("left as it was"), "{results}{told}");
+    assert_eq!(std::fs::read_to_string(&earlier.path).unwrap(), "precious");
+    assert_eq!(neighbours(&earlier), 0);
+
+    let mut report = on_full_disk(0, &ipcscope(&["report", &trap]));
+    report.stdout(tempfile::tempfile().unwrap()).stderr(Stdio::piped());
+    assert!(Running::as_piped(&mut report).wait(2).1.contains("cannot write to standard output"));
+}
+
+#[test]
+fn closed_pipes_change_no_exit_status() {
+    let (trap, rules) = (committed("v2/trap.mcap"), file("rule \"sound\": never trap"));
+    let script = file("print(1); assert_eq(count(\"trap\"), 0)");
+    let [rules, script] = [&rules, &script].map(|file| file.path().to_str().unwrap());
+    let cases: [(&[&str], _); 8] = [
+        (&["report", &trap], 0),
+        (&["check", &trap, "--rules", rules], 1),
+        (&["diff", &committed("v2/pipeline.mcap"), &trap], 1),
+        (&["script", script, &trap], 1),
+        (&["doctor", "--chip=qemu-an521", "missing.elf"], 1),
+        (&["report", "missing.mcap"], 2),
+        (&["demo", "--duration=20ms", "--until=trap"], 1),
+        (&["run", CHIP, &elf("pipeline"), "--duration=20ms", "--halt-to-read"], 0),
+    ];
+    for (arguments, status) in cases {
+        println!("{arguments:?}");
+        let mut command = ipcscope(arguments);
+        Running::as_piped(command.stdout(closed_pipe()).stderr(closed_pipe())).wait(status);
+    }
+}
+
+#[test]
+fn stalled_output_costs_no_event_and_holds_up_no_ending() {
+    let (recording, (mut reader, writer)) = (Recording::unmade(), stalled_pipe());
+    let start = |mut demo: Command| {
+        Running::as_piped(demo.stdout(writer.try_clone().unwrap()).stderr(writer))
+    };
+    let mut demo = start(ipcscope(&["demo", "trap", "--record", &recording.path]));
+    recording.await_report(&mut demo, |report| !report.findings.is_empty());
+    demo.signal(Signal::SIGTERM);
+    assert_eq!(recording.await_report(&mut demo, |report| !report.truncated).lost, 0);
+    let mut said = String::new();
+    reader.read_to_string(&mut said).unwrap();
+    demo.wait(0);
+    assert!(said.trim_start().starts_with("Tracing") && said.contains("error [trap]"));
+}
+
+#[test]
+fn a_signal_ends_the_recording_whole_and_then_qemu() {
+    for signal in [Signal::SIGTERM, Signal::SIGHUP] {
+        let scratch = tempfile::tempdir().unwrap();
+        let mut demo = ipcscope(&["demo"]);
+        let (recording, mut running) =
+            Recording::start(demo.env("TMPDIR", scratch.path()), |report| report.events > 0);
+        running.signal(signal);
+        assert!(running.wait(0).0.contains("audio") && !recording.report().truncated, "{signal}");
+        // The board's folder is the last thing to go.
+        assert_eq!(scratch.path().read_dir().unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn a_signal_gives_the_target_back_as_it_was_found() {
+    let firmware = elf("with-defmt");
+    let board = Board::new(&[&firmware]);
+    let mut bench = crate::wild::Bench::new(&board, &firmware);
+    let modes = wait_for("the channels", || bench.rtt_modes());
+    for signal in [Signal::SIGTERM, Signal::SIGHUP] {
+        let mut attach = board.attach(&[&firmware]);
+        attach.args(["--break=main", "--mute=numbers"]);
+        let (_, mut running) = Recording::start(&mut attach, |report| report.events > 0);
+        assert!(bench.is_leased());
+        running.signal(signal);
+        running.wait(0);
+        // Settings end with the lease, and without one an agent overwrites its ring.
+        assert!(!bench.is_leased() && bench.rtt_modes() == Some(modes), "{signal}");
+    }
+    let log = board.log();
+    let last = log.iter().rfind(|line| line.starts_with("core 0: FP_COMP0"));
+    assert_eq!(last.unwrap(), "core 0: FP_COMP0 = 0x00000000");
+}
