@@ -38,6 +38,8 @@ pub fn try_out(sh: &Shell, quick: bool) -> Result<()> {
     let outside = sh.create_temp_dir()?;
     for source in [packages(sh, &target, outside.path(), quick)?, git(sh)?] {
         let home = sh.create_dir(outside.path().join(source.name))?;
+        // Cargo takes its git checkouts for unchanging, and would reuse what another commit built.
+        cmd!(sh, "cargo clean --workspace --release").run()?;
         copy_examples(sh, &source, &home)?;
         let _inside = sh.push_dir(&home);
         use_it(sh, &source, &target).with_context(|| format!("installed from {}", source.name))?;
