@@ -94,7 +94,7 @@ impl State {
 
     /// With no pool to have come `from`, it is only an alloc.
     pub(super) fn copy(&mut self, to: Buffer, from: Option<Buffer>, event: &mut Event) -> Kind {
-        self.alloc(to.0, to.1, event);
+        self.alloc(to, None, event);
         let Some(from) = from else { return Kind::Alloc };
         self.suspect_use(from, Act::Copy, Deed::of(event));
         let original = self.see(from.0, from.1);

@@ -60,12 +60,9 @@ impl Lane {
 
     #[inline(always)]
     pub fn take(&mut self, number: u32) -> Option<Waiting> {
-        loop {
-            match self.waiting.front()?.0.wrapping_sub(number) as i32 {
-                ..0 => self.skip_to(number),
-                0 => break,
-                _ => return None,
-            }
+        if self.waiting.front()?.0 != number {
+            self.skip_to(number);
+            self.waiting.front().filter(|(first, _)| *first == number)?;
         }
         let (_, message) = self.waiting.pop_front()?;
         if self.waiting.is_empty() {

@@ -10,9 +10,10 @@ use ipcscope_wire::vocabulary::Op;
 use serde::{Deserialize, Serialize};
 
 use super::balance::Flow;
+use super::chain::Buffer;
 use super::delay::Arrival;
 use super::diagnosis::{Act, Deed};
-use super::pool::Freed;
+use super::pool::{Freed, Sight};
 use super::stop::Held;
 use super::{Custody, Descriptor, Point, Pool, State, Subject, Waiting};
 use crate::merge::Alignment;
@@ -69,9 +70,8 @@ impl State {
         let point = &mut self.points[core][usize::from(slot)];
         match leg {
             Leg::Alloc(pool) => {
-                let (_, index) = point.advance(a, event);
-                self.pools[pool.index()].count(point.instance, Flow::In, 1);
-                self.alloc(pool, index, event);
+                let ((_, index), instance) = (point.advance(a, event), point.instance);
+                self.alloc((pool, index), Some(instance), event);
                 then(self, (Kind::Alloc, Subject::Pool(pool)), event)
             }
             Leg::Put(channel) => {
@@ -93,36 +93,28 @@ impl State {
                 then(self, (Kind::Get, Subject::Channel(channel)), event)
             }
             Leg::Free(pool) => {
-                let (_, index) = point.advance(a, event);
-                self.pools[pool.index()].count(point.instance, Flow::Out, 1);
-                self.free(pool, index, event);
+                let ((_, index), instance) = (point.advance(a, event), point.instance);
+                self.free((pool, index), instance, event);
                 then(self, (Kind::Free, Subject::Pool(pool)), event)
             }
         }
     }
 
+    #[inline(always)]
+    fn sight(&self) -> Sight {
+        Sight { era: self.era, is_clear: self.open_gaps == 0 }
+    }
+
     /// Whether what is known of a descriptor still holds, with no gap since it was last seen.
     #[inline(always)]
     pub fn is_followed(&self, pool: &Pool, descriptor: &Descriptor) -> bool {
-        descriptor.era == self.era && self.is_watched(pool)
+        descriptor.era == self.era && self.sight().watches(pool)
     }
 
-    /// Whether all that now happens to a pool's descriptors is seen.
-    #[inline(always)]
-    fn is_watched(&self, pool: &Pool) -> bool {
-        self.open_gaps == 0 && !pool.filtered
-    }
-
-    /// A descriptor that is seen now, with all forgotten that a gap may have changed.
+    /// A descriptor that is seen now.
     #[inline(always)]
     pub(super) fn see(&mut self, pool: PoolId, index: u16) -> &mut Descriptor {
-        let is_watched = self.is_watched(&self.pools[pool.index()]);
-        let descriptor = self.pools[pool.index()].get_mut(index);
-        if !is_watched || descriptor.era != self.era {
-            cold_path();
-            *descriptor = Descriptor { era: self.era, ..Descriptor::default() };
-        }
-        descriptor
+        self.sight().see(&mut self.pools[pool.index()], index)
     }
 
     #[inline(always)]
@@ -132,11 +124,19 @@ impl State {
         message
     }
 
+    /// It is counted if the pool's `instance` is given.
     #[inline(always)]
-    pub(crate) fn alloc(&mut self, pool: PoolId, index: u16, event: &mut Event) {
+    pub(crate) fn alloc(&mut self, (id, index): Buffer, instance: Option<u32>, event: &mut Event) {
         (event.descriptor, event.message) = (Some(index), Some(self.new_message()));
-        self.check_alloc((pool, index), event.core);
-        *self.pools[pool.index()].get_mut(index) = Descriptor {
+        let has_suspects = self.has_suspect_uses();
+        let pool = &mut self.pools[id.index()];
+        instance.into_iter().for_each(|instance| pool.count(instance, Flow::In, 1));
+        let mut descriptor = pool.get_mut(index);
+        if has_suspects || !matches!(descriptor.custody, Custody::Free) {
+            self.acquit((id, index), event.core);
+            descriptor = self.pools[id.index()].get_mut(index);
+        }
+        *descriptor = Descriptor {
             custody: Custody::Allocated(event.core),
             message: event.message,
             allocated_ns: Some(event.time_ns),
@@ -147,21 +147,26 @@ impl State {
     }
 
     #[inline(always)]
-    pub(crate) fn free(&mut self, pool: PoolId, index: u16, event: &mut Event) {
+    fn free(&mut self, (id, index): Buffer, instance: u32, event: &mut Event) {
         event.descriptor = Some(index);
-        let (deed, shares_clock) = (Deed::of(event), self.skew_ns == 0);
-        let &mut Descriptor { custody, message, allocated_ns, source: taken_at, .. } =
-            self.see(pool, index);
+        let (deed, shares_clock, sight) = (Deed::of(event), self.skew_ns == 0, self.sight());
+        let pool = &mut self.pools[id.index()];
+        pool.count(instance, Flow::Out, 1);
+        let mut descriptor = sight.see(pool, index);
+        let Descriptor { custody, message, allocated_ns, source: taken_at, .. } = *descriptor;
         let (holder, channel) = match custody {
-            Custody::Allocated(core) => (Some(core), None),
-            Custody::Queued(channel) => {
-                message.into_iter().for_each(|it| self.note_freed_in_flight(channel, it, deed));
-                (None, Some(channel))
-            }
             Custody::Received(core, channel) => (Some(core), Some(channel)),
-            Custody::Free | Custody::Unknown => {
-                self.suspect_use((pool, index), Act::Free, deed);
-                (None, None)
+            Custody::Allocated(core) => (Some(core), None),
+            Custody::Queued(_) | Custody::Free | Custody::Unknown => {
+                cold_path();
+                let queue = if let Custody::Queued(it) = custody { Some(it) } else { None };
+                match (queue, message) {
+                    (Some(queue), Some(message)) => self.note_freed_in_flight(queue, message, deed),
+                    (Some(_), None) => {}
+                    (None, _) => self.suspect_use((id, index), Act::Free, deed),
+                }
+                descriptor = self.pools[id.index()].get_mut(index);
+                (None, queue)
             }
         };
         // Otherwise another core took it within the same tick, and that was given out first.
@@ -170,9 +175,9 @@ impl State {
             // By a separate clock, another core's free may be of the buffer's previous use.
             let is_last = holder.is_some_and(|core| core == event.core || shares_clock);
             let freed = is_last.then_some(Freed { deed, taken_at });
-            *self.pools[pool.index()].get_mut(index) = Descriptor {
+            *descriptor = Descriptor {
                 custody: Custody::Free,
-                era: self.era,
+                era: sight.era,
                 freed,
                 ..Descriptor::default()
             };
@@ -247,7 +252,7 @@ impl State {
 
     #[inline(always)]
     pub(crate) fn get(&mut self, transfer: Transfer, alignment: &mut Alignment, event: &mut Event) {
-        let channel = &mut self.channels[transfer.channel.index()];
+        let mut channel = &mut self.channels[transfer.channel.index()];
         channel.count(transfer.instance, Flow::Out, 1, true, event.time_ns);
         let number = transfer.number.filter(|_| channel.is_current(transfer.instance));
         let Some(message) = number.and_then(|number| channel.lane(transfer.lane).take(number))
@@ -261,10 +266,12 @@ impl State {
         let (since_ns, writer, reader) =
             (message.since_ns, message.writer.into(), event.core.into());
         let may_be_held = |core: usize| since_ns < self.cores[core].held_until_ns;
-        let held = match may_be_held(writer) || may_be_held(reader) {
-            true => self.how_held(since_ns, writer, reader, transfer.channel),
-            false => Held::No,
-        };
+        let mut held = Held::No;
+        if since_ns < self.any_held_until_ns && (may_be_held(writer) || may_be_held(reader)) {
+            cold_path();
+            held = self.how_held(since_ns, writer, reader, transfer.channel);
+            channel = &mut self.channels[transfer.channel.index()];
+        }
         if let Held::Briefly(latency) = held {
             event.latency = Some(latency);
         } else if held == Held::No {
@@ -276,7 +283,6 @@ impl State {
             };
             let latency = Latency { ns, uncertainty_ns };
             event.latency = Some(latency);
-            let channel = &mut self.channels[transfer.channel.index()];
             channel.latencies.record(latency);
             if ns >= channel.slowest.bar_ns {
                 let Waiting { message, descriptor, .. } = message;

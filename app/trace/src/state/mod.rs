@@ -150,6 +150,8 @@ pub struct State {
     grants: BTreeMap<u32, ContextId>,
     /// By core, then by slot.
     points: Vec<Vec<Point>>,
+    /// The latest of the cores' `held_until_ns`.
+    any_held_until_ns: u64,
     /// By core.
     settings: Vec<setting::Held>,
     /// The tables that each core has said are full.
@@ -214,6 +216,7 @@ impl State {
             clients: Vec::new(),
             grants: BTreeMap::new(),
             points: vec![Vec::new(); cores],
+            any_held_until_ns: 0,
             settings: vec![setting::Held::default(); cores],
             overflows: vec![0; cores],
             coreless_events: 0,

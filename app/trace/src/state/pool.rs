@@ -78,6 +78,35 @@ pub(crate) struct Freed {
     pub taken_at: Option<SourceId>,
 }
 
+/// How the trace's gaps stand.
+#[derive(Clone, Copy)]
+pub(super) struct Sight {
+    /// How many have begun or ended.
+    pub era: u32,
+    /// Whether none is open.
+    pub is_clear: bool,
+}
+
+impl Sight {
+    /// Whether all that now happens to a pool's descriptors is seen.
+    #[inline(always)]
+    pub fn watches(self, pool: &Pool) -> bool {
+        self.is_clear && !pool.filtered
+    }
+
+    /// A descriptor that is seen now, with all forgotten that a gap may have changed.
+    #[inline(always)]
+    pub fn see(self, pool: &mut Pool, index: u16) -> &mut Descriptor {
+        let is_watched = self.watches(pool);
+        let descriptor = pool.get_mut(index);
+        if !is_watched || descriptor.era != self.era {
+            std::hint::cold_path();
+            *descriptor = Descriptor { era: self.era, ..Descriptor::default() };
+        }
+        descriptor
+    }
+}
+
 impl Pool {
     /// How many descriptors it has.
     pub fn capacity(&self) -> usize {

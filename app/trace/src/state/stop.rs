@@ -90,6 +90,7 @@ impl State {
         for (index, core) in self.cores.iter_mut().enumerate() {
             core.held_until_ns = self.stops.until_ns.get(&index).map_or(0, |ns| *ns).max(all_ns);
         }
+        self.any_held_until_ns = self.cores.iter().map(|it| it.held_until_ns).max().unwrap_or(0);
     }
 
     /// For a message that was put at `since_ns`, and is got now.

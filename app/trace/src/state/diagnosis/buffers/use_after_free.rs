@@ -60,17 +60,15 @@ impl State {
         }
     }
 
-    /// Comes just before an alloc, which may be earlier or later in the trace than it was.
     #[inline(always)]
-    pub(in crate::state) fn check_alloc(&mut self, buffer: Buffer, allocator: u8) {
-        let is_free = matches!(self.pools[buffer.0.index()].get(buffer.1).custody, Custody::Free);
-        if !is_free || !self.diagnosis.buffers.misuses.is_empty() {
-            self.acquit(buffer, allocator);
-        }
+    pub(in crate::state) fn has_suspect_uses(&self) -> bool {
+        !self.diagnosis.buffers.misuses.is_empty()
     }
 
+    /// Comes just before an alloc, which may be earlier or later in the trace than it was. It has
+    /// nothing to do if the buffer is free and no use is suspect.
     #[cold]
-    fn acquit(&mut self, buffer: Buffer, allocator: u8) {
+    pub(in crate::state) fn acquit(&mut self, buffer: Buffer, allocator: u8) {
         if !matches!(self.see(buffer.0, buffer.1).custody, Custody::Free | Custody::Unknown) {
             let until_ns = self.now_ns.saturating_add(self.skew_ns);
             self.diagnosis.buffers.disordered_ns.insert(buffer.0, until_ns);
