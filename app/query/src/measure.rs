@@ -59,10 +59,8 @@ impl Measure {
                 _ => Reading::Absent,
             },
             Self::Depth => case.channel().and_then(|id| {
-                let channel = &state.channels[id.index()];
-                // A put is recorded before it can fail, and a get after it has made room.
-                let depth = |depth: u64| depth.min(channel.capacity().unwrap_or(u64::MAX)).into();
-                Reading::new(channel.depth().filter(|_| !case.is_kept).map(depth), true)
+                let depth = state.channels[id.index()].possible_depth();
+                Reading::new(depth.filter(|_| !case.is_kept).map(Into::into), true)
             }),
         }
     }
@@ -77,8 +75,23 @@ pub struct MeasureTest {
 }
 
 impl MeasureTest {
-    #[inline]
+    /// The commonest measures have arms of their own, which need no call.
+    #[inline(always)]
     pub fn test(&self, case: &Case<'_>) -> Truth {
+        match self.measure {
+            Measure::Len => Measure::Len.read(case).test(|len| self.holds(len)),
+            Measure::CoreId => Measure::CoreId.read(case).test(|id| self.holds(id)),
+            _ => self.test_any(case),
+        }
+    }
+
+    #[inline(always)]
+    fn holds(&self, value: i128) -> Truth {
+        self.operator.holds(Number::Integer(value).partial_cmp(&self.limit)).into()
+    }
+
+    #[inline(never)]
+    fn test_any(&self, case: &Case<'_>) -> Truth {
         if self.measure == Measure::Value
             && let Some((scalar, ty)) = case.variable()
             && let Some(order) = self.limit.order_of(scalar, ty)
@@ -91,7 +104,7 @@ impl MeasureTest {
                 let ends = [(value - i128::from(doubt)).max(0), value + i128::from(doubt)];
                 self.operator.holds_between(ends.map(order))
             }
-            _ => self.operator.holds(order(value)).into(),
+            _ => self.holds(value),
         })
     }
 }

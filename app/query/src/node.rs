@@ -52,10 +52,14 @@ impl<'a> Case<'a> {
     #[inline]
     pub fn core(&self) -> Reading<usize> {
         let core = self.event.core.into();
-        let latest = || self.state.console.logs_since(0).rfind(|log| log.1 == core);
-        let is_shared =
-            matches!(self.event.kind, Kind::Log(_)) && latest().is_some_and(|log| log.2.is_shared);
+        let is_shared = matches!(self.event.kind, Kind::Log(_)) && self.has_shared_log(core);
         if is_shared { Reading::Unknown } else { Reading::Known(core) }
+    }
+
+    #[cold]
+    fn has_shared_log(&self, core: usize) -> bool {
+        let latest = self.state.console.logs_since(0).rfind(|log| log.1 == core);
+        latest.is_some_and(|log| log.2.is_shared)
     }
 
     /// Whether it is a get whose put was not seen, so that nothing is known of its message.

@@ -96,13 +96,13 @@ impl After {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn see_trigger(&mut self, sighting: &Sighting<'_>, truth: Truth) {
         let Some(key) = self.pairs.key_of_trigger(&sighting.case) else { return };
         let (state, core) = (sighting.case.state, sighting.case.event.core);
         let (time_ns, skew_ns, serial) = (sighting.time_ns(), state.skew_ns, self.serial);
         if self.queue.len() >= 2 * self.open as usize + 64 {
-            self.queue.retain(|waiter| is_open(&self.groups, waiter));
+            self.drop_met();
         }
         if self.open as usize == MAX_KEPT {
             self.give_up_oldest(state);
@@ -131,7 +131,7 @@ impl After {
         (self.serial, self.open) = (serial + 1, self.open + 1);
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn see_expected(&mut self, sighting: &Sighting<'_>, truth: Truth) {
         let Some(key) = self.pairs.key_of_expected(sighting) else { return };
         self.had_any = self.serial;
@@ -189,10 +189,22 @@ impl After {
     /// Judges those whose deadline is before `now_ns`.
     #[inline(always)]
     pub fn expire(&mut self, state: &State, now_ns: u64) {
+        if self.queue.front().is_some_and(|oldest| oldest.deadline_ns < now_ns) {
+            self.judge_overdue(state, now_ns);
+        }
+    }
+
+    #[cold]
+    fn judge_overdue(&mut self, state: &State, now_ns: u64) {
         let is_overdue = |it: &Waiter| it.deadline_ns < now_ns && !it.is_put_off(state, now_ns);
         while self.queue.front().is_some_and(is_overdue) {
             self.judge_oldest(state, true);
         }
+    }
+
+    #[cold]
+    fn drop_met(&mut self) {
+        self.queue.retain(|waiter| is_open(&self.groups, waiter));
     }
 
     #[cold]

@@ -35,7 +35,7 @@ impl Before {
         Self { pairs, seen, any_ns, vague_ns, forgotten_ns, wanted }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn see_trigger(&mut self, sighting: &Sighting<'_>, truth: Truth) {
         let Some(key) = self.pairs.key_of_trigger(&sighting.case) else { return };
         let (state, time_ns) = (sighting.case.state, sighting.time_ns());
@@ -79,7 +79,7 @@ impl Before {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn see_expected(&mut self, sighting: &Sighting<'_>, truth: Truth) {
         let Some(key) = self.pairs.key_of_expected(sighting) else { return };
         let (time_ns, core) = (sighting.time_ns(), sighting.case.event.core);

@@ -1,6 +1,6 @@
 //! Which rules an event concerns, so that its cost does not grow with the others.
 
-use ipcscope_model::Kind;
+use ipcscope_model::{ChannelId, Kind};
 use ipcscope_trace::State;
 
 use super::rule::Rule;
@@ -40,7 +40,10 @@ impl Rest {
     pub fn test(self, filter: &mut Filter, case: &Case<'_>) -> Truth {
         match (self, &mut filter.root) {
             (Self::Nothing(truth), _) => truth,
-            (Self::Part(index), Node::All(parts)) => parts[usize::from(index)].test(case),
+            (Self::Part(index), Node::All(parts)) => match &mut parts[usize::from(index)] {
+                Node::Measure(test) => test.test(case),
+                part => part.test(case),
+            },
             _ => filter.test_case(case),
         }
     }
@@ -54,37 +57,76 @@ pub struct Concern {
 }
 
 /// Worked out once for each kind of event on each channel.
-#[derive(Clone, Debug, Default)]
-pub struct Dispatch(Vec<Option<Box<[Concern]>>>);
+#[derive(Clone, Debug)]
+pub struct Dispatch {
+    /// The kinds that have turned out to concern no rule on any channel.
+    ignored: Kinds,
+    concerns: Vec<Option<Box<[Concern]>>>,
+}
 
-impl Dispatch {
-    /// For an event that raised no finding but a trap.
-    #[inline(always)]
-    pub fn concerns(&mut self, rules: &[Rule], case: &Case<'_>) -> &[Concern] {
-        // A name may yet be learnt, so a channel without one has no row of its own.
-        let (row, channel) = match case.channel() {
-            Reading::Absent => (0, Reading::Absent),
-            Reading::Known(id) if Named::Channel.is_described(case.state, id.index()) => {
-                (2 + id.index(), Reading::Known(id.index()))
-            }
-            _ => (1, Reading::Unknown),
-        };
-        let index = row * Kinds::COUNT + case.kind.first();
-        if index >= self.0.len() {
-            self.0.resize(index + 1, None);
-        }
-        self.0[index].get_or_insert_with(|| work_out(rules, case, channel))
+impl Default for Dispatch {
+    fn default() -> Self {
+        Self { ignored: Kinds::NONE, concerns: Vec::new() }
     }
 }
 
-#[cold]
-fn work_out(rules: &[Rule], case: &Case<'_>, channel: Reading<usize>) -> Box<[Concern]> {
+impl Dispatch {
+    /// Whether such an event is known to have no [`concerns`](Self::concerns).
+    #[inline(always)]
+    pub fn ignores(&self, kind: Kind) -> bool {
+        self.ignored.meets(Kinds::one(kind))
+    }
+
+    /// For an event that raised no finding but a trap.
+    #[inline(always)]
+    pub fn concerns(&mut self, rules: &[Rule], case: &Case<'_>) -> &[Concern] {
+        let mut index = place(case.channel().map(ChannelId::index), case.kind);
+        if !matches!(self.concerns.get(index), Some(Some(_))) {
+            index = self.add(rules, case);
+        }
+        self.concerns[index].as_deref().unwrap_or_default()
+    }
+
+    #[cold]
+    fn add(&mut self, rules: &[Rule], case: &Case<'_>) -> usize {
+        // A name may yet be learnt, so a channel without one has no row of its own.
+        let channel = case.channel().and_then(|id| {
+            let is_described = Named::Channel.is_described(case.state, id.index());
+            Reading::new(is_described.then_some(id.index()), true)
+        });
+        let index = place(channel, case.kind);
+        self.concerns.resize(self.concerns.len().max(index + 1), None);
+        if self.concerns[index].is_none() {
+            self.concerns[index] = Some(work_out(rules, case, channel).collect());
+            if work_out(rules, case, Reading::Unknown).next().is_none() {
+                self.ignored = self.ignored | case.kind;
+            }
+        }
+        index
+    }
+}
+
+#[inline(always)]
+fn place(channel: Reading<usize>, kind: Kinds) -> usize {
+    let row = match channel {
+        Reading::Absent => 0,
+        Reading::Unknown => 1,
+        Reading::Known(index) => 2 + index,
+    };
+    row * Kinds::COUNT + kind.first()
+}
+
+fn work_out(
+    rules: &[Rule],
+    case: &Case<'_>,
+    channel: Reading<usize>,
+) -> impl Iterator<Item = Concern> {
     let may_be_finding = matches!(case.event.kind, Kind::Trap(_));
     let outline = Outline { kinds: case.kind, channel, may_be_finding, ..Outline::ANY };
     let never = Rest::Nothing(Truth::No);
-    let concerns = (0..).zip(rules).map(|(index, rule)| Concern {
+    let concerns = (0..).zip(rules).map(move |(index, rule)| Concern {
         rule: index,
         rests: rule.filters().map(|it| it.map_or(never, |it| Rest::new(it, case.state, &outline))),
     });
-    concerns.filter(|concern| concern.rests != [never; 2]).collect()
+    concerns.filter(move |concern| concern.rests != [never; 2])
 }

@@ -101,7 +101,7 @@ pub struct Unknowns {
 }
 
 impl Unknowns {
-    #[inline]
+    #[inline(never)]
     pub fn add(&mut self, sighting: &Sighting<'_>) {
         self.add_at(sighting.time_ns(), || sighting.witness());
         self.count += sighting.times - 1;

@@ -23,8 +23,7 @@ pub fn read(selectors: &mut [Selector], case: &Case<'_>) -> Reading<Key> {
             Measure::Message.read(case).map(|message| message as Key)
         }
         [Selector::Named(Named::Channel)] => case.channel().map(|id| id.0.into()),
-        [only] => only.read(case).map(of),
-        several => read_several(several, case),
+        others => read_any(others, case),
     }
 }
 
@@ -34,7 +33,11 @@ pub fn may_be_equal(first: Option<Key>, second: Option<Key>) -> bool {
     first.zip(second).is_none_or(|(first, second)| first == second)
 }
 
-fn read_several(selectors: &mut [Selector], case: &Case<'_>) -> Reading<Key> {
+#[inline(never)]
+fn read_any(selectors: &mut [Selector], case: &Case<'_>) -> Reading<Key> {
+    if let [only] = selectors {
+        return only.read(case).map(of);
+    }
     let mut key = Some(0);
     for selector in selectors {
         match selector.read(case) {

@@ -71,7 +71,7 @@ impl Rules {
     }
 
     /// Sees each event of a trace, from its first, with the state after it.
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, state: &State, event: &Event) {
         self.events += 1;
         // Often at first, when most channels are made, and at no cost to a long trace.
@@ -79,11 +79,18 @@ impl Rules {
         let has_news =
             self.blind_spots != state.blind_spots.ended() || self.findings.are_due(state);
         if is_due || has_news {
-            return self.observe_with_news(state, event, is_due);
+            self.observe_with_news(state, event, is_due);
+        } else if !self.dispatch.ignores(event.kind) {
+            // Where this is inlined, the kind is a constant.
+            self.hand_out(&Sighting::of(state, event, self.events));
         }
-        let sighting = Sighting::of(state, event, self.events);
-        for concern in self.dispatch.concerns(&self.rules, &sighting.case) {
-            self.rules[concern.rule as usize].see(&sighting, concern.rests);
+    }
+
+    #[inline(never)]
+    fn hand_out(&mut self, sighting: &Sighting<'_>) {
+        let rules = &mut self.rules[..];
+        for concern in self.dispatch.concerns(rules, &sighting.case) {
+            rules[concern.rule as usize].see(sighting, concern.rests);
         }
     }
 

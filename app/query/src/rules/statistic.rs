@@ -90,8 +90,12 @@ impl Statistic {
         };
         match reading.map(|value| value as i64 as f64) {
             Reading::Known(value) if truth == Truth::Yes && error == 0 => {
-                let order = value.partial_cmp(&self.limit).unwrap_or(Equal);
-                self.take_sure(sighting, value, [order; 3]);
+                // An arm for each order has its counters' places worked out.
+                match value.partial_cmp(&self.limit) {
+                    Some(Less) => self.take_sure(sighting, value, [Less; 3]),
+                    Some(Greater) => self.take_sure(sighting, value, [Greater; 3]),
+                    _ => self.take_sure(sighting, value, [Equal; 3]),
+                }
             }
             Reading::Known(value) => self.take(
                 sighting,
@@ -104,6 +108,7 @@ impl Statistic {
         }
     }
 
+    #[inline(never)]
     fn see_datum(&mut self, sighting: &Sighting<'_>, truth: Truth) {
         let (value, order) = match self.selector.read(&sighting.case) {
             Reading::Absent => return,
@@ -115,6 +120,7 @@ impl Statistic {
     }
 
     /// A value comes with its order to the limit, and may be off by `error`.
+    #[inline(never)]
     fn take(
         &mut self,
         sighting: &Sighting<'_>,
@@ -166,6 +172,7 @@ impl Statistic {
         }
     }
 
+    #[inline(never)]
     fn blame(&mut self, sighting: &Sighting<'_>, value: f64) {
         self.first_offence_ns.get_or_insert(sighting.time_ns());
         let weight = match self.aggregate {

@@ -55,13 +55,18 @@ impl Tally {
         }
         self.count += sighting.times;
         if let Some(finding) = sighting.finding {
-            *self.findings.entry(finding).or_default() += sighting.times;
+            self.count_finding(finding, sighting.times);
         }
         if self.count <= self.allowed {
             self.latest = Some(sighting.glimpse());
         } else if self.excess.len() < SHOWN {
             self.excess.push(sighting.witness());
         }
+    }
+
+    #[cold]
+    fn count_finding(&mut self, finding: u32, times: u64) {
+        *self.findings.entry(finding).or_default() += times;
     }
 
     pub fn has_counted(&self, finding: u32) -> bool {

@@ -64,6 +64,7 @@ impl<'a> Sighting<'a> {
         Glimpse { time_ns, number, finding, core, kind, message, channel, pool, context, source }
     }
 
+    #[cold]
     pub fn witness(&self) -> Witness {
         let event = self.case.event;
         let first = |bytes: &[u8]| Payload::from_slice(&bytes[..bytes.len().min(KEPT_BYTES)]);

@@ -189,6 +189,16 @@ impl Channel {
         self.balance.exact()
     }
 
+    /// The same, but no more than it can hold. A put is recorded before it can fail, and a get
+    /// after it has made room.
+    #[inline]
+    pub fn possible_depth(&self) -> Option<u64> {
+        self.depth().map(|depth| match depth <= self.lane_capacity.into() {
+            true => depth,
+            false => depth.min(self.capacity().unwrap_or(u64::MAX)),
+        })
+    }
+
     /// The waiting messages whose puts were seen, oldest first.
     pub fn waiting(&self) -> Vec<&Waiting> {
         let mut waiting: Vec<_> = self.waiting_by_lane().collect();
