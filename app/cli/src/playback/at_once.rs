@@ -1,6 +1,7 @@
 //! Reading a whole recording as fast as can be: one thread decodes while another analyses.
 
-use std::sync::mpsc::{self, SyncSender};
+use std::sync::mpsc;
+use std::{iter, thread};
 
 use anyhow::{Context, Result};
 use ipcscope_model::Event;
@@ -30,35 +31,49 @@ impl Recording {
         trace.configure(self.project.diagnosis.clone());
         let (progress, size) = (Progress::new(format!("Reading {}", self.name)), self.size);
         let unreadable = format!("cannot read {}", self.name);
-        std::thread::scope(|scope| {
-            let (send, parcels) = mpsc::sync_channel(PARCELS_AHEAD);
-            let decoding = scope.spawn(|| self.decode(send));
-            for (rounds, bytes_read) in parcels {
-                progress.set(bytes_read, size);
-                for round in rounds {
-                    trace.push(round, |state, event| sink(output, state, event));
-                    flush(output)?;
-                }
-                trace.check_size().with_context(|| unreadable.clone())?;
+        for_each_ahead(self.parcels(), |parcel| {
+            let (rounds, bytes_read) = parcel?;
+            progress.set(bytes_read, size);
+            for round in rounds {
+                trace.push(
+                    round,
+                    #[inline(always)]
+                    |state, event| sink(output, state, event),
+                );
+                flush(output)?;
             }
-            decoding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            trace.check_size().with_context(|| unreadable.clone())
         })?;
         trace.finish(|state, event| sink(output, state, event));
         Ok(trace)
     }
 
-    /// Ends early, with no error, once its parcels are no longer wanted.
-    fn decode(&mut self, parcels: SyncSender<Parcel>) -> Result<()> {
+    fn parcels(&mut self) -> impl Iterator<Item = Result<Parcel>> + Send {
         let mut decoder = Decoder::new(self.manifest());
-        loop {
-            let (mut parcel, full) = (Vec::new(), self.reader.load() + PARCEL_BYTES);
-            while self.reader.load() < full && parcel.len() < PARCEL_ROUNDS {
-                let Some(round) = self.next_round()? else { break };
-                parcel.push(decoder.decode(round));
-            }
-            if parcel.is_empty() || parcels.send((parcel, self.reader.bytes_read())).is_err() {
-                return Ok(());
-            }
-        }
+        iter::from_fn(move || self.next_parcel(&mut decoder).transpose())
     }
+
+    fn next_parcel(&mut self, decoder: &mut Decoder) -> Result<Option<Parcel>> {
+        let (mut rounds, full) = (Vec::new(), self.reader.load() + PARCEL_BYTES);
+        while self.reader.load() < full && rounds.len() < PARCEL_ROUNDS {
+            let Some(round) = self.next_round()? else { break };
+            rounds.push(decoder.decode(round));
+        }
+        Ok((!rounds.is_empty()).then(|| (rounds, self.reader.bytes_read())))
+    }
+}
+
+/// Makes `items` on another CPU, if there is one, until they end or `take` fails.
+fn for_each_ahead<T: Send>(
+    mut items: impl Iterator<Item = T> + Send,
+    take: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    if thread::available_parallelism().is_ok_and(|cpus| cpus.get() == 1) {
+        return items.try_for_each(take);
+    }
+    thread::scope(|scope| {
+        let (send, made) = mpsc::sync_channel(PARCELS_AHEAD);
+        scope.spawn(move || items.try_for_each(|item| send.send(item).ok()));
+        made.into_iter().try_for_each(take)
+    })
 }
