@@ -69,7 +69,8 @@ impl Dashboard {
             _ => Err("A range is of times, such as `1.5s..2s`, or of bookmarks.".to_owned()),
         };
         let [from, to] = range.unwrap_or([Place::Anchor, Place::Cursor]);
-        let (from, to) = (time(&from)?, time(&to)?);
+        // The end of a recording that is still being indexed is not known yet.
+        let (from, to) = (time(&from)?, if let Place::End = to { u64::MAX } else { time(&to)? });
         Ok(Request::Save { from_ns: from.min(to), to_ns: from.max(to), path, force })
     }
 }

@@ -219,6 +219,9 @@ fn saving_takes_the_anchor_and_the_cursor_or_a_range() {
     let at_home = std::env::home_dir().unwrap().join("a.mcap");
     assert_eq!(desk.press(":save ~/a.mcap\n"), save(70, 90, at_home.to_str().unwrap(), false));
     assert_eq!(desk.press(":save a.mcap 5ms..anchor --force\n"), save(5, 90, "a.mcap", true));
+    let (from_ns, to_ns, path) = (5_000_000, u64::MAX, "a.mcap".into());
+    let to_the_end = Effect::Request(Request::Save { from_ns, to_ns, path, force: false });
+    assert_eq!(desk.press(":save a.mcap 5ms..\n"), [to_the_end]);
     assert_eq!(desk.press(":halt\n"), []);
     desk.assert_shows("needs a live target");
     assert_eq!(desk.press(&format!("{CLEAR}save\n")), []);
