@@ -29,11 +29,13 @@ impl Opening {
     /// The manifest's label that marks a part of a trace, and has the whole one's time at its zero.
     pub const LABEL: &str = "cut.offset_ns";
 
-    /// Whether one can most likely be made now: not before the first event, nor amid a reset.
+    /// Whether one can most likely be made now: not before the first event, nor amid a reset or an
+    /// outage.
     pub fn is_possible(decoder: &Decoder, trace: &Trace, keepsakes: &Keepsakes) -> bool {
         let mut cores = decoder.streams().iter().zip(&keepsakes.cores);
         trace.horizon_ns().is_some()
             && !trace.state().is_restarting()
+            && !trace.state().is_amid_outage()
             && cores.all(|(stream, kept)| {
                 let stated = kept.tables.as_ref().map(|tables| tables.status.boot as u8);
                 stream.boot().is_none_or(|boot| stated == Some(boot))

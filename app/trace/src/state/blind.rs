@@ -209,6 +209,11 @@ impl State {
         }
     }
 
+    /// Whether a trace that began now would miss what an outage still hides.
+    pub(crate) fn is_amid_outage(&self) -> bool {
+        self.blind_spots.open.keys().any(|key| matches!(key.1, Origin::Outage | Origin::Lease))
+    }
+
     pub(super) fn end_outage(&mut self, core: usize) {
         self.regain_sight(core, Origin::Outage);
         self.regain_sight(core, Origin::Lease);

@@ -4,6 +4,7 @@ mod campaign;
 mod numbers;
 
 use std::process::Command;
+use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -97,6 +98,12 @@ fn failed_transfers_and_a_short_outage_cost_no_event() {
     assert_eq!(numbers::missing(&recording.events(), &["ping", "pong"], false), [0; 0]);
     // Nothing counts the lines of a log.
     assert_eq!(verdicts(&recording, &["never trap", "never log"]), ["pass", "inconclusive"]);
+
+    let since = told.rsplit("away since ").next().unwrap().split(". ").next().unwrap();
+    let amid = humantime::parse_duration(since).unwrap() + Duration::from_millis(50);
+    let (from, part) = (format!("--from={}ns", amid.as_nanos()), Recording::unmade());
+    success(&mut ipcscope(&["cut", &recording.path, &from, "--output", &part.path]));
+    assert_eq!(verdicts(&part, &["never log"]), ["inconclusive"]);
 }
 
 #[test]
