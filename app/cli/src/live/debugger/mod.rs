@@ -174,6 +174,8 @@ impl Debugger {
         if is_due || !self.breakpoints.all.is_empty() {
             self.renew_breakpoints(bench)?;
         }
+        let is_let_run = |core: &&Core| core.is_debugged && matches!(core.phase, Phase::Running);
+        bench.let_run = self.cores.iter().filter(is_let_run).map(|core| core.index).collect();
         if !is_due {
             return Ok(());
         }

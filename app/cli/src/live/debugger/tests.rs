@@ -63,6 +63,7 @@ fn debug_on(chip: &str, firmware: Firmware, script: impl FnOnce(&User<'_>)) {
         is_headless,
         is_overdue,
         is_paused,
+        let_run: Vec::new(),
         is_away: false,
         asked: vec![],
         desk: Default::default(),
