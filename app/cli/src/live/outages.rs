@@ -49,7 +49,10 @@ impl Service for Outages {
                     format!("The target is back after {lasted}, and the trace goes on.")
                 }
             };
-            bench.notify(text, outage.is_some());
+            // A trace that is ending will not go on, and says why itself.
+            if !bench.stop.is_set() {
+                bench.notify(text, outage.is_some());
+            }
             (bench.is_away, self.since) = (outage.is_some(), outage.map(|_| since));
         }
         Ok(())
