@@ -13,7 +13,10 @@ const MAX_BYTES: u64 = 1 << 20;
 /// The first `most` bytes of a file, which may be a device with no end.
 pub fn read_head(path: &Path, most: u64) -> Result<Vec<u8>> {
     let read = |file: File| {
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
+        let (metadata, mut bytes) = (file.metadata()?, Vec::new());
+        // Growing by doubling would take three times the limit for a moment.
+        let expected = if metadata.is_file() { metadata.len().min(most) } else { most };
+        _ = bytes.try_reserve_exact(expected as usize);
         file.take(most).read_to_end(&mut bytes).map(|_| bytes)
     };
     File::open(path).and_then(read).map_err(|error| unreadable(path, error))
