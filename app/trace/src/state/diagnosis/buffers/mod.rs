@@ -52,7 +52,7 @@ impl State {
         memory.surpluses.resize_with(self.pools.len(), Default::default);
         for id in (0..self.pools.len() as u32).map(PoolId) {
             if is_halted {
-                self.diagnosis.buffers.spells[id.index()].forget();
+                self.diagnosis.buffers.spells[id.index()].note_halt(self.pools[id.index()].frees);
                 self.diagnosis.buffers.growths[id.index()].clear();
                 continue;
             }

@@ -11,6 +11,9 @@ use crate::state::{State, Subject};
 /// For how long a pool must refuse every alloc to be starved.
 const STARVED_NS: u64 = 500_000_000;
 
+/// The same if nothing has been freed since a halt, whose backlog may be waiting for its reader's turn.
+const STARVED_AFTER_HALT_NS: u64 = 10 * STARVED_NS;
+
 /// A pool's dry spells, in each of which all of it is out and no alloc succeeds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Spell {
@@ -25,11 +28,13 @@ pub(super) struct Spell {
     /// The pool's allocs during the present spell, and when that began.
     dry: Option<(u64, u64)>,
     has_starved: bool,
+    /// The pool's frees when a debugger last held a core.
+    frees_at_halt: Option<u64>,
 }
 
 impl Spell {
-    pub fn forget(&mut self) {
-        (self.latest, self.dry) = (None, None);
+    pub fn note_halt(&mut self, frees: u64) {
+        (self.latest, self.dry, self.frees_at_halt) = (None, None, Some(frees));
     }
 }
 
@@ -91,7 +96,9 @@ impl State {
             spell.dry.get_or_insert((pool.allocs, steady_ns));
         }
         let (refusal, allocs) = spell.latest?;
-        let is_long = is_refusing && spell.dry.is_some_and(|dry| steady_ns - dry.1 >= STARVED_NS);
+        let follows_halt = spell.frees_at_halt == Some(pool.frees);
+        let limit_ns = if follows_halt { STARVED_AFTER_HALT_NS } else { STARVED_NS };
+        let is_long = is_refusing && spell.dry.is_some_and(|dry| steady_ns - dry.1 >= limit_ns);
         // Firmware that takes a refusal for fatal asks no more.
         let is_fatal =
             is_dry && allocs == pool.allocs && self.cores[usize::from(refusal.core)].trap.is_some();
