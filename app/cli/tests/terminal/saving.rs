@@ -43,7 +43,7 @@ fn a_range_of_a_live_trace_is_saved_with_no_recording() {
     let mut terminal = Terminal::run(command);
     terminal.wait_until_taken();
     terminal.wait_for(&["TRAP on core 1"]);
-    save(&mut terminal, "b.mcap 100ms..", "Saved 100 ms to");
+    save(&mut terminal, "b.mcap 300ms..", "Saved 300 ms to");
     quit(terminal);
     let report = report(&folder, "b.mcap");
     assert!(
