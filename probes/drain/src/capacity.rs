@@ -11,7 +11,7 @@ use crate::pace::Pace;
 use crate::ring::MAX_COPY;
 
 /// The share of the link that is left for events, after tables, leases and padding.
-const EVENTS_SHARE: f64 = 0.9 * (block::SIZE - Header::SIZE) as f64 / block::SIZE as f64;
+const EVENTS_SHARE: f64 = 0.85 * (block::SIZE - Header::SIZE) as f64 / block::SIZE as f64;
 
 /// Tags for the agent's default of 32 points.
 const TAG_BITS: u8 = 5;
