@@ -26,7 +26,7 @@ fn traffic(stalls: &[u64], last_ms: u64) -> Vec<Fact> {
 /// Core 1 is halted once, after 21 ms.
 fn paused(facts: &[Fact], pause: Pause) -> Run {
     let mut run = Run::new(facts, &Setup::default());
-    run.during(0..28_000).last().unwrap().cores[1].notes.push(Note::Pause(pause));
+    run.during(21_000..28_000).next().unwrap().cores[1].notes.push(Note::Pause(pause));
     run
 }
 
