@@ -84,6 +84,7 @@ impl Trial {
         let subject = &SUBJECTS[[0, 1, 2, 0, 1][seed as usize % 5]];
         let mut mishaps =
             format!("seed:{seed}").parse::<Mishap>().unwrap().drawn(subject.lone_core);
+        // The wire has no checksum, so some of these pass for events. `wild` tests them.
         mishaps.retain(|it| !matches!(it.kind, MishapKind::Zeros(_) | MishapKind::Scribble(_)));
         // The others may strike while the firmware starts.
         if !seed.is_multiple_of(4) {
