@@ -130,7 +130,8 @@ impl RingReader {
             return Ok((self.position, Vec::new()));
         }
         // A longer copy has a header to vouch for it, and no time to spare.
-        let is_short = start == self.position && start % BLOCK != 0 && end - start < BLOCK;
+        let is_short =
+            start == self.position && !start.is_multiple_of(BLOCK) && end - start < BLOCK;
         let witness = self.witness.filter(|_| is_short);
         let first_word = (start - witness.map_or(0, |it| it.len() as u64)) / 4;
         let mut words = vec![0; (end.div_ceil(4) - first_word) as usize];
