@@ -1,5 +1,6 @@
 //! Writes ipcscope's traces as reports and in other tools' formats.
 
+mod ascii;
 mod csv;
 mod ctf;
 mod fields;
@@ -15,6 +16,7 @@ mod slow;
 mod summary;
 mod text;
 
+pub use ascii::ascii_json;
 pub use csv::Csv;
 pub use ctf::{Ctf, CtfWriter, METADATA, is_ctf_file};
 pub use fields::Type;

@@ -1,10 +1,9 @@
 //! Values as text, appended to bytes.
 
-use std::io::{self, Write};
-
 use ipcscope_values::Value;
 use serde::Serialize;
-use serde_json::ser::Formatter;
+
+use crate::ascii::Ascii;
 
 pub trait Append {
     fn raw(&mut self, text: &str) -> &mut Self;
@@ -44,25 +43,5 @@ impl Append for Vec<u8> {
         let mut to = serde_json::Serializer::with_formatter(&mut *self, Ascii);
         value.serialize(&mut to).expect("a vector takes any bytes");
         self
-    }
-}
-
-/// Escapes all but printable ASCII, since a message's characters may be ones that steer a terminal.
-struct Ascii;
-
-impl Formatter for Ascii {
-    #[inline]
-    fn write_string_fragment<W: ?Sized + Write>(
-        &mut self,
-        to: &mut W,
-        text: &str,
-    ) -> io::Result<()> {
-        if text.bytes().all(|byte| byte < 0x7f) {
-            return to.write_all(text.as_bytes());
-        }
-        text.encode_utf16().try_for_each(|unit| match unit {
-            ..0x7f => to.write_all(&[unit as u8]),
-            _ => write!(to, "\\u{unit:04x}"),
-        })
     }
 }

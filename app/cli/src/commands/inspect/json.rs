@@ -1,6 +1,6 @@
 //! An inspection as JSON.
 
-use ipcscope_export::Silenced;
+use ipcscope_export::{Silenced, ascii_json};
 use ipcscope_inspect::{
     Buffer, Core, Custody, Endpoint, Finding, Inspection, Located, Message, Queue, Waiter,
 };
@@ -22,14 +22,7 @@ pub fn of(inspection: &Inspection) -> serde_json::Result<String> {
         "silenced": Vec::from_iter(silenced),
         "tricore": inspection.tricore,
     });
-    let mut text = String::new();
-    for unit in serde_json::to_string_pretty(&all)?.encode_utf16() {
-        match unit {
-            ..0x7f => text.push(char::from(unit as u8)),
-            _ => text += &format!("\\u{unit:04x}"),
-        }
-    }
-    Ok(text + "\n")
+    ascii_json(&all)
 }
 
 fn core((id, core): (usize, &Core)) -> Value {
