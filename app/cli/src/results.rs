@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use ipcscope_export::ascii_json;
 use ipcscope_verdict::{Suite, Verdict, json, junit, text};
 
 use crate::failure::{Failure, Inconclusive};
@@ -40,7 +41,10 @@ pub struct Delivery {
 impl Delivery {
     /// Writes `suites`. It gives a [`Failure`] or [`Inconclusive`] unless all passed.
     pub fn deliver(&self, suites: &[Suite]) -> Result<()> {
-        self.deliver_as(suites, if self.is_json { json(suites)? } else { text(suites) })
+        self.deliver_as(
+            suites,
+            if self.is_json { ascii_json(&json(suites))? } else { text(suites) },
+        )
     }
 
     /// The same, with `shown` on standard output.

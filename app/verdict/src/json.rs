@@ -21,8 +21,8 @@ struct Row<'a> {
     replay: Option<String>,
 }
 
-/// One object, with a row for each outcome.
-pub fn json(suites: &[Suite]) -> serde_json::Result<String> {
+/// One object, with a row for each outcome. Its paths are as given, so whoever writes it escapes them.
+pub fn json(suites: &[Suite]) -> impl Serialize {
     let rows = suites.iter().flat_map(|suite| {
         suite.outcomes.iter().map(|outcome| Row {
             rule: &outcome.rule,
@@ -34,6 +34,5 @@ pub fn json(suites: &[Suite]) -> serde_json::Result<String> {
             replay: suite.replay(outcome),
         })
     });
-    let results = Results { verdict: Suite::verdict_of(suites).name(), results: rows.collect() };
-    Ok(serde_json::to_string_pretty(&results)? + "\n")
+    Results { verdict: Suite::verdict_of(suites).name(), results: rows.collect() }
 }

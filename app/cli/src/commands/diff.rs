@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use ipcscope_diff::{Identity, Profile, Profiler, Settings, compare};
+use ipcscope_export::ascii_json;
 use ipcscope_verdict::Suite;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::input::read_source;
 use crate::playback::Recording;
@@ -66,10 +67,10 @@ pub fn run(args: Args) -> Result<()> {
     if !delivery.is_json {
         return delivery.deliver_as(&suites, diff.text(&runs, &suites[0], args.verbose));
     }
-    let mut all: Value = serde_json::from_str(&ipcscope_verdict::json(&suites)?)?;
+    let mut all = serde_json::to_value(ipcscope_verdict::json(&suites))?;
     (all["baseline"], all["run"]) = (json!(runs[0]), json!(runs[1]));
     (all["improved"], all["not_compared"]) = (json!(diff.improved), json!(diff.not_compared));
-    delivery.deliver_as(&suites, format!("{all:#}\n"))
+    delivery.deliver_as(&suites, ascii_json(&all)?)
 }
 
 impl Args {
