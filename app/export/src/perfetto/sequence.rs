@@ -214,3 +214,22 @@ impl Visitor for Sequence {
         self.interned(Key::Source, self.sources[id.index()]);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ipcscope_model::types::{Layout, Shape, Type};
+
+    use super::*;
+
+    #[test]
+    fn a_payload_that_would_steer_a_terminal_is_written_as_ascii() {
+        let (name, shape) = ("char".into(), Shape::Char);
+        let layout = Layout { name, size: 4, is_c: false, may_be_unset: false, shape };
+        let (ty, bytes) = (Type::new(layout).unwrap(), u32::from('\u{202e}').to_le_bytes());
+        let mut sequence = Sequence::default();
+        sequence.bytes(Key::Payload, b"\x1b[2J");
+        assert!(sequence.event.ends_with(b"1b5b324a"));
+        sequence.decoded(Value::new(&ty, &bytes));
+        assert!(sequence.event.ends_with(br#""\u202e""#));
+    }
+}

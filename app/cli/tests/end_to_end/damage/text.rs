@@ -1,5 +1,7 @@
 //! A recording in which every name, path, label and note is hostile, through every command.
 
+use std::fs::{self, File};
+
 use ipcscope_fuzz::assert_text;
 use ipcscope_fuzz::mutate::HOSTILE;
 use ipcscope_model::Note;
@@ -8,6 +10,10 @@ use serde_json::Value;
 use super::Folder;
 use crate::fuzz::consumers::browse;
 use crate::support::rounds::Rounds;
+use crate::support::{CHIP, Recording, elf, ipcscope};
+
+/// How the start of [`HOSTILE`] is shown.
+const ESCAPED: &str = r#"=1\u{1b}[2J\u{9b}\u{202e}","#;
 
 /// Spoils each string at `pointer` and below, unless it is a keyword of the note's.
 fn spoil(note: &mut Value, pointer: &str) {
@@ -85,7 +91,7 @@ fn hostile_names_stay_text_in_all_that_a_command_writes() {
         }
         let files = Vec::from_iter(folder.0.path().join("ctf").read_dir().unwrap());
         files.into_iter().for_each(|it| assert_text(it.unwrap().file_name().to_str().unwrap()));
-        let written = |name| std::fs::read_to_string(folder.0.path().join(name)).unwrap();
+        let written = |name| fs::read_to_string(folder.0.path().join(name)).unwrap();
         assert_text(&written("ctf/metadata").replace('\t', " "));
 
         let is_json = |text: &str| serde_json::from_str::<Value>(text).is_ok();
@@ -105,6 +111,63 @@ fn hostile_names_stay_text_in_all_that_a_command_writes() {
             assert_eq!(folder.run(&format!("check --rules suggested {name}")).0, 0);
         }
     }
+}
+
+#[test]
+fn a_hostile_path_stays_text_in_json_and_reads_back_as_given() {
+    let (folder, name) = (Folder::new(), "\x1b[2J\x7f\u{9b}2J\u{202e}ü.mcap");
+    let file = Rounds::committed("tests/recordings/v2/trap").file();
+    folder.write(name, &file).write("good", &file);
+    folder.write("rules", "rule \"a\": never trap").write("script", "assert(true)");
+    for command in ["check --rules rules", "script script", "diff good"] {
+        let (_, json) = folder.run(&format!("{command} --json {name}"));
+        let results: Value = serde_json::from_str(&json).expect(&json);
+        assert_eq!(results["results"][0]["file"], name, "{command}");
+    }
+}
+
+#[test]
+fn hostile_names_stay_text_in_a_perfetto_trace() {
+    let folder = Folder::new();
+    for path in RECORDINGS {
+        folder.write("in", hostile(path).file());
+        assert_eq!(folder.run("export --format=perfetto -o out --force in").0, 0, "{path}");
+        let trace = fs::read(folder.0.path().join("out")).unwrap();
+        let has = |text: &str| trace.windows(text.len()).any(|it| it == text.as_bytes());
+        assert!(has(ESCAPED), "{path}");
+        // Each is too long to be among the trace's numbers by chance.
+        for raw in ["=1\x1b[2J", "[2J\u{9b}", "\u{202e}\",'", "]]>*/\r"] {
+            assert!(!has(raw), "{path}: {raw:?}");
+        }
+    }
+}
+
+#[test]
+fn hostile_names_stay_text_in_the_story_of_a_message_and_of_a_moment() {
+    let folder = Folder::new();
+    folder.write("in", hostile("tests/recordings/v2/trap").file());
+    let (_, lines) = folder.run("export --format=jsonl in");
+    let events = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let is_timed_get = |it: &Value| it["kind"] == "get" && it["latency_ns"].is_u64();
+    let (number, get) = (1..).zip(events).find(|(_, event)| is_timed_get(event)).unwrap();
+    let story = format!("report --message={}", get["message"]);
+    for command in [story, format!("replay --at={number}")] {
+        let (status, told) = folder.run(&format!("{command} in"));
+        assert!(status == 0 && told.contains(ESCAPED), "{command}: {told}");
+    }
+}
+
+#[test]
+fn a_hostile_line_of_the_console_stays_text_as_a_headless_trace_tells_it() {
+    let folder = Folder::new();
+    folder.write("typed", "=1\x1b[2J\u{9b}\u{202e}\",\n");
+    // The shell prints each line that it reads.
+    let mut run = ipcscope(&["run", CHIP, &elf("hosted-shell"), &elf("shell")]);
+    run.stdin(File::open(folder.0.path().join("typed")).unwrap());
+    let (_recording, recorder) = Recording::start(&mut run, |it| it.has_received("passed", 1));
+    let (report, told) = recorder.interrupt();
+    assert_text(&format!("{report}{told}"));
+    assert!(told.contains(&format!("[shell] {ESCAPED}: no such command\n")), "{told}");
 }
 
 #[test]
