@@ -2,8 +2,7 @@
 
 use std::fs;
 
-use crate::diff::committed;
-use crate::support::{ipcscope, repository, success};
+use crate::support::{committed, ipcscope, repository, success};
 
 #[test]
 fn the_guide_shows_what_the_commands_print() {

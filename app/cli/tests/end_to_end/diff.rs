@@ -5,7 +5,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{CHIP, Recording, Running, elf, ipcscope, repository, success};
+use crate::support::{CHIP, Recording, Running, committed, elf, ipcscope, success};
 
 /// Records until the field `number` has counted so many messages, however long a busy host takes for that.
 fn record(command: &[&str], number: &str, messages: u64) -> Recording {
@@ -27,10 +27,6 @@ pub fn at_once<T: Send, const N: usize>(
     std::thread::scope(|scope| {
         runs.map(|run| scope.spawn(move || record(run))).map(|thread| thread.join().unwrap())
     })
-}
-
-pub fn committed(name: &str) -> String {
-    repository().join("tests/recordings").join(name).display().to_string()
 }
 
 fn diff(arguments: &[&str], status: i32) -> (String, String) {

@@ -9,14 +9,10 @@ use std::process::Command;
 use nix::sys::stat::Mode;
 
 use crate::support::{
-    CHIP, Recording, Running, elf, failure, ipcscope, on_full_disk, repository, success,
+    CHIP, Recording, Running, committed, elf, failure, ipcscope, on_full_disk, repository, success,
 };
 
 const FORMATS: [&str; 4] = ["jsonl", "csv", "perfetto", "ctf"];
-
-fn committed(name: &str) -> PathBuf {
-    repository().join(format!("tests/recordings/{name}.mcap"))
-}
 
 fn export(recording: impl AsRef<Path>, format: &str, output: &Path) -> Command {
     let mut command = ipcscope(&["export", "--format", format, "--output"]);
@@ -35,8 +31,8 @@ fn reader(name: &str) -> Command {
 
 /// Has each format's reader compare it with the JSONL export, event by event. Gives what the
 /// readers of CSV, Perfetto and CTF print.
-fn read_back(recording: &Path, filter: Option<&str>) -> [String; 3] {
-    let folder = tempfile::tempdir().unwrap();
+fn read_back(recording: impl AsRef<Path>, filter: Option<&str>) -> [String; 3] {
+    let (recording, folder) = (recording.as_ref(), tempfile::tempdir().unwrap());
     success(&mut export(recording, "jsonl", &folder.path().join("unfiltered")));
     for format in FORMATS {
         let filter = filter.map(|filter| format!("--filter={filter}"));
@@ -57,13 +53,13 @@ fn contents(path: &Path) -> Vec<(PathBuf, Option<Vec<u8>>)> {
 #[test]
 fn tasks_calls_logs_halts_and_traps_are_read_back() {
     for name in ["calls", "typed", "explained"] {
-        read_back(&repository().join(format!("dashboards/tests/recordings/{name}.mcap")), None);
+        read_back(repository().join(format!("dashboards/tests/recordings/{name}.mcap")), None);
     }
 }
 
 #[test]
 fn gaps_are_read_back() {
-    let [_, perfetto, ctf] = read_back(&committed("v1/flood"), Some("time < 300ms"));
+    let [_, perfetto, ctf] = read_back(committed("v1/flood.mcap"), Some("time < 300ms"));
     assert_eq!(BTreeSet::from_iter(perfetto.lines()), BTreeSet::from_iter(ctf.lines()));
     // The core was heard again 2,850 ns before its next event.
     assert_eq!(ctf.lines().next(), Some("0 3009450 32877400"));
@@ -72,7 +68,7 @@ fn gaps_are_read_back() {
 #[test]
 fn a_filter_may_leave_out_either_end_of_anything() {
     for filter in ["put or enter or wake", "get or exit or wait", "time < 0"] {
-        read_back(&committed("v2/debugged"), Some(filter));
+        read_back(committed("v2/debugged.mcap"), Some(filter));
     }
 }
 
@@ -81,7 +77,7 @@ fn a_fresh_recording_with_odd_text_is_read_back() {
     let recording = Recording::unmade();
     let odd = ["--inject=echo=hex:001e10", "--inject=echo=text:=1,\"ü\"", "--label=board=ü 7"];
     success(ipcscope(&["demo", "--duration=200ms", "--record", &recording.path]).args(odd));
-    read_back(recording.path.as_ref(), None);
+    read_back(&recording.path, None);
     let (said, _) = success(reader("read_mcap").arg(&recording.path));
     assert!(said.contains(r#""labels": {"board": "\u00fc 7"}"#), "{said}");
 }
@@ -104,22 +100,22 @@ fn names_that_are_hard_to_quote_are_read_back() {
     });
     let events = recording.events();
     assert!(names.iter().all(|name| events.iter().any(|event| event.is("get", name))));
-    read_back(recording.path.as_ref(), None);
+    read_back(&recording.path, None);
 }
 
 #[test]
 fn a_recording_that_is_cut_short_is_read_back() {
-    let (cut, bytes) = (Recording::unmade(), fs::read(committed("v2/pipeline")).unwrap());
+    let (cut, bytes) = (Recording::unmade(), fs::read(committed("v2/pipeline.mcap")).unwrap());
     fs::write(&cut.path, &bytes[..bytes.len() / 4]).unwrap();
     let (lines, stderr) = success(&mut export(&cut.path, "jsonl", "-".as_ref()));
     assert!(!lines.is_empty() && stderr.contains("truncated"), "{stderr}");
-    read_back(cut.path.as_ref(), None);
+    read_back(&cut.path, None);
 }
 
 #[test]
 fn standard_output_by_name_and_a_named_pipe_are_written_directly() {
     let folder = tempfile::tempdir().unwrap();
-    let to = |output: &Path| export(committed("v2/debugged"), "csv", output);
+    let to = |output: &Path| export(committed("v2/debugged.mcap"), "csv", output);
     let (wanted, _) = success(&mut to("-".as_ref()));
 
     let file = folder.path().join("redirected");
@@ -138,7 +134,7 @@ fn a_link_keeps_its_place_and_a_file_its_permissions() {
     let folder = tempfile::tempdir().unwrap();
     let [link, file, plain] = ["link", "file", "plain"].map(|name| folder.path().join(name));
     let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
-    let through_link = |format| export(committed("v2/debugged"), format, &link);
+    let through_link = |format| export(committed("v2/debugged.mcap"), format, &link);
     symlink("file", &link).unwrap();
     success(&mut through_link("csv"));
     File::create(&plain).unwrap();
@@ -161,7 +157,7 @@ fn the_mcap_reader_accepts_committed_recordings_and_notices_damage() {
     let files = files.iter().filter(|(path, _)| path.extension().is_some_and(|it| it == "mcap"));
     success(reader("read_mcap").args(files.map(|(path, _)| path)));
 
-    let (damaged, mut bytes) = (Recording::unmade(), fs::read(committed("v2/trap")).unwrap());
+    let (damaged, mut bytes) = (Recording::unmade(), fs::read(committed("v2/trap.mcap")).unwrap());
     // A chunk's CRC comes just before the length and the name of its compression.
     let compression = bytes.windows(8).position(|it| it == b"\x04\0\0\0zstd").unwrap();
     bytes[compression - 1] ^= 1;
@@ -175,10 +171,10 @@ fn a_failed_export_changes_nothing() {
     let folder = tempfile::tempdir().unwrap();
     for format in FORMATS {
         let earlier = folder.path().join(format);
-        success(&mut export(committed("v2/debugged"), format, &earlier));
+        success(&mut export(committed("v2/debugged.mcap"), format, &earlier));
         let before = contents(folder.path());
         for output in [earlier, folder.path().join("new")] {
-            let mut again = export(committed("v2/pipeline"), format, &output);
+            let mut again = export(committed("v2/pipeline.mcap"), format, &output);
             again.arg("--force");
             failure(&mut on_full_disk(16, &again), &["cannot write", "left as it was"]);
             // This mistake is certain only at the end.
@@ -191,7 +187,7 @@ fn a_failed_export_changes_nothing() {
 #[test]
 fn a_ctf_folder_replaces_only_an_earlier_export_and_only_by_force() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, recording) = (folder.path(), committed("v2/debugged"));
+    let (path, recording) = (folder.path(), committed("v2/debugged.mcap"));
     failure(ipcscope(&["export", "--format=ctf"]).arg(&recording), &["folder", "--output"]);
     success(&mut export(&recording, "ctf", path));
     failure(&mut export(&recording, "ctf", path), &["already exists", "--force"]);

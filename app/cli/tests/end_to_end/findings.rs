@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{Running, ipcscope, repository, success};
+use crate::support::{Running, committed, ipcscope, success};
 
 /// A folder with an `ipcscope.toml`. Commands run in a folder inside it.
 struct Project(TempDir);
@@ -52,10 +52,6 @@ impl Project {
     }
 }
 
-fn committed(name: &str) -> String {
-    repository().join(format!("tests/recordings/v2/{name}.mcap")).display().to_string()
-}
-
 #[test]
 fn a_filter_names_a_kind_and_a_severity() {
     let rules = [
@@ -68,9 +64,9 @@ fn a_filter_names_a_kind_and_a_severity() {
         "never finding and severity <= warning",
         "count(severity >= note) >= 1",
     ];
-    assert_eq!(Project::new("").check(&committed("trap"), &rules[..3]), "ffp");
-    assert_eq!(Project::new("").check(&committed("trap"), &rules[4..6]), "ff");
-    assert_eq!(Project::new("").check(&committed("pipeline"), &rules), "pppppppf");
+    assert_eq!(Project::new("").check(&committed("v2/trap.mcap"), &rules[..3]), "ffp");
+    assert_eq!(Project::new("").check(&committed("v2/trap.mcap"), &rules[4..6]), "ff");
+    assert_eq!(Project::new("").check(&committed("v2/pipeline.mcap"), &rules), "pppppppf");
     for (filter, help) in [
         ("finding == leek", "did you mean `leak`?"),
         ("finding == error", "write `severity == error`"),
@@ -78,7 +74,7 @@ fn a_filter_names_a_kind_and_a_severity() {
         ("deadlock", "write `finding == deadlock`"),
     ] {
         let mut export =
-            ipcscope(&["export", &committed("trap"), "--format=jsonl", "--filter", filter]);
+            ipcscope(&["export", &committed("v2/trap.mcap"), "--format=jsonl", "--filter", filter]);
         let (_, error) = Running::new(&mut export).wait(2);
         assert!(error.contains(help), "{error}");
     }
@@ -89,7 +85,8 @@ fn a_silence_holds_for_every_command_and_the_report_says_so() {
     let silence = |glob| {
         format!("\u{feff}[[findings.silence]]\r\nkind = \"trap\"\r\nchannel = \"{glob}\"\r\n")
     };
-    let (project, trap) = (Project::new(silence("au*") + "reason = \"known\""), committed("trap"));
+    let (project, trap) =
+        (Project::new(silence("au*") + "reason = \"known\""), committed("v2/trap.mcap"));
     let has_trap = |project: &Project| {
         project.report(&trap)["findings"].as_array().unwrap().iter().any(|it| it["kind"] == "trap")
     };
@@ -118,7 +115,7 @@ fn a_silence_holds_for_every_command_and_the_report_says_so() {
 #[test]
 fn a_silenced_finding_is_no_regression() {
     let changes = |config| {
-        let runs = [committed("pipeline"), committed("trap")];
+        let runs = [committed("v2/pipeline.mcap"), committed("v2/trap.mcap")];
         let output = Project::new(config).ipcscope(&["diff"]).args(runs).output().unwrap();
         String::from_utf8(output.stdout).unwrap()
     };
@@ -150,7 +147,7 @@ fn a_mistake_in_the_configuration_is_pointed_at() {
     ] {
         let project = Project::new(config);
         let (_, error) =
-            Running::new(&mut project.ipcscope(&["report", &committed("trap")])).wait(2);
+            Running::new(&mut project.ipcscope(&["report", &committed("v2/trap.mcap")])).wait(2);
         assert!(words.iter().all(|word| error.contains(word)), "{error}");
     }
 }

@@ -3,8 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::diff::committed;
-use crate::support::{failure, ipcscope, success};
+use crate::support::{committed, failure, ipcscope, success};
 
 /// The arguments of each example at the end of a command's help.
 fn examples(command: &str) -> Vec<Vec<String>> {

@@ -8,12 +8,8 @@ use nix::sys::signal::Signal;
 use tempfile::NamedTempFile;
 
 use crate::support::{
-    Board, CHIP, Recording, Running, elf, failure, ipcscope, on_full_disk, repository, wait_for,
+    Board, CHIP, Recording, Running, committed, elf, failure, ipcscope, on_full_disk, wait_for,
 };
-
-fn committed(name: &str) -> String {
-    repository().join("tests/recordings").join(name).display().to_string()
-}
 
 fn file(text: &str) -> NamedTempFile {
     let mut file = NamedTempFile::new().unwrap();

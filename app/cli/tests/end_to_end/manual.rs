@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::diff::committed;
-use crate::support::{ipcscope, repository, success};
+use crate::support::{committed, ipcscope, repository, success};
 
 /// The commands that may need nothing but a recording.
 const OFFLINE: [&str; 7] = ["report", "check", "diff", "export", "cut", "replay", "images"];

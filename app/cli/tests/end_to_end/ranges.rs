@@ -3,11 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::support::{Event, Recording, Report, Running, failure, ipcscope, repository, success};
-
-fn committed(path: &str) -> String {
-    repository().join(path).display().to_string()
-}
+use crate::support::{Event, Recording, Report, Running, committed, failure, ipcscope, success};
 
 fn offset_ns(report: &Report) -> Option<u64> {
     report.rest.get("labels")?["cut.offset_ns"].as_str()?.parse().ok()
@@ -15,7 +11,7 @@ fn offset_ns(report: &Report) -> Option<u64> {
 
 #[test]
 fn a_cut_is_smaller_and_has_the_ranges_events() {
-    let (whole, cut) = (committed("tests/recordings/v2/pipeline.mcap"), Recording::unmade());
+    let (whole, cut) = (committed("v2/pipeline.mcap"), Recording::unmade());
     let arguments = ["cut", &whole, "--from=500ms", "--to=600ms", "-o", &cut.path];
     let (_, told) = success(&mut ipcscope(&arguments));
     let size = |path| std::fs::metadata(path).unwrap().len();

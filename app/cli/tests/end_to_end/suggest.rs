@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::diff::{at_once, committed, fixture, with};
-use crate::support::{Recording, Running, failure, ipcscope, success};
+use crate::diff::{at_once, fixture, with};
+use crate::support::{Recording, Running, committed, failure, ipcscope, success};
 
 /// The rules' path, and what keeps their folder.
 fn suggest(recording: &str) -> (String, Recording) {

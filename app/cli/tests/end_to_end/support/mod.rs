@@ -3,6 +3,7 @@
 mod chip;
 mod output;
 mod process;
+mod recordings;
 pub mod rounds;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ pub use chip::Chip;
 pub use ipcscope_c_build::repository;
 pub use output::{Event, Finding, Recording, Report};
 pub use process::{Board, Running, failure, ipcscope, on_full_disk, success};
+pub use recordings::committed;
 
 pub const CHIP: &str = Chip::Arm.option();
 
