@@ -73,7 +73,7 @@ pub fn compare(pair: Pair<'_>, tolerance: Tolerance) -> Judgement {
     if let Some(stop @ Judgement::Worse(..)) = stop {
         return stop;
     } else if has_shifted(old, new, common_ns) {
-        let tolerance = tolerance.show(|it| per_second(it as f64));
+        let tolerance = tolerance.show(per_second);
         let last = new_side.flow.last_put.as_ref().map(|it| new_side.run.evidence(it));
         return Judgement::Worse(format!("{said}, beyond the tolerance of {tolerance}"), last);
     } else if let Some(stop) = stop {

@@ -192,7 +192,7 @@ impl Shift<'_> {
         format!(
             "{}, beyond the tolerance of {}: {after} are above {}, and {before} were",
             self.change(old, new, Bound::Measured),
-            self.tolerance.show(self.show),
+            self.tolerance.show(|it| (self.show)(it as u64)),
             (self.show)(limit),
         )
     }

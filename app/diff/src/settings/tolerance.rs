@@ -83,10 +83,10 @@ impl Tolerance {
         }
     }
 
-    pub fn show(self, amount: impl Fn(u64) -> String) -> String {
+    pub fn show(self, amount: impl Fn(f64) -> String) -> String {
         match self {
             Self::Share(share) => format!("{}%", (share * 100.0) as f32),
-            other => amount(other.of(0.0) as u64),
+            other => amount(other.of(0.0)),
         }
     }
 
@@ -113,5 +113,17 @@ impl Tolerance {
             let message = format!("`{text}` is not a tolerance for this measure");
             value.mistake(message, format!("write it as in {example}"))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compare::per_second;
+
+    #[test]
+    fn a_rate_is_shown_with_its_fraction() {
+        let tolerance = Tolerance::parse(Aspect::Rate, &Written::whole("0.5/s")).unwrap();
+        assert_eq!(tolerance.show(per_second), "0.5/s");
     }
 }
