@@ -49,9 +49,18 @@ pub(crate) enum Turn {
     Done,
 }
 
+/// Whether a core's clock can be read. A failure to do so would pass for an outage of the link.
+pub(crate) enum Reach {
+    Traced(CoreMap),
+    /// It may be back in a moment.
+    Lapsed,
+    /// The trace has gone on without it.
+    Gone,
+}
+
 /// Follows the time of one core's latest tick, at which it also looks for commands.
 struct Stopwatch {
-    map: CoreMap,
+    core: usize,
     hz: u32,
     /// The low word only, which cannot be read torn.
     latest: u32,
@@ -81,7 +90,7 @@ impl Feed {
     pub fn advance(
         &mut self,
         memory: &mut impl Memory,
-        map_of: impl Fn(usize) -> CoreMap,
+        reach: impl Fn(usize) -> Reach,
     ) -> Result<Turn, LinkError> {
         let Some(progress) = self.progress.upgrade() else { return Ok(Turn::Done) };
         let mut progress = progress.lock().unwrap_or_else(PoisonError::into_inner);
@@ -102,10 +111,18 @@ impl Feed {
             return Ok(Turn::Done);
         };
         let due = *due + self.shift;
-        let now = match &mut self.clock {
-            Some(clock) => clock.read(memory)?,
-            None if progress.sent == 0 => due,
-            none => none.insert(Stopwatch::start(memory, map_of(command.core))?).elapsed(),
+        let core = self.clock.as_ref().map_or(command.core, |clock| clock.core);
+        let now = match (&mut self.clock, reach(core)) {
+            (None, _) if progress.sent == 0 => due,
+            (_, Reach::Gone) => {
+                progress.end = Some(Err(CommandError::NoAnswer));
+                return Ok(Turn::Done);
+            }
+            (_, Reach::Lapsed) => return Ok(Turn::Wait(Duration::MAX)),
+            (Some(clock), Reach::Traced(map)) => clock.read(memory, &map)?,
+            (none, Reach::Traced(map)) => {
+                none.insert(Stopwatch::start(memory, core, &map)?).elapsed()
+            }
         };
         let Some((_, command)) = self.schedule.next_if(|_| now >= due) else {
             return Ok(Turn::Wait(due - now));
@@ -121,19 +138,73 @@ impl Feed {
 }
 
 impl Stopwatch {
-    fn start(memory: &mut impl Memory, map: CoreMap) -> Result<Self, LinkError> {
+    fn start(memory: &mut impl Memory, core: usize, map: &CoreMap) -> Result<Self, LinkError> {
         let status: Status = map.read(memory, map.status)?;
-        Ok(Self { map, hz: status.hz.max(1), latest: status.time[0], ticks: 0 })
+        Ok(Self { core, hz: status.hz.max(1), latest: status.time[0], ticks: 0 })
     }
 
-    fn read(&mut self, memory: &mut impl Memory) -> Result<Duration, LinkError> {
-        let now: u32 = self.map.read(memory, self.map.status + offset_of!(Status, time) as u32)?;
-        self.ticks += u64::from(now.wrapping_sub(self.latest));
+    fn read(&mut self, memory: &mut impl Memory, map: &CoreMap) -> Result<Duration, LinkError> {
+        let now: u32 = map.read(memory, map.status + offset_of!(Status, time) as u32)?;
+        // It falls at a reset, which says nothing of the time that has passed.
+        self.ticks += u64::try_from(now.wrapping_sub(self.latest).cast_signed()).unwrap_or(0);
         self.latest = now;
         Ok(self.elapsed())
     }
 
     fn elapsed(&self) -> Duration {
         Duration::from_secs(self.ticks) / self.hz
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use bytemuck::Zeroable;
+    use ipcscope_wire::command::Request;
+
+    use super::*;
+    use crate::fake::{MAP, Ram};
+
+    const PERIOD: Duration = Duration::from_millis(100);
+
+    /// A turn at which the core's clock, which counts milliseconds, reads `ms`.
+    fn turn(feed: &mut Feed, ms: u32, reach: fn(usize) -> Reach) -> Turn {
+        let (mut ram, status) =
+            (Ram([0; _]), Status { hz: 1000, time: [ms, 0], ..Status::zeroed() });
+        ram.write(0, MAP.status, bytemuck::cast_slice(&[status])).unwrap();
+        feed.advance(&mut ram, reach).unwrap()
+    }
+
+    fn traced(_: usize) -> Reach {
+        Reach::Traced(MAP)
+    }
+
+    /// One whose first command was carried out at 5,000 ms.
+    fn begun() -> (Feed, Arc<Mutex<Progress>>) {
+        let command =
+            || Command { core: 0, request: Request::Inject, key: 1, instance: 0, body: Vec::new() };
+        let (schedule, progress) = ((0..).map(move |it| (PERIOD * it, command())), Arc::default());
+        let mut feed = Feed::new(Box::new(schedule), Arc::downgrade(&progress));
+        let Turn::Send(_, outcome) = turn(&mut feed, 5000, traced) else { panic!("it was due") };
+        outcome.send(Ok(())).unwrap();
+        assert!(matches!(turn(&mut feed, 5000, traced), Turn::Wait(PERIOD)));
+        (feed, progress)
+    }
+
+    #[test]
+    fn a_clock_that_starts_again_makes_no_command_early_or_late() {
+        let (mut feed, progress) = begun();
+        assert!(matches!(turn(&mut feed, 10, traced), Turn::Wait(PERIOD)));
+        assert!(matches!(turn(&mut feed, 110, traced), Turn::Send(..)));
+        assert_eq!(progress.lock().unwrap().lateness, Duration::ZERO);
+    }
+
+    #[test]
+    fn a_feed_waits_out_a_lapse_and_fails_once_its_core_is_gone() {
+        let (mut feed, progress) = begun();
+        assert!(matches!(turn(&mut feed, 9000, |_| Reach::Lapsed), Turn::Wait(_)));
+        assert!(matches!(turn(&mut feed, 9000, |_| Reach::Gone), Turn::Done));
+        assert_eq!(progress.lock().unwrap().end, Some(Err(CommandError::NoAnswer)));
     }
 }

@@ -10,6 +10,8 @@ mod capacity;
 mod core;
 mod drain;
 mod error;
+#[cfg(test)]
+mod fake;
 mod feed;
 mod map;
 mod outbox;

@@ -46,7 +46,7 @@ impl Drain {
     ) -> Result<Duration, LinkError> {
         let mut soonest = Ok(Duration::MAX);
         for mut feed in std::mem::take(&mut self.feeds) {
-            match feed.advance(memory, |core| self.cores[core].map) {
+            match feed.advance(memory, |core| self.cores[core].reach()) {
                 Ok(Turn::Send(command, outcome)) => self.send(command, outcome),
                 Ok(Turn::Wait(time)) => soonest = soonest.map(|soonest| time.min(soonest)),
                 Ok(Turn::Done) => continue,

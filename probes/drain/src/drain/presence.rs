@@ -14,6 +14,7 @@ use ipcscope_wire::tables::Status;
 use super::{Core, Drain};
 use crate::Error;
 use crate::core::Started;
+use crate::feed::Reach;
 use crate::map::WRITE;
 use crate::ring::Poll;
 
@@ -116,6 +117,16 @@ impl Presence {
 impl Core {
     pub(super) fn is_traced(&self) -> bool {
         self.started.is_some() && self.presence.is_there()
+    }
+
+    pub(super) fn reach(&self) -> Reach {
+        if self.is_traced() {
+            Reach::Traced(self.map)
+        } else if self.started.is_some() && !self.presence.is_left_behind {
+            Reach::Lapsed
+        } else {
+            Reach::Gone
+        }
     }
 
     /// What it gives while it is not traced.
