@@ -117,10 +117,11 @@ impl Drain {
         let pace = Pace::of(self.cores.iter().map(|core| core.map.ring.len).zip(&round.cores));
         let mut awaits: Cores = 0;
         for (index, (core, drained)) in self.cores.iter_mut().zip(&round.cores).enumerate() {
+            // A later core's poll may have put it in doubt, and its bytes still need their tables.
             let needed = core
                 .started
                 .as_mut()
-                .filter(|_| core.presence.is_there())
+                .filter(|_| core.presence.is_there() || !drained.bytes.is_empty())
                 .is_some_and(|core| core.needs_tables(drained, pace.is_pressed, now));
             awaits |= Cores::from(needed) << index;
         }

@@ -107,7 +107,8 @@ impl Stream {
         }
         if !drained.bytes.is_empty() {
             if self.walk(drained, full_until).is_err() {
-                self.is_garbled = stated.is_none_or(|it| !self.has_restarted(it));
+                self.is_garbled =
+                    !self.awaits_boot() && stated.is_none_or(|it| !self.has_restarted(it));
                 return Err(self.give_up(drained.position, self.cursor + 1));
             }
             self.check_pace(now);
@@ -126,6 +127,12 @@ impl Stream {
 
     fn has_restarted(&self, stated: Stage) -> bool {
         self.header.is_some() && !self.leads_to(stated)
+    }
+
+    /// Whether a reset lies ahead of the latest header. It may have left a block half opened.
+    fn awaits_boot(&self) -> bool {
+        let stated = self.status.as_ref().map(Stage::of);
+        self.header.zip(stated).is_some_and(|((last, _), stated)| last.boot != stated.boot)
     }
 
     fn define(&mut self, tables: &Tables, now: Duration) {

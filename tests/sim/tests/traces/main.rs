@@ -7,6 +7,7 @@ mod damage;
 mod delays;
 mod flight_recorder;
 mod halts;
+mod innocence;
 mod lines;
 mod loss;
 mod oracle;
