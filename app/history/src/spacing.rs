@@ -29,7 +29,7 @@ impl Spacing {
 
 impl Default for Spacing {
     fn default() -> Self {
-        Self(500_000)
+        Self(320_000)
     }
 }
 

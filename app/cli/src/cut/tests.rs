@@ -98,6 +98,8 @@ fn compare(
     let Played { seen: mut kept, state: part } = play(output);
     kept.iter_mut().for_each(|event| event.time_ns += saved.offset_ns);
     let has_restarted = all.iter().filter(|it| it.kind == "boot").count() > whole.cores.len();
+    let has_board_restarted =
+        whole.findings.iter().any(|it| it.kind == FindingKind::UnexpectedReset);
     let is_made_anew = all.iter().any(|it| it.kind == "delete");
     for core in 0..whole.cores.len() as u8 {
         let wanted = all.iter().filter(|it| it.core == core && range.contains(&it.time_ns));
@@ -109,8 +111,9 @@ fn compare(
             wanted.clone().filter(is_halt).all(|it| halts.any(|own| own.facts == it.facts));
         ensure!(has_halts, "core {core} has lost a halt");
         let (wanted, kept) = (wanted.filter(|it| !is_halt(it)), kept.filter(|it| !is_halt(it)));
-        if whole.skew_ns != 0 {
-            // Separate clocks are aligned anew, so only the order of each core's events holds.
+        if whole.skew_ns != 0 || has_board_restarted {
+            // Separate clocks are aligned anew, as is a counter that restarts, so only the order of
+            // each core's events holds.
             let wanted = Vec::from_iter(wanted.map(|it| &it.facts));
             let kept = Vec::from_iter(kept.map(|it| &it.facts));
             let is_kept = wanted.is_empty() || kept.windows(wanted.len()).any(|it| it == wanted);
@@ -162,12 +165,14 @@ fn recordings(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn a_range_has_the_events_depths_and_findings_of_the_whole() {
-    let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(8));
+    let folder = tempfile::tempdir().unwrap();
     let cuts = std::env::var("IPCSCOPE_TEST_CUTS").map_or(CUTS, |it| it.parse().unwrap());
     let (output, mut differences) = (folder.path().join("cut"), Vec::new());
     for path in recordings(folder.path()) {
         let (whole, history) = (play(&path), indexed(&path, options()));
         let end_ns = whole.state.now_ns;
+        // By the recording alone, since their order depends on where the folders are.
+        let mut random = fastrand::Rng::with_seed(end_ns);
         for turn in 0..cuts {
             // Times that are near an event find the bursts, and others the silences.
             let near = whole.seen[random.usize(..whole.seen.len())].time_ns;

@@ -95,7 +95,7 @@ impl Trace {
         // Whatever happened before an event of the previous round has been drained by now.
         self.confirmed = self.reached(|_| true).max();
         for (index, _) in round.cores.iter().enumerate().filter(|(_, core)| core.is_afresh) {
-            self.release(i64::MAX, &mut sink);
+            self.release_tails(&round, &mut sink);
             self.state.start_afresh(index);
         }
         let mut lines = Vec::new();
@@ -126,6 +126,19 @@ impl Trace {
         }
     }
 
+    /// Gives out all that is queued, before a `round` in which an agent has lost its memory. Each
+    /// stream was cut off at another time, so those that ended first are in a gap meanwhile.
+    #[cold]
+    fn release_tails(&mut self, round: &Decoded, sink: &mut impl FnMut(&State, &Event)) {
+        for edge in [Rare::GapStart { lost: 0, forgotten: true }, Rare::GapEnd] {
+            for (queue, core) in self.queues.iter_mut().zip(&round.cores) {
+                let cut_at = queue.reached.filter(|_| core.is_afresh || queue.behind);
+                queue.extend(Vec::from_iter(cut_at.map(|time| Item::rare(time, edge.clone()))));
+            }
+            self.release(i64::MAX, sink);
+        }
+    }
+
     /// Ends the trace. Events that a further round would have had to confirm are left out, since
     /// what led to them may be missing.
     pub fn finish(&mut self, mut sink: impl FnMut(&State, &Event)) {
@@ -140,9 +153,12 @@ impl Trace {
     }
 
     /// The time up to which nothing more can arrive, keeping `margin` short of cores that are behind.
+    /// Until the trace ends, one of those that has given nothing yet holds all back.
     fn certain(&self, margin: i64) -> i64 {
+        let is_unheard = self.queues.iter().any(|queue| queue.behind && queue.reached.is_none());
+        let confirmed = self.confirmed.filter(|_| !is_unheard || margin == 0);
         let behind = self.reached(|queue| queue.behind).map(|reached| reached - margin);
-        behind.fold(self.confirmed.unwrap_or(BEFORE_ALL - 1), i64::min)
+        behind.fold(confirmed.unwrap_or(BEFORE_ALL - 1), i64::min)
     }
 
     fn reached(&self, include: impl Fn(&Queue) -> bool) -> impl Iterator<Item = i64> {

@@ -1,8 +1,8 @@
 //! Restarts of one core and of the board, and cores that never start.
 
-use ipcscope_agent::{CallKind, Class, Id, Name, Object, Phase, Site, Spec};
+use ipcscope_agent::{CallKind, Class, Id, Name, Object, Phase, Refusal, Site, Spec};
 use ipcscope_model::control::{Cause, Stop};
-use ipcscope_model::{Absence, Note, Round, RunState};
+use ipcscope_model::{Absence, Drained, Kind, Note, Round, RunState};
 use ipcscope_sim::{Counter, Host, replay};
 use ipcscope_trace::FindingKind::{self, CoreNeverStarted, PeerReset, Trap, UnexpectedReset};
 use ipcscope_trace::Severity::{self, Error, Warning};
@@ -196,6 +196,57 @@ fn a_core_that_shares_nothing_may_restart() {
         _ => (0..2).for_each(|core| now.tick(core)),
     });
     assert_eq!(found(&state), [(PeerReset, Severity::Note, 1)]);
+}
+
+/// The rounds of 200 ms in which core 0 sends a buffer each millisecond, which core 1 frees.
+fn passing_one_buffer() -> Host {
+    let mut made = None;
+    let mut board = board(Counter::shared(1_000_000), move |now| {
+        let (pool, channel) = *made.get_or_insert_with(|| {
+            let pool = now.boot(0).create(Object::pool(1, Name::Copied("frames"), 8, 64));
+            (pool, now.boot(1).create(Object::channel(1, Name::Copied("video"), 4, 64)))
+        });
+        now.core(0, 10).point(Spec::alloc(pool, 8)).record(0, 0);
+        now.core(0, 20).point(Spec::put(channel).descriptors(pool, 8)).record(0, 0);
+        now.core(1, 30).point(Spec::get(channel)).record(0, 0);
+        now.core(1, 40).point(Spec::free(pool, 8)).record(0, 0);
+        (0..2).for_each(|core| now.core(core, 50).tick(|_, _| Err(Refusal::Unsupported)));
+    });
+    let mut host = Host::attach(&board);
+    host.drain_until(&mut board, ms(200));
+    host
+}
+
+#[test]
+fn a_loss_of_power_that_cuts_the_streams_at_different_times_blames_no_buffer() {
+    for shorter in 0..2 {
+        let Host { manifest, mut rounds, .. } = passing_one_buffer();
+        let unread = || Drained { behind: true, ..Drained::default() };
+        for round in rounds.iter_mut().filter(|round| round.host_time > ms(100)) {
+            round.cores[shorter] = unread();
+        }
+        let afresh = Drained { position: Drained::afresh_after(0), ..unread() };
+        let cores = vec![afresh, unread()];
+        rounds.push(Round { host_time: ms(210), polls: 1, cores, ..Round::default() });
+        let (events, state) = replay(&manifest, rounds);
+        assert!(events.last().unwrap().time_ns > 150_000_000);
+        assert_eq!(found(&state), [], "core {shorter}");
+    }
+}
+
+#[test]
+fn events_wait_for_a_core_that_has_started_but_is_yet_to_be_read() {
+    let Host { manifest, mut rounds, .. } = passing_one_buffer();
+    // Its whole stream comes twenty rounds late.
+    let late = Vec::from_iter(rounds.iter().map(|round| round.cores[1].clone()));
+    let unread = std::iter::repeat_n(Drained::default(), 20);
+    for (round, drained) in rounds.iter_mut().zip(unread.chain(late)) {
+        round.cores[1] = Drained { behind: true, ..drained };
+    }
+    let (events, state) = replay(&manifest, rounds);
+    let kinds = events.iter().map(|it| it.kind).filter(|it| matches!(it, Kind::Put | Kind::Get));
+    assert_eq!(Vec::from_iter(kinds.take(4)), [Kind::Put, Kind::Get, Kind::Put, Kind::Get]);
+    assert_eq!(found(&state), []);
 }
 
 /// Core 0 releases core 1 at `launch_ms`, which starts its agent at `boot_ms` and reaches main unless it `hangs`.

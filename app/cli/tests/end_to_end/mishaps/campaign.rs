@@ -178,7 +178,10 @@ impl Trial {
         }
         for event in events {
             let channel = event.channel.as_deref();
-            let is_known = channel.is_none_or(|it| numbered.contains(&it) || others.contains(&it));
+            // A boot that falls between two readings leaves no names, so it shows keys.
+            let is_key = |name: &str| name.starts_with("0x") && alone + together > 1;
+            let is_known = channel
+                .is_none_or(|it| numbered.contains(&it) || others.contains(&it) || is_key(it));
             assert!(is_known && event.kind != "unknown", "an invented event: {event:?}");
         }
         if self.rebuild.is_some() {
