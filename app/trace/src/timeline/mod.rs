@@ -6,6 +6,7 @@
 mod domain;
 mod freeze;
 
+use std::cmp::Reverse;
 use std::mem::take;
 use std::time::Duration;
 
@@ -71,7 +72,9 @@ impl Timeline {
             let Some(status) = stream.status.filter(|_| !items.is_empty()) else { continue };
             let latest_boots_ago =
                 (status.boot as u8).wrapping_sub(stream.boot().unwrap_or_default()) as i8;
-            for (back, items) in stream.by_boot(items).enumerate() {
+            let mut boots = stream.by_boot(items).enumerate().peekable();
+            while let Some((back, items)) = boots.next() {
+                let is_new = self.cores[core].is_none() && boots.peek().is_none();
                 let boots_ago = back as i64 + i64::from(latest_boots_ago.max(0));
                 let last = items[items.len() - 1].time;
                 let stated = stream.status_time().filter(|_| boots_ago == 0);
@@ -82,16 +85,21 @@ impl Timeline {
                     now: stated.unwrap_or((last, host_time)),
                     boots_ago: boots_ago as u32,
                 };
-                stretches.push((boots_ago, core, status, stretch, items));
+                stretches.push((is_new, core, status, stretch, items));
             }
         }
         // Earlier boots first; then cores that are already placed, which can tell the others that
         // the counter restarted, as the one that shows the lowest count does best; then the cores
         // that were alive most recently.
-        stretches.sort_by_key(|(boots_ago, core, _, stretch, _)| {
-            let is_new = self.cores[*core].is_none();
+        stretches.sort_by_key(|&(is_new, _, _, stretch, _)| {
             let restarted_at = (stretch.boots && !is_new).then_some(stretch.first);
-            (-boots_ago, is_new && !stretch.boots, is_new, restarted_at, -stretch.now.0)
+            (
+                Reverse(stretch.boots_ago),
+                is_new && !stretch.boots,
+                is_new,
+                restarted_at,
+                -stretch.now.0,
+            )
         });
         for (_, core, status, stretch, items) in stretches {
             self.place_stretch(core, &status, stretch, items, host_time);

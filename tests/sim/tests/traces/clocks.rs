@@ -105,6 +105,25 @@ fn a_reset_keeps_the_cores_in_step_whether_or_not_the_counter_restarts() {
 }
 
 #[test]
+fn a_core_that_first_starts_after_a_restart_is_in_step_when_both_are_first_seen() {
+    let (events, _) = trace(Counter::shared(1_000_000), 200, 400, |now| {
+        if now.ms == 30 {
+            now.chip.counters.iter_mut().for_each(|counter| counter.zero_at_ns = 30_000_000);
+        }
+        match now.ms {
+            10 | 30 => now.boot(0).point(Spec::main(0)).milestone(),
+            35 => now.boot(1).point(Spec::main(1)).milestone(),
+            100 => mark(now.core(0, 0), now.ms),
+            110 => mark(now.core(1, 0), now.ms),
+            36.. => (0..2).for_each(|core| now.tick(core)),
+            _ => {}
+        }
+    });
+    let [(100, a), (110, b)] = marks(&events)[..] else { panic!("{:?}", marks(&events)) };
+    assert_eq!(b - a, 10);
+}
+
+#[test]
 fn separate_clocks_give_latencies_within_their_uncertainty() {
     // In the last three, a retracted put is given out after the one that used its number again.
     for seed in (0..48).chain([65, 108, 429]) {
