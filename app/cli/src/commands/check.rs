@@ -69,8 +69,13 @@ fn judge(path: &Path, mut rules: Rules) -> Result<(Suite, Option<Error>)> {
     let file = path.display().to_string();
     let in_recording = |error: Error| error.about(&file);
     let mut recording = Recording::open(path)?;
-    let trace = recording
-        .analyse(&mut rules, Rules::observe, |rules| Ok(rules.check().map_err(in_recording)?))?;
+    let trace = recording.analyse(
+        &mut rules,
+        // Passed by name, it would be called through a shim that is too large to inline.
+        #[inline(always)]
+        |rules, state, event| rules.observe(state, event),
+        |rules| Ok(rules.check().map_err(in_recording)?),
+    )?;
     let (state, is_truncated) = (trace.state(), recording.is_truncated());
     let mistake = rules.finish(state, is_truncated).err().map(in_recording);
     Ok((Suite { file: Some(file), outcomes: rules.outcomes(state, is_truncated) }, mistake))

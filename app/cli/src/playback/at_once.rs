@@ -14,7 +14,8 @@ use crate::output::Progress;
 /// little, and small enough for the shared cache.
 const PARCEL_BYTES: u64 = 64 << 10;
 const PARCEL_ROUNDS: usize = 1024;
-const PARCELS_AHEAD: usize = 4;
+/// Enough to analyse while the next chunk is unpacked, or the other thread is slow to wake.
+const PARCELS_AHEAD: usize = 16;
 
 /// Some rounds, and how much of the file had been read by their end.
 type Parcel = (Vec<Decoded>, u64);

@@ -24,9 +24,7 @@ impl Distribution {
         let key = ((value.to_bits() >> IGNORED_BITS) as u32) << 2 | (order as i32 + 1) as u32;
         let bucket = self.0.entry(key).or_insert(Bucket { count: 0, largest: value });
         bucket.count += 1;
-        if value > bucket.largest {
-            bucket.largest = value;
-        }
+        bucket.largest = bucket.largest.max(value);
     }
 
     /// The smallest value has rank 1.
