@@ -15,12 +15,17 @@ const HURRY_PERIOD: Duration = Duration::from_millis(100);
 const BURST_RATE: u32 = 2_000_000;
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
+/// After rings have only trickled for this long, pauses are doubled. No probe reads so fast that
+/// it would keep up with a burst which those let overflow.
+pub(crate) const SETTLING: Duration = Duration::from_secs(1);
+
 /// What a round showed of how fast the rings fill.
 pub(crate) struct Pace {
     /// Whether they need the whole link.
     pub is_pressed: bool,
-    /// How long they can be left if they do not.
-    pub pause: Duration,
+    /// Whether they give no more than an idle core's ticks would.
+    pub is_trickle: bool,
+    pause: Duration,
     /// A ring fills no faster than the link reads, or it is lost anyway. So this many bytes of
     /// tables leave each ring half empty.
     spare: usize,
@@ -29,7 +34,7 @@ pub(crate) struct Pace {
 impl Pace {
     /// For when nothing but the tables matters any more.
     pub const TABLES_FIRST: Self =
-        Self { is_pressed: false, pause: Duration::ZERO, spare: usize::MAX };
+        Self { is_pressed: false, is_trickle: true, pause: Duration::ZERO, spare: usize::MAX };
 
     /// From each ring's size and what was drained from it.
     pub fn of<'a>(rings: impl Iterator<Item = (u32, &'a Drained)>) -> Self {
@@ -38,9 +43,15 @@ impl Pace {
             pace.pause = pace.pause.min(Self::pause_for(size));
             let (size, bytes) = (size as usize, drained.bytes.len());
             pace.is_pressed |= drained.behind || bytes >= size / 8;
+            pace.is_trickle &= !drained.behind && bytes <= size / 64;
             pace.spare = pace.spare.min((size / 2).saturating_sub(bytes));
         }
         pace
+    }
+
+    /// How long the rings can be left, if they do not need the whole link.
+    pub fn pause(&self, is_resting: bool) -> Duration {
+        if is_resting { LONGEST_PAUSE.min(2 * self.pause) } else { self.pause }
     }
 
     /// How long a quiet ring of `size` bytes is left.

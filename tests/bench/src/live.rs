@@ -13,8 +13,8 @@ pub const MOMENT: Duration = Duration::from_millis(100);
 pub const MINUTE: Duration = Duration::from_secs(60);
 pub const HOUR: Duration = Duration::from_secs(3600);
 
-/// After a burst and a panic only its clock moves. It has two rings of the default size, which are
-/// polled each millisecond.
+/// After a burst and a panic, one core wakes for a tick each millisecond. It has two rings of the
+/// default size.
 const QUIET: &str = "panics";
 const FLOODED: &str = "flood";
 

@@ -18,6 +18,10 @@ const RETRY: Duration = Duration::from_millis(1);
 /// A job that comes during a pause this short can wait for its end.
 const SHORT_PAUSE: Duration = Duration::from_micros(1100);
 
+/// A resting target's rounds are handed over together, since waking the session for each would
+/// cost more than all else.
+const HANDOVER: Duration = Duration::from_millis(10);
+
 /// On a chip that halts to be read, a halt waits this long for a job that follows another, and
 /// serves jobs for this long in all.
 const LINGER: (Duration, Duration) = (Duration::from_micros(300), Duration::from_millis(10));
@@ -54,6 +58,8 @@ pub struct Owner {
     /// How long it waits for a target that has gone out of sight.
     patience: Duration,
     has_drained: bool,
+    /// Rounds that wait for the next handover.
+    held: Vec<Round>,
 }
 
 impl Probe {
@@ -61,7 +67,7 @@ impl Probe {
         let (send, jobs) = mpsc::channel();
         let (began, halts_to_read) = (Instant::now(), link.halts_to_read());
         let probe = Self { jobs: Arc::new(send), began, halts_to_read, cores: link.core_count() };
-        (probe, Owner { link, drain, jobs, began, patience, has_drained: false })
+        (probe, Owner { link, drain, jobs, began, patience, has_drained: false, held: Vec::new() })
     }
 
     /// The host's time, as rounds have it.
@@ -183,7 +189,11 @@ impl Owner {
             std::thread::sleep(rest);
         } else {
             let pause = self.drain.visit(&mut self.link, || clock(began))?;
-            self.pass_on(updates);
+            self.held.extend(std::iter::from_fn(|| self.drain.next_round()));
+            let is_due = |oldest: &Round| clock(began) >= oldest.host_time + HANDOVER;
+            if !self.drain.is_resting() || self.held.first().is_some_and(is_due) {
+                self.pass_on(updates);
+            }
             self.serve(pause);
         }
         Ok(())
@@ -211,6 +221,9 @@ impl Owner {
     }
 
     fn pass_on(&mut self, updates: &SyncSender<Update>) {
+        for round in std::mem::take(&mut self.held) {
+            self.offer(updates, Update::Round(round));
+        }
         while let Some(round) = self.drain.next_round() {
             self.offer(updates, Update::Round(round));
         }

@@ -19,7 +19,7 @@ use crate::core::Started;
 use crate::feed::Feed;
 use crate::map::{CHANNEL, CoreMap, WRITE};
 use crate::outbox::Outbox;
-use crate::pace::Pace;
+use crate::pace::{Pace, SETTLING};
 use crate::proof::Proof;
 use crate::ring::Poll;
 use crate::tables::Reading;
@@ -54,6 +54,9 @@ pub struct Drain {
     outage: Option<Outage>,
     /// When the first image's code is next looked at, unless its cores are heard before.
     code_due: Option<Duration>,
+    /// When a visit last found more than a trickle, or had a command to carry.
+    stirred_at: Duration,
+    is_resting: bool,
 }
 
 impl Drain {
@@ -78,6 +81,8 @@ impl Drain {
         Ok(Self {
             proof: Proof::new(cores.len()),
             has_ended: false,
+            stirred_at: Duration::ZERO,
+            is_resting: false,
             images,
             cores,
             from_reset: false,
@@ -130,12 +135,22 @@ impl Drain {
         let until_due = self.advance_feeds(target)?;
         self.carry_commands(target, now)?;
         (self.cadence.until_due, self.has_ended) = (until_due, false);
+        let has_commands = self.cores.iter().any(|core| !core.outbox.is_empty());
+        if !pace.is_trickle || has_commands || !self.feeds.is_empty() {
+            self.stirred_at = now;
+        }
+        self.is_resting = now >= self.stirred_at + SETTLING;
         if pace.is_pressed || self.backlog.awaiting_any() {
             return Ok(Duration::ZERO);
         }
         self.just_polled = None;
-        let has_commands = self.cores.iter().any(|core| !core.outbox.is_empty());
-        Ok(pace.pause.min(if has_commands { COMMAND_PAUSE } else { until_due.max(COMMAND_PAUSE) }))
+        let longest = if has_commands { COMMAND_PAUSE } else { until_due.max(COMMAND_PAUSE) };
+        Ok(pace.pause(self.is_resting).min(longest))
+    }
+
+    /// Whether so little has happened of late that its rounds are in no hurry.
+    pub fn is_resting(&self) -> bool {
+        self.is_resting
     }
 
     fn drain_core(

@@ -38,7 +38,7 @@ const WORK: [Work; 9] = [
 
 pub fn measure(quick: bool) -> Result<Vec<Measurement>> {
     let scratch = tempfile::tempdir()?;
-    let duration = Duration::from_millis(if quick { 200 } else { 15_000 });
+    let duration = Duration::from_millis(if quick { 40 } else { 15_000 });
     let (repeats, here) = (if quick { 1 } else { REPEATS }, Path::new(SOURCES));
     let mut figures = Vec::new();
     for (label, firmware) in [("one channel, payloads", "flood"), ("200 channels", "crowd")] {

@@ -183,6 +183,29 @@ fn a_record_may_be_split_between_reads_at_any_byte() {
 }
 
 #[test]
+fn a_quiet_ring_is_polled_less_often_until_it_is_busy_again() {
+    let mut id = None;
+    let mut board = script::board(Counter::shared(1_000_000), |now| {
+        let id = *id.get_or_insert_with(|| {
+            now.boot(0).create(Object::channel(1, Name::Copied("jobs"), 0, 0))
+        });
+        let notify = now.core(0, 0).point(Spec::notify(id));
+        (0..if now.ms == 2000 { 800 } else { 1 }).for_each(|_| notify.record(0, 0));
+        now.tick(0);
+    });
+    let mut host = Host::attach(&board);
+    host.drain_until(&mut board, ms(2600));
+    let polls = |from_ms| {
+        let span = ms(from_ms)..ms(from_ms + 500);
+        let rounds = host.rounds.iter().filter(|round| span.contains(&round.host_time));
+        rounds.map(|round| round.polls).sum::<u32>()
+    };
+    let [at_first, resting, stirred] = [300, 1400, 2050].map(polls);
+    assert!(resting * 5 < at_first.min(stirred) * 4, "{at_first}, {resting}, {stirred}");
+    assert_eq!(replay(&host.manifest, host.rounds).1.lost(), 0);
+}
+
+#[test]
 fn a_link_is_kept_busy_while_a_ring_has_more_than_it_carries() {
     let mut id = None;
     let mut board = script::board(Counter::shared(1_000_000), |now| {
