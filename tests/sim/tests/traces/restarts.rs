@@ -219,18 +219,18 @@ fn passing_one_buffer() -> Host {
 
 #[test]
 fn a_loss_of_power_that_cuts_the_streams_at_different_times_blames_no_buffer() {
-    for shorter in 0..2 {
+    for (shorter, first_back) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
         let Host { manifest, mut rounds, .. } = passing_one_buffer();
         let unread = || Drained { behind: true, ..Drained::default() };
         for round in rounds.iter_mut().filter(|round| round.host_time > ms(100)) {
             round.cores[shorter] = unread();
         }
-        let afresh = Drained { position: Drained::afresh_after(0), ..unread() };
-        let cores = vec![afresh, unread()];
+        let mut cores = vec![unread(); 2];
+        cores[first_back].position = Drained::afresh_after(0);
         rounds.push(Round { host_time: ms(210), polls: 1, cores, ..Round::default() });
         let (events, state) = replay(&manifest, rounds);
         assert!(events.last().unwrap().time_ns > 150_000_000);
-        assert_eq!(found(&state), [], "core {shorter}");
+        assert_eq!(found(&state), [], "{shorter}, {first_back}");
     }
 }
 
