@@ -32,7 +32,8 @@ pub fn recorded(dashboard: &Dashboard, pane: &mut Pane) {
     let log = dashboard.present().kept.with_landmarks();
     let halts = log.filter(|event| matches!(event.kind, Kind::Halt | Kind::Continue));
     events::tail(dashboard, pane.title("Recorded halts"), halts, otherwise);
-    pane.legend(Line::styled("/halt shows each whole, among the other events", theme::MUTED));
+    let hint = format!("{}halt shows each whole, among the other events", dashboard.key("search"));
+    pane.legend(Line::styled(hint, theme::MUTED));
 }
 
 /// Why a panel about the halted core is empty, and what to do.

@@ -110,8 +110,7 @@ impl Browser {
             0 => Tile::Panel(list),
             _ if is_expanded => detail,
             rows => {
-                let most =
-                    if view == View::Descriptors { area.height * 2 } else { area.height } / 3;
+                let most = area.height * if view == View::Descriptors { 4 } else { 3 } / 6;
                 stack([panel(table_height(rows, most + 1), list), (Fill(1), detail)])
             }
         }

@@ -226,8 +226,9 @@ impl<'a, T> Table<'a, T> {
         if !filter.is_empty() {
             let text = format!("{} of {all} match {}", shown, words::end_of(filter, 20));
             pane.status(Line::styled(text, theme::WARNING));
-            if counts[0] == 0 {
-                pane.explain("No name matches. Esc shows them all again.");
+            if let Some((dashboard, _)) = self.sortable.filter(|_| counts[0] == 0) {
+                let back = dashboard.key("back");
+                pane.explain(&format!("No name matches. {back} shows them all again."));
             }
         }
         if let Some(mut place) = place {

@@ -57,6 +57,10 @@ pub fn draw(glyphs: &mut Glyphs) -> Result<()> {
         let keys = format!("D {} Enter", layout.name());
         shoot(&format!("layout-{}", layout.name()), &mut stage, &keys)?;
     }
+    for (view, keys) in [(View::Queues, "jjjjj"), (View::Descriptors, ""), (View::Findings, "")] {
+        let name = format!("inspect-{}", view.title().to_lowercase());
+        shoot(&name, &mut Stage::inspect()?, &format!("{} {keys}", view.key()))?;
+    }
     let mut crowd = Stage::open("crowd", false)?;
     for theme in Theme::ALL {
         crowd.dress(theme, false);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ipcscope_dashboards::{Dashboard, Mode, Scene, Theme};
+use ipcscope_inspect::{Inspection, Snapshot};
 use ipcscope_model::{Manifest, Round};
 use ipcscope_query::Rules;
 use ipcscope_recording::Reader;
@@ -36,6 +37,13 @@ impl Stage {
         }
         scene.take_whole(rounds);
         scene.verdicts()?;
+        Ok(Self { dashboard: Dashboard::new(&scene) })
+    }
+
+    /// On the committed snapshot of a hung board, as `inspect` shows it.
+    pub fn inspect() -> Result<Self> {
+        let file = File::open(root().join("tests/recordings/snapshot-v1/hung.snap"))?;
+        let scene = Scene::of_snapshot(Inspection::of(&Snapshot::open(file)?));
         Ok(Self { dashboard: Dashboard::new(&scene) })
     }
 

@@ -1,18 +1,25 @@
 //! Recordings that were made long ago, or never finished.
 
-use crate::support::{Recording, Running, ipcscope, repository, success};
+use crate::support::{Recording, Running, committed, ipcscope, repository, success};
 
 #[test]
 fn recordings_of_each_released_format_give_the_same_report() {
     let v1 = ["pipeline", "flood", "trap", "tour"].map(|name| ("v1", name));
     let v2 = ["pipeline", "debugged", "trap", "tour"].map(|name| ("v2", name));
     for (version, name) in v1.into_iter().chain(v2) {
-        let file = repository().join(format!("tests/recordings/{version}/{name}.mcap"));
+        let file = committed(&format!("{version}/{name}.mcap"));
         insta::assert_snapshot!(
             format!("{version}-{name}"),
             success(ipcscope(&["report", "--json"]).arg(file)).0
         );
     }
+}
+
+/// It is of `c-fixtures/inspected`, with `--type 'refunds=struct order'`.
+#[test]
+fn a_snapshot_of_format_1_gives_the_same_text() {
+    let file = committed("snapshot-v1/hung.snap");
+    insta::assert_snapshot!("snapshot-v1", success(&mut ipcscope(&["inspect", &file])).0);
 }
 
 /// A note that no longer parses is skipped, and a report does not show what all of them say.
@@ -22,7 +29,7 @@ fn the_notes_of_format_2_give_the_same_events() {
         ("debugged", "halt or fault or injected or put and time < 30ms"),
         ("tour", "log or (ask or answer) and time < 300ms"),
     ] {
-        let file = repository().join(format!("tests/recordings/v2/{name}.mcap"));
+        let file = committed(&format!("v2/{name}.mcap"));
         insta::assert_snapshot!(
             format!("v2-{name}-events"),
             success(ipcscope(&["export", "--format=jsonl", "--filter", filter]).arg(file)).0
