@@ -84,8 +84,9 @@ pub fn run(args: Args) -> Result<()> {
 /// By its contents, since `PROBE_RS_CHIP` may be set whatever is meant.
 fn is_firmware(path: &Path) -> bool {
     let mut magic = [0; 4];
-    let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut magic));
-    read.is_ok() && magic == *b"\x7fELF"
+    let mut read = || std::fs::File::open(path)?.read_exact(&mut magic);
+    // A pipe would lose what is read of it.
+    path.is_file() && read().is_ok() && magic == *b"\x7fELF"
 }
 
 fn console(stop: Stop) -> Console {

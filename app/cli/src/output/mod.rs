@@ -76,10 +76,10 @@ impl Destination {
         let shown = path.display();
         // An input may be yet to be made, as a live trace's recording is.
         let absolute = |path| std::path::absolute(path).ok();
-        // Comparing opens both, and opening a named pipe waits for a writer.
-        let is_special = path.exists() && !path.is_file();
-        let is_input = !is_special
-            && inputs.iter().any(|input| {
+        // Comparing opens both, which waits for a named pipe's writer and then hangs up on it.
+        let is_special = |path: &Path| path.exists() && !path.is_file();
+        let is_input = !is_special(path)
+            && inputs.iter().filter(|input| !is_special(input)).any(|input| {
                 same_file::is_same_file(input, path)
                     .unwrap_or_else(|_| absolute(input.as_path()) == absolute(path))
             });

@@ -139,3 +139,14 @@ fn a_signal_gives_the_target_back_as_it_was_found() {
     let last = log.iter().rfind(|line| line.starts_with("core 0: FP_COMP0"));
     assert_eq!(last.unwrap(), "core 0: FP_COMP0 = 0x00000000");
 }
+
+/// Opening it twice would hang up on its writer. Here it has none, so an early look would hang.
+#[test]
+fn a_named_pipe_is_not_opened_before_it_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    nix::unistd::mkfifo(&folder.path().join("in"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    std::fs::write(folder.path().join("out"), "mine").unwrap();
+    let mut cut = ipcscope(&["cut", "in", "--from=1s", "-o", "out"]);
+    let (_, told) = Running::new(cut.current_dir(&folder)).wait(2);
+    assert!(told.contains("already exists"), "{told}");
+}
