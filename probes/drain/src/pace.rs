@@ -15,6 +15,9 @@ const HURRY_PERIOD: Duration = Duration::from_millis(100);
 const BURST_RATE: u32 = 2_000_000;
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
+/// The most that a ring gives in a round if its core does little but wake for its ticks.
+const TRICKLE: usize = 32;
+
 /// After rings have only trickled for this long, pauses are doubled. No probe reads so fast that
 /// it would keep up with a burst which those let overflow.
 pub(crate) const SETTLING: Duration = Duration::from_secs(1);
@@ -23,7 +26,7 @@ pub(crate) const SETTLING: Duration = Duration::from_secs(1);
 pub(crate) struct Pace {
     /// Whether they need the whole link.
     pub is_pressed: bool,
-    /// Whether they give no more than an idle core's ticks would.
+    /// Whether each gave next to nothing.
     pub is_trickle: bool,
     pause: Duration,
     /// A ring fills no faster than the link reads, or it is lost anyway. So this many bytes of
@@ -43,7 +46,7 @@ impl Pace {
             pace.pause = pace.pause.min(Self::pause_for(size));
             let (size, bytes) = (size as usize, drained.bytes.len());
             pace.is_pressed |= drained.behind || bytes >= size / 8;
-            pace.is_trickle &= !drained.behind && bytes <= size / 64;
+            pace.is_trickle &= !drained.behind && bytes <= TRICKLE;
             pace.spare = pace.spare.min((size / 2).saturating_sub(bytes));
         }
         pace
