@@ -39,6 +39,7 @@ impl Alignment {
             let furthest = self.offsets.iter().copied().max().unwrap_or_default();
             self.offsets[core] = peer.map_or(furthest, |peer| self.offsets[peer]);
             self.clocks[core] = Some(clock);
+            self.skew.make_room_for(clock.domain);
             if clock.domain != 0 {
                 self.tolerance_ns = FIRST_ALIGNMENT_NS;
             }
@@ -118,4 +119,19 @@ impl Alignment {
 /// How far off two clocks may be, of which one has been moved by `moved_ns` more than the other.
 fn error([least, most]: [i64; 2], moved_ns: i64) -> i64 {
     (most + moved_ns).max(-(least + moved_ns))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_core_may_first_start_after_its_peer_has_changed_its_counter() {
+        let mut alignment = Alignment::new(2);
+        for (core, domain) in [(0, 0), (0, 1), (1, 2)] {
+            alignment.learn(core, Clock { domain, tick_ns: 1 });
+        }
+        let uncertainty_ns = alignment.uncertainty_ns((1, 0), 0, 5, 10);
+        assert_eq!(i64::from(uncertainty_ns), FIRST_ALIGNMENT_NS + 2);
+    }
 }

@@ -46,6 +46,14 @@ impl Skew {
         Self { domains, quickest: vec![None; domains * domains], round_trip_ns: i64::MAX }
     }
 
+    /// New firmware may bring a new counter, so there can be more domains than cores. All bounds are
+    /// then learnt again.
+    pub fn make_room_for(&mut self, domain: usize) {
+        if domain >= self.domains {
+            *self = Self::new(domain + 1);
+        }
+    }
+
     fn best(&self, from: usize, to: usize) -> Option<Sample> {
         self.quickest[from * self.domains + to].map(|[latest, before]| latest.better(before))
     }
