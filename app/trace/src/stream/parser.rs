@@ -42,9 +42,10 @@ pub(crate) struct Parser {
     pub skipped: bool,
     /// The host has seen the agent start afresh since then, whatever the next header counts.
     pub is_afresh: bool,
-    /// They were damaged in the ring, as the last items before them may have been. The gap is open.
+    /// The skipped bytes were damaged in the ring, as the last items before them may have been. Their
+    /// gap is open.
     pub is_spoilt: bool,
-    /// The count of events in that header.
+    /// The count of events in the latest header.
     stated: u32,
 }
 
