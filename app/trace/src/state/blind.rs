@@ -199,14 +199,20 @@ impl State {
         self.regain_sight(core, Origin::Absence);
     }
 
-    /// Its log goes unread, and once it `is_unleased` it leaves events out, uncounted.
-    pub(super) fn begin_outage(&mut self, core: usize, is_unleased: bool) {
+    /// Its log goes unread.
+    pub(super) fn begin_outage(&mut self, core: usize) {
+        self.go_blind(core, Origin::Outage, Blindness::Unread, self.outage_since_ns(core));
+    }
+
+    /// It may have had no lease during the outage, and so have left events out, uncounted.
+    pub(super) fn begin_unleased(&mut self, core: usize) {
+        self.go_blind(core, Origin::Lease, Blindness::Gap(None), self.outage_since_ns(core));
+    }
+
+    /// Outages with no reading between them count as one.
+    fn outage_since_ns(&self, core: usize) -> u64 {
         let unread = self.blind_spots.open.get(&(core, Origin::Outage));
-        let since_ns = unread.map_or(self.now_ns, |spot| spot.since_ns);
-        match is_unleased {
-            true => self.go_blind(core, Origin::Lease, Blindness::Gap(None), since_ns),
-            false => self.go_blind(core, Origin::Outage, Blindness::Unread, since_ns),
-        }
+        unread.map_or(self.now_ns, |spot| spot.since_ns)
     }
 
     /// Whether a trace that began now would miss what an outage still hides.

@@ -42,12 +42,12 @@ impl State {
         let lasted = now.saturating_sub(std::mem::replace(&mut self.outages.changed_at, now));
         if outage.is_some() {
             self.outages.count += 1;
-            cores.for_each(|core| self.begin_outage(core, false));
+            cores.for_each(|core| self.begin_outage(core));
         } else {
             self.outages.total = self.outages.total.saturating_add(lasted);
             // One that had yet to be seen may have had a whole run meanwhile.
             let unleased = Vec::from_iter(cores.filter(|&it| lasted > LAPSE || !self.is_seen(it)));
-            unleased.into_iter().for_each(|core| self.begin_outage(core, true));
+            unleased.into_iter().for_each(|core| self.begin_unleased(core));
         }
     }
 
