@@ -1,9 +1,8 @@
 //! `ipcscope check --suggest`.
 
-use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use ipcscope_diff::Suggestion;
 use ipcscope_query::Rules;
 use ipcscope_verdict::{Source, Verdict};
@@ -15,7 +14,13 @@ use crate::playback::Recording;
 
 pub fn run(path: &Path, output: Option<&Path>, force: bool) -> Result<()> {
     let output = output.map(|to| Destination::check(to, force, &[path.into()])).transpose()?;
-    let suggestion = Suggestion::new(&file_name(path), &profile(Recording::open(path)?, 0)?);
+    let recording = Recording::open(path)?;
+    ensure!(
+        path.is_file(),
+        "{} is not a plain file, and --suggest reads the recording twice; save it first",
+        path.display()
+    );
+    let suggestion = Suggestion::new(&file_name(path), &profile(recording, 0)?);
     // Only the rules' own engine can promise that the run passes them.
     let rules = Rules::parse(&Source::new("the suggestion", &suggestion.text(&[])))?;
     let outcomes = check(path, rules)?.outcomes;
@@ -26,7 +31,7 @@ pub fn run(path: &Path, output: Option<&Path>, force: bool) -> Result<()> {
     );
     let text = suggestion.text(&outcomes);
     match output {
-        Some(to) => to.create()?.write_all(text.as_bytes()).with_context(|| to.failure()),
+        Some(to) => to.write(text.as_bytes()),
         None => emit(text),
     }
 }
