@@ -76,7 +76,8 @@ impl Referee {
     /// Tells how the trace went, and then the verdicts.
     pub fn conclude(self, mut ending: Ending) -> Result<()> {
         let wants_report = !self.delivery.is_json;
-        ending.sum_up(wants_report)?;
+        // If standard output fails, the JUnit file must still get the results.
+        let summed_up = ending.sum_up(wants_report);
         if wants_report && !ending.is_broken() {
             // A failure to write comes again with the results.
             _ = emit("\n");
@@ -88,7 +89,7 @@ impl Referee {
             }
             verdicts => verdicts.map_err(Into::into),
         };
-        ending.deliver(&self.delivery, outcomes)
+        summed_up.and(ending.deliver(&self.delivery, outcomes))
     }
 
     /// Tells what would otherwise spoil the verdicts only at the end, which may be hours away: a
