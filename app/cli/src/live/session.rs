@@ -94,8 +94,9 @@ impl Session<'_, '_> {
         });
         let Some(new) = running else { return Ok(false) };
         self.bench.firmware = new;
-        self.services.iter_mut().try_for_each(|service| service.reload(&mut self.bench))?;
-        Ok(true)
+        // Even if one fails, the last rounds are the new firmware's, so all must give up the old.
+        let reloaded = self.services.iter_mut().map(|service| service.reload(&mut self.bench));
+        reloaded.fold(Ok(()), Result::and).map(|()| true)
     }
 
     fn take_round(&mut self, mut round: Round) -> Result<()> {
