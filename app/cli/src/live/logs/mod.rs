@@ -152,6 +152,11 @@ impl Logs {
 impl Service for Logs {
     fn reload(&mut self, bench: &mut Bench<'_>) -> Result<()> {
         let new = Self::new(Options { no_logs: self.is_unwanted }, &bench.firmware)?;
+        // The old firmware will not finish the lines that it has begun.
+        self.has_ended = true;
+        for index in 0..self.readers.len() {
+            self.decode(bench, index, &[], bench.probe.now());
+        }
         *self = Self { held: take(&mut self.held), ..new };
         Ok(())
     }
@@ -166,7 +171,7 @@ impl Service for Logs {
 
     fn annotate(&mut self, bench: &mut Bench<'_>, round: &mut Round) -> Result<()> {
         self.unread.drain(..).for_each(|core| round.cores[core].notes.push(Note::UnreadLog {}));
-        if self.readers.is_empty() || self.has_ended {
+        if (self.readers.is_empty() && self.held.is_empty()) || self.has_ended {
             return Ok(());
         }
         // Any round from here on may be the last.
