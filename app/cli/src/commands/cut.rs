@@ -66,6 +66,7 @@ fn time_of(history: &History, at: At) -> Result<u64> {
             Some(moment) => Ok(moment.event.time_ns),
             None => {
                 let last = history.extent().end.events;
+                ensure!(last != 0, "the trace has no events; choose another recording");
                 bail!("the trace ends before event {number}; give a number from 1 to {last}")
             }
         },
