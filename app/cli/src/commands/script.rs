@@ -20,7 +20,7 @@ use crate::project::{Project, Purpose};
 use crate::results::Delivery;
 use crate::scenarios::Scenario;
 use crate::stop::Stop;
-use crate::{input, live, results};
+use crate::{input, live, results, screen};
 
 /// How long a live script may take, beside its share of `--duration`.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -164,7 +164,7 @@ fn drive(script: &Script, mut args: Args, inputs: &[PathBuf], delivery: &Deliver
         let running = scope.spawn(|| script.drive(target, console(stop.clone()), Some(timeout)));
         let ending = live::run(options, &project, inputs, firmware, connect, Some(&mut attendant));
         drop(attendant);
-        (ending, running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        (ending, screen::join(running))
     });
     let ending = ending?;
     if ending.is_broken() {

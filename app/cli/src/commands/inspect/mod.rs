@@ -20,6 +20,7 @@ use ipcscope_link::ProbeOptions;
 
 use self::board::Board;
 use self::images::Image;
+use crate::cut::INTERRUPTED;
 use crate::input::unreadable;
 use crate::live::channel_and_type;
 use crate::output::{Destination, Progress, emit, tell};
@@ -207,7 +208,7 @@ struct Interruptible(File, Stop);
 impl Write for Interruptible {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self.1.is_set() {
-            true => Err(io::Error::other("it was interrupted, so nothing is saved")),
+            true => Err(io::Error::other(INTERRUPTED)),
             false => self.0.write(bytes),
         }
     }
