@@ -77,7 +77,11 @@ fn messages_are_paired_among_two_senders_whose_futures_are_cancelled() {
         let overwritten = level.sent - level.received;
         assert_eq!(level.readers, [0, 1]);
         assert_eq!(count(&events, "get", "level") as u64, level.received);
-        assert!(overwritten > 280, "a seventh are replaced at once, and a seventh are reset");
+        // Of each core's 500 values, 72 are replaced at once and 72 are reset, as is one more.
+        assert_eq!(level.sent, 2 * (500 + 72 + 1));
+        // In parallel, core 0 may be in time for all of core 1's, and core 1 for 71 of core 0's.
+        let least = if options.is_empty() { 281 } else { 72 + 72 + 1 - 71 };
+        assert!(overwritten >= least, "{options:?}: {level:?}");
         let json = success(&mut ipcscope(&["report", "--json", &recording.path])).0;
         let json: serde_json::Value = serde_json::from_str(&json).unwrap();
         let named = |it: &&serde_json::Value| it["name"] == "level";
