@@ -168,6 +168,8 @@ fn a_shared_timer_that_stops_with_a_halted_core_is_named_and_gives_no_latencies(
     let mut other = debugger(&board);
     other.halt(1).unwrap();
     let frozen = recording.await_report(&mut running, |it| !it.findings.is_empty());
+    let received = frozen.channel("slow").received;
+    recording.await_report(&mut running, |it| it.has_received("slow", received + 10));
     drop(other);
     recording.await_report(&mut running, |it| it.duration_ns > frozen.duration_ns + 100_000_000);
     running.interrupt();
@@ -179,7 +181,10 @@ fn a_shared_timer_that_stops_with_a_halted_core_is_named_and_gives_no_latencies(
         "{finding:?}"
     );
     let events = recording.events();
-    let gets = Vec::from_iter(events.iter().filter(|it| it.kind == "get").map(|it| it.latency_ns));
-    assert!(gets.contains(&None) && gets[gets.len() - 1].is_some());
-    assert!(!gets.contains(&Some(0)), "{gets:?}");
+    let gets = Vec::from_iter(events.iter().filter(|it| it.kind == "get"));
+    assert!(gets[gets.len() - 1].latency_ns.is_some());
+    // A busy host can cost core 1 a few ticks, so at other times a latency may really be 0.
+    let still = gets.chunk_by(|a, b| a.time_ns == b.time_ns).max_by_key(|it| it.len()).unwrap();
+    // The first was put while the counter still ran.
+    assert!(still.len() > 1 && still[1..].iter().all(|it| it.latency_ns.is_none()), "{still:?}");
 }
