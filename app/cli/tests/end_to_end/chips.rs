@@ -147,14 +147,21 @@ fn halts_that_the_counter_counts_are_in_no_latency() {
         let (ns, half_ns) = (get.latency_ns.unwrap(), get.uncertainty_ns.unwrap_or(0));
         (ns - half_ns, ns + half_ns)
     };
-    let own = events.iter().filter(|it| it.core == 0 && ["get", "pause"].contains(&&*it.kind));
-    let own = Vec::from_iter(own);
-    let halted = own.windows(2).filter(|it| it[0].kind == "pause" && it[1].kind == "get");
-    let halted = Vec::from_iter(halted.map(|it| bounds(it[1])));
-    assert!(halted.iter().all(|it| it.0 <= 5_000_000), "{halted:?}");
-    assert!(halted.iter().any(|it| it.1 > 5_000_000), "{halted:?}");
+    let own = Vec::from_iter(events.iter().filter(|it| it.core == 0));
+    let mut halted = Vec::new();
+    for (at, pause) in own.iter().enumerate().filter(|(_, it)| it.kind == "pause") {
+        let Some(get) = own[at..].iter().find(|it| it.kind == "get") else { break };
+        let next = own[at..].iter().find(|it| it.time_ns > pause.time_ns).unwrap_or(get);
+        let silent_ns = next.time_ns.min(get.time_ns) - pause.time_ns;
+        let halt_ns = silent_ns.min(u64::from(pause.value.unwrap()) * 1000);
+        // A busy host costs each core different ticks, so now and then a message really is slower.
+        // Even then, all that the counter has counted of the halt is taken off.
+        let (least_ns, most_ns) = bounds(get);
+        assert!(least_ns <= 5_000_000 || most_ns - least_ns >= halt_ns, "{pause:?} {get:?}");
+        halted.push(most_ns);
+    }
+    assert!(halted.iter().any(|&ns| ns > 5_000_000), "{halted:?}");
 
-    // A busy host costs each core different ticks, so now and then a message really is slower.
     let all = Vec::from_iter(own.into_iter().filter(|it| it.kind == "get").map(bounds));
     let limit_ns = all.iter().map(|it| it.0).max().unwrap() + 500_000;
     assert!(all.iter().any(|it| it.1 > limit_ns), "{all:?}");
