@@ -111,7 +111,7 @@ fn a_signal_ends_the_recording_whole_and_then_qemu() {
         let scratch = tempfile::tempdir().unwrap();
         let mut demo = ipcscope(&["demo"]);
         let (recording, mut running) =
-            Recording::start(demo.env("TMPDIR", scratch.path()), |report| report.events > 0);
+            Recording::start(demo.env("TMPDIR", scratch.path()), |it| it.has_received("audio", 1));
         running.signal(signal);
         assert!(running.wait(0).0.contains("audio") && !recording.report().truncated, "{signal}");
         // The board's folder is the last thing to go.
@@ -129,7 +129,7 @@ fn a_signal_gives_the_target_back_as_it_was_found() {
         let mut attach = board.attach(&[&firmware]);
         attach.args(["--break=main", "--mute=numbers"]);
         let (_, mut running) = Recording::start(&mut attach, |report| report.events > 0);
-        assert!(bench.is_leased());
+        wait_for("the lease", || bench.is_leased().then_some(()));
         running.signal(signal);
         running.wait(0);
         // Settings end with the lease, and without one an agent overwrites its ring.

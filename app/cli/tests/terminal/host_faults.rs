@@ -13,7 +13,8 @@ fn a_stalled_terminal_costs_no_event_and_holds_up_no_ending() {
     let mut terminal = Terminal::run(ipcscope(&["demo", "--record", &recording.path]));
     terminal.wait_for(&["echo.reply"]);
     terminal.stall();
-    let until_ns = recording.report().duration_ns + 1_500_000_000;
+    let before = wait_for("the recording", || recording.report_so_far());
+    let until_ns = before.duration_ns + 1_500_000_000;
     wait_for("the trace to go on", || {
         recording.report_so_far().filter(|it| it.duration_ns > until_ns)
     });
