@@ -25,6 +25,7 @@ fn a_trace_in_the_background_goes_on_and_reads_the_terminal_once_it_is_in_front(
     let script = r#"set -m; "$0" demo tour --headless & read line; fg"#;
     let mut shell = CommandBuilder::new("bash");
     shell.args(["-c", script, env!("CARGO_BIN_EXE_ipcscope")]);
+    shell.env("IPCSCOPE_CONFIG", "");
     let mut terminal = Terminal::run(shell);
     terminal.wait_for(&["alarms; the peak is"]);
     terminal.press("\r1234\r");

@@ -1,11 +1,10 @@
 //! A terminal that stalls or goes away, and a disk with no room for the history.
 
 use nix::sys::signal::Signal;
-use portable_pty::CommandBuilder;
 
-use crate::ipcscope;
 use crate::pty::Terminal;
 use crate::support::{Board, Recording, elf, on_full_disk, wait_for};
+use crate::{for_terminal, ipcscope};
 
 #[test]
 fn a_stalled_terminal_costs_no_event_and_holds_up_no_ending() {
@@ -47,9 +46,7 @@ fn a_terminal_that_goes_away_leaves_a_whole_recording_and_running_cores() {
 fn a_trace_goes_on_when_its_past_finds_no_room() {
     let firmware = elf("flood");
     let board = Board::new(&[&firmware]);
-    let mut attach = CommandBuilder::new("sh");
-    attach.args(on_full_disk(0, &board.attach(&[&firmware])).get_args());
-    attach.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+    let attach = for_terminal(&on_full_disk(0, &board.attach(&[&firmware])));
     let mut terminal = Terminal::run(attach);
     terminal.wait_for(&["its past cannot be kept"]);
     terminal.wait_for(&["LIVE"]);

@@ -11,9 +11,11 @@ mod pty;
 mod rules;
 mod saving;
 #[path = "../end_to_end/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "only its firmware builds are needed here")]
+#[allow(dead_code, unused_imports, reason = "the end-to-end tests use the rest")]
 mod support;
 mod travel;
+
+use std::process::Command;
 
 use nix::sys::signal::Signal;
 use portable_pty::CommandBuilder;
@@ -25,10 +27,21 @@ const CTRL_U: &str = "\x15";
 const ESC: &str = "\x1b";
 
 fn ipcscope(arguments: &[&str]) -> CommandBuilder {
-    let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_ipcscope"));
-    command.args(arguments);
-    command.env_remove("NO_COLOR");
-    command
+    for_terminal(&support::ipcscope(arguments))
+}
+
+/// The same program, arguments and environment, with colours.
+fn for_terminal(command: &Command) -> CommandBuilder {
+    let mut builder = CommandBuilder::new(command.get_program());
+    builder.args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => builder.env(name, value),
+            None => builder.env_remove(name),
+        }
+    }
+    builder.env_remove("NO_COLOR");
+    builder
 }
 
 /// The healthy demo, once it has made its channels.

@@ -2,24 +2,21 @@
 #![cfg(target_os = "linux")]
 
 use std::fs::File;
-use std::process::Command;
 
 use ipcscope_model::{Note, Round, log, types};
 use ipcscope_recording::Encoder;
 use ipcscope_wire::vocabulary::Class;
 
 use super::Folder;
-use crate::support::Running;
 use crate::support::rounds::{Rounds, forged};
+use crate::support::{Running, limited};
 
 impl Folder {
     /// Checks that the program exits with `status`, and says `words`.
     #[track_caller]
     fn assert_capped(&self, arguments: &str, status: i32, words: &str) {
-        let (inner, mut shell) = (self.command(arguments), Command::new("sh"));
-        shell.args(["-c", r#"ulimit -v 1000000 && exec "$0" "$@""#]).current_dir(&self.0);
-        let (out, err) =
-            Running::new(shell.arg(inner.get_program()).args(inner.get_args())).wait(status);
+        let mut command = limited("ulimit -v 1000000", &self.command(arguments));
+        let (out, err) = Running::new(&mut command).wait(status);
         assert!(out.contains(words) || err.contains(words), "{arguments}: {out:.500}{err:.500}");
     }
 }

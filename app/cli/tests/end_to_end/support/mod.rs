@@ -15,6 +15,8 @@ use std::time::{Duration, Instant};
 pub use chip::Chip;
 pub use ipcscope_c_build::repository;
 pub use output::{Event, Finding, Recording, Report};
+#[cfg(target_os = "linux")]
+pub use process::limited;
 pub use process::{Board, Running, failure, ipcscope, on_full_disk, success};
 pub use recordings::committed;
 

@@ -25,9 +25,17 @@ pub fn ipcscope(arguments: &[&str]) -> Command {
 /// `command` with room for only `blocks` of 512 bytes in any file. Further writes fail, as on a full
 /// disk.
 pub fn on_full_disk(blocks: u32, command: &Command) -> Command {
-    let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" \"$@\"");
+    limited(&format!("trap '' XFSZ; ulimit -f {blocks}"), command)
+}
+
+/// `command` with its environment and its folder, run by a shell that has set `limits`.
+pub fn limited(limits: &str, command: &Command) -> Command {
+    let script = format!("{limits} && exec \"$0\" \"$@\"");
     let mut shell = Command::new("sh");
     shell.args(["-c", &script]).arg(command.get_program()).args(command.get_args());
+    if let Some(folder) = command.get_current_dir() {
+        shell.current_dir(folder);
+    }
     for (name, value) in command.get_envs() {
         match value {
             Some(value) => shell.env(name, value),
