@@ -3,7 +3,6 @@
 use std::process::Command;
 
 use ipcscope_link::Machine;
-use serde_json::Value;
 
 use crate::cores::Description;
 use crate::support::{
@@ -31,17 +30,6 @@ fn pauses(report: &Report) -> u64 {
     report.rest.get("pauses").map_or(0, |pauses| pauses["count"].as_u64().unwrap())
 }
 
-pub fn verdicts(recording: &Recording, rules: &[&str]) -> Vec<String> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    let text = rules.iter().enumerate().map(|(name, rule)| format!("rule \"{name}\": {rule}\n"));
-    std::fs::write(&file, String::from_iter(text)).unwrap();
-    let mut check = ipcscope(&["check", "--json", &recording.path, "--rules"]);
-    let output: Value =
-        serde_json::from_slice(&check.arg(file.path()).output().unwrap().stdout).unwrap();
-    let results = output["results"].as_array().unwrap().iter();
-    results.map(|result| result["verdict"].as_str().unwrap().into()).collect()
-}
-
 fn script(text: &str, source: &[&str], status: i32) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
@@ -67,7 +55,7 @@ fn a_cortex_m0_is_traced_with_types_and_takes_a_message() {
     assert!(events.iter().any(|it| it.kind == "pause"));
     assert!(events.windows(2).all(|pair| pair.iter().any(|it| it.kind != "pause")));
     let rules = ["max(latency) < 1ms", "p50(latency) < 1us", "max(depth) <= 8", "never halt"];
-    assert_eq!(verdicts(&recording, &rules), ["pass", "fail", "pass", "pass"]);
+    assert_eq!(recording.verdicts(&rules), ["pass", "fail", "pass", "pass"]);
     script(r#"assert_eq(count("put and depth > 8"), 0)"#, &[&recording.path], 0);
 }
 
@@ -167,7 +155,7 @@ fn halts_that_the_counter_counts_are_in_no_latency() {
     assert!(all.iter().any(|it| it.1 > limit_ns), "{all:?}");
     let limit = format!("max(latency) < {}us", limit_ns / 1000);
     let rules = [&*limit, "max(latency) < 60s", "max(latency) < 2ms"];
-    assert_eq!(verdicts(&recording, &rules), ["inconclusive", "pass", "fail"]);
+    assert_eq!(recording.verdicts(&rules), ["inconclusive", "pass", "fail"]);
     let times = r#"for e in events("put") { assert(e.time < seconds(3600)) }"#;
     script(times, &[&recording.path], 3);
 }

@@ -5,9 +5,8 @@ use std::process::Command;
 use ipcscope_link::{Link, Machine, ProbeOptions};
 use tempfile::NamedTempFile;
 
-use crate::chips::verdicts;
 use crate::errors::other_build;
-use crate::support::{Board, CHIP, Recording, Report, elf, failure, ipcscope, success};
+use crate::support::{Board, CHIP, Recording, elf, failure, ipcscope, success};
 
 /// Changes to the two-core board's description. No port answers at 7, as with a core that has no power.
 type Changes = &'static [(&'static str, &'static str)];
@@ -51,10 +50,6 @@ pub fn debugger(board: &Board) -> Link {
     Link::attach(&ProbeOptions { probe, ..ProbeOptions::for_chip(Machine::AN521.chip) }).unwrap()
 }
 
-fn is_missing(report: &Report, words: &str) -> bool {
-    report.rest.get("missing_cores").is_some_and(|it| it.to_string().contains(words))
-}
-
 #[test]
 fn a_core_that_is_late_off_or_undescribed_is_named_and_joins_when_it_starts() {
     let [first, second] = ["late-core0", "split-core1"].map(elf);
@@ -74,8 +69,8 @@ fn a_core_that_is_late_off_or_undescribed_is_named_and_joins_when_it_starts() {
                 let (_, said) = running.interrupt();
                 assert!(said.contains(words) && said.contains("Core 1 has started"), "{said}");
                 let report = recording.report();
-                assert!(report.lost == 0 && !is_missing(&report, "Core"), "{report:?}");
-                assert_eq!(verdicts(&recording, &["never trap"]), ["pass"]);
+                assert!(report.lost == 0 && !report.is_missing("Core"), "{report:?}");
+                assert_eq!(recording.verdicts(&["never trap"]), ["pass"]);
                 assert!(
                     recording.events().iter().any(|it| it.is("get", "ping") && it.words() == [0])
                 );
@@ -91,9 +86,9 @@ fn a_core_whose_memory_does_not_answer_leaves_the_other_traced() {
     let description = Description::of_an521(&[("end: 0x81000000", "end: 0x80400000")]);
     let recording =
         Recording::until(&mut run(&[&first, &second, &description.option()]), |report| {
-            report.has_received("pong", 20) && is_missing(report, "memory that does not answer")
+            report.has_received("pong", 20) && report.is_missing("memory that does not answer")
         });
-    assert_eq!(verdicts(&recording, &["never trap"]), ["inconclusive"]);
+    assert_eq!(recording.verdicts(&["never trap"]), ["inconclusive"]);
 }
 
 #[test]
@@ -102,7 +97,7 @@ fn a_core_whose_elf_was_not_given_is_named() {
     let board = Board::new(&[&first, &second]);
     Recording::until(&mut board.attach(&[&first]), |report| {
         report.has_received("pong", 20)
-            && is_missing(report, "Core 1 runs an image whose ELF was not")
+            && report.is_missing("Core 1 runs an image whose ELF was not")
     });
     assert_eq!(board.log(), [""; 0]);
 }
@@ -144,7 +139,7 @@ fn an_attach_waits_for_a_core_that_has_yet_to_be_loaded() {
     let [first, second] = ["minimal", "split-core1"].map(elf);
     let board = Board::new(&[&first]);
     Recording::until(&mut board.attach(&[&first, &second]), |report| {
-        is_missing(report, "does not have the code of split-core1")
+        report.is_missing("does not have the code of split-core1")
     });
 }
 

@@ -10,9 +10,8 @@ use ipcscope_wire::rtt::{Channel, Header, ID};
 use ipcscope_wire::tables::Point;
 use object::{Object, ObjectSymbol};
 
-use crate::chips::verdicts;
 use crate::cores::debugger;
-use crate::support::{Board, Recording, Report, Running, elf, wait_for};
+use crate::support::{Board, Recording, Running, elf, wait_for};
 
 /// A debugger that knows where the parts of an image's first agent are.
 pub struct Bench {
@@ -76,10 +75,6 @@ fn ping_pong() -> (Board, Bench, Recording, Running) {
     (board, bench, recording, running)
 }
 
-fn kinds(report: &Report) -> Vec<&str> {
-    report.findings.iter().map(|finding| &*finding.kind).collect()
-}
-
 /// Ends the trace once core 1 has been heard again, and checks that it shows nothing false.
 fn assert_recovers(recording: &Recording, mut running: Running) {
     // The file lags by less than this.
@@ -95,7 +90,7 @@ fn assert_recovers(recording: &Recording, mut running: Running) {
     }
     assert!(events.iter().rfind(|it| it.is("get", "ping")).unwrap().latency_ns.is_some());
     assert!(events.iter().filter(|it| it.kind == "boot").count() <= 2);
-    assert_eq!(verdicts(recording, &["never refuse"]), ["inconclusive"]);
+    assert_eq!(recording.verdicts(&["never refuse"]), ["inconclusive"]);
 }
 
 #[test]
@@ -112,7 +107,7 @@ fn a_wild_write_over_a_ring_is_a_gap_and_the_trace_goes_on() {
         (recording.report().lost != 0).then_some(())
     });
     assert_recovers(&recording, running);
-    assert_eq!(kinds(&recording.report()), ["ring-garbled"]);
+    assert_eq!(recording.report().kinds(), ["ring-garbled"]);
 }
 
 #[test]
@@ -127,7 +122,7 @@ fn memory_that_reads_as_zeros_is_named_and_the_trace_goes_on() {
         bench.write(polled, &[0; 3]);
         std::thread::sleep(std::time::Duration::from_millis(50));
         bench.write(polled, &words);
-        kinds(&recording.report()).contains(&"reads-zero").then_some(())
+        recording.report().kinds().contains(&"reads-zero").then_some(())
     });
     drop(bench);
     assert_recovers(&recording, running);
@@ -141,9 +136,7 @@ fn a_core_is_left_out_while_its_tables_are_overwritten() {
     bench.link.halt(1).unwrap();
     let words: [u32; 6] = bench.read(binding);
     bench.write(binding, &[0xdead_beef; 6]);
-    recording.await_report(&mut running, |report| {
-        report.rest.get("missing_cores").is_some_and(|it| it.to_string().contains("overwritten"))
-    });
+    recording.await_report(&mut running, |report| report.is_missing("overwritten"));
     bench.write(binding, &words);
     drop(bench);
     assert_recovers(&recording, running);

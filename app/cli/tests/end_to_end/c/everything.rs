@@ -42,7 +42,7 @@ fn check(elf: &Path) {
     assert!(text.contains("wrote to 0x7000_0000"), "{text}");
     assert_backtrace(&text, ["fault", "obey"]);
     let report = recording.report();
-    assert_eq!(Vec::from_iter(report.findings.iter().map(|it| &*it.kind)), ["trap"]);
+    assert_eq!(report.kinds(), ["trap"]);
     assert_eq!((&*report.cores[0].name, report.lost), ("app", 0));
     let live = report.channels.iter().filter(|channel| !channel.deleted);
     assert_eq!(Vec::from_iter(live.map(|channel| &*channel.name)), ["lines", "orders"]);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ipcscope_link::{Mishap, MishapKind};
 
-use super::{Rebuild, count, numbers, verdicts};
+use super::{Rebuild, count, numbers};
 use crate::support::{CHIP, Event, Recording, Report, Running, elf, ipcscope, success};
 
 /// Firmware that is healthy, and whose events can be foretold.
@@ -194,7 +194,7 @@ impl Trial {
         let seen = count(events, |it| it.is("put", numbered[0]));
         let mut broken = vec![format!("count({puts}) <= {seen}")];
         broken.extend(others.is_empty().then(|| format!("never {puts} and payload == {number}")));
-        let verdicts = verdicts(recording, &broken);
+        let verdicts = recording.verdicts(&broken);
         assert!(!verdicts.contains(&"pass".into()), "{broken:?}: {verdicts:?}");
     }
 }

@@ -6,7 +6,6 @@ mod numbers;
 use std::process::Command;
 use std::time::Duration;
 
-use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::support::{
@@ -65,21 +64,6 @@ fn is_back(report: &Report) -> bool {
         .is_some_and(|outages| outages["total_ns"].as_u64() > Some(150_000_000))
 }
 
-fn kinds(report: &Report) -> Vec<&str> {
-    report.findings.iter().map(|finding| &*finding.kind).collect()
-}
-
-fn verdicts(recording: &Recording, rules: &[impl AsRef<str>]) -> Vec<String> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    let lines = (0..).zip(rules).map(|(index, it)| format!("rule \"{index}\": {}\n", it.as_ref()));
-    std::fs::write(&file, String::from_iter(lines)).unwrap();
-    let mut check = ipcscope(&["check", "--json", &recording.path, "--rules"]);
-    let (_, json, told) = Running::new(check.arg(file.path())).end();
-    let json: Value = serde_json::from_str(&json).expect(&told);
-    let results = json["results"].as_array().unwrap().iter();
-    results.map(|result| result["verdict"].as_str().unwrap().to_owned()).collect()
-}
-
 fn run(elfs: &[&str], options: &[&str], recording: &Recording) -> Command {
     let mut command = ipcscope(&["run", CHIP, ONCE_BUSY, "--record", &recording.path]);
     command.args(options).args(elfs.iter().map(|name| elf(name)));
@@ -94,16 +78,16 @@ fn failed_transfers_and_a_short_outage_cost_no_event() {
     let told = running.interrupt().1;
     assert!(told.contains("The probe is away since") && told.contains("is back after"), "{told}");
     let report = recording.report();
-    assert_eq!((report.lost, report.truncated, kinds(&report)), (0, false, vec![]));
+    assert_eq!((report.lost, report.truncated, report.kinds()), (0, false, vec![]));
     assert_eq!(numbers::missing(&recording.events(), &["ping", "pong"], false), [0; 0]);
     // Nothing counts the lines of a log.
-    assert_eq!(verdicts(&recording, &["never trap", "never log"]), ["pass", "inconclusive"]);
+    assert_eq!(recording.verdicts(&["never trap", "never log"]), ["pass", "inconclusive"]);
 
     let since = told.rsplit("away since ").next().unwrap().split(". ").next().unwrap();
     let amid = humantime::parse_duration(since).unwrap() + Duration::from_millis(50);
     let (from, part) = (format!("--from={}ns", amid.as_nanos()), Recording::unmade());
     success(&mut ipcscope(&["cut", &recording.path, &from, "--output", &part.path]));
-    assert_eq!(verdicts(&part, &["never log"]), ["inconclusive"]);
+    assert_eq!(part.verdicts(&["never log"]), ["inconclusive"]);
 }
 
 #[test]
@@ -124,7 +108,7 @@ fn what_a_ring_could_not_hold_is_counted_and_no_core_is_touched() {
         }
         due = due.map(|due| due + event.lost.unwrap_or(1));
     }
-    assert_eq!(verdicts(&recording, &["never trap"]), ["inconclusive"]);
+    assert_eq!(recording.verdicts(&["never trap"]), ["inconclusive"]);
     assert_eq!(board.log(), [""; 0]);
 }
 
@@ -145,13 +129,13 @@ fn a_loss_of_power_is_a_boot_even_if_the_counts_have_passed_their_old_values() {
     let recording = Recording::until(command.args(SPLIT.map(elf)), |it| !it.findings.is_empty());
     let (report, events) = (recording.report(), recording.events());
     assert_eq!(
-        (count(&events, |it| it.kind == "boot"), kinds(&report)),
+        (count(&events, |it| it.kind == "boot"), report.kinds()),
         (4, vec!["unexpected-reset"])
     );
     let missing = numbers::missing(&events, &["ping", "pong"], false).len();
     let seen = count(&events, |it| it.is("put", "ping"));
     assert_eq!(report.channel("ping").sent, (seen + missing) as u64);
-    assert_eq!(verdicts(&recording, &["never trap"]), ["inconclusive"]);
+    assert_eq!(recording.verdicts(&["never trap"]), ["inconclusive"]);
 }
 
 #[test]
@@ -181,7 +165,7 @@ fn new_firmware_is_traced_by_its_own_elf_or_not_at_all() {
     let told = rebuild.start(&mut command, &recording).wait(0).1;
     assert!(told.contains("The ELF has been read again"), "{told}");
     let report = recording.report();
-    assert_eq!((&*report.cores[0].name, kinds(&report)), ("sensor", vec![]));
+    assert_eq!((&*report.cores[0].name, report.kinds()), ("sensor", vec![]));
     assert!(report.channel("audio").deleted && !report.channel("sense").deleted);
 }
 

@@ -102,6 +102,16 @@ impl Report {
     pub fn has_received(&self, name: &str, count: u64) -> bool {
         self.channels.iter().any(|channel| channel.name == name && channel.received >= count)
     }
+
+    /// The kind of each finding.
+    pub fn kinds(&self) -> Vec<&str> {
+        self.findings.iter().map(|finding| &*finding.kind).collect()
+    }
+
+    /// Whether it says `words` of a missing core.
+    pub fn is_missing(&self, words: &str) -> bool {
+        self.rest.get("missing_cores").is_some_and(|it| it.to_string().contains(words))
+    }
 }
 
 impl Finding {
@@ -176,6 +186,19 @@ impl Recording {
 
     pub fn report(&self) -> Report {
         serde_json::from_str(&success(&mut ipcscope(&["report", "--json", &self.path])).0).unwrap()
+    }
+
+    /// What `check` says of each of `rules`, which have no names.
+    pub fn verdicts(&self, rules: &[impl AsRef<str>]) -> Vec<String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let lines =
+            (0..).zip(rules).map(|(index, it)| format!("rule \"{index}\": {}\n", it.as_ref()));
+        std::fs::write(&file, String::from_iter(lines)).unwrap();
+        let mut check = ipcscope(&["check", "--json", &self.path, "--rules"]);
+        let (_, json, told) = Running::new(check.arg(file.path())).end();
+        let json: Value = serde_json::from_str(&json).expect(&told);
+        let results = json["results"].as_array().unwrap().iter();
+        results.map(|result| result["verdict"].as_str().unwrap().to_owned()).collect()
     }
 
     /// Also checks what holds for every recording.
