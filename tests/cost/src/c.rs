@@ -73,6 +73,8 @@ fn on_stand_ins(name: &str, sources: &[&str], headers: &[&str]) -> Result<Build>
             files.extend(Some(entry?.path()).filter(|it| it.extension() == Some("c".as_ref())));
         }
     }
+    // The order of linking must not be the file system's.
+    files.sort();
     Ok(Build::an521(&format!("cost-{name}"), 0)
         .includes([SHIMS, &format!("{CRATE}/shims")])
         .includes(headers.iter().map(stand_in))
