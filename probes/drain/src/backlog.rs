@@ -76,12 +76,15 @@ impl Backlog {
 
     /// Gives up on the tables of `core`, and so on the bytes that wait for them.
     pub fn abandon(&mut self, core: usize) {
+        let mut is_behind = false;
         for held in self.held.iter_mut().skip_while(|held| held.awaits >> core & 1 == 0) {
             held.awaits &= !(1 << core);
             let drained = &mut held.round.cores[core];
             if !std::mem::take(&mut drained.bytes).is_empty() {
-                (self.ends[core], drained.behind) = (self.ends[core].min(drained.position), true);
+                (self.ends[core], is_behind) = (self.ends[core].min(drained.position), true);
             }
+            // A later round that found nothing new must not vouch for what was given up.
+            drained.behind |= is_behind;
         }
     }
 
@@ -124,4 +127,26 @@ fn repeats(idle: &Round, round: &Round) -> bool {
     let mut cores = idle.cores.iter().zip(&round.cores);
     round.host_time < idle.host_time + IDLE_PERIOD
         && cores.all(|(a, b)| (a.behind, a.run) == (b.behind, b.run))
+}
+
+#[cfg(test)]
+mod tests {
+    use ipcscope_model::Drained;
+
+    use super::*;
+
+    #[test]
+    fn a_core_is_behind_in_every_round_from_the_bytes_that_were_given_up() {
+        let mut backlog = Backlog::default();
+        for (bytes, awaits) in [(1, 0), (0, 1), (3, 1), (0, 0)] {
+            let drained = |len| Drained { bytes: vec![1; len], ..Drained::default() };
+            backlog.push(
+                Round { cores: vec![drained(bytes), drained(1)], ..Round::default() },
+                awaits,
+            );
+        }
+        backlog.abandon(0);
+        let behind = std::iter::from_fn(|| Some(backlog.pop()?.cores[0].behind));
+        assert_eq!(Vec::from_iter(behind), [false, false, true, true]);
+    }
 }
