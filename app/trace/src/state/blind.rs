@@ -177,6 +177,7 @@ impl State {
 
     /// `lost` may be short if the stream is `forgotten`.
     pub(super) fn begin_gap(&mut self, core: usize, lost: u32, forgotten: bool) {
+        self.cores[core].open_gaps += 1;
         if self.from_reset || self.cores[core].started || self.blind_spots.is_damaged() {
             let cause = Blindness::Gap(Some(lost).filter(|_| !forgotten));
             self.go_blind(core, Origin::Stream, cause, self.now_ns);
@@ -185,8 +186,12 @@ impl State {
         }
     }
 
+    /// It may lie within another, as a spoilt stream's lasts until the next header.
     pub(super) fn end_gap(&mut self, core: usize) {
-        self.regain_sight(core, Origin::Stream);
+        self.cores[core].open_gaps = self.cores[core].open_gaps.saturating_sub(1);
+        if self.cores[core].open_gaps == 0 {
+            self.regain_sight(core, Origin::Stream);
+        }
     }
 
     /// The core may run, but its ring cannot be read.
@@ -217,7 +222,9 @@ impl State {
 
     /// Whether a trace that began now would miss what an outage still hides.
     pub(crate) fn is_amid_outage(&self) -> bool {
-        self.blind_spots.open.keys().any(|key| matches!(key.1, Origin::Outage | Origin::Lease))
+        let mut open = self.blind_spots.open.keys();
+        self.outages.is_recent(self.link.host_time)
+            && open.any(|key| matches!(key.1, Origin::Outage | Origin::Lease))
     }
 
     pub(super) fn end_outage(&mut self, core: usize) {

@@ -20,6 +20,8 @@ pub struct Core {
     pub events: u64,
     /// Its events that are missing from the trace.
     pub lost: u64,
+    /// How many of its gaps have begun and not ended.
+    pub(crate) open_gaps: u32,
     /// When its latest event was, and what.
     pub last_event: Option<(u64, Kind, Subject)>,
     /// The points that wait, what for, and since when.

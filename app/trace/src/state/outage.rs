@@ -11,6 +11,9 @@ use super::State;
 /// After this long an agent's lease may have lapsed, since it was last renewed a little earlier.
 const LAPSE: Duration = Duration::from_millis(Lease::SECONDS as u64 * 1000 - 500);
 
+/// A core that has not been read again this long after an outage is not coming back from it.
+const RECOVERY: Duration = Duration::from_secs(5);
+
 /// The times when the host could not see the target.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outages {
@@ -22,6 +25,13 @@ pub struct Outages {
     pub total: Duration,
     /// The host's time when the latest began or ended.
     changed_at: Duration,
+}
+
+impl Outages {
+    /// Whether one lasts, or a core may still be on its way back from one.
+    pub(super) fn is_recent(&self, host_time: Duration) -> bool {
+        self.present.is_some() || host_time.saturating_sub(self.changed_at) < RECOVERY
+    }
 }
 
 impl State {

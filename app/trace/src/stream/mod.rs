@@ -161,9 +161,7 @@ impl Stream {
     /// may have held the core's last block, or a note of its trap, its halt or its exit.
     pub fn mark_damage(&self, items: &mut Vec<Item>) {
         let is_gap = |item: &Item| matches!(item.as_rare(), Some(Rare::GapStart { .. }));
-        // A spoilt stream's gap is open already, and the end of another would close its blind spot.
-        let has_gap = self.parser.is_spoilt || items.iter().any(is_gap);
-        if self.parser.boot.is_some() && !has_gap {
+        if self.parser.boot.is_some() && !items.iter().any(is_gap) {
             let gap = [Rare::GapStart { lost: 0, forgotten: true }, Rare::GapEnd];
             items.extend(gap.map(|rare| Item::rare(self.parser.time, rare)));
         }
@@ -171,23 +169,5 @@ impl Stream {
 
     fn place_pending(&mut self, items: &mut Vec<Item>, from: usize) {
         self.pending.retain_mut(|pending| !pending.place(items, from, &self.parser));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn damage_to_a_recording_does_not_end_a_gap_that_is_open() {
-        let (mut stream, mut items) = (Stream::new(true), Vec::new());
-        stream.parser.boot = Some(0);
-        stream.mark_damage(&mut items);
-        assert_eq!(items.len(), 2);
-
-        stream.parser.spoil(&mut items);
-        items.clear();
-        stream.mark_damage(&mut items);
-        assert!(items.is_empty());
     }
 }

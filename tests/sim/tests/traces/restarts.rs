@@ -2,11 +2,11 @@
 
 use ipcscope_agent::{CallKind, Class, Id, Name, Object, Phase, Refusal, Site, Spec};
 use ipcscope_model::control::{Cause, Stop};
-use ipcscope_model::{Absence, Drained, Kind, Note, Round, RunState};
+use ipcscope_model::{Absence, Drained, Kind, Note, Outage, Round, RunState};
 use ipcscope_sim::{Counter, Host, replay};
 use ipcscope_trace::FindingKind::{self, CoreNeverStarted, PeerReset, Trap, UnexpectedReset};
 use ipcscope_trace::Severity::{self, Error, Warning};
-use ipcscope_trace::State;
+use ipcscope_trace::{Blindness, Decoder, Keepsakes, Opening, State, Trace};
 
 use crate::ms;
 use crate::script::{Now, board};
@@ -232,6 +232,43 @@ fn a_loss_of_power_that_cuts_the_streams_at_different_times_blames_no_buffer() {
         assert!(events.last().unwrap().time_ns > 150_000_000);
         assert_eq!(found(&state), [], "{shorter}, {first_back}");
     }
+}
+
+/// Core 1 is left out of the `host`'s rounds from 100 ms on, after an outage.
+fn lose_core_1(host: &mut Host) {
+    let first = host.rounds.iter().position(|round| round.host_time > ms(100)).unwrap();
+    let rounds = &mut host.rounds[first..];
+    rounds.iter_mut().for_each(|round| round.cores[1] = Drained::default());
+    rounds[0].cores[0].notes.push(Note::Outage(Some(Outage::Probe)));
+    rounds[1].cores[0].notes.push(Note::Outage(None));
+    rounds[2].cores[1].notes.extend([Note::Absent(Absence::Wiped), Note::Spoilt {}]);
+}
+
+#[test]
+fn a_core_that_never_comes_back_holds_up_neither_a_finding_nor_a_saved_range() {
+    let mut board = board(Counter::shared(1_000_000), rebooting(&[400], 0));
+    let mut host = Host::attach(&board);
+    host.drain_until(&mut board, ms(7000));
+    lose_core_1(&mut host);
+    let (mut decoder, mut trace) = (Decoder::new(&host.manifest), Trace::new(&host.manifest));
+    let mut keepsakes = Keepsakes::new(2);
+    for round in host.rounds {
+        keepsakes.gather(&round);
+        trace.push(decoder.decode(round), |_, _| {});
+    }
+    assert_eq!(found(trace.state()), [(UnexpectedReset, Warning, 1)]);
+    assert!(Opening::is_possible(&decoder, &trace, &keepsakes));
+}
+
+#[test]
+fn damage_to_the_recording_does_not_end_the_gap_of_a_core_that_is_gone() {
+    let mut host = passing_one_buffer();
+    lose_core_1(&mut host);
+    let late = host.rounds.iter_mut().find(|round| round.host_time > ms(150)).unwrap();
+    late.cores[1].notes.push(Note::Damage {});
+    let state = replay(&host.manifest, host.rounds).1;
+    let mut open = state.blind_spots.open();
+    assert!(open.any(|spot| (spot.core, spot.cause) == (1, Blindness::Gap(None))));
 }
 
 #[test]

@@ -176,8 +176,9 @@ impl State {
         };
         let has_outlived = |peer| self.alive_ns(peer) > time_ns + OUTLIVES_NS + self.skew_ns;
         let is_alone = peers.iter().any(has_outlived);
-        // A boot within a gap shows only at the gap's end.
-        let is_overdue = self.now_ns > time_ns + PATIENCE_NS && self.open_gaps == 0;
+        // A boot within a gap shows only at the gap's end, and that of a core that is gone has none.
+        let patience_ns = if self.open_gaps == 0 { PATIENCE_NS } else { 5 * PATIENCE_NS };
+        let is_overdue = self.now_ns > time_ns + patience_ns;
         let is_sure = is_alone || peers.is_empty() || is_overdue;
         let Some(restart) = self.diagnosis.restarts.undecided.take_if(|_| is_sure) else { return };
         // A board's other cores may stay off after a reset, but its first does not.
