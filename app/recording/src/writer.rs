@@ -157,11 +157,9 @@ impl Writer {
     }
 
     fn sync(&self) -> Result<(), WriteError> {
-        match self.file.sync_data() {
-            // A pipe has nothing to sync.
-            Err(error) if error.kind() != io::ErrorKind::InvalidInput => Err(WriteError(error)),
-            _ => Ok(()),
-        }
+        // A pipe or a device has nothing to sync, and each system refuses in its own way.
+        let is_plain = self.file.metadata().is_ok_and(|it| it.is_file());
+        if is_plain { self.file.sync_data().map_err(WriteError) } else { Ok(()) }
     }
 }
 

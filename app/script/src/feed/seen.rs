@@ -49,10 +49,7 @@ impl Seen {
             channel: channel.map(|it| (&*it.name).into()),
             pool: event.pool.map(|id| (&*state.pools[id.index()].name).into()),
             name: event.context.map(|id| (&*state.contexts[id.index()].name).into()),
-            // As in a filter: a put is recorded before it can fail.
-            depth: channel
-                .filter(|_| !is_distorted)
-                .and_then(|it| Some(it.depth()?.min(it.capacity().unwrap_or(u64::MAX)))),
+            depth: channel.filter(|_| !is_distorted).and_then(|it| it.possible_depth()),
             ty: needs.types.then(|| type_of(state, event)).flatten().cloned(),
             line,
         }
