@@ -62,8 +62,12 @@ fn run_all(seeds: Range<u64>) -> Vec<u64> {
     let (seeds, failed) = (Mutex::new(seeds), Mutex::new(Vec::new()));
     let work = || {
         while let Some(seed) = { seeds.lock().unwrap().next() } {
-            if catch_unwind(|| Trial::new(seed).run()).is_err() {
-                println!("Seed {seed} failed: {}", Trial::new(seed).option());
+            let recording = Recording::unmade();
+            if catch_unwind(|| Trial::new(seed).run(&recording)).is_err() {
+                // Most failures depend on timing, so running the seed again may not show them.
+                let kept = format!("{}/mishaps-{seed}.mcap", env!("CARGO_TARGET_TMPDIR"));
+                _ = std::fs::copy(&recording.path, &kept);
+                println!("Seed {seed} failed, as {kept} shows: {}", Trial::new(seed).option());
                 failed.lock().unwrap().push(seed);
             }
         }
@@ -118,8 +122,8 @@ impl Trial {
         (alone, all - alone)
     }
 
-    fn run(&self) {
-        let (recording, rules) = (Recording::unmade(), tempfile::NamedTempFile::new().unwrap());
+    fn run(&self, recording: &Recording) {
+        let rules = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&rules, RULES).unwrap();
         let rules = rules.path().to_str().unwrap();
         let mut command = ipcscope(&["run", CHIP, "--record", &recording.path, "--rules", rules]);
@@ -128,7 +132,7 @@ impl Trial {
             Some(rebuild) => {
                 // Only the new ELF has this channel, so a trace that keeps to the old one never ends.
                 let until = "--until=put and channel == \"replays\" and payload > 300";
-                rebuild.start(command.arg(until), &recording)
+                rebuild.start(command.arg(until), recording)
             }
             None => {
                 let elfs = self.subject.elfs.iter().map(|name| elf(name));
@@ -152,7 +156,7 @@ impl Trial {
             );
         }
         self.check_findings(&report);
-        self.check_events(&recording, &events);
+        self.check_events(recording, &events);
     }
 
     fn check_findings(&self, report: &Report) {
