@@ -15,12 +15,13 @@ const HURRY_PERIOD: Duration = Duration::from_millis(100);
 const BURST_RATE: u32 = 2_000_000;
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
-/// The most that a ring gives in a round if its core does little but wake for its ticks.
-const TRICKLE: usize = 32;
+/// The most that a ring gives in a round if its core does little but wake for its ticks. The start
+/// of a block takes half of that.
+const TRICKLE: usize = 64;
 
 /// After rings have only trickled for this long, pauses are doubled. No probe reads so fast that
 /// it would keep up with a burst which those let overflow.
-pub(crate) const SETTLING: Duration = Duration::from_secs(1);
+pub(crate) const SETTLING: Duration = Duration::from_millis(250);
 
 /// What a round showed of how fast the rings fill.
 pub(crate) struct Pace {

@@ -16,11 +16,11 @@ use crate::stop::Stop;
 const RETRY: Duration = Duration::from_millis(1);
 
 /// A job that comes during a pause this short can wait for its end.
-const SHORT_PAUSE: Duration = Duration::from_micros(1100);
+const SHORT_PAUSE: Duration = Duration::from_micros(2100);
 
 /// A resting target's rounds are handed over together, since waking the session for each would
 /// cost more than all else.
-const HANDOVER: Duration = Duration::from_millis(10);
+const HANDOVER: Duration = Duration::from_millis(20);
 
 /// On a chip that halts to be read, a halt waits this long for a job that follows another, and
 /// serves jobs for this long in all.

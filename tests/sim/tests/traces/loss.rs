@@ -196,11 +196,11 @@ fn a_quiet_ring_is_polled_less_often_until_it_is_busy_again() {
     let mut host = Host::attach(&board);
     host.drain_until(&mut board, ms(2600));
     let polls = |from_ms| {
-        let span = ms(from_ms)..ms(from_ms + 500);
+        let span = ms(from_ms)..ms(from_ms + 200);
         let rounds = host.rounds.iter().filter(|round| span.contains(&round.host_time));
         rounds.map(|round| round.polls).sum::<u32>()
     };
-    let [at_first, resting, stirred] = [300, 1400, 2050].map(polls);
+    let [at_first, resting, stirred] = [40, 1400, 2020].map(polls);
     assert!(resting * 5 < at_first.min(stirred) * 4, "{at_first}, {resting}, {stirred}");
     assert_eq!(replay(&host.manifest, host.rounds).1.lost(), 0);
 }
