@@ -245,7 +245,9 @@ fn what_would_be_unsound_or_has_no_room_is_refused_with_its_cause() {
 
 #[test]
 fn faults_strike_the_firmwares_messages_and_the_debuggers() {
-    let mut command = run(&["--fault=codes=drop:core1", "--fault=codes=duplicate:core1"]);
+    // Only a message of its own waits for a channel's faults, and the others wait behind that.
+    let mut command = run(&["--fault=codes=drop:core1", "--inject=codes=100"]);
+    command.args(["--fault=codes=drop:core1", "--fault=codes=duplicate:core1"]);
     command.args(["--fault=codes=corrupt:1^0x01:core1", "--fault=console=duplicate:core1"]);
     command.args((1..=4).map(|gain| format!("--inject=commands=Gain({gain})")));
     command.arg("--inject=console=text:!");
