@@ -269,3 +269,20 @@ fn rates() {
         println!("{fault:?}: {counts:?}; {misled}");
     }
 }
+
+#[test]
+fn a_core_joins_only_once_it_is_known_what_became_of_a_wiped_one() {
+    let mut board = script::board(Counter::shared(1_000_000), |now| match now.ms {
+        0 => now.boot(0).point(Spec::main(0)).milestone(),
+        60 => now.boot(1).point(Spec::main(1)).milestone(),
+        ..50 => now.tick(0),
+        61.. => now.tick(1),
+        _ => {}
+    });
+    let mut host = Host::attach(&board);
+    host.drain_until(&mut board, ms(52));
+    board.memory().write(0, offsets(0), &[0; 3]).unwrap();
+    host.drain_until(&mut board, ms(300));
+    let joined = host.rounds.iter().position(|round| !round.cores[1].bytes.is_empty()).unwrap();
+    assert!(host.rounds[joined - 1].cores[0].behind && !host.rounds[joined].cores[0].behind);
+}

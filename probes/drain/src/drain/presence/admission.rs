@@ -12,6 +12,7 @@ use super::{Lapse, Presence};
 use crate::Error;
 use crate::core::Started;
 use crate::drain::{Core, Drain};
+use crate::feed::Reach;
 use crate::map::WRITE;
 use crate::ring::Poll;
 
@@ -73,7 +74,9 @@ impl Drain {
         now: Duration,
     ) -> Result<bool, Error> {
         let Presence { lapse, retry_at, .. } = self.cores[index].presence;
-        if now < retry_at {
+        // An earlier core may be starting again, which must show before this one's new run does.
+        let is_lapsed = |core: &Core| matches!(core.reach(), Reach::Lapsed);
+        if now < retry_at || self.cores[..index].iter().any(is_lapsed) {
             return Ok(false);
         }
         if self.cores[index].started.is_some() {
