@@ -275,7 +275,7 @@ fn a_core_joins_only_once_it_is_known_what_became_of_a_wiped_one() {
     let mut board = script::board(Counter::shared(1_000_000), |now| match now.ms {
         0 => now.boot(0).point(Spec::main(0)).milestone(),
         60 => now.boot(1).point(Spec::main(1)).milestone(),
-        ..50 => now.tick(0),
+        1..50 => now.tick(0),
         61.. => now.tick(1),
         _ => {}
     });
