@@ -182,15 +182,23 @@ fn a_record_may_be_split_between_reads_at_any_byte() {
     assert_truthful(&events, &state, &board.firmware, 1002);
 }
 
-#[test]
-fn a_quiet_ring_is_polled_less_often_until_it_is_busy_again() {
+/// Core 0 notifies a channel as often as `times` says for each millisecond.
+fn notifying(times: fn(u64) -> u32) -> impl FnMut(&mut script::Now<'_>) {
     let mut id = None;
-    let mut board = script::board(Counter::shared(1_000_000), |now| {
+    move |now| {
         let id = *id.get_or_insert_with(|| {
             now.boot(0).create(Object::channel(1, Name::Copied("jobs"), 0, 0))
         });
         let notify = now.core(0, 0).point(Spec::notify(id));
-        (0..if now.ms == 2000 { 800 } else { 1 }).for_each(|_| notify.record(0, 0));
+        (0..times(now.ms)).for_each(|_| notify.record(0, 0));
+    }
+}
+
+#[test]
+fn a_quiet_ring_is_polled_less_often_until_it_is_busy_again() {
+    let mut notify = notifying(|ms| if ms == 2000 { 800 } else { 1 });
+    let mut board = script::board(Counter::shared(1_000_000), |now| {
+        notify(now);
         now.tick(0);
     });
     let mut host = Host::attach(&board);
@@ -207,14 +215,7 @@ fn a_quiet_ring_is_polled_less_often_until_it_is_busy_again() {
 
 #[test]
 fn a_link_is_kept_busy_while_a_ring_has_more_than_it_carries() {
-    let mut id = None;
-    let mut board = script::board(Counter::shared(1_000_000), |now| {
-        let id = *id.get_or_insert_with(|| {
-            now.boot(0).create(Object::channel(1, Name::Copied("jobs"), 0, 0))
-        });
-        let notify = now.core(0, 0).point(Spec::notify(id));
-        (0..400).for_each(|_| notify.record(0, 0));
-    });
+    let mut board = script::board(Counter::shared(1_000_000), notifying(|_| 400));
     let mut host = Host::attach(&board);
     host.drain_until(&mut board, ms(500));
     let bytes = host.rounds.iter().map(|round| round.cores[0].bytes.len()).sum();
