@@ -4,7 +4,9 @@ use ipcscope_agent::{CallKind, Class, Id, Name, Object, Phase, Refusal, Site, Sp
 use ipcscope_model::control::{Cause, Stop};
 use ipcscope_model::{Absence, Drained, Kind, Note, Outage, Round, RunState};
 use ipcscope_sim::{Counter, Host, replay};
-use ipcscope_trace::FindingKind::{self, CoreNeverStarted, PeerReset, Trap, UnexpectedReset};
+use ipcscope_trace::FindingKind::{
+    self, CoreNeverStarted, LostWakeup, PeerReset, Trap, UnexpectedReset,
+};
 use ipcscope_trace::Severity::{self, Error, Warning};
 use ipcscope_trace::{Blindness, Decoder, Keepsakes, Opening, State, Trace};
 
@@ -196,6 +198,44 @@ fn a_core_that_shares_nothing_may_restart() {
         _ => (0..2).for_each(|core| now.tick(core)),
     });
     assert_eq!(found(&state), [(PeerReset, Severity::Note, 1)]);
+}
+
+/// Core 1 puts a second message at `put_ms` for core 0, which sleeps, and restarts at 300 ms.
+fn forgetting_to_notify(put_ms: u64) -> impl FnMut(&mut Now<'_>) {
+    let mut made = None;
+    move |now| {
+        let pong = *made.get_or_insert_with(|| {
+            let (app, dsp) = (now.boot(0), now.boot(1));
+            let ping = dsp.create(Object::channel(1, Name::Copied("ping"), 4, 4));
+            let pong = app.create(Object::channel(2, Name::Copied("pong"), 4, 4));
+            dsp.point(Spec::put(pong)).record(0, 0);
+            let app = now.core(0, 10);
+            app.point(Spec::get(pong)).record(0, 0);
+            app.point(Spec::put(ping)).record(0, 0);
+            app.point(Spec::wait(pong)).begin_wait();
+            app.point(Spec::idle()).record(1, 0);
+            pong
+        });
+        match now.ms {
+            0 => {}
+            ms if ms == put_ms => now.core(1, 0).point(Spec::put(pong)).record(0, 0),
+            300 => now.boot(1).point(Spec::main(1)).milestone(),
+            _ => (0..2).for_each(|core| now.tick(core)),
+        }
+    }
+}
+
+#[test]
+fn a_wakeup_is_lost_to_a_restart_only_if_that_came_straight_after_the_put() {
+    for (put_ms, cause, why) in [
+        (299, Some(0), "core 1 (core1) restarted between its put and the wake-up"),
+        (100, None, "it was never notified"),
+    ] {
+        let state = diagnose((0, 1400), &[], forgetting_to_notify(put_ms));
+        assert_eq!(found(&state), [(PeerReset, Error, 1), (LostWakeup, Error, 1)], "{put_ms}");
+        let lost = &state.findings[1];
+        assert!(lost.cause == cause && lost.message.ends_with(why), "{lost:?}");
+    }
 }
 
 /// The rounds of 200 ms in which core 0 sends a buffer each millisecond, which core 1 frees.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ipcscope_model::{ChannelId, ContextId, SourceId, counted};
+use ipcscope_model::{ChannelId, ContextId, Kind, SourceId, counted};
 use ipcscope_wire::vocabulary::{ChannelKind, Class, Op};
 use serde::{Deserialize, Serialize};
 
@@ -16,11 +16,15 @@ const LIMIT_NS: u64 = 500_000_000;
 const PROMPT_NS: u64 = 1_000_000;
 /// An interrupt that takes most messages this soon is woken by them, and not by a timer.
 const DRIVEN_NS: u64 = 200_000;
+/// A writer that runs for this long after a put has had the time to notify.
+const NOTIFY_NS: u64 = 1_000_000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Wakeups {
     /// By core, its count of sleeps and wakes at the latest review.
     sleeps: HashMap<usize, u32>,
+    /// By channel, a put that was among the last deeds of its core's run, and the boot after it.
+    cut_short: HashMap<ChannelId, [Clue; 2]>,
 }
 
 /// Who should have taken the messages.
@@ -39,6 +43,8 @@ struct Sleeper {
 /// The step of the notification that failed.
 enum Step {
     Unsent,
+    /// This core restarted before it could send it.
+    CutShort(usize),
     Undelivered,
     /// This other core took the interrupt.
     Misdirected(usize, ContextId),
@@ -60,6 +66,22 @@ impl State {
             let progress = channel.received + u64::from(sleeper.waits);
             if self.diagnosis.vigil.has_lasted(topic, progress, LIMIT_NS) {
                 self.raise(topic.at(sleeper.source), |it| it.word_wakeup(id, depth, sleeper));
+            }
+        }
+    }
+
+    /// Notes the wake-ups that the boot of `core`, which has yet to enter the state, may have cost.
+    pub(super) fn note_last_puts(&mut self, core: usize) {
+        // A core that went to sleep had done all that it meant to, and a gap hides what it did.
+        if matches!(self.cores[core].last_event, Some((_, Kind::Idle | Kind::Gap(_), _))) {
+            return;
+        }
+        let since_ns = self.alive_ns(core).saturating_sub(NOTIFY_NS) as i64;
+        let is_last = |put: &Clue| put.core == core && put.time_ns >= since_ns;
+        for id in (0..self.channels.len() as u32).map(ChannelId) {
+            if let Some(put) = self.oldest_put(id).filter(is_last) {
+                let boot = self.boot_clue(core);
+                self.diagnosis.wakeups.cut_short.insert(id, [put, boot]);
             }
         }
     }
@@ -160,10 +182,23 @@ impl State {
         let (channel, put) = (&self.channels[id.index()], self.oldest_put(id));
         let since_ns = put.as_ref().or(sleeper.wait.as_ref()).map_or(i64::MIN, |it| it.time_ns);
         let name = |id: ContextId| &self.contexts[id.index()].name;
-        let (why, fix) = match self.failed_step(id, &sleeper, since_ns) {
+        let cut = self.diagnosis.wakeups.cut_short.get(&id);
+        let cut = cut.filter(|[last, _]| put.as_ref().is_some_and(|it| it.message == last.message));
+        let (step, boot) = match (self.failed_step(id, &sleeper, since_ns), cut) {
+            // A notify is recorded before its interrupt is raised, so a restart can part those too.
+            (Step::Unsent | Step::Undelivered | Step::Unknown, Some([_, boot])) => {
+                (Step::CutShort(boot.core), Some(boot.clone()))
+            }
+            (step, _) => (step, None),
+        };
+        let (why, fix) = match step {
             Step::Unsent => (
                 "it was never notified".into(),
                 "notify after every put, or else check whether the reader sleeps only once the message is visible",
+            ),
+            Step::CutShort(core) => (
+                format!("{} restarted between its put and the wake-up", self.core_label(core)),
+                "have a core notify the readers of its channels as it starts, or give the reader's wait a timeout",
             ),
             Step::Undelivered => (
                 "it was notified, but the interrupt never ran, so that is masked or goes elsewhere"
@@ -204,7 +239,7 @@ impl State {
             let text = format!("last notified the reader of `{}`", channel.name);
             Clue::of_core(time_ns, core, text)
         });
-        let mut evidence = Vec::from_iter([sleeper.wait, put, notify].into_iter().flatten());
+        let mut evidence = Vec::from_iter([sleeper.wait, put, notify, boot].into_iter().flatten());
         evidence.sort_by_key(|clue| clue.time_ns);
         let message = format!(
             "`{}` holds {} while {reader} sleeps: {why}",

@@ -23,6 +23,9 @@ const AFTER_HALT_NS: u64 = 250_000_000;
 /// A boot is timed by the host, which may be this late.
 const BOOT_DOUBT_NS: u64 = 50_000_000;
 
+/// The text of a boot's clue.
+const BOOTED: &str = "booted again";
+
 /// No person restarts a board this often within [`PATIENCE_NS`].
 const RAPID: u64 = 3;
 
@@ -70,6 +73,12 @@ struct Restart {
     together: Wording,
 }
 
+impl Clue {
+    pub(super) fn is_boot(&self) -> bool {
+        self.text == BOOTED
+    }
+}
+
 impl State {
     fn run_of(&mut self, core: usize) -> &mut Run {
         let runs = &mut self.diagnosis.restarts.runs;
@@ -100,6 +109,7 @@ impl State {
     /// Comes while the state still holds the run that the boot ends.
     pub(in crate::state) fn note_boot(&mut self, core: usize) {
         self.decide_restart();
+        self.note_last_puts(core);
         self.diagnosis.restarts.has_any |= self.cores[core].started;
         let (finishes, era) = (self.cores[core].start.finishes, self.era);
         let (era, run) = ((self.open_gaps == 0).then_some(era), *self.run_of(core));
@@ -159,8 +169,13 @@ impl State {
     pub(super) fn until_boot(&self, core: usize, clues: impl Iterator<Item = Clue>) -> Vec<Clue> {
         let mut clues = Vec::from_iter(clues);
         clues.sort_by_key(|clue| clue.time_ns);
-        clues.push(Clue::of_core(self.now_ns as i64, core, "booted again".into()));
+        clues.push(self.boot_clue(core));
         clues
+    }
+
+    /// That `core` boots now.
+    pub(super) fn boot_clue(&self, core: usize) -> Clue {
+        Clue::of_core(self.now_ns as i64, core, BOOTED.into())
     }
 
     pub(super) fn review_restarts(&mut self) {

@@ -1,6 +1,8 @@
 //! Which kinds of finding can follow from which.
 
-use super::ties::{AT_ONCE_NS, found_ns, is_later_on_channel, onset_ns, shares_channel};
+use super::ties::{
+    AT_ONCE_NS, cites_boot, found_ns, is_later_on_channel, onset_ns, shares_channel,
+};
 use crate::state::diagnosis::Finding;
 use crate::state::diagnosis::FindingKind::{self, *};
 use crate::state::{CoreSet, State, Subject};
@@ -53,6 +55,7 @@ pub(super) const RULES: &[Rule] = &[
     (&[Trap], &[PeerReset], |_, trap, reset| {
         trap.core == reset.core && (0..=AT_ONCE_NS).contains(&(found_ns(trap) - onset_ns(reset)))
     }),
+    (&[LostWakeup], &[PeerReset], cites_boot),
     (
         &[QueueOverflow, LostWakeup, AccumulatorStall, UnansweredAsk, LostTell, PoolExhausted],
         STOPPAGES,

@@ -169,3 +169,10 @@ pub(super) fn shares_channel(effect: &Finding, cause: &Finding) -> bool {
 pub(super) fn is_later_on_channel(_: &State, effect: &Finding, cause: &Finding) -> bool {
     shares_channel(effect, cause) && found_ns(effect) >= onset_ns(cause)
 }
+
+/// Whether `effect` rests on one of the boots that `reset` counts.
+pub(super) fn cites_boot(_: &State, effect: &Finding, reset: &Finding) -> bool {
+    let counted = onset_ns(reset)..=reset.last_ns as i64;
+    let mut boots = effect.evidence.iter().filter(|it| it.is_boot());
+    boots.any(|it| it.core == reset.core && counted.contains(&it.time_ns))
+}
