@@ -100,6 +100,8 @@ fn counters_that_stop_adding_up_are_corruption() {
     };
     assert_only(traffic(|ms| ms != 1000, |_| true), RingCorrupt, Error, "1 message more");
     assert_only(traffic(|_| true, |ms| ms < 1000), RingCorrupt, Error, "has room for 2");
+    // It falls silent as it breaks.
+    assert_only(traffic(|ms| ms < 1000, |ms| ms <= 1000), RingCorrupt, Error, "1 message more");
     // An end that was never traced.
     assert_eq!(traffic(|_| false, |_| true), []);
     assert_eq!(traffic(|_| true, |_| false), []);

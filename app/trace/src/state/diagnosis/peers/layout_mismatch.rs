@@ -62,6 +62,11 @@ impl State {
             let channel = &self.channels[id.index()];
             let Layouts { declared, compared } = &mut self.diagnosis.peers.layouts;
             let (key, instance) = (channel.key, channel.instance);
+            let mut declarations = declared.range((key, instance, 0)..(key, instance, usize::MAX));
+            // Most channels have nothing to compare, and this runs for each at every review.
+            if declarations.next().is_none() && !self.typing.is_given(&channel.name) {
+                continue;
+            }
             let declared = |core| declared.get(&(key, instance, core)).copied();
             let is_user = |&core: &usize| {
                 declared(core).is_some()

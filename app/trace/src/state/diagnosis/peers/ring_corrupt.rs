@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Attempt;
 use crate::state::diagnosis::FindingKind::RingCorrupt;
 use crate::state::diagnosis::{Clue, Topic, Wording};
-use crate::state::{Blindness, State, Subject};
+use crate::state::{Blindness, Channel, State, Subject};
 
 /// Cores' counters are read at different moments, so only an imbalance that stays proves anything.
 const LIMIT_NS: u64 = 250_000_000;
@@ -22,12 +22,17 @@ pub(super) struct Rings {
     /// The lanes whose counters have been seen to add up, by channel and lane.
     sound: BTreeMap<(u32, u8), Sound>,
     boots: BTreeMap<usize, u32>,
+    /// By channel, as of the latest review. `None` while one of its lanes is under suspicion.
+    totals: Vec<Option<Totals>>,
 }
+
+/// A channel's puts, gets and depth.
+type Totals = (u64, u64, Option<u64>);
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Sound {
     instance: u32,
-    /// When they last added up.
+    /// When they were last looked at and added up.
     time_ns: u64,
     /// For how long they have not. `None` once there is no more to say of the lane.
     broken_ns: Option<u64>,
@@ -50,6 +55,16 @@ impl Rings {
         }
     }
 
+    /// By channel, whether there can be anything new to say of it.
+    fn take_due(&mut self, channels: &[Channel]) -> Vec<bool> {
+        self.totals.resize(channels.len(), None);
+        let is_due = |(channel, before): (&Channel, &mut Option<Totals>)| {
+            let totals = (channel.sent, channel.received, channel.depth());
+            before.replace(totals) != Some(totals)
+        };
+        channels.iter().zip(&mut self.totals).map(is_due).collect()
+    }
+
     fn distrust(&mut self) {
         self.sound.values_mut().for_each(|lane| lane.broken_ns = None);
     }
@@ -68,11 +83,12 @@ impl State {
         if self.blind_spots.open().any(|spot| hides(spot.cause)) || !self.unread.is_empty() {
             return;
         }
-        for ((id, lane), [puts, gets]) in self.lane_counts() {
+        let is_due = self.diagnosis.peers.rings.take_due(&self.channels);
+        for ((id, lane), [puts, gets]) in self.lane_counts(&is_due) {
             let channel = &self.channels[id as usize];
             let (capacity, instance) = (channel.lane_capacity, channel.instance);
             let depth = i64::from(puts.count.wrapping_sub(gets.count) as i32);
-            let sound = &mut self.diagnosis.peers.rings.sound;
+            let Rings { sound, totals, .. } = &mut self.diagnosis.peers.rings;
             let known = sound.get_mut(&(id, lane)).filter(|it| it.instance == instance);
             if known.as_ref().is_some_and(|it| it.broken_ns.is_none()) {
                 continue;
@@ -86,6 +102,7 @@ impl State {
                     );
                 }
             } else if let Some(known) = known {
+                totals[id as usize] = None;
                 known.broken_ns =
                     known.broken_ns.map(|ns| ns + step_ns).filter(|&ns| ns < LIMIT_NS);
                 if let Sound { broken_ns: None, time_ns, .. } = *known {
@@ -95,8 +112,9 @@ impl State {
         }
     }
 
-    /// The puts and the gets of each lane in which every message that is put must be got.
-    fn lane_counts(&self) -> BTreeMap<(u32, u8), [Side; 2]> {
+    /// The puts and the gets of each lane in which every message that is put must be got, in the
+    /// channels that are due.
+    fn lane_counts(&self, is_due: &[bool]) -> BTreeMap<(u32, u8), [Side; 2]> {
         use ChannelKind::{Deque, Dma, OwnedValues, Queue, Values};
         let mut lanes = BTreeMap::<_, [Side; 2]>::new();
         for (core, points) in self.points.iter().enumerate() {
@@ -107,11 +125,11 @@ impl State {
                     continue;
                 };
                 let channel = &self.channels[id.index()];
-                let is_counted =
-                    matches!(channel.kind, Some(Queue | Dma | Values | OwnedValues | Deque))
-                        && channel.is_current(point.instance)
-                        && channel.depth().is_some()
-                        && (channel.faults, channel.lane_capacity.min(1)) == (0, 1);
+                let is_counted = is_due[id.index()]
+                    && matches!(channel.kind, Some(Queue | Dma | Values | OwnedValues | Deque))
+                    && channel.is_current(point.instance)
+                    && channel.depth().is_some()
+                    && (channel.faults, channel.lane_capacity.min(1)) == (0, 1);
                 if is_counted && !point.keeps_newest() {
                     let sides = lanes.entry((id.0, point.binding.lane)).or_default();
                     let side = &mut sides[usize::from(op == Op::Get)];
