@@ -3,6 +3,8 @@
 //! The timeline first aligns them by the host's time. A clock is then moved later whenever its core
 //! would otherwise get a message before it was put, or much sooner than half a round trip after.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::skew::Skew;
@@ -32,18 +34,25 @@ impl Alignment {
         }
     }
 
-    /// Takes in a core's clock, if this is the first that is known of it.
+    /// Takes in a core's clock, which new firmware may change.
     pub fn learn(&mut self, core: usize, clock: Clock) {
-        if self.clocks[core].is_none() {
-            let peer = self.on_domain(clock.domain).next();
-            let furthest = self.offsets.iter().copied().max().unwrap_or_default();
-            self.offsets[core] = peer.map_or(furthest, |peer| self.offsets[peer]);
-            self.clocks[core] = Some(clock);
-            self.skew.make_room_for(clock.domain);
-            if clock.domain != 0 {
-                self.tolerance_ns = FIRST_ALIGNMENT_NS;
-            }
+        if self.clocks[core].is_some_and(|known| known.domain == clock.domain) {
+            return;
         }
+        let peer = self.on_domain(clock.domain).next();
+        let furthest = self.offsets.iter().copied().max().unwrap_or_default();
+        self.offsets[core] = peer.map_or(furthest, |peer| self.offsets[peer]);
+        self.clocks[core] = Some(clock);
+        self.skew.make_room_for(clock.domain);
+        let is_shared = self.clocks.iter().flatten().all(|other| other.domain == clock.domain);
+        self.tolerance_ns = if is_shared { 0 } else { FIRST_ALIGNMENT_NS };
+    }
+
+    /// Each domain that is in use, and one of its cores.
+    fn domains(&self) -> Vec<(usize, usize)> {
+        let cores = self.clocks.iter().enumerate();
+        let cores = cores.filter_map(|(core, clock)| Some((clock.as_ref()?.domain, core)));
+        Vec::from_iter(BTreeMap::from_iter(cores))
     }
 
     fn on_domain(&self, domain: usize) -> impl Iterator<Item = usize> {
@@ -70,9 +79,11 @@ impl Alignment {
     /// Makes the quickest messages take about as long each way, which halves the worst error.
     /// Among more than two clocks, doing so for one pair could undo it for another, without end.
     pub fn centre(&mut self) {
-        let domains = [0, 1, 2].map(|domain| self.on_domain(domain).next());
-        let [Some(first), Some(second), None] = domains else { return };
-        for (from, to, writer, reader) in [(0, 1, first, second), (1, 0, second, first)] {
+        if self.tolerance_ns == 0 {
+            return;
+        }
+        let [first, second] = self.domains()[..] else { return };
+        for ((from, writer), (to, reader)) in [(first, second), (second, first)] {
             let moved = self.offsets[reader] - self.offsets[writer];
             if let Some(ns) = self.skew.shortfall(from, to, moved) {
                 self.delay(reader, writer, ns);
@@ -125,13 +136,37 @@ fn error([least, most]: [i64; 2], moved_ns: i64) -> i64 {
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_core_may_first_start_after_its_peer_has_changed_its_counter() {
+    /// Each of `changes` is one of two cores, and the domain that it reads from then on.
+    fn after(changes: &[(usize, usize)]) -> Alignment {
         let mut alignment = Alignment::new(2);
-        for (core, domain) in [(0, 0), (0, 1), (1, 2)] {
+        for &(core, domain) in changes {
             alignment.learn(core, Clock { domain, tick_ns: 1 });
         }
-        let uncertainty_ns = alignment.uncertainty_ns((1, 0), 0, 5, 10);
+        alignment
+    }
+
+    #[test]
+    fn a_core_may_first_start_after_its_peer_has_changed_its_counter() {
+        let uncertainty_ns = after(&[(0, 0), (0, 1), (1, 2)]).uncertainty_ns((1, 0), 0, 5, 10);
         assert_eq!(i64::from(uncertainty_ns), FIRST_ALIGNMENT_NS + 2);
+    }
+
+    #[test]
+    fn new_firmware_may_part_two_clocks_and_join_them_again() {
+        let mut alignment = after(&[(0, 0), (1, 0), (0, 1)]);
+        assert_eq!(alignment.skew_ns(0), FIRST_ALIGNMENT_NS as u64 + 1);
+        alignment.delay(0, 1, 700);
+        alignment.learn(1, Clock { domain: 1, tick_ns: 1 });
+        assert_eq!((alignment.tolerance_ns, alignment.offsets), (0, vec![700, 700]));
+    }
+
+    #[test]
+    fn the_clocks_of_new_firmware_are_centred() {
+        let mut alignment = after(&[(0, 0), (1, 1), (1, 2)]);
+        // A message seems to take no time one way and 40 µs the other.
+        alignment.uncertainty_ns((0, 0), 1, 0, 10);
+        alignment.uncertainty_ns((1, 0), 0, 40_000, 10);
+        alignment.centre();
+        assert_eq!(alignment.offsets, [0, 20_000]);
     }
 }
