@@ -192,6 +192,22 @@ fn a_leak_of_every_buffer_is_named_also_late_and_across_gaps() {
 }
 
 #[test]
+fn a_leak_of_copies_is_named_after_a_late_attach() {
+    let (found, mut made) = ([("leak", "16 buffers"), ("pool-exhausted", "")], None);
+    Run { attach_ms: 20_000, end_ms: 21_500, ..run() }.finds(&found, |rig| {
+        let originals = *made.get_or_insert_with(|| {
+            rig.now.core(0, 0).create(Object::pool(2, Name::Copied("originals"), SIZE.into(), 4))
+        });
+        let Some(index) = rig.free.pop() else {
+            return rig.point(0, Spec::refuse(rig.pool)).refuse(Refusal::Exhausted);
+        };
+        rig.point(0, Spec::copy((rig.pool, SIZE), (originals, SIZE))).record(index.into(), 0);
+        rig.put(index, b"");
+        rig.get(b"");
+    });
+}
+
+#[test]
 fn rings_windows_and_batches_are_no_leaks() {
     // A ring that is topped up at each poll, until the pool refuses.
     run().finds(&[], |rig| while rig.alloc(0).is_some() {});

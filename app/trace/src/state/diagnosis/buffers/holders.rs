@@ -89,7 +89,7 @@ pub(super) fn hoards(state: &State, id: PoolId, until_ns: u64) -> Vec<Hoard> {
 pub(super) fn may_be_unseen_ring(state: &State, id: PoolId, refusal: Deed) -> bool {
     let (core, carriers) = (usize::from(refusal.core), state.carriers(id));
     let gain = |point: &Point| match (point.op, point.subject) {
-        (Some(Op::Alloc), _) if point.pool == Some(id) => point.count,
+        (Some(Op::Alloc | Op::Copy), _) if point.pool == Some(id) => point.count,
         (Some(Op::Free), _) if point.pool == Some(id) => point.count.wrapping_neg(),
         (Some(Op::Get), Some(Subject::Channel(it))) if carriers.contains(&it) => point.count,
         (Some(Op::Put), Some(Subject::Channel(it))) if carriers.contains(&it) => {
@@ -119,6 +119,11 @@ pub(super) fn users(state: &State, id: PoolId, op: Op) -> impl Iterator<Item = (
         .enumerate()
         .flat_map(|(core, all)| all.iter().map(move |it| (core, it)));
     all.filter(move |(_, point)| (point.op, point.pool) == (Some(op), Some(id)) && point.count != 0)
+}
+
+/// Those that have taken its buffers. A copy takes the one that it fills.
+pub(super) fn takers(state: &State, id: PoolId) -> impl Iterator<Item = (usize, &Point)> {
+    users(state, id, Op::Alloc).chain(users(state, id, Op::Copy))
 }
 
 impl State {

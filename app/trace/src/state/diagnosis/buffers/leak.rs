@@ -7,11 +7,10 @@
 use std::collections::BTreeMap;
 
 use ipcscope_model::{Nanos, PoolId, counted};
-use ipcscope_wire::vocabulary::Op;
 use serde::{Deserialize, Serialize};
 
 use super::Deed;
-use super::holders::{Hoard, Origin, hoards, may_be_unseen_ring, queued, users};
+use super::holders::{Hoard, Origin, hoards, may_be_unseen_ring, queued, takers};
 use crate::state::diagnosis::{FindingKind::Leak, REVIEW_NS, Severity, Wording};
 use crate::state::{State, Subject};
 
@@ -116,7 +115,7 @@ impl State {
     /// For buffers that left the pool before the trace began, or before a gap.
     fn name_unseen_leak(&mut self, id: PoolId, count: usize, may_be_ring: bool) {
         let subject = Subject::Pool(id);
-        let mut takers = Vec::from_iter(users(self, id, Op::Alloc));
+        let mut takers = Vec::from_iter(takers(self, id));
         takers.sort_by_key(|(_, point)| std::cmp::Reverse(point.count));
         let Some(&(core, point)) = takers.first() else { return };
         let source = point.source.filter(|_| takers.len() == 1);

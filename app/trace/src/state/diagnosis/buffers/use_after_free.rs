@@ -9,7 +9,7 @@ use ipcscope_model::{ChannelId, MessageId, PoolId};
 use ipcscope_wire::vocabulary::Op;
 use serde::{Deserialize, Serialize};
 
-use super::holders::{latest_boot_ns, users};
+use super::holders::{latest_boot_ns, takers};
 use super::{Buffers, Clue, Deed, buffer};
 use crate::state::chain::Buffer;
 use crate::state::diagnosis::{
@@ -84,12 +84,9 @@ impl State {
             return;
         }
         for misuse in due {
-            let mut takers =
-                [Op::Alloc, Op::Copy].into_iter().flat_map(|op| users(self, misuse.buffer.0, op));
             let may_be_lost = misuse.due_ns != misuse.deed.time_ns
                 && misuse.era != self.era
-                && takers.any(|(core, _)| core != usize::from(misuse.deed.core));
-            drop(takers);
+                && takers(self, misuse.buffer.0).any(|(core, _)| core != misuse.deed.doer());
             match misuse.act {
                 _ if may_be_lost => {}
                 Act::Free => self.name_double_free(&misuse),
