@@ -237,9 +237,8 @@ impl State {
 
     /// The index of the core that `to:` names.
     fn to(&self, message: &Message) -> Result<Option<usize>, Unsendable> {
-        let index = |id| self.cores.iter().position(|core| core.id == id);
         let unknown = Unsendable::Options("no core has the id that to: gives");
-        message.to.map(|id| index(id).ok_or(unknown)).transpose()
+        message.to.map(|id| self.core_with_id(id.into()).ok_or(unknown)).transpose()
     }
 
     fn untyped(&self, recipient: Recipient, name: &str) -> Unsendable {

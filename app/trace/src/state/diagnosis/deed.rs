@@ -1,6 +1,6 @@
 //! An event that may become evidence.
 
-use ipcscope_model::{Event, MessageId, SourceId};
+use ipcscope_model::{Event, SourceId};
 use serde::{Deserialize, Serialize};
 
 use super::Clue;
@@ -38,11 +38,5 @@ impl Deed {
     /// `core 1 (dsp) at decoder.rs:88`.
     pub(super) fn by(self, state: &State) -> String {
         state.core_label(self.doer()) + &self.at(state)
-    }
-}
-
-impl Clue {
-    pub(super) fn about(self, message: Option<MessageId>) -> Self {
-        Self { message, ..self }
     }
 }

@@ -57,6 +57,14 @@ pub struct Clue {
 }
 
 impl Clue {
+    pub(super) fn of_core(time_ns: i64, core: usize, text: String) -> Self {
+        Self { time_ns, core, text, message: None, source: None }
+    }
+
+    pub(super) fn about(self, message: Option<MessageId>) -> Self {
+        Self { message, ..self }
+    }
+
     /// When, which core, what and where, on one line.
     pub fn words(&self, state: &State) -> String {
         let time = Nanos(self.time_ns.unsigned_abs());

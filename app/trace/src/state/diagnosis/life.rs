@@ -65,9 +65,3 @@ impl State {
         self.blind_spots.open().any(|spot| spot.cause == Blindness::Halt)
     }
 }
-
-impl Clue {
-    pub(super) fn of_core(time_ns: i64, core: usize, text: String) -> Self {
-        Self { time_ns, core, text, message: None, source: None }
-    }
-}
