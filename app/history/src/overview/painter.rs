@@ -38,6 +38,8 @@ impl Painter {
     }
 
     pub fn add(&mut self, summary: &Summary) {
+        // It does not say which of the messages that waited were got in it.
+        self.flights.retain(|flight| flight.got.is_some());
         let span = summary.since_ns..summary.until_ns.saturating_add(1);
         summary.cores.add_to(&mut self.tracker.cores, span.clone());
         summary.channels.add_to(&mut self.tracker.levels.grid, span);

@@ -16,9 +16,7 @@ pub struct Spread {
     pub count: u64,
     /// The median, to within 4%.
     pub p50_ns: u64,
-    /// The 90th percentile, likewise.
-    pub p90_ns: u64,
-    /// The 99th.
+    /// The 99th percentile, likewise.
     pub p99_ns: u64,
     /// The longest, exactly.
     pub max_ns: u64,
@@ -72,7 +70,7 @@ impl Spreads {
 impl Histogram {
     fn spread(&self, channel: u32) -> Spread {
         let count: u64 = self.buckets.iter().copied().map(u64::from).sum();
-        let [p50_ns, p90_ns, p99_ns] = [50, 90, 99].map(|percent| {
+        let [p50_ns, p99_ns] = [50, 99].map(|percent| {
             let mut left = (count * percent).div_ceil(100);
             let reaches = |&held: &u32| {
                 left = left.saturating_sub(held.into());
@@ -80,7 +78,7 @@ impl Histogram {
             };
             self.buckets.iter().position(reaches).map_or(0, middle_of).min(self.max_ns)
         });
-        Spread { channel, count, p50_ns, p90_ns, p99_ns, max_ns: self.max_ns, worst: self.worst }
+        Spread { channel, count, p50_ns, p99_ns, max_ns: self.max_ns, worst: self.worst }
     }
 }
 

@@ -5,7 +5,7 @@ use ipcscope_trace::{Occupation, Subject, Usage};
 
 use super::*;
 use crate::overview::painter::Painter;
-use crate::overview::{Artist, Picture, Sign, Summary, Track, Window};
+use crate::overview::{Artist, Picture, Sign, Summariser, Summary, Track, Window};
 
 const RECORDINGS: [&str; 4] = [
     "tests/recordings/v2/tour.mcap",
@@ -114,6 +114,18 @@ fn a_picture_adds_up_to_the_state() {
 }
 
 #[test]
+fn a_message_that_waited_before_a_summary_is_not_shown_as_waiting_still() {
+    let history = indexed(RECORDINGS[3], u64::MAX);
+    let state = history.latest();
+    let mut painter = Painter::new(whole(&history, 50_000_000));
+    painter.start(&state);
+    painter.stop(&state);
+    assert!(painter.clone().picture().flights.iter().any(|flight| flight.got.is_none()));
+    painter.add(&Summariser::new(&state).summary(&state));
+    assert!(painter.picture().flights.is_empty());
+}
+
+#[test]
 fn a_leak_climbs_until_its_pool_is_used_up() {
     let history = indexed("dashboards/tests/recordings/leak.mcap", u64::MAX);
     let picture = scanned(&history, whole(&history, 100_000_000));
@@ -132,7 +144,7 @@ fn a_spread_has_its_stretchs_percentiles() {
     for spread in &summary.latencies {
         let latencies = &state.channels[spread.channel as usize].latencies;
         assert_eq!(spread.count, latencies.count());
-        for (ns, percent) in [(spread.p50_ns, 50.0), (spread.p90_ns, 90.0), (spread.p99_ns, 99.0)] {
+        for (ns, percent) in [(spread.p50_ns, 50.0), (spread.p99_ns, 99.0)] {
             let exact = latencies.percentile(percent).unwrap();
             assert!(ns.abs_diff(exact) <= exact / 25, "{spread:?} at {percent}: {exact}");
         }
