@@ -1,5 +1,7 @@
 //! Gives words their meanings, and finds every mistake that can be found without a trace.
 
+mod amount;
+
 use ipcscope_model::Kind;
 use ipcscope_values::closest;
 use ipcscope_wire::vocabulary::Class;
@@ -15,6 +17,7 @@ use crate::number::{Dimension, Number, quantity};
 use crate::payload::PayloadTest;
 use crate::syntax::{Comparison, Expr, Literal, Operator, Spanned};
 use crate::token::quote;
+pub use amount::{number, parse_size, parse_time, time};
 
 /// The words that are conditions by themselves.
 pub fn words() -> impl Iterator<Item = &'static str> {
@@ -195,38 +198,6 @@ fn compile_measure(
     Ok(Node::Measure(MeasureTest { measure, operator, limit, span: literal.span.clone() }))
 }
 
-/// A time as a filter would have it, such as `1.5ms` or `200 us`, in nanoseconds.
-pub fn parse_time(text: &str) -> Result<u64, Error> {
-    let value = Literal { text: text.trim().into(), is_quoted: false };
-    time("this", &Spanned { value, span: 0..text.len() }).map_err(|error| error.within(text))
-}
-
-/// A size by itself, such as `512MiB`, in whole bytes.
-pub fn parse_size(text: &str) -> Result<u64, Error> {
-    let value = Literal { text: text.trim().into(), is_quoted: false };
-    let (literal, usage) =
-        (Spanned { value, span: 0..text.len() }, "write it as in `512MiB` or `4GiB`");
-    let bytes = number("this", Dimension::Size, usage, &literal).and_then(|bytes| {
-        whole(bytes).ok_or_else(|| Error::new(&literal.span, "this size is out of range", usage))
-    });
-    bytes.map_err(|error| error.within(text))
-}
-
-fn whole(number: Number) -> Option<u64> {
-    match number {
-        Number::Integer(whole) => whole.try_into().ok(),
-        fraction => (fraction.to_f64().round() as i128).try_into().ok(),
-    }
-}
-
-/// `literal` in whole nanoseconds. `name` is what it is for.
-pub fn time(name: &str, literal: &Spanned<Literal>) -> Result<u64, Error> {
-    let ns = number(name, Dimension::Time, "write it as in `1.5ms` or `200us`", literal)?;
-    whole(ns).ok_or_else(|| {
-        Error::new(&literal.span, "this time is out of range", "write one from `0` up")
-    })
-}
-
 /// `literal` as a number that `field` can be compared with.
 fn limit(field: Field, literal: &Spanned<Literal>) -> Result<Number, Error> {
     let name = format!("`{}`", field.name());
@@ -237,32 +208,4 @@ fn limit(field: Field, literal: &Spanned<Literal>) -> Result<Number, Error> {
         }
         number => Ok(number),
     }
-}
-
-/// `literal` as a number of the `wanted` sort. `name` is what it is for, and `usage` shows how.
-pub fn number(
-    name: &str,
-    wanted: Dimension,
-    usage: &str,
-    literal: &Spanned<Literal>,
-) -> Result<Number, Error> {
-    let text = &literal.value.text;
-    let noun = |dimension| match dimension {
-        Dimension::Plain => "a plain number",
-        Dimension::Time => "a time",
-        Dimension::Size => "a size",
-    };
-    let (found, help) = match (quantity(literal)?, wanted) {
-        (Some((number, Dimension::Plain)), Dimension::Time) if number != Number::Integer(0) => {
-            ("has no unit".into(), format!("write `{text}ns`, `{text}us`, `{text}ms` or `{text}s`"))
-        }
-        (Some((number, found)), _) if found == wanted || found == Dimension::Plain => {
-            return Ok(number);
-        }
-        (Some((_, found)), _) => (format!("is {}", noun(found)), usage.into()),
-        (None, _) if literal.value.is_quoted => ("is in quotes".into(), usage.into()),
-        (None, _) => ("is not".into(), usage.into()),
-    };
-    let message = format!("{name} is {}, but `{text}` {found}", noun(wanted));
-    Err(Error::new(&literal.span, message, help))
 }
