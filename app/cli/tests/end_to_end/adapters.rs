@@ -82,12 +82,8 @@ fn messages_are_paired_among_two_senders_whose_futures_are_cancelled() {
         // In parallel, core 0 may be in time for all of core 1's, and core 1 for 71 of core 0's.
         let least = if options.is_empty() { 281 } else { 72 + 72 + 1 - 71 };
         assert!(overwritten >= least, "{options:?}: {level:?}");
-        let json = success(&mut ipcscope(&["report", "--json", &recording.path])).0;
-        let json: serde_json::Value = serde_json::from_str(&json).unwrap();
-        let named = |it: &&serde_json::Value| it["name"] == "level";
-        let level = json["channels"].as_array().unwrap().iter().find(named).unwrap();
-        assert_eq!(level["overwritten"], overwritten);
-        assert_eq!(level["type"], "u16");
+        assert_eq!(level.rest["overwritten"], overwritten);
+        assert_eq!(level.rest["type"], "u16");
         let text = success(&mut ipcscope(&["report", &recording.path])).0;
         assert!(text.contains(&format!("`level` had {overwritten} values overwritten")), "{text}");
     }

@@ -24,15 +24,6 @@ pub fn debugger(board: &Board) -> Session {
 }
 
 #[test]
-fn traps_that_a_later_one_replaced_are_counted() {
-    let (main, shell) = (elf("served-shell"), elf("shell"));
-    let (board, is_done) = (Board::new(&[&main]), |it: &Report| it.has_received("passed", 1));
-    Recording::until(&mut board.attach(&[&main]), is_done);
-    let findings = Recording::until(&mut board.attach(&[&main, &shell]), is_done).report().findings;
-    assert!(findings[0].message.ends_with("(3 earlier traps were not read)"), "{findings:?}");
-}
-
-#[test]
 fn a_late_attach_shows_the_whole_registry_and_the_newest_events_and_halts_nothing() {
     let pipeline = elf("pipeline");
     let board = Board::new(&[&pipeline]);
@@ -80,6 +71,11 @@ fn a_panic_behind_a_full_ring_is_found_by_attaching_afterwards() {
         );
         assert!(crate::demo::source_line(finding.source.as_ref().unwrap()).contains("panic!"));
         assert_eq!(report.channel("numbers").sent, 5000);
+    }
+    // Unlike other events from before an attach, it also ends an `--until`.
+    for until in ["trap", "finding"] {
+        let (_, told) = success(board.attach(&[&panics]).args(["--until", until]));
+        assert!(told.contains("matched event"), "{told}");
     }
 }
 

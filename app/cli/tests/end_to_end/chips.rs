@@ -1,12 +1,11 @@
 //! A Cortex-M0, and chips that must be halted to be read.
 
-use std::process::Command;
-
 use ipcscope_link::Machine;
 
 use crate::cores::Description;
 use crate::support::{
-    Board, CHIP, Event, Recording, Report, Running, build_firmware, elf, failure, ipcscope, success,
+    Board, CHIP, Event, Recording, Report, Running, build_firmware, elf, failure, ipcscope,
+    success, wait_for,
 };
 
 const MICROBIT: &str = "--chip=qemu-microbit";
@@ -20,10 +19,6 @@ fn firmware() -> String {
 fn emulate(firmware: &str) -> Board {
     let mut process = Running::new(&mut ipcscope(&["emulate", MICROBIT, firmware]));
     Board { probe: process.first_line(), process, chip: MICROBIT }
-}
-
-fn attach(board: &Board, firmware: &str) -> Command {
-    ipcscope(&["attach", MICROBIT, "--probe", &board.probe, firmware])
 }
 
 fn pauses(report: &Report) -> u64 {
@@ -73,9 +68,9 @@ fn its_fault_is_decoded_without_a_status_register() {
 fn every_halt_is_counted_and_the_core_is_left_as_it_was_found() {
     let firmware = firmware();
     let board = emulate(&firmware);
-    let recording = Recording::until(&mut attach(&board, &firmware), |it| pauses(it) >= 10);
+    let recording = Recording::until(&mut board.attach(&[&firmware]), |it| pauses(it) >= 10);
     // An error after the first halt.
-    let mut wrong = attach(&board, &elf("minimal"));
+    let mut wrong = board.attach(&[&elf("minimal")]);
     let (_, said) = Running::new(&mut wrong).wait(2);
     assert!(said.starts_with(WARNING) && said.contains("does not fit this chip"), "{said}");
 
@@ -100,7 +95,7 @@ fn a_real_chip_is_halted_only_with_consent() {
     let (firmware, description) = (firmware(), Description::new(Machine::MICROBIT.description));
     let refusal = ["does not answer while its core runs", "--halt-to-read"];
     let board = emulate(&firmware);
-    failure(attach(&board, &firmware).arg(description.option()), &refusal);
+    failure(board.attach(&[&firmware]).arg(description.option()), &refusal);
     assert_eq!(board.log(), [""; 0]);
     failure(&mut ipcscope(&["run", MICROBIT, &firmware, &description.option()]), &refusal);
 
@@ -124,11 +119,9 @@ fn a_live_script_is_excused_for_the_halts_and_no_more() {
     script(r#"wait_for("get and channel == peek", ms(300))"#, &[&firmware(), MICROBIT], 1);
 }
 
-/// Core 0 is halted, while core 1 and the counter run on.
-#[test]
-fn halts_that_the_counter_counts_are_in_no_latency() {
-    let mut run = ipcscope(&["run", CHIP, "--halt-to-read", "--link=slow", &elf("paused-timer")]);
-    let recording = Recording::until(&mut run, |report| pauses(report) >= 10);
+/// Checks the latency of the message that each halt struck. Gives a limit that no message is sure to
+/// have broken and one may have, if the run has such a limit and a halt that cost much.
+fn limit_in_doubt_ns(recording: &Recording) -> Option<u64> {
     // Each message waits for three ticks of core 0, which has none while it is halted.
     let events = recording.events();
     let bounds = |get: &Event| {
@@ -148,11 +141,23 @@ fn halts_that_the_counter_counts_are_in_no_latency() {
         assert!(least_ns <= 5_000_000 || most_ns - least_ns >= halt_ns, "{pause:?} {get:?}");
         halted.push(most_ns);
     }
-    assert!(halted.iter().any(|&ns| ns > 5_000_000), "{halted:?}");
-
     let all = Vec::from_iter(own.into_iter().filter(|it| it.kind == "get").map(bounds));
-    let limit_ns = all.iter().map(|it| it.0).max().unwrap() + 500_000;
-    assert!(all.iter().any(|it| it.1 > limit_ns), "{all:?}");
+    let limit_ns = all.iter().map(|it| it.0).max()? + 500_000;
+    let is_costly = halted.iter().any(|&ns| ns > 5_000_000);
+    (is_costly && all.iter().any(|it| it.1 > limit_ns)).then_some(limit_ns)
+}
+
+/// Core 0 is halted, while core 1 and the counter run on.
+#[test]
+fn halts_that_the_counter_counts_are_in_no_latency() {
+    // A stall can stop the counter during the halts, or make one message slower than all of them.
+    let (recording, limit_ns) = wait_for("halts that leave a latency in doubt", || {
+        let mut run =
+            ipcscope(&["run", CHIP, "--halt-to-read", "--link=slow", &elf("paused-timer")]);
+        let recording = Recording::until(&mut run, |report| pauses(report) >= 10);
+        let limit_ns = limit_in_doubt_ns(&recording)?;
+        Some((recording, limit_ns))
+    });
     let limit = format!("max(latency) < {}us", limit_ns / 1000);
     let rules = [&*limit, "max(latency) < 60s", "max(latency) < 2ms"];
     assert_eq!(recording.verdicts(&rules), ["inconclusive", "pass", "fail"]);

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::support::{Running, elf, failure, ipcscope, repository, success};
+use crate::support::{Running, committed, elf, failure, ipcscope, success};
 
 /// A project and a user's folder of configuration. Commands run in a folder inside the project.
 struct Home(TempDir);
@@ -43,7 +43,7 @@ impl Home {
 }
 
 fn recording() -> String {
-    repository().join("tests/recordings/v2/trap.mcap").display().to_string()
+    committed("v2/trap.mcap")
 }
 
 #[test]

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::logs::{logs, texts};
 use crate::support::{
-    Board, CHIP, Event, Recording, Report, build_firmware, failure, ipcscope, success, wait_for,
+    Board, CHIP, Event, Recording, Report, build_firmware, failure, ipcscope, wait_for,
 };
 
 pub fn fixture(name: &str) -> String {
@@ -29,9 +29,7 @@ fn names<'a>(events: impl IntoIterator<Item = &'a Event>) -> Vec<&'a str> {
 }
 
 fn filtered(recording: &Recording, filter: &str) -> Vec<Event> {
-    let export = ["export", "--format=jsonl", "--filter", filter, &recording.path];
-    let lines = success(&mut ipcscope(&export)).0;
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    recording.matching(filter)
 }
 
 #[test]
@@ -132,12 +130,12 @@ fn the_guides_lines_give_tasks_payloads_and_injection() {
 fn the_demo_is_healthy_obeys_a_command_and_keeps_its_logs() {
     let command = "--inject=commands=SetTarget { celsius: 0 }";
     let mut demo = ipcscope(&["demo", "embassy", command]);
-    let (recording, recorder) = Recording::start(&mut demo, |report| {
+    let (recording, mut recorder) = Recording::start(&mut demo, |report| {
         ["readings", "power", "fan", "status", "replies"]
             .iter()
             .all(|name| report.has_received(name, 1))
     });
-    wait_for("the log and a heater that is off", || {
+    recording.await_growth("the log and a heater that is off", &mut recorder, || {
         let logs = logs(&recording);
         let lines = texts(&logs);
         let is_status = |line: &&str| line.starts_with("oven at ") && line.ends_with(" rpm");

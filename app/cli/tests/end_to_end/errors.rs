@@ -6,7 +6,7 @@ use std::process::Command;
 use object::{Object, ObjectSection};
 use tempfile::NamedTempFile;
 
-use crate::support::{CHIP, Recording, elf, failure, ipcscope, repository, success};
+use crate::support::{CHIP, Recording, committed, elf, failure, ipcscope, success};
 
 #[test]
 fn an_elf_that_cannot_be_traced() {
@@ -90,10 +90,8 @@ fn a_file_that_is_no_recording() {
 
 #[test]
 fn a_recording_from_a_later_release() {
-    let (later, mut bytes) = (
-        Recording::unmade(),
-        std::fs::read(repository().join("tests/recordings/v1/trap.mcap")).unwrap(),
-    );
+    let (later, mut bytes) =
+        (Recording::unmade(), std::fs::read(committed("v1/trap.mcap")).unwrap());
     let version = bytes.windows(10).position(|bytes| bytes == b"ipcscope/1").unwrap() + 9;
     bytes[version] = b'9';
     std::fs::write(&later.path, bytes).unwrap();
@@ -104,7 +102,7 @@ fn a_recording_from_a_later_release() {
 fn an_existing_file_is_replaced_only_by_force_and_only_once_there_is_something_to_write() {
     let kept = Recording::unmade();
     std::fs::write(&kept.path, "precious").unwrap();
-    let trap = repository().join("tests/recordings/v1/trap.mcap");
+    let trap = committed("v1/trap.mcap");
     let export = || {
         let mut command = ipcscope(&["export", "--format=jsonl", "--output", &kept.path]);
         command.arg(&trap);

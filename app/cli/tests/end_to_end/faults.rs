@@ -1,6 +1,6 @@
 //! Faults, asks and calls from the debugger, with what the firmware notes of them as the witness.
 
-use crate::support::{CHIP, Event, Recording, elf, failure, ipcscope, wait_for};
+use crate::support::{CHIP, Event, Recording, elf, failure, ipcscope};
 
 const KINDS: [&str; 4] = ["queue", "virtual", "dma", "chain"];
 const WITH_PORT: [&str; 5] = ["queue", "virtual", "dma", "chain", "port"];
@@ -15,8 +15,7 @@ fn run(
     const AFTERMATH_NS: u64 = 100_000_000;
     let mut run = ipcscope(&["run", CHIP, &elf(firmware)]);
     let (recording, mut running) = Recording::start(run.args(options), |_| true);
-    wait_for("the debugger's doings", || {
-        running.assert_alive();
+    recording.await_growth("the debugger's doings", &mut running, || {
         let lines = ipcscope(&["export", "--format=jsonl", &recording.path]).output().unwrap();
         let events = serde_json::Deserializer::from_slice(&lines.stdout).into_iter::<Event>();
         let events = Vec::from_iter(events.flatten());

@@ -95,19 +95,7 @@ fn until_says_why_it_waits_and_is_inconclusive_if_it_is_interrupted() {
 }
 
 #[test]
-fn a_trap_from_before_an_attach_counts() {
-    let panics = elf("panics");
-    let board = Board::new(&[&panics]);
-    Recording::until(&mut board.attach(&[&panics]), |report| {
-        !report.findings.is_empty() && report.has_received("numbers", 5000)
-    });
-    for until in ["trap", "finding"] {
-        says(board.attach(&[&panics]).args(["--until", until]), 0, &["matched event"]);
-    }
-}
-
-#[test]
-fn other_events_from_before_an_attach_are_passed_over() {
+fn events_from_before_an_attach_but_for_traps_are_passed_over() {
     let pipeline = elf("pipeline");
     let board = Board::new(&[&pipeline]);
     wait_for("an attach that finds earlier puts", || {
@@ -120,8 +108,7 @@ fn other_events_from_before_an_attach_are_passed_over() {
 }
 
 fn count(recording: &Recording, filter: &str) -> usize {
-    let export = &mut ipcscope(&["export", "--format=jsonl", "--filter", filter, &recording.path]);
-    success(export).0.lines().count()
+    recording.matching::<Value>(filter).len()
 }
 
 #[test]

@@ -258,13 +258,8 @@ fn two_kernels_share_message_buffers_and_obey_the_host() {
     let injected =
         events.iter().filter(|event| event.kind == "get" && event.injected == Some(true));
     assert_eq!(injected.count(), 2);
-    let (lines, _) = success(&mut ipcscope(&[
-        "export",
-        "--format=jsonl",
-        &recording.path,
-        "--filter=get and channel == replies and payload.target == 90",
-    ]));
-    assert!(!lines.is_empty());
+    let obeyed = "get and channel == replies and payload.target == 90";
+    assert!(!recording.matching::<Event>(obeyed).is_empty());
 }
 
 /// Whether the kernel's queue.c compiles, and what gcc says, with lines around the tests' configuration.

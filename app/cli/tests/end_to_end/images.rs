@@ -168,11 +168,9 @@ fn cores_that_fault_at_overlapping_addresses_each_get_their_own_function_line_an
         }
     }
     // Only each core's own unwinding rules lead out of its two functions.
-    let (report, _) = success(&mut ipcscope(&["report", "--json", &run.path]));
-    let report: Value = serde_json::from_str(&report).unwrap();
-    let traps = report["findings"].as_array().unwrap().iter().filter(|it| it["kind"] == "trap");
+    let traps = run.report().findings.into_iter().filter(|it| it.kind == "trap");
     for (trap, caller) in traps.zip(["overlays::mix", "overlays::filter"]) {
-        let calls = trap["backtrace"].to_string();
+        let calls = trap.rest["backtrace"].to_string();
         assert!(
             calls.split_once(caller).is_some_and(|(_, rest)| rest.contains("enter")),
             "{calls}"

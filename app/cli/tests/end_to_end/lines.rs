@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
 use crate::support::{
-    Board, CHIP, Event, Recording, Report, build_firmware, elf, ipcscope, repository, success,
+    Board, CHIP, Event, Recording, Report, elf, ipcscope, repository, success, unoptimised_elf,
     wait_for,
 };
 
@@ -84,17 +84,14 @@ fn each_event_has_its_own_line_which_filters_find() {
 
     for (source, words) in comments().into_iter().filter(|(_, words)| words[1] == "two") {
         let filter = format!("{} and source == '{}'", words[0], source.rsplit('/').next().unwrap());
-        let export = ["export", "--format=jsonl", &recording.path, "--filter", &filter];
         let expected = events.iter().filter(|event| event.source.as_ref() == Some(&source));
-        assert_eq!(success(&mut ipcscope(&export)).0.lines().count(), expected.count());
+        assert_eq!(recording.matching::<Event>(&filter).len(), expected.count());
     }
 }
 
 #[test]
 fn the_same_holds_without_optimisation() {
-    let profile = ["opt-level=0", "lto=false"].map(|it| format!("--config=profile.release.{it}"));
-    let folder = build_firmware("target/unoptimised", &["--bin=lines", &profile[0], &profile[1]]);
-    let mut run = run(folder.join("lines").to_str().unwrap());
+    let mut run = run(&unoptimised_elf("lines"));
     assert_every_line_is_seen(&checked(&Recording::until(&mut run, has_rounds(10))));
 }
 

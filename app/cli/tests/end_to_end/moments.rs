@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::support::{failure, ipcscope, repository, success};
+use crate::support::{committed, exported, failure, ipcscope, success};
 
 fn file() -> String {
-    repository().join("tests/recordings/v2/trap.mcap").display().to_string()
+    committed("v2/trap.mcap")
 }
 
 fn at(when: &str) -> String {
@@ -13,8 +13,7 @@ fn at(when: &str) -> String {
 }
 
 fn events() -> Vec<Value> {
-    let (lines, _) = success(&mut ipcscope(&["export", "--format=jsonl", &file()]));
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    exported(&file(), &[])
 }
 
 #[test]

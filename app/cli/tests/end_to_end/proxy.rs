@@ -5,10 +5,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 
-use serde_json::Value;
 use tempfile::tempdir;
 
-use crate::support::{CHIP, Event, PATIENCE, Recording, Running, elf, ipcscope, success, wait_for};
+use crate::support::{CHIP, Event, PATIENCE, Recording, Running, elf, ipcscope};
 
 /// Records `firmware`, once its UART does as `role` says at `socket`.
 fn board(firmware: &str, role: &str, socket: &Path) -> (Recording, Running) {
@@ -17,17 +16,14 @@ fn board(firmware: &str, role: &str, socket: &Path) -> (Recording, Running) {
 }
 
 /// Waits until each channel has given that many messages, and every buffer is back in its pool.
-fn wait_until_quiet(recording: &Recording, received: &[(&str, u64)]) {
-    wait_for("the traffic to end", || {
-        let report = recording.report();
-        let errors = Vec::from_iter(report.findings.iter().filter(|it| it.severity == "error"));
-        assert!(errors.is_empty() && report.lost == 0, "{report:?}");
-        received.iter().all(|&(name, count)| report.has_received(name, count)).then_some(())
-    });
-    wait_for("every buffer to be freed", || {
-        let (json, _) = success(&mut ipcscope(&["report", "--json", &recording.path]));
-        let report: Value = serde_json::from_str(&json).unwrap();
-        (report["pools"][0]["in_use"] == 0 && report["pools"][1]["in_use"] == 0).then_some(())
+fn wait_until_quiet(recording: &Recording, board: &mut Running, received: &[(&str, u64)]) {
+    recording.await_report(board, |report| {
+        let is_sound = report.findings.iter().all(|it| it.severity != "error");
+        assert!(is_sound && report.lost == 0, "{report:?}");
+        let in_use = report.table("pools", &["in_use"]);
+        received.iter().all(|&(name, count)| report.has_received(name, count))
+            && in_use[0][0] == 0
+            && in_use[1][0] == 0
     });
 }
 
@@ -40,10 +36,10 @@ fn payloads(events: &[Event], channel: &str) -> Vec<Vec<u8>> {
 fn two_boards_exchange_messages_with_every_notification_and_blocking_mode() {
     let folder = tempdir().unwrap();
     // The first has been calling for a while when the second starts.
-    let boards =
+    let mut boards =
         ["listen", "connect"].map(|role| board("proxy-pair", role, &folder.path().join("w")));
-    for (recording, _) in &boards {
-        wait_until_quiet(recording, &[("in.accumulated.callback", 10), ("in.typed", 40)]);
+    for (recording, board) in &mut boards {
+        wait_until_quiet(recording, board, &[("in.accumulated.callback", 10), ("in.typed", 40)]);
     }
     for (recording, board) in boards {
         board.interrupt();
@@ -195,7 +191,7 @@ fn the_documents_examples_are_what_the_host_sends() {
 fn a_program_on_the_host_is_a_boards_peer() {
     let folder = tempdir().unwrap();
     let socket = folder.path().join("w");
-    let (recording, board) = board("proxy-host", "listen", &socket);
+    let (recording, mut board) = board("proxy-host", "listen", &socket);
     let mut host = Host::connect(&socket);
 
     // The board says a thing again until it is answered, and delivers a repeat only once.
@@ -232,7 +228,7 @@ fn a_program_on_the_host_is_a_boards_peer() {
     assert_eq!(host.send(7, "requests", b"again"), 0);
     host.expect("replies", b"niaga");
 
-    wait_until_quiet(&recording, &[("replies", 4), ("level", 1)]);
+    wait_until_quiet(&recording, &mut board, &[("replies", 4), ("level", 1)]);
     board.interrupt();
     let (report, events) = (recording.report(), recording.events());
     assert_eq!(payloads(&events, "requests"), [b"abc", &[][..], &longest[..8], b"again"]);

@@ -3,7 +3,9 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::support::{Event, Recording, Report, Running, committed, failure, ipcscope, success};
+use crate::support::{
+    Event, Recording, Report, Running, committed, exported, failure, ipcscope, success,
+};
 
 fn offset_ns(report: &Report) -> Option<u64> {
     report.rest.get("labels")?["cut.offset_ns"].as_str()?.parse().ok()
@@ -24,8 +26,7 @@ fn a_cut_is_smaller_and_has_the_ranges_events() {
         });
         Vec::from_iter(facts.filter(|it| (500_000_000..=600_000_000).contains(&it.0)))
     };
-    let (lines, _) = success(&mut ipcscope(&["export", "--format=jsonl", &whole]));
-    let wanted = facts(lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), 0);
+    let wanted = facts(exported(&whole, &[]), 0);
     assert!(wanted.len() > 100 && wanted == facts(cut.events(), offset_ns(&report).unwrap()));
     assert!(told.contains(&format!("({} events)", wanted.len())), "{told}");
     assert!(report.findings.is_empty() && !report.truncated && report.duration_ns < 140_000_000);

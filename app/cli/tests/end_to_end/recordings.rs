@@ -1,6 +1,6 @@
 //! Recordings that were made long ago, or never finished.
 
-use crate::support::{Recording, Running, committed, ipcscope, repository, success};
+use crate::support::{Recording, Running, committed, ipcscope, success};
 
 #[test]
 fn recordings_of_each_released_format_give_the_same_report() {
@@ -72,7 +72,7 @@ fn a_killed_recorder_leaves_a_file_that_opens_and_no_emulator() {
 
 #[test]
 fn a_reader_that_stops_early_is_no_error() {
-    let file = repository().join("tests/recordings/v1/pipeline.mcap");
+    let file = committed("v1/pipeline.mcap");
     let mut export = Running::new(ipcscope(&["export", "--format=jsonl"]).arg(file));
     assert!(export.first_line().contains("boot"));
     assert_eq!(export.wait(0).1, "");

@@ -12,8 +12,7 @@ use serde_json::Value;
 use tempfile::tempdir;
 
 use crate::support::{
-    Board, CHIP, Event, PATIENCE, Recording, Report, Running, elf, failure, ipcscope, success,
-    wait_for,
+    Board, CHIP, Event, PATIENCE, Recording, Report, Running, elf, failure, ipcscope,
 };
 
 const DENIED: &str = "the server does not allow it";
@@ -38,14 +37,9 @@ fn printed<'a>(told: &'a str, core: &str) -> Vec<&'a str> {
     told.lines().filter_map(|line| line.strip_prefix(&format!("[{core}] "))).collect()
 }
 
-fn exported(recording: &Recording, kind: &str) -> Vec<Value> {
-    let (lines, _) = success(&mut ipcscope(&["export", "--format=jsonl", &recording.path]));
-    let events = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    events.filter(|event| event["kind"] == kind).collect()
-}
-
 fn exit_codes(recording: &Recording) -> Vec<i64> {
-    exported(recording, "finish").iter().map(|event| event["value"].as_i64().unwrap()).collect()
+    let finishes = recording.matching::<Value>("finish");
+    finishes.iter().map(|event| event["value"].as_i64().unwrap()).collect()
 }
 
 fn input(text: &str) -> File {
@@ -96,6 +90,9 @@ fn the_main_core_loads_serves_and_relaunches_an_image_that_only_it_holds() {
     until_done(&mut board.attach(&[&main]));
     let (recording, told) = until_done(&mut board.attach(&[&main, &shell]));
     assert_served_by_main(&recording, &told);
+    // Each trap replaced the one before, while no host read that core.
+    let findings = recording.report().findings;
+    assert!(findings[0].message.ends_with("(3 earlier traps were not read)"), "{findings:?}");
 }
 
 #[test]
@@ -105,7 +102,7 @@ fn run_traces_each_launch_and_leaves_unwanted_input_alone() {
         let mut run = ipcscope(&["run", CHIP, &elf("served-shell"), &elf("shell")]);
         let (recording, told) = until_done(run.args(options).stdin(unwanted.try_clone().unwrap()));
         assert_served_by_main(&recording, &told);
-        assert_eq!(exported(&recording, "launch").len(), 8);
+        assert_eq!(recording.matching::<Value>("launch").len(), 8);
         assert_eq!(unwanted.stream_position().unwrap(), 0);
     }
 }
@@ -217,11 +214,7 @@ fn the_recording_and_the_elfs_cannot_be_written() {
     let mut run = ipcscope(&["run", CHIP, "hosted-shell", "shell", "--host-dir=."]);
     run.args(["--record", &recording.path]).current_dir(folder).stdin(input(&commands.join("\n")));
     let mut recorder = Running::new(&mut run);
-    wait_for("the shell to exit", || {
-        recorder.assert_alive();
-        let output = ipcscope(&["report", "--json", &recording.path]).output().unwrap();
-        serde_json::from_slice(&output.stdout).ok().filter(is_done)
-    });
+    recording.await_report(&mut recorder, is_done);
     let (_, told) = recorder.interrupt();
     assert_eq!(printed(&told, "shell")[1..], commands.map(|it| format!("{it}: {DENIED}")));
     assert!(!recording.report().truncated);

@@ -132,13 +132,15 @@ fn embassys_waiting_tasks_are_named() {
     assert_eq!(found.contents("REPLIES"), json!([2, 2, [1, 2]]));
 }
 
-fn has_started(it: &Inspected) -> bool {
-    it.queue("ready")["outstanding"] == 1
-}
+/// One look at the C firmware, once it has started.
+static FOUND_IN_C: LazyLock<Inspected> = LazyLock::new(|| {
+    let has_started = |it: &Inspected| it.queue("ready")["outstanding"] == 1;
+    Inspected::live(&IN_C, &["--type=refunds=struct order"], has_started)
+});
 
 #[test]
 fn freertos_queues_show_their_items_and_who_waits() {
-    let found = Inspected::live(&IN_C, &["--type=refunds=struct order"], has_started);
+    let found = &*FOUND_IN_C;
     let order = |id, amount| json!({"id": id, "amount": amount});
     assert_eq!(
         found.contents("orders"),
@@ -160,7 +162,7 @@ fn freertos_queues_show_their_items_and_who_waits() {
 
 #[test]
 fn cursors_tell_a_lost_interrupt_from_a_leak() {
-    let found = Inspected::live(&IN_C, &[], has_started);
+    let found = &*FOUND_IN_C;
     let findings = found.all("findings").map(|finding| {
         let queue = found.queue(finding["channel"].as_str().unwrap());
         let owner = finding["message"].as_str().unwrap().split('`').nth(3).unwrap();

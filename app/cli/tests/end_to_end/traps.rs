@@ -2,25 +2,17 @@
 
 pub mod gdb;
 
-use std::sync::LazyLock;
-
 use ipcscope_model::stack::{End, Row};
-use ipcscope_trace::{Decoder, State, Trace, Trap};
+use ipcscope_trace::{State, Trap};
 
 use crate::demo::source_line;
 use crate::support::{
-    Board, CHIP, Chip, Recording, build_firmware, elf, ipcscope, success, wait_for,
+    Board, CHIP, Chip, Recording, elf, ipcscope, success, unoptimised_elf, wait_for,
 };
 
 const FOLDER: &str = "fixtures/src/bin/traps/";
 /// The calls between `obey` and every trap.
 const INNER: [&str; 2] = ["inlined", "outer"];
-
-static UNOPTIMISED: LazyLock<String> = LazyLock::new(|| {
-    let profile = ["opt-level=0", "lto=false"].map(|it| format!("--config=profile.release.{it}"));
-    let folder = build_firmware("target/unoptimised", &["--bin=traps", &profile[0], &profile[1]]);
-    folder.join("traps").display().to_string()
-});
 
 /// A trap's order, the mark of its line, its sentence up to the place, and its backtrace's first row.
 type Case = (&'static str, &'static str, &'static str, &'static str);
@@ -66,14 +58,7 @@ fn inject(order: &str) -> String {
 
 /// The state that a recording gives, with no ELF at hand.
 fn replay(recording: &Recording) -> State {
-    let mut reader =
-        ipcscope_recording::Reader::new(std::fs::File::open(&recording.path).unwrap()).unwrap();
-    let (mut decoder, mut trace) = (Decoder::new(reader.manifest()), Trace::new(reader.manifest()));
-    while let Some(round) = reader.next_round().unwrap() {
-        trace.push(decoder.decode(round), |_, _| {});
-    }
-    trace.finish(|_, _| {});
-    trace.state().clone()
+    recording.play(|_, _| {})
 }
 
 fn run(chip: Chip, elf: &str, order: &str) -> (Trap, State) {
@@ -152,7 +137,7 @@ fn a_core_that_loops_in_panic_halt_is_found_without_a_halt() {
 
 #[test]
 fn unoptimised_firmware_is_blamed_at_the_same_lines() {
-    check_each_trap(Chip::Arm, &UNOPTIMISED);
+    check_each_trap(Chip::Arm, &unoptimised_elf("traps"));
 }
 
 pub fn a_backtrace_crosses_exceptions_and_stacks_and_ends_at_its_entry(chip: Chip) {

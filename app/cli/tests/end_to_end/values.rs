@@ -1,11 +1,8 @@
 //! Typed payloads: what the firmware wrote is what the host shows, and the other way round.
 
-use std::fs::File;
 use std::process::Command;
 
-use ipcscope_model::{Event, Kind};
-use ipcscope_recording::Reader;
-use ipcscope_trace::{Decoder, State, Trace};
+use ipcscope_model::Kind;
 use serde_json::{Value, json};
 
 use crate::support::{CHIP, Recording, elf, failure, ipcscope, success};
@@ -32,11 +29,9 @@ fn visit(options: &[String], count: usize) -> Vec<Specimen> {
         assert!(report.findings.is_empty() && report.lost == 0, "{report:?}");
         report.has_received("witness", count as u64)
     });
-    let mut reader = Reader::new(File::open(&recording.path).unwrap()).unwrap();
-    let (mut decoder, mut trace) = (Decoder::new(reader.manifest()), Trace::new(reader.manifest()));
     let mut specimens = Vec::<Specimen>::new();
     // A get has its put's payload.
-    let mut collect = |state: &State, event: &Event| {
+    recording.play(|state, event| {
         let (Kind::Get, Some(channel)) = (event.kind, event.channel) else { return };
         let bytes = event.payload.as_deref().unwrap().to_vec();
         match state.channels[channel.index()].name.clone() {
@@ -49,11 +44,7 @@ fn visit(options: &[String], count: usize) -> Vec<Specimen> {
                 specimens.push(Specimen { channel, bytes, injected, shown, witness });
             }
         }
-    };
-    while let Some(round) = reader.next_round().unwrap() {
-        trace.push(decoder.decode(round), &mut collect);
-    }
-    trace.finish(&mut collect);
+    });
     assert_eq!(specimens.len(), count);
     specimens
 }
@@ -88,15 +79,7 @@ fn random_values_are_shown_as_the_firmware_shows_them_and_can_be_sent_back() {
 }
 
 fn puts(recording: &Recording, channel: &str) -> Vec<Value> {
-    let (lines, _) = success(&mut ipcscope(&["export", "--format=jsonl", &recording.path]));
-    let events = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    events.filter(|event| event["kind"] == "put" && event["channel"] == channel).collect()
-}
-
-fn channel(recording: &Recording, name: &str) -> Value {
-    let (report, _) = success(&mut ipcscope(&["report", "--json", &recording.path]));
-    let report: Value = serde_json::from_str(&report).unwrap();
-    report["channels"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap().clone()
+    recording.matching(&format!("put and channel == {channel}"))
 }
 
 #[test]
@@ -112,7 +95,7 @@ fn exports_have_types_and_values_beside_the_bytes() {
     assert_eq!(text["decoded"], json!(b"SetGain { db: -6 }"));
     let (lines, _) = success(&mut ipcscope(&["export", "--format=jsonl", &recording.path]));
     assert!(lines.is_ascii() && lines.contains("\\u"), "random characters are escaped");
-    assert_eq!(channel(&recording, "crowded")["type"], "Option<Option<Crowded>>");
+    assert_eq!(recording.report().channel("crowded").rest["type"], "Option<Option<Crowded>>");
 }
 
 #[test]

@@ -7,11 +7,11 @@ use ipcscope_model::Memory;
 use ipcscope_wire::command::Lease;
 use ipcscope_wire::layout::{LAYOUT_SYMBOL, Layout, MEMORY_SYMBOL};
 use ipcscope_wire::rtt::{Channel, Header, ID};
-use ipcscope_wire::tables::Point;
+use ipcscope_wire::tables::{Point, Status};
 use object::{Object, ObjectSymbol};
 
 use crate::cores::debugger;
-use crate::support::{Board, Recording, Running, elf, wait_for};
+use crate::support::{Board, Event, Recording, Report, Running, elf, wait_for};
 
 /// A debugger that knows where the parts of an image's first agent are.
 pub struct Bench {
@@ -75,12 +75,17 @@ fn ping_pong() -> (Board, Bench, Recording, Running) {
     (board, bench, recording, running)
 }
 
-/// Ends the trace once core 1 has been heard again, and checks that it shows nothing false.
-fn assert_recovers(recording: &Recording, mut running: Running) {
-    // The file lags by less than this.
-    let (before, lag_ns) = (recording.report(), 1_000_000_000);
-    recording.await_report(&mut running, |it| {
-        it.duration_ns > before.duration_ns + lag_ns && it.cores[1].events > before.cores[1].events
+/// Lets core 1 run, ends the trace once it has been heard again, and checks that nothing is false.
+fn assert_recovers(mut bench: Bench, recording: &Recording, mut running: Running) {
+    // The file lags, so only the agent's own count tells when it has got beyond the last damage.
+    let [made] = bench.read(bench.part(bench.layout.status + offset_of!(Status, events) as u32));
+    drop(bench);
+    // The host adds a few events of its own.
+    let is_beyond = |it: &Report| it.cores[1].events + it.cores[1].lost > u64::from(made) + 100;
+    let since_ns = recording.await_report(&mut running, is_beyond).duration_ns;
+    recording.await_growth("a get that is paired again", &mut running, || {
+        let latest = recording.matching::<Event>("get and channel == ping").pop()?;
+        latest.latency_ns.filter(|_| latest.time_ns > since_ns)
     });
     running.interrupt();
     let events = recording.events();
@@ -106,7 +111,7 @@ fn a_wild_write_over_a_ring_is_a_gap_and_the_trace_goes_on() {
         bench.write(ring, &Vec::from_iter((0..words).map(|_| rng.u32(..))));
         (recording.report().lost != 0).then_some(())
     });
-    assert_recovers(&recording, running);
+    assert_recovers(bench, &recording, running);
     assert_eq!(recording.report().kinds(), ["ring-garbled"]);
 }
 
@@ -124,8 +129,7 @@ fn memory_that_reads_as_zeros_is_named_and_the_trace_goes_on() {
         bench.write(polled, &words);
         recording.report().kinds().contains(&"reads-zero").then_some(())
     });
-    drop(bench);
-    assert_recovers(&recording, running);
+    assert_recovers(bench, &recording, running);
 }
 
 #[test]
@@ -138,6 +142,5 @@ fn a_core_is_left_out_while_its_tables_are_overwritten() {
     bench.write(binding, &[0xdead_beef; 6]);
     recording.await_report(&mut running, |report| report.is_missing("overwritten"));
     bench.write(binding, &words);
-    drop(bench);
-    assert_recovers(&recording, running);
+    assert_recovers(bench, &recording, running);
 }

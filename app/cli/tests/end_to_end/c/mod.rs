@@ -27,9 +27,7 @@ fn run(elf: impl AsRef<Path>) -> Command {
 
 /// The events that match `filter`, with their decoded payloads.
 fn export(recording: &Recording, filter: &str) -> Vec<Value> {
-    let options = ["export", "--format=jsonl", "--filter", filter, &recording.path];
-    let (lines, _) = success(&mut ipcscope(&options));
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    recording.matching(filter)
 }
 
 /// `NAME:LINE` of the line of `file` that has this mark.

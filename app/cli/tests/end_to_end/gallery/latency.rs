@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{TO_DEADLINE, record};
+use crate::diff::at_once;
 use crate::support::{Recording, ipcscope, success};
 
 fn json(recording: &Recording, options: &[&str]) -> Value {
@@ -20,10 +21,8 @@ fn battery_ns(message: &Value) -> u64 {
 
 #[test]
 fn latency_spike() {
-    let [buggy, twin] = std::thread::scope(|scope| {
-        let start = |fixed| scope.spawn(move || record("latency-spike", fixed, &[TO_DEADLINE]));
-        [false, true].map(start).map(|run| run.join().unwrap())
-    });
+    let [buggy, twin] =
+        at_once([false, true], |fixed| record("latency-spike", fixed, &[TO_DEADLINE]));
     let [slowest, twin_slowest] = [&buggy, &twin].map(|recording| {
         let report = json(recording, &[]);
         let findings = report["findings"].as_array().unwrap();

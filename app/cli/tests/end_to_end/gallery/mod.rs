@@ -20,7 +20,8 @@ use std::sync::Mutex;
 use ipcscope_trace::FindingKind;
 use tempfile::NamedTempFile;
 
-use crate::support::{CHIP, Finding, Recording, elf, ipcscope, repository};
+use crate::demo::source_line;
+use crate::support::{CHIP, Finding, Recording, elf, ipcscope};
 use bugs::BUGS;
 
 /// By the target's clock, from its reset.
@@ -86,8 +87,5 @@ fn diagnose(bug: &str) -> Finding {
 
 /// The line of the gallery that a finding names.
 fn line_of(finding: &Finding) -> String {
-    let (file, line) = finding.source.as_ref().unwrap().rsplit_once(':').unwrap();
-    let path = repository().join("target-agent/firmware").join(file);
-    let text = std::fs::read_to_string(path).unwrap();
-    text.lines().nth(line.parse::<usize>().unwrap() - 1).unwrap().trim().into()
+    source_line(finding.source.as_ref().unwrap()).trim().into()
 }

@@ -1,9 +1,7 @@
 //! A finding that repeats is told once, and counted each time.
 
-use serde_json::Value;
-
 use super::firmware;
-use crate::support::{CHIP, Recording, Running, ipcscope, success};
+use crate::support::{CHIP, Recording, ipcscope, success};
 
 #[test]
 fn folding_hides_nothing_from_rules_and_scripts() {
@@ -21,22 +19,16 @@ fn folding_hides_nothing_from_rules_and_scripts() {
     let last_ns = finding.rest["last_ns"].as_u64().unwrap();
     assert!(count > 1 && finding.time_ns < last_ns, "{finding:#?}");
 
-    let file = tempfile::NamedTempFile::new().unwrap();
     let rules = [
         (format!("count(finding == queue-overflow) == {count}"), "pass"),
         (format!("count(finding == queue-overflow) < {count}"), "fail"),
         (format!("never finding == queue-overflow from {last_ns}ns"), "fail"),
         ("never severity == error".into(), "pass"),
     ];
-    let lines = rules.iter().map(|(rule, _)| format!("rule \"{rule}\": {rule}\n"));
-    std::fs::write(&file, String::from_iter(lines)).unwrap();
-    let mut check = ipcscope(&["check", &recording.path, "--json", "--rules"]);
-    let said: Value =
-        serde_json::from_str(&Running::new(check.arg(file.path())).wait(1).0).unwrap();
-    for (place, (_, verdict)) in rules.iter().enumerate() {
-        assert_eq!(said["results"][place]["verdict"], *verdict, "{said:#}");
-    }
+    let (rules, verdicts): (Vec<String>, Vec<&str>) = rules.into_iter().unzip();
+    assert_eq!(recording.verdicts(&rules), verdicts, "{rules:?}");
 
+    let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, format!("assert_eq(count(\"finding == queue-overflow\"), {count});"))
         .unwrap();
     success(ipcscope(&["script"]).arg(file.path()).arg(&recording.path));

@@ -3,6 +3,7 @@
 mod campaign;
 mod numbers;
 
+use std::collections::BTreeSet;
 use std::process::Command;
 use std::time::Duration;
 
@@ -64,6 +65,16 @@ fn is_back(report: &Report) -> bool {
         .is_some_and(|outages| outages["total_ns"].as_u64() > Some(150_000_000))
 }
 
+/// A stall can make an outage of a mere glitch. But the bench's time moves by 20 ms or more between
+/// two reports that differ, so after a few of those every mishap of its first 100 ms is over.
+fn is_past_all_mishaps() -> impl FnMut(&Report) -> bool {
+    let mut counts = BTreeSet::new();
+    move |report| {
+        counts.extend(is_back(report).then_some(report.events));
+        counts.len() > 5
+    }
+}
+
 fn run(elfs: &[&str], options: &[&str], recording: &Recording) -> Command {
     let mut command = ipcscope(&["run", CHIP, ONCE_BUSY, "--record", &recording.path]);
     command.args(options).args(elfs.iter().map(|name| elf(name)));
@@ -74,7 +85,8 @@ fn run(elfs: &[&str], options: &[&str], recording: &Recording) -> Command {
 fn failed_transfers_and_a_short_outage_cost_no_event() {
     let mishaps = "--mishap=error@20ms,error:7@40ms,timeout:20ms@60ms,unplug:200ms@100ms";
     let mut command = ipcscope(&["run", CHIP, ONCE_BUSY, mishaps]);
-    let (recording, running) = Recording::start(command.args(SPLIT.map(elf)), is_back);
+    let (recording, running) =
+        Recording::start(command.args(SPLIT.map(elf)), is_past_all_mishaps());
     let told = running.interrupt().1;
     assert!(told.contains("The probe is away since") && told.contains("is back after"), "{told}");
     let report = recording.report();

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use chip::Chip;
 pub use ipcscope_c_build::repository;
-pub use output::{Event, Finding, Recording, Report};
+pub use output::{Event, Finding, Recording, Report, exported};
 #[cfg(target_os = "linux")]
 pub use process::limited;
 pub use process::{Board, Running, failure, ipcscope, on_full_disk, success};
@@ -63,4 +63,11 @@ pub fn elf(name: &str) -> String {
     // A program for another core is built by the firmware that loads it, and left beside that.
     let binary = if name == "shell" { "hosted-shell" } else { name };
     build_firmware("target", &["--bin", binary]).join(name).display().to_string()
+}
+
+/// The same, with no optimisation.
+pub fn unoptimised_elf(name: &str) -> String {
+    let profile = ["opt-level=0", "lto=false"].map(|it| format!("--config=profile.release.{it}"));
+    let folder = build_firmware("target/unoptimised", &["--bin", name, &profile[0], &profile[1]]);
+    folder.join(name).display().to_string()
 }

@@ -1,9 +1,13 @@
 //! Recordings, as `report --json` and `export` show them.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::process::Command;
 
+use ipcscope_recording::Reader;
+use ipcscope_trace::{Decoder, State, Trace};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -48,6 +52,8 @@ pub struct Channel {
     pub deleted: bool,
     pub carrier: Option<String>,
     pub accumulator: Option<Value>,
+    #[serde(flatten)]
+    pub rest: HashMap<String, Value>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -133,6 +139,12 @@ impl Event {
     }
 }
 
+/// Each line of a recording's export.
+pub fn exported<T: DeserializeOwned>(path: &str, options: &[&str]) -> Vec<T> {
+    let (lines, _) = success(ipcscope(&["export", "--format=jsonl", path]).args(options));
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
 /// A recording in a folder of its own.
 pub struct Recording {
     pub path: String,
@@ -162,13 +174,31 @@ impl Recording {
         let (mut size, mut report) = (0, None);
         wait_for("the recording to be ready", || {
             recorder.assert_alive();
-            // It changes only twice a second, and reading it is most of the work of waiting.
-            let now = std::fs::metadata(&self.path).map_or(0, |file| file.len());
-            if std::mem::replace(&mut size, now) != now {
+            if self.has_grown(&mut size) {
                 report = self.report_so_far();
             }
             report.take_if(|report| ready(report))
         })
+    }
+
+    /// Makes `attempt` each time that the file has grown, until it gives something.
+    pub fn await_growth<T>(
+        &self,
+        what: &str,
+        recorder: &mut Running,
+        mut attempt: impl FnMut() -> Option<T>,
+    ) -> T {
+        let mut size = 0;
+        wait_for(what, || {
+            recorder.assert_alive();
+            if self.has_grown(&mut size) { attempt() } else { None }
+        })
+    }
+
+    /// It does only twice a second, and reading it is most of the work of waiting.
+    fn has_grown(&self, size: &mut u64) -> bool {
+        let now = std::fs::metadata(&self.path).map_or(0, |file| file.len());
+        std::mem::replace(size, now) != now
     }
 
     /// `None` until the file has begun.
@@ -201,11 +231,26 @@ impl Recording {
         results.map(|result| result["verdict"].as_str().unwrap().to_owned()).collect()
     }
 
+    /// The events that match `filter`, as [`Event`]s or as plain JSON.
+    pub fn matching<T: DeserializeOwned>(&self, filter: &str) -> Vec<T> {
+        exported(&self.path, &["--filter", filter])
+    }
+
+    /// Plays it in this process, with no ELF at hand, and gives the state at its end.
+    pub fn play(&self, mut sink: impl FnMut(&State, &ipcscope_model::Event)) -> State {
+        let mut reader = Reader::new(File::open(&self.path).unwrap()).unwrap();
+        let manifest = reader.manifest();
+        let (mut decoder, mut trace) = (Decoder::new(manifest), Trace::new(manifest));
+        while let Some(round) = reader.next_round().unwrap() {
+            trace.push(decoder.decode(round), &mut sink);
+        }
+        trace.finish(&mut sink);
+        trace.state().clone()
+    }
+
     /// Also checks what holds for every recording.
     pub fn events(&self) -> Vec<Event> {
-        let (lines, _) = success(&mut ipcscope(&["export", "--format=jsonl", &self.path]));
-        let events: Vec<Event> =
-            lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let events: Vec<Event> = exported(&self.path, &[]);
         let report = self.report();
         assert_eq!(events.len() as u64, report.events);
         assert_eq!(events.iter().filter_map(|event| event.lost).sum::<u64>(), report.lost);

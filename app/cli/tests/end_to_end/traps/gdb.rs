@@ -4,8 +4,8 @@ use std::process::{Command, Stdio};
 
 use ipcscope_model::stack::Row;
 
-use super::{UNOPTIMISED, run};
-use crate::support::{Chip, success};
+use super::run;
+use crate::support::{Chip, success, unoptimised_elf};
 
 const QEMU_OPTIONS: &str = "-nodefaults -display none -S -gdb stdio";
 const EXCEPTION: &str = "<signal handler called>";
@@ -65,7 +65,7 @@ fn our_backtrace(chip: Chip, elf: &str, order: &str) -> Vec<String> {
 pub fn backtraces_agree_with_gdbs_frame_for_frame(chip: Chip) {
     match chip {
         Chip::Arm => {
-            [&chip.elf("traps"), &*UNOPTIMISED].into_iter().for_each(|elf| agree_on_arm(elf))
+            [chip.elf("traps"), unoptimised_elf("traps")].iter().for_each(|elf| agree_on_arm(elf))
         }
         Chip::Riscv => agree_on_riscv(&chip.elf("traps")),
     }
