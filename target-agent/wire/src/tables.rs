@@ -3,6 +3,7 @@
 //! Recordings store each entry with its length, so fields may be appended.
 
 mod lines;
+mod trap;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -10,6 +11,7 @@ use crate::command::Answer;
 use crate::layout::Identity;
 use crate::record::Tally;
 pub use lines::Lines;
+pub use trap::{CortexMFault, RiscvFault, Trap};
 
 /// A time as two words, which need no eight-byte alignment.
 #[inline]
@@ -262,64 +264,4 @@ impl Object {
             _ => None,
         }
     }
-}
-
-/// The latest trap. It is kept outside the ring, which may be full.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Trap {
-    /// A [`TrapKind`](crate::vocabulary::TrapKind).
-    pub kind: u16,
-    /// The length of `text`.
-    pub text_len: u16,
-    /// The boot in which it happened.
-    pub boot: u32,
-    /// The events before it.
-    pub events: u32,
-    /// The extended counter.
-    pub time: [u32; 2],
-    /// The faulting instruction, or the panic's line.
-    pub site: Site,
-    /// As the kind defines them.
-    pub registers: [u32; 20],
-    /// The start of a panic's message.
-    #[cfg_attr(feature = "serde", serde(with = "serde_bytes"))]
-    pub text: [u8; 96],
-}
-
-/// The registers of a Cortex-M fault. Those that the core lacks are 0.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-#[allow(missing_docs, reason = "named as Arm names them")]
-pub struct CortexMFault {
-    /// r0 to r3, r12, lr, pc and xPSR, as the core stacked them.
-    pub frame: [u32; 8],
-    /// Where it stacked them.
-    pub frame_address: u32,
-    pub msp: u32,
-    pub psp: u32,
-    pub ipsr: u32,
-    pub cfsr: u32,
-    pub hfsr: u32,
-    pub mmfar: u32,
-    pub bfar: u32,
-    pub msplim: u32,
-    pub psplim: u32,
-    pub sfsr: u32,
-    pub sfar: u32,
-}
-
-/// The registers of a RISC-V trap into machine mode.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-#[allow(missing_docs, reason = "named as RISC-V names them")]
-pub struct RiscvFault {
-    /// ra, t0 to t6 and a0 to a7, as the trap's entry saved them.
-    pub frame: [u32; 16],
-    /// Where it saved them.
-    pub frame_address: u32,
-    pub mcause: u32,
-    pub mtval: u32,
-    pub mepc: u32,
 }

@@ -2,8 +2,6 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::tables::CortexMFault;
-
 /// The stack that a core runs on. All zero if it is not known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
@@ -65,32 +63,4 @@ impl Snapshot {
     pub const MAX_COPIED: usize = 128;
     /// The most that are digested.
     pub const MAX_DIGESTED: usize = 8192;
-}
-
-impl CortexMFault {
-    /// Whether the frame is on the process stack.
-    pub const fn is_on_process_stack(&self) -> bool {
-        self.frame_address == self.psp
-    }
-
-    /// The limit of the frame's stack, or 0 if there is none or the handler has lifted it.
-    pub const fn limit(&self) -> u32 {
-        if self.is_on_process_stack() { self.psplim } else { self.msplim }
-    }
-
-    /// Whether the core met that limit.
-    pub const fn is_overflow(&self) -> bool {
-        const STKOF: u32 = 1 << 20;
-        // A baseline core has no CFSR.
-        let is_at_limit = self.limit() != 0 && self.limit() == self.frame_address;
-        self.cfsr & STKOF != 0 || self.cfsr | self.hfsr == 0 && is_at_limit
-    }
-
-    /// Whether the core may have failed to stack its frame, which then means nothing. One that would
-    /// cross the limit is not written, and the stack pointer is left at the limit.
-    pub const fn is_frame_lost(&self) -> bool {
-        const MSTKERR_AND_STKERR: u32 = 1 << 4 | 1 << 12;
-        self.cfsr & MSTKERR_AND_STKERR != 0
-            || self.is_overflow() && (self.limit() == 0 || self.limit() == self.frame_address)
-    }
 }
