@@ -118,7 +118,7 @@ impl Desk {
         self.taken().find(|it| is_it(it) && it.stamp.load(Ordering::Acquire) != 0 && is_it(it))
     }
 
-    fn claim(&self, key: Key) -> Option<&'static Entry> {
+    fn claim(&self, space: Space, key: Key) -> Option<&'static Entry> {
         let claim_if = |is_wanted: &dyn Fn(&Entry) -> bool| {
             (1..).zip(self.entries()).find_map(|(count, entry)| {
                 masked(|| {
@@ -130,7 +130,8 @@ impl Desk {
                 })
             })
         };
-        claim_if(&|entry| entry.is_declared_as(key))
+        // A task or an interrupt may have the key of a deleted channel, whose count must stay.
+        claim_if(&|entry| space == Space::Messages && entry.is_declared_as(key))
             .or_else(|| claim_if(&|entry| !entry.has(DECLARED)))
     }
 }
@@ -157,7 +158,6 @@ impl Core {
     }
 
     /// Has this image trace a channel that another has created.
-    #[allow(dead_code, reason = "for the layers that can share an id")]
     pub(crate) fn adopt(self, id: Id, facts: Facts) {
         if let Some(entry) = self.make_room(Space::Messages, id.key) {
             self.fill(entry, Space::Messages, id, facts, Use::Adopted);
@@ -200,7 +200,7 @@ impl Core {
             Some(namesake) => self.delete(namesake),
             None => self.bury_orphans(),
         }
-        let entry = self.desk.claim(key);
+        let entry = self.desk.claim(space, key);
         if entry.is_none() {
             self.tracer.note_objects_full();
         }
