@@ -59,7 +59,7 @@ impl<B: Launcher> Program<B> {
     }
 
     /// Stops it if it still runs, closes the channels and ports that it left open, frees its core,
-    /// and gives its exit code. Buffers that it still held are lost until a reset.
+    /// and gives its exit code. Buffers and semaphores that it still held are lost until a reset.
     ///
     /// Fails with [`Error::Trapped`], [`Error::Stopped`] or [`Error::Stuck`].
     pub fn tear_down(self) -> Result<i32, Error> {
