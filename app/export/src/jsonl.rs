@@ -2,13 +2,13 @@
 //!
 //! Keys are written as literals, which is several times faster than a serialiser that escapes them.
 
-use ipcscope_model::{Event, Place, SourceId};
+use ipcscope_model::{Event, Place, SourceId, slot};
 use ipcscope_trace::State;
 use ipcscope_values::Value;
 
 use crate::fields::{Key, Visitor, core_id, visit};
 use crate::text::Append;
-use crate::{Format, Pending, slot};
+use crate::{Format, Pending};
 
 /// JSON Lines.
 #[derive(Default)]

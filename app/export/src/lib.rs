@@ -27,12 +27,3 @@ pub use perfetto::Perfetto;
 pub use report::Report;
 pub use slow::Story;
 pub use summary::{DAMAGED, TRUNCATED, table};
-
-/// The item at `index`, which `list` grows to hold.
-#[inline(always)]
-fn slot<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
-    if list.len() <= index {
-        list.resize_with(index + 1, T::default);
-    }
-    &mut list[index]
-}

@@ -12,6 +12,7 @@ pub mod log;
 mod message;
 mod note;
 pub mod setting;
+mod slot;
 mod sparse;
 mod speed;
 pub mod stack;
@@ -29,6 +30,7 @@ pub use event::{
 pub use figures::{counted, grouped};
 pub use message::{Body, Message};
 pub use note::{Note, Outage, Pause, Recalled};
+pub use slot::slot;
 pub use speed::LinkSpeed;
 pub use target::{LinkError, Memory, RunState, Target};
 pub use text::{Nanos, printable, refusal_text, role_text, sentence};

@@ -1,9 +1,9 @@
 //! What is kept of one channel, of the asks on one port, or of one call.
 
-use ipcscope_model::{ChannelId, Event};
+use ipcscope_model::{ChannelId, Event, slot};
 use ipcscope_trace::Pauses;
 
-use super::habit::{Habit, Moment, grown};
+use super::habit::{Habit, Moment};
 use super::lateness::Lateness;
 use super::sequence::Sequence;
 use super::spread::{Spread, Tally};
@@ -128,12 +128,12 @@ impl Flow {
         } else if self.last.is_some() {
             self.longest_pause_ns = self.longest_pause_ns.max(pause_ns);
         }
-        grown(&mut self.measures, at.slice).squares += square;
+        slot(&mut self.measures, at.slice).squares += square;
         self.last = Some((event.time_ns, total.unwrap_or(0), at.lateness.with(at.pauses)));
         self.last_put = Some(Moment::new(number, event));
         self.totals.seen.sent += 1;
         if !event.injected {
-            grown(&mut self.writers, event.core.into()).note(number, event);
+            slot(&mut self.writers, event.core.into()).note(number, event);
         }
     }
 
@@ -142,7 +142,7 @@ impl Flow {
     pub fn gauge(&mut self, at: At<'_>, depth: u64) {
         let is_sure = at.lateness.is_calm(at.event.time_ns) && !at.is_crowded();
         let least = if is_sure { depth } else { 0 };
-        grown(&mut self.measures, at.slice).depths.add([least, depth, depth]);
+        slot(&mut self.measures, at.slice).depths.add([least, depth, depth]);
         self.totals.gauged += 1;
         if self.deepest.as_ref().is_none_or(|(most, _)| least > *most) {
             self.deepest = Some((least, Moment::new(at.number, at.event)));
@@ -153,7 +153,7 @@ impl Flow {
     #[inline]
     pub fn end(&mut self, at: At<'_>) {
         let At { event, number, .. } = at;
-        grown(&mut self.readers, event.core.into()).note(number, event);
+        slot(&mut self.readers, event.core.into()).note(number, event);
         let Some(latency) = event.latency else { return };
         self.totals.seen.received += 1;
         let since_ns = event.time_ns.saturating_sub(latency.ns);
@@ -163,7 +163,7 @@ impl Flow {
         let (doubt_ns, late_ns) = (u64::from(latency.uncertainty_ns), at.lateness.since(since_ns));
         let least = latency.ns.saturating_sub(doubt_ns).saturating_sub(late_ns);
         let readings = [least, latency.ns, latency.ns.saturating_add(doubt_ns)];
-        grown(&mut self.measures, at.slice).latencies.add(readings);
+        slot(&mut self.measures, at.slice).latencies.add(readings);
         self.batches.add(since_ns, event.time_ns);
         self.slept += u64::from(at.lateness.has_slept(since_ns));
         if self.slowest.as_ref().is_none_or(|(most, _)| least > *most) {

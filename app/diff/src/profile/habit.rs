@@ -54,12 +54,3 @@ impl Habit {
         }
     }
 }
-
-/// The item at `index`, which is added if need be.
-#[inline]
-pub fn grown<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
-    if list.len() <= index {
-        list.resize_with(index + 1, T::default);
-    }
-    &mut list[index]
-}

@@ -2,12 +2,12 @@
 //! any way, so they are never held against each other.
 
 use foldhash::HashMap;
-use ipcscope_model::Event;
 use ipcscope_model::types::{Shape, Type};
+use ipcscope_model::{Event, slot};
 use ipcscope_values::{Scalar, Value};
 
 use super::flow::At;
-use super::habit::{Habit, grown};
+use super::habit::Habit;
 
 const MAX_KINDS: usize = 64;
 const MAX_COUNTERS: usize = 4;
@@ -69,7 +69,7 @@ impl Sequence {
             self.lay_out(ty, event.len);
         }
         let kind = self.kind_of(payload, number, event);
-        let previous = grown(&mut self.previous, event.core.into());
+        let previous = slot(&mut self.previous, event.core.into());
         let (last_put, last_ns) = std::mem::replace(&mut previous.put, (number, event.time_ns));
         if let Some(pair) = std::mem::replace(&mut previous.kind, kind).zip(kind) {
             self.successions.entry(pair).or_default().note(number, event);

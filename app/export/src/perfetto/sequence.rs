@@ -3,7 +3,7 @@
 use std::mem;
 
 use foldhash::HashMap;
-use ipcscope_model::{Place, SourceId};
+use ipcscope_model::{Place, SourceId, slot};
 use ipcscope_values::Value;
 use prost::Message;
 
@@ -11,9 +11,9 @@ use super::protos::{
     Argument, DebugAnnotation, Interned, InternedData, SEQ_INCREMENTAL_STATE_CLEARED,
     SEQ_NEEDS_INCREMENTAL_STATE, Trace, TracePacket, TrackDescriptor, TrackEvent,
 };
+use crate::Pending;
 use crate::fields::{Key, Visitor};
 use crate::text::Append;
-use crate::{Pending, slot};
 
 /// Any but 1, which is that of Perfetto's own service.
 const SEQUENCE_ID: u32 = 2;

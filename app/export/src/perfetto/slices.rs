@@ -1,13 +1,12 @@
 //! What lasts: which events begin and end it, and what cuts it short.
 
-use ipcscope_model::{ContextId, Event, Kind, SourceId};
+use ipcscope_model::{ContextId, Event, Kind, SourceId, slot};
 use ipcscope_trace::State;
 use ipcscope_wire::vocabulary::Class;
 
 use super::protos::{TYPE_SLICE_BEGIN, TYPE_SLICE_END, TrackEvent};
 use super::tracks::Track;
 use super::{Perfetto, subject};
-use crate::slot;
 
 /// A core with more open slices than this has missed their ends.
 const MAX_OPEN: usize = 1024;
