@@ -28,9 +28,9 @@ pub struct Report<'a> {
     pub(crate) exit_status: Option<i32>,
     pub(crate) chip: String,
     pub(crate) firmware: Vec<String>,
-    /// In the order of `firmware`.
+    /// One for each of `firmware`, unless none is known.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) builds: Vec<String>,
+    pub(crate) builds: Vec<Option<String>>,
     pub(crate) probe: String,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) labels: BTreeMap<String, String>,
@@ -275,7 +275,8 @@ impl<'a> Report<'a> {
             refused: pool.refused,
             faults: pool.faults,
         });
-        let builds = manifest.images.iter().filter_map(|image| image.build.as_deref());
+        let builds = manifest.images.iter().map(|image| image.build.as_deref().map(printable));
+        let has_builds = manifest.images.iter().any(|image| image.build.is_some());
         let labels = manifest.labels.iter().map(|(key, value)| (printable(key), printable(value)));
         Self {
             events: state.events(),
@@ -287,7 +288,7 @@ impl<'a> Report<'a> {
             duration_ns: state.now_ns,
             chip: printable(&manifest.chip),
             firmware: manifest.images.iter().map(|image| printable(&image.name)).collect(),
-            builds: builds.map(printable).collect(),
+            builds: if has_builds { builds.collect() } else { Vec::new() },
             probe: printable(&manifest.probe),
             labels: labels.collect(),
             pauses: state.pauses.any().then_some(Pauses {
@@ -307,5 +308,25 @@ impl<'a> Report<'a> {
             parts: Parts::of(state),
             findings: Findings::of(state),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ipcscope_model::Image;
+    use ipcscope_trace::Trace;
+
+    use super::*;
+
+    #[test]
+    fn a_build_keeps_its_place_beside_an_image_that_has_none() {
+        let image = |build| Image { name: "app".into(), cores: 1, build };
+        let images = vec![image(None), image(Some("1a2b".into()))];
+        let manifest = Manifest { images, ..Manifest::default() };
+        let trace = Trace::new(&manifest);
+        let report = Report::new(&manifest, trace.state(), false);
+        let json = serde_json::to_value(&report).unwrap();
+        assert_eq!(json["builds"], serde_json::json!([null, "1a2b"]));
+        assert!(report.to_string().contains("Build unknown + 1a2b,"));
     }
 }

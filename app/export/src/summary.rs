@@ -23,7 +23,8 @@ impl Display for Report<'_> {
             self.lost
         )?;
         if !self.builds.is_empty() {
-            writeln!(f, "Build {}, through {}", self.builds.join(" + "), self.probe)?;
+            let builds = self.builds.iter().map(|build| build.as_deref().unwrap_or("unknown"));
+            writeln!(f, "Build {}, through {}", Vec::from_iter(builds).join(" + "), self.probe)?;
         }
         self.labels.iter().try_for_each(|(key, value)| writeln!(f, "Label {key}={value}"))?;
         if self.damaged {
