@@ -191,7 +191,7 @@ impl Owner {
             let pause = self.drain.visit(&mut self.link, || clock(began))?;
             self.held.extend(std::iter::from_fn(|| self.drain.next_round()));
             let is_due = |oldest: &Round| clock(began) >= oldest.host_time + HANDOVER;
-            if !self.drain.is_resting() || self.held.first().is_some_and(is_due) {
+            if !self.drain.is_resting(clock(began)) || self.held.first().is_some_and(is_due) {
                 self.pass_on(updates);
             }
             self.serve(pause);

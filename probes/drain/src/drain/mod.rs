@@ -56,7 +56,6 @@ pub struct Drain {
     code_due: Option<Duration>,
     /// When a visit last found more than a trickle, or had a command to carry.
     stirred_at: Duration,
-    is_resting: bool,
 }
 
 impl Drain {
@@ -82,7 +81,6 @@ impl Drain {
             proof: Proof::new(cores.len()),
             has_ended: false,
             stirred_at: Duration::ZERO,
-            is_resting: false,
             images,
             cores,
             from_reset: false,
@@ -139,18 +137,17 @@ impl Drain {
         if !pace.is_trickle || has_commands || !self.feeds.is_empty() {
             self.stirred_at = now;
         }
-        self.is_resting = now >= self.stirred_at + SETTLING;
         if pace.is_pressed || self.backlog.awaiting_any() {
             return Ok(Duration::ZERO);
         }
         self.just_polled = None;
         let longest = if has_commands { COMMAND_PAUSE } else { until_due.max(COMMAND_PAUSE) };
-        Ok(pace.pause(self.is_resting).min(longest))
+        Ok(pace.pause(self.is_resting(now)).min(longest))
     }
 
     /// Whether so little has happened of late that its rounds are in no hurry.
-    pub fn is_resting(&self) -> bool {
-        self.is_resting
+    pub fn is_resting(&self, now: Duration) -> bool {
+        now >= self.stirred_at + SETTLING
     }
 
     fn drain_core(
