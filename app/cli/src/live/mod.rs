@@ -233,7 +233,7 @@ pub fn run(
             is_headless: headless,
             is_overdue: false,
             is_paused: false,
-            let_run: Vec::new(),
+            is_resuming: false,
             is_away: false,
             asked: Vec::new(),
             desk: Default::default(),

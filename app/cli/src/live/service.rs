@@ -78,8 +78,8 @@ pub struct Bench<'a> {
     pub is_overdue: bool,
     /// The debugger holds a core, so the target's time may stand still.
     pub is_paused: bool,
-    /// The cores that the debugger controls and has let run, which the trace may not show yet.
-    pub let_run: Vec<usize>,
+    /// The debugger has let a core run, which the trace does not show yet.
+    pub is_resuming: bool,
     /// The target is out of sight, so the probe would fail or read other firmware.
     pub is_away: bool,
     /// What services ask of each other. All see it before they next advance.

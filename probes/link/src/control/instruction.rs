@@ -10,6 +10,14 @@ const EBREAK: u32 = 0x0010_0073;
 const BEFORE_CALL: u32 = 0x01F0_1013;
 const AFTER_CALL: u32 = 0x4070_5013;
 
+/// That of the instruction at which a semihosting call halts.
+pub(super) fn call_length(architecture: Architecture) -> u32 {
+    match architecture {
+        Architecture::Arm => 2,
+        Architecture::Riscv => 4,
+    }
+}
+
 /// What the one at `pc` asks for, and its length. `half_at` reads the code.
 pub(super) fn decode(
     architecture: Architecture,

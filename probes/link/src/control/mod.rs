@@ -83,6 +83,44 @@ impl Link {
         self.run(core)
     }
 
+    /// Lets a core run that was halted on request, or has been moved past a call. One that has halted
+    /// by itself stays so, which makes this safe to repeat after a failure.
+    pub fn run_on(&mut self, core: usize) -> Result {
+        if self.hardware.stop(core)? == Some(Stop::Asked) {
+            self.run(core)?;
+        }
+        Ok(())
+    }
+
+    /// Moves a core past the semihosting call at `pc`, which gives `result`. It stays halted, and
+    /// until it runs this is safe to repeat after a failure.
+    pub fn return_from_call(&mut self, core: usize, pc: u32, result: u32) -> Result {
+        let next = pc.wrapping_add(instruction::call_length(self.architecture));
+        // It may have been reset since the call.
+        if self.hardware.stop(core)?.is_none()
+            || ![pc, next].contains(&self.register(core, Register::Pc)?)
+        {
+            return Ok(());
+        }
+        self.enable_debug(core)?;
+        self.set_register(core, Register::FirstArgument, result)?;
+        self.hardware.skip_to(core, next)
+    }
+
+    /// `None` if nothing can be read there, which a probe that fails must not pass for.
+    pub fn readable_bytes(
+        &mut self,
+        core: usize,
+        address: u32,
+        len: u32,
+    ) -> Result<Option<Vec<u8>>> {
+        if let Ok(bytes) = self.read_bytes(core, address, len) {
+            return Ok(Some(bytes));
+        }
+        self.hardware.run_state(core)?;
+        Ok(self.read_bytes(core, address, len).ok())
+    }
+
     /// Executes one instruction of a halted core, with interrupts held back. A `bkpt` or an
     /// `ebreak` that has halted it is skipped.
     pub fn step(&mut self, core: usize) -> Result {
@@ -185,12 +223,14 @@ impl Link {
             Some(Stop::Break) => {}
         }
         let pc = self.register(core, Register::Pc)?;
+        let mut failure: Result = Ok(());
         // Code that cannot be read has only hardware breakpoints that matter here.
         let instruction = instruction::decode(self.architecture, pc, |address| {
-            let mut word = [0];
-            self.read(core, address & !3, &mut word).ok()?;
-            Some((word[0] >> (8 * (address & 2))) as u16)
+            let read = self.readable_bytes(core, address, 2);
+            let bytes = read.map_err(|error| failure = Err(error)).ok()??;
+            Some(u16::from_le_bytes([bytes[0], bytes[1]]))
         });
+        failure?;
         Ok(Some(match instruction {
             Some((halt, length)) => (halt, Some(pc.wrapping_add(length))),
             None => (Halt::Breakpoint(pc), None),

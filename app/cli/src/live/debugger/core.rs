@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use ipcscope_link::{ControlError, Halt, Link};
 use ipcscope_model::control::{Cause, Halted, Stop};
 use ipcscope_model::printable;
-use ipcscope_trace::State;
+use ipcscope_trace::{Activity, State};
 
 use super::Debugger;
 use super::halts::halt;
@@ -28,6 +28,10 @@ pub struct Core {
     pub has_booted: bool,
     /// The breakpoints that it has, once its halting debug is on.
     pub armed: Option<BTreeSet<u32>>,
+    /// The address and the result of a semihosting call that is served, until it is past that.
+    pub answer: Option<(u32, u32)>,
+    /// It may be halted for the debugger's own ends, and is to run on.
+    pub is_held: bool,
     pub ledger: Ledger,
     pub console: Console,
 }
@@ -50,6 +54,8 @@ impl Core {
             is_semihosted: false,
             has_booted: false,
             armed: None,
+            answer: None,
+            is_held: false,
             ledger: Ledger::default(),
             console: Console::default(),
         }
@@ -59,6 +65,32 @@ impl Core {
         self.is_debugged || self.is_semihosted
     }
 
+    /// Whether what is asked of it must wait, as it has yet to be known why it has halted, or to be
+    /// let go.
+    pub fn is_unsettled(&self) -> bool {
+        matches!(self.phase, Phase::Settling(_)) || self.answer.is_some() || self.is_held
+    }
+
+    /// Whether it has been let run, and the trace still has it halted. It locks the scene.
+    pub fn is_resuming(&self, bench: &Bench<'_>) -> bool {
+        self.is_debugged
+            && matches!(self.phase, Phase::Running)
+            && bench.scene().trace().state().cores[self.index].activity() == Activity::Halted
+    }
+
+    /// Ends a halt that the user is not shown. After a failure, the next call goes on from there.
+    pub fn let_go(&mut self, bench: &Bench<'_>) -> Result<()> {
+        if let Some((pc, result)) = self.answer {
+            self.ask(bench, move |link, id| link.return_from_call(id, pc, result))?;
+            self.answer = None;
+        }
+        if self.is_held {
+            self.ask(bench, Link::run_on)?;
+            self.is_held = false;
+        }
+        Ok(())
+    }
+
     /// Runs `job` with the link and this core's number. An error names the core.
     pub fn ask<R: Send + 'static>(
         &self,
@@ -66,6 +98,8 @@ impl Core {
         job: impl FnOnce(&mut Link, usize) -> Result<R, ControlError> + Send + 'static,
     ) -> Result<R> {
         bench.stop.insist_on_winding_up();
+        #[cfg(all(test, unix))]
+        super::tests::glitch(std::any::type_name_of_val(&job))?;
         let id = self.id;
         bench.probe.with(move |link| job(link, id)).with_context(|| self.label(bench))
     }
@@ -93,37 +127,51 @@ impl Core {
         if is_armed || !self.is_controlled() {
             return Ok(());
         }
+        // Even the link's own brief halt of a hart lasts if the probe fails in it.
+        let must_halt = self.ask(bench, must_halt)?;
+        self.is_held |= must_halt;
+        let result = self.set_breakpoints(bench, wanted, must_halt);
+        if must_halt {
+            self.ledger.push(bench.probe.now(), Entry::Resume);
+        }
+        result.and(self.let_go(bench))
+    }
+
+    fn set_breakpoints(
+        &mut self,
+        bench: &Bench<'_>,
+        wanted: BTreeSet<u32>,
+        must_halt: bool,
+    ) -> Result<()> {
         let has_none = wanted.is_empty() && self.armed.as_ref().is_none_or(BTreeSet::is_empty);
+        let is_change = !has_none && self.armed.as_ref() != Some(&wanted);
+        // The halt is in the trace, so that the firmware is not blamed for it. A core that reaches a
+        // breakpoint just then is left as it is.
+        if must_halt && is_change && self.ask(bench, halt)? == Some(Halt::Asked) {
+            let stop = Stop { cause: Cause::Asked, place: None };
+            self.ledger.push(bench.probe.now(), Entry::Stop(stop));
+            bench.probe.visit()?;
+        }
         let addresses = Vec::from_iter(wanted.iter().copied());
-        let is_held = !has_none && self.armed.as_ref() != Some(&wanted) && self.hold(bench)?;
         let is_reached = self.ask(bench, move |link, id| {
             let result =
                 if has_none { link.enable_debug(id) } else { link.set_breakpoints(id, &addresses) };
             // A core that is off gets them once it is on.
             if result == Err(ControlError::Unreachable) { Ok(false) } else { result.map(|()| true) }
-        });
-        if is_held {
-            self.ledger.push(bench.probe.now(), Entry::Resume);
-            self.ask(bench, Link::resume)?;
-        }
-        (self.armed, self.has_booted) = (is_reached?.then_some(wanted), false);
+        })?;
+        (self.armed, self.has_booted) = (is_reached.then_some(wanted), false);
         Ok(())
     }
+}
 
-    /// Halts it if its breakpoints cannot change while it runs, and says whether it did. The halt is
-    /// in the trace, so that the firmware is not blamed for it.
-    fn hold(&mut self, bench: &Bench<'_>) -> Result<bool> {
-        let is_held = self.ask(bench, |link, id| {
-            // One that is off, or reaches a breakpoint just then, is left as it is.
-            let must_halt = link.halts_for_breakpoints() && link.why_halted(id) == Ok(None);
-            Ok(must_halt && halt(link, id)? == Some(Halt::Asked))
-        })?;
-        if is_held {
-            let stop = Stop { cause: Cause::Asked, place: None };
-            self.ledger.push(bench.probe.now(), Entry::Stop(stop));
-            bench.probe.visit()?;
-        }
-        Ok(is_held)
+/// Whether a core runs, and its breakpoints cannot change while it does.
+fn must_halt(link: &mut Link, id: usize) -> Result<bool, ControlError> {
+    if !link.halts_for_breakpoints() {
+        return Ok(false);
+    }
+    match link.why_halted(id) {
+        Err(ControlError::Unreachable) => Ok(false),
+        why => Ok(why?.is_none()),
     }
 }
 

@@ -4,14 +4,13 @@ use anyhow::Result;
 use ipcscope_model::printable;
 use ipcscope_script::{Action, Static};
 
-use super::core::{Phase, chosen};
+use super::core::{Core, chosen};
 use super::{Debugger, watches};
 use crate::live::service::Bench;
 
 impl Debugger {
     pub(super) fn run_errand(&mut self, bench: &mut Bench<'_>) {
-        // What is asked of a core must wait until it is known why it has halted.
-        if self.cores.iter().any(|core| matches!(core.phase, Phase::Settling(_))) {
+        if self.cores.iter().any(Core::is_unsettled) {
             return;
         }
         let answer = match bench.desk.action.take() {

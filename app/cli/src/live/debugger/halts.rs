@@ -1,5 +1,7 @@
 //! Notices that a core has halted, and finds out why.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use ipcscope_link::{ControlError, Halt, Link, Register};
 use ipcscope_model::control::Cause;
@@ -17,6 +19,7 @@ impl Debugger {
     /// Takes a core as far as it can go for now.
     pub(super) fn attend(&mut self, bench: &mut Bench<'_>, index: usize) -> Result<()> {
         let core = &mut self.cores[index];
+        core.let_go(bench)?;
         let id = core.id;
         match &core.phase {
             Phase::Running if self.messages.wants_halt(&self.breakpoints, index) => {
@@ -53,7 +56,7 @@ impl Debugger {
             // The firmware may reset the chip from another core.
             Phase::Halted(_) => {
                 if bench.probe.with(move |link| link.run_state(id))? == RunState::Running {
-                    self.note_running(bench, index);
+                    self.note_running(bench.probe.now(), index);
                 }
             }
         }
@@ -79,7 +82,8 @@ impl Debugger {
                     self.poll = Timer::default();
                     let is_stepping =
                         matches!(&core.phase, Phase::Stepping(it) if it.return_address().is_none());
-                    core.ask(bench, if is_stepping { Link::step } else { Link::resume })
+                    core.is_held = !is_stepping;
+                    core.let_go(bench)
                 }
             },
             // Debug is on only for semihosting, so this faults as it would with no probe there.
@@ -147,16 +151,22 @@ impl Debugger {
     }
 
     pub(super) fn resume(&mut self, bench: &Bench<'_>, index: usize) -> Result<()> {
-        self.note_running(bench, index);
-        self.arm(bench)?;
-        self.cores[index].ask(bench, Link::resume)
+        let before = bench.probe.now();
+        let phase = std::mem::replace(&mut self.cores[index].phase, Phase::Running);
+        let result = self.arm(bench).and_then(|()| self.cores[index].ask(bench, Link::resume));
+        match result {
+            Ok(()) => self.note_running(before, index),
+            // Otherwise its halt would pass for a new one.
+            Err(_) => self.cores[index].phase = phase,
+        }
+        result
     }
 
-    pub(super) fn note_running(&mut self, bench: &Bench<'_>, index: usize) {
+    pub(super) fn note_running(&mut self, since: Duration, index: usize) {
         self.messages.forget(index);
         let core = &mut self.cores[index];
-        core.phase = Phase::Running;
-        core.ledger.push(bench.probe.now(), Entry::Resume);
+        (core.phase, core.answer, core.is_held) = (Phase::Running, None, false);
+        core.ledger.push(since, Entry::Resume);
     }
 }
 

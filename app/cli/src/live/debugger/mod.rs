@@ -159,8 +159,7 @@ impl Debugger {
     }
 
     fn work(&mut self, bench: &mut Bench<'_>) -> Result<()> {
-        // What is asked of a core must wait until it is known why it has halted.
-        while !self.cores.iter().any(|core| matches!(core.phase, Phase::Settling(_)))
+        while !self.cores.iter().any(Core::is_unsettled)
             && let Some(order) = self.orders.pop_front()
         {
             if let Err(error) = self.obey(bench, order) {
@@ -174,8 +173,7 @@ impl Debugger {
         if is_due || !self.breakpoints.all.is_empty() {
             self.renew_breakpoints(bench)?;
         }
-        let is_let_run = |core: &&Core| core.is_debugged && matches!(core.phase, Phase::Running);
-        bench.let_run = self.cores.iter().filter(is_let_run).map(|core| core.index).collect();
+        bench.is_resuming = self.cores.iter().any(|core| core.is_resuming(bench));
         if !is_due {
             return Ok(());
         }
@@ -184,7 +182,7 @@ impl Debugger {
                 // Only a link that has failed ends a trace that a user is looking at.
                 Err(error) if !bench.is_headless && is_refusal(&error) => {
                     bench.notify(format!("{error:#}"), true);
-                    self.note_running(bench, core);
+                    self.note_running(bench.probe.now(), core);
                 }
                 result => result?,
             }

@@ -138,7 +138,7 @@ impl Debugger {
             let core = &mut self.cores[index];
             core.is_debugged = true;
             core.ledger.push(before, Entry::Stop(Stop { cause: Cause::Reset, place: None }));
-            self.note_running(bench, index);
+            self.note_running(bench.probe.now(), index);
         }
         bench.notify("Reset.", false);
         Ok(())

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use ipcscope_link::Register;
 use ipcscope_model::log::{Draft, Line};
-use ipcscope_model::{Drained, Memory, Note};
+use ipcscope_model::{Drained, Note};
 
 use super::core::Core;
 use crate::live::service::Bench;
@@ -65,15 +65,23 @@ enum Call {
     Write(Vec<u8>, u32),
 }
 
-/// Answers the call that `core` has halted at. Gives the status if that is to exit.
-pub fn serve(core: &mut Core, bench: &mut Bench<'_>) -> Result<Option<i32>> {
-    let (operation, parameter) = core.ask(bench, |link, id| {
+/// Serves the call that `core` has halted at, and leaves its answer for [`Core::let_go`]. Gives the
+/// status if the call is to exit. After a failure nothing has been done.
+pub fn serve(core: &mut Core, bench: &Bench<'_>) -> Result<Option<i32>> {
+    let (pc, operation, parameter) = core.ask(bench, |link, id| {
         Ok((
+            link.register(id, Register::Pc)?,
             link.register(id, Register::FirstArgument)?,
             link.register(id, Register::SecondArgument)?,
         ))
     })?;
-    let result = match decode(&mut bench.probe, core.id, operation, parameter) {
+    let mut failure: Result<()> = Ok(());
+    let call = decode(operation, parameter, |address, len| {
+        let read = core.ask(bench, move |link, id| link.readable_bytes(id, address, len));
+        read.map_err(|error| failure = Err(error)).ok()?
+    });
+    failure?;
+    let result = match call {
         Some(Call::Exit(status)) => {
             core.console.flush(bench.probe.now());
             return Ok(Some(status));
@@ -93,13 +101,16 @@ pub fn serve(core: &mut Core, bench: &mut Bench<'_>) -> Result<Option<i32>> {
             u32::MAX
         }
     };
-    core.ask(bench, move |link, id| link.set_register(id, Register::FirstArgument, result))?;
+    core.answer = Some((pc, result));
     Ok(None)
 }
 
 /// `None` if the call is not served, or points at what cannot be read.
-fn decode(memory: &mut impl Memory, core: usize, operation: u32, parameter: u32) -> Option<Call> {
-    let mut read = |address, len| memory.read_bytes(core, address, len).ok();
+fn decode(
+    operation: u32,
+    parameter: u32,
+    mut read: impl FnMut(u32, u32) -> Option<Vec<u8>>,
+) -> Option<Call> {
     let mut block = |words: u32| Some(bytemuck::pod_collect_to_vec(&read(parameter, 4 * words)?));
     let block: Vec<u32> = match operation {
         SYS_OPEN | SYS_WRITE => block(3)?,

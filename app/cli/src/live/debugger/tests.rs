@@ -1,12 +1,14 @@
 //! Orders as the prompt gives them, carried out on real firmware on the emulated boards.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::path::Path;
 use std::process::Command;
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use ipcscope_dashboards::{Mode, Request, Scene};
-use ipcscope_link::ProbeOptions;
+use ipcscope_link::{ControlError, ProbeOptions};
 use ipcscope_model::control::{Cause, Evaluator, Halted};
 use ipcscope_model::{Kind, Message};
 use ipcscope_trace::Activity;
@@ -24,27 +26,47 @@ use crate::stop::Stop;
 const SOURCE: &str =
     include_str!("../../../../../target-agent/firmware/fixtures/src/bin/debuggee.rs");
 
+const ARM: &str = "thumbv8m.main-none-eabi";
+const RISCV: &str = "riscv32imac-unknown-none-elf";
+
+thread_local! {
+    /// Parts of the names of the jobs that are to fail, in turn. `--mishap` cannot aim that well.
+    static GLITCHES: RefCell<VecDeque<&'static str>> = RefCell::default();
+}
+
+pub(super) fn glitch(job: &str) -> Result<(), ControlError> {
+    match GLITCHES.with_borrow_mut(|all| all.pop_front_if(|name| job.contains(*name))) {
+        Some(_) => Err(ControlError::Probe("a glitch".into())),
+        None => Ok(()),
+    }
+}
+
 struct User<'a> {
     scene: &'a Mutex<Scene>,
     requests: mpsc::Sender<Request>,
     go: Box<dyn Fn() + 'a>,
 }
 
-fn debuggee(target: &str) -> Firmware {
+fn fixture(name: &str, target: &str) -> Firmware {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target-agent/firmware");
-    let build = ["build", "--release", "--target-dir=target", "--bin=debuggee", "--target", target];
+    let build = ["build", "--release", "--target-dir=target", "--bin", name, "--target", target];
     let built = Command::new(env!("CARGO")).args(build).current_dir(&workspace).output().unwrap();
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-    Firmware::open(&[workspace.join(format!("target/{target}/release/debuggee"))]).unwrap()
+    Firmware::open(&[workspace.join(format!("target/{target}/release/{name}"))]).unwrap()
 }
 
 fn debug(script: impl Fn(&User<'_>)) {
-    debug_on("qemu-an521", debuggee("thumbv8m.main-none-eabi"), &script);
-    debug_on("qemu-riscv", debuggee("riscv32imac-unknown-none-elf"), &script);
+    debug_on("qemu-an521", fixture("debuggee", ARM), &[], &script);
+    debug_on("qemu-riscv", fixture("debuggee", RISCV), &[], &script);
 }
 
 /// Runs the firmware with a debugger, as for the terminal interface, until `script` returns.
-fn debug_on(chip: &str, firmware: Firmware, script: impl FnOnce(&User<'_>)) {
+fn debug_on(
+    chip: &str,
+    firmware: Firmware,
+    glitches: &[&'static str],
+    script: impl FnOnce(&User<'_>),
+) {
     println!("On {chip}:");
     let options = Options { breaks: vec![], break_when: vec![], watch: vec![] };
     let mut debugger = Debugger::new(options, &firmware).unwrap();
@@ -63,7 +85,7 @@ fn debug_on(chip: &str, firmware: Firmware, script: impl FnOnce(&User<'_>)) {
         is_headless,
         is_overdue,
         is_paused,
-        let_run: Vec::new(),
+        is_resuming: false,
         is_away: false,
         asked: vec![],
         desk: Default::default(),
@@ -74,7 +96,11 @@ fn debug_on(chip: &str, firmware: Firmware, script: impl FnOnce(&User<'_>)) {
     std::thread::scope(|scope| {
         let _stop = stop.when_dropped();
         scope.spawn(|| owner.run(send_update, stop));
-        scope.spawn(|| session.run(updates, heard).unwrap());
+        scope.spawn(|| {
+            GLITCHES.set(glitches.iter().copied().collect());
+            session.run(updates, heard).unwrap();
+            assert_eq!(GLITCHES.take().front(), None, "that job never came");
+        });
         let go = Box::new(|| {
             let message: Message = "go=hex:00".parse().unwrap();
             mailbox.post(wait(scene, |scene| scene.trace().state().injection(&message).ok()));
@@ -245,6 +271,34 @@ fn breakpoints_and_the_trace_outlast_a_reset() {
                 user.types("reset");
             }
         }
+    });
+}
+
+#[test]
+fn a_glitch_leaves_no_hart_halted_and_counts_no_hit_twice() {
+    debug_on("qemu-riscv", fixture("debuggee", RISCV), &["::run_on", "::resume"], |user| {
+        (user.go)();
+        user.sees(|scene| count(scene, 1, Kind::Get) > 0);
+        user.is_refused("break work", "a glitch");
+        // Only if core 0 was let go does core 1 get more work.
+        let hit = user.halts(1, "break work");
+        assert_eq!(hit.stop.cause, Cause::Breakpoint(2));
+        user.is_refused("resume worker", "cannot resume");
+        assert_eq!(user.halts(1, "step worker").stop.cause, Cause::Step);
+        let sight = &lock(user.scene).sight;
+        assert_eq!((sight.halted.len(), sight.breakpoints[0].hits), (1, 1));
+    });
+}
+
+#[test]
+fn a_glitch_repeats_no_semihosting_call() {
+    debug_on("qemu-an521", fixture("semihosted", ARM), &["::let_go", "::run_on"], |user| {
+        user.sees(|scene| count(scene, 0, Kind::Create) > 0);
+        let lines = wait(user.scene, |scene| {
+            let logs = scene.log().iter().filter(|event| matches!(event.kind, Kind::Log(_)));
+            Some(logs.count()).filter(|&lines| lines >= 2)
+        });
+        assert_eq!(lines, 2);
     });
 }
 

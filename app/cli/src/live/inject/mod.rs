@@ -12,7 +12,7 @@ use anyhow::{Result, bail, ensure};
 use ipcscope_dashboards::Request;
 use ipcscope_model::{Body, Event, Message, printable, sentence};
 use ipcscope_script::Action;
-use ipcscope_trace::{Activity, State, Unsendable};
+use ipcscope_trace::{State, Unsendable};
 use sending::Sending;
 use stimulus::Stimulus;
 
@@ -102,10 +102,6 @@ impl Injector {
     fn start_next(&mut self, bench: &mut Bench<'_>) -> Result<()> {
         let scene = bench.scene();
         let (state, probe) = (scene.trace().state(), &bench.probe);
-        let seems_halted = |&core: &usize| matches!(state.cores[core].activity(), Activity::Halted);
-        if !bench.is_overdue && bench.let_run.iter().any(seems_halted) {
-            return Ok(());
-        }
         let prelude = lock(&self.prelude);
         let (name, origin, started) = match (self.waiting.front(), &self.stimulus) {
             (Some((message, origin)), _) => {
@@ -211,7 +207,9 @@ impl Service for Injector {
                 Some(Err(cause)) => bench.notify(sentence(cause), true),
             }
         }
-        if self.is_held_up() { Ok(()) } else { self.start_next(bench) }
+        // A core that seems halted would be refused the message.
+        let must_wait = self.is_held_up() || bench.is_resuming && !bench.is_overdue;
+        if must_wait { Ok(()) } else { self.start_next(bench) }
     }
 
     fn is_busy(&self) -> bool {
