@@ -20,7 +20,7 @@ pub struct Command {
     pub body: Vec<u8>,
 }
 
-/// Why a command was not carried out. In every case, none of it was.
+/// Why a command has failed. None of it was carried out, unless its fate is unknown.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CommandError {
     /// The firmware's own put or alloc failed.
@@ -34,4 +34,9 @@ pub enum CommandError {
         "the core does not answer; check that it runs, and that a timer calls Tracer::tick, or in C ipcscope_tick"
     )]
     NoAnswer,
+    /// The core may have carried it out, and its answer is gone.
+    #[error(
+        "the core lost its memory or went away before it answered, so it is unknown whether the last message arrived; look for it in the trace before sending it again"
+    )]
+    FateUnknown,
 }

@@ -6,7 +6,7 @@ use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use ipcscope_model::{Command, CommandError, LinkError, Memory};
-use ipcscope_wire::command::{Answer, Head};
+use ipcscope_wire::command::{Answer, Head, Request};
 use ipcscope_wire::tables::Status;
 use ipcscope_wire::vocabulary::Refusal;
 
@@ -68,8 +68,29 @@ impl Outbox {
 
     /// The agent has started afresh, and knows nothing of the command under way.
     pub fn begin_again(&mut self) {
+        if self.may_have_delivered() {
+            self.give_up();
+        }
         self.enter(None);
         self.withdrawn = None;
+    }
+
+    /// Ends the first command, whose answer cannot be had.
+    pub fn give_up(&mut self) {
+        let is_unknown = self.may_have_delivered();
+        self.conclude(Err(if is_unknown {
+            CommandError::FateUnknown
+        } else {
+            CommandError::NoAnswer
+        }));
+    }
+
+    /// Whether the firmware may have had a message of the first command's. A setting is none: it is
+    /// lost with the agent's memory, and harmless to repeat.
+    fn may_have_delivered(&self) -> bool {
+        let request = self.queue.front().map(|(command, _)| command.request);
+        matches!(request, Some(Request::Inject | Request::Call))
+            && !matches!(self.stage, None | Some(Stage::Rewinding))
     }
 
     /// Takes the first command one step further.
@@ -139,7 +160,7 @@ impl Outbox {
     }
 
     /// Ends the first command, whatever the target is doing.
-    pub fn conclude(&mut self, result: Outcome) {
+    fn conclude(&mut self, result: Outcome) {
         self.enter(None);
         if let Some((_, Some(outcome))) = self.queue.pop_front() {
             _ = outcome.send(result);
@@ -173,8 +194,6 @@ fn write(
 #[cfg(test)]
 mod tests {
     use std::sync::mpsc::{self, Receiver};
-
-    use ipcscope_wire::command::Request;
 
     use super::*;
     use crate::fake::{MAP, Ram};
@@ -223,6 +242,26 @@ mod tests {
         outbox.queue[0].0.body = vec![7; most + 1];
         visit(outbox, ram, 0);
         assert_eq!((outcome.try_recv(), ram.0), (Ok(Err(CommandError::TooLong(most))), [0; _]));
+    }
+
+    #[test]
+    fn a_loss_of_memory_repeats_a_setting_but_no_message() {
+        for (request, expected) in
+            [(Request::Inject, Err(CommandError::FateUnknown)), (Request::Tune, Ok(()))]
+        {
+            let (outbox, ram) = (&mut Outbox::default(), &mut Ram([0; _]));
+            let outcome = push(outbox);
+            outbox.queue[0].0.request = request;
+            visit(outbox, ram, 0);
+            *ram = Ram([0; _]);
+            outbox.begin_again();
+            visit(outbox, ram, 0);
+            let head = ram.head();
+            assert_eq!(head.len != 0, expected.is_ok());
+            ram.finish(head);
+            visit(outbox, ram, 0);
+            assert_eq!(outcome.try_recv(), Ok(expected));
+        }
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::sync::mpsc::Sender;
 use std::sync::{Mutex, Weak};
 use std::time::Duration;
 
-use ipcscope_model::{Command, CommandError, LinkError, Memory};
+use ipcscope_model::{Command, LinkError, Memory};
 
 use super::Drain;
 use crate::Error;
@@ -66,7 +66,7 @@ impl Drain {
             if core.presence.is_doubted() {
                 continue;
             } else if !core.is_traced() {
-                core.outbox.conclude(Err(CommandError::NoAnswer));
+                core.outbox.give_up();
             } else if let Err(error) = core.outbox.advance(memory, &core.map, now) {
                 core.excuse(error.into(), now)?;
             }

@@ -48,7 +48,7 @@ impl Drain {
             core.map = new.map;
             core.presence.expect_other_build();
             while !core.outbox.is_empty() {
-                core.outbox.conclude(Err(CommandError::NoAnswer));
+                core.outbox.give_up();
             }
         }
         self.feeds.drain(..).for_each(|feed| feed.fail(CommandError::NoAnswer));
