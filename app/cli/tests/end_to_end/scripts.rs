@@ -168,6 +168,22 @@ fn a_halt_holds_the_statics_and_excuses_a_late_event() {
 }
 
 #[test]
+fn time_counts_from_a_resume_and_not_from_its_answer() {
+    // There is a job each millisecond.
+    let script = Script::new(
+        r#"
+        const JOB = "put and channel == jobs";
+        inject("go", [1]);
+        wait_for(JOB, seconds(60));
+        halt(0);
+        resume(0);
+        assert(count(JOB, ms(5)) < 10);
+        "#,
+    );
+    verdicts(&mut script.on("debuggee"), "pp");
+}
+
+#[test]
 fn ctrl_c_leaves_an_attached_target_running() {
     let board = Board::new(&[&elf("debuggee")]);
     let attach = |script: &Script| {

@@ -64,7 +64,7 @@ impl Service for Attendant {
     }
 
     fn overhear(&mut self, state: &State, event: &Event) {
-        if let Some(pending) = self.pending.as_mut().filter(|_| event.injected) {
+        if let Some(pending) = &mut self.pending {
             pending.overhear(state, event);
         }
     }

@@ -23,8 +23,11 @@ pub struct Pending {
     events_before: Option<u64>,
     /// What it injects into.
     recipient: Option<String>,
-    /// When its latest message was sent.
-    sent_ns: Option<u64>,
+    is_resume: bool,
+    /// The core that the trace has last shown to continue, and when.
+    continued: Option<(u8, u64)>,
+    /// When its latest message was sent, or the last core that it resumed was seen to run.
+    effect_ns: Option<u64>,
     /// Once its service has done it: the host's time then, and what it read.
     done: Option<(Duration, Option<Static>)>,
     rounds_since: u32,
@@ -38,7 +41,16 @@ impl Pending {
             _ => (None, false),
         };
         let events_before = has_effects.then(|| bench.scene().trace().state().events());
-        Self { reply, events_before, recipient, sent_ns: None, done: None, rounds_since: 0 }
+        Self {
+            reply,
+            events_before,
+            recipient,
+            is_resume: matches!(action, Action::Debug(Order::Resume(_))),
+            continued: None,
+            effect_ns: None,
+            done: None,
+            rounds_since: 0,
+        }
     }
 
     pub fn count(&mut self, round: &Round) {
@@ -50,14 +62,31 @@ impl Pending {
         self.rounds_since += u32::from(is_calm || since > MAX_SETTLING);
     }
 
-    /// `event` is of an injected message.
     pub fn overhear(&mut self, state: &State, event: &Event) {
+        if self.is_resume {
+            self.follow_resume(event);
+        } else if event.injected {
+            self.follow_injection(state, event);
+        }
+    }
+
+    /// A `continue` may have the time at which its halt began, so the core's next event counts.
+    fn follow_resume(&mut self, event: &Event) {
+        if event.kind == Kind::Continue {
+            (self.continued, self.effect_ns) = (Some((event.core, event.time_ns)), None);
+        } else if self.continued.is_some_and(|(core, ns)| core == event.core && ns < event.time_ns)
+        {
+            self.effect_ns.get_or_insert(event.time_ns);
+        }
+    }
+
+    fn follow_injection(&mut self, state: &State, event: &Event) {
         let is_sent = matches!(event.kind, Kind::Put | Kind::Call(Stage::Ask | Stage::Send, _))
             && event.role != Some(PortLane::Answer);
         let subject = event.channel.map(Subject::Channel).or(event.context.map(Subject::Context));
         if is_sent
             && subject.map(|it| state.name(it)) == self.recipient.as_deref()
-            && self.sent_ns.replace(event.time_ns).is_none()
+            && self.effect_ns.replace(event.time_ns).is_none()
         {
             self.events_before = Some(state.events() - 1);
         }
@@ -78,7 +107,7 @@ impl Pending {
         };
         let now = now(bench.scene().trace().state(), bench);
         let events_before = self.events_before.unwrap_or(now.events_before);
-        let time_ns = self.sent_ns.unwrap_or(now.time_ns);
+        let time_ns = self.effect_ns.unwrap_or(now.time_ns);
         _ = self.reply.send(Ok(Done { events_before, time_ns, read, ..now }));
         true
     }
