@@ -1,13 +1,16 @@
 //! Asking every thread to wind up, as a signal does.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use anyhow::Result;
 use signal_hook::consts::{SIGINT, SIGTERM, TERM_SIGNALS};
 use signal_hook::{SigId, flag, low_level};
 
 use crate::screen::lock;
+
+/// Set while a signal has its usual effect. Removing the handlers would have it ignored.
+static HAS_STOOD_DOWN: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// Set once the program should end.
 #[derive(Clone, Default)]
@@ -22,7 +25,9 @@ impl Stop {
     /// One that a signal sets too. A second signal ends the program at once.
     pub fn on_signal() -> Result<Self> {
         let stop = Self::default();
+        HAS_STOOD_DOWN.store(false, Ordering::SeqCst);
         for &signal in TERM_SIGNALS {
+            flag::register_conditional_default(signal, HAS_STOOD_DOWN.clone())?;
             let shortcut = flag::register_conditional_default(signal, stop.signalled.clone())?;
             lock(&stop.shortcuts).extend(matches!(signal, SIGINT | SIGTERM).then_some(shortcut));
             flag::register(signal, stop.signalled.clone())?;
@@ -47,6 +52,12 @@ impl Stop {
         };
         // SAFETY: the handler interrupts no thread, and only stores a flag and sleeps.
         unsafe { low_level::register(signal_hook::consts::SIGBREAK, linger) }.map(drop)
+    }
+
+    /// There is nothing to wind up, so until the next [`Stop::on_signal`], Ctrl-C or `kill` ends
+    /// the program at once.
+    pub fn stand_down() {
+        HAS_STOOD_DOWN.store(true, Ordering::SeqCst);
     }
 
     /// From now on there is something to undo on the target, so only SIGQUIT cuts winding up short.

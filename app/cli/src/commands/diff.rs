@@ -9,6 +9,7 @@ use ipcscope_verdict::Suite;
 use serde_json::json;
 
 use crate::input::read_source;
+use crate::output::Progress;
 use crate::playback::Recording;
 use crate::results;
 
@@ -58,7 +59,9 @@ pub fn run(args: Args) -> Result<()> {
     let delivery = args.results.prepare(args.force, &inputs)?;
     let (old, new) = (Recording::open(&args.baseline)?, Recording::open(&args.file)?);
     let (old, new) = (profile(old, settings.skip_ns)?, profile(new, settings.skip_ns)?);
+    let progress = Progress::new("Comparing");
     let diff = compare(&old, &new, &settings)?;
+    drop(progress);
 
     let shown = |path: &Path| path.display().to_string();
     let runs =

@@ -117,6 +117,7 @@ fn replay(script: &Script, args: Args, delivery: &Delivery) -> Result<()> {
     let outcomes =
         script.check(Arc::new(File(path.clone())), console, args.timeout.map(Timeout::Given))?;
     drop(progress);
+    Stop::stand_down();
     delivery.deliver(&[Suite { file: Some(path.display().to_string()), outcomes }])
 }
 
@@ -157,8 +158,9 @@ fn drive(script: &Script, mut args: Args, inputs: &[PathBuf], delivery: &Deliver
         if args.attach { firmware.attach(&probe) } else { firmware.load(&probe) }
     };
     let stop = Stop::on_signal()?;
-    // What a second Ctrl-C does is for the trace to say.
+    // When a signal is first caught, and what a second one does, is for the trace to say.
     stop.insist_on_winding_up();
+    Stop::stand_down();
     let (mut attendant, target) = Attendant::new(script.recipients());
     let (ending, verdicts) = std::thread::scope(|scope| {
         let running = scope.spawn(|| script.drive(target, console(stop.clone()), Some(timeout)));
@@ -166,6 +168,7 @@ fn drive(script: &Script, mut args: Args, inputs: &[PathBuf], delivery: &Deliver
         drop(attendant);
         (ending, screen::join(running))
     });
+    Stop::stand_down();
     let ending = ending?;
     if ending.is_broken() {
         return ending.result;

@@ -1,6 +1,8 @@
 //! A full disk, output that stalls or closes, and signals.
 
 use std::io::{PipeReader, PipeWriter, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixDatagram;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -86,6 +88,35 @@ fn closed_pipes_change_no_exit_status() {
         println!("{arguments:?}");
         let mut command = ipcscope(arguments);
         Running::as_piped(command.stdout(closed_pipe()).stderr(closed_pipe())).wait(status);
+    }
+}
+
+#[test]
+fn junit_is_written_although_standard_output_fails() {
+    let (junit, trap) = (Recording::unmade(), committed("v2/trap.mcap"));
+    let mut check = ipcscope(&["check", &trap, "--junit", &junit.path]);
+    check.args(["--rules", &committed("trap.rules")]);
+    // A socket with no peer refuses each write, and not as a closed pipe does.
+    let unwritable = OwnedFd::from(UnixDatagram::unbound().unwrap());
+    let (_, told) = Running::as_piped(check.stdout(unwritable).stderr(Stdio::piped())).wait(2);
+    assert!(told.contains("cannot write to standard output"), "{told}");
+    assert!(std::fs::read_to_string(&junit.path).unwrap().contains("</testsuites>"));
+}
+
+#[test]
+fn ctrl_c_ends_a_script_that_only_waits_to_print() {
+    let (trap, script) = (committed("v2/trap.mcap"), file("assert(cores().len() > 0)"));
+    for target in [trap.as_str(), "--demo=pipeline"] {
+        let (junit, (_reader, writer)) = (Recording::unmade(), stalled_pipe());
+        let mut command = ipcscope(&["script", script.path().to_str().unwrap(), target]);
+        command.args(["--timeout=4min", "--junit", &junit.path]);
+        let mut running = Running::as_piped(command.stdout(writer).stderr(Stdio::piped()));
+        wait_for("the results", || {
+            running.assert_alive();
+            std::fs::metadata(&junit.path).ok()
+        });
+        running.signal(Signal::SIGINT);
+        assert_eq!(running.end().0, None, "{target}");
     }
 }
 

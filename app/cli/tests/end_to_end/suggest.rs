@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::diff::{at_once, fixture, with};
-use crate::support::{Recording, Running, committed, failure, ipcscope, success};
+use crate::support::{Recording, Running, committed, failure, ipcscope, on_full_disk, success};
 
 /// The rules' path, and what keeps their folder.
 fn suggest(recording: &str) -> (String, Recording) {
@@ -52,4 +52,15 @@ fn a_rules_file_is_not_replaced_unasked() {
     let recording = committed("v2/trap.mcap");
     let (rules, _folder) = suggest(&recording);
     failure(&mut ipcscope(&["check", &recording, "--suggest", "-o", &rules]), &["--force"]);
+}
+
+#[test]
+fn a_suggestion_that_fails_leaves_the_old_rules_as_they_were() {
+    let (rules, recording) = (Recording::unmade(), committed("v2/trap.mcap"));
+    fs::write(&rules.path, "precious").unwrap();
+    let replace =
+        |from: &str| ipcscope(&["check", from, "--suggest", "--force", "-o", &rules.path]);
+    failure(&mut replace(&committed("trap.rules")), &["cannot read"]);
+    failure(&mut on_full_disk(0, &replace(&recording)), &["left as it was"]);
+    assert_eq!(fs::read_to_string(&rules.path).unwrap(), "precious");
 }

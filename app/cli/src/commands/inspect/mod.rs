@@ -96,12 +96,17 @@ pub fn run(mut args: Args) -> Result<()> {
     let preferences = Some(project.preferences(&args.interface)?).filter(|_| has_screen);
     let snapshot = take(&args, is_live)?;
     destination.iter().try_for_each(|destination| save(&snapshot, destination))?;
+    Stop::stand_down();
+    let progress = Progress::new("Reading the queues");
     let mut inspection = Inspection::of(&snapshot);
     inspection.silence(&project.diagnosis);
     if args.json {
-        return emit(json::of(&inspection)?);
+        let json = json::of(&inspection)?;
+        drop(progress);
+        return emit(json);
     }
     let text = text::Text(&inspection).to_string();
+    drop(progress);
     // A TriCore's report alone has nothing to browse.
     let has_more = inspection.tricore.is_none() || !inspection.queues.is_empty();
     if let Some(preferences) = preferences.filter(|_| has_more) {
