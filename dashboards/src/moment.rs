@@ -139,7 +139,7 @@ impl Moment {
 
     /// A channel, and the virtual ones that it carries.
     pub fn channels_in(&self, id: ChannelId) -> Vec<ChannelId> {
-        let all = (0..).map(ChannelId).zip(&self.state.channels);
+        let all = ChannelId::all().zip(&self.state.channels);
         let riders = all.filter(|(_, channel)| channel.carrier == Some(id)).map(|(id, _)| id);
         [id].into_iter().chain(riders).collect()
     }

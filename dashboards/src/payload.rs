@@ -13,7 +13,7 @@ pub fn is_sending(event: &Event) -> bool {
 
 /// The put of a message that waits in `queue`, or in one of the channels that it carries.
 pub fn put_of(state: &State, queue: ChannelId, waiting: &Waiting) -> Event {
-    let carried = (0..).map(ChannelId).zip(&state.channels).find(|(_, channel)| {
+    let carried = ChannelId::all().zip(&state.channels).find(|(_, channel)| {
         channel.carrier == Some(queue)
             && channel.waiting().iter().any(|it| it.message == waiting.message)
     });

@@ -56,7 +56,7 @@ impl Dashboard {
 
     pub(crate) fn channel(&self) -> Option<(ChannelId, &Channel)> {
         let index = self.selection.channel;
-        self.state().channels.get(index).map(|channel| (ChannelId(index as u32), channel))
+        self.state().channels.get(index).map(|channel| (ChannelId::at(index), channel))
     }
 
     /// The selected one among `slots`, or the first if its pool has gone.

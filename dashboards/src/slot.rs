@@ -14,7 +14,7 @@ pub struct Slot {
 
 /// The pools that exist.
 pub fn pools(state: &State) -> impl Iterator<Item = (PoolId, &Pool)> {
-    (0..).map(PoolId).zip(&state.pools).filter(|(_, pool)| !pool.deleted)
+    PoolId::all().zip(&state.pools).filter(|(_, pool)| !pool.deleted)
 }
 
 /// One pool's descriptors, by index.

@@ -1,10 +1,11 @@
 //! One thing that happened, on the merged timeline.
 
-use std::num::NonZeroU64;
+use std::num::{NonZeroU32, NonZeroU64};
 
 use ipcscope_wire::vocabulary::{PortLane, Refusal};
 use serde::{Deserialize, Serialize};
 
+use crate::Payload;
 use crate::log::Level;
 use crate::setting::{Checksum, Strike};
 
@@ -12,13 +13,25 @@ macro_rules! indexes {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub struct $name(pub u32);
+        // One more than its index, so that an optional one is a single word in each event.
+        pub struct $name(NonZeroU32);
 
         impl $name {
+            /// The one at this place in the state's list.
+            #[inline]
+            pub const fn at(index: usize) -> Self {
+                Self(NonZeroU32::MIN.saturating_add(index as u32))
+            }
+
+            /// Those of each place in turn, without end.
+            pub fn all() -> impl Iterator<Item = Self> + Clone {
+                (0..).map(Self::at)
+            }
+
             /// Its place in the state's list.
             #[inline]
-            pub fn index(self) -> usize {
-                self.0 as usize
+            pub const fn index(self) -> usize {
+                self.0.get() as usize - 1
             }
         }
     )*};
@@ -37,9 +50,6 @@ indexes! {
 
 /// Shared by all the events of one message, from its alloc to its free.
 pub type MessageId = NonZeroU64;
-
-/// The captured bytes of a message, which are mostly few.
-pub type Payload = smallvec::SmallVec<[u8; 16]>;
 
 /// What happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -217,7 +227,7 @@ pub struct Latency {
 }
 
 /// One thing that happened. What does not apply, or is not known, is `None`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Event {
     /// From the first event of the trace. It never falls.
     pub time_ns: u64,
@@ -249,6 +259,14 @@ pub struct Event {
     pub latency: Option<Latency>,
     /// The line that caused it.
     pub source: Option<SourceId>,
+}
+
+impl Clone for Event {
+    // A call would take its address, so that it had to be built even where nothing reads it.
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        Self { payload: self.payload.clone(), ..*self }
+    }
 }
 
 impl Event {

@@ -11,6 +11,7 @@ pub mod image;
 pub mod log;
 mod message;
 mod note;
+mod payload;
 pub mod setting;
 mod slot;
 mod sparse;
@@ -24,12 +25,11 @@ pub use absence::Absence;
 pub use architecture::Architecture;
 pub use capture::{Drained, Image, Manifest, Place, Round, Symbols, Tables, zero_extended};
 pub use command::{Command, CommandError};
-pub use event::{
-    ChannelId, ContextId, Event, Kind, Latency, MessageId, Payload, PoolId, SourceId, Stage,
-};
+pub use event::{ChannelId, ContextId, Event, Kind, Latency, MessageId, PoolId, SourceId, Stage};
 pub use figures::{counted, grouped};
 pub use message::{Body, Message};
 pub use note::{Note, Outage, Pause, Recalled};
+pub use payload::{Payload, Piece};
 pub use slot::slot;
 pub use speed::LinkSpeed;
 pub use target::{LinkError, Memory, RunState, Target};

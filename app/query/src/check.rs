@@ -45,7 +45,7 @@ pub fn check(root: &Node, state: &State, ripeness: Ripeness) -> Result<(), Error
         let Node::Payload(test) = leaf else { continue };
         let matters_on = |channel| matters(root, test, state, channel);
         if is_ripe || knows_channels && !matters_on(None) {
-            let ids = (0..state.channels.len() as u32).map(ChannelId);
+            let ids = ChannelId::all().take(state.channels.len());
             let ids = ids.filter(|&id| matters_on(Some(id)));
             let calls = matters_on(None).then(|| call_types(state)).into_iter().flatten();
             let subjects = ids.map(|id| state.channel_type(id).ok_or(id)).chain(calls.map(Ok));
@@ -91,7 +91,7 @@ pub fn check_carriers(filter: &Filter, state: &State) -> Result<(), Error> {
         let Node::Name(test @ NameTest { named: Named::Channel, .. }) = leaf else { continue };
         let carried = |index: usize| {
             let riders =
-                state.channels.iter().filter(|it| it.carrier == Some(ChannelId(index as u32)));
+                state.channels.iter().filter(|it| it.carrier == Some(ChannelId::at(index)));
             riders.map(|rider| quote(&rider.name)).next()
         };
         let named = state.channels.iter().enumerate().filter(|(_, it)| test.fits(&it.name));

@@ -77,7 +77,7 @@ fn token_start(text: &str) -> usize {
 /// What `word`, which begins with `payload`, is on the channels that `text` names, or else on all.
 fn paths(word: &str, text: &str, state: &State) -> Vec<Path> {
     let path = Field::find(word).map_or("", |(_, path)| path);
-    let all = (0..state.channels.len() as u32).map(ChannelId);
+    let all = ChannelId::all().take(state.channels.len());
     let is_named = |id: &ChannelId| {
         let name = &state.channels[id.index()].name;
         text.contains(&quote(name)) || text.split(|it| !is_bare(it)).any(|word| word == name)

@@ -132,7 +132,7 @@ impl Filter {
     /// The channels whose puts or gets can match, so that muting one may hide a match.
     pub fn channels(&self, state: &State) -> impl Iterator<Item = ChannelId> {
         let has_messages = self.possible.meets(Kinds::one(Kind::Put) | Kinds::one(Kind::Get));
-        let all = (0..state.channels.len() as u32).map(ChannelId);
+        let all = ChannelId::all().take(state.channels.len());
         all.filter(move |&id| has_messages && on_channel(&self.root, state, Some(id)) != Truth::No)
     }
 

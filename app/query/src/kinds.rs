@@ -3,7 +3,7 @@
 use std::ops::{BitAnd, BitOr, Not};
 
 use ipcscope_model::setting::Fault;
-use ipcscope_model::{Kind, PoolId, Stage};
+use ipcscope_model::{Event, Kind, PoolId, Stage};
 use ipcscope_wire::vocabulary::Op;
 
 const STAGES: [Stage; 6] =
@@ -18,10 +18,11 @@ macro_rules! examples {
             [$(Kind::$kind $(($($field),*))?),*]
         }
 
-        #[inline]
-        const fn bit(kind: Kind) -> u32 {
+        // By value, a kind that has just been stored in parts would be slow to load.
+        #[inline(always)]
+        const fn bit(kind: &Kind) -> u32 {
             enum Bit { $($kind),* }
-            match kind {
+            match *kind {
                 $(Kind::$kind { .. } => Bit::$kind as u32,)*
                 Kind::Call(stage, _) => PLAIN as u32 + stage as u32,
             }
@@ -31,8 +32,8 @@ macro_rules! examples {
 
 examples! {
     Put, Get, Alloc, Free, Trap(0), Log(None), Mark(0), Gap(0), Boot, Create, Delete, Retract,
-    Refuse(None), Notify, Wait, Resume, Enter, Exit, Idle, Wake, Copy(PoolId(0), 0),
-    Chain(PoolId(0), 0), Split, Clean, Invalidate, Expire, Post, Read(0, None), Write(0, None),
+    Refuse(None), Notify, Wait, Resume, Enter, Exit, Idle, Wake, Copy(PoolId::at(0), 0),
+    Chain(PoolId::at(0), 0), Split, Clean, Invalidate, Expire, Post, Read(0, None), Write(0, None),
     Launch(0), Main, Finish(0, 0), Alarm(0), Halt, Continue, Fault(Fault::Drop.into()), Pause(0),
     Unknown,
 }
@@ -55,7 +56,12 @@ impl Kinds {
 
     #[inline]
     pub const fn one(kind: Kind) -> Self {
-        Self(1 << bit(kind))
+        Self(1 << bit(&kind))
+    }
+
+    #[inline(always)]
+    pub const fn of(event: &Event) -> Self {
+        Self(1 << bit(&event.kind))
     }
 
     pub fn matching(test: impl Fn(Kind) -> bool) -> Self {

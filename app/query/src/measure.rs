@@ -4,7 +4,7 @@ use ipcscope_model::{Kind, Latency};
 
 use crate::error::Span;
 use crate::field::{has_body, has_latency, value};
-use crate::node::Case;
+use crate::node::{Case, Node};
 use crate::number::Number;
 use crate::syntax::Operator;
 use crate::truth::{Reading, Truth};
@@ -75,23 +75,12 @@ pub struct MeasureTest {
 }
 
 impl MeasureTest {
-    /// The commonest measures have arms of their own, which need no call.
-    #[inline(always)]
-    pub fn test(&self, case: &Case<'_>) -> Truth {
-        match self.measure {
-            Measure::Len => Measure::Len.read(case).test(|len| self.holds(len)),
-            Measure::CoreId => Measure::CoreId.read(case).test(|id| self.holds(id)),
-            _ => self.test_any(case),
-        }
-    }
-
     #[inline(always)]
     fn holds(&self, value: i128) -> Truth {
         self.operator.holds(Number::Integer(value).partial_cmp(&self.limit)).into()
     }
 
-    #[inline(never)]
-    fn test_any(&self, case: &Case<'_>) -> Truth {
+    pub fn test(&self, case: &Case<'_>) -> Truth {
         if self.measure == Measure::Value
             && let Some((scalar, ty)) = case.variable()
             && let Some(order) = self.limit.order_of(scalar, ty)
@@ -106,5 +95,34 @@ impl MeasureTest {
             }
             _ => self.holds(value),
         })
+    }
+}
+
+/// The commonest comparisons, worked out so that they need no call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Among {
+    /// Otherwise of the core.
+    is_of_len: bool,
+    limit: u32,
+    /// For a value below the limit, at it and above it.
+    truths: [Truth; 3],
+}
+
+impl Among {
+    pub fn of(node: &Node) -> Option<Self> {
+        let Node::Measure(test @ MeasureTest { limit: Number::Integer(limit), .. }) = node else {
+            return None;
+        };
+        let is_of_len = test.measure == Measure::Len;
+        let truths = [-1, 0, 1].map(|step| test.holds(limit.saturating_add(step)));
+        let limit = u32::try_from(*limit).ok()?;
+        (is_of_len || test.measure == Measure::CoreId).then_some(Self { is_of_len, limit, truths })
+    }
+
+    #[inline(always)]
+    pub fn test(&self, case: &Case<'_>) -> Truth {
+        let value =
+            if self.is_of_len { Measure::Len.read(case) } else { Measure::CoreId.read(case) };
+        value.test(|value| self.truths[((value as u32).cmp(&self.limit) as i8 + 1) as usize])
     }
 }

@@ -26,9 +26,9 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// `state` is the one just after `event`.
-    #[inline]
+    #[inline(always)]
     pub fn of(state: &'a State, event: &'a Event) -> Self {
-        Self { state, event, kind: Kinds::one(event.kind), is_kept: false, finding: None }
+        Self { state, event, kind: Kinds::of(event), is_kept: false, finding: None }
     }
 
     /// A trap is tested as the event that it is. Any other finding is of no kind.

@@ -2,7 +2,7 @@
 
 use std::ops::BitOr;
 
-use ipcscope_model::{ChannelId, Kind};
+use ipcscope_model::Kind;
 use ipcscope_trace::{BlindSpot, Blindness, State, Subject};
 use ipcscope_wire::vocabulary::Op;
 
@@ -66,9 +66,7 @@ impl Outline {
         let any = Self { kinds: Kinds::of_op(op), may_be_finding: false, ..any };
         let none = Self { channel: Reading::Absent, context: Reading::Absent, ..any };
         match subject {
-            Subject::Channel(ChannelId(id)) => {
-                Self { channel: Reading::Known(id as usize), ..none }
-            }
+            Subject::Channel(id) => Self { channel: Reading::Known(id.index()), ..none },
             // A free is also about the channel that its message came from.
             Subject::Pool(id) => {
                 let channel = if op == Op::Free { Reading::Unknown } else { Reading::Absent };

@@ -99,8 +99,7 @@ fn only_channel(tests: &[&NameTest], state: &State) -> Result<ChannelId, NotSimp
     let [test @ NameTest { pattern: Pattern::Exact(_), is_negative: false, .. }] = tests else {
         return Err(Because("it does not name one channel"));
     };
-    let mut named = (0..)
-        .map(ChannelId)
+    let mut named = ChannelId::all()
         .zip(&state.channels)
         .filter(|(id, channel)| !channel.deleted && test.answer(state, id.index()) == Truth::Yes);
     match (named.next(), named.next()) {

@@ -119,14 +119,16 @@ pub fn listed(sheet: &Sheet, known: &HashSet<Track>, scope: &Scope) -> Vec<Row> 
     let mut of_cores: Vec<_> = lanes.chain(known.iter().filter_map(of_track)).collect();
     of_cores.retain(|row| row.core().is_some_and(|core| scope.has_core(state, core.into())));
     of_cores.sort_by_key(|&row| match row {
-        Row::Work(core, id) if lanes::usage(sheet, id) == Usage::Interrupt => (core, 2, (0, id.0)),
-        Row::Work(core, id) => (core, 1, (0, id.0)),
+        Row::Work(core, id) if lanes::usage(sheet, id) == Usage::Interrupt => {
+            (core, 2, (0, id.index()))
+        }
+        Row::Work(core, id) => (core, 1, (0, id.index())),
         Row::Atomic(core) => (core, 3, (0, 0)),
         Row::Wait(core, subject) => (core, 4, number(subject)),
         _ => (row.core().unwrap_or(0), 0, (0, 0)),
     });
 
-    let mut channels: Vec<_> = (0..state.channels.len() as u32).map(ChannelId).collect();
+    let mut channels: Vec<_> = ChannelId::all().take(state.channels.len()).collect();
     channels.retain(|&id| scope.has_channel(state, id));
     // Only a backlog twice as large changes the order, or rows would swap at every move.
     channels.sort_by_cached_key(|&id| {
@@ -136,7 +138,7 @@ pub fn listed(sheet: &Sheet, known: &HashSet<Track>, scope: &Scope) -> Vec<Row> 
         let latency = known.contains(&Track::Latency(id)).then_some(Row::Latency(id));
         [Row::Depth(Subject::Channel(id))].into_iter().chain(latency)
     });
-    let pools = (0..state.pools.len() as u32).map(PoolId).filter(|&id| scope.has_pool(state, id));
+    let pools = PoolId::all().take(state.pools.len()).filter(|&id| scope.has_pool(state, id));
     let of_pools = pools.map(|id| Row::Depth(Subject::Pool(id)));
     let findings = (!state.findings.is_empty()).then_some(Row::Findings);
     findings.into_iter().chain(of_cores).chain(of_pools).chain(of_channels).collect()

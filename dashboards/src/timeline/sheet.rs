@@ -129,19 +129,19 @@ impl<'a> Sheet<'a> {
 }
 
 /// An order for subjects.
-pub fn number(subject: Subject) -> (u8, u32) {
+pub fn number(subject: Subject) -> (u8, usize) {
     match subject {
         Subject::None => (0, 0),
-        Subject::Channel(id) => (1, id.0),
-        Subject::Pool(id) => (2, id.0),
-        Subject::Context(id) => (3, id.0),
+        Subject::Channel(id) => (1, id.index()),
+        Subject::Pool(id) => (2, id.index()),
+        Subject::Context(id) => (3, id.index()),
     }
 }
 
-fn rank(occupation: Occupation) -> (u8, u32) {
+fn rank(occupation: Occupation) -> (u8, usize) {
     match occupation {
         Occupation::Waits(subject) => number(subject),
-        Occupation::Runs(id) => (4, id.0),
+        Occupation::Runs(id) => (4, id.index()),
         Occupation::Awake => (5, 0),
         Occupation::Asleep => (6, 0),
         Occupation::Halted => (7, 0),

@@ -56,7 +56,7 @@ impl Dashboard {
             View::Overview | View::Channels | View::Queues | View::Latency | View::Topology
         );
         // It may be made only after the cursor.
-        let selected = ChannelId(self.selection.channel as u32);
+        let selected = ChannelId::at(self.selection.channel);
         let is_selected = lists_channels && selected.index() < self.latest.state.channels.len();
         let channels = if is_selected { self.latest.channels_in(selected) } else { Vec::new() };
         self.step_from(self.cursor().event, way, 1, Quarry::Message(channels));

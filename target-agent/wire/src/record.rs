@@ -96,6 +96,11 @@ impl Head {
         Kind::from_code(self.kind_and_tag as u8 & ((1 << KIND_BITS) - 1))
     }
 
+    /// Whether it is the head of this kind of note.
+    pub const fn is_note_of(self, kind: Kind) -> bool {
+        self.marker == NOTE && self.kind_and_tag % (1 << KIND_BITS) == kind as u16
+    }
+
     /// The point that the record is about.
     pub const fn tag(self) -> usize {
         (self.kind_and_tag >> KIND_BITS) as usize

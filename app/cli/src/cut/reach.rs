@@ -67,7 +67,7 @@ impl Reach {
 impl<'a> Search<'a> {
     fn new(range: &'a RangeInclusive<u64>, state: &State) -> Self {
         let mut sent = HashMap::new();
-        for (pool, its) in (0..).map(PoolId).zip(&state.pools) {
+        for (pool, its) in PoolId::all().zip(&state.pools) {
             for (index, descriptor) in (0..=u16::MAX).zip(its.descriptors()) {
                 if matches!(descriptor.custody, Custody::Queued(_) | Custody::Received(..))
                     || state.chained_after(pool, index).is_some()

@@ -107,7 +107,7 @@ impl Typist {
         }
         let scene = bench.scene();
         let state = scene.trace().state();
-        for (id, channel) in (0..).map(ChannelId).zip(&state.channels) {
+        for (id, channel) in ChannelId::all().zip(&state.channels) {
             if self.awaited.extract_if(.., |name| *name == channel.name).count() > 0
                 && let Some(why) = state.why_untyped(id)
             {

@@ -46,7 +46,7 @@ fn types<'a>(Side { run, flow, .. }: Side<'a>, name: &str) -> Vec<(&'static str,
     if let Some(id) = flow.channel {
         return Vec::from_iter(state.channel_type(id).map(|ty| ("payload", ty)));
     }
-    let namesakes = (0..).map(ContextId).zip(&state.contexts).filter(|(_, it)| it.name == name);
+    let namesakes = ContextId::all().zip(&state.contexts).filter(|(_, it)| it.name == name);
     let found = namesakes.filter_map(|(id, _)| state.call_types(id)).next();
     found.map_or(Vec::new(), |(arguments, result)| {
         vec![("arguments", arguments), ("result", result)]

@@ -151,7 +151,7 @@ impl Profiler {
     #[inline]
     fn meet_channels(&mut self, state: &State) {
         while let Some(channel) = state.channels.get(self.channels.len()) {
-            let id = ChannelId(self.channels.len() as u32);
+            let id = ChannelId::at(self.channels.len());
             let place = self.place(state, &channel.name, Sort::Channel, Some(id));
             self.channels.push(place);
         }

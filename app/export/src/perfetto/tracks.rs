@@ -1,7 +1,7 @@
 //! The rows of the timeline. Each is described when it is first used.
 
 use foldhash::HashSet;
-use ipcscope_model::{ChannelId, ContextId, PoolId};
+use ipcscope_model::{ChannelId, PoolId};
 use ipcscope_trace::{State, Subject};
 
 use super::protos::{CounterDescriptor, TrackDescriptor};
@@ -37,14 +37,14 @@ impl Track {
             Self::Atomic(core) => (2, core.into()),
             Self::Sleep(core) => (3, core.into()),
             Self::Wait(core, Subject::None) => (4, core.into()),
-            Self::Wait(core, Subject::Channel(ChannelId(id))) => (5, of_core(core, id)),
-            Self::Wait(core, Subject::Pool(PoolId(id))) => (6, of_core(core, id)),
-            Self::Wait(core, Subject::Context(ContextId(id))) => (7, of_core(core, id)),
+            Self::Wait(core, Subject::Channel(id)) => (5, of_core(core, id.index() as u32)),
+            Self::Wait(core, Subject::Pool(id)) => (6, of_core(core, id.index() as u32)),
+            Self::Wait(core, Subject::Context(id)) => (7, of_core(core, id.index() as u32)),
             Self::Gaps(core) => (8, core.into()),
             Self::Halts(core) => (9, core.into()),
             Self::Traps(core) => (10, core.into()),
-            Self::Depth(ChannelId(id)) => (11, id.into()),
-            Self::InUse(PoolId(id)) => (12, id.into()),
+            Self::Depth(id) => (11, id.index() as u64),
+            Self::InUse(id) => (12, id.index() as u64),
             Self::Findings => (13, 0),
             Self::Logs => (13, 1),
             Self::Channels => (13, 2),

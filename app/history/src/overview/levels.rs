@@ -35,8 +35,8 @@ impl Levels {
     }
 
     pub fn review(&mut self, state: &State) {
-        (0..state.channels.len() as u32).for_each(|id| self.look_at_channel(state, ChannelId(id)));
-        (0..state.pools.len() as u32).for_each(|id| self.look_at_pool(state, PoolId(id)));
+        ChannelId::all().take(state.channels.len()).for_each(|id| self.look_at_channel(state, id));
+        PoolId::all().take(state.pools.len()).for_each(|id| self.look_at_pool(state, id));
     }
 
     /// Adds each level since it last changed, and forgets it.
@@ -63,8 +63,9 @@ impl Levels {
 
     #[inline]
     fn look_at_channel(&mut self, state: &State, id: ChannelId) {
-        for new in self.channels.len() as u32..id.0 + 1 {
-            self.channels.push((Level::new(Subject::Channel(ChannelId(new)), self.now_ns), None));
+        for new in self.channels.len()..id.index() + 1 {
+            self.channels
+                .push((Level::new(Subject::Channel(ChannelId::at(new)), self.now_ns), None));
         }
         let channel = &state.channels[id.index()];
         // A put to a full channel counts until it is retracted, but never waited there.
@@ -75,8 +76,8 @@ impl Levels {
 
     #[inline]
     pub fn look_at_pool(&mut self, state: &State, id: PoolId) {
-        for new in self.pools.len() as u32..id.0 + 1 {
-            self.pools.push(Level::new(Subject::Pool(PoolId(new)), self.now_ns));
+        for new in self.pools.len()..id.index() + 1 {
+            self.pools.push(Level::new(Subject::Pool(PoolId::at(new)), self.now_ns));
         }
         let in_use = state.pools[id.index()].in_use().map(|count| count as u64);
         self.pools[id.index()].set(in_use, &mut self.grid, self.now_ns);

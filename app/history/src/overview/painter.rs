@@ -92,7 +92,7 @@ impl Painter {
         self.tracker.stop(state);
         landmarks.note_findings(state);
         self.add_landmarks(&landmarks.all);
-        for (channel, queue) in (0..).map(ChannelId).zip(&state.channels) {
+        for (channel, queue) in ChannelId::all().zip(&state.channels) {
             // After a gap, nobody knows whether they still wait.
             for waiting in queue.waiting().into_iter().filter(|_| queue.depth().is_some()) {
                 let put = (waiting.writer.into(), waiting.since_ns);

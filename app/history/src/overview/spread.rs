@@ -1,6 +1,6 @@
 //! Each channel's latencies in one stretch.
 
-use ipcscope_model::{Event, Kind};
+use ipcscope_model::{ChannelId, Event, Kind};
 use ipcscope_trace::State;
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,7 @@ const FINE_BITS: u32 = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Spread {
     /// The number in its [`ChannelId`](ipcscope_model::ChannelId).
-    pub channel: u32,
+    pub channel: ChannelId,
     /// How many there are.
     pub count: u64,
     /// The median, to within 4%.
@@ -62,13 +62,13 @@ impl Spreads {
     }
 
     pub fn all(&self) -> Vec<Spread> {
-        let used = (0..).zip(&self.0).filter(|(_, it)| !it.buckets.is_empty());
+        let used = ChannelId::all().zip(&self.0).filter(|(_, it)| !it.buckets.is_empty());
         used.map(|(channel, histogram)| histogram.spread(channel)).collect()
     }
 }
 
 impl Histogram {
-    fn spread(&self, channel: u32) -> Spread {
+    fn spread(&self, channel: ChannelId) -> Spread {
         let count: u64 = self.buckets.iter().copied().map(u64::from).sum();
         let [p50_ns, p99_ns] = [50, 99].map(|percent| {
             let mut left = (count * percent).div_ceil(100);

@@ -99,8 +99,7 @@ fn a_picture_adds_up_to_the_state() {
                 }
             }
         }
-        for (id, channel) in (0..).map(ChannelId).zip(&state.channels).filter(|(_, it)| !it.partial)
-        {
+        for (id, channel) in ChannelId::all().zip(&state.channels).filter(|(_, it)| !it.partial) {
             let most = |track| picture.tracks.get(&track).and_then(|all| all.iter().max().copied());
             assert_eq!(
                 most(Track::Depth(Subject::Channel(id))).unwrap_or(0),
@@ -131,7 +130,7 @@ fn a_leak_climbs_until_its_pool_is_used_up() {
     let picture = scanned(&history, whole(&history, 100_000_000));
     let state = history.latest();
     let leaking = state.pools.iter().position(|pool| pool.refused != 0).unwrap();
-    let in_use = &picture.tracks[&Track::Depth(Subject::Pool(PoolId(leaking as u32)))];
+    let in_use = &picture.tracks[&Track::Depth(Subject::Pool(PoolId::at(leaking)))];
     assert!(in_use.is_sorted() && in_use.first() < in_use.last(), "{in_use:?}");
     assert_eq!(in_use.last(), Some(&(state.pools[leaking].capacity() as u64)));
 }
@@ -142,7 +141,7 @@ fn a_spread_has_its_stretchs_percentiles() {
     let (state, summary) = (history.latest(), &summaries(&history)[0]);
     assert!(summary.latencies.len() > 10);
     for spread in &summary.latencies {
-        let latencies = &state.channels[spread.channel as usize].latencies;
+        let latencies = &state.channels[spread.channel.index()].latencies;
         assert_eq!(spread.count, latencies.count());
         for (ns, percent) in [(spread.p50_ns, 50.0), (spread.p99_ns, 99.0)] {
             let exact = latencies.percentile(percent).unwrap();

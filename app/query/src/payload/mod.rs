@@ -58,7 +58,7 @@ pub struct PayloadTest {
 
 /// The types of the arguments and the results of calls.
 pub fn call_types(state: &State) -> impl Iterator<Item = &Type> {
-    let calls = (0..state.contexts.len() as u32).filter_map(|id| state.call_types(ContextId(id)));
+    let calls = ContextId::all().take(state.contexts.len()).filter_map(|id| state.call_types(id));
     calls.flat_map(<[_; 2]>::from)
 }
 

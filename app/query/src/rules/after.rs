@@ -110,11 +110,13 @@ impl After {
         if let Some(key) = &key {
             let (first, since_ns) = (serial, time_ns);
             let new =
-                Group { first, count: 0, since_ns, core: Some(core), skew_ns, perhaps_met: 0 };
+                Group { first, count: 1, since_ns, core: Some(core), skew_ns, perhaps_met: 0 };
             // A small table that is nearly full is slow to add to and take from.
             self.groups.reserve(SPARE_GROUPS.min(4 * self.groups.len()));
-            let group = self.groups.entry(*key).or_insert(new);
-            (group.count, group.core) = (group.count + 1, group.core.filter(|&it| it == core));
+            let join = |group: &mut Group| {
+                (group.count, group.core) = (group.count + 1, group.core.filter(|&it| it == core));
+            };
+            self.groups.entry(*key).and_modify(join).or_insert(new);
         }
         // Another core's B that is shown just before it may have come just after.
         let may_be_met = self.latest.as_ref().is_some_and(|(then_ns, other, its_key)| {

@@ -6,6 +6,7 @@ use ipcscope_trace::State;
 use super::rule::Rule;
 use crate::Filter;
 use crate::kinds::Kinds;
+use crate::measure::Among;
 use crate::name::Named;
 use crate::node::{Case, Node};
 use crate::outline::Outline;
@@ -13,8 +14,12 @@ use crate::truth::{Reading, Truth};
 
 /// What is left to test of a filter, given an event's kind and channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// A tag of its own is quicker to test than one that hides in a field.
+#[repr(u8)]
 pub enum Rest {
     Nothing(Truth),
+    /// Whether a field that is always exact lies among some whole numbers.
+    Among(Among),
     /// This one of the conditions that `and` joins.
     Part(u8),
     All,
@@ -27,6 +32,9 @@ impl Rest {
                 let mut open =
                     (0..).zip(parts).filter(|it| outline.test(it.1, state) != Truth::Yes);
                 match (open.next(), open.next()) {
+                    (Some((_, part)), None) if let Some(among) = Among::of(part) => {
+                        Self::Among(among)
+                    }
                     (Some((index, _)), None) => u8::try_from(index).map_or(Self::All, Self::Part),
                     _ => Self::All,
                 }
@@ -37,19 +45,24 @@ impl Rest {
     }
 
     #[inline(always)]
-    pub fn test(self, filter: &mut Filter, case: &Case<'_>) -> Truth {
+    pub fn test(&self, filter: &mut Filter, case: &Case<'_>) -> Truth {
+        match self {
+            Self::Nothing(truth) => *truth,
+            Self::Among(among) => among.test(case),
+            _ => self.test_parts(filter, case),
+        }
+    }
+
+    #[inline(never)]
+    fn test_parts(&self, filter: &mut Filter, case: &Case<'_>) -> Truth {
         match (self, &mut filter.root) {
-            (Self::Nothing(truth), _) => truth,
-            (Self::Part(index), Node::All(parts)) => match &mut parts[usize::from(index)] {
-                Node::Measure(test) => test.test(case),
-                part => part.test(case),
-            },
+            (Self::Part(index), Node::All(parts)) => parts[usize::from(*index)].test(case),
             _ => filter.test_case(case),
         }
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Concern {
     pub rule: u32,
     /// Of each of its filters.
@@ -61,48 +74,52 @@ pub struct Concern {
 pub struct Dispatch {
     /// The kinds that have turned out to concern no rule on any channel.
     ignored: Kinds,
-    concerns: Vec<Option<Box<[Concern]>>>,
+    /// Most channels have the same concerns, and sharing those keeps them in the cache.
+    lists: Vec<Box<[Concern]>>,
+    /// By channel and kind, the place among those, if it has been worked out.
+    table: Vec<u32>,
 }
 
 impl Default for Dispatch {
     fn default() -> Self {
-        Self { ignored: Kinds::NONE, concerns: Vec::new() }
+        Self { ignored: Kinds::NONE, lists: Vec::new(), table: Vec::new() }
     }
 }
 
 impl Dispatch {
     /// Whether such an event is known to have no [`concerns`](Self::concerns).
     #[inline(always)]
-    pub fn ignores(&self, kind: Kind) -> bool {
-        self.ignored.meets(Kinds::one(kind))
+    pub fn ignores(&self, kind: Kinds) -> bool {
+        self.ignored.meets(kind)
     }
 
     /// For an event that raised no finding but a trap.
     #[inline(always)]
     pub fn concerns(&mut self, rules: &[Rule], case: &Case<'_>) -> &[Concern] {
-        let mut index = place(case.channel().map(ChannelId::index), case.kind);
-        if !matches!(self.concerns.get(index), Some(Some(_))) {
-            index = self.add(rules, case);
-        }
-        self.concerns[index].as_deref().unwrap_or_default()
+        let index = place(case.channel().map(ChannelId::index), case.kind);
+        let list = self.table.get(index).map_or(usize::MAX, |&list| list as usize);
+        if list < self.lists.len() { &self.lists[list] } else { self.add(rules, case) }
     }
 
     #[cold]
-    fn add(&mut self, rules: &[Rule], case: &Case<'_>) -> usize {
+    fn add(&mut self, rules: &[Rule], case: &Case<'_>) -> &[Concern] {
         // A name may yet be learnt, so a channel without one has no row of its own.
         let channel = case.channel().and_then(|id| {
             let is_described = Named::Channel.is_described(case.state, id.index());
             Reading::new(is_described.then_some(id.index()), true)
         });
         let index = place(channel, case.kind);
-        self.concerns.resize(self.concerns.len().max(index + 1), None);
-        if self.concerns[index].is_none() {
-            self.concerns[index] = Some(work_out(rules, case, channel).collect());
+        self.table.resize(self.table.len().max(index + 1), u32::MAX);
+        if self.table[index] == u32::MAX {
+            let list = Box::from_iter(work_out(rules, case, channel));
+            let place = self.lists.iter().position(|known| *known == list);
+            self.table[index] = place.unwrap_or(self.lists.len()) as u32;
+            self.lists.extend(place.is_none().then_some(list));
             if work_out(rules, case, Reading::Unknown).next().is_none() {
                 self.ignored = self.ignored | case.kind;
             }
         }
-        index
+        &self.lists[self.table[index] as usize]
     }
 }
 

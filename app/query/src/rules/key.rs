@@ -22,7 +22,7 @@ pub fn read(selectors: &mut [Selector], case: &Case<'_>) -> Reading<Key> {
         [Selector::Measure(Measure::Message)] => {
             Measure::Message.read(case).map(|message| message as Key)
         }
-        [Selector::Named(Named::Channel)] => case.channel().map(|id| id.0.into()),
+        [Selector::Named(Named::Channel)] => case.channel().map(|id| id.index() as Key),
         others => read_any(others, case),
     }
 }

@@ -26,6 +26,7 @@ use ipcscope_verdict::{Outcome, Source, Verdict};
 use crate::Error;
 use crate::check::Ripeness;
 use crate::finding::{Arrival, Arrivals, stand_in};
+use crate::kinds::Kinds;
 use crate::node::Case;
 use dispatch::Dispatch;
 use doubt::End;
@@ -78,11 +79,11 @@ impl Rules {
         let is_due = self.events & (self.events - 1) == 0;
         let has_news =
             self.blind_spots != state.blind_spots.ended() || self.findings.are_due(state);
-        if is_due || has_news {
-            self.observe_with_news(state, event, is_due);
-        } else if !self.dispatch.ignores(event.kind) {
-            // Where this is inlined, the kind is a constant.
-            self.hand_out(&Sighting::of(state, event, self.events));
+        // Where this is inlined, the kind is a constant, and only these copies need be built.
+        if is_due || has_news || state.pauses.any() {
+            self.observe_with_news(state, &event.clone(), is_due);
+        } else if !self.dispatch.ignores(Kinds::of(event)) {
+            self.hand_out(&Sighting::of(state, &event.clone(), self.events));
         }
     }
 
@@ -90,7 +91,7 @@ impl Rules {
     fn hand_out(&mut self, sighting: &Sighting<'_>) {
         let rules = &mut self.rules[..];
         for concern in self.dispatch.concerns(rules, &sighting.case) {
-            rules[concern.rule as usize].see(sighting, concern.rests);
+            rules[concern.rule as usize].see(sighting, &concern.rests);
         }
     }
 

@@ -104,17 +104,32 @@ impl Rule {
     /// Sees an event of which nothing has been worked out.
     #[inline(never)]
     pub fn see_anew(&mut self, sighting: &Sighting<'_>) {
-        self.see(sighting, [Rest::All; 2]);
+        let truth = match self.test(sighting, &Rest::All) {
+            Truth::Yes if self.is_crowded(sighting) => Truth::Unknown,
+            truth => truth,
+        };
+        self.take(sighting, truth, &Rest::All);
+    }
+
+    /// Only for a trace with no halts for reading.
+    #[inline(always)]
+    pub fn see(&mut self, sighting: &Sighting<'_>, [subject, expected]: &[Rest; 2]) {
+        let truth = self.test(sighting, subject);
+        self.take(sighting, truth, expected);
     }
 
     #[inline(always)]
-    pub fn see(&mut self, sighting: &Sighting<'_>, rests: [Rest; 2]) {
+    fn test(&mut self, sighting: &Sighting<'_>, subject: &Rest) -> Truth {
+        match self.window.contains(&sighting.time_ns()) {
+            true => subject.test(&mut self.subject, &sighting.case),
+            false => Truth::No,
+        }
+    }
+
+    /// `truth` is whether it is of the subject.
+    #[inline(always)]
+    fn take(&mut self, sighting: &Sighting<'_>, truth: Truth, expected: &Rest) {
         let case = &sighting.case;
-        let is_in_window = self.window.contains(&sighting.time_ns());
-        let truth = if is_in_window { rests[0].test(&mut self.subject, case) } else { Truth::No };
-        let is_excused =
-            case.state.pauses.any() && truth == Truth::Yes && self.is_crowded(sighting);
-        let truth = if is_excused { Truth::Unknown } else { truth };
         match &mut self.form {
             Form::Tally(_) | Form::Statistic(_) if truth == Truth::No => {}
             Form::Tally(tally) => tally.see(sighting, truth),
@@ -123,7 +138,7 @@ impl Rule {
             Form::After(after) => {
                 after.expire(case.state, sighting.time_ns());
                 if let met @ (Truth::Yes | Truth::Unknown) =
-                    rests[1].test(&mut after.pairs.expected, case)
+                    expected.test(&mut after.pairs.expected, case)
                 {
                     after.see_expected(sighting, met);
                 }
@@ -136,7 +151,7 @@ impl Rule {
                     before.see_trigger(sighting, truth);
                 }
                 if let met @ (Truth::Yes | Truth::Unknown) =
-                    rests[1].test(&mut before.pairs.expected, case)
+                    expected.test(&mut before.pairs.expected, case)
                 {
                     before.see_expected(sighting, met);
                 }
@@ -167,10 +182,10 @@ impl Rule {
     }
 
     /// Whether the event is of a fullness that a halt for reading may have caused.
-    #[cold]
     fn is_crowded(&self, sighting: &Sighting<'_>) -> bool {
         let Case { state, event, .. } = sighting.case;
-        (self.is_about_depth || matches!(event.kind, Kind::Refuse(_)))
+        state.pauses.any()
+            && (self.is_about_depth || matches!(event.kind, Kind::Refuse(_)))
             && state.pauses.may_crowd(event.channel, event.time_ns)
     }
 

@@ -67,7 +67,7 @@ impl<'a> Sighting<'a> {
     #[cold]
     pub fn witness(&self) -> Witness {
         let event = self.case.event;
-        let first = |bytes: &[u8]| Payload::from_slice(&bytes[..bytes.len().min(KEPT_BYTES)]);
+        let first = |bytes: &[u8]| Payload::from(&bytes[..bytes.len().min(KEPT_BYTES)]);
         let event = Event { payload: event.payload.as_deref().map(first), ..*event };
         Witness { event, number: self.number, finding: self.finding }
     }

@@ -202,8 +202,10 @@ fn logs_sources_and_values_are_compared() {
     };
     let place = &STATE.sources[0];
     let (file, line) = (place.file.rsplit('/').next().unwrap(), place.line);
-    let mark =
-        Event { source: Some(ipcscope_model::SourceId(0)), ..Event::new(0, 0, Kind::Mark(255)) };
+    let mark = Event {
+        source: Some(ipcscope_model::SourceId::at(0)),
+        ..Event::new(0, 0, Kind::Mark(255))
+    };
     for (text, event, expected) in [
         ("level >= WARN and text ~ '*reply'".into(), log(Some(Level::Error)), true),
         ("level == warn".into(), log(Some(Level::Warn)), true),

@@ -40,7 +40,7 @@ pub fn filter(text: &str) -> Filter {
 }
 
 pub fn channel(name: &str) -> ChannelId {
-    ChannelId(STATE.channels.iter().position(|channel| channel.name == name).unwrap() as u32)
+    ChannelId::at(STATE.channels.iter().position(|channel| channel.name == name).unwrap())
 }
 
 /// A put of `message`, of which the first `captured` bytes are known.

@@ -120,7 +120,7 @@ fn text(text: &str) -> Fact {
 }
 
 fn subject(at: usize) -> Subject {
-    Subject::Channel(ChannelId(at as u32))
+    Subject::Channel(ChannelId::at(at))
 }
 
 fn count(count: u64, is_exact: bool) -> Fact {

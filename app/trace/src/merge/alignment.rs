@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use ipcscope_wire::layout::MAX_CORES;
 use serde::{Deserialize, Serialize};
 
 use super::skew::Skew;
@@ -18,7 +19,7 @@ const FIRST_ALIGNMENT_NS: i64 = 100_000_000;
 pub(crate) struct Alignment {
     clocks: Vec<Option<Clock>>,
     /// What each core's clock has been moved by.
-    pub offsets: Vec<i64>,
+    pub offsets: [i64; MAX_CORES],
     /// How far apart the times of two cores' simultaneous events may be. 0 if all share a clock.
     pub tolerance_ns: i64,
     skew: Skew,
@@ -26,12 +27,7 @@ pub(crate) struct Alignment {
 
 impl Alignment {
     pub fn new(cores: usize) -> Self {
-        Self {
-            clocks: vec![None; cores],
-            offsets: vec![0; cores],
-            tolerance_ns: 0,
-            skew: Skew::new(cores),
-        }
+        Self { clocks: vec![None; cores], offsets: [0; _], tolerance_ns: 0, skew: Skew::new(cores) }
     }
 
     /// Takes in a core's clock, which new firmware may change.
@@ -45,7 +41,8 @@ impl Alignment {
         self.clocks[core] = Some(clock);
         self.skew.make_room_for(clock.domain);
         let is_shared = self.clocks.iter().flatten().all(|other| other.domain == clock.domain);
-        self.tolerance_ns = if is_shared { 0 } else { FIRST_ALIGNMENT_NS };
+        let doubt_ns = self.clocks.iter().flatten().fold(0, |most, it| it.doubt_ns.max(most));
+        self.tolerance_ns = if is_shared { 0 } else { FIRST_ALIGNMENT_NS + doubt_ns };
     }
 
     /// Each domain that is in use, and one of its cores.
@@ -106,7 +103,7 @@ impl Alignment {
             let rounding = from.tick_ns.max(to.tick_ns) as i64;
             match self.skew.observe(from.domain, to.domain, lead, now_ns) {
                 Some(bounds) => error(bounds, moved) + rounding,
-                None => FIRST_ALIGNMENT_NS + self.offsets[writer] - offset_ns + 2 * rounding,
+                None => self.tolerance_ns + self.offsets[writer] - offset_ns + 2 * rounding,
             }
         });
         u32::try_from(error_ns).unwrap_or(u32::MAX)
@@ -121,7 +118,7 @@ impl Alignment {
             let moved = self.offsets[second] - self.offsets[first];
             let bounds = self.skew.bounds(from.domain, to.domain, now_ns);
             let rounding = from.tick_ns.max(to.tick_ns) as i64;
-            Some(bounds.map_or(FIRST_ALIGNMENT_NS, |bounds| error(bounds, moved)) + rounding)
+            Some(bounds.map_or(self.tolerance_ns, |bounds| error(bounds, moved)) + rounding)
         });
         errors.fold(0, i64::max) as u64
     }
@@ -140,7 +137,7 @@ mod tests {
     fn after(changes: &[(usize, usize)]) -> Alignment {
         let mut alignment = Alignment::new(2);
         for &(core, domain) in changes {
-            alignment.learn(core, Clock { domain, tick_ns: 1 });
+            alignment.learn(core, Clock { domain, tick_ns: 1, doubt_ns: 0 });
         }
         alignment
     }
@@ -156,8 +153,15 @@ mod tests {
         let mut alignment = after(&[(0, 0), (1, 0), (0, 1)]);
         assert_eq!(alignment.skew_ns(0), FIRST_ALIGNMENT_NS as u64 + 1);
         alignment.delay(0, 1, 700);
-        alignment.learn(1, Clock { domain: 1, tick_ns: 1 });
-        assert_eq!((alignment.tolerance_ns, alignment.offsets), (0, vec![700, 700]));
+        alignment.learn(1, Clock { domain: 1, tick_ns: 1, doubt_ns: 0 });
+        assert_eq!((alignment.tolerance_ns, &alignment.offsets[..2]), (0, &[700, 700][..]));
+    }
+
+    #[test]
+    fn a_stall_as_a_clock_is_first_read_adds_to_the_uncertainty() {
+        let mut alignment = after(&[(0, 0)]);
+        alignment.learn(1, Clock { domain: 1, tick_ns: 1, doubt_ns: 300_000_000 });
+        assert_eq!(alignment.uncertainty_ns((1, 0), 0, 5, 10), 400_000_002);
     }
 
     #[test]
@@ -167,6 +171,6 @@ mod tests {
         alignment.uncertainty_ns((0, 0), 1, 0, 10);
         alignment.uncertainty_ns((1, 0), 0, 40_000, 10);
         alignment.centre();
-        assert_eq!(alignment.offsets, [0, 20_000]);
+        assert_eq!(alignment.offsets[..2], [0, 20_000]);
     }
 }

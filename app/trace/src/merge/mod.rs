@@ -94,9 +94,8 @@ impl Trace {
         self.alignment.centre();
         // Whatever happened before an event of the previous round has been drained by now.
         self.confirmed = self.reached(|_| true).max();
-        for (index, _) in round.cores.iter().enumerate().filter(|(_, core)| core.is_afresh) {
-            self.release_tails(&round, &mut sink);
-            self.state.start_afresh(index);
+        if round.cores.iter().any(|core| core.is_afresh) {
+            self.start_afresh(&round, &mut sink);
         }
         let mut lines = Vec::new();
         for (index, core) in std::mem::take(&mut round.cores).into_iter().enumerate() {
@@ -120,8 +119,7 @@ impl Trace {
         self.state.skew_ns = self.alignment.skew_ns(self.state.now_ns);
         self.hold_lines(lines, &mut sink);
         if self.has_settled(&round) {
-            // A core that is behind may have more events even from its latest tick.
-            self.release_with_lines(self.certain(1), &mut sink);
+            self.release_with_lines(self.certain(false), &mut sink);
             self.state.diagnose();
         }
     }
@@ -129,13 +127,16 @@ impl Trace {
     /// Gives out all that is queued, before a `round` in which an agent has lost its memory. Each
     /// stream was cut off at another time, so those that ended first are in a gap meanwhile.
     #[cold]
-    fn release_tails(&mut self, round: &Decoded, sink: &mut impl FnMut(&State, &Event)) {
+    fn start_afresh(&mut self, round: &Decoded, sink: &mut impl FnMut(&State, &Event)) {
         for edge in [Rare::GapStart { lost: 0, forgotten: true }, Rare::GapEnd] {
             for (queue, core) in self.queues.iter_mut().zip(&round.cores) {
                 let cut_at = queue.reached.filter(|_| core.is_afresh || queue.behind);
                 queue.extend(Vec::from_iter(cut_at.map(|time| Item::rare(time, edge.clone()))));
             }
             self.release(i64::MAX, sink);
+        }
+        for (index, _) in round.cores.iter().enumerate().filter(|(_, core)| core.is_afresh) {
+            self.state.start_afresh(index);
         }
     }
 
@@ -145,19 +146,19 @@ impl Trace {
         if self.settling.is_some() {
             self.settle();
         }
-        self.release_with_lines(self.certain(0), &mut sink);
+        self.release_with_lines(self.certain(true), &mut sink);
         self.release_lines_beyond(0, &mut sink);
         self.state.hasten_review();
         self.state.diagnose();
         self.state.recall_findings();
     }
 
-    /// The time up to which nothing more can arrive, keeping `margin` short of cores that are behind.
-    /// Until the trace ends, one of those that has given nothing yet holds all back.
-    fn certain(&self, margin: i64) -> i64 {
+    /// The time up to which nothing more can arrive. Unless the trace `has_ended`, a core that is behind
+    /// may have more events even from its latest tick, and one that has given none holds all back.
+    fn certain(&self, has_ended: bool) -> i64 {
         let is_unheard = self.queues.iter().any(|queue| queue.behind && queue.reached.is_none());
-        let confirmed = self.confirmed.filter(|_| !is_unheard || margin == 0);
-        let behind = self.reached(|queue| queue.behind).map(|reached| reached - margin);
+        let confirmed = self.confirmed.filter(|_| has_ended || !is_unheard);
+        let behind = self.reached(|queue| queue.behind).map(|it| it - i64::from(!has_ended));
         behind.fold(confirmed.unwrap_or(BEFORE_ALL - 1), i64::min)
     }
 
@@ -274,7 +275,7 @@ impl Trace {
             .origin
             .map_or((0, i64::MIN), |origin| (offset - origin, until.saturating_sub(offset)));
         self.queues[core].pop_run(until, |Item { time, what }| {
-            self.state.advance(time + shift);
+            self.state.advance(*time + shift);
             self.state.apply(core, what, &mut self.alignment, sink);
         });
     }

@@ -1,7 +1,7 @@
 //! One core's items that wait to be merged, kept in the vectors that they were decoded into.
 
 use std::collections::VecDeque;
-use std::vec;
+use std::{mem, vec};
 
 use serde::{Deserialize, Serialize};
 
@@ -39,17 +39,21 @@ impl Queue {
         self.first.as_slice().first()
     }
 
-    /// Gives `take` the first item, and then the others up to `until`.
+    /// Gives `take` the first item, and then some others up to `until`. It must leave nothing in them
+    /// to be dropped.
     #[inline(always)]
-    pub fn pop_run(&mut self, until: i64, mut take: impl FnMut(Item)) {
-        while let Some(item) = self.first.next() {
-            take(item);
-            if self.first.len() == 0 {
-                self.refill();
-            }
-            if self.front().is_none_or(|next| next.time > until) {
+    pub fn pop_run(&mut self, until: i64, mut take: impl FnMut(&mut Item)) {
+        let (mut taken, mut limit) = (0, i64::MAX);
+        for item in self.first.as_mut_slice() {
+            if item.time > limit {
                 break;
             }
+            take(item);
+            (taken, limit) = (taken + 1, until);
+        }
+        self.first.by_ref().take(taken).for_each(mem::forget);
+        if self.first.len() == 0 {
+            self.refill();
         }
     }
 
@@ -59,6 +63,6 @@ impl Queue {
     }
 
     pub fn take_all(&mut self) -> Vec<Item> {
-        std::mem::take(&mut self.first).chain(self.rest.drain(..).flatten()).collect()
+        mem::take(&mut self.first).chain(self.rest.drain(..).flatten()).collect()
     }
 }

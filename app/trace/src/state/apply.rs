@@ -1,9 +1,9 @@
 //! Items to events: each changes the state, and most then go to the sink.
 
 use std::hint::cold_path;
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
 
-use ipcscope_model::{Event, Kind};
+use ipcscope_model::{Event, Kind, Payload};
 use ipcscope_wire::vocabulary::{Op, Refusal};
 
 use super::diagnosis::Deed;
@@ -16,12 +16,10 @@ impl State {
     pub(crate) fn apply(
         &mut self,
         core: usize,
-        what: What,
+        what: &mut What,
         alignment: &mut Alignment,
         sink: &mut impl FnMut(&Self, &Event),
     ) {
-        // Dropping it would cost a call, though only the last arm has anything to drop.
-        let what = ManuallyDrop::new(what);
         match *what {
             What::Point { slot, a, b } => match self.points[core].get(usize::from(slot)) {
                 Some(&Point { is_plain: true, leg: Some(leg), .. }) => {
@@ -37,16 +35,20 @@ impl State {
                         |state, happened, event| state.emit(core, happened, event, sink),
                     );
                 }
-                _ => self.apply_other(core, slot, (a, b), alignment, sink),
+                _ => {
+                    // It may be common, but the registers are better spent on the legs.
+                    cold_path();
+                    self.apply_other(core, slot, (a, b), alignment, sink);
+                }
             },
             What::Payload { len, slot, piece } => {
                 if let Some(point) = self.points[core].get_mut(usize::from(slot)) {
-                    point.capture.begin(piece, len);
+                    point.capture = Some(Payload::short(piece, len));
                 }
             }
             _ => {
                 cold_path();
-                self.apply_remark(core, ManuallyDrop::into_inner(what), sink);
+                self.apply_remark(core, mem::replace(what, What::Tick), sink);
             }
         }
     }
@@ -58,7 +60,7 @@ impl State {
         match what {
             What::MorePayload { len, slot, piece } => {
                 if let Some(point) = points.get_mut(usize::from(slot)) {
-                    point.capture.extend(piece, len);
+                    point.extend_capture(piece, len);
                 }
             }
             What::Injected(slot) => {
@@ -124,9 +126,10 @@ impl State {
             Subject::Context(context) => event.context = Some(context),
             Subject::None => {}
         }
-        event.kind = kind;
         let weight = if let Kind::Gap(lost) = kind { lost } else { 1 };
         self.cores[core].count(self.now_ns, kind, subject, weight);
+        // With no call between, an inlined sink has the kind as a constant.
+        event.kind = kind;
         sink(self, event);
         // Moving the event to drop it would copy it.
         event.payload = None;
@@ -146,7 +149,7 @@ impl State {
             self.trust(core, slot);
         }
         let point = &mut self.points[core][usize::from(slot)];
-        event.injected = std::mem::take(&mut point.injected);
+        event.injected = mem::take(&mut point.injected);
         point.is_plain = point.can_be_plain(&self.channels);
         match point.leg {
             Some(leg) => self.apply_leg((core, slot, leg), fields, alignment, event, |_, it, _| it),

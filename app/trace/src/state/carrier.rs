@@ -25,7 +25,7 @@ impl State {
     /// Every channel in the order that they were first seen, but with each virtual one after its
     /// queue.
     pub fn channel_order(&self) -> Vec<ChannelId> {
-        let mut order: Vec<_> = (0..self.channels.len() as u32).map(ChannelId).collect();
+        let mut order: Vec<_> = ChannelId::all().take(self.channels.len()).collect();
         order.sort_by_key(|&id| {
             let carrier = self.channels[id.index()].carrier;
             (carrier.unwrap_or(id), carrier.is_some())
@@ -87,7 +87,7 @@ impl State {
 
     pub(super) fn gauge_carrier(&mut self, id: ChannelId, may_fail: bool) {
         if let Some(carrier) = self.channels[id.index()].carrier {
-            self.channels[carrier.index()].gauge(self.now_ns, may_fail);
+            self.channels[carrier.index()].gauge(may_fail);
         }
     }
 

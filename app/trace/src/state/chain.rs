@@ -86,7 +86,7 @@ impl State {
         self.relink(tail, |links| links.before = None);
         // Each part may now be put, and two puts are two messages.
         if let Custody::Allocated(_) = self.see(tail.0, tail.1).custody {
-            self.see(tail.0, tail.1).message = Some(self.new_message());
+            self.see(tail.0, tail.1).message = Some(self.next_message.take());
             self.lead(tail);
         }
         Kind::Split

@@ -262,7 +262,8 @@ impl Channel {
         self.lanes.push_mut(Lane::default())
     }
 
-    /// Adds to the puts or the gets of `instance`. Only `recent` puts count towards the rate.
+    /// Adds to the puts or the gets of `instance`. Only `recent` puts count towards the rate. Says
+    /// whether that is the present instance.
     #[inline(always)]
     pub(crate) fn count(
         &mut self,
@@ -271,11 +272,13 @@ impl Channel {
         events: i64,
         recent: bool,
         now_ns: u64,
-    ) {
+    ) -> bool {
         self.total(flow, events, recent, now_ns);
-        if self.is_current(instance) {
+        let is_current = self.is_current(instance);
+        if is_current {
             self.balance.add(flow, events);
         }
+        is_current
     }
 
     /// The same, but for the depth.
@@ -291,16 +294,16 @@ impl Channel {
         }
     }
 
-    /// Notes the present depth, if it is known. `may_fail` if the latest put may yet be retracted.
+    /// Notes the depth after a count, if it is known. `may_fail` if the latest put may yet be retracted.
     #[inline(always)]
-    pub(crate) fn gauge(&mut self, now_ns: u64, may_fail: bool) {
+    pub(crate) fn gauge(&mut self, may_fail: bool) {
         let mut depth = self.balance.at_least();
         let may_be_over = may_fail && depth > self.lane_capacity.into();
         if may_be_over && self.capacity().is_some_and(|capacity| depth > capacity) {
             depth -= 1;
         }
         self.depth_max = self.depth_max.max(depth);
-        let sample = self.sample(now_ns);
+        let sample = self.history.latest();
         sample.depth = sample.depth.max(depth as u32);
     }
 
@@ -319,13 +322,14 @@ impl Channel {
     }
 
     #[inline(always)]
-    pub(crate) fn enqueue(&mut self, lane: u8, number: u32, message: Waiting) {
+    pub(crate) fn enqueue(&mut self, lane: u8, number: u32, message: impl FnOnce() -> Waiting) {
         let most = self.lane_capacity as usize + SPARE_WAITING;
         let lane = self.lane(lane);
         if lane.waiting.len() >= most {
+            std::hint::cold_path();
             lane.waiting.pop_front();
         }
-        lane.waiting.push_back((number, message));
+        lane.waiting.push_back((number, message()));
         (lane.next, lane.doubtful) = (number.wrapping_add(1), false);
     }
 }

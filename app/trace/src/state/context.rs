@@ -79,7 +79,7 @@ pub struct Name<'a> {
 
 impl State {
     pub(super) fn contexts_of(&self, class: Class) -> impl Iterator<Item = (ContextId, &Context)> {
-        (0..).map(ContextId).zip(&self.contexts).filter(move |(_, context)| context.class == class)
+        ContextId::all().zip(&self.contexts).filter(move |(_, context)| context.class == class)
     }
 
     /// Every entry of every core's name database, by name and then by core.

@@ -86,7 +86,7 @@ impl State {
     /// The one channel that has `name` now.
     pub fn channel_named(&self, name: &str) -> Result<(ChannelId, &Channel), Unsendable> {
         let name = printable(name);
-        let existing = || (0..).map(ChannelId).zip(&self.channels).filter(|(_, it)| !it.deleted);
+        let existing = || ChannelId::all().zip(&self.channels).filter(|(_, it)| !it.deleted);
         match existing().filter(|(_, channel)| channel.name == name).collect::<Vec<_>>()[..] {
             [channel] => Ok(channel),
             [] => Err(Unsendable::no_channel(name, existing().map(|(_, channel)| &*channel.name))),

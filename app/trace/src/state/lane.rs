@@ -61,6 +61,7 @@ impl Lane {
     #[inline(always)]
     pub fn take(&mut self, number: u32) -> Option<Waiting> {
         if self.waiting.front()?.0 != number {
+            std::hint::cold_path();
             self.skip_to(number);
             self.waiting.front().filter(|(first, _)| *first == number)?;
         }

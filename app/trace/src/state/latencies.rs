@@ -87,6 +87,7 @@ impl Latencies {
         self.count += 1;
         self.max_ns = self.max_ns.max(latency.ns);
         if latency.uncertainty_ns != 0 {
+            std::hint::cold_path();
             self.record_uncertainty(latency.uncertainty_ns.into());
         }
     }

@@ -5,7 +5,7 @@
 
 use std::hint::cold_path;
 
-use ipcscope_model::{ChannelId, Event, Kind, Latency, MessageId, Payload, PoolId};
+use ipcscope_model::{ChannelId, Event, Kind, Latency, MessageId, PoolId};
 use ipcscope_wire::vocabulary::Op;
 use serde::{Deserialize, Serialize};
 
@@ -19,14 +19,6 @@ use super::{Custody, Descriptor, Point, Pool, State, Subject, Waiting};
 use crate::merge::Alignment;
 use crate::stream::Slot;
 
-/// What a put or a get says of itself.
-pub(crate) struct Transfer {
-    pub channel: ChannelId,
-    pub instance: u32,
-    pub lane: u8,
-    pub number: Option<u32>,
-}
-
 /// One of the four steps of a message's way, which make up nearly all of a busy trace.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Leg {
@@ -36,10 +28,16 @@ pub(crate) enum Leg {
     Free(PoolId),
 }
 
-impl Point {
+/// The number that the next new message will have.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct NextMessage(pub MessageId);
+
+impl NextMessage {
     #[inline(always)]
-    fn transfer(&self, channel: ChannelId, number: Option<u32>) -> Transfer {
-        Transfer { channel, instance: self.instance, lane: self.binding.lane, number }
+    pub fn take(&mut self) -> MessageId {
+        let message = self.0;
+        self.0 = message.saturating_add(1);
+        message
     }
 }
 
@@ -75,21 +73,11 @@ impl State {
                 then(self, (Kind::Alloc, Subject::Pool(pool)), event)
             }
             Leg::Put(channel) => {
-                let (number, index) = point.advance(a, event);
-                // Cloning the event's would take its address.
-                let payload = point.capture.payload();
-                event.payload = point.capture.take();
-                (event.pool, event.descriptor) = (point.pool, point.pool.map(|_| index));
-                event.len = (point.binding.b_bits != 0 || b != 0).then_some(b);
-                let (transfer, may_fail) = (point.transfer(channel, number), point.retracts());
-                self.put(transfer, may_fail, payload, alignment, event);
+                self.put((core, slot), channel, (a, b), alignment, event);
                 then(self, (Kind::Put, Subject::Channel(channel)), event)
             }
             Leg::Get(channel) => {
-                let (number, _) = point.advance(a, event);
-                event.payload = point.capture.take();
-                let transfer = point.transfer(channel, number);
-                self.get(transfer, alignment, event);
+                self.get((core, slot), channel, a, alignment, event);
                 then(self, (Kind::Get, Subject::Channel(channel)), event)
             }
             Leg::Free(pool) => {
@@ -117,17 +105,10 @@ impl State {
         self.sight().see(&mut self.pools[pool.index()], index)
     }
 
-    #[inline(always)]
-    pub(super) fn new_message(&mut self) -> MessageId {
-        let message = self.next_message;
-        self.next_message = message.saturating_add(1);
-        message
-    }
-
     /// It is counted if the pool's `instance` is given.
     #[inline(always)]
     pub(crate) fn alloc(&mut self, (id, index): Buffer, instance: Option<u32>, event: &mut Event) {
-        (event.descriptor, event.message) = (Some(index), Some(self.new_message()));
+        (event.descriptor, event.message) = (Some(index), Some(self.next_message.take()));
         let has_suspects = self.has_suspect_uses();
         let pool = &mut self.pools[id.index()];
         instance.into_iter().for_each(|instance| pool.count(instance, Flow::In, 1));
@@ -157,7 +138,7 @@ impl State {
         let (holder, channel) = match custody {
             Custody::Received(core, channel) => (Some(core), Some(channel)),
             Custody::Allocated(core) => (Some(core), None),
-            Custody::Queued(_) | Custody::Free | Custody::Unknown => {
+            _ => {
                 cold_path();
                 let queue = if let Custody::Queued(it) = custody { Some(it) } else { None };
                 match (queue, message) {
@@ -184,66 +165,82 @@ impl State {
         }
     }
 
-    /// `event` comes with its pool, descriptor, length and notes.
     #[inline(always)]
-    pub(crate) fn put(
+    fn put(
         &mut self,
-        transfer: Transfer,
-        may_fail: bool,
-        payload: Option<Payload>,
+        (core, slot): (usize, Slot),
+        id: ChannelId,
+        (a, b): (u32, u32),
         alignment: &Alignment,
         event: &mut Event,
     ) {
-        let (descriptor, mut message) = (event.pool.zip(event.descriptor), self.next_message);
-        if let Some((pool, index)) = descriptor {
-            let seen = self.see(pool, index);
-            // A buffer that is passed on holds a new message.
-            message = seen
-                .message
-                .filter(|_| matches!(seen.custody, Custody::Allocated(_)))
-                .unwrap_or(message);
-            (seen.custody, seen.message) = (Custody::Queued(transfer.channel), Some(message));
-            if seen.is_chained {
-                self.lead((pool, index));
-            } else if seen.freed.is_some() {
-                self.suspect_use((pool, index), Act::Put(transfer.channel), Deed::of(event));
-            }
+        let sight = self.sight();
+        let point = &mut self.points[core][usize::from(slot)];
+        let (number, index) = point.advance(a, event);
+        let channel = &mut self.channels[id.index()];
+        let is_current = channel.count(point.instance, Flow::In, 1, true, event.time_ns);
+        channel.gauge(point.retracts());
+        let mut seen = point.pool.map(|pool| sight.see(&mut self.pools[pool.index()], index));
+        // A buffer that is passed on holds a new message.
+        let allocated = seen.as_ref().filter(|it| matches!(it.custody, Custody::Allocated(_)));
+        let message =
+            allocated.and_then(|it| it.message).unwrap_or_else(|| self.next_message.take());
+        let mut is_odd = false;
+        if let Some(seen) = &mut seen {
+            (seen.custody, seen.message) = (Custody::Queued(id), Some(message));
+            is_odd = seen.is_chained | seen.freed.is_some();
         }
-        if message == self.next_message {
-            self.new_message();
-        }
-        event.message = Some(message);
-        let channel = &mut self.channels[transfer.channel.index()];
-        event.len = event.len.or(Some(channel.item_size).filter(|&size| size != 0));
-        channel.count(transfer.instance, Flow::In, 1, true, event.time_ns);
-        channel.gauge(event.time_ns, may_fail);
-        let Some(number) = transfer.number.filter(|_| channel.is_current(transfer.instance)) else {
-            return cold_path();
+        let descriptor = point.pool.map(|pool| (pool, index));
+        let len = if point.binding.b_bits != 0 || b != 0 {
+            Some(b)
+        } else {
+            Some(channel.item_size).filter(|&size| size != 0)
         };
-        let Event { time_ns: since_ns, core: writer, len, injected, .. } = *event;
-        let offset_ns = alignment.offsets[usize::from(writer)];
-        channel.enqueue(
-            transfer.lane,
-            number,
-            Waiting { message, since_ns, writer, len, descriptor, payload, injected, offset_ns },
-        );
+        (event.pool, event.descriptor) = descriptor.unzip();
+        (event.message, event.len) = (Some(message), len);
+        if let Some(number) = number.filter(|_| is_current) {
+            let Event { time_ns: since_ns, core: writer, injected, .. } = *event;
+            channel.enqueue(point.binding.lane, number, || {
+                let (payload, offset_ns) = (point.capture.clone(), alignment.offsets[core]);
+                Waiting { message, since_ns, writer, len, descriptor, payload, injected, offset_ns }
+            });
+        } else {
+            cold_path();
+        }
+        event.payload = point.capture.take();
+        if let Some(buffer) = descriptor.filter(|_| is_odd) {
+            self.put_odd(buffer, id, Deed::of(event));
+        }
     }
 
-    /// `transfer` has the number of the put that did not happen.
-    pub(crate) fn retract(&mut self, transfer: Transfer, event: &mut Event) {
-        let channel = &mut self.channels[transfer.channel.index()];
-        channel.count(transfer.instance, Flow::In, -1, true, event.time_ns);
-        let Some(number) = transfer.number.filter(|_| channel.is_current(transfer.instance)) else {
-            return;
-        };
+    /// Follows the put of a buffer that leads a chain, or that had been freed.
+    #[cold]
+    fn put_odd(&mut self, buffer: Buffer, id: ChannelId, deed: Deed) {
+        match self.pools[buffer.0.index()].get(buffer.1).is_chained {
+            true => self.lead(buffer),
+            false => self.suspect_use(buffer, Act::Put(id), deed),
+        }
+    }
+
+    /// Takes back a point's latest put.
+    pub(crate) fn retract(
+        &mut self,
+        (core, slot): (usize, Slot),
+        id: ChannelId,
+        event: &mut Event,
+    ) {
+        let Point { instance, next: number, binding, .. } = self.points[core][usize::from(slot)];
+        let channel = &mut self.channels[id.index()];
+        let is_current = channel.count(instance, Flow::In, -1, true, event.time_ns);
+        let Some(number) = number.filter(|_| is_current) else { return };
         // With separate clocks, the puts that used the number again may have been given out first.
         let writers = self.points.iter().flatten().filter(|point| {
             (point.op, point.binding.key, point.instance, point.binding.lane)
-                == (Some(Op::Put), channel.key, transfer.instance, transfer.lane)
+                == (Some(Op::Put), channel.key, instance, binding.lane)
         });
         let ahead = writers.filter_map(|point| Some(point.next?.wrapping_sub(number) as i32));
         let next = number.wrapping_add_signed(ahead.fold(0, i32::max));
-        let lane = channel.lane(transfer.lane);
+        let lane = channel.lane(binding.lane);
         lane.next = next;
         if let Some(message) = lane.withdraw(number, event.core.into()) {
             self.hand_over(message, Custody::Allocated(event.core), event);
@@ -251,11 +248,21 @@ impl State {
     }
 
     #[inline(always)]
-    pub(crate) fn get(&mut self, transfer: Transfer, alignment: &mut Alignment, event: &mut Event) {
-        let mut channel = &mut self.channels[transfer.channel.index()];
-        channel.count(transfer.instance, Flow::Out, 1, true, event.time_ns);
-        let number = transfer.number.filter(|_| channel.is_current(transfer.instance));
-        let Some(message) = number.and_then(|number| channel.lane(transfer.lane).take(number))
+    fn get(
+        &mut self,
+        (core, slot): (usize, Slot),
+        id: ChannelId,
+        a: u32,
+        alignment: &mut Alignment,
+        event: &mut Event,
+    ) {
+        let point = &mut self.points[core][usize::from(slot)];
+        let (number, _) = point.advance(a, event);
+        event.payload = point.capture.take();
+        let mut channel = &mut self.channels[id.index()];
+        let is_current = channel.count(point.instance, Flow::Out, 1, true, event.time_ns);
+        let number = number.filter(|_| is_current);
+        let Some(message) = number.and_then(|number| channel.lane(point.binding.lane).take(number))
         else {
             cold_path();
             channel.partial = true;
@@ -263,14 +270,13 @@ impl State {
         };
         channel.pace.gets.push(event.time_ns);
         channel.pace.put = (message.since_ns, message.writer);
-        let (since_ns, writer, reader) =
-            (message.since_ns, message.writer.into(), event.core.into());
+        let (since_ns, writer, reader) = (message.since_ns, message.writer.into(), core);
         let may_be_held = |core: usize| since_ns < self.cores[core].held_until_ns;
         let mut held = Held::No;
         if since_ns < self.any_held_until_ns && (may_be_held(writer) || may_be_held(reader)) {
             cold_path();
-            held = self.how_held(since_ns, writer, reader, transfer.channel);
-            channel = &mut self.channels[transfer.channel.index()];
+            held = self.how_held(since_ns, writer, reader, id);
+            channel = &mut self.channels[id.index()];
         }
         if let Held::Briefly(latency) = held {
             event.latency = Some(latency);
@@ -279,18 +285,26 @@ impl State {
             let writer = (writer, message.offset_ns);
             let uncertainty_ns = match alignment.tolerance_ns {
                 0 => 0,
-                _ => alignment.uncertainty_ns(writer, reader, ns, event.time_ns),
+                _ => {
+                    cold_path();
+                    alignment.uncertainty_ns(writer, reader, ns, event.time_ns)
+                }
             };
             let latency = Latency { ns, uncertainty_ns };
             event.latency = Some(latency);
             channel.latencies.record(latency);
             if ns >= channel.slowest.bar_ns {
                 let Waiting { message, descriptor, .. } = message;
-                let (channel, latency) = (transfer.channel, Some(latency));
-                self.rank(Arrival { message, channel, reader, descriptor, latency });
+                self.rank(Arrival {
+                    message,
+                    channel: id,
+                    reader,
+                    descriptor,
+                    latency: Some(latency),
+                });
             }
         }
-        self.hand_over(message, Custody::Received(event.core, transfer.channel), event);
+        self.hand_over(message, Custody::Received(event.core, id), event);
     }
 
     /// Takes a message out of its channel, and says in `event` what it was.
@@ -307,6 +321,7 @@ impl State {
             (event.pool, event.descriptor) = (Some(pool), Some(index));
             let mut descriptor = self.pools[pool.index()].get_mut(index);
             if descriptor.message != message {
+                cold_path();
                 if let Custody::Received(_, channel) = custody {
                     self.check_arrival(channel, waiting.message, (pool, index), Deed::of(event));
                 }
@@ -317,6 +332,7 @@ impl State {
             descriptor.is_chained &= descriptor.era == self.era;
             (descriptor.custody, descriptor.era) = (custody, self.era);
             if descriptor.is_chained {
+                cold_path();
                 self.lead((pool, index));
             }
         }

@@ -59,6 +59,7 @@ mod wait;
 use std::collections::{BTreeMap, HashMap};
 
 use ipcscope_model::{ChannelId, ContextId, MessageId, Place, PoolId, Tables, printable};
+use ipcscope_wire::layout::MAX_CORES;
 use serde::{Deserialize, Serialize};
 
 pub use self::core::{Activity, Core, Load};
@@ -149,7 +150,7 @@ pub struct State {
     /// By turn.
     grants: BTreeMap<u32, ContextId>,
     /// By core, then by slot.
-    points: Vec<Vec<Point>>,
+    points: [Vec<Point>; MAX_CORES],
     /// The latest of the cores' `held_until_ns`.
     any_held_until_ns: u64,
     /// By core.
@@ -158,7 +159,7 @@ pub struct State {
     overflows: Vec<u8>,
     /// Log lines that any of several cores may have written.
     coreless_events: u64,
-    next_message: MessageId,
+    next_message: message::NextMessage,
     /// Rises at each end of each gap, on any core.
     era: u32,
     open_gaps: u32,
@@ -215,12 +216,12 @@ impl State {
             chains: HashMap::new(),
             clients: Vec::new(),
             grants: BTreeMap::new(),
-            points: vec![Vec::new(); cores],
+            points: Default::default(),
             any_held_until_ns: 0,
             settings: vec![setting::Held::default(); cores],
             overflows: vec![0; cores],
             coreless_events: 0,
-            next_message: MessageId::MIN,
+            next_message: message::NextMessage(MessageId::MIN),
             era: 0,
             open_gaps: 0,
             unread: CoreSet::default(),

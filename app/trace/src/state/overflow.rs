@@ -55,8 +55,8 @@ impl State {
         }
         if new & Status::POINTS_FULL != 0 {
             self.begin_uncounted(core);
-            let channels = (0..self.channels.len() as u32).map(ChannelId).map(Subject::Channel);
-            let pools = (0..self.pools.len() as u32).map(PoolId).map(Subject::Pool);
+            let channels = ChannelId::all().take(self.channels.len()).map(Subject::Channel);
+            let pools = PoolId::all().take(self.pools.len()).map(Subject::Pool);
             channels.chain(pools).for_each(|subject| self.doubt_uncounted(subject));
         }
     }

@@ -4,7 +4,7 @@ mod capture;
 mod lines;
 
 use ipcscope_model::setting::Checksum;
-use ipcscope_model::{Event, PoolId, SourceId, Tables};
+use ipcscope_model::{Event, Payload, PoolId, SourceId, Tables};
 use ipcscope_wire::layout::MAX_ENTRIES;
 use ipcscope_wire::tables::{self, Binding};
 use ipcscope_wire::vocabulary::{Class, Op};
@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use super::message::Leg;
 use super::{State, Subject};
 use crate::stream::{Identity, Slot};
-use capture::Capture;
 use lines::Lines;
 
 /// A ring's history comes before any review could ask for a sample.
@@ -37,7 +36,8 @@ pub(crate) struct Point {
     pub pool: Option<PoolId>,
     pub binding: Binding,
     /// What the stream has said of its next event.
-    pub capture: Capture,
+    #[serde(with = "crate::stored")]
+    pub capture: Option<Payload>,
     /// `None` for one from a newer agent.
     pub op: Option<Op>,
     /// If it is told one for each event.
@@ -90,8 +90,9 @@ impl Point {
     pub fn advance(&mut self, a: u32, event: &mut Event) -> (Option<u32>, u16) {
         let (number, index) = self.unpack(a);
         self.count = self.count.wrapping_add(1);
-        if let Some((next, number)) = self.next.as_mut().zip(number) {
-            *next = number.wrapping_add(1);
+        match self.next.as_mut().zip(number) {
+            Some((next, number)) => *next = number.wrapping_add(1),
+            None => std::hint::cold_path(),
         }
         event.source = self.source.filter(|_| !event.injected);
         (number, index)
@@ -158,7 +159,7 @@ impl State {
                     next: None,
                     doubtful: false,
                     may_have_moved: false,
-                    capture: Capture::default(),
+                    capture: None,
                     injected: false,
                     checksum: None,
                     filtered: false,

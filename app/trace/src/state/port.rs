@@ -134,7 +134,7 @@ impl Channel {
 impl State {
     /// Every port.
     pub fn ports(&self) -> Vec<Port> {
-        let channels = (0..).map(ChannelId).zip(&self.channels);
+        let channels = ChannelId::all().zip(&self.channels);
         let ports = channels.filter(|(_, channel)| channel.kind == Some(ChannelKind::Port));
         ports.map(|(id, channel)| self.port(id, channel)).collect()
     }

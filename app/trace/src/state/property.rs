@@ -51,7 +51,7 @@ impl Properties {
 impl State {
     /// Properties come with no event, and may name a channel that enters the state later.
     pub(super) fn apply_all_properties(&mut self) {
-        for id in (0..self.channels.len() as u32).map(ChannelId) {
+        for id in ChannelId::all().take(self.channels.len()) {
             if !self.channels[id.index()].deleted {
                 self.apply_properties(id);
             }

@@ -3,7 +3,6 @@
 use ipcscope_model::{Event, Kind};
 use ipcscope_wire::vocabulary::Class;
 
-use super::message::Transfer;
 use super::{Point, State, Subject};
 use crate::stream::{Census, Rare, Slot};
 
@@ -115,14 +114,8 @@ impl State {
         let point = &mut self.points[core][usize::from(slot)];
         (point.count, point.next) =
             (point.count.wrapping_sub(1), point.next.map(|next| next.wrapping_sub(1)));
-        let transfer = Transfer {
-            channel,
-            instance: point.instance,
-            lane: point.binding.lane,
-            number: point.next,
-        };
         self.count_uncommon(core, slot, -1, 0);
-        self.retract(transfer, event);
+        self.retract((core, slot), channel, event);
         self.carry(subject, true);
         subject
     }

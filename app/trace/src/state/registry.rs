@@ -95,7 +95,7 @@ impl State {
         if let Some(&source) = self.registry.sources.get(place) {
             return source;
         }
-        let source = SourceId(self.sources.len() as u32);
+        let source = SourceId::at(self.sources.len());
         let function = place.function.as_deref().map(printable);
         self.sources.push(Place { file: printable(&place.file), line: place.line, function });
         self.registry.sources.insert(place.clone(), source);

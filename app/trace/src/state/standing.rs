@@ -70,7 +70,7 @@ impl State {
                 is_filtered: point.filtered,
                 latest: self.latest_of(core, slot, point),
                 line: point.lines.as_ref().and_then(|lines| lines.stated(point.source)),
-                payload: point.capture.payload(),
+                payload: point.capture.clone(),
                 is_injected: point.injected,
                 checksum: point.checksum,
             }

@@ -62,7 +62,7 @@ impl State {
                         _ => {}
                     }
                     if op == Op::Put && read && !filtered {
-                        channel.gauge(now_ns, false);
+                        channel.gauge(false);
                         self.carry(subject, recent);
                         self.gauge_carrier(id, false);
                     }

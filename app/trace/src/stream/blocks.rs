@@ -1,10 +1,9 @@
 //! Gathers a core's bytes into blocks, however they were cut up or whatever is missing.
 
 use bytemuck::{Pod, pod_read_unaligned};
+use ipcscope_model::Piece;
 use ipcscope_wire::block::SIZE;
 use serde::{Deserialize, Serialize};
-
-use super::Piece;
 
 /// The most that is read at once.
 const LONGEST_READ: usize = size_of::<Piece>();

@@ -32,7 +32,7 @@ impl Stream {
         let is_done = block.cursor >= SIZE;
         Edge {
             boot: parser.boot,
-            tag_bits: parser.tag_bits,
+            tag_bits: parser.tags.bits(),
             events: parser.events,
             ticks: (parser.time - parser.ticks(0)).max(0) as u64,
             block: block.number() + u64::from(is_done),

@@ -1,7 +1,7 @@
 //! What one core's stream says, before it is merged with the others.
 
 use ipcscope_model::setting::{Checksum, Fault};
-use ipcscope_model::{Note, Place, RunState};
+use ipcscope_model::{Note, Piece, Place, RunState};
 use ipcscope_wire::record::{LineNote, Tally};
 use ipcscope_wire::setting::Tuning;
 use ipcscope_wire::tables::Trap;
@@ -137,9 +137,6 @@ pub(crate) struct Statement {
     /// Whether they were read from the table, which also lists points that are no longer in use.
     pub read: bool,
 }
-
-/// A few bytes of a payload, in the room that an item has. Only `len` of them mean anything.
-pub(crate) type Piece = [u32; 3];
 
 const _: () = assert!(size_of::<Item>() <= 24);
 

@@ -7,6 +7,7 @@ mod parser;
 mod pauses;
 mod pending;
 mod reading;
+mod tags;
 
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use blocks::Block;
 pub(crate) use edge::Edge;
-pub(crate) use item::{Census, Detail, Identity, Item, Piece, Rare, Slot, Statement, What};
+pub(crate) use item::{Census, Detail, Identity, Item, Rare, Slot, Statement, What};
 use parser::Parser;
 use pauses::Pauses;
 use pending::Pending;

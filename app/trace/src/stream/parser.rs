@@ -2,28 +2,23 @@
 
 use bytemuck::pod_read_unaligned;
 use ipcscope_model::setting::{Checksum, Fault};
-use ipcscope_model::{Tables, zero_extended};
+use ipcscope_model::{Piece, Tables, zero_extended};
 use ipcscope_wire::block::{self, Header, NUMBER_MASK};
-use ipcscope_wire::compact::{self, Reader, Shape};
-use ipcscope_wire::layout::MAX_ENTRIES;
+use ipcscope_wire::compact;
 use ipcscope_wire::record::{Head, Kind};
 use ipcscope_wire::tables::{Status, join};
 use serde::{Deserialize, Serialize};
 
 use super::blocks::Block;
-use super::item::{Identity, Item, Piece, Rare, Slot, Statement, What};
+use super::item::{Identity, Item, Rare, Slot, Statement, What};
+use super::tags::Tags;
 
 /// Ticks are held below this, so that no arithmetic on a damaged time overflows.
 const MAX_TICKS: u64 = 1 << 60;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Parser {
-    /// Each tag's point and the widths of its fields.
-    tags: Vec<Option<(Slot, u8, u8)>>,
-    /// The same for the present width of tags.
-    shapes: Vec<Option<(Slot, Reader)>>,
-    pub tag_bits: u8,
-    delay_bits: u8,
+    pub(super) tags: Tags,
     clock_mask: u32,
     /// The time of the latest event or sync.
     pub time: i64,
@@ -57,10 +52,7 @@ enum Stop {
 impl Parser {
     pub fn new(from_reset: bool) -> Self {
         Self {
-            tags: Vec::new(),
-            shapes: Vec::new(),
-            tag_bits: 0,
-            delay_bits: 0,
+            tags: Tags::default(),
             clock_mask: u32::MAX,
             time: 0,
             missed: 0,
@@ -78,23 +70,8 @@ impl Parser {
 
     /// Learns what the tags mean.
     pub fn define(&mut self, tables: &Tables) {
-        self.delay_bits = compact::delay_bits(tables.status.hz);
         self.clock_mask = tables.status.clock_mask();
-        self.tags.clear();
-        for (slot, point) in tables.points.iter().enumerate().take(MAX_ENTRIES) {
-            let tag = usize::from(point.tag);
-            if tag < MAX_ENTRIES {
-                self.tags.resize(self.tags.len().max(tag + 1), None);
-                self.tags[tag] = Some((slot as Slot, point.binding.a_bits, point.binding.b_bits));
-            }
-        }
-        self.reshape();
-    }
-
-    fn reshape(&mut self) {
-        let shape =
-            |(slot, a, b)| Some((slot, Shape::new(self.tag_bits, a, b, self.delay_bits)?.reader()));
-        self.shapes = self.tags.iter().map(|tag| tag.and_then(shape)).collect();
+        self.tags.define(tables);
     }
 
     /// A time that the agent stated, on the same scale as the items'.
@@ -134,41 +111,55 @@ impl Parser {
             self.sync(header, items)?;
             block.cursor = Header::SIZE;
         }
-        while block.cursor < block.filled {
-            match block.bytes[block.cursor] {
-                block::END => block.cursor = block::SIZE,
-                first if compact::starts(first) => self.parse_compact(block, items)?,
-                _ => block.cursor += self.parse_record(block, items)?,
+        loop {
+            // No item is of less than a byte.
+            items.reserve(block::SIZE);
+            self.parse_traffic(block, items);
+            match block.peek(1) {
+                None => return Ok(()),
+                Some([block::END]) => block.cursor = block::SIZE,
+                Some(&[first]) if compact::starts(first) => {
+                    // A tag lies within two bytes.
+                    block.peek(2).ok_or(Stop::NeedMore)?;
+                    let size = self.tags.size(u64::from_le(block.read(block.cursor)));
+                    return Err(size.map_or(Stop::Damaged, |_| Stop::NeedMore));
+                }
+                Some(_) => block.cursor += self.parse_record(block, items)?,
             }
         }
-        Ok(())
     }
 
-    /// Parses a run of compact events.
-    fn parse_compact(&mut self, block: &mut Block, items: &mut Vec<Item>) -> Result<(), Stop> {
-        let (mut cursor, mut time, filled, before) =
-            (block.cursor, self.time, block.filled, items.len());
-        let (shapes, tag_bits, clock_mask) = (&self.shapes[..], self.tag_bits, self.clock_mask);
-        let result = loop {
+    /// Parses a run of whole compact events and short payloads, which are nearly all of a busy stream.
+    /// It fills only the room that `items` has, since a call would push its variables out of registers.
+    #[inline(never)]
+    fn parse_traffic(&mut self, block: &mut Block, items: &mut Vec<Item>) {
+        let (mut cursor, mut time, mut events) = (block.cursor, self.time, self.events);
+        let Self { ref tags, clock_mask, .. } = *self;
+        while items.len() != items.capacity() {
             let word = u64::from_le(block.read(cursor));
-            if cursor == filled || !compact::starts(word as u8) {
-                break Ok(());
+            if let Some(size) = tags.size(word) {
+                let Some(&(slot, ref reader)) = tags.reader(word) else { break };
+                let (fields, _) = reader.read(word);
+                if cursor + size > block.filled {
+                    break;
+                }
+                (cursor, events) = (cursor + size, events.wrapping_add(1));
+                time += i64::from(fields.delay & clock_mask);
+                items.push(Item { time, what: What::Point { slot, a: fields.a, b: fields.b } });
+            } else {
+                let head: Head = bytemuck::cast((word as u32).to_le());
+                let (len, end) = (head.len, cursor + Head::SIZE + usize::from(head.len));
+                let is_piece = usize::from(len) <= size_of::<Piece>() && end <= block.filled;
+                if !is_piece || !head.is_note_of(Kind::Payload) {
+                    break;
+                }
+                let Some(slot) = tags.slot(head.tag()) else { break };
+                let piece = block.read(cursor + Head::SIZE);
+                items.push(Item { time, what: What::Payload { len, slot, piece } });
+                cursor = end;
             }
-            let Some(&Some((slot, ref reader))) = shapes.get(compact::tag(word, tag_bits)) else {
-                // A tag lies within two bytes.
-                break Err(if cursor + 2 > filled { Stop::NeedMore } else { Stop::Damaged });
-            };
-            let (fields, size) = reader.read(word);
-            if cursor + size > filled {
-                break Err(Stop::NeedMore);
-            }
-            cursor += size;
-            time += i64::from(fields.delay & clock_mask);
-            items.push(Item { time, what: What::Point { slot, a: fields.a, b: fields.b } });
-        };
-        (block.cursor, self.time) = (cursor, time);
-        self.events = self.events.wrapping_add((items.len() - before) as u32);
-        result
+        }
+        (block.cursor, self.time, self.events) = (cursor, time, events);
     }
 
     /// Gives the record's size.
@@ -188,7 +179,7 @@ impl Parser {
     }
 
     fn slot(&self, head: Head) -> Result<Slot, Stop> {
-        self.tags.get(head.tag()).copied().flatten().map(|tag| tag.0).ok_or(Stop::Damaged)
+        self.tags.slot(head.tag()).ok_or(Stop::Damaged)
     }
 
     #[inline(never)]
@@ -313,10 +304,7 @@ impl Parser {
         });
         (self.boot, self.events, self.trailing, self.skipped) =
             (Some(header.boot()), header.events, 0, false);
-        if self.tag_bits != header.tag_bits() {
-            self.tag_bits = header.tag_bits();
-            self.reshape();
-        }
+        self.tags.set_bits(header.tag_bits());
         Ok(())
     }
 

@@ -54,6 +54,7 @@ pub(super) struct Domain {
     scale: i64,
     /// What aligns it with the domains that were seen before it.
     offset_ns: i64,
+    pub doubt_ns: i64,
     /// How often the counter has restarted, and what makes it carry on instead.
     restarts: u32,
     shift: i64,
@@ -72,6 +73,7 @@ impl Domain {
             shared: status.clock_shared != 0,
             scale: (1_000_000_000 << 32) / i64::from(hz),
             offset_ns: 0,
+            doubt_ns: 0,
             restarts: 0,
             shift: 0,
             earlier_shifts: VecDeque::new(),
@@ -90,9 +92,13 @@ impl Domain {
 
     #[inline]
     pub fn nanos(&self, ticks: i64) -> i64 {
-        let nanos = (i128::from(ticks) * i128::from(self.scale)) >> 32;
+        // Two products are quicker than one that is shifted across its halves, and most clocks need one.
+        let (whole, fraction) = (self.scale >> 32, (self.scale as u32 as i64) << 31);
+        let part =
+            if fraction == 0 { 0 } else { (i128::from(ticks << 1) * i128::from(fraction)) >> 64 };
+        let nanos = ticks.wrapping_mul(whole).wrapping_add(part as i64);
         // Only nonsense overflows, and it need only stay within the limit.
-        (nanos as i64).clamp(-LIMIT, LIMIT) + self.offset_ns
+        (nanos << LIMIT.leading_zeros() >> LIMIT.leading_zeros()) + self.offset_ns
     }
 
     pub fn tick_ns(&self) -> u64 {
@@ -102,6 +108,11 @@ impl Domain {
     fn ticks(&self, time: Duration) -> i64 {
         (time.as_micros().min(1 << 64) as i128 * i128::from(self.hz) / 1_000_000).min(LIMIT.into())
             as i64
+    }
+
+    /// The host's time when it was last read.
+    pub fn heard_at(&self) -> Duration {
+        self.latest.1
     }
 
     /// The counter at `host_time`, if it has kept pace with the host.

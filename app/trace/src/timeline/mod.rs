@@ -41,6 +41,8 @@ pub(crate) struct Timeline {
 pub(crate) struct Clock {
     pub domain: usize,
     pub tick_ns: u64,
+    /// How far a stall may have misplaced it, as it was first aligned by the host's time.
+    pub doubt_ns: i64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -110,8 +112,9 @@ impl Timeline {
             if let Some(CoreClock { domain, silence, was_halted, .. }) = clock {
                 *silence += watched;
                 *was_halted |= stream.is_halted();
-                decoded.clock =
-                    Some(Clock { domain: *domain, tick_ns: self.domains[*domain].tick_ns() });
+                let (tick_ns, doubt_ns) =
+                    (self.domains[*domain].tick_ns(), self.domains[*domain].doubt_ns);
+                decoded.clock = Some(Clock { domain: *domain, tick_ns, doubt_ns });
             }
         }
         self.previous_round = host_time;
@@ -200,6 +203,10 @@ impl Timeline {
             let mut domain = Domain::new(status, now, host_time);
             if let Some(others_ns) = self.now_ns(host_time) {
                 domain.align(now, host_time, others_ns);
+                let heard_at = self.domains.iter().map(Domain::heard_at).max().unwrap_or_default();
+                let span =
+                    host_time.max(heard_at) - host_time.min(heard_at).min(self.previous_round);
+                domain.doubt_ns = span.min(SLACK).as_nanos() as i64;
             }
             self.domains.push(domain);
             self.domains.len() - 1

@@ -83,7 +83,7 @@ impl Course {
             let summary = stretch.summary()?;
             let gaps = summary.landmarks.iter().filter(|landmark| landmark.sign == Sign::Gap);
             gaps.for_each(|gap| self.mark_gap(gap.time_ns));
-            let spread = summary.latencies.iter().find(|it| it.channel == self.channel.0);
+            let spread = summary.latencies.iter().find(|it| it.channel == self.channel);
             let Some(own) = spread.map(|it| [it.p50_ns, it.p99_ns, it.max_ns]) else { continue };
             let columns = self.column(summary.since_ns)..=self.column(summary.until_ns);
             for column in &mut self.columns[columns] {

@@ -53,7 +53,7 @@ impl Question for Ranking {
         let mut stretches = Vec::new();
         for stretch in history.stretches() {
             let summary = stretch.summary()?;
-            let spread = summary.latencies.iter().find(|it| it.channel == self.channel.0);
+            let spread = summary.latencies.iter().find(|it| it.channel == self.channel);
             stretches
                 .extend(spread.map(|it| (it.max_ns, stretch.start.events, stretch.end.events)));
         }

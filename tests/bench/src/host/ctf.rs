@@ -43,7 +43,7 @@ pub fn convert(recording: &Path, folder: &Path) -> Result<u64> {
 }
 
 fn write(ctf: &mut CtfWriter, event: &Event) {
-    let channel = event.channel.map_or(0, |id| id.0 as u16).to_le_bytes();
+    let channel = event.channel.map_or(0, |id| id.index() as u16).to_le_bytes();
     let descriptor = event.descriptor.unwrap_or(0).to_le_bytes();
     let len = (event.len.unwrap_or(0) as u16).to_le_bytes();
     let (class, fields): (_, &[_]) = match event.kind {

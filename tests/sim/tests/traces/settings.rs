@@ -12,7 +12,7 @@ use crate::ms;
 use crate::parts::once;
 use crate::script::{Now, board};
 
-const AUDIO: Subject = Subject::Channel(ChannelId(0));
+const AUDIO: Subject = Subject::Channel(ChannelId::at(0));
 const LEN: usize = 70;
 /// What the firmware asks to have captured.
 const OWN: usize = 4;
@@ -153,7 +153,7 @@ fn totals_stay_exact_while_muted_and_messages_are_followed_again_afterwards() {
     let mut board = stream(1, |_, _| {});
     let mut host = attach(&mut board);
     let kinds = |events: &[Event], kind| events.iter().filter(|it| it.kind == kind).count();
-    for subject in [AUDIO, Subject::Pool(PoolId(0))] {
+    for subject in [AUDIO, Subject::Pool(PoolId::at(0))] {
         tell(&mut host, &mut board, |state| state.tuning(subject, None, true)).unwrap();
         let (events, state) = watch(&mut host, &mut board);
         let seen = [Kind::Put, Kind::Get, Kind::Alloc, Kind::Free].map(|it| kinds(&events, it) > 0);
@@ -184,7 +184,7 @@ fn muting_a_task_says_nothing_of_another_cores_task_with_its_key() {
         }
     });
     let mut host = attach(&mut board);
-    let tasks = [0, 1].map(|id| Subject::Context(ContextId(id)));
+    let tasks = [0, 1].map(|id| Subject::Context(ContextId::at(id)));
     tell(&mut host, &mut board, |state| state.tuning(tasks[0], None, true)).unwrap();
     let (_, state) = watch(&mut host, &mut board);
     assert_eq!(tasks.map(|task| state.is_muted(task)), [true, false]);
@@ -311,7 +311,7 @@ fn only_the_message_that_a_breakpoint_holds_for_is_captured_whole() {
     let mut host = attach(&mut board);
     let tests = vec![Test::new(0, 4, false, Comparison::Equal, 50).unwrap()];
     let at = MessageBreak { at_put: false, at_get: true, tests };
-    tell(&mut host, &mut board, |state| state.breaking(3, ChannelId(0), &at)).unwrap();
+    tell(&mut host, &mut board, |state| state.breaking(3, ChannelId::at(0), &at)).unwrap();
     host.drain_until(&mut board, ms(400));
     let (mut events, _) = so_far(&host);
     events.retain(|event| event.payload.as_ref().is_some_and(|payload| payload.len() == LEN));

@@ -63,8 +63,7 @@ impl Stimulus {
         }
         // The host's capture begins only some time after a channel does.
         puts.drain(..puts.iter().rposition(|put| put.bytes.is_none()).map_or(0, |last| last + 1));
-        let named =
-            (0..).map(ChannelId).zip(&state.channels).filter(|it| names.contains(&it.1.name));
+        let named = ChannelId::all().zip(&state.channels).filter(|it| names.contains(&it.1.name));
         let sent: u64 = named.clone().map(|(_, channel)| channel.sent).sum();
         let missing = sent.saturating_sub(puts.len() as u64);
         let channels =
@@ -178,7 +177,7 @@ mod tests {
         let (put, retract, mut puts) = (Kind::Put, Kind::Retract, Vec::new());
         for (kind, number) in [(put, 1), (put, 2), (put, 3), (retract, 2), (retract, 0)] {
             let event = Event { message: MessageId::new(number), ..Event::new(number, 0, kind) };
-            keep(&mut puts, ChannelId(0), &event);
+            keep(&mut puts, ChannelId::at(0), &event);
         }
         assert_eq!(Vec::from_iter(puts.iter().map(|put| put.time_ns)), [1, 3]);
     }

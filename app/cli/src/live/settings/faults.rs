@@ -67,7 +67,7 @@ fn running_core(state: &State, id: u8) -> Result<usize, Obstacle> {
 }
 
 fn pool(state: &State, name: &str) -> Result<Subject, Obstacle> {
-    let existing = || (0..).map(PoolId).zip(&state.pools).filter(|(_, pool)| !pool.deleted);
+    let existing = || PoolId::all().zip(&state.pools).filter(|(_, pool)| !pool.deleted);
     match existing().filter(|(_, pool)| pool.name == name).collect::<Vec<_>>()[..] {
         [(id, _)] => Ok(Subject::Pool(id)),
         [] if state.channel_named(name).is_ok() => Err(Obstacle::Missing(format!(

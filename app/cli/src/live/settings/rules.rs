@@ -145,8 +145,7 @@ fn group_of(state: &State, subject: Subject) -> Option<Group> {
 }
 
 fn subjects(state: &State) -> impl Iterator<Item = Subject> {
-    let ids = |len: usize| 0..len as u32;
-    let channels = ids(state.channels.len()).map(ChannelId).map(Subject::Channel);
-    let pools = ids(state.pools.len()).map(PoolId).map(Subject::Pool);
-    channels.chain(pools).chain(ids(state.contexts.len()).map(ContextId).map(Subject::Context))
+    let channels = ChannelId::all().take(state.channels.len()).map(Subject::Channel);
+    let pools = PoolId::all().take(state.pools.len()).map(Subject::Pool);
+    channels.chain(pools).chain(ContextId::all().take(state.contexts.len()).map(Subject::Context))
 }

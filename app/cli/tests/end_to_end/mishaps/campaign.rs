@@ -88,8 +88,6 @@ impl Trial {
         let subject = &SUBJECTS[[0, 1, 2, 0, 1][seed as usize % 5]];
         let mut mishaps =
             format!("seed:{seed}").parse::<Mishap>().unwrap().drawn(subject.lone_core);
-        // The wire has no checksum, so some of these pass for events. `wild` tests them.
-        mishaps.retain(|it| !matches!(it.kind, MishapKind::Zeros(_) | MishapKind::Scribble(_)));
         // The others may strike while the firmware starts.
         if !seed.is_multiple_of(4) {
             mishaps.insert(0, Mishap { kind: MishapKind::Wait(40), time: Duration::ZERO });
@@ -165,8 +163,13 @@ impl Trial {
             let is_true = match &*finding.kind {
                 "unexpected-reset" => together != 0,
                 "peer-reset" => alone != 0,
+                "lost-wakeup" => alone != 0 && finding.message.contains("restarted between"),
                 // The firmware does not expect that, and panics as it makes its channel again.
                 "trap" | "name-clash" => alone != 0,
+                "ring-garbled" => {
+                    self.has(|it| matches!(it, MishapKind::Scribble(_) | MishapKind::Zeros(_))) != 0
+                }
+                "reads-zero" => self.has(|it| matches!(it, MishapKind::Zeros(_))) != 0,
                 _ => false,
             };
             assert!(is_true, "a false finding: {finding:#?}");

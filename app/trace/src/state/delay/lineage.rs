@@ -195,7 +195,7 @@ impl State {
     /// How many messages have begun, which is the number of the newest.
     #[inline]
     pub fn messages(&self) -> u64 {
-        self.next_message.get() - 1
+        self.next_message.0.get() - 1
     }
 }
 

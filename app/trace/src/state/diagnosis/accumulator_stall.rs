@@ -11,7 +11,7 @@ const LIMIT_NS: u64 = 1_000_000_000;
 
 impl State {
     pub(super) fn review_accumulators(&mut self) {
-        for id in (0..self.channels.len() as u32).map(ChannelId) {
+        for id in ChannelId::all().take(self.channels.len()) {
             let channel = &self.channels[id.index()];
             let Some(Accumulator { watermark, timeout_ns: None }) = channel.accumulator else {
                 continue;

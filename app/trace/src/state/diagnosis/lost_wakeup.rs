@@ -58,7 +58,7 @@ enum Step {
 impl State {
     pub(super) fn review_wakeups(&mut self) {
         let has_slept = Vec::from_iter((0..self.cores.len()).map(|core| self.has_slept(core)));
-        for id in (0..self.channels.len() as u32).map(ChannelId) {
+        for id in ChannelId::all().take(self.channels.len()) {
             let channel = &self.channels[id.index()];
             let Some(depth) = channel.depth().filter(|&it| is_due(channel, it)) else { continue };
             let Some(sleeper) = self.sleeper(id).filter(|it| has_slept[it.core]) else { continue };
@@ -78,7 +78,7 @@ impl State {
         }
         let since_ns = self.alive_ns(core).saturating_sub(NOTIFY_NS) as i64;
         let is_last = |put: &Clue| put.core == core && put.time_ns >= since_ns;
-        for id in (0..self.channels.len() as u32).map(ChannelId) {
+        for id in ChannelId::all().take(self.channels.len()) {
             if let Some(put) = self.oldest_put(id).filter(is_last) {
                 let boot = self.boot_clue(core);
                 self.diagnosis.wakeups.cut_short.insert(id, [put, boot]);

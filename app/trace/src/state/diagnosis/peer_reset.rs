@@ -14,7 +14,7 @@ const MAX_LISTED: usize = 16;
 impl State {
     /// What to say if `peers` outlive the boot of `core`, which has yet to enter the state.
     pub(super) fn peer_reset(&self, core: usize, peers: CoreSet) -> (Topic, Wording) {
-        let channels = (0..).map(ChannelId).zip(&self.channels).filter(|(_, it)| !it.deleted);
+        let channels = ChannelId::all().zip(&self.channels).filter(|(_, it)| !it.deleted);
         let own = channels.filter(|(_, it)| it.creator == Some(core) || it.readers.contains(core));
         let mut own = Vec::from_iter(own);
         let (mut orphans, mut clues) = (Vec::new(), Vec::new());

@@ -88,15 +88,15 @@ impl State {
     }
 
     fn channel_called(&self, name: &str) -> Option<ChannelId> {
-        self.channels.iter().rposition(|it| it.name == name).map(|at| ChannelId(at as u32))
+        self.channels.iter().rposition(|it| it.name == name).map(ChannelId::at)
     }
 
     fn subject_named(&self, name: &str) -> Subject {
         let pool = self.pools.iter().rposition(|it| it.name == name);
         let context = self.contexts.iter().rposition(|it| it.name == name);
         (self.channel_called(name).map(Subject::Channel))
-            .or(pool.map(|at| Subject::Pool(PoolId(at as u32))))
-            .or(context.map(|at| Subject::Context(ContextId(at as u32))))
+            .or(pool.map(|at| Subject::Pool(PoolId::at(at))))
+            .or(context.map(|at| Subject::Context(ContextId::at(at))))
             .unwrap_or(Subject::None)
     }
 }

@@ -62,16 +62,16 @@ impl State {
         match identity.class {
             Class::Channel => {
                 self.channels.push(Channel::new(name, identity.key, identity.instance));
-                Subject::Channel(ChannelId(self.channels.len() as u32 - 1))
+                Subject::Channel(ChannelId::at(self.channels.len() - 1))
             }
             Class::Pool => {
                 self.pools.push(Pool { name, ..Pool::default() });
-                Subject::Pool(PoolId(self.pools.len() as u32 - 1))
+                Subject::Pool(PoolId::at(self.pools.len() - 1))
             }
             Class::Core | Class::Property => Subject::None,
             _ => {
                 self.contexts.push(Context::new(name, identity));
-                Subject::Context(ContextId(self.contexts.len() as u32 - 1))
+                Subject::Context(ContextId::at(self.contexts.len() - 1))
             }
         }
     }

@@ -50,7 +50,7 @@ impl State {
         memory.spells.resize_with(self.pools.len(), Default::default);
         memory.growths.resize_with(self.pools.len(), Default::default);
         memory.surpluses.resize_with(self.pools.len(), Default::default);
-        for id in (0..self.pools.len() as u32).map(PoolId) {
+        for id in PoolId::all().take(self.pools.len()) {
             if is_halted {
                 self.diagnosis.buffers.spells[id.index()].note_halt(self.pools[id.index()].frees);
                 self.diagnosis.buffers.growths[id.index()].clear();

@@ -24,11 +24,11 @@ fn find(
     state: &mut State,
     kind: FindingKind,
     core: usize,
-    channel: Option<u32>,
+    channel: Option<usize>,
     [since_ms, time_ms]: [i64; 2],
 ) {
     state.advance(time_ms * MS);
-    let subject = channel.map_or(Subject::None, |it| Subject::Channel(ChannelId(it)));
+    let subject = channel.map_or(Subject::None, |it| Subject::Channel(ChannelId::at(it)));
     let evidence = vec![Clue::of_core(since_ms * MS, core, String::new())];
     state.raise(kind.on(core).about(subject), |_| Wording { evidence, ..Wording::default() });
     state.link_causes();
@@ -71,7 +71,7 @@ fn findings_that_each_fit_under_the_other_keep_a_root() {
     let mut state = system();
     state.pools.push(Pool::default());
     for kind in [DoubleFree, UseAfterFree] {
-        let pool = Subject::Pool(PoolId(0));
+        let pool = Subject::Pool(PoolId::at(0));
         state.raise(kind.on(0).about(pool), |_| Wording::default());
     }
     state.link_causes();

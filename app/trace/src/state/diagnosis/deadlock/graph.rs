@@ -60,7 +60,7 @@ impl State {
     /// The channels that `actor` is known to read.
     pub(super) fn read_by(&self, actor: Actor) -> Vec<ChannelId> {
         let graph = Graph::new(self);
-        let all = (0..self.channels.len() as u32).map(ChannelId);
+        let all = ChannelId::all().take(self.channels.len());
         all.filter(|&id| graph.users(id, false).is_some_and(|it| it.contains(&actor))).collect()
     }
 }

@@ -58,7 +58,7 @@ impl State {
 
     /// Compares what the images declare of each channel, and the type that the user named in each.
     pub(super) fn review_declarations(&mut self) {
-        for id in (0..self.channels.len() as u32).map(ChannelId) {
+        for id in ChannelId::all().take(self.channels.len()) {
             let channel = &self.channels[id.index()];
             let Layouts { declared, compared } = &mut self.diagnosis.peers.layouts;
             let (key, instance) = (channel.key, channel.instance);

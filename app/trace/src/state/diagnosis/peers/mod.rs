@@ -213,7 +213,7 @@ impl State {
 
     /// The channel that has this name, or else one that had it.
     fn namesake(&self, name: &str) -> Option<ChannelId> {
-        let all = (0..).map(ChannelId).zip(&self.channels).filter(|(_, it)| it.name == name);
+        let all = ChannelId::all().zip(&self.channels).filter(|(_, it)| it.name == name);
         all.min_by_key(|(_, it)| it.deleted).map(|(id, _)| id)
     }
 

@@ -20,7 +20,7 @@ const FIX: &str = "look for a write past the end of what lies before its indices
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Rings {
     /// The lanes whose counters have been seen to add up, by channel and lane.
-    sound: BTreeMap<(u32, u8), Sound>,
+    sound: BTreeMap<(ChannelId, u8), Sound>,
     boots: BTreeMap<usize, u32>,
     /// By channel, as of the latest review. `None` while one of its lanes is under suspicion.
     totals: Vec<Option<Totals>>,
@@ -85,7 +85,7 @@ impl State {
         }
         let is_due = self.diagnosis.peers.rings.take_due(&self.channels);
         for ((id, lane), [puts, gets]) in self.lane_counts(&is_due) {
-            let channel = &self.channels[id as usize];
+            let channel = &self.channels[id.index()];
             let (capacity, instance) = (channel.lane_capacity, channel.instance);
             let depth = i64::from(puts.count.wrapping_sub(gets.count) as i32);
             let Rings { sound, totals, .. } = &mut self.diagnosis.peers.rings;
@@ -102,11 +102,11 @@ impl State {
                     );
                 }
             } else if let Some(known) = known {
-                totals[id as usize] = None;
+                totals[id.index()] = None;
                 known.broken_ns =
                     known.broken_ns.map(|ns| ns + step_ns).filter(|&ns| ns < LIMIT_NS);
                 if let Sound { broken_ns: None, time_ns, .. } = *known {
-                    self.raise_imbalance(ChannelId(id), [puts, gets], depth, time_ns);
+                    self.raise_imbalance(id, [puts, gets], depth, time_ns);
                 }
             }
         }
@@ -114,7 +114,7 @@ impl State {
 
     /// The puts and the gets of each lane in which every message that is put must be got, in the
     /// channels that are due.
-    fn lane_counts(&self, is_due: &[bool]) -> BTreeMap<(u32, u8), [Side; 2]> {
+    fn lane_counts(&self, is_due: &[bool]) -> BTreeMap<(ChannelId, u8), [Side; 2]> {
         use ChannelKind::{Deque, Dma, OwnedValues, Queue, Values};
         let mut lanes = BTreeMap::<_, [Side; 2]>::new();
         for (core, points) in self.points.iter().enumerate() {
@@ -131,7 +131,7 @@ impl State {
                     && channel.depth().is_some()
                     && (channel.faults, channel.lane_capacity.min(1)) == (0, 1);
                 if is_counted && !point.keeps_newest() {
-                    let sides = lanes.entry((id.0, point.binding.lane)).or_default();
+                    let sides = lanes.entry((id, point.binding.lane)).or_default();
                     let side = &mut sides[usize::from(op == Op::Get)];
                     (side.count, side.core) = (side.count.wrapping_add(point.count), core);
                     side.source = point.source.or(side.source);

@@ -16,7 +16,7 @@ use crate::state::{Channel, State, Subject};
 const LONG_WAIT_NS: u64 = 10_000_000_000;
 
 /// The refused sends to deleted channels that are yet to be judged, by core and channel.
-pub(super) type Strays = BTreeMap<(usize, u32), Stray>;
+pub(super) type Strays = BTreeMap<(usize, ChannelId), Stray>;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(in crate::state::diagnosis) struct Stray {
@@ -99,7 +99,7 @@ impl State {
     ) {
         let now_ns = self.now_ns;
         let new = Stray { first_ns: now_ns, last_ns: now_ns, count: 0, source, instance };
-        let stray = self.diagnosis.peers.strays.entry((core, id.0)).or_insert(new);
+        let stray = self.diagnosis.peers.strays.entry((core, id)).or_insert(new);
         // A writer that meets each of many deletions once has done nothing wrong.
         if stray.instance != instance {
             *stray = new;
@@ -111,7 +111,7 @@ impl State {
     pub(super) fn review_strays(&mut self) {
         let mut strays = std::mem::take(&mut self.diagnosis.peers.strays);
         strays.retain(|&(core, id), stray| {
-            let (id, Stray { first_ns, last_ns, count, source, .. }) = (ChannelId(id), *stray);
+            let Stray { first_ns, last_ns, count, source, .. } = *stray;
             let channel = &self.channels[id.index()];
             let goes_on = count >= 4 && last_ns - first_ns >= PATIENCE_NS / 2;
             if !goes_on && !self.has_trapped_after(core, last_ns) {

@@ -77,7 +77,7 @@ impl State {
             known.is_none_or(|it| now_ns - it.latest.time_ns >= BURST_NS).then(|| self.doing(id));
         let begins_run = known.is_none_or(|it| it.run.is_none());
         let run = newest.filter(|_| begins_run);
-        let run = run.map(|put| Run::new(put, previous.flatten(), now_ns, self.next_message));
+        let run = run.map(|put| Run::new(put, previous.flatten(), now_ns, self.next_message.0));
         let overflow = self.diagnosis.overflows.channels.entry(id).or_insert_with(|| Overflow {
             writer,
             source,
