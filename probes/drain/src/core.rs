@@ -154,7 +154,8 @@ impl Started {
             true => readers_apart.unsigned_abs() < 8,
             false => lease == lease.released() && lease != Lease::NONE,
         };
-        let looks_new = !is_ahead || read == 0 && poll.progress.revision() != 0;
+        let is_rewound = read == 0 && self.freed != Some(0);
+        let looks_new = !is_ahead || is_rewound && poll.progress.revision() != 0;
         self.has_fallen_back(poll.progress) && looks_new
             || self.has_leased && !is_hosts && read == 0
     }

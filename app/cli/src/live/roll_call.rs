@@ -117,7 +117,9 @@ impl Service for RollCall {
                 }
             }
         }
-        let missing = if is_overdue { state.missing_cores() } else { Vec::new() };
+        // The time stands still while no core is traced.
+        let have_started = state.cores.iter().all(|core| core.activity() != Activity::NotStarted);
+        let missing = if is_overdue || have_started { state.missing_cores() } else { Vec::new() };
         news.extend(missing.into_iter().filter(|it| self.told.insert(it.clone())));
         drop(scene);
         news.into_iter().for_each(|text| bench.notify(text, false));

@@ -12,7 +12,7 @@ impl Trace {
     /// A copy that has given out all of them.
     pub(crate) fn drained(&self) -> Self {
         let mut trace = self.clone();
-        trace.release(i64::MAX, &mut |_, _| {});
+        trace.release_items(i64::MAX, &mut |_, _| {});
         trace
     }
 

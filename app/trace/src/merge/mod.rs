@@ -108,7 +108,7 @@ impl Trace {
             if let Some(tables) = &core.tables {
                 if self.state.contradicts(index, tables) {
                     // The agent started afresh, so what is queued must be read the old way first.
-                    self.release(i64::MAX, &mut sink);
+                    self.release_items(i64::MAX, &mut sink);
                 }
                 self.state.define(index, tables);
             }
@@ -124,16 +124,32 @@ impl Trace {
         }
     }
 
-    /// Gives out all that is queued, before a `round` in which an agent has lost its memory. Each
-    /// stream was cut off at another time, so those that ended first are in a gap meanwhile.
+    /// Gives out what came before a `round` in which an agent has lost its memory. Each stream was cut
+    /// off at another time, so those that ended first are in a gap meanwhile.
     #[cold]
     fn start_afresh(&mut self, round: &Decoded, sink: &mut impl FnMut(&State, &Event)) {
+        // A peer's new run may have come a round sooner, and must wait to be merged with this one's.
+        let cores = round.cores.iter().zip(&self.queues).zip(self.alignment.offsets);
+        let ends = cores.filter(|((core, _), _)| core.is_afresh).map(|((core, queue), offset)| {
+            let boot = core.items.iter().find(|item| item.is_boot())?;
+            Some((boot.time - 1).max(queue.reached.unwrap_or(i64::MIN)) + offset)
+        });
+        let until = ends.map(|end| end.unwrap_or(i64::MAX)).fold(i64::MIN, i64::max);
+        let cut_at = |(index, queue): (usize, &Queue)| {
+            // The end of a second gap would pass for a sign of life.
+            let is_in_gap = queue.front().is_none() && self.state.cores[index].open_gaps != 0;
+            let is_cut = |time: &i64| {
+                round.cores[index].is_afresh
+                    || queue.behind && time + self.alignment.offsets[index] <= until
+            };
+            queue.reached.filter(|time| !is_in_gap && is_cut(time))
+        };
+        let cuts = Vec::from_iter(self.queues.iter().enumerate().map(cut_at));
         for edge in [Rare::GapStart { lost: 0, forgotten: true }, Rare::GapEnd] {
-            for (queue, core) in self.queues.iter_mut().zip(&round.cores) {
-                let cut_at = queue.reached.filter(|_| core.is_afresh || queue.behind);
+            for (queue, cut_at) in self.queues.iter_mut().zip(&cuts) {
                 queue.extend(Vec::from_iter(cut_at.map(|time| Item::rare(time, edge.clone()))));
             }
-            self.release(i64::MAX, sink);
+            self.release_items(until, sink);
         }
         for (index, _) in round.cores.iter().enumerate().filter(|(_, core)| core.is_afresh) {
             self.state.start_afresh(index);
@@ -204,8 +220,15 @@ impl Trace {
         Some(self.queues[core].front()?.time + self.alignment.offsets[core])
     }
 
-    /// Gives out everything up to `until`.
+    /// Gives out everything up to `until`, and brings the state's time there.
     fn release(&mut self, until: i64, sink: &mut impl FnMut(&State, &Event)) {
+        self.release_items(until, sink);
+        if let Some(origin) = self.origin {
+            self.state.advance(until - origin);
+        }
+    }
+
+    fn release_items(&mut self, until: i64, sink: &mut impl FnMut(&State, &Event)) {
         let tolerance = self.alignment.tolerance_ns;
         loop {
             let (mut first, mut time, mut rival) = (0, i64::MAX, i64::MAX);
@@ -223,9 +246,6 @@ impl Trace {
                 self.release_causes(first, time + tolerance, sink);
             }
             self.release_run(first, until.min(rival - tolerance - 1), sink);
-        }
-        if let Some(origin) = self.origin.filter(|_| until != i64::MAX) {
-            self.state.advance(until - origin);
         }
     }
 

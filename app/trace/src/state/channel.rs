@@ -302,9 +302,13 @@ impl Channel {
         if may_be_over && self.capacity().is_some_and(|capacity| depth > capacity) {
             depth -= 1;
         }
-        self.depth_max = self.depth_max.max(depth);
+        if depth > self.depth_max {
+            self.depth_max = depth;
+        }
         let sample = self.history.latest();
-        sample.depth = sample.depth.max(depth as u32);
+        if depth as u32 > sample.depth {
+            sample.depth = depth as u32;
+        }
     }
 
     #[inline(always)]

@@ -85,7 +85,9 @@ impl Latencies {
     pub(crate) fn record(&mut self, latency: Latency) {
         self.times.add(latency.ns, 1);
         self.count += 1;
-        self.max_ns = self.max_ns.max(latency.ns);
+        if latency.ns > self.max_ns {
+            self.max_ns = latency.ns;
+        }
         if latency.uncertainty_ns != 0 {
             std::hint::cold_path();
             self.record_uncertainty(latency.uncertainty_ns.into());

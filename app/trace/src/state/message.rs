@@ -36,7 +36,10 @@ impl NextMessage {
     #[inline(always)]
     pub fn take(&mut self) -> MessageId {
         let message = self.0;
-        self.0 = message.saturating_add(1);
+        self.0 = message.checked_add(1).unwrap_or_else(|| {
+            cold_path();
+            message
+        });
         message
     }
 }
@@ -130,11 +133,11 @@ impl State {
     #[inline(always)]
     fn free(&mut self, (id, index): Buffer, instance: u32, event: &mut Event) {
         event.descriptor = Some(index);
-        let (deed, shares_clock, sight) = (Deed::of(event), self.skew_ns == 0, self.sight());
+        let (deed, sight) = (Deed::of(event), self.sight());
         let pool = &mut self.pools[id.index()];
         pool.count(instance, Flow::Out, 1);
         let mut descriptor = sight.see(pool, index);
-        let Descriptor { custody, message, allocated_ns, source: taken_at, .. } = *descriptor;
+        let Descriptor { custody, message, source: taken_at, .. } = *descriptor;
         let (holder, channel) = match custody {
             Custody::Received(core, channel) => (Some(core), Some(channel)),
             Custody::Allocated(core) => (Some(core), None),
@@ -150,11 +153,12 @@ impl State {
                 (None, queue)
             }
         };
+        let is_own = holder == Some(event.core);
         // Otherwise another core took it within the same tick, and that was given out first.
-        if holder == Some(event.core) || allocated_ns != Some(event.time_ns) {
+        if is_own || descriptor.allocated_ns != Some(event.time_ns) {
             (event.message, event.channel) = (message, channel);
             // By a separate clock, another core's free may be of the buffer's previous use.
-            let is_last = holder.is_some_and(|core| core == event.core || shares_clock);
+            let is_last = is_own || holder.is_some() && self.skew_ns == 0;
             let freed = is_last.then_some(Freed { deed, taken_at });
             *descriptor = Descriptor {
                 custody: Custody::Free,
@@ -329,11 +333,14 @@ impl State {
                 *descriptor = Descriptor { message, ..Descriptor::default() };
             }
             // A gap may have hidden a change to its chain, though not to its message.
-            descriptor.is_chained &= descriptor.era == self.era;
-            (descriptor.custody, descriptor.era) = (custody, self.era);
+            let era = std::mem::replace(&mut descriptor.era, self.era);
+            descriptor.custody = custody;
             if descriptor.is_chained {
                 cold_path();
-                self.lead((pool, index));
+                descriptor.is_chained = era == self.era;
+                if descriptor.is_chained {
+                    self.lead((pool, index));
+                }
             }
         }
     }

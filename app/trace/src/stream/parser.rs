@@ -259,11 +259,10 @@ impl Parser {
         }
         let first = self.boot.is_none();
         let was_spoilt = std::mem::take(&mut self.is_spoilt) && !first;
-        if was_spoilt {
-            items.push(Item::rare(self.time, Rare::GapEnd));
-            if header.events.wrapping_sub(self.stated) < self.events.wrapping_sub(self.stated) {
-                self.events = header.events;
-            }
+        if was_spoilt
+            && header.events.wrapping_sub(self.stated) < self.events.wrapping_sub(self.stated)
+        {
+            self.events = header.events;
         }
         self.stated = header.events;
         let mut lost = header.events.wrapping_sub(self.events);
@@ -279,6 +278,8 @@ impl Parser {
         }
         let forgotten = if first { lost != 0 } else { self.skipped || afresh };
         let gap = lost != 0 || forgotten;
+        // The end of a gap shows that the core runs, which before a boot it may not have.
+        items.extend((was_spoilt && !booted).then(|| Item::rare(self.time, Rare::GapEnd)));
         if gap {
             // What came before a late attach was never part of the trace.
             let lost = if first && !self.from_reset { 0 } else { lost };
@@ -296,6 +297,7 @@ impl Parser {
         if booted {
             self.has_booted = true;
             items.push(Item::rare(self.time, Rare::Boot));
+            items.extend(was_spoilt.then(|| Item::rare(self.time, Rare::GapEnd)));
         }
         items.push(if gap {
             Item::rare(self.time, Rare::GapEnd)

@@ -40,6 +40,11 @@ pub(super) struct Placed {
 }
 
 impl Placed {
+    /// Where that stretch ended, in the core's own ticks.
+    pub fn own_last(self) -> i64 {
+        self.last - self.shift
+    }
+
     pub fn is_passed_by(self, stretch: Stretch) -> bool {
         stretch.boots || stretch.last + self.shift > self.last
     }
@@ -140,6 +145,7 @@ impl Domain {
         unticked: Duration,
     ) -> Placed {
         let now = self.now(host_time);
+        let previous = previous.map(|placed| self.overrule(placed, stretch, host_time));
         // A core that others have overtaken by several restarts may have been through each.
         let missed = previous.map_or(0, |previous| self.restarts - previous.restarts);
         let behind = stretch.boots_ago.min(missed.saturating_sub(1));
@@ -165,6 +171,19 @@ impl Domain {
         let unbooted = previous.filter(|_| !stretch.boots);
         let restarts = unbooted.map_or(self.restarts - behind, |previous| previous.restarts);
         Placed { shift, last: stretch.last + shift, restarts }
+    }
+
+    /// After restarts in quick succession, a core may have been put before one that it came after. It
+    /// then runs on past that restart, with a count that fits the time since.
+    fn overrule(&self, placed: Placed, stretch: Stretch, host_time: Duration) -> Placed {
+        let has_run_past = placed.restarts != self.restarts
+            && !stretch.boots
+            && stretch.boots_ago == 0
+            && stretch.last + placed.shift > self.shift;
+        match has_run_past && stretch.last + self.shift <= self.now(host_time + LONGEST_ROUND) {
+            true => Placed { shift: self.shift, restarts: self.restarts, ..placed },
+            false => placed,
+        }
     }
 
     /// A core counts wraps from its own start, which may be later than its peers'.

@@ -91,17 +91,13 @@ impl Timeline {
             }
         }
         // Earlier boots first; then cores that are already placed, which can tell the others that
-        // the counter restarted, as the one that shows the lowest count does best; then the cores
+        // the counter restarted, as the one whose count has fallen furthest does best; then the cores
         // that were alive most recently.
-        stretches.sort_by_key(|&(is_new, _, _, stretch, _)| {
-            let restarted_at = (stretch.boots && !is_new).then_some(stretch.first);
-            (
-                Reverse(stretch.boots_ago),
-                is_new && !stretch.boots,
-                is_new,
-                restarted_at,
-                -stretch.now.0,
-            )
+        stretches.sort_by_key(|&(is_new, core, _, stretch, _)| {
+            let placed = self.cores[core].as_ref().and_then(|clock| clock.placed);
+            let before = placed.map_or(0, Placed::own_last);
+            let rise = (stretch.boots && !is_new).then_some(stretch.first - before);
+            (Reverse(stretch.boots_ago), is_new && !stretch.boots, is_new, rise, -stretch.now.0)
         });
         for (_, core, status, stretch, items) in stretches {
             self.place_stretch(core, &status, stretch, items, host_time);

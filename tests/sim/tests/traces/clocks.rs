@@ -257,3 +257,29 @@ fn a_counter_that_does_not_count_is_named() {
         ["clock-stopped"]
     );
 }
+
+#[test]
+fn a_core_whose_boot_hides_a_restart_of_the_counter_is_brought_back_in_step() {
+    // Core 0 hangs at once, so that its next boot has a higher count than its last event. Core 1's
+    // shows the restart, in the same round or in a later one.
+    for second_boot_ms in [22, 35] {
+        let (events, _) = trace(Counter::shared(1_000_000), 0, 400, |now| {
+            if now.ms == 20 {
+                now.chip.counters.iter_mut().for_each(|counter| counter.zero_at_ns = 20_000_000);
+            }
+            for (core, boot_ms) in [(0, 21), (1, second_boot_ms)] {
+                match now.ms {
+                    ms if ms == 0 || ms == boot_ms => {
+                        now.boot(core).point(Spec::main(core as u8)).milestone()
+                    }
+                    ms if ms == 300 + 10 * core as u64 => mark(now.core(core, 0), ms),
+                    ms if ms > boot_ms => now.tick(core),
+                    19 if core == 1 => mark(now.core(core, 0), 19),
+                    _ => {}
+                }
+            }
+        });
+        let [_, (300, a), (310, b)] = marks(&events)[..] else { panic!("{:?}", marks(&events)) };
+        assert_eq!(b - a, 10, "{second_boot_ms}");
+    }
+}

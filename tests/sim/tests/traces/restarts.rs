@@ -274,6 +274,84 @@ fn a_loss_of_power_that_cuts_the_streams_at_different_times_blames_no_buffer() {
     }
 }
 
+#[test]
+fn a_core_that_is_back_a_round_before_its_peer_is_merged_with_it() {
+    let Host { manifest, mut rounds, .. } = passing_one_buffer();
+    let mut second = passing_one_buffer().rounds;
+    // All of the next run is read at once, and core 1's a round sooner.
+    let whole = |core: usize| {
+        let mut parts = second.iter_mut().map(|round| &mut round.cores[core]);
+        let mut whole = Drained { position: Drained::afresh_after(0), ..Drained::default() };
+        for part in parts.by_ref().take_while(|part| part.position < 1500) {
+            whole.bytes.append(&mut part.bytes);
+            whole.tables = part.tables.take().or(whole.tables);
+        }
+        whole.tables.iter_mut().for_each(|tables| tables.host_time = ms(400));
+        whole
+    };
+    let [first, second] = [0, 1].map(whole);
+    let round = |cores| Round { host_time: ms(400), polls: 1, cores, ..Round::default() };
+    rounds.push(round(vec![Drained::default(), second]));
+    rounds.push(round(vec![first, Drained::default()]));
+    rounds.push(round(vec![Drained::default(); 2]));
+    let (events, _) = replay(&manifest, rounds);
+    let boots = events.iter().filter(|it| it.kind == Kind::Boot);
+    let [_, _, earlier, later] = Vec::from_iter(boots.map(|it| it.time_ns))[..] else { panic!() };
+    assert_eq!(earlier, later);
+}
+
+#[test]
+fn a_channel_whose_maker_was_never_read_keeps_no_message_over_a_loss_of_power() {
+    let run = || {
+        let mut channel = None;
+        let mut board = board(Counter::shared(1_000_000), move |now| {
+            if now.ms == 0 {
+                (0..2).for_each(|core| now.boot(core).point(Spec::main(core as u8)).milestone());
+            } else if now.ms >= 50 {
+                let object = Object::channel(1, Name::Copied("jobs"), 4, 4);
+                let channel = *channel.get_or_insert_with(|| now.core(1, 0).create(object));
+                now.core(0, 10).point(Spec::put(channel)).record(0, 0);
+                now.core(1, 30).point(Spec::get(channel)).record(0, 0);
+            }
+            (0..2).for_each(|core| now.core(core, 50).tick(|_, _| Err(Refusal::Unsupported)));
+        });
+        let mut host = Host::attach(&board);
+        host.drain_until(&mut board, ms(100));
+        host
+    };
+    let Host { manifest, mut rounds, .. } = run();
+    let unread = rounds.iter_mut().filter(|round| round.host_time > ms(30));
+    unread.for_each(|round| round.cores[1] = Drained::default());
+    for mut round in run().rounds.into_iter().skip_while(|it| it.cores[0].tables.is_none()) {
+        round.host_time += ms(100);
+        for core in &mut round.cores {
+            core.position += Drained::afresh_after(0);
+            core.tables.iter_mut().for_each(|tables| tables.host_time += ms(100));
+        }
+        rounds.push(round);
+    }
+    let latencies = replay(&manifest, rounds).0.into_iter().filter_map(|it| Some(it.latency?.ns));
+    assert_eq!(latencies.max(), Some(20_000));
+}
+
+#[test]
+fn a_restart_is_not_called_a_lone_one_while_the_first_core_cannot_be_read() {
+    // It comes back with the next restart, or between two, or never.
+    for (resets, back_ms) in [(&[400, 900][..], 900), (&[400, 900], 600), (&[400], 8000)] {
+        let mut board = board(Counter::shared(1_000_000), rebooting(resets, 0));
+        let mut host = Host::attach(&board);
+        host.drain_until(&mut board, ms(7000));
+        let is_unread = |round: &&mut Round| (ms(100)..ms(back_ms)).contains(&round.host_time);
+        for (index, round) in host.rounds.iter_mut().filter(is_unread).enumerate() {
+            let notes = vec![Note::Absent(Absence::Overwritten), Note::Spoilt {}];
+            round.cores[0] =
+                Drained { notes: if index == 0 { notes } else { vec![] }, ..Drained::default() };
+        }
+        let state = replay(&host.manifest, host.rounds).1;
+        assert!(state.findings.iter().all(|it| it.kind != PeerReset), "{:?}", found(&state));
+    }
+}
+
 /// Core 1 is left out of the `host`'s rounds from 100 ms on, after an outage.
 fn lose_core_1(host: &mut Host) {
     let first = host.rounds.iter().position(|round| round.host_time > ms(100)).unwrap();

@@ -5,7 +5,7 @@ use std::panic::catch_unwind;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use ipcscope_link::{Mishap, MishapKind};
+use ipcscope_link::{AgentPart, Mishap, MishapKind};
 
 use super::{Rebuild, count, numbers};
 use crate::support::{CHIP, Event, Recording, Report, Running, elf, ipcscope, success};
@@ -93,6 +93,9 @@ impl Trial {
             mishaps.insert(0, Mishap { kind: MishapKind::Wait(40), time: Duration::ZERO });
         }
         let rebuild = (seed % 5 == 3).then(Rebuild::of_minimal);
+        // That trace ends only at an event, and such a core is left out for good.
+        mishaps
+            .retain(|it| rebuild.is_none() || it.kind != MishapKind::Scribble(AgentPart::Tables));
         mishaps.extend(rebuild.iter().map(|rebuild| Mishap {
             kind: MishapKind::Flash(rebuild.new.clone().into()),
             time: Duration::from_millis(fastrand::Rng::with_seed(seed).u64(20..800)),
@@ -183,10 +186,12 @@ impl Trial {
             let boots = count(events, |it| it.kind == "boot" && it.core == core);
             assert!(boots <= 1 + together + alone * usize::from(core), "{boots} boots of {core}");
         }
+        let scribbles = self.has(|it| *it == MishapKind::Scribble(AgentPart::Tables));
         for event in events {
             let channel = event.channel.as_deref();
-            // A boot that falls between two readings leaves no names, so it shows keys.
-            let is_key = |name: &str| name.starts_with("0x") && alone + together > 1;
+            // A boot that falls between two readings leaves no names, so it shows keys. So does
+            // one whose tables are overwritten before they are read.
+            let is_key = |name: &str| name.starts_with("0x") && alone + together + scribbles > 1;
             let is_known = channel
                 .is_none_or(|it| numbered.contains(&it) || others.contains(&it) || is_key(it));
             assert!(is_known && event.kind != "unknown", "an invented event: {event:?}");

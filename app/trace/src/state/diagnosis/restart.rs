@@ -47,6 +47,8 @@ struct Run {
     asked: u32,
     /// The board's restart has been told of, and this core has yet to boot after it.
     is_awaited: bool,
+    /// Or it may have, until this time.
+    awaited_until_ns: u64,
     /// As it booted: its count of teardowns, and the state's era unless a gap was open.
     finishes: u64,
     era: Option<u32>,
@@ -114,14 +116,22 @@ impl State {
         let (finishes, era) = (self.cores[core].start.finishes, self.era);
         let (era, run) = ((self.open_gaps == 0).then_some(era), *self.run_of(core));
         let asked = run.asked.saturating_sub(1);
-        *self.run_of(core) = Run { asked, is_awaited: false, finishes, era };
+        *self.run_of(core) = Run { asked, finishes, era, ..Run::default() };
         if !self.cores[core].started || run.asked != 0 || run.is_awaited || finishes > run.finishes
         {
             return;
         }
         match &mut self.diagnosis.restarts.undecided {
             Some(restart) if restart.core == core => restart.times += 1,
-            Some(restart) => restart.peers.remove(core),
+            Some(restart) => {
+                restart.peers.remove(core);
+                // The first core boots first. If it was unseen meanwhile, this may be a later restart.
+                if core == 0 && self.now_ns > restart.time_ns + OUTLIVES_NS {
+                    let other = restart.core;
+                    self.run_of(other).awaited_until_ns = self.now_ns + PATIENCE_NS;
+                }
+            }
+            None if self.now_ns < run.awaited_until_ns => {}
             None => self.diagnosis.restarts.undecided = Some(self.restart(core, run)),
         }
         self.decide_restart();
@@ -197,8 +207,9 @@ impl State {
         let is_sure = is_alone || peers.is_empty() || is_overdue;
         let Some(restart) = self.diagnosis.restarts.undecided.take_if(|_| is_sure) else { return };
         // A board's other cores may stay off after a reset, but its first does not.
-        if is_alone || peers.iter().any(|peer| peer == 0) {
-            if !self.may_be_relaunch(&restart) {
+        if is_alone || peers.contains(0) {
+            // If the host cannot read that one, nothing says which of the two this was.
+            if (is_alone || self.absence(0).is_none()) && !self.may_be_relaunch(&restart) {
                 self.tell_restart(restart.alone, restart.times, restart.excuse);
             }
             return;

@@ -1,5 +1,7 @@
 //! An agent that has lost its memory counts its boots from zero, and so uses its instances again.
 
+use ipcscope_wire::tables::instance;
+
 use super::seat;
 use crate::state::State;
 use crate::stream::Identity;
@@ -18,7 +20,12 @@ impl State {
         registry.task_names.clear();
         let made = registry.entries.extract_if(|_, entry| entry.creator == core);
         let mut made = Vec::from_iter(made.map(|(identity, _)| identity));
+        // Its peers may have used what its tables were never read for. Earlier leftovers stay apart.
+        let first = instance(self.cores[core].id, 0, 0);
+        let own = first..instance(self.cores[core].id, BOOT_BITS >> 17, 0);
+        made.extend(registry.subjects.keys().filter(|it| own.contains(&it.instance)));
         made.sort_by_key(|it| (it.class as u8, it.key, it.instance));
+        made.dedup();
         for identity in made {
             registry.properties.remove(&(identity.key, identity.instance));
             let subject = registry.subjects.remove(&identity);

@@ -86,6 +86,9 @@ impl Drain {
             self.cores[index].miss(now);
             return Ok(false);
         };
+        if self.has_unseen_boot_before(memory, index)? {
+            return Ok(false);
+        }
         let Core { map, started, presence, .. } = &mut self.cores[index];
         let has_fallen = |old: Status| {
             status.boot < old.boot || (status.events.wrapping_sub(old.events) as i32) < 0
@@ -114,6 +117,8 @@ impl Drain {
                 new.follow(old);
                 *old = new;
                 self.cores[index].outbox.begin_again();
+                // Those that were given up may be back too, and would be shown late.
+                self.cores.iter_mut().for_each(|core| core.presence.retry_at = Duration::ZERO);
             }
             Some(core) => {
                 let has_carried_on = core.precedes(poll.progress)
@@ -133,6 +138,22 @@ impl Drain {
         (presence.lapse, presence.absence, presence.wiped_at) = (None, absence, None);
         (presence.status, presence.is_left_behind) = (Some(status), false);
         Ok(true)
+    }
+
+    /// Whether a core before `index` has booted again since its tables were read.
+    fn has_unseen_boot_before(
+        &self,
+        memory: &mut impl Memory,
+        index: usize,
+    ) -> Result<bool, LinkError> {
+        for (earlier, core) in self.cores[..index].iter().enumerate().filter(|it| it.1.is_traced())
+        {
+            let boots = self.status(memory, earlier)?.zip(core.presence.status);
+            if boots.is_some_and(|(now, known)| now.boot != known.boot) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// `None` unless the core's own agent was there throughout.
