@@ -9,7 +9,7 @@ pub type Piece = [u32; 3];
 /// The captured bytes of a message.
 ///
 /// A short one is made and copied as whole words, and one that nothing reads is never made. The
-/// libraries' small vectors allow neither, which costs a trace with payloads a tenth of its speed.
+/// libraries' small vectors stall on the first, or copy bytes one by one.
 pub struct Payload(Bytes);
 
 enum Bytes {

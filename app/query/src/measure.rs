@@ -75,7 +75,6 @@ pub struct MeasureTest {
 }
 
 impl MeasureTest {
-    #[inline(always)]
     fn holds(&self, value: i128) -> Truth {
         self.operator.holds(Number::Integer(value).partial_cmp(&self.limit)).into()
     }
@@ -98,9 +97,9 @@ impl MeasureTest {
     }
 }
 
-/// The commonest comparisons, worked out so that they need no call.
+/// A comparison of the length or the core, which are the commonest, worked out to need no call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Among {
+pub struct Threshold {
     /// Otherwise of the core.
     is_of_len: bool,
     limit: u32,
@@ -108,7 +107,7 @@ pub struct Among {
     truths: [Truth; 3],
 }
 
-impl Among {
+impl Threshold {
     pub fn of(node: &Node) -> Option<Self> {
         let Node::Measure(test @ MeasureTest { limit: Number::Integer(limit), .. }) = node else {
             return None;

@@ -10,7 +10,7 @@ const FINE_BITS: u32 = 4;
 /// The latencies of one channel. A carrier's include those of the channels that it carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Spread {
-    /// The number in its [`ChannelId`](ipcscope_model::ChannelId).
+    /// Whose they are.
     pub channel: ChannelId,
     /// How many there are.
     pub count: u64,

@@ -6,7 +6,7 @@ use ipcscope_trace::State;
 use super::rule::Rule;
 use crate::Filter;
 use crate::kinds::Kinds;
-use crate::measure::Among;
+use crate::measure::Threshold;
 use crate::name::Named;
 use crate::node::{Case, Node};
 use crate::outline::Outline;
@@ -18,8 +18,7 @@ use crate::truth::{Reading, Truth};
 #[repr(u8)]
 pub enum Rest {
     Nothing(Truth),
-    /// Whether a field that is always exact lies among some whole numbers.
-    Among(Among),
+    Threshold(Threshold),
     /// This one of the conditions that `and` joins.
     Part(u8),
     All,
@@ -32,8 +31,8 @@ impl Rest {
                 let mut open =
                     (0..).zip(parts).filter(|it| outline.test(it.1, state) != Truth::Yes);
                 match (open.next(), open.next()) {
-                    (Some((_, part)), None) if let Some(among) = Among::of(part) => {
-                        Self::Among(among)
+                    (Some((_, part)), None) if let Some(threshold) = Threshold::of(part) => {
+                        Self::Threshold(threshold)
                     }
                     (Some((index, _)), None) => u8::try_from(index).map_or(Self::All, Self::Part),
                     _ => Self::All,
@@ -48,7 +47,7 @@ impl Rest {
     pub fn test(&self, filter: &mut Filter, case: &Case<'_>) -> Truth {
         match self {
             Self::Nothing(truth) => *truth,
-            Self::Among(among) => among.test(case),
+            Self::Threshold(threshold) => threshold.test(case),
             _ => self.test_parts(filter, case),
         }
     }

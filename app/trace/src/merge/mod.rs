@@ -150,6 +150,11 @@ impl Trace {
                 queue.extend(Vec::from_iter(cut_at.map(|time| Item::rare(time, edge.clone()))));
             }
             self.release_items(until, sink);
+            // That may have moved a separate clock on.
+            let afresh = (0..self.queues.len()).filter(|&index| round.cores[index].is_afresh);
+            while let Some(head) = afresh.clone().find_map(|index| self.head(index)) {
+                self.release_items(head, sink);
+            }
         }
         for (index, _) in round.cores.iter().enumerate().filter(|(_, core)| core.is_afresh) {
             self.state.start_afresh(index);

@@ -299,13 +299,8 @@ impl State {
             channel.latencies.record(latency);
             if ns >= channel.slowest.bar_ns {
                 let Waiting { message, descriptor, .. } = message;
-                self.rank(Arrival {
-                    message,
-                    channel: id,
-                    reader,
-                    descriptor,
-                    latency: Some(latency),
-                });
+                let latency = Some(latency);
+                self.rank(Arrival { message, channel: id, reader, descriptor, latency });
             }
         }
         self.hand_over(message, Custody::Received(event.core, id), event);

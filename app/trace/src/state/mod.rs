@@ -149,7 +149,7 @@ pub struct State {
     clients: Vec<io::Client>,
     /// By turn.
     grants: BTreeMap<u32, ContextId>,
-    /// By core, then by slot.
+    /// By core, then by slot. In an array, a core's place is worked out once for a run of its events.
     points: [Vec<Point>; MAX_CORES],
     /// The latest of the cores' `held_until_ns`.
     any_held_until_ns: u64,

@@ -12,7 +12,7 @@ use crate::stream::Slot;
 impl State {
     /// For a channel that has just begun.
     pub(super) fn doubt_strangers(&mut self, id: ChannelId) {
-        for core in 0..self.points.len() {
+        for core in 0..self.cores.len() {
             for slot in 0..self.points[core].len() {
                 if self.points[core][slot].binding.key == self.channels[id.index()].key {
                     self.doubt_stranger(core, slot as Slot);

@@ -33,6 +33,8 @@ pub(super) struct Presence {
     retry_at: Duration,
     /// Since when it has shown no agent, although it had one.
     wiped_at: Option<Duration>,
+    /// Since when it has shown one, and waited to be taken in.
+    found_at: Option<Duration>,
     /// Its memory may be an earlier run's, so only an agent that is seen to tick counts.
     is_suspect: bool,
     /// The time that an agent stated there, when it was last looked at.

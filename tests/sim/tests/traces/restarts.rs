@@ -76,6 +76,19 @@ fn the_boards_restarts_fold_however_late_its_second_core_boots() {
 }
 
 #[test]
+fn two_quick_restarts_are_the_boards_although_one_core_shows_both_first() {
+    let state = diagnose((0, 2000), &[], |now| {
+        for (core, boots) in [(0, [0, 400, 403]), (1, [0, 404, 419])] {
+            match boots.contains(&now.ms) {
+                true => now.boot(core).point(Spec::main(core as u8)).milestone(),
+                false => now.tick(core),
+            }
+        }
+    });
+    assert_eq!(found(&state), [(UnexpectedReset, Warning, 2)]);
+}
+
+#[test]
 fn a_restart_may_be_the_buttons_unless_it_keeps_time() {
     let once = diagnose((0, 900), &[], rebooting(&[700], 0));
     assert_eq!(found(&once), [(UnexpectedReset, Warning, 1)]);
@@ -337,7 +350,9 @@ fn a_channel_whose_maker_was_never_read_keeps_no_message_over_a_loss_of_power() 
 #[test]
 fn a_restart_is_not_called_a_lone_one_while_the_first_core_cannot_be_read() {
     // It comes back with the next restart, or between two, or never.
-    for (resets, back_ms) in [(&[400, 900][..], 900), (&[400, 900], 600), (&[400], 8000)] {
+    for (resets, back_ms) in
+        [(&[400, 900][..], 900), (&[400, 450], 450), (&[400, 900], 600), (&[400], 8000)]
+    {
         let mut board = board(Counter::shared(1_000_000), rebooting(resets, 0));
         let mut host = Host::attach(&board);
         host.drain_until(&mut board, ms(7000));

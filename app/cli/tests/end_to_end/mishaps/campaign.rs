@@ -191,7 +191,8 @@ impl Trial {
             let channel = event.channel.as_deref();
             // A boot that falls between two readings leaves no names, so it shows keys. So does
             // one whose tables are overwritten before they are read.
-            let is_key = |name: &str| name.starts_with("0x") && alone + together + scribbles > 1;
+            let is_key =
+                |name: &str| name.starts_with("0x") && (alone + together > 1 || scribbles != 0);
             let is_known = channel
                 .is_none_or(|it| numbered.contains(&it) || others.contains(&it) || is_key(it));
             assert!(is_known && event.kind != "unknown", "an invented event: {event:?}");

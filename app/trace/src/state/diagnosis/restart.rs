@@ -93,6 +93,7 @@ impl State {
         let Restarts { runs, undecided, .. } = &self.diagnosis.restarts;
         let is_due = |(core, run): (usize, &Run)| {
             run.is_awaited && self.now_ns < self.alive_ns(core) + 5 * PATIENCE_NS
+                || self.now_ns < run.awaited_until_ns
         };
         undecided.is_some() || runs.iter().enumerate().any(is_due)
     }
@@ -125,10 +126,14 @@ impl State {
             Some(restart) if restart.core == core => restart.times += 1,
             Some(restart) => {
                 restart.peers.remove(core);
-                // The first core boots first. If it was unseen meanwhile, this may be a later restart.
-                if core == 0 && self.now_ns > restart.time_ns + OUTLIVES_NS {
-                    let other = restart.core;
+                let (other, times) = (restart.core, restart.times);
+                // A boot within a gap may be of a later restart, whose others are yet to come.
+                if core == 0 && self.cores[0].open_gaps != 0 {
                     self.run_of(other).awaited_until_ns = self.now_ns + PATIENCE_NS;
+                }
+                // Or it may be of the first of several, and be shown late.
+                if times > 1 {
+                    self.run_of(core).awaited_until_ns = self.now_ns + OUTLIVES_NS;
                 }
             }
             None if self.now_ns < run.awaited_until_ns => {}
@@ -203,7 +208,7 @@ impl State {
         let is_alone = peers.iter().any(has_outlived);
         // A boot within a gap shows only at the gap's end, and that of a core that is gone has none.
         let patience_ns = if self.open_gaps == 0 { PATIENCE_NS } else { 5 * PATIENCE_NS };
-        let is_overdue = self.now_ns > time_ns + patience_ns;
+        let is_overdue = self.now_ns > time_ns + patience_ns + self.skew_ns;
         let is_sure = is_alone || peers.is_empty() || is_overdue;
         let Some(restart) = self.diagnosis.restarts.undecided.take_if(|_| is_sure) else { return };
         // A board's other cores may stay off after a reset, but its first does not.

@@ -8,7 +8,7 @@ use ipcscope_wire::layout::Identity;
 use ipcscope_wire::rtt::Progress;
 use ipcscope_wire::tables::Status;
 
-use super::{Lapse, Presence};
+use super::{BOOT_TIME, Lapse, Presence};
 use crate::Error;
 use crate::core::Started;
 use crate::drain::{Core, Drain};
@@ -86,7 +86,9 @@ impl Drain {
             self.cores[index].miss(now);
             return Ok(false);
         };
-        if self.has_unseen_boot_before(memory, index)? {
+        // A core that boots without end must not keep this one out for good.
+        let is_patient = now < *self.cores[index].presence.found_at.get_or_insert(now) + BOOT_TIME;
+        if is_patient && self.has_unseen_boot_before(memory, index)? {
             return Ok(false);
         }
         let Core { map, started, presence, .. } = &mut self.cores[index];
@@ -136,7 +138,7 @@ impl Drain {
         }
         let presence = &mut self.cores[index].presence;
         (presence.lapse, presence.absence, presence.wiped_at) = (None, absence, None);
-        (presence.status, presence.is_left_behind) = (Some(status), false);
+        (presence.status, presence.is_left_behind, presence.found_at) = (Some(status), false, None);
         Ok(true)
     }
 
