@@ -204,10 +204,24 @@ impl State {
         (event.message, event.len) = (Some(message), len);
         if let Some(number) = number.filter(|_| is_current) {
             let Event { time_ns: since_ns, core: writer, injected, .. } = *event;
-            channel.enqueue(point.binding.lane, number, || {
-                let (payload, offset_ns) = (point.capture.clone(), alignment.offsets[core]);
-                Waiting { message, since_ns, writer, len, descriptor, payload, injected, offset_ns }
-            });
+            channel.enqueue(
+                point.binding.lane,
+                number,
+                #[inline(always)]
+                || {
+                    let (payload, offset_ns) = (point.capture.clone(), alignment.offsets[core]);
+                    Waiting {
+                        message,
+                        since_ns,
+                        writer,
+                        len,
+                        descriptor,
+                        payload,
+                        injected,
+                        offset_ns,
+                    }
+                },
+            );
         } else {
             cold_path();
         }
