@@ -87,8 +87,9 @@ impl Drain {
             return Ok(false);
         };
         // A core that boots without end must not keep this one out for good.
-        let is_patient = now < *self.cores[index].presence.found_at.get_or_insert(now) + BOOT_TIME;
-        if is_patient && self.has_unseen_boot_before(memory, index)? {
+        let Core { started, presence, .. } = &mut self.cores[index];
+        let may_wait = started.is_some() && now < *presence.found_at.get_or_insert(now) + BOOT_TIME;
+        if may_wait && self.has_unseen_boot_before(memory, index)? {
             return Ok(false);
         }
         let Core { map, started, presence, .. } = &mut self.cores[index];
