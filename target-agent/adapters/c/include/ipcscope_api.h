@@ -19,7 +19,7 @@
 // A put may fail after it has been recorded; see ipcscope_retract.
 #define IPCSCOPE_RETRACTABLE 8
 
-// With IPCSCOPE_NUMBERED, a mailbox: the numbers that the gets skip were overwritten.
+// A mailbox: the numbers that the gets skip were overwritten. It implies IPCSCOPE_NUMBERED.
 #define IPCSCOPE_NEWEST 16
 
 // Added to a `waiter`: it is a sender, which waits for room.

@@ -5,11 +5,10 @@ use core::cell::Cell;
 use ipcscope_agent::{Class, Id, Point, Spec, masked};
 
 use crate::api::{
-    IPCSCOPE_FIXED_SIZE, IPCSCOPE_FOR_ROOM, IPCSCOPE_LOCKED, IPCSCOPE_NEWEST, IPCSCOPE_NUMBERED,
-    IPCSCOPE_RETRACTABLE, Key,
+    IPCSCOPE_FIXED_SIZE, IPCSCOPE_FOR_ROOM, IPCSCOPE_NEWEST, IPCSCOPE_RETRACTABLE, Key,
 };
 use crate::desk::{Core, Desk};
-use crate::directory::{Entry, Facts, Space};
+use crate::directory::{Entry, Facts, HAS_NUMBERS, Space};
 use crate::foreign::At;
 
 /// The places in which a point may be. The table has as many to spare at its end.
@@ -106,7 +105,7 @@ impl Want {
         let with = |spec: Spec, flags, change: fn(Spec) -> Spec| {
             if entry.has(flags) { change(spec) } else { spec }
         };
-        let numbered = |spec| with(spec, IPCSCOPE_LOCKED | IPCSCOPE_NUMBERED, Spec::numbered);
+        let numbered = |spec| with(spec, HAS_NUMBERS, Spec::numbered);
         let spec = match (self.op, id.class) {
             (Op::Put, Class::Channel) => {
                 let mut put = numbered(Spec::put(id).capture(capture));

@@ -6,12 +6,15 @@ use core::sync::atomic::{AtomicU32, Ordering};
 
 use ipcscope_agent::{Class, Id, Object, Site, masked};
 
-use crate::api::{Inject, Key};
+use crate::api::{IPCSCOPE_LOCKED, IPCSCOPE_NEWEST, IPCSCOPE_NUMBERED, Inject, Key};
 use crate::desk::{Core, Desk};
 
 /// A flag beside those that C gives: any image that creates the key gets the same id. Its entry
 /// stays with the key, to count how often that has been.
 pub(crate) const DECLARED: u32 = 0x80;
+
+/// Any of these flags has a channel's puts and gets carry their messages' numbers.
+pub(crate) const HAS_NUMBERS: u32 = IPCSCOPE_LOCKED | IPCSCOPE_NUMBERED | IPCSCOPE_NEWEST;
 
 /// The things among which a key is unique.
 #[derive(Clone, Copy, PartialEq, Eq)]

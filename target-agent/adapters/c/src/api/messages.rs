@@ -4,10 +4,10 @@ use core::ffi::c_void;
 
 use ipcscope_agent::{Refusal, active_exception, masked};
 
-use super::{IPCSCOPE_FIXED_SIZE, IPCSCOPE_LOCKED, IPCSCOPE_NEWEST, IPCSCOPE_NUMBERED, Key, Where};
+use super::{IPCSCOPE_FIXED_SIZE, IPCSCOPE_LOCKED, Key, Where};
 use crate::cache::{Found, Op, Want, point};
 use crate::desk::Core;
-use crate::directory::Entry;
+use crate::directory::{Entry, HAS_NUMBERS};
 use crate::foreign::{At, bytes};
 
 /// Why a put, an alloc or an injection failed.
@@ -39,8 +39,6 @@ const _: () = assert!(
         && IPCSCOPE_INVALID == Refusal::Invalid as u8
         && IPCSCOPE_BUSY == Refusal::Busy as u8
 );
-
-const HAS_NUMBERS: u32 = IPCSCOPE_LOCKED | IPCSCOPE_NUMBERED | IPCSCOPE_NEWEST;
 
 /// All that can be said of a put or a get. Only its key is needed.
 #[repr(C)]

@@ -18,7 +18,7 @@ pub const IPCSCOPE_LOCKED: u32 = 2;
 pub const IPCSCOPE_NUMBERED: u32 = 4;
 /// A put may fail after it has been recorded; see ipcscope_retract.
 pub const IPCSCOPE_RETRACTABLE: u32 = 8;
-/// With IPCSCOPE_NUMBERED, a mailbox: the numbers that the gets skip were overwritten.
+/// A mailbox: the numbers that the gets skip were overwritten. It implies IPCSCOPE_NUMBERED.
 pub const IPCSCOPE_NEWEST: u32 = 16;
 
 /// A channel. Only its key is needed.
