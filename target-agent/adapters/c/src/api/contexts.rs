@@ -69,9 +69,16 @@ pub extern "C" fn ipcscope_idle_exit() {
 /// Records that the handler which is running has begun; see IPCSCOPE_INTERRUPT.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ipcscope_interrupt_enter(name: *const c_char) {
-    // SAFETY: the caller's promise.
-    let point = interrupt().and_then(|key| unsafe { named(Op::Interrupt, key, name) });
-    set_running(point, true);
+    let Some(key) = interrupt() else { return };
+    let want = Op::Interrupt.lane(0);
+    // No handler interrupts itself, so nothing else can be making this one.
+    let make = || {
+        // SAFETY: the caller's promise.
+        let object = Object::named(Class::Interrupt, key, unsafe { foreign::name(name) });
+        Core::current()?.create(Space::Interrupts, key, object, Facts::default(), Site::default());
+        point(key, want)
+    };
+    set_running(point(key, want).or_else(make), true);
 }
 
 /// Records that it ends.
@@ -83,8 +90,10 @@ pub extern "C" fn ipcscope_interrupt_exit() {
 /// Records a value of the firmware's own. `name` is a string literal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ipcscope_mark(name: *const c_char, value: u32) {
+    let key = name.addr() as Key;
     // SAFETY: the caller's promise.
-    if let Some(point) = unsafe { named(Op::Mark, name.addr() as Key, name) } {
+    let object = || Object::named(Class::Mark, key, unsafe { foreign::name(name) });
+    if let Some(point) = made_once(key, Op::Mark.lane(0), object) {
         point.record(0, value);
     }
 }
@@ -119,7 +128,7 @@ pub unsafe extern "C" fn ipcscope_variable_write(
     }
 }
 
-/// The point of one line's accesses to a variable, which is made as it is first used.
+/// The point of one line's accesses to a variable.
 unsafe fn access(
     op: Op,
     key: Key,
@@ -130,18 +139,22 @@ unsafe fn access(
     let lane = if is_masked() { Sharing::MASKED_LANE } else { 0 };
     // SAFETY: the caller's promise.
     let want = Want { op, lane, at: unsafe { At::new(r#where) } };
-    // An interrupt that uses it too must not make it a second time.
+    // SAFETY: the caller's promise.
+    let object = || Object::variable(key, unsafe { foreign::name(name) }, size, Sharing::Unguarded);
+    made_once(key, want, object)
+}
+
+/// The point of a mark or a variable, which is made as it is first used.
+fn made_once<'a>(key: Key, want: Want, object: impl FnOnce() -> Object<'a>) -> Option<Point> {
     point(key, want).or_else(|| {
+        let core = Core::current()?;
+        // An interrupt that uses it too must not make it a second time.
         masked(|| {
-            let core = Core::current()?;
             if core.find(Space::Marks, key).is_none() {
-                // SAFETY: the caller's promise.
-                let object =
-                    Object::variable(key, unsafe { foreign::name(name) }, size, Sharing::Unguarded);
-                core.create(Space::Marks, key, object, Facts::default(), Site::default());
+                core.create(Space::Marks, key, object(), Facts::default(), Site::default());
             }
-            point(key, want)
-        })
+        });
+        point(key, want)
     })
 }
 
@@ -153,19 +166,4 @@ fn interrupt() -> Option<Key> {
 #[inline(never)]
 fn set_running(point: Option<Point>, is_running: bool) {
     point.into_iter().for_each(|point| point.set_under_way(is_running));
-}
-
-/// The point of an interrupt or a mark, which is made as it is first used.
-unsafe fn named(op: Op, key: Key, name: *const c_char) -> Option<Point> {
-    point(key, op.lane(0)).or_else(|| {
-        let core = Core::current()?;
-        let (space, class) = match op {
-            Op::Mark => (Space::Marks, Class::Mark),
-            _ => (Space::Interrupts, Class::Interrupt),
-        };
-        // SAFETY: the caller's promise.
-        let object = Object::named(class, key, unsafe { foreign::name(name) });
-        core.create(space, key, object, Facts::default(), Site::default());
-        point(key, op.lane(0))
-    })
 }
