@@ -92,10 +92,12 @@ impl<T> Consumer<'_, T> {
     ///
     /// # Safety
     /// The queue must not be empty.
+    ///
+    /// # Panics
+    /// If a `drop` fault has left it empty, which the caller could not know.
     #[track_caller]
     pub unsafe fn dequeue_unchecked(&mut self) -> T {
-        // SAFETY: the caller's promise.
-        unsafe { self.dequeue().unwrap_unchecked() }
+        self.dequeue().expect("the queue is empty; a `drop` fault may have taken its item")
     }
 
     /// The oldest item, if there is one.

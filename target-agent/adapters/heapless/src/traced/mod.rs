@@ -80,6 +80,9 @@ impl<T, S: Storage> QueueInner<T, S> {
     ///
     /// # Safety
     /// The queue must not be empty.
+    ///
+    /// # Panics
+    /// If a `drop` fault has left it empty, which the caller could not know.
     #[track_caller]
     pub unsafe fn dequeue_unchecked(&mut self) -> T {
         // SAFETY: the caller's promise.
@@ -115,5 +118,21 @@ impl<T: Clone, const N: usize> Clone for QueueInner<T, OwnedStorage<N>> {
         copy.original = self.original.clone();
         copy.original.iter().for_each(|item| copy.ledger.put(Some(Line::NONE), item));
         copy
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "a `drop` fault")]
+    fn an_unchecked_dequeue_of_a_dropped_item_panics() {
+        let mut queue = QueueInner::<u8, OwnedStorage<2>>::named("queue");
+        assert_eq!(queue.enqueue(1), Ok(()));
+        // As the fault does.
+        assert_eq!(queue.original.dequeue(), Some(1));
+        // SAFETY: an item was enqueued.
+        unsafe { queue.dequeue_unchecked() };
     }
 }
