@@ -63,11 +63,16 @@ impl Count {
         self.0.load(Relaxed)
     }
 
+    #[inline]
+    fn set(&self, value: u32) {
+        self.0.store(value, Relaxed);
+    }
+
     /// Its value before this adds one.
     #[inline]
     fn next(&self) -> u32 {
         let number = self.get();
-        self.0.store(number.wrapping_add(1), Relaxed);
+        self.set(number.wrapping_add(1));
         number
     }
 }
@@ -178,21 +183,25 @@ impl Ledger {
 
     /// Records that the newest message is taken. Any others were overwritten.
     pub fn get_newest<T>(&self, line: Line, message: &T) {
-        if let Some(number) = self.newest() {
+        if let Some(number) = self.take_newest() {
             record_get(self.get_point(Spec::newest), number, line, Some(message));
         }
     }
 
     /// Records that the newest message is thrown away unread.
     pub fn discard_newest(&self) {
-        if let Some((number, point)) = self.newest().zip(self.get_point(Spec::newest)) {
+        if let Some((number, point)) = self.take_newest().zip(self.get_point(Spec::newest)) {
             point.pass_over(number.wrapping_add(1));
         }
     }
 
     /// Its number, unless it was put before the channel was registered.
-    fn newest(&self) -> Option<u32> {
-        self.puts.get().checked_sub(1)
+    fn take_newest(&self) -> Option<u32> {
+        let (puts, early_puts) = (self.puts.get(), self.early_puts.get());
+        // With no early message left, a count of 0 is one that has wrapped.
+        let is_early = puts == 0 && self.early_gets.get() != early_puts;
+        self.early_gets.set(early_puts);
+        (!is_early).then(|| puts.wrapping_sub(1))
     }
 
     #[inline]
@@ -266,5 +275,23 @@ impl Drop for Ledger {
             tracer.delete(id);
         }
         self.door().into_iter().for_each(Door::shut);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_newest_message_has_a_number_when_the_count_wraps_but_not_if_it_came_early() {
+        let ledger = Ledger::new("signal", const { &Shape::signal::<u8>() });
+        ledger.early_puts.set(2);
+        assert_eq!(ledger.take_newest(), None);
+
+        ledger.puts.set(u32::MAX - 1);
+        for number in [u32::MAX - 1, u32::MAX, 0] {
+            assert_eq!(ledger.puts.next(), number);
+            assert_eq!(ledger.take_newest(), Some(number));
+        }
     }
 }
