@@ -7,14 +7,16 @@ use std::time::Duration;
 use ipcscope_runtime::{ActiveMessage, Address, ChannelConfig, Function, Handler, Router, Service};
 
 use crate::Spawned;
-use crate::chip::{Chip, assert_nothing_leaked, boot, on, pass_a_millisecond, take_doorbell};
+use crate::chip::{
+    Chip, Runtime, assert_nothing_leaked, boot, on, pass_a_millisecond, take_doorbell,
+};
 
 type Names<'r> = ipcscope_runtime::Names<'r, Chip, 4>;
 
 static ECHO: Function<u32, u32> = Function::new("echo");
 static READING: ActiveMessage<u32> = ActiveMessage::new("reading");
 
-fn step(service: &mut impl Service<Chip>) {
+fn run_until_idle(service: &mut impl Service<Chip>) {
     while service.is_ready() {
         service.run();
     }
@@ -22,7 +24,16 @@ fn step(service: &mut impl Service<Chip>) {
 
 /// Answers all that waits for `core`.
 fn serve(core: u8, router: &Router<Chip>, mut handler: impl Handler<Chip>) {
-    on(core, || step(&mut router.server(&mut [&mut handler]).unwrap()));
+    on(core, || run_until_idle(&mut router.server(&mut [&mut handler]).unwrap()));
+}
+
+/// Calls core 1, which answers all that waits for it.
+#[track_caller]
+fn assert_echoes(runtime: Runtime, caller: &Router<Chip>, callee: &Router<Chip>, number: u32) {
+    let mut call = Spawned::waiting(caller.call_async(1, &ECHO, &number, Duration::MAX));
+    serve(1, callee, ECHO.handler(|number| number));
+    take_doorbell(runtime);
+    assert_eq!(call.poll(), Poll::Ready(Ok(number)));
 }
 
 /// Runs the agents and servers of cores 0 and up, for long enough for many retries.
@@ -31,7 +42,7 @@ fn settle(cores: &[(&Router<Chip>, &Names<'_>)]) {
     for _ in 0..500 {
         pass_a_millisecond();
         for (core, ((router, names), agent)) in (0..).zip(cores.iter().zip(&mut agents)) {
-            on(core, || step(agent));
+            on(core, || run_until_idle(agent));
             serve(core, router, names.handler());
         }
     }
@@ -49,7 +60,7 @@ fn a_broadcast_is_done_once_both_peers_have_handled_it() {
         assert_eq!(outcome.get(), None);
         let note = |sender, value| heard.borrow_mut().push((core, sender, value));
         serve(core, router, READING.handler(note));
-        step(&mut done);
+        run_until_idle(&mut done);
     }
     assert_eq!((outcome.get(), heard.take()), (Some(Ok(())), vec![(1, 0, 7), (2, 0, 7)]));
     assert_nothing_leaked(runtime);
@@ -90,10 +101,7 @@ fn a_new_router_takes_no_result_that_was_meant_for_its_cores_last() {
     runtime.router("pool").unwrap().call(1, &ECHO, &1, Duration::ZERO).unwrap_err();
 
     let caller = runtime.router("pool").unwrap();
-    let mut call = Spawned::waiting(caller.call_async(1, &ECHO, &2, Duration::MAX));
-    serve(1, &callee, ECHO.handler(|number| number));
-    take_doorbell(runtime);
-    assert_eq!(call.poll(), Poll::Ready(Ok(2)));
+    assert_echoes(runtime, &caller, &callee, 2);
 }
 
 #[test]
@@ -101,10 +109,7 @@ fn routers_need_not_share_a_pool() {
     let (_turn, runtime) = boot(&[]);
     let (caller, callee) =
         (runtime.router("pool").unwrap(), on(1, || runtime.router("other").unwrap()));
-    let mut call = Spawned::waiting(caller.call_async(1, &ECHO, &2, Duration::MAX));
-    serve(1, &callee, ECHO.handler(|number| number));
-    take_doorbell(runtime);
-    assert_eq!(call.poll(), Poll::Ready(Ok(2)));
+    assert_echoes(runtime, &caller, &callee, 2);
     assert_nothing_leaked(runtime);
 }
 

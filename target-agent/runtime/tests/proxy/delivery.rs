@@ -6,7 +6,7 @@ use ipcscope_runtime::{Board, ChannelConfig, Error, MAX_NAME, Reader, Runtime, S
 
 use crate::device::{self, Far, Near, assert_nothing_leaked};
 use crate::line::line;
-use crate::{create, drain, send, settle, start, step};
+use crate::{create, drain, run_until_idle, send, settle, start, step};
 
 /// Random messages from a writer to a reader that is often late.
 struct Flow<A: Board, B: Board> {
@@ -176,9 +176,7 @@ fn a_proxy_can_be_its_own_peer() {
     proxy.import("down").unwrap();
     let mut down = create(runtime, "down");
     send(&runtime.find("up").unwrap(), &[7; 200]).unwrap();
-    while proxy.is_ready() {
-        proxy.run();
-    }
+    run_until_idle(&mut proxy);
     assert_eq!(drain(&mut down), [[7; 200]]);
     assert_nothing_leaked(runtime);
 }

@@ -43,6 +43,13 @@ fn step<A: Board, B: Board>(near: &mut impl Service<A>, far: &mut impl Service<B
     }
 }
 
+/// With no time passing.
+fn run_until_idle<B: Board>(proxy: &mut impl Service<B>) {
+    while proxy.is_ready() {
+        proxy.run();
+    }
+}
+
 /// Long enough for many retries.
 fn settle<A: Board, B: Board>(near: &mut impl Service<A>, far: &mut impl Service<B>) {
     (0..1000).for_each(|_| step(near, far));

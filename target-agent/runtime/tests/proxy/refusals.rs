@@ -6,11 +6,11 @@ use std::time::Duration;
 use fastrand::Rng;
 use ipcscope_runtime::proxy::Direction::{Incoming, Outgoing};
 use ipcscope_runtime::proxy::{Direction, Loopback, Proxy, Undelivered};
-use ipcscope_runtime::{ChannelConfig, Error, Service};
+use ipcscope_runtime::{ChannelConfig, Error};
 
 use crate::device::{self, BUFFER_SIZE, Far, Near, assert_nothing_leaked};
 use crate::line::line;
-use crate::{create, drain, send, settle, start};
+use crate::{create, drain, run_until_idle, send, settle, start};
 
 #[derive(Default)]
 struct Log(RefCell<Vec<(String, Direction, Error)>>);
@@ -126,9 +126,7 @@ fn nonsense_is_survived_even_with_a_good_crc() {
         let bytes = if rng.bool() { &encoded[..len] } else { &frame };
         b.incoming.borrow_mut().bytes.extend(bytes);
         _ = there.find("back").unwrap().send(b"x");
-        while far.is_ready() {
-            far.run();
-        }
+        run_until_idle(&mut far);
         b.outgoing.borrow_mut().bytes.clear();
         hits += drain(&mut decoy).len();
     }
