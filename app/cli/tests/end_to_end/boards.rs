@@ -121,6 +121,14 @@ fn remarks(target: &probe_rs::Target, images: &[&Image]) -> Vec<String> {
     others.iter().map(|check| check.join(" ")).collect()
 }
 
+/// An example's one image, which boots from `vectors` and which `doctor` has nothing against.
+fn bootable_rp_image(example: &str, vectors: u32) -> Image {
+    let ([image], target) = (build(example, &[]), described(example, ".cargo/config.toml"));
+    assert_eq!(remarks(&target, &[&image]), [""; 0]);
+    image.assert_boots(&target, 0, vectors);
+    image
+}
+
 #[test]
 fn the_application_runs_and_one_core_outlives_the_others_panic() {
     success(&mut cargo("qemu-an521", &["build"]));
@@ -152,10 +160,7 @@ fn the_application_runs_and_one_core_outlives_the_others_panic() {
 
 #[test]
 fn the_rp2040_image_begins_with_a_second_stage_that_its_rom_accepts() {
-    let ([image], target) = (build("rp2040", &[]), described("rp2040", ".cargo/config.toml"));
-    assert_eq!(remarks(&target, &[&image]), [""; 0]);
-    image.assert_boots(&target, 0, RP_FLASH + 256);
-
+    let image = bootable_rp_image("rp2040", RP_FLASH + 256);
     let crc32_mpeg2 = image.bytes_at(RP_FLASH)[..252].iter().fold(u32::MAX, |crc, &byte| {
         (0..8).fold(crc ^ u32::from(byte) << 24, |crc, _| (crc << 1) ^ ((crc >> 31) * 0x04c1_1db7))
     });
@@ -164,10 +169,7 @@ fn the_rp2040_image_begins_with_a_second_stage_that_its_rom_accepts() {
 
 #[test]
 fn the_rp2350_image_has_a_definition_where_its_rom_looks() {
-    let ([image], target) = (build("rp2350", &[]), described("rp2350", ".cargo/config.toml"));
-    assert_eq!(remarks(&target, &[&image]), [""; 0]);
-    image.assert_boots(&target, 0, RP_FLASH);
-
+    let image = bootable_rp_image("rp2350", RP_FLASH);
     let block = image.elf().section_by_name(".image_def").unwrap().address() as u32;
     assert!(block.is_multiple_of(4) && (RP_FLASH..RP_FLASH + 4096).contains(&block));
     assert_eq!(image.words_at(block), [0xffff_ded3, 0x1021_0142, 0x0000_01ff, 0, 0xab12_3579]);

@@ -1,6 +1,7 @@
 //! The `--wrap` shims, on stand-ins for their libraries.
 
 use std::process::Command;
+use std::sync::LazyLock;
 
 use ipcscope_c_build::{AN521, CRATE, Counter, Firmware, M33};
 use serde_json::json;
@@ -61,6 +62,9 @@ impl Library {
 const OVER_LITE: &[&str] = &["conversation.c", "over_rpmsg_lite.c"];
 const OVER_OPENAMP: &[&str] = &["conversation.c", "over_openamp.c"];
 
+static OPENAMP_REMOTE: LazyLock<String> =
+    LazyLock::new(|| built(OPENAMP.traced("openamp", 1, OVER_OPENAMP)));
+
 fn built(firmware: Firmware) -> String {
     firmware.build().unwrap().display().to_string()
 }
@@ -104,8 +108,8 @@ fn diagnosis(elf: &str) -> Vec<String> {
     lines.filter(|line| line.contains("its shim") || line.contains("hooks on")).collect()
 }
 
-fn check_conversation(host: Firmware, remote: Firmware) {
-    let recording = scripted("conversation.rhai", &[&built(host), &built(remote)]);
+fn check_conversation(host: &str, remote: &str) {
+    let recording = scripted("conversation.rhai", &[host, remote]);
     let (report, events) = (recording.report(), recording.events());
 
     assert_eq!(totals(&report, "name-service.r2h"), (3, 3, Some(0)));
@@ -134,25 +138,21 @@ fn check_conversation(host: Firmware, remote: Firmware) {
 #[test]
 fn an_openamp_host_and_an_rpmsg_lite_remote_show_named_channels() {
     check_conversation(
-        OPENAMP.traced("openamp", 0, OVER_OPENAMP),
-        RPMSG_LITE.traced("lite", 1, OVER_LITE),
+        &built(OPENAMP.traced("openamp", 0, OVER_OPENAMP)),
+        &built(RPMSG_LITE.traced("lite", 1, OVER_LITE)),
     );
 }
 
 #[test]
 fn an_rpmsg_lite_host_and_an_openamp_remote_show_named_channels() {
-    check_conversation(
-        RPMSG_LITE.traced("lite", 0, OVER_LITE),
-        OPENAMP.traced("openamp", 1, OVER_OPENAMP),
-    );
+    check_conversation(&built(RPMSG_LITE.traced("lite", 0, OVER_LITE)), &OPENAMP_REMOTE);
 }
 
 #[test]
 fn one_side_alone_shows_payloads_and_claims_no_depth() {
     let host = RPMSG_LITE.without_shim("untraced", 0, OVER_LITE);
     let host = built(host.flags(["-DIPCSCOPE_ENABLED=0"]));
-    let remote = built(OPENAMP.traced("alone", 1, OVER_OPENAMP));
-    let mut run = ipcscope(&["run", CHIP, &host, &remote]);
+    let mut run = ipcscope(&["run", CHIP, &host, OPENAMP_REMOTE.as_str()]);
     let recording = Recording::until(&mut run, |it| it.has_received("hoard.h2r", 1));
     let (report, events) = (recording.report(), recording.events());
     assert_eq!(words(of(&events, "get", "square.h2r")), Vec::from_iter(0..COUNT as u32));
@@ -200,6 +200,8 @@ fn check_idle(firmware: Firmware, level: &str, said: &str) {
     assert_eq!(diagnosis(&elf), [format!("{level} {said}")]);
     success(&mut ipcscope(&["run", CHIP, &elf, "--duration=50ms", "--record", &recording.path]));
     let report = recording.report();
+    // A program that never started would have no findings either.
+    assert_eq!(Vec::from_iter(report.cores.iter().map(|core| &*core.name)), ["idle"]);
     let told = report.findings.iter().map(|it| (&*it.kind, it.advice().ends_with(said)));
     let warning = (level == "warning").then_some(("silent-hooks", true));
     assert_eq!(Vec::from_iter(told), warning.as_slice(), "{report:?}");
