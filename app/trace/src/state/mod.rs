@@ -165,6 +165,8 @@ pub struct State {
     open_gaps: u32,
     /// The cores whose tables have not been read since their latest gap.
     unread: CoreSet,
+    /// The channels with one among their slowest messages that is yet to be explained.
+    unexplained: Vec<ChannelId>,
     from_reset: bool,
 }
 
@@ -225,6 +227,7 @@ impl State {
             era: 0,
             open_gaps: 0,
             unread: CoreSet::default(),
+            unexplained: Vec::new(),
             from_reset,
         };
         if !from_reset {

@@ -51,10 +51,9 @@ impl Properties {
 impl State {
     /// Properties come with no event, and may name a channel that enters the state later.
     pub(super) fn apply_all_properties(&mut self) {
-        for id in ChannelId::all().take(self.channels.len()) {
-            if !self.channels[id.index()].deleted {
-                self.apply_properties(id);
-            }
+        for place in 0..self.live_channels().len() {
+            let id = self.live_channels()[place];
+            self.apply_properties(id);
         }
         for point in self.points.iter_mut().flatten() {
             point.is_plain = point.can_be_plain(&self.channels);

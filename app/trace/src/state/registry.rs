@@ -31,6 +31,8 @@ pub(crate) struct Registry {
     latest: HashMap<Seat, Identity>,
     /// The latest channel with each name to be deleted, which another at any key may carry on.
     retired: HashMap<String, ChannelId>,
+    /// The channels that are not deleted, in order.
+    live: Vec<ChannelId>,
     /// By the key and the instance of their channel.
     pub properties: HashMap<(u32, u32), Properties>,
     sources: HashMap<Place, SourceId>,

@@ -63,6 +63,10 @@ impl Typing {
     pub(super) fn is_given(&self, channel: &str) -> bool {
         self.0.given.contains_key(channel)
     }
+
+    pub(super) fn is_any_given(&self) -> bool {
+        !self.0.given.is_empty()
+    }
 }
 
 impl State {

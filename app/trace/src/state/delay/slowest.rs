@@ -35,6 +35,9 @@ impl State {
     pub(in crate::state) fn rank(&mut self, arrival: Arrival) {
         let journey = self.journey_of(arrival);
         let Slowest { bar_ns, messages } = &mut self.channels[arrival.channel.index()].slowest;
+        if messages.iter().all(|(_, explanation)| explanation.is_some()) {
+            self.unexplained.push(arrival.channel);
+        }
         let place =
             messages.partition_point(|(other, _)| other.latency_ns() >= journey.latency_ns());
         messages.insert(place, (journey, None));
@@ -44,7 +47,8 @@ impl State {
 
     /// Explains the new ones while their readers' trails still reach back to them.
     pub(in crate::state) fn explain_slowest(&mut self) {
-        for channel in 0..self.channels.len() {
+        for id in std::mem::take(&mut self.unexplained) {
+            let channel = id.index();
             for place in 0..self.channels[channel].slowest.messages.len() {
                 if let (journey, None) = &self.channels[channel].slowest.messages[place] {
                     let explanation = self.explain(journey).into();

@@ -10,8 +10,9 @@ use crate::state::{Accumulator, State, Subject};
 const LIMIT_NS: u64 = 1_000_000_000;
 
 impl State {
-    pub(super) fn review_accumulators(&mut self) {
-        for id in ChannelId::all().take(self.channels.len()) {
+    /// `occupied` are the live channels in which messages wait.
+    pub(super) fn review_accumulators(&mut self, occupied: &[ChannelId]) {
+        for &id in occupied {
             let channel = &self.channels[id.index()];
             let Some(Accumulator { watermark, timeout_ns: None }) = channel.accumulator else {
                 continue;
@@ -20,7 +21,7 @@ impl State {
             let Some((depth, core)) = depth.zip(channel.readers.iter().next()) else { continue };
             let is_timed =
                 |(core, wait): (usize, _)| self.point_of_wait(core, &wait).has(Binding::TIMED);
-            if channel.deleted || channel.faults != 0 || self.receivers_waiting(id).any(is_timed) {
+            if channel.faults != 0 || self.receivers_waiting(id).any(is_timed) {
                 continue;
             }
             let topic = FindingKind::AccumulatorStall.on(core).about(Subject::Channel(id));

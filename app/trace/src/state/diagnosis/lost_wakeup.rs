@@ -56,9 +56,10 @@ enum Step {
 }
 
 impl State {
-    pub(super) fn review_wakeups(&mut self) {
+    /// `occupied` are the live channels in which messages wait.
+    pub(super) fn review_wakeups(&mut self, occupied: &[ChannelId]) {
         let has_slept = Vec::from_iter((0..self.cores.len()).map(|core| self.has_slept(core)));
-        for id in ChannelId::all().take(self.channels.len()) {
+        for &id in occupied {
             let channel = &self.channels[id.index()];
             let Some(depth) = channel.depth().filter(|&it| is_due(channel, it)) else { continue };
             let Some(sleeper) = self.sleeper(id).filter(|it| has_slept[it.core]) else { continue };
@@ -260,5 +261,5 @@ fn is_due(channel: &Channel, depth: u64) -> bool {
         _ => true,
     };
     let watermark = channel.accumulator.map_or(1, |it| it.watermark.max(1));
-    is_queue && !channel.deleted && channel.faults == 0 && depth >= watermark.into()
+    is_queue && channel.faults == 0 && depth >= watermark.into()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use ipcscope_model::ChannelId;
 use serde::{Deserialize, Serialize};
 
 use super::{FindingKind, Topic};
@@ -68,8 +69,11 @@ impl State {
             return self.excuse_waits();
         }
         self.review_deadlocks();
-        self.review_wakeups();
-        self.review_accumulators();
+        let has_messages =
+            |id: &ChannelId| self.channels[id.index()].depth().is_some_and(|depth| depth != 0);
+        let occupied = Vec::from_iter(self.live_channels().iter().copied().filter(has_messages));
+        self.review_wakeups(&occupied);
+        self.review_accumulators(&occupied);
         self.review_overflows();
     }
 

@@ -94,6 +94,9 @@ impl State {
                 let channel = &mut self.channels[id.index()];
                 (channel.key, channel.instance, channel.deleted) =
                     (identity.key, identity.instance, false);
+                if let Err(place) = self.registry.live.binary_search(&id) {
+                    self.registry.live.insert(place, id);
+                }
                 self.doubt_strangers(id);
                 self.apply_properties(id);
             }
@@ -124,6 +127,9 @@ impl State {
                 channel.empty(self.now_ns);
                 channel.deleted = true;
                 self.registry.retired.insert(channel.name.clone(), id);
+                if let Ok(place) = self.registry.live.binary_search(&id) {
+                    self.registry.live.remove(place);
+                }
                 self.carry(subject, true);
             }
             Subject::Pool(id) => {
@@ -169,6 +175,12 @@ impl State {
         }
     }
 
+    /// The channels that are not deleted, in order. What runs at every review or reading goes by
+    /// these, since the deleted ones pile up.
+    pub(in crate::state) fn live_channels(&self) -> &[ChannelId] {
+        &self.registry.live
+    }
+
     /// The channel that now has `key`, if it has entered the state.
     pub(crate) fn channel_with_key(&self, key: u32) -> Option<ChannelId> {
         match self.registry.subjects.get(self.registry.latest.get(&(
@@ -203,5 +215,25 @@ impl State {
             Subject::Pool(pool) => Some(pool),
             _ => None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_live_channels_are_those_that_are_not_deleted() {
+        let mut state = State::new(1, true);
+        let channel = |key, instance| Identity { class: Class::Channel, key, instance };
+        for key in 1..=4 {
+            state.create(channel(key, 1));
+        }
+        state.delete(channel(1, 1));
+        state.delete(channel(2, 1));
+        // One comes back, and one is replaced with no deletion.
+        state.create(channel(1, 2));
+        state.create(channel(3, 2));
+        assert_eq!(state.live_channels(), [0, 2, 3].map(ChannelId::at));
     }
 }

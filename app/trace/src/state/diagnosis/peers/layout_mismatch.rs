@@ -58,6 +58,9 @@ impl State {
 
     /// Compares what the images declare of each channel, and the type that the user named in each.
     pub(super) fn review_declarations(&mut self) {
+        if self.diagnosis.peers.layouts.declared.is_empty() && !self.typing.is_any_given() {
+            return;
+        }
         for id in ChannelId::all().take(self.channels.len()) {
             let channel = &self.channels[id.index()];
             let Layouts { declared, compared } = &mut self.diagnosis.peers.layouts;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Attempt;
 use crate::state::diagnosis::FindingKind::RingCorrupt;
 use crate::state::diagnosis::{Clue, Topic, Wording};
-use crate::state::{Blindness, Channel, State, Subject};
+use crate::state::{Blindness, State, Subject};
 
 /// Cores' counters are read at different moments, so only an imbalance that stays proves anything.
 const LIMIT_NS: u64 = 250_000_000;
@@ -55,16 +55,6 @@ impl Rings {
         }
     }
 
-    /// By channel, whether there can be anything new to say of it.
-    fn take_due(&mut self, channels: &[Channel]) -> Vec<bool> {
-        self.totals.resize(channels.len(), None);
-        let is_due = |(channel, before): (&Channel, &mut Option<Totals>)| {
-            let totals = (channel.sent, channel.received, channel.depth());
-            before.replace(totals) != Some(totals)
-        };
-        channels.iter().zip(&mut self.totals).map(is_due).collect()
-    }
-
     fn distrust(&mut self) {
         self.sound.values_mut().for_each(|lane| lane.broken_ns = None);
     }
@@ -83,8 +73,11 @@ impl State {
         if self.blind_spots.open().any(|spot| hides(spot.cause)) || !self.unread.is_empty() {
             return;
         }
-        let is_due = self.diagnosis.peers.rings.take_due(&self.channels);
-        for ((id, lane), [puts, gets]) in self.lane_counts(&is_due) {
+        let due = self.take_due_rings();
+        if due.is_empty() {
+            return;
+        }
+        for ((id, lane), [puts, gets]) in self.lane_counts(&due) {
             let channel = &self.channels[id.index()];
             let (capacity, instance) = (channel.lane_capacity, channel.instance);
             let depth = i64::from(puts.count.wrapping_sub(gets.count) as i32);
@@ -112,9 +105,22 @@ impl State {
         }
     }
 
+    /// The channels of which there can be anything new to say, in order.
+    fn take_due_rings(&mut self) -> Vec<ChannelId> {
+        let mut due = self.live_channels().to_vec();
+        let before = &mut self.diagnosis.peers.rings.totals;
+        before.resize(self.channels.len(), None);
+        due.retain(|id| {
+            let channel = &self.channels[id.index()];
+            let totals = (channel.sent, channel.received, channel.depth());
+            before[id.index()].replace(totals) != Some(totals)
+        });
+        due
+    }
+
     /// The puts and the gets of each lane in which every message that is put must be got, in the
     /// channels that are due.
-    fn lane_counts(&self, is_due: &[bool]) -> BTreeMap<(ChannelId, u8), [Side; 2]> {
+    fn lane_counts(&self, due: &[ChannelId]) -> BTreeMap<(ChannelId, u8), [Side; 2]> {
         use ChannelKind::{Deque, Dma, OwnedValues, Queue, Values};
         let mut lanes = BTreeMap::<_, [Side; 2]>::new();
         for (core, points) in self.points.iter().enumerate() {
@@ -125,7 +131,7 @@ impl State {
                     continue;
                 };
                 let channel = &self.channels[id.index()];
-                let is_counted = is_due[id.index()]
+                let is_counted = due.binary_search(&id).is_ok()
                     && matches!(channel.kind, Some(Queue | Dma | Values | OwnedValues | Deque))
                     && channel.is_current(point.instance)
                     && channel.depth().is_some()
