@@ -33,6 +33,8 @@ pub(crate) struct Registry {
     retired: HashMap<String, ChannelId>,
     /// The channels that are not deleted, in order.
     live: Vec<ChannelId>,
+    /// Rises whenever something begins, or may have been given another name or creator.
+    pub revision: u64,
     /// By the key and the instance of their channel.
     pub properties: HashMap<(u32, u32), Properties>,
     sources: HashMap<Place, SourceId>,
@@ -167,6 +169,7 @@ impl State {
 
     /// Gives `subject` what the tables say of `identity`.
     fn describe(&mut self, subject: Subject, identity: Identity) {
+        self.registry.revision += 1;
         let Some(entry) = self.registry.entries.get(&identity).cloned() else { return };
         match subject {
             Subject::Channel(id) => {

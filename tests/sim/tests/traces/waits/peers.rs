@@ -32,6 +32,21 @@ fn a_find_that_is_early_or_optional_is_no_error() {
 }
 
 #[test]
+fn a_missing_name_is_judged_again_when_a_channel_is_made() {
+    let making = |name: &'static str| {
+        let mut find = uses("shell", &[(10, Outcome::Missing)]);
+        watch(move |it| {
+            find(it);
+            if it.ms == 4000 {
+                it.now.core(1, 1).create(Object::channel(9, Name::Copied(name), 2, 4));
+            }
+        })
+    };
+    assert_only(making("shel"), UnboundSend, Error, "the nearest name is `shel`");
+    assert_only(making("shell"), UnboundSend, Note, "came right later");
+}
+
+#[test]
 fn a_refused_create_is_a_clash_unless_it_comes_right() {
     assert_only(attach_late(uses("down", &[(10, Outcome::Taken)])), NameClash, Error, "`down`");
     assert_eq!(watch(uses("down", &[(10, Outcome::Taken), (30, Outcome::Done)])), []);

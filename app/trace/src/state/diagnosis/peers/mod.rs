@@ -52,6 +52,8 @@ struct Attempt {
     held_ns: u64,
     /// What has been said of it.
     said: Option<(Topic, Severity)>,
+    /// What it was last judged by, if its name is missing.
+    grounds: Option<unbound_send::Grounds>,
 }
 
 impl Attempt {
@@ -106,6 +108,7 @@ impl State {
                 is_fatal: false,
                 held_ns: 0,
                 said: None,
+                grounds: None,
             };
             match old.remove(&key) {
                 Some(last) if last.instance == attempt.instance => attempt = last,

@@ -27,6 +27,15 @@ pub(in crate::state::diagnosis) struct Stray {
     source: Option<SourceId>,
 }
 
+/// All that can change the verdict on a missing name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Grounds {
+    /// That of the registry.
+    revision: u64,
+    is_fatal: bool,
+    is_long: bool,
+}
+
 /// `uart0` is no misspelling of `uart1`.
 fn are_siblings(one: &str, other: &str) -> bool {
     let letters = |name: &str| name.replace(|it: char| it.is_ascii_digit(), "");
@@ -35,6 +44,12 @@ fn are_siblings(one: &str, other: &str) -> bool {
 
 impl State {
     pub(super) fn judge_missing(&mut self, attempt: &mut Attempt) -> Option<(Topic, Wording)> {
+        let is_long = attempt.held_ns >= LONG_WAIT_NS;
+        let grounds =
+            Grounds { revision: self.registry.revision, is_fatal: attempt.is_fatal, is_long };
+        if attempt.grounds.replace(grounds) == Some(grounds) {
+            return None;
+        }
         let (name, is_pool) = (&attempt.name, attempt.among == Namespace::Pools);
         // With a full registry, what has the name may be unlisted.
         let is_unlisted = attempt.outcome == Outcome::Missing
@@ -57,7 +72,7 @@ impl State {
         };
         let severity = match attempt.outcome {
             _ if attempt.is_fatal || meant.is_some() => Severity::Error,
-            Outcome::Awaited if attempt.held_ns >= LONG_WAIT_NS => Severity::Warning,
+            Outcome::Awaited if is_long => Severity::Warning,
             _ => Severity::Note,
         };
         if attempt.said.is_some_and(|(_, said)| said <= severity) {
