@@ -293,6 +293,12 @@ fn a_second_free_is_named_though_the_buffer_has_been_taken_again() {
         rig.get(b"");
         rig.free(1, index);
     });
+    // Here its new owner still has it, so it is that one's free which finds it free.
+    run().finds(&[("double-free", "by core 1 (core1), and again by core 0")], |rig| {
+        let index = rig.alloc(0).unwrap();
+        (rig.ms == 100).then(|| rig.free(1, index));
+        rig.free(0, index);
+    });
     // Here it is handed out twice, and each event could be its owner's.
     let twice = |every_ms: u64| {
         move |rig: &mut Rig| {
