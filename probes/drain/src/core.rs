@@ -23,9 +23,25 @@ const READING_PERIOD: Duration = Duration::from_secs(1);
 /// How long the trace waits for a full ring to say how much it dropped. A dead core never will.
 const GAP_PATIENCE: Duration = Duration::from_millis(250);
 
-/// An event whose note did not fit is counted as lost when its task next runs, up to this many
-/// blocks later.
+/// An event whose note did not fit is counted as lost when its task next runs. For this many blocks
+/// several may be counted together.
 const LATE_LOSS: u64 = 32;
+
+/// What loss a ring's fullness can account for.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Fullness {
+    /// The last block in which the agent may say that it found its ring full.
+    until: u64,
+    /// Whether it has been full under this host. A task may be preempted for any time after that.
+    has_been: bool,
+}
+
+impl Fullness {
+    /// Whether a header in `block` may say that this many events are `lost`.
+    pub fn explains(self, block: u64, lost: i32) -> bool {
+        block <= self.until || self.has_been && lost == 1
+    }
+}
 
 pub(crate) struct Started {
     pub identity: Identity,
@@ -49,7 +65,7 @@ pub(crate) struct Started {
     expected: u64,
     /// The position that was freed as of the previous poll: the oldest that can have held since.
     freed_before: Option<u64>,
-    full_until: u64,
+    pub fullness: Fullness,
     /// Why the block that is arriving is given up.
     damage: Option<Note>,
     heard_at: Duration,
@@ -82,7 +98,7 @@ impl Started {
             run: RunState::Unknown,
             expected: 0,
             freed_before: None,
-            full_until: 0,
+            fullness: Fullness::default(),
             damage: None,
             heard_at: Duration::ZERO,
             read_at: Duration::ZERO,
@@ -95,16 +111,13 @@ impl Started {
         self.progress = poll.progress;
         let freed = std::mem::replace(&mut self.freed_before, self.freed.map(|_| self.expected));
         if self.is_dropping() || self.ring.has_reached(freed.unwrap_or(self.expected)) {
-            self.full_until = self.ring.newest() + LATE_LOSS;
+            self.fullness.until = self.ring.newest() + LATE_LOSS;
+            // Until a read offset is set, a ring that has merely gone round looks the same.
+            self.fullness.has_been |= self.is_dropping() || self.freed.is_some();
         } else if freed.is_none() {
             // The read offset may still be an earlier host's.
-            self.full_until = self.full_until.max(self.ring.newest() + 1);
+            self.fullness.until = self.fullness.until.max(self.ring.newest() + 1);
         }
-    }
-
-    /// The last block in which the agent may say that it found its ring full.
-    pub fn full_until(&self) -> u64 {
-        self.full_until
     }
 
     /// Gives up all up to the next block. Given late, it would be shown at the wrong time.

@@ -36,7 +36,7 @@ impl Proof {
             for (index, core) in cores.iter_mut().enumerate() {
                 let (Some(core), Some(round)) = (core, self.held.back_mut()) else { continue };
                 let (stream, drained) = (&mut self.streams[index], &mut round.cores[index]);
-                let outcome = stream.follow(drained, round.host_time, core.full_until());
+                let outcome = stream.follow(drained, round.host_time, core.fullness);
                 if stream.take_return() {
                     core.start_over();
                 }

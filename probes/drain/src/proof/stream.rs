@@ -10,6 +10,7 @@ use ipcscope_wire::layout::MAX_ENTRIES;
 use ipcscope_wire::record::{Head, Kind, MAX_BODY};
 use ipcscope_wire::tables::{Binding, Status, join};
 
+use crate::core::Fullness;
 use crate::stage::Stage;
 
 const BLOCK: u64 = block::SIZE as u64;
@@ -75,13 +76,12 @@ impl Stream {
         take(&mut self.has_returned)
     }
 
-    /// Takes in a round's bytes, and removes those that follow earlier damage. The ring may have been
-    /// full in blocks up to `full_until`.
+    /// Takes in a round's bytes, and removes those that follow earlier damage.
     pub fn follow(
         &mut self,
         drained: &mut Drained,
         now: Duration,
-        full_until: u64,
+        fullness: Fullness,
     ) -> Result<(), Damage> {
         if drained.restart_since(self.end).is_some() {
             *self = Self::default();
@@ -106,7 +106,7 @@ impl Stream {
             return Err(self.give_up(drained.position, drained.position));
         }
         if !drained.bytes.is_empty() {
-            if self.walk(drained, full_until).is_err() {
+            if self.walk(drained, fullness).is_err() {
                 self.is_garbled =
                     !self.awaits_boot() && stated.is_none_or(|it| !self.has_restarted(it));
                 return Err(self.give_up(drained.position, self.cursor + 1));
@@ -183,7 +183,7 @@ impl Stream {
         })
     }
 
-    fn walk(&mut self, drained: &Drained, full_until: u64) -> Result<(), Stop> {
+    fn walk(&mut self, drained: &Drained, fullness: Fullness) -> Result<(), Stop> {
         let mut bytes = take(&mut self.unread);
         if drained.position != self.arrived {
             (self.cursor, self.stage) = (drained.position.next_multiple_of(BLOCK), None);
@@ -195,7 +195,7 @@ impl Stream {
         while self.cursor < self.arrived {
             let rest = &bytes[(self.cursor - start) as usize..];
             let room = (BLOCK - self.cursor % BLOCK) as usize;
-            match self.step(&rest[..room.min(rest.len())], full_until) {
+            match self.step(&rest[..room.min(rest.len())], fullness) {
                 Ok(size) => self.cursor += size as u64,
                 Err(Stop::NeedMore) if rest.len() < room => {
                     self.unread = rest.to_vec();
@@ -210,11 +210,11 @@ impl Stream {
     }
 
     /// Takes in the item that `bytes` begin with, and gives its size.
-    fn step(&mut self, bytes: &[u8], full_until: u64) -> Result<usize, Stop> {
+    fn step(&mut self, bytes: &[u8], fullness: Fullness) -> Result<usize, Stop> {
         let first = |len| bytes.get(..len).ok_or(Stop::NeedMore);
         let offset = self.cursor % BLOCK;
         if offset == 0 {
-            self.sync(zero_extended(first(Header::SIZE)?), full_until)?;
+            self.sync(zero_extended(first(Header::SIZE)?), fullness)?;
             return Ok(Header::SIZE);
         }
         if bytes[0] == block::END {
@@ -241,7 +241,7 @@ impl Stream {
         if head.is_event() {
             self.count(zero_extended(body));
         } else if head.kind() == Some(Kind::Sync) {
-            self.sync(zero_extended(body), full_until)?;
+            self.sync(zero_extended(body), fullness)?;
         }
         Ok(Head::SIZE + body.len())
     }
@@ -253,10 +253,10 @@ impl Stream {
         }
     }
 
-    fn sync(&mut self, header: Header, full_until: u64) -> Result<(), Stop> {
+    fn sync(&mut self, header: Header, fullness: Fullness) -> Result<(), Stop> {
         let next = Stage::from(header);
         let is_sound = match self.stage {
-            Some(reached) => self.can_follow(reached, next, self.cursor / BLOCK <= full_until),
+            Some(reached) => self.can_follow(reached, next, fullness),
             None => self.is_news(next),
         };
         if !is_sound || !is_at(header, self.cursor) {
@@ -274,13 +274,14 @@ impl Stream {
     }
 
     /// Whether a header agrees with the stage that the items before it have `reached`.
-    fn can_follow(&self, reached: Stage, next: Stage, may_be_full: bool) -> bool {
+    fn can_follow(&self, reached: Stage, next: Stage, fullness: Fullness) -> bool {
         let (Some(status), Some((last, _))) = (&self.status, self.header) else { return true };
         let lost = next.events_since(reached);
         if next.boot != reached.boot {
             return lost >= 0 && next.is_booted_between(reached, Stage::of(status));
         }
-        let may_lose = may_be_full || status.overflows & Status::POINTS_FULL != 0;
+        let may_lose = fullness.explains(self.cursor / BLOCK, lost)
+            || status.overflows & Status::POINTS_FULL != 0;
         // An agent that does not tick can miss a wrap, which its events' delays add up to.
         let may_lag = reached.time - last.time > status.clock_mask().into();
         !self.has_ended_early

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ipcscope_agent::{Name, Object, Spec};
 use ipcscope_model::{Event, Kind, LinkSpeed};
 use ipcscope_sim::{Board, Chip, Counter, Host, replay};
-use ipcscope_trace::State;
+use ipcscope_trace::{FindingKind, State};
 
 use crate::ms;
 use crate::oracle::{assert_no_depth_is_invented, assert_totals, assert_truthful, unpaired};
@@ -122,6 +122,32 @@ fn a_core_that_stalls_with_a_full_ring_has_its_gap_in_place() {
         }
     });
     assert_eq!((state.channels[0].received, state.channels[0].depth_max), (10, 1));
+}
+
+#[test]
+fn an_event_whose_note_was_dropped_long_before_is_lost_and_no_damage() {
+    let mut id = None;
+    let (events, state) = trace(Counter::shared(1_000_000), 0, 3500, |now| {
+        let id = *id.get_or_insert_with(|| {
+            now.boot(0).create(Object::channel(1, Name::Copied("jobs"), 8, 4))
+        });
+        now.tick(0);
+        let tracer = now.core(0, 0);
+        let (put, notify) =
+            (tracer.point(Spec::put(id).capture(4)), tracer.point(Spec::notify(id)));
+        match now.ms {
+            100 => {
+                (0..5000).for_each(|_| notify.record(0, 0));
+                put.capture(b"late");
+            }
+            // Its task is preempted meanwhile, for some hundred blocks.
+            200..2000 => (0..10).for_each(|_| notify.record(0, 0)),
+            2100 => put.record(0, 0),
+            _ => {}
+        }
+    });
+    assert!(state.channels[0].sent == 1 && events.iter().all(|event| event.kind != Kind::Put));
+    assert!(state.findings.iter().all(|it| it.kind != FindingKind::RingGarbled));
 }
 
 #[test]
