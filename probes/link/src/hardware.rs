@@ -53,7 +53,8 @@ pub(crate) trait Hardware: Send {
     fn set_breakpoints(&mut self, core: usize, addresses: &[u32]) -> Result;
 
     fn run(&mut self, core: usize) -> Result;
-    /// Executes one instruction, whatever breakpoint is on it.
+    /// Executes one instruction, whatever breakpoint is on it. If it fails, what it has switched
+    /// off is on again before the core runs or is restored.
     fn step(&mut self, core: usize) -> Result;
     /// Moves a core on to `pc`, and forgets what has stopped it.
     fn skip_to(&mut self, core: usize, pc: u32) -> Result;

@@ -6,12 +6,14 @@ mod board;
 mod harts;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use board::firmware::layout::*;
 use board::firmware::{assert_advances, images, wait_for};
-use board::{emulate, load, log, options, word};
+use board::{emulate, load, log, options, started, word};
 use ipcscope_link::{ControlError, DebugEvent, Emulation, Halt, Link, ProbeOptions, Register};
 use ipcscope_model::{Memory, RunState, Target};
+use ipcscope_qemu::{Blow, Board, BoardOptions, Machine};
 use object::{Object, ObjectSymbol};
 
 /// The function that an image calls on each tick.
@@ -76,6 +78,42 @@ fn resuming_steps_over_a_breakpoint_and_misses_no_pass() {
             assert_eq!([0, 1].map(|core| pass(&mut link, core)), first.map(|ticks| ticks + count));
         }
     }
+}
+
+/// Has the probe fail at every `stride`th transfer of core 0's step past a breakpoint `at`.
+fn assert_breakpoint_outlasts_glitches(
+    machine: &'static Machine,
+    elfs: &[&[u8]],
+    at: u32,
+    stride: u32,
+) {
+    let mut board = Board::start(machine, BoardOptions::default()).unwrap();
+    let probe = Some(board.serve().unwrap());
+    let options = ProbeOptions { probe, ..ProbeOptions::for_chip(machine.chip) };
+    let mut link = started(Link::load(&options, elfs, |_| Ok(())).unwrap());
+    link.set_breakpoints(0, &[at]).unwrap();
+    for round in 0.. {
+        assert_eq!(next_halt(&mut link, 0), Halt::Breakpoint(at), "round {round}");
+        let blows = [Blow::Spare(round * stride), Blow::Errors(3)];
+        board.schedule(blows.map(|blow| (Duration::ZERO, blow)).into());
+        let stepped = link.step(0);
+        board.schedule(Vec::new());
+        if stepped.is_ok() {
+            assert_ne!(round, 0, "no step has failed");
+            break;
+        }
+        // A user may try again, or let the core run.
+        if round % 2 == 0 {
+            link.step(0).unwrap();
+        }
+        link.set_register(0, Register::Pc, at).unwrap();
+        link.run_on(0).unwrap();
+    }
+}
+
+#[test]
+fn a_glitch_in_a_step_leaves_no_breakpoint_off() {
+    assert_breakpoint_outlasts_glitches(Machine::AN521, &images(), tick(0), 1);
 }
 
 #[test]

@@ -15,6 +15,8 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 pub enum Blow {
     /// Time stands still until probes have made this many writes.
     Wait(u32),
+    /// This many transfers go through before any of the [errors](Self::Errors).
+    Spare(u32),
     /// This many transfers fail. Every other one has still reached the chip.
     Errors(u32),
     /// A transfer hangs for this long, and fails.
@@ -45,6 +47,7 @@ pub(crate) struct Havoc {
     now: Duration,
     latest_transfer: Option<Instant>,
     awaited_writes: u32,
+    spared: u32,
     errors: u32,
     hang: Option<Duration>,
     unplugged_until: Duration,
@@ -91,7 +94,9 @@ impl Chip {
             std::thread::sleep(hang);
             return Err(Fault::Timeout);
         }
-        if let Some(left) = self.havoc.errors.checked_sub(1) {
+        if let Some(left) = self.havoc.spared.checked_sub(1) {
+            self.havoc.spared = left;
+        } else if let Some(left) = self.havoc.errors.checked_sub(1) {
             if replace(&mut self.havoc.errors, left) % 2 == 1 {
                 self.perform(transfer)?;
             }
@@ -108,6 +113,7 @@ impl Chip {
         let until = |end: Duration, span| end.max(havoc.now.saturating_add(span));
         match *blow {
             Blow::Wait(writes) => havoc.awaited_writes = writes,
+            Blow::Spare(count) => havoc.spared = count,
             Blow::Errors(count) => havoc.errors = havoc.errors.saturating_add(count),
             Blow::Timeout(hang) => havoc.hang = Some(hang),
             Blow::Unplug(span) => havoc.unplugged_until = until(havoc.unplugged_until, span),

@@ -40,6 +40,7 @@ impl Comparators {
 
 impl CortexM {
     pub(super) fn set_comparators(&mut self, core: usize, addresses: &[u32]) -> Result {
+        self.rearm(core)?;
         let known = self.found.get(&core).and_then(|found| found.comparators.clone());
         let unit = known.map_or_else(|| Comparators::find(self, core), Ok)?;
         let (wanted, free) = (addresses.len(), unit.free.len());
@@ -62,12 +63,22 @@ impl CortexM {
         core: usize,
         job: impl FnOnce(&mut Self) -> Result,
     ) -> Result {
-        if !FpCtrl::from(self.word(core, FP_CTRL)?).enable() {
-            return job(self);
+        if FpCtrl::from(self.word(core, FP_CTRL)?).enable() {
+            // First, since a write that fails may still have reached the chip.
+            self.disarmed.insert(core);
+            enable(self, core, false)?;
         }
-        enable(self, core, false)?;
         let result = job(self);
-        enable(self, core, true).and(result)
+        self.rearm(core).and(result)
+    }
+
+    /// Switches the unit on again if a step has switched it off, even one that then failed.
+    pub(super) fn rearm(&mut self, core: usize) -> Result {
+        if self.disarmed.contains(&core) {
+            enable(self, core, true)?;
+            self.disarmed.remove(&core);
+        }
+        Ok(())
     }
 }
 

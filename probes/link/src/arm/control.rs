@@ -88,6 +88,7 @@ impl Hardware for CortexM {
     }
 
     fn run(&mut self, core: usize) -> Result {
+        self.rearm(core)?;
         self.forget_stop(core)?;
         self.set_mode(core, Mode::Running)
     }
@@ -139,6 +140,7 @@ impl Hardware for CortexM {
 
     fn restore(&mut self, core: usize, stays_halted: bool) -> Result {
         let Some(found) = self.found.get(&core).cloned() else { return Ok(()) };
+        self.rearm(core)?;
         if let Some(comparators) = found.comparators {
             comparators.restore(self, core)?;
         }

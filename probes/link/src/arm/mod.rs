@@ -10,7 +10,7 @@ mod reset;
 mod sample;
 mod sequence;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use probe_rs::architecture::arm::armv8m::Dhcsr;
@@ -42,6 +42,8 @@ pub(crate) struct CortexM {
     ram_start: Option<u32>,
     /// The cores whose debug state has been changed.
     found: BTreeMap<usize, Found>,
+    /// Those whose breakpoint unit may still be off for a step.
+    disarmed: BTreeSet<usize>,
     pauses: Pauses,
     quirks: Quirks,
     /// What was set to keep the chip readable.
@@ -81,6 +83,7 @@ impl CortexM {
             sequence: port::sequence_of(target),
             ram_start: None,
             found: BTreeMap::new(),
+            disarmed: BTreeSet::new(),
             pauses: Pauses::default(),
             quirks: Quirks::of(target),
             quirk_bits: 0,

@@ -29,6 +29,14 @@ pub(super) struct Found {
     breakpoints: Breakpoints,
     /// It has been moved past what stopped it, which `dcsr` still tells of.
     has_skipped: bool,
+    before_step: Option<BeforeStep>,
+}
+
+/// What a step changes, as it was. It is kept until it has been put back.
+#[derive(Clone)]
+struct BeforeStep {
+    settings: u32,
+    triggers: Vec<Trigger>,
 }
 
 impl Hardware for Harts {
@@ -73,6 +81,7 @@ impl Hardware for Harts {
     }
 
     fn set_breakpoints(&mut self, core: usize, addresses: &[u32]) -> Result {
+        self.end_step(core)?;
         let known = self.found.get(&core).map(|found| &found.breakpoints);
         if known.map_or(&[][..], |it| &it.addresses) == addresses {
             return self.enable_debug(core);
@@ -85,17 +94,23 @@ impl Hardware for Harts {
     }
 
     fn run(&mut self, core: usize) -> Result {
+        self.end_step(core)?;
         if self.select(core)?.allhalted() { self.request_resume(core) } else { Ok(()) }
     }
 
     fn step(&mut self, core: usize) -> Result {
+        self.end_step(core)?;
         let (pc, dcsr) = (self.register(core, Register::Pc)?, self.get(DCSR)?);
         let own = self.found.get(&core).map(|found| &found.breakpoints);
         // A step does not get past a breakpoint, whoever set it.
         let mut in_the_way = Vec::new();
         if cause(dcsr) == BY_TRIGGER || own.is_some_and(|own| own.addresses.contains(&pc)) {
             in_the_way = Trigger::find(&mut self.module, 0, usize::MAX, |it| it.breaks_at(pc))?;
-            Trigger::set_all(&mut self.module, in_the_way.iter().map(|it| it.disarmed()))?;
+        }
+        let before = BeforeStep { settings: dcsr & SETTINGS, triggers: in_the_way.clone() };
+        self.note_step(core, Some(before));
+        if !in_the_way.is_empty() {
+            Trigger::set_all(&mut self.module, in_the_way.into_iter().map(Trigger::disarmed))?;
         }
         self.set(DCSR, dcsr & !INTERRUPTS_IN_STEP | STEP)?;
         let stepped = self.request_resume(core);
@@ -103,12 +118,7 @@ impl Hardware for Harts {
         if stepped.is_err() {
             self.request_halt(core)?;
         }
-        // The step may have changed the privilege mode, which is there too.
-        self.change_settings(dcsr & SETTINGS)?;
-        if !in_the_way.is_empty() {
-            Trigger::set_all(&mut self.module, in_the_way)?;
-        }
-        stepped
+        self.end_step(core).and(stepped)
     }
 
     fn skip_to(&mut self, core: usize, pc: u32) -> Result {
@@ -141,6 +151,7 @@ impl Hardware for Harts {
     }
 
     fn restore(&mut self, core: usize, stays_halted: bool) -> Result {
+        self.end_step(core)?;
         if let Some(found) = self.found.get(&core) {
             let (settings, mut breakpoints) = (found.settings, found.breakpoints.clone());
             self.while_halted(core, |harts| {
@@ -184,6 +195,23 @@ impl Harts {
         self.found.entry(core).and_modify(|found| found.has_skipped = has_skipped);
     }
 
+    fn note_step(&mut self, core: usize, before: Option<BeforeStep>) {
+        self.found.entry(core).and_modify(|found| found.before_step = before);
+    }
+
+    /// Puts back what a step has changed, even one that then failed.
+    fn end_step(&mut self, core: usize) -> Result {
+        let before = self.found.get(&core).and_then(|found| found.before_step.clone());
+        let Some(BeforeStep { settings, triggers }) = before else { return Ok(()) };
+        self.while_halted(core, |harts| {
+            // The step may have changed the privilege mode, which is there too.
+            harts.change_settings(settings)?;
+            if triggers.is_empty() { Ok(()) } else { Trigger::set_all(&mut harts.module, triggers) }
+        })?;
+        self.note_step(core, None);
+        Ok(())
+    }
+
     /// Only a halted hart shows its debug registers, so one that runs is halted for `job`.
     fn while_halted(&mut self, core: usize, job: impl FnOnce(&mut Self) -> Result) -> Result {
         if self.select(core)?.allhalted() {
@@ -208,7 +236,8 @@ impl Harts {
             return Ok(());
         }
         let settings = self.change_settings(EBREAK_HALTS)?;
-        let found = Found { settings, breakpoints: Breakpoints::default(), has_skipped: false };
+        let breakpoints = Breakpoints::default();
+        let found = Found { settings, breakpoints, has_skipped: false, before_step: None };
         let found = self.found.entry(core).or_insert(found);
         found.has_skipped = false;
         found.breakpoints.set(&mut self.module, &found.breakpoints.addresses.clone())?;

@@ -19,7 +19,7 @@ use probe_rs::{MemoryInterface, Permissions};
 
 use crate::board::firmware::{self, assert_advances, wait_for};
 use crate::board::{log, started, word};
-use crate::next_halt;
+use crate::{assert_breakpoint_outlasts_glitches, next_halt};
 use layout::*;
 
 fn build(address: u32) -> Vec<u8> {
@@ -163,6 +163,12 @@ fn resuming_steps_over_a_breakpoint_and_misses_no_pass() {
             assert_eq!([0, 1, 2, 3].map(&mut pass), first.map(|ticks| ticks + count));
         }
     }
+}
+
+#[test]
+fn a_glitch_in_a_step_leaves_no_breakpoint_off() {
+    // A step takes hundreds of transfers here.
+    assert_breakpoint_outlasts_glitches(Machine::VIRT, &[image()], address_of("tick"), 41);
 }
 
 #[test]
