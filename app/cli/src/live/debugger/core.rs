@@ -78,7 +78,8 @@ impl Core {
             && bench.scene().trace().state().cores[self.index].activity() == Activity::Halted
     }
 
-    /// Ends a halt that the user is not shown. After a failure, the next call goes on from there.
+    /// Moves it past a call that is served, and ends a halt that the user is not shown. After a
+    /// failure, the next call goes on from there.
     pub fn let_go(&mut self, bench: &Bench<'_>) -> Result<()> {
         if let Some((pc, result)) = self.answer {
             self.ask(bench, move |link, id| link.return_from_call(id, pc, result))?;

@@ -12,6 +12,7 @@ use super::images::elf;
 use super::inspect::{Hide, inspect};
 use super::ledger::Entry;
 use super::messages::Settling;
+use super::semihosting::Served;
 use super::{Debugger, Timer, print, semihosting};
 use crate::live::service::Bench;
 
@@ -72,13 +73,15 @@ impl Debugger {
         let core = &mut self.cores[index];
         match halt {
             Halt::Semihosting => match semihosting::serve(core, bench)? {
-                Some(status) => {
+                Served { answer, exit: Some(status) } => {
                     self.exit.get_or_insert((index, status));
                     self.stop(bench, index, Cause::Exit(status), Hide::Nothing)?;
                     // Past the call, which would fault once the probe has gone.
-                    self.cores[index].ask(bench, Link::step)
+                    self.cores[index].answer = Some(answer);
+                    self.cores[index].let_go(bench)
                 }
-                None => {
+                Served { answer, exit: None } => {
+                    core.answer = Some(answer);
                     self.poll = Timer::default();
                     let is_stepping =
                         matches!(&core.phase, Phase::Stepping(it) if it.return_address().is_none());

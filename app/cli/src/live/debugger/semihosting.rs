@@ -65,9 +65,15 @@ enum Call {
     Write(Vec<u8>, u32),
 }
 
-/// Serves the call that `core` has halted at, and leaves its answer for [`Core::let_go`]. Gives the
-/// status if the call is to exit. After a failure nothing has been done.
-pub fn serve(core: &mut Core, bench: &Bench<'_>) -> Result<Option<i32>> {
+pub struct Served {
+    /// For [`Core::answer`].
+    pub answer: (u32, u32),
+    /// The status, if the call is to exit.
+    pub exit: Option<i32>,
+}
+
+/// Serves the call that `core` has halted at. After a failure nothing has been done.
+pub fn serve(core: &mut Core, bench: &Bench<'_>) -> Result<Served> {
     let (pc, operation, parameter) = core.ask(bench, |link, id| {
         Ok((
             link.register(id, Register::Pc)?,
@@ -84,7 +90,8 @@ pub fn serve(core: &mut Core, bench: &Bench<'_>) -> Result<Option<i32>> {
     let result = match call {
         Some(Call::Exit(status)) => {
             core.console.flush(bench.probe.now());
-            return Ok(Some(status));
+            // It has no result, so that register stays as it is.
+            return Ok(Served { answer: (pc, operation), exit: Some(status) });
         }
         Some(Call::Write(text, result)) => {
             core.console.write(bench.probe.now(), &text);
@@ -101,8 +108,7 @@ pub fn serve(core: &mut Core, bench: &Bench<'_>) -> Result<Option<i32>> {
             u32::MAX
         }
     };
-    core.answer = Some((pc, result));
-    Ok(None)
+    Ok(Served { answer: (pc, result), exit: None })
 }
 
 /// `None` if the call is not served, or points at what cannot be read.

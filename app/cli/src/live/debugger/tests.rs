@@ -29,6 +29,9 @@ const SOURCE: &str =
 const ARM: &str = "thumbv8m.main-none-eabi";
 const RISCV: &str = "riscv32imac-unknown-none-elf";
 
+/// What `debuggee` waits for.
+const GO: &str = "go=hex:00";
+
 thread_local! {
     /// Parts of the names of the jobs that are to fail, in turn. `--mishap` cannot aim that well.
     static GLITCHES: RefCell<VecDeque<&'static str>> = RefCell::default();
@@ -44,7 +47,7 @@ pub(super) fn glitch(job: &str) -> Result<(), ControlError> {
 struct User<'a> {
     scene: &'a Mutex<Scene>,
     requests: mpsc::Sender<Request>,
-    go: Box<dyn Fn() + 'a>,
+    injects: Box<dyn Fn(&str) + 'a>,
 }
 
 fn fixture(name: &str, target: &str) -> Firmware {
@@ -101,11 +104,11 @@ fn debug_on(
             session.run(updates, heard).unwrap();
             assert_eq!(GLITCHES.take().front(), None, "that job never came");
         });
-        let go = Box::new(|| {
-            let message: Message = "go=hex:00".parse().unwrap();
+        let injects = Box::new(|message: &str| {
+            let message: Message = message.parse().unwrap();
             mailbox.post(wait(scene, |scene| scene.trace().state().injection(&message).ok()));
         });
-        script(&User { scene, requests, go });
+        script(&User { scene, requests, injects });
     });
     let scene = lock(scene);
     assert_eq!((scene.trace().state().lost(), &scene.trace().state().findings[..]), (0, &[][..]));
@@ -170,7 +173,7 @@ fn count(scene: &Scene, core: u8, kind: Kind) -> usize {
 #[test]
 fn one_core_halts_steps_and_resumes_while_the_other_is_traced() {
     debug(|user| {
-        (user.go)();
+        (user.injects)(GO);
         user.types("watch PROGRESS.done");
         user.sees(|scene| count(scene, 1, Kind::Get) > 0);
         user.is_refused("step", "no core is halted");
@@ -199,7 +202,7 @@ fn one_core_halts_steps_and_resumes_while_the_other_is_traced() {
 #[test]
 fn next_goes_over_calls_inlined_code_and_recursion() {
     debug(|user| {
-        (user.go)();
+        (user.injects)(GO);
         let first = user.halts(1, &format!("break debuggee.rs:{}", line("the first line") - 1));
         assert_eq!(place(&first), ("work", line("the first line")));
         for remark in ["the second line", "the third line", "the fourth line"] {
@@ -225,7 +228,7 @@ fn every_copy_of_a_function_is_stopped_at_until_the_comparators_run_out() {
         user.types("break debuggee::note");
         user.is_refused("break Point::record", "hardware breakpoints in all, and it has 8");
         user.is_refused("break wrok", "did you mean `work`?");
-        (user.go)();
+        (user.injects)(GO);
         let mut stops = vec![wait(user.scene, |scene| scene.sight.halted.first().cloned())];
         stops.extend((0..3).map(|_| user.halts(1, "resume")));
         let stops = stops.iter().map(|it| (it.stop.cause.clone(), register(&it.registers, "pc")));
@@ -258,7 +261,7 @@ fn breakpoints_and_the_trace_outlast_a_reset() {
                 let evaluators = scene.sight.breakpoints.iter().map(|it| it.evaluator);
                 scene.sight.watches.len() == boots && evaluators.eq([Evaluator::Agent])
             });
-            (user.go)();
+            (user.injects)(GO);
             let halted = wait(user.scene, |scene| scene.sight.halted.first().cloned());
             assert!(
                 matches!(halted.stop.cause, Cause::Message { late: None, .. }),
@@ -277,7 +280,7 @@ fn breakpoints_and_the_trace_outlast_a_reset() {
 #[test]
 fn a_glitch_leaves_no_hart_halted_and_counts_no_hit_twice() {
     debug_on("qemu-riscv", fixture("debuggee", RISCV), &["::run_on", "::resume"], |user| {
-        (user.go)();
+        (user.injects)(GO);
         user.sees(|scene| count(scene, 1, Kind::Get) > 0);
         user.is_refused("break work", "a glitch");
         // Only if core 0 was let go does core 1 get more work.
@@ -291,14 +294,19 @@ fn a_glitch_leaves_no_hart_halted_and_counts_no_hit_twice() {
 }
 
 #[test]
-fn a_glitch_repeats_no_semihosting_call() {
-    debug_on("qemu-an521", fixture("semihosted", ARM), &["::let_go", "::run_on"], |user| {
+fn a_glitch_repeats_no_semihosting_call_and_leaves_no_core_at_its_exit() {
+    // The registers are first read at the exit.
+    let glitches = ["::let_go", "::run_on", "::registers", "::let_go"];
+    debug_on("qemu-an521", fixture("semihosted", ARM), &glitches, |user| {
         user.sees(|scene| count(scene, 0, Kind::Create) > 0);
         let lines = wait(user.scene, |scene| {
             let logs = scene.log().iter().filter(|event| matches!(event.kind, Kind::Log(_)));
             Some(logs.count()).filter(|&lines| lines >= 2)
         });
         assert_eq!(lines, 2);
+        (user.injects)("how=hex:00");
+        // A halt is shown only once nothing is owed to the core.
+        user.sees(|scene| scene.sight.halted.iter().any(|it| it.stop.cause == Cause::Exit(0)));
     });
 }
 
