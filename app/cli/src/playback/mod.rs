@@ -1,33 +1,50 @@
 //! Reading a recording: all at once, or through its history for the terminal interface.
 
 mod at_once;
+mod pipe;
 mod replay;
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use ipcscope_model::{Manifest, Round};
 use ipcscope_recording::Reader;
 
+use self::pipe::Pipe;
 pub use self::replay::Replay;
-use crate::output::file_name;
+use crate::output::{Progress, file_name};
 use crate::project::Project;
+use crate::stop::Stop;
 
 /// An open recording.
 pub struct Recording {
     name: String,
     size: u64,
-    reader: Reader<BufReader<File>>,
+    reader: Reader<Box<dyn Read + Send>>,
     project: Project,
+    stop: Arc<OnceLock<Stop>>,
 }
 
 impl Recording {
     pub fn open(path: &Path) -> Result<Self> {
-        let (project, reader) = (Project::find()?, reader(path)?);
-        let size = path.metadata()?.len();
-        Ok(Self { name: file_name(path), size, reader, project })
+        let (project, _progress) = (Project::find()?, opening(path));
+        let (file, stop) = (open(path)?, Arc::new(OnceLock::new()));
+        let metadata = file.metadata().ok().filter(|metadata| metadata.is_file());
+        let source: Box<dyn Read + Send> = match metadata {
+            Some(_) => Box::new(BufReader::new(file)),
+            None => Box::new(Pipe::new(file, Arc::clone(&stop))),
+        };
+        let reader = Reader::new(source).with_context(|| unreadable(path))?;
+        let size = metadata.map_or(0, |metadata| metadata.len());
+        Ok(Self { name: file_name(path), size, reader, project, stop })
+    }
+
+    /// Once `stop` is set, a pipe that has stalled ends there, as if it were truncated.
+    pub fn heed(&self, stop: &Stop) {
+        _ = self.stop.set(stop.clone());
     }
 
     pub fn manifest(&self) -> &Manifest {
@@ -44,8 +61,9 @@ impl Recording {
     }
 }
 
-fn reader(path: &Path) -> Result<Reader<BufReader<File>>> {
-    Reader::new(BufReader::new(open(path)?)).with_context(|| unreadable(path))
+/// A pipe may be slow to get its writer, and then to give the header.
+fn opening(path: &Path) -> Progress {
+    Progress::new(format!("Opening {}", file_name(path)))
 }
 
 fn open(path: &Path) -> Result<File> {

@@ -30,6 +30,7 @@ pub struct Replay {
 
 impl Replay {
     pub fn open(path: &Path, project: &Project, rules: Option<Rules>) -> Result<Self> {
+        let _progress = super::opening(path);
         let source = Source::file(super::open(path)?).map_err(anyhow::Error::from);
         let opened =
             source.and_then(|source| Self::new(file_name(path), source, None, project, rules));

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use nix::sys::signal::Signal;
 use tempfile::NamedTempFile;
 
+use crate::support::rounds::{Rounds, chunks};
 use crate::support::{
     Board, CHIP, Recording, Running, committed, elf, failure, ipcscope, on_full_disk, wait_for,
 };
@@ -169,6 +170,25 @@ fn a_signal_gives_the_target_back_as_it_was_found() {
     let log = board.log();
     let last = log.iter().rfind(|line| line.starts_with("core 0: FP_COMP0"));
     assert_eq!(last.unwrap(), "core 0: FP_COMP0 = 0x00000000");
+}
+
+#[test]
+fn ctrl_c_ends_an_export_from_a_pipe_that_has_stalled() {
+    let (folder, file) =
+        (tempfile::tempdir().unwrap(), Rounds::committed("tests/recordings/v2/trap").file());
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    let mut export = ipcscope(&["export", "/dev/stdin", "--format=csv", "-o", "out"]);
+    let mut running = Running::new(export.stdin(reader).current_dir(&folder));
+    // The manifest, and no whole batch.
+    writer.write_all(&file[..chunks(&file)[0].end + 32]).unwrap();
+    let files = || folder.path().read_dir().unwrap().count();
+    wait_for("the partial file", || {
+        running.assert_alive();
+        (files() == 1).then_some(())
+    });
+    running.signal(Signal::SIGINT);
+    let (_, told) = running.wait(2);
+    assert!(told.contains("was interrupted") && files() == 0, "{told}");
 }
 
 /// Opening it twice would hang up on its writer. Here it has none, so an early look would hang.

@@ -64,6 +64,9 @@ pub fn run(args: Args) -> Result<()> {
         (Choice::Perfetto, None) => Sink::binary()?,
         (_, None) => Sink::Text,
     };
+    if let Some(stop) = sink.stop() {
+        recording.heed(stop);
+    }
     match args.format {
         Choice::Jsonl => export(&mut recording, sieve, Jsonl::default(), sink),
         Choice::Csv => export(&mut recording, sieve, Csv::default(), sink),
@@ -97,6 +100,8 @@ fn export(
             sink.take(format.pending().filter(|pending| pending.bytes.len() >= BUFFER_BYTES))
         },
     )?;
+    // Before the filter is blamed for a name that had yet to come.
+    sink.check()?;
     let ((mut sieve, mut format), state) = (work, trace.state());
     let mut findings = Vec::from_iter(&state.findings);
     if let Some(Sieve { filter, .. }) = &mut sieve {

@@ -50,11 +50,24 @@ impl Sink {
         Ok(Self::Folder(Folder::new(path, force)?, stop))
     }
 
+    /// What Ctrl-C sets, if it is caught.
+    pub fn stop(&self) -> Option<&Stop> {
+        match self {
+            Self::Text | Self::Binary | Self::Device(..) => None,
+            Self::File(_, stop) | Self::Folder(_, stop) => Some(stop),
+        }
+    }
+
+    /// Fails after Ctrl-C.
+    pub fn check(&self) -> Result<()> {
+        let is_interrupted = self.stop().is_some_and(Stop::is_set);
+        ensure!(!is_interrupted, "the export was interrupted, so nothing was written");
+        Ok(())
+    }
+
     /// Writes and clears each of `pending`.
     pub fn take<'a>(&mut self, pending: impl Iterator<Item = &'a mut Pending>) -> Result<()> {
-        if let Self::File(_, stop) | Self::Folder(_, stop) = self {
-            ensure!(!stop.is_set(), "the export was interrupted, so nothing was written");
-        }
+        self.check()?;
         for Pending { file, bytes } in pending {
             match self {
                 Self::Text => emit(&bytes),
