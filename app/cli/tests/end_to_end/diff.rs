@@ -5,6 +5,7 @@ use std::fs;
 
 use serde_json::Value;
 
+use crate::suggest::assert_passes_what_is_suggested;
 use crate::support::{CHIP, Recording, Running, committed, elf, ipcscope, success};
 
 /// Records until the field `number` has counted so many messages, however long a busy host takes for that.
@@ -14,7 +15,7 @@ fn record(command: &[&str], number: &str, messages: u64) -> Recording {
     recording
 }
 
-pub fn fixture(name: &str, messages: u64) -> Recording {
+fn fixture(name: &str, messages: u64) -> Recording {
     record(&["run", CHIP, &elf(name)], "channel == numbered and payload", messages)
 }
 
@@ -52,6 +53,7 @@ fn each_regression_is_named_and_healthy_runs_do_not_differ() {
         let same = json(&pair, 0);
         let passed = with("pass", &same);
         assert!(passed.contains_key("steps: order") && passed.contains_key("lost: presence"));
+        assert_passes_what_is_suggested(pair[0], pair[1]);
     }
 
     let results = json(&[&long.path, &bad.path], 1);

@@ -1,10 +1,10 @@
-//! `check --suggest`.
+//! `check --suggest`. The tests of `diff` try it on their real runs too.
 
 use std::fs;
 
 use serde_json::Value;
 
-use crate::diff::{at_once, fixture, with};
+use crate::diff::with;
 use crate::support::{Recording, Running, committed, failure, ipcscope, on_full_disk, success};
 
 /// The rules' path, and what keeps their folder.
@@ -20,13 +20,17 @@ fn check(recording: &str, rules: &str, status: i32) -> Value {
     serde_json::from_str(&Running::new(&mut command).wait(status).0).unwrap()
 }
 
+pub fn assert_passes_what_is_suggested(recording: &str, from: &str) {
+    check(recording, &suggest(from).0, 0);
+}
+
 #[test]
 fn every_recording_passes_what_is_suggested_from_it() {
     for folder in ["v1", "v2"] {
         let files = fs::read_dir(committed(folder)).unwrap().map(|it| it.unwrap().path());
         for path in files.filter(|path| path.extension().is_some_and(|it| it == "mcap")) {
             let path = path.to_str().unwrap();
-            check(path, &suggest(path).0, 0);
+            assert_passes_what_is_suggested(path, path);
         }
     }
 }
@@ -41,10 +45,6 @@ fn another_healthy_run_passes_and_a_bad_one_fails() {
     let results = check(&committed("v2/trap.mcap"), &rules, 1);
     let failed = with("fail", &results);
     assert!(failed.contains_key("no traps") && failed.contains_key("playback keeps flowing"));
-
-    let [short, long] = at_once([300, 700], |messages| fixture("steady", messages));
-    check(&long.path, &suggest(&short.path).0, 0);
-    check(&short.path, &suggest(&long.path).0, 0);
 }
 
 #[test]
