@@ -1,9 +1,27 @@
 //! The help's examples, the completions and the man pages.
 
 use std::fs;
-use std::process::Command;
+use std::process::{Command, Output};
 
-use crate::support::{committed, failure, ipcscope, success};
+use crate::support::{Folder, committed, failure, ipcscope, success};
+
+/// Those that the overview lists, without `help`.
+pub fn commands() -> Vec<String> {
+    let (overview, _) = success(&mut ipcscope(&["--help"]));
+    let listed = overview.split_once("Commands:\n").unwrap().1.lines();
+    let names = listed.map_while(|line| line.split_whitespace().next());
+    let names = Vec::from_iter(names.filter(|&name| name != "help").map(str::to_owned));
+    assert!(names.len() >= 14, "{overview}");
+    names
+}
+
+/// A broken project stops a command just after its arguments are parsed, before it looks for a
+/// probe. `demo` goes on without the project, but finds no QEMU.
+pub fn in_broken_project(arguments: &[String]) -> Output {
+    let folder = Folder::new();
+    folder.write("ipcscope.toml", "[");
+    folder.command("").args(arguments).env("PATH", "").output().unwrap()
+}
 
 /// The arguments of each example at the end of a command's help.
 fn examples(command: &str) -> Vec<Vec<String>> {
@@ -14,21 +32,17 @@ fn examples(command: &str) -> Vec<Vec<String>> {
     lines.map(|line| words(line).collect()).collect()
 }
 
-/// A broken project stops each just after its arguments are parsed, before it looks for a probe.
 #[test]
 fn every_command_has_examples_that_parse() {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("ipcscope.toml"), "[").unwrap();
     let parses = |arguments: &[String]| {
-        let output = ipcscope(&[]).args(arguments).current_dir(&folder).env("PATH", "").output();
-        !String::from_utf8(output.unwrap().stderr).unwrap().contains("try '--help'")
+        let Output { status, stderr, .. } = in_broken_project(arguments);
+        let told = String::from_utf8(stderr).unwrap();
+        assert!(matches!(status.code(), Some(0..4)), "{arguments:?} crashes: {told}");
+        !told.contains("try '--help'")
     };
     assert!(!parses(&["report".into()]));
-    let (overview, _) = success(&mut ipcscope(&["--help"]));
-    let listed = overview.split_once("Commands:\n").unwrap().1.lines();
-    let commands = listed.map_while(|line| line.split_whitespace().next());
-    for command in commands.filter(|&command| command != "help") {
-        let examples = examples(command);
+    for command in commands() {
+        let examples = examples(&command);
         assert!(!examples.is_empty(), "{command} has no example");
         examples.iter().for_each(|example| assert!(parses(example), "{example:?}"));
     }

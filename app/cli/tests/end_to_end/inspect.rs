@@ -10,27 +10,17 @@ use std::time::Duration;
 use ipcscope_inspect::{Dialect, Icmsg};
 use ipcscope_qemu::Machine;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 use self::made::{BASE, Link, Packets, TO_HOST, TO_REMOTE, announcement};
 use crate::attach::debugger;
-use crate::support::{Board, CHIP, Running, elf, failure, ipcscope, success, wait_for};
+use crate::support::{Board, CHIP, Folder, Running, elf, failure, success, wait_for};
 
-/// `inspect` in a folder, with arguments that have no spaces in them.
-fn inspect(folder: &TempDir, arguments: &str) -> Command {
-    let mut command = ipcscope(&["inspect"]);
-    command.args(arguments.split_whitespace()).current_dir(folder);
-    command
+fn inspect(folder: &Folder, arguments: &str) -> Command {
+    folder.command(&format!("inspect {arguments}"))
 }
 
 fn json(mut command: Command) -> Value {
     serde_json::from_str(&success(command.arg("--json")).0).unwrap()
-}
-
-fn folder(files: &[(&str, &[u8])]) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
-    folder
 }
 
 fn messages(queue: &Value) -> Value {
@@ -52,7 +42,7 @@ fn dumps_are_read_as_one_memory_whether_their_rings_are_named_or_found() {
     packets.receive();
     packets.send(b"\x1b[2J");
     let (first, rest) = link.ram.0.split_at(101);
-    let folder = folder(&[("a@1.bin", first), ("b.bin", rest), ("c.bin", &packets.ram.0)]);
+    let folder = Folder::with(&[("a@1.bin", first), ("b.bin", rest), ("c.bin", &packets.ram.0)]);
     let dumps = format!("--dump b.bin@{} a@1.bin@{BASE:#x} --dump c.bin@0x3000_0000", BASE + 101);
     let rings = format!("--ring {} --ring icmsg:base=0x30000000,size=256,align=4", link.ring());
     for (rings, sureness) in [(&*rings, "given"), ("", "likely")] {
@@ -79,7 +69,7 @@ fn corruption_is_no_failure_but_a_finding_that_a_project_may_silence() {
     let mut link = link();
     link.receive(TO_REMOTE);
     link.release_twice(TO_REMOTE, 0);
-    let folder = folder(&[("ram", &link.ram.0)]);
+    let folder = Folder::with(&[("ram", &link.ram.0)]);
     let arguments = format!("--dump ram@{BASE} --ring {}", link.ring());
     let finding = json(inspect(&folder, &arguments))["findings"][0].take();
     assert_eq!(
@@ -92,7 +82,7 @@ fn corruption_is_no_failure_but_a_finding_that_a_project_may_silence() {
     );
     for (glob, left, words) in [("host-*", 0, "1 finding left out"), ("icmsg", 1, "none came")] {
         let silence = format!("[[findings.silence]]\nkind = 'ring-corrupt'\nchannel = '{glob}'");
-        std::fs::write(folder.path().join("ipcscope.toml"), silence).unwrap();
+        folder.write("ipcscope.toml", silence);
         let found = json(inspect(&folder, &arguments));
         assert_eq!(found["findings"].as_array().unwrap().len(), left);
         assert_eq!(found["silenced"][0]["findings"], 1 - left);
@@ -103,7 +93,7 @@ fn corruption_is_no_failure_but_a_finding_that_a_project_may_silence() {
 
 #[test]
 fn each_mistake_is_named_and_nothing_is_overwritten_unasked() {
-    let folder = folder(&[("a", &[0; 64]), ("b", &[1; 64]), ("empty", &[])]);
+    let folder = Folder::with(&[("a", &[0; 64]), ("b", &[1; 64]), ("empty", &[])]);
     for (arguments, words) in [
         ("", "nothing to inspect"),
         ("--dump a@0 b@0x20", "a and b overlap at 0x00000020"),
@@ -137,7 +127,7 @@ fn each_mistake_is_named_and_nothing_is_overwritten_unasked() {
 
 #[test]
 fn with_no_queues_the_elf_is_asked_for_only_if_it_was_not_given() {
-    let folder = folder(&[("a", &[0; 64])]);
+    let folder = Folder::with(&[("a", &[0; 64])]);
     let asks_for_elf = |arguments: &str| {
         let (text, _) = success(&mut inspect(&folder, arguments));
         assert!(text.contains("No queue was found"), "{text}");
@@ -149,7 +139,7 @@ fn with_no_queues_the_elf_is_asked_for_only_if_it_was_not_given() {
 }
 
 /// A board that runs `bare-rings`, the arguments that reach it, and what its ELF leads to.
-fn running(folder: &TempDir) -> (Board, String, Value) {
+fn running(folder: &Folder) -> (Board, String, Value) {
     let firmware = elf("bare-rings");
     let board = Board::new(&[&firmware]);
     let probe = format!("{CHIP} --probe {}", board.probe);
@@ -170,16 +160,12 @@ fn rings(found: &Value) -> String {
 
 #[test]
 fn a_running_board_is_read_with_no_halt_and_its_busy_rings_are_never_corrupt() {
-    let folder = folder(&[]);
+    let folder = Folder::new();
     let (board, probe, found) = running(&folder);
     let stuck = json!([[1024, 30, "737461727421"], [1024, 30, "74756e65"], [1024, 30, "73746f70"]]);
     // A scan of all that this board has would be slow.
     let description = Machine::AN521.description.replace("400000", "001000");
-    std::fs::write(
-        folder.path().join("small.yaml"),
-        description.replace("0x81000000", "0x80100000"),
-    )
-    .unwrap();
+    folder.write("small.yaml", description.replace("0x81000000", "0x80100000"));
     let scanned = format!("{probe} --chip-description-path small.yaml");
     let named = format!("{probe} {}", rings(&found));
     // A slow probe gives the firmware time to tear each reading.
@@ -194,7 +180,7 @@ fn a_running_board_is_read_with_no_halt_and_its_busy_rings_are_never_corrupt() {
 
 #[test]
 fn a_saved_snapshot_has_a_halted_cores_registers_and_outlives_the_board() {
-    let folder = folder(&[]);
+    let folder = Folder::new();
     let (board, probe, found) = running(&folder);
     let mut other = debugger(&board);
     let pc = other.core(0).unwrap().halt(Duration::from_secs(60)).unwrap().pc;

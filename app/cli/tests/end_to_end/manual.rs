@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::help::{commands, in_broken_project};
 use crate::support::{committed, ipcscope, repository, success};
 
 /// The commands that may need nothing but a recording.
@@ -108,17 +109,12 @@ fn the_commands_that_need_only_a_recording_run() {
     assert!(count >= 20, "{count}");
 }
 
-/// A broken project stops each of them just after its arguments are parsed, before it looks for a
-/// probe. `demo` goes on without the project, but finds no QEMU.
 #[test]
 fn the_other_commands_parse() {
-    let (folder, mut count) = (tempfile::tempdir().unwrap(), 0);
-    fs::write(folder.path().join("ipcscope.toml"), "[").unwrap();
+    let mut count = 0;
     for page in Page::all() {
         for arguments in page.commands().filter(|it| !is_offline(it)) {
-            let mut command = ipcscope(&[]);
-            let output = command.args(&arguments).current_dir(&folder).env("PATH", "").output();
-            let output = output.unwrap();
+            let output = in_broken_project(&arguments);
             let told = String::from_utf8_lossy(&output.stderr);
             let has_parsed = output.status.success() || told.contains("ipcscope.toml:1:");
             assert!(has_parsed, "{}: {arguments:?}: {told}", page.path.display());
@@ -135,12 +131,9 @@ fn the_options_in_prose_exist() {
         let words = help.split(|it: char| !it.is_alphanumeric() && it != '-');
         BTreeSet::from_iter(words.filter(|word| word.starts_with("--")).map(str::to_owned))
     };
-    let overview = help(&[]);
-    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let names = listed.map_while(|line| line.split_whitespace().next());
-    let names = names.filter(|name| *name != "help");
+    let names = commands();
+    let names = names.iter().map(String::as_str);
     let commands = Vec::from_iter(names.map(|name| (name, options(&help(&[name])))));
-    assert!(commands.len() >= 14, "{overview}");
 
     for page in Page::all() {
         for span in page.spans() {

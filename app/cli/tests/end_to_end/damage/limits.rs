@@ -7,9 +7,8 @@ use ipcscope_model::{Note, Round, log, types};
 use ipcscope_recording::Encoder;
 use ipcscope_wire::vocabulary::Class;
 
-use super::Folder;
 use crate::support::rounds::{Rounds, forged};
-use crate::support::{Running, limited};
+use crate::support::{Folder, Running, limited};
 
 impl Folder {
     /// Checks that the program exits with `status`, and says `words`.
@@ -82,7 +81,7 @@ fn a_recording_that_swells_is_damaged_or_refused() {
 #[test]
 fn a_huge_or_endless_file_is_refused_unread() {
     let folder = Folder::new();
-    let huge = File::create(folder.0.path().join("huge")).unwrap();
+    let huge = File::create(folder.path().join("huge")).unwrap();
     huge.set_len(4 << 30).unwrap();
     for file in ["huge", "/dev/zero"] {
         for (arguments, words) in [

@@ -8,9 +8,8 @@ use ipcscope_model::stack::Stuck;
 use ipcscope_model::{Drained, Image, Manifest, Note, Round, log};
 use ipcscope_recording::ReadError;
 
-use super::Folder;
 use crate::support::rounds::{Rounds, chunks};
-use crate::support::{Running, success};
+use crate::support::{Folder, Running, success};
 
 const BATCHES: usize = 3;
 

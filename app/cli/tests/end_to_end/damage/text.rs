@@ -1,16 +1,16 @@
 //! A recording in which every name, path, label and note is hostile, through every command.
 
 use std::fs::{self, File};
+use std::sync::LazyLock;
 
 use ipcscope_fuzz::assert_text;
 use ipcscope_fuzz::mutate::HOSTILE;
 use ipcscope_model::Note;
 use serde_json::Value;
 
-use super::Folder;
 use crate::fuzz::consumers::browse;
 use crate::support::rounds::Rounds;
-use crate::support::{CHIP, Recording, elf, ipcscope};
+use crate::support::{CHIP, Folder, Recording, elf, ipcscope};
 
 /// How the start of [`HOSTILE`] is shown.
 const ESCAPED: &str = r#"=1\u{1b}[2J\u{9b}\u{202e}","#;
@@ -33,7 +33,13 @@ fn spoil(note: &mut Value, pointer: &str) {
     keys.iter().take(12).for_each(|key| spoil(note, &format!("{pointer}/{key}")));
 }
 
+/// One of [`RECORDINGS`]. Spoiling is slow, so it is done once.
 fn hostile(path: &str) -> Rounds {
+    static ALL: LazyLock<[Rounds; RECORDINGS.len()]> = LazyLock::new(|| RECORDINGS.map(spoilt));
+    ALL[RECORDINGS.iter().position(|it| *it == path).unwrap()].clone()
+}
+
+fn spoilt(path: &str) -> Rounds {
     let (mut all, add) = (Rounds::committed(path), |text: &mut String| text.insert_str(0, HOSTILE));
     let manifest = &mut all.manifest;
     [&mut manifest.chip, &mut manifest.probe].into_iter().for_each(add);
@@ -89,9 +95,9 @@ fn hostile_names_stay_text_in_all_that_a_command_writes() {
         for arguments in ["report", "check --rules typo", "export --format=ctf -o ctf --force"] {
             run(arguments);
         }
-        let files = Vec::from_iter(folder.0.path().join("ctf").read_dir().unwrap());
+        let files = Vec::from_iter(folder.path().join("ctf").read_dir().unwrap());
         files.into_iter().for_each(|it| assert_text(it.unwrap().file_name().to_str().unwrap()));
-        let written = |name| fs::read_to_string(folder.0.path().join(name)).unwrap();
+        let written = |name| fs::read_to_string(folder.path().join(name)).unwrap();
         assert_text(&written("ctf/metadata").replace('\t', " "));
 
         let is_json = |text: &str| serde_json::from_str::<Value>(text).is_ok();
@@ -132,7 +138,7 @@ fn hostile_names_stay_text_in_a_perfetto_trace() {
     for path in RECORDINGS {
         folder.write("in", hostile(path).file());
         assert_eq!(folder.run("export --format=perfetto -o out --force in").0, 0, "{path}");
-        let trace = fs::read(folder.0.path().join("out")).unwrap();
+        let trace = fs::read(folder.path().join("out")).unwrap();
         let has = |text: &str| trace.windows(text.len()).any(|it| it == text.as_bytes());
         assert!(has(ESCAPED), "{path}");
         // Each is too long to be among the trace's numbers by chance.
@@ -163,7 +169,7 @@ fn a_hostile_line_of_the_console_stays_text_as_a_headless_trace_tells_it() {
     folder.write("typed", "=1\x1b[2J\u{9b}\u{202e}\",\n");
     // The shell prints each line that it reads.
     let mut run = ipcscope(&["run", CHIP, &elf("hosted-shell"), &elf("shell")]);
-    run.stdin(File::open(folder.0.path().join("typed")).unwrap());
+    run.stdin(File::open(folder.path().join("typed")).unwrap());
     let (_recording, recorder) = Recording::start(&mut run, |it| it.has_received("passed", 1));
     let (report, told) = recorder.interrupt();
     assert_text(&format!("{report}{told}"));

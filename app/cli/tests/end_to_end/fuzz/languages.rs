@@ -11,7 +11,7 @@ use ipcscope_verdict::Source;
 
 use super::consumers::{check, play, press};
 use super::samples::{RECORDINGS, examples, files};
-use crate::damage::Folder;
+use crate::support::Folder;
 use crate::support::rounds::Rounds;
 
 static TYPED: LazyLock<Rounds> = LazyLock::new(|| {

@@ -1,6 +1,7 @@
 //! Running the program and reading what it writes.
 
 mod chip;
+mod folder;
 mod output;
 mod process;
 mod recordings;
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex, Once};
 use std::time::{Duration, Instant};
 
 pub use chip::Chip;
+pub use folder::Folder;
 pub use ipcscope_c_build::repository;
 pub use output::{Event, Finding, Recording, Report, exported};
 #[cfg(target_os = "linux")]

@@ -10,10 +10,9 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 use self::program::{CONTEXT_COUNT, CONTEXTS, ILLEGAL, RECURSE, RESERVE, VECTORS, link};
-use crate::support::{failure, ipcscope, success};
+use crate::support::{Folder, failure, success};
 
 /// What a debugger took.
 #[derive(Clone)]
@@ -69,16 +68,11 @@ impl Crash {
         self
     }
 
-    fn command(&self, options: &str) -> (Command, TempDir) {
-        let folder = tempfile::tempdir().unwrap();
-        let registers = self.registers.as_bytes();
-        for (name, bytes) in [("app.elf", &*self.elf), ("regs", registers), ("csa", &self.contexts)]
-        {
-            std::fs::write(folder.path().join(name), bytes).unwrap();
-        }
-        let mut command = ipcscope(&["inspect", "--arch=tricore"]);
-        command.args(options.split_whitespace()).current_dir(&folder);
-        (command, folder)
+    fn command(&self, options: &str) -> (Command, Folder) {
+        let folder = Folder::new();
+        folder.write("app.elf", &self.elf).write("regs", &self.registers);
+        folder.write("csa", &self.contexts);
+        (folder.command(&format!("inspect --arch=tricore {options}")), folder)
     }
 
     fn json(&self, options: &str) -> Value {
@@ -104,7 +98,7 @@ fn a_trap_is_explained_and_traced_back_through_its_cpus_code() {
     let (mut command, folder) = crash.command(&format!("--dump=csa@{CONTEXTS} {options}"));
     let text = success(&mut command).0;
     insta::assert_snapshot!(text);
-    assert_eq!(success(ipcscope(&["inspect"]).arg(folder.path().join("saved"))).0, text);
+    assert_eq!(success(&mut folder.command("inspect saved")).0, text);
 
     let report = CRASH.report("--trap-class=2");
     assert_eq!(frames(&report), BACKTRACE);
@@ -160,10 +154,8 @@ fn endless_recursion_uses_up_the_contexts() {
     let report = crash.report("--trap-class=3");
     assert_eq!([&report["trap"]["name"], &report["free"]["count"]], [&json!("FCD"), &json!(0)]);
     assert_eq!(report["used"]["contexts"].as_array().unwrap().len() as u32, CONTEXT_COUNT);
-    assert!(
-        frames(&report)
-            .ends_with(&BACKTRACE[3..].iter().map(|it| it.to_string()).collect::<Vec<_>>())
-    );
+    let frames = frames(&report);
+    assert_eq!(frames[frames.len() - 3..], BACKTRACE[3..]);
     let options = format!("--dump=csa@{CONTEXTS} --elf=app.elf --registers=regs");
     let text = success(&mut crash.command(&options).0).0;
     assert!(text.contains("filter at filter.c:2\n      the same, 25 more times\n"), "{text}");
