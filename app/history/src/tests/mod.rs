@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use ipcscope_model::{Event, Manifest, Round};
 use ipcscope_recording::{Reader, Writer};
@@ -25,6 +26,12 @@ fn root() -> PathBuf {
 /// Twelve thousand events of pooled messages.
 fn busy() -> Vec<u8> {
     fs::read(root().join("tests/recordings/ci/new.mcap")).unwrap()
+}
+
+/// The same, with checkpoints of its own.
+fn busy_sealed() -> Vec<u8> {
+    static BYTES: LazyLock<Vec<u8>> = LazyLock::new(|| record(&busy(), options(3000)));
+    BYTES.clone()
 }
 
 fn rounds(recording: &[u8]) -> (Manifest, Vec<Round>) {
@@ -83,7 +90,7 @@ fn assert_same(found: &State, played: &State, context: &str) {
 struct Played {
     /// Each event, and the state's time after it.
     events: Vec<(Event, u64)>,
-    /// The states after some events, by number: the first, the last and a few at random.
+    /// The states after some events, by number: the last, and a few at random.
     states: BTreeMap<u64, State>,
     end: State,
 }

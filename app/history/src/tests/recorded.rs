@@ -62,10 +62,11 @@ fn a_checkpoint_keeps_the_backlog_of_a_late_attach() {
         record_rounds((Manifest { from_reset: false, ..manifest }, rounds), options(u64::MAX));
     // One after every round, so that some come while nothing has been given out yet.
     let history = open(&bytes, options(1));
-    Played::new(&bytes, 3, 0).check(&history, .., "attached late");
+    let played = Played::new(&bytes, 3, 0);
+    played.check(&history, .., "attached late");
     assert!(history.stretches().iter().filter(|it| it.start.events == 0).count() > 2);
     let first = history.seek(At::Event(1), &Cancel::default()).unwrap().unwrap();
-    assert_eq!(first.event, Played::new(&bytes, 0, 0).events[0].0);
+    assert_eq!(first.event, played.events[0].0);
 }
 
 #[test]
@@ -155,7 +156,7 @@ impl Passenger for Counter {
 #[test]
 fn a_passenger_is_as_it_was_at_the_checkpoint_even_if_the_recording_has_its_own() {
     let passenger = Some(Box::new(Counter { events: 0, rounds: 0 }) as _);
-    let history = open(&record(&busy(), options(2000)), Options { passenger, ..options(1500) });
+    let history = open(&busy_sealed(), Options { passenger, ..options(1500) });
     let player = history.player(At::Event(u64::MAX), 0, &Cancel::default()).unwrap();
     let mark = player.mark();
     assert_ne!(mark.events, 0);

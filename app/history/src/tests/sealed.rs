@@ -21,10 +21,6 @@ pub fn records(bytes: &[u8], opcode: u8) -> Vec<Range<usize>> {
     found
 }
 
-fn sealed() -> Vec<u8> {
-    record(&busy(), options(3000))
-}
-
 /// Checks seeks, and counts the recording's own checkpoints that are in use at the end.
 fn trusted(bytes: &[u8], options: Options) -> (usize, u64) {
     // The survey then makes none.
@@ -36,7 +32,7 @@ fn trusted(bytes: &[u8], options: Options) -> (usize, u64) {
 
 #[test]
 fn the_users_own_checkpoints_are_used_even_if_the_recorder_was_killed() {
-    let bytes = sealed();
+    let bytes = busy_sealed();
     let stored = records(&bytes, ATTACHMENT);
     assert!(stored.len() > 3);
     assert_eq!(trusted(&bytes, options(0)), (stored.len(), 0));
@@ -56,7 +52,7 @@ fn a_short_recording_has_none_and_nor_has_one_made_with_no_key() {
 #[test]
 fn those_under_another_key_or_configuration_are_ignored() {
     for key in [Key::None, Key::Given([8; 16])] {
-        assert_eq!(trusted(&sealed(), Options { key, ..options(0) }), (0, 0));
+        assert_eq!(trusted(&busy_sealed(), Options { key, ..options(0) }), (0, 0));
     }
     // Having no key is not the same as having one of zeros.
     let zeros = record(&busy(), Options { key: Key::Given([0; 16]), ..options(3000) });
@@ -69,7 +65,7 @@ fn those_under_another_key_or_configuration_are_ignored() {
 
 #[test]
 fn one_with_any_byte_changed_is_ignored_with_those_after_it() {
-    let whole = sealed();
+    let whole = busy_sealed();
     let third = records(&whole, ATTACHMENT)[2].clone();
     // In its head, its summary and its state.
     for at in [third.start + 90, third.start + 185, third.end - 20] {
@@ -81,7 +77,7 @@ fn one_with_any_byte_changed_is_ignored_with_those_after_it() {
 
 #[test]
 fn those_after_a_damaged_or_missing_batch_are_given_up() {
-    let whole = sealed();
+    let whole = busy_sealed();
     let second = records(&whole, ATTACHMENT)[1].clone();
     let batch = records(&whole, CHUNK).into_iter().find(|it| it.start == second.end).unwrap();
     let (mut damaged, mut missing) = (whole.clone(), whole);

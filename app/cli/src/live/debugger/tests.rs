@@ -1,8 +1,8 @@
 //! Orders as the prompt gives them, carried out on real firmware on the emulated boards.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
-use std::path::Path;
+use std::collections::{BTreeSet, VecDeque};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
@@ -51,11 +51,19 @@ struct User<'a> {
 }
 
 fn fixture(name: &str, target: &str) -> Firmware {
+    // Even with nothing to do, cargo takes a while.
+    static BUILT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target-agent/firmware");
     let build = ["build", "--release", "--target-dir=target", "--bin", name, "--target", target];
-    let built = Command::new(env!("CARGO")).args(build).current_dir(&workspace).output().unwrap();
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-    Firmware::open(&[workspace.join(format!("target/{target}/release/{name}"))]).unwrap()
+    let path = workspace.join(format!("target/{target}/release/{name}"));
+    let mut all = lock(&BUILT);
+    if !all.contains(&path) {
+        let built =
+            Command::new(env!("CARGO")).args(build).current_dir(&workspace).output().unwrap();
+        assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+        all.insert(path.clone());
+    }
+    Firmware::open(&[path]).unwrap()
 }
 
 fn debug(script: impl Fn(&User<'_>)) {
