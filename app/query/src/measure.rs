@@ -58,10 +58,13 @@ impl Measure {
                 Kind::Log(Some(level)) => Reading::Known(level as i128),
                 _ => Reading::Absent,
             },
-            Self::Depth => case.channel().and_then(|id| {
-                let depth = state.channels[id.index()].possible_depth();
-                Reading::new(depth.filter(|_| !case.is_kept).map(Into::into), true)
-            }),
+            Self::Depth => match case.channel() {
+                Reading::Known(id) if !case.is_kept => {
+                    Reading::new(state.channels[id.index()].possible_depth().map(Into::into), true)
+                }
+                Reading::Absent => Reading::Absent,
+                _ => Reading::Unknown,
+            },
         }
     }
 }

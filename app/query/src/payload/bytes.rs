@@ -21,8 +21,16 @@ pub enum Bytes {
 
 impl Bytes {
     /// `captured` are the first bytes of a message of `len`.
-    #[inline]
+    #[inline(always)]
     pub fn test(&self, operator: Operator, captured: &[u8], len: Option<usize>) -> Truth {
+        match self {
+            Self::Byte(index, Number::Integer(limit)) => byte(*index, captured, len)
+                .test(|byte| operator.holds(Some(i128::from(byte).cmp(limit))).into()),
+            _ => self.test_any(operator, captured, len),
+        }
+    }
+
+    fn test_any(&self, operator: Operator, captured: &[u8], len: Option<usize>) -> Truth {
         let captured = &captured[..captured.len().min(len.unwrap_or(usize::MAX))];
         let is_whole = len == Some(captured.len());
         let equal = |is_equal: bool| (is_equal != operator.is_negative()).into();
@@ -48,10 +56,7 @@ impl Bytes {
     pub fn read<'a>(&self, captured: &'a [u8], len: Option<usize>) -> Reading<Datum<'a>> {
         let captured = &captured[..captured.len().min(len.unwrap_or(usize::MAX))];
         match self {
-            Self::Byte(index, _) => {
-                let byte = captured.get(*index).copied().map(Datum::integer);
-                Reading::new(byte, len.is_none_or(|len| *index < len))
-            }
+            Self::Byte(index, _) => byte(*index, captured, len).map(Datum::integer),
             Self::Integer(_) if len == Some(0) => Reading::Absent,
             _ if len != Some(captured.len()) => Reading::Unknown,
             _ if (1..=size_of::<u64>()).contains(&captured.len()) => {
@@ -61,5 +66,13 @@ impl Bytes {
             Self::Integer(_) => Reading::Unknown,
             _ => Reading::Known(Datum::Bytes(captured)),
         }
+    }
+}
+
+#[inline(always)]
+fn byte(index: usize, captured: &[u8], len: Option<usize>) -> Reading<u8> {
+    match len.is_none_or(|len| index < len) {
+        true => Reading::new(captured.get(index).copied(), true),
+        false => Reading::Absent,
     }
 }

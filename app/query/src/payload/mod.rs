@@ -109,7 +109,7 @@ impl PayloadTest {
         Ok(test)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn test(&mut self, case: &Case<'_>) -> Truth {
         let (operator, (captured, len)) = (self.operator, body(case));
         match self.binding(case) {
@@ -133,7 +133,7 @@ impl PayloadTest {
     }
 
     /// `None` if such an event has no payload.
-    #[inline]
+    #[inline(always)]
     fn binding(&mut self, case: &Case<'_>) -> Option<&Binding> {
         let Case { state, event, .. } = *case;
         // An ask through a port has a put of its own, which has the bytes.

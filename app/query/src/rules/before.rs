@@ -8,11 +8,15 @@ use super::pairs::{MAX_KEPT, Pairs};
 use super::witness::Sighting;
 use crate::truth::Truth;
 
+const SHORTCUTS: usize = 512;
+
 #[derive(Clone, Debug)]
 pub struct Before {
     pub pairs: Pairs,
     /// The newer keys, and the older ones, which are forgotten when the newer fill up again.
     seen: [HashMap<Key, Seen>; 2],
+    /// With no deadline, a key that has been served is for good. These spare most a look-up.
+    served: [Option<Key>; SHORTCUTS],
     /// When the latest B came: of any key, of an unknown one, and of one that has been forgotten.
     any_ns: Option<u64>,
     vague_ns: Option<u64>,
@@ -32,12 +36,22 @@ struct Seen {
 impl Before {
     pub fn new(pairs: Pairs) -> Self {
         let (seen, any_ns, vague_ns, forgotten_ns, wanted) = Default::default();
-        Self { pairs, seen, any_ns, vague_ns, forgotten_ns, wanted }
+        Self { pairs, seen, served: [None; _], any_ns, vague_ns, forgotten_ns, wanted }
+    }
+
+    #[inline(always)]
+    pub fn see_trigger(&mut self, sighting: &Sighting<'_>, truth: Truth) {
+        match self.pairs.key_of_trigger(&sighting.case) {
+            Some(Some(key)) if self.served[key as usize % SHORTCUTS] == Some(key) => {
+                self.pairs.met += 1;
+            }
+            Some(key) => self.look_back(sighting, truth, key),
+            None => {}
+        }
     }
 
     #[inline(never)]
-    pub fn see_trigger(&mut self, sighting: &Sighting<'_>, truth: Truth) {
-        let Some(key) = self.pairs.key_of_trigger(&sighting.case) else { return };
+    fn look_back(&mut self, sighting: &Sighting<'_>, truth: Truth, key: Option<Key>) {
         let (state, time_ns) = (sighting.case.state, sighting.time_ns());
         let within_ns = self.pairs.within_ns.unwrap_or(u64::MAX);
         let is_in_time = |(then_ns, core): (u64, u8)| {
@@ -49,6 +63,9 @@ impl Before {
         };
         if serves(&self.seen[0]) || serves(&self.seen[1]) {
             self.pairs.met += 1;
+            if let (Some(key), None) = (key, self.pairs.within_ns) {
+                self.served[key as usize % SHORTCUTS] = Some(key);
+            }
         } else {
             self.miss(sighting, truth, key);
         }

@@ -3,7 +3,7 @@
 use ipcscope_model::{ChannelId, Kind};
 use ipcscope_trace::State;
 
-use super::rule::Rule;
+use super::rule::{Rule, See};
 use crate::Filter;
 use crate::kinds::Kinds;
 use crate::measure::Threshold;
@@ -55,17 +55,27 @@ impl Rest {
     #[inline(never)]
     fn test_parts(&self, filter: &mut Filter, case: &Case<'_>) -> Truth {
         match (self, &mut filter.root) {
-            (Self::Part(index), Node::All(parts)) => parts[usize::from(*index)].test(case),
+            (Self::Part(index), Node::All(parts)) => match &mut parts[usize::from(*index)] {
+                Node::Payload(test) => test.test(case),
+                part => part.test(case),
+            },
             _ => filter.test_case(case),
         }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Concern {
     pub rule: u32,
     /// Of each of its filters.
     pub rests: [Rest; 2],
+    pub see: See,
+}
+
+impl PartialEq for Concern {
+    fn eq(&self, other: &Self) -> bool {
+        (self.rule, self.rests) == (other.rule, other.rests)
+    }
 }
 
 /// Worked out once for each kind of event on each channel.
@@ -75,13 +85,13 @@ pub struct Dispatch {
     ignored: Kinds,
     /// Most channels have the same concerns, and sharing those keeps them in the cache.
     lists: Vec<Box<[Concern]>>,
-    /// By channel and kind, the place among those, if it has been worked out.
-    table: Vec<u32>,
+    /// By kind and then by channel, the place among those, if it has been worked out.
+    table: [Vec<u32>; Kinds::COUNT],
 }
 
 impl Default for Dispatch {
     fn default() -> Self {
-        Self { ignored: Kinds::NONE, lists: Vec::new(), table: Vec::new() }
+        Self { ignored: Kinds::NONE, lists: Vec::new(), table: [const { Vec::new() }; _] }
     }
 }
 
@@ -95,41 +105,40 @@ impl Dispatch {
     /// For an event that raised no finding but a trap.
     #[inline(always)]
     pub fn concerns(&mut self, rules: &[Rule], case: &Case<'_>) -> &[Concern] {
-        let index = place(case.channel().map(ChannelId::index), case.kind);
-        let list = self.table.get(index).map_or(usize::MAX, |&list| list as usize);
+        let (row, column) = (case.kind.first(), column(case.channel().map(ChannelId::index)));
+        let list = self.table[row].get(column).map_or(usize::MAX, |&list| list as usize);
         if list < self.lists.len() { &self.lists[list] } else { self.add(rules, case) }
     }
 
     #[cold]
     fn add(&mut self, rules: &[Rule], case: &Case<'_>) -> &[Concern] {
-        // A name may yet be learnt, so a channel without one has no row of its own.
+        // A name may yet be learnt, so a channel without one has no column of its own.
         let channel = case.channel().and_then(|id| {
             let is_described = Named::Channel.is_described(case.state, id.index());
             Reading::new(is_described.then_some(id.index()), true)
         });
-        let index = place(channel, case.kind);
-        self.table.resize(self.table.len().max(index + 1), u32::MAX);
-        if self.table[index] == u32::MAX {
+        let (row, column) = (&mut self.table[case.kind.first()], column(channel));
+        row.resize(row.len().max(column + 1), u32::MAX);
+        if row[column] == u32::MAX {
             let list = Box::from_iter(work_out(rules, case, channel));
             let place = self.lists.iter().position(|known| *known == list);
-            self.table[index] = place.unwrap_or(self.lists.len()) as u32;
+            row[column] = place.unwrap_or(self.lists.len()) as u32;
             self.lists.extend(place.is_none().then_some(list));
             if work_out(rules, case, Reading::Unknown).next().is_none() {
                 self.ignored = self.ignored | case.kind;
             }
         }
-        &self.lists[self.table[index] as usize]
+        &self.lists[row[column] as usize]
     }
 }
 
 #[inline(always)]
-fn place(channel: Reading<usize>, kind: Kinds) -> usize {
-    let row = match channel {
+fn column(channel: Reading<usize>) -> usize {
+    match channel {
         Reading::Absent => 0,
         Reading::Unknown => 1,
         Reading::Known(index) => 2 + index,
-    };
-    row * Kinds::COUNT + kind.first()
+    }
 }
 
 fn work_out(
@@ -140,9 +149,9 @@ fn work_out(
     let may_be_finding = matches!(case.event.kind, Kind::Trap(_));
     let outline = Outline { kinds: case.kind, channel, may_be_finding, ..Outline::ANY };
     let never = Rest::Nothing(Truth::No);
-    let concerns = (0..).zip(rules).map(move |(index, rule)| Concern {
-        rule: index,
-        rests: rule.filters().map(|it| it.map_or(never, |it| Rest::new(it, case.state, &outline))),
-    });
-    concerns.filter(move |concern| concern.rests != [never; 2])
+    (0..).zip(rules).filter_map(move |(index, rule)| {
+        let rests =
+            rule.filters().map(|it| it.map_or(never, |it| Rest::new(it, case.state, &outline)));
+        (rests != [never; 2]).then(|| Concern { rule: index, rests, see: rule.way_to_see(rests) })
+    })
 }

@@ -17,6 +17,7 @@ mod rule;
 mod statistic;
 mod tally;
 mod terms;
+mod waitlist;
 mod witness;
 
 use ipcscope_model::Event;
@@ -41,6 +42,8 @@ pub struct Rules {
     rules: Vec<Rule>,
     dispatch: Dispatch,
     events: u64,
+    /// After this many events, the rules are searched for mistakes again.
+    next_review: u64,
     findings: Arrivals,
     blind_spots: u64,
     mistake: Option<Error>,
@@ -64,6 +67,7 @@ impl Rules {
             source: source.clone(),
             dispatch: Dispatch::default(),
             events: 0,
+            next_review: 1,
             findings: Arrivals::default(),
             blind_spots: 0,
             mistake: None,
@@ -75,8 +79,7 @@ impl Rules {
     #[inline(always)]
     pub fn observe(&mut self, state: &State, event: &Event) {
         self.events += 1;
-        // Often at first, when most channels are made, and at no cost to a long trace.
-        let is_due = self.events & (self.events - 1) == 0;
+        let is_due = self.events == self.next_review;
         let has_news =
             self.blind_spots != state.blind_spots.ended() || self.findings.are_due(state);
         // Where this is inlined, the kind is a constant, and only these copies need be built.
@@ -87,11 +90,11 @@ impl Rules {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn hand_out(&mut self, sighting: &Sighting<'_>) {
         let rules = &mut self.rules[..];
         for concern in self.dispatch.concerns(rules, &sighting.case) {
-            rules[concern.rule as usize].see(sighting, &concern.rests);
+            (concern.see)(&mut rules[concern.rule as usize], sighting, &concern.rests);
         }
     }
 
@@ -99,7 +102,8 @@ impl Rules {
     fn observe_with_news(&mut self, state: &State, event: &Event, is_due: bool) {
         if is_due {
             let mistake = self.mistakes(state, Ripeness::Certain).next();
-            self.mistake = mistake;
+            // Often at first, when most channels are made, and at no cost to a long trace.
+            (self.mistake, self.next_review) = (mistake, 2 * self.events);
         }
         let sighting = Sighting::of(state, event, self.events);
         let may_be_finding = self.findings.are_due(state);

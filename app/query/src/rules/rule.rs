@@ -20,6 +20,9 @@ use crate::measure::{Measure, MeasureTest};
 use crate::node::{Case, Node};
 use crate::truth::Truth;
 
+/// Shows a rule an event, given what is left to test of each of its filters.
+pub type See = fn(&mut Rule, &Sighting<'_>, &[Rest; 2]);
+
 #[derive(Clone, Debug)]
 pub struct Rule {
     pub name: String,
@@ -111,11 +114,33 @@ impl Rule {
         self.take(sighting, truth, &Rest::All);
     }
 
-    /// Only for a trace with no halts for reading.
-    #[inline(always)]
-    pub fn see(&mut self, sighting: &Sighting<'_>, [subject, expected]: &[Rest; 2]) {
-        let truth = self.test(sighting, subject);
-        self.take(sighting, truth, expected);
+    /// Only for a trace with no halts for reading. Every way does the same, but each is compiled
+    /// for one form and for what is known of its filters.
+    pub fn way_to_see(&self, rests: [Rest; 2]) -> See {
+        const YES: Rest = Rest::Nothing(Truth::Yes);
+        const NO: Rest = Rest::Nothing(Truth::No);
+        macro_rules! way {
+            ($form:ident $(, $known:expr)?) => {
+                |rule, sighting, _rests| {
+                    $(let _rests = &$known;)?
+                    if let Form::$form(_) = rule.form {
+                        let truth = rule.test(sighting, &_rests[0]);
+                        rule.take(sighting, truth, &_rests[1]);
+                    }
+                }
+            };
+        }
+        match (&self.form, rests) {
+            (Form::Tally(_), [YES, NO]) => way!(Tally, [YES, NO]),
+            (Form::Tally(_), _) => way!(Tally),
+            (Form::Statistic(_), [YES, NO]) => way!(Statistic, [YES, NO]),
+            (Form::Statistic(_), _) => way!(Statistic),
+            (Form::After(_), [YES, NO]) => way!(After, [YES, NO]),
+            (Form::After(_), [NO, YES]) => way!(After, [NO, YES]),
+            (Form::After(_), _) => way!(After),
+            (Form::Before(_), [YES, NO]) => way!(Before, [YES, NO]),
+            (Form::Before(_), _) => way!(Before),
+        }
     }
 
     #[inline(always)]
@@ -220,7 +245,7 @@ impl Rule {
         let verdict = match &self.form {
             Form::Tally(tally) => tally.verdict(state, &self.window, hidden),
             Form::Statistic(statistic) => statistic.verdict(hidden),
-            Form::After(after) => after.pairs.verdict(state, hidden, end, after.open),
+            Form::After(after) => after.pairs.verdict(state, hidden, end, after.open()),
             Form::Before(before) => before.pairs.verdict(state, hidden, end, 0),
         };
         let is_excused = verdict == Verdict::Fail && self.crowding_halt(state).is_some();

@@ -28,7 +28,7 @@ pub struct Glimpse {
     pub time_ns: u64,
     number: u64,
     pub finding: Option<u32>,
-    core: u8,
+    pub core: u8,
     kind: Kind,
     message: Option<MessageId>,
     channel: Option<ChannelId>,
