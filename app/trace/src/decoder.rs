@@ -29,6 +29,8 @@ pub struct Decoded {
     pub(crate) now_ns: Option<i64>,
     /// Whether every ring's backlog, and a reading of the counters after it, have been decoded.
     pub(crate) is_settled: bool,
+    /// Whether what follows a reset is held back.
+    pub(crate) is_mustering: bool,
 }
 
 pub(crate) struct DecodedCore {
@@ -52,6 +54,10 @@ impl Decoder {
 
     pub(crate) fn streams(&self) -> &[Stream] {
         &self.streams
+    }
+
+    pub(crate) fn is_mustering(&self) -> bool {
+        self.timeline.is_mustering()
     }
 
     /// Where the timeline has a core's latest item.
@@ -82,7 +88,8 @@ impl Decoder {
             *draft = replace(items, Vec::with_capacity(items.len()));
             items.append(draft);
         }
-        let is_settled = self.streams.iter().all(Stream::is_settled);
+        let is_mustering = self.is_mustering();
+        let is_settled = !is_mustering && self.streams.iter().all(Stream::is_settled);
         Decoded {
             host_time,
             busy,
@@ -90,6 +97,7 @@ impl Decoder {
             cores,
             now_ns: self.timeline.now_ns(host_time),
             is_settled,
+            is_mustering,
         }
     }
 }

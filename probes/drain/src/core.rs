@@ -60,6 +60,10 @@ pub(crate) struct Started {
     has_leased: bool,
     /// The read offset, once this host has set it. An agent that starts afresh clears it.
     freed: Option<u32>,
+    /// The read offset that it had as it was taken in.
+    found_read: u32,
+    /// Whether a poll has shown an earlier block than the one before.
+    has_fallen: bool,
     pub run: RunState,
     /// Where the next bytes start, unless some are overwritten first.
     expected: u64,
@@ -79,7 +83,7 @@ impl Started {
         memory: &mut impl Memory,
         map: &CoreMap,
         status: &Status,
-        progress: Progress,
+        (Poll { progress, .. }, read): (Poll, u32),
         from_reset: bool,
     ) -> Result<Self, LinkError> {
         let found = Lease(map.read(memory, map.lease)?);
@@ -95,6 +99,8 @@ impl Started {
             lease: if from_reset && found.is_held() { found } else { found.next_reader() },
             has_leased: false,
             freed: None,
+            found_read: read,
+            has_fallen: false,
             run: RunState::Unknown,
             expected: 0,
             freed_before: None,
@@ -106,7 +112,7 @@ impl Started {
         })
     }
 
-    pub fn observe(&mut self, poll: Poll) {
+    fn observe(&mut self, poll: Poll) {
         self.ring.observe(poll);
         self.progress = poll.progress;
         let freed = std::mem::replace(&mut self.freed_before, self.freed.map(|_| self.expected));
@@ -147,9 +153,19 @@ impl Started {
         self.progress.block() <= later.block()
     }
 
-    /// Whether a poll that found this read offset shows the ring as this host left it.
-    pub fn is_undisturbed(&self, poll: Poll, read: u32) -> bool {
-        !self.has_fallen_back(poll.progress) && self.freed.is_none_or(|freed| freed == read)
+    /// Takes in a poll that found this read offset, if it shows the ring as this host left it.
+    pub fn accept(&mut self, poll: Poll, read: u32) -> bool {
+        self.has_fallen = self.has_fallen_back(poll.progress);
+        let is_undisturbed = !self.has_fallen && read == self.freed.unwrap_or(self.found_read);
+        if is_undisturbed {
+            self.observe(poll);
+        }
+        is_undisturbed
+    }
+
+    /// Whether it has given any bytes. Until then the host has left no mark that a wipe would clear.
+    pub fn has_given(&self) -> bool {
+        self.freed.is_some()
     }
 
     /// A number that is far lower has wrapped.
@@ -170,7 +186,7 @@ impl Started {
         let is_rewound = read == 0 && self.freed != Some(0);
         let looks_new = !is_ahead || is_rewound && poll.progress.revision() != 0;
         self.has_fallen_back(poll.progress) && looks_new
-            || self.has_leased && !is_hosts && read == 0
+            || self.has_leased && !is_hosts && (read == 0 || self.has_fallen)
     }
 
     /// Takes the place of `old`, whose agent has started afresh.

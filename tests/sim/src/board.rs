@@ -29,6 +29,8 @@ pub struct Board<F> {
     pub firmware: F,
     /// When reads give zeros, as some chips' do while a core sleeps.
     pub blackout: Range<Duration>,
+    /// When its probe is away, so that transfers fail.
+    pub unplugged: Range<Duration>,
     /// Addresses whose contents never leave a data cache, so that they read as zeros.
     pub cached: Range<u32>,
     pub(crate) chip: Chip,
@@ -39,7 +41,8 @@ pub struct Board<F> {
 impl<F: Firmware> Board<F> {
     /// A board at time zero.
     pub fn new(chip: Chip, firmware: F, speed: LinkSpeed) -> Self {
-        Self { firmware, blackout: Range::default(), cached: 0..0, chip, speed, now: Rc::default() }
+        let (blackout, unplugged, cached, now) = Default::default();
+        Self { firmware, blackout, unplugged, cached, chip, speed, now }
     }
 
     /// The simulated time.
@@ -61,21 +64,15 @@ impl<F: Firmware> Board<F> {
 
     /// Its memory, reached in no time: as the firmware does, or a probe while it holds the reset.
     pub fn memory(&self) -> impl Memory {
-        Still(&self.chip)
-    }
-}
-
-struct Still<'a>(&'a Chip);
-
-impl Memory for Still<'_> {
-    fn read(&mut self, _: usize, address: u32, words: &mut [u32]) -> Result<(), LinkError> {
-        words.iter_mut().zip((address..).step_by(4)).for_each(|(word, at)| *word = self.0.load(at));
-        Ok(())
+        self.chip.memory()
     }
 
-    fn write(&mut self, _: usize, address: u32, words: &[u32]) -> Result<(), LinkError> {
-        words.iter().zip((address..).step_by(4)).for_each(|(word, at)| self.0.store(at, *word));
-        Ok(())
+    fn round_trip(&mut self, address: u32, bytes: usize) -> Result<(), LinkError> {
+        self.wait(self.speed.cost(bytes));
+        match self.unplugged.contains(&self.now()) {
+            true => Err(LinkError { address, source: "the probe is unplugged".into() }),
+            false => Ok(()),
+        }
     }
 }
 
@@ -84,8 +81,8 @@ impl<F: Firmware> Memory for Board<F> {
     fn read(&mut self, core: usize, address: u32, words: &mut [u32]) -> Result<(), LinkError> {
         let trip = round_trip_bytes(self.speed);
         for (words, at) in words.chunks_mut(trip / 4).zip((address..).step_by(trip)) {
-            self.wait(self.speed.cost(size_of_val(words)));
-            Still(&self.chip).read(core, at, words)?;
+            self.round_trip(at, size_of_val(words))?;
+            self.memory().read(core, at, words)?;
             if self.blackout.contains(&self.now()) || self.cached.contains(&at) {
                 words.fill(0);
             }
@@ -94,14 +91,13 @@ impl<F: Firmware> Memory for Board<F> {
     }
 
     fn write(&mut self, core: usize, address: u32, words: &[u32]) -> Result<(), LinkError> {
-        self.wait(self.speed.cost(size_of_val(words)));
-        Still(&self.chip).write(core, address, words)
+        self.round_trip(address, size_of_val(words))?;
+        self.memory().write(core, address, words)
     }
 }
 
 impl<F: Firmware> Target for Board<F> {
     fn run_state(&mut self, _: usize) -> Result<RunState, LinkError> {
-        self.wait(self.speed.cost(4));
-        Ok(RunState::Running)
+        self.round_trip(0, 4).map(|()| RunState::Running)
     }
 }

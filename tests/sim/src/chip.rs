@@ -4,6 +4,7 @@
 use std::cell::Cell;
 
 use ipcscope_agent::{Agent, Clock, Config, Image, Layout, Tracer};
+use ipcscope_model::{LinkError, Memory};
 
 /// The agent's default ring, and room for many idle channels.
 const RING: usize = 2048;
@@ -102,6 +103,18 @@ impl Chip {
         self.tracers[core]
     }
 
+    /// Its memory, reached in no time.
+    pub fn memory(&self) -> impl Memory {
+        self
+    }
+
+    /// Has all of its memory turn to what `fill` gives, as in a loss of power.
+    pub fn lose_memory(&mut self, mut fill: impl FnMut() -> u32) {
+        let words = Vec::from_iter((0..self.memory.len()).map(|_| fill()));
+        self.memory().write(0, Self::ADDRESS, &words).expect("it never fails");
+        self.tracers.fill(None);
+    }
+
     fn word(&self, address: u32) -> *mut u32 {
         let offset = (address - Self::ADDRESS) as usize;
         assert!(
@@ -110,14 +123,22 @@ impl Chip {
         );
         self.memory.cast::<u32>().wrapping_byte_add(offset)
     }
+}
 
-    pub(crate) fn load(&self, address: u32) -> u32 {
-        // SAFETY: inside the agent's memory, which is all an `UnsafeCell`, and no core is running.
-        unsafe { self.word(address).read_volatile() }
+impl Memory for &Chip {
+    fn read(&mut self, _: usize, address: u32, words: &mut [u32]) -> Result<(), LinkError> {
+        for (word, at) in words.iter_mut().zip((address..).step_by(4)) {
+            // SAFETY: inside the agent's memory, which is all an `UnsafeCell`, and no core is running.
+            *word = unsafe { self.word(at).read_volatile() };
+        }
+        Ok(())
     }
 
-    pub(crate) fn store(&self, address: u32, word: u32) {
-        // SAFETY: as above.
-        unsafe { self.word(address).write_volatile(word) }
+    fn write(&mut self, _: usize, address: u32, words: &[u32]) -> Result<(), LinkError> {
+        for (word, at) in words.iter().zip((address..).step_by(4)) {
+            // SAFETY: as above.
+            unsafe { self.word(at).write_volatile(*word) }
+        }
+        Ok(())
     }
 }

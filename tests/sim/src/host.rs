@@ -4,11 +4,14 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use ipcscope_drain::{Agent, Drain, Outcome};
-use ipcscope_model::{Command, Event, Image, Manifest, Round};
+use ipcscope_model::{Command, Event, Image, Manifest, Outage, Round};
 use ipcscope_trace::{Decoder, State, Trace};
 use ipcscope_wire::layout::Layout;
 
 use crate::{Board, Chip, Firmware};
+
+/// The time between two attempts to reach a probe that is away.
+const RECONNECTING: Duration = Duration::from_millis(10);
 
 /// A host that keeps every round.
 pub struct Host {
@@ -49,7 +52,13 @@ impl Host {
     pub fn drain_until(&mut self, board: &mut Board<impl Firmware>, end: Duration) {
         let clock = board.clock_from(self.began);
         while board.now() < end {
-            let pause = self.drain.visit(board, &clock).expect("the link never fails");
+            let since = clock();
+            let pause = self.drain.visit(board, &clock).unwrap_or_else(|error| {
+                assert!(board.unplugged.contains(&board.now()), "{error}");
+                self.drain.interrupt();
+                self.drain.note_outage(Outage::Probe, since);
+                RECONNECTING
+            });
             self.collect();
             board.wait(pause);
         }

@@ -17,6 +17,7 @@ fn stalled(folder: &Path, arguments: &[&str]) -> (Terminal, File, Vec<u8>) {
     let mut command = ipcscope(arguments);
     command.cwd(folder);
     let mut terminal = Terminal::run(command);
+    terminal.wait_for(&["Opening slow.mcap"]);
     let (mut pipe, rest) = (File::create(path).unwrap(), bytes.split_off(bytes.len() / 2));
     pipe.write_all(&bytes).unwrap();
     terminal.wait_for(&["Reading slow.mcap"]);

@@ -15,6 +15,9 @@ use crate::state::State;
 /// More lines wait only while a ring stays behind, and then the oldest are given out early.
 const MAX_WAITING: usize = 1 << 16;
 
+/// The time of a line that waits for items which the decoder holds back.
+const UNPLACED: i64 = i64::MAX - 1;
+
 /// The lines that wait for their turn, each with its time and its core.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Logs(VecDeque<(i64, usize, Line)>);
@@ -24,13 +27,20 @@ impl Trace {
     pub(super) fn hold_lines(
         &mut self,
         lines: Vec<(usize, Line)>,
+        is_mustering: bool,
         sink: &mut impl FnMut(&State, &Event),
     ) {
+        if lines.is_empty() && self.logs.0.is_empty() {
+            return;
+        }
+        let now = if is_mustering { Some(UNPLACED) } else { self.reached(|_| true).max() };
+        let unplaced = self.logs.0.iter_mut().rev().take_while(|(time, ..)| *time == UNPLACED);
+        unplaced.for_each(|(time, ..)| *time = now.unwrap_or(i64::MAX));
         for (core, line) in lines {
-            match self.reached(|_| true).max() {
+            match now {
                 // No agent has started, and perhaps none will.
                 None if self.logs.0.is_empty() => self.give_line(core, line, sink),
-                now => {
+                _ => {
                     let time = now.filter(|_| !line.is_last).unwrap_or(i64::MAX);
                     self.logs.0.push_back((time, core, line));
                 }

@@ -117,7 +117,7 @@ impl Trace {
             self.queues[index].extend(core.items);
         }
         self.state.skew_ns = self.alignment.skew_ns(self.state.now_ns);
-        self.hold_lines(lines, &mut sink);
+        self.hold_lines(lines, round.is_mustering, &mut sink);
         if self.has_settled(&round) {
             self.release_with_lines(self.certain(false), &mut sink);
             self.state.diagnose();
@@ -128,36 +128,22 @@ impl Trace {
     /// off at another time, so those that ended first are in a gap meanwhile.
     #[cold]
     fn start_afresh(&mut self, round: &Decoded, sink: &mut impl FnMut(&State, &Event)) {
-        // A peer's new run may have come a round sooner, and must wait to be merged with this one's.
-        let cores = round.cores.iter().zip(&self.queues).zip(self.alignment.offsets);
-        let ends = cores.filter(|((core, _), _)| core.is_afresh).map(|((core, queue), offset)| {
-            let boot = core.items.iter().find(|item| item.is_boot())?;
-            Some((boot.time - 1).max(queue.reached.unwrap_or(i64::MIN)) + offset)
-        });
-        let until = ends.map(|end| end.unwrap_or(i64::MAX)).fold(i64::MIN, i64::max);
         let cut_at = |(index, queue): (usize, &Queue)| {
             // The end of a second gap would pass for a sign of life.
             let is_in_gap = queue.front().is_none() && self.state.cores[index].open_gaps != 0;
-            let is_cut = |time: &i64| {
-                round.cores[index].is_afresh
-                    || queue.behind && time + self.alignment.offsets[index] <= until
-            };
-            queue.reached.filter(|time| !is_in_gap && is_cut(time))
+            queue.reached.filter(|_| !is_in_gap && (round.cores[index].is_afresh || queue.behind))
         };
         let cuts = Vec::from_iter(self.queues.iter().enumerate().map(cut_at));
         for edge in [Rare::GapStart { lost: 0, forgotten: true }, Rare::GapEnd] {
             for (queue, cut_at) in self.queues.iter_mut().zip(&cuts) {
                 queue.extend(Vec::from_iter(cut_at.map(|time| Item::rare(time, edge.clone()))));
             }
-            self.release_items(until, sink);
-            // That may have moved a separate clock on.
-            let afresh = (0..self.queues.len()).filter(|&index| round.cores[index].is_afresh);
-            while let Some(head) = afresh.clone().find_map(|index| self.head(index)) {
-                self.release_items(head, sink);
-            }
+            self.release_items(i64::MAX, sink);
         }
         for (index, _) in round.cores.iter().enumerate().filter(|(_, core)| core.is_afresh) {
             self.state.start_afresh(index);
+            // A peer that comes back later must not cut it off again.
+            self.queues[index].reached = None;
         }
     }
 

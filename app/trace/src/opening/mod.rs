@@ -34,6 +34,7 @@ impl Opening {
     pub fn is_possible(decoder: &Decoder, trace: &Trace, keepsakes: &Keepsakes) -> bool {
         let mut cores = decoder.streams().iter().zip(&keepsakes.cores);
         trace.horizon_ns().is_some()
+            && !decoder.is_mustering()
             && !trace.state().is_restarting()
             && !trace.state().is_amid_outage()
             && cores.all(|(stream, kept)| {

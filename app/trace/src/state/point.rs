@@ -58,6 +58,7 @@ pub(crate) struct Point {
     pub doubtful: bool,
     /// Whether a gap has come since its counters were stated, so that it may trace another instance.
     pub may_have_moved: bool,
+    pub count_at_gap: u32,
     /// With either of these it is not plain, so that the hot path need not look.
     pub injected: bool,
     pub checksum: Option<Checksum>,
@@ -73,6 +74,11 @@ impl Point {
     #[inline]
     pub fn is_numbered(&self) -> bool {
         self.binding.traits & Binding::NUMBERED != 0
+    }
+
+    /// How many of its events may be of another instance.
+    pub fn since_gap(&self) -> u32 {
+        if self.may_have_moved { self.count.wrapping_sub(self.count_at_gap) } else { 0 }
     }
 
     /// The number of the message in an event with field `a`, and the rest of `a`.
@@ -159,6 +165,7 @@ impl State {
                     next: None,
                     doubtful: false,
                     may_have_moved: false,
+                    count_at_gap: 0,
                     capture: None,
                     injected: false,
                     checksum: None,

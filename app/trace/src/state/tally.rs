@@ -11,6 +11,7 @@ impl State {
     /// Takes in a point's counters.
     pub(crate) fn restate(&mut self, core: usize, statement: Statement) {
         let Statement { slot, tally, filtered, read, .. } = statement;
+        let since_gap = self.points[core].get(usize::from(slot)).map_or(0, Point::since_gap);
         self.trust_stranger(core, slot);
         let Some(point) = self.points[core].get(usize::from(slot)) else { return };
         self.cores[core].account(self.now_ns);
@@ -18,7 +19,10 @@ impl State {
         let subject = match point.subject.filter(|_| point.instance == tally.instance) {
             Some(subject) => subject,
             None if read && !self.knows(point, tally.instance) => return,
-            None => self.bind(core, slot, tally.instance),
+            None => {
+                self.take_back(core, slot, tally.count.min(since_gap));
+                self.bind(core, slot, tally.instance)
+            }
         };
         let point = &mut self.points[core][usize::from(slot)];
         let recent = point.stated;
@@ -86,6 +90,21 @@ impl State {
         self.carry(subject, recent);
     }
 
+    /// A point's latest `events` were of a later instance, whose own count includes them.
+    fn take_back(&mut self, core: usize, slot: Slot, events: u32) {
+        let Point { op, subject, instance, .. } = self.points[core][usize::from(slot)];
+        let change = -i64::from(events);
+        match op.zip(subject).filter(|_| events != 0) {
+            Some((op @ (Op::Put | Op::Get), Subject::Channel(id))) => {
+                self.channels[id.index()].count(instance, flow(op), change, false, self.now_ns);
+            }
+            Some((op @ (Op::Alloc | Op::Copy | Op::Free), Subject::Pool(id))) => {
+                self.pools[id.index()].count(instance, flow(op), change);
+            }
+            _ => {}
+        }
+    }
+
     /// A pool's descriptors can be followed only while every event that moves them is recorded.
     fn refilter(&mut self, id: PoolId) {
         use Op::{Alloc, Chain, Copy, Free, Put, Split};
@@ -116,7 +135,10 @@ impl State {
         for slot in 0..self.points[core].len() {
             if self.points[core][slot].used {
                 self.doubt(core, slot as Slot);
-                self.points[core][slot].may_have_moved = true;
+                let point = &mut self.points[core][slot];
+                if !std::mem::replace(&mut point.may_have_moved, true) {
+                    point.count_at_gap = point.count;
+                }
                 self.doubt_stranger(core, slot as Slot);
             }
             if forgotten {

@@ -77,11 +77,15 @@ impl Stream {
         self.parser.boot
     }
 
-    /// Splits the latest round's `items` where the core booted, and gives the newest part first.
-    pub fn by_boot<'a>(&self, items: &'a mut [Item]) -> impl Iterator<Item = &'a mut [Item]> {
-        let (mixed, whole) =
-            if self.parser.has_booted { (items, None) } else { (&mut [][..], Some(items)) };
-        mixed.chunk_by_mut(|_, next| !next.is_boot()).rev().chain(whole)
+    /// Whether the latest round's items have a boot among them.
+    pub fn has_booted(&self) -> bool {
+        self.parser.has_booted
+    }
+
+    /// How many more boots its status shows than its items have.
+    pub fn boots_to_come(&self) -> usize {
+        let stated = self.status.map_or(0, |status| status.boot as u8);
+        (stated.wrapping_sub(self.boot().unwrap_or_default()) as i8).max(0) as usize
     }
 
     /// The core's time, in the items' ticks, and the host's, when its status was read.

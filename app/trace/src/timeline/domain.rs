@@ -1,6 +1,5 @@
 //! One counter, and where each of its cores' boots and wraps lie on it.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use ipcscope_wire::tables::Status;
@@ -14,9 +13,6 @@ const LIMIT: i64 = 1 << 58;
 /// How far the host's idea of the target's time may be out.
 pub(super) const SLACK: Duration = Duration::from_secs(1);
 
-/// How many restarts a core's backlog may be behind the others'.
-const REMEMBERED: usize = 16;
-
 /// Some of a core's items, all from one boot. Times are in the core's own ticks.
 #[derive(Clone, Copy)]
 pub(super) struct Stretch {
@@ -26,8 +22,8 @@ pub(super) struct Stretch {
     pub last: i64,
     /// The core's time at some moment of that boot, and the host's time then.
     pub now: (i64, Duration),
-    /// How often the core is known to have booted since.
-    pub boots_ago: u32,
+    /// Whether the core is not known to have booted since.
+    pub is_latest: bool,
 }
 
 /// Where a core's latest stretch was put.
@@ -36,7 +32,7 @@ pub(super) struct Placed {
     /// Added to the core's ticks.
     pub shift: i64,
     last: i64,
-    restarts: u32,
+    pub restarts: u32,
 }
 
 impl Placed {
@@ -63,10 +59,10 @@ pub(super) struct Domain {
     /// How often the counter has restarted, and what makes it carry on instead.
     restarts: u32,
     shift: i64,
-    /// What did before the latest restarts, the newest first. A core's backlog may still lie there.
-    earlier_shifts: VecDeque<i64>,
     /// The latest time that any of its cores has reached, and the host's time then.
     latest: (i64, Duration),
+    /// Where its cores' items end.
+    end: i64,
 }
 
 impl Domain {
@@ -81,8 +77,8 @@ impl Domain {
             doubt_ns: 0,
             restarts: 0,
             shift: 0,
-            earlier_shifts: VecDeque::new(),
             latest: (now, host_time),
+            end: 0,
         }
     }
 
@@ -113,6 +109,11 @@ impl Domain {
     fn ticks(&self, time: Duration) -> i64 {
         (time.as_micros().min(1 << 64) as i128 * i128::from(self.hz) / 1_000_000).min(LIMIT.into())
             as i64
+    }
+
+    /// Whether any item since its latest restart is as late as `ticks`.
+    pub fn has_counted_to(&self, ticks: i64) -> bool {
+        ticks + self.shift <= self.end
     }
 
     /// The host's time when it was last read.
@@ -146,13 +147,8 @@ impl Domain {
     ) -> Placed {
         let now = self.now(host_time);
         let previous = previous.map(|placed| self.overrule(placed, stretch, host_time));
-        // A core that others have overtaken by several restarts may have been through each.
-        let missed = previous.map_or(0, |previous| self.restarts - previous.restarts);
-        let behind = stretch.boots_ago.min(missed.saturating_sub(1));
-        let behind = behind.min(self.earlier_shifts.len() as u32);
         let shift = match previous {
             None => self.first_shift(stretch),
-            Some(_) if stretch.boots && behind != 0 => self.earlier_shifts[behind as usize - 1],
             Some(previous) if stretch.boots => self.shift_after_boot(previous, stretch, now),
             // With no ticks, the agent cannot have counted the wraps.
             Some(previous) if self.ticks(unticked) > self.wrap / 2 => {
@@ -168,8 +164,9 @@ impl Domain {
         if stretch.last + shift > self.now(host_time + LONGEST_ROUND) {
             self.latest = (stretch.last + shift, host_time);
         }
+        self.end = self.end.max(stretch.last + shift);
         let unbooted = previous.filter(|_| !stretch.boots);
-        let restarts = unbooted.map_or(self.restarts - behind, |previous| previous.restarts);
+        let restarts = unbooted.map_or(self.restarts, |previous| previous.restarts);
         Placed { shift, last: stretch.last + shift, restarts }
     }
 
@@ -178,7 +175,7 @@ impl Domain {
     fn overrule(&self, placed: Placed, stretch: Stretch, host_time: Duration) -> Placed {
         let has_run_past = placed.restarts != self.restarts
             && !stretch.boots
-            && stretch.boots_ago == 0
+            && stretch.is_latest
             && stretch.last + placed.shift > self.shift;
         match has_run_past && stretch.last + self.shift <= self.now(host_time + LONGEST_ROUND) {
             true => Placed { shift: self.shift, restarts: self.restarts, ..placed },
@@ -190,7 +187,7 @@ impl Domain {
     fn first_shift(&self, stretch: Stretch) -> i64 {
         let (own, domain) = (stretch.now.0, self.now(stretch.now.1));
         let nearest = self.shift + self.wraps_towards(own + self.shift, domain);
-        let is_alive = stretch.boots_ago == 0 && (own + nearest - domain).abs() < self.ticks(SLACK);
+        let is_alive = stretch.is_latest && (own + nearest - domain).abs() < self.ticks(SLACK);
         // A core that stopped long ago most likely started with the others.
         if is_alive { nearest } else { nearest.min(self.shift) }
     }
@@ -208,9 +205,8 @@ impl Domain {
             |shift: &i64| *shift >= soonest && stretch.first + shift < now + self.ticks(SLACK);
         [nearest, soonest].into_iter().find(ran_on).unwrap_or_else(|| {
             self.restarts += 1;
-            self.earlier_shifts.truncate(REMEMBERED - 1);
-            self.earlier_shifts.push_front(self.shift);
-            self.shift = now + 1 - (stretch.first - self.ticks(SLACK)).max(0);
+            let soonest = self.end + 1 - (stretch.first - self.ticks(SLACK)).max(0);
+            self.shift = soonest.max(self.now(stretch.now.1) - stretch.now.0);
             self.shift
         })
     }

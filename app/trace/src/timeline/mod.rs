@@ -5,6 +5,8 @@
 
 mod domain;
 mod freeze;
+mod muster;
+mod part;
 
 use std::cmp::Reverse;
 use std::mem::take;
@@ -16,8 +18,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::decoder::DecodedCore;
 use crate::stream::{Item, Stream};
-use domain::{Domain, Placed, SLACK, Stretch};
+use domain::{Domain, Placed, SLACK};
 use freeze::Freeze;
+use muster::Muster;
+use part::Part;
 
 /// Between rounds that are further apart, the host was not watching.
 const LONGEST_ROUND: Duration = Duration::from_millis(200);
@@ -34,6 +38,7 @@ pub(crate) struct Timeline {
     cores: Vec<Option<CoreClock>>,
     /// The host's time in the previous round.
     previous_round: Duration,
+    muster: Option<Muster>,
 }
 
 /// Which counter a core reads. The first that is seen is domain 0.
@@ -62,48 +67,49 @@ impl Timeline {
             domains: Vec::new(),
             cores: (0..cores).map(|_| None).collect(),
             previous_round: Duration::ZERO,
+            muster: None,
         }
+    }
+
+    /// Whether it holds back what follows a reset.
+    pub fn is_mustering(&self) -> bool {
+        self.muster.is_some()
+    }
+
+    /// Says whether the cores' items may now have boots among them.
+    fn muster(&mut self, streams: &[Stream], cores: &mut [DecodedCore], watched: Duration) -> bool {
+        if self.muster.is_none() && !streams.iter().any(Stream::has_booted) {
+            return false;
+        }
+        let is_new = |core: usize| self.cores[core].is_none();
+        let has_rebooted = cores.iter().enumerate().any(|(core, decoded)| {
+            let is_first = is_new(core) && self.muster.is_none();
+            decoded.items.iter().skip(is_first.into()).any(Item::is_boot)
+        });
+        match &mut self.muster {
+            Some(muster) => muster.waited += watched,
+            none => *none = has_rebooted.then(|| Muster::new(cores.len())),
+        }
+        self.muster.take_if(|muster| muster.take(streams, cores, is_new, has_rebooted));
+        true
     }
 
     /// Turns the times of each core's items from ticks into nanoseconds.
     pub fn place(&mut self, streams: &[Stream], cores: &mut [DecodedCore], host_time: Duration) {
-        let mut stretches = Vec::new();
-        for (core, (stream, DecodedCore { items, .. })) in
-            streams.iter().zip(&mut *cores).enumerate()
-        {
-            let Some(status) = stream.status.filter(|_| !items.is_empty()) else { continue };
-            let latest_boots_ago =
-                (status.boot as u8).wrapping_sub(stream.boot().unwrap_or_default()) as i8;
-            let mut boots = stream.by_boot(items).enumerate().peekable();
-            while let Some((back, items)) = boots.next() {
-                let is_new = self.cores[core].is_none() && boots.peek().is_none();
-                let boots_ago = back as i64 + i64::from(latest_boots_ago.max(0));
-                let last = items[items.len() - 1].time;
-                let stated = stream.status_time().filter(|_| boots_ago == 0);
-                let stretch = Stretch {
-                    boots: items[0].is_boot(),
-                    first: items[0].time,
-                    last,
-                    now: stated.unwrap_or((last, host_time)),
-                    boots_ago: boots_ago as u32,
-                };
-                stretches.push((is_new, core, status, stretch, items));
-            }
+        let watched = host_time.saturating_sub(self.previous_round).min(LONGEST_ROUND);
+        let may_have_boots = self.muster(streams, cores, watched);
+        let mut parts = Vec::new();
+        for (core, (stream, decoded)) in streams.iter().zip(&mut *cores).enumerate() {
+            let held = self.muster.as_ref().map_or(0, |muster| muster.boots_held(core));
+            let items = &mut decoded.items;
+            Part::split(core, stream, items, (may_have_boots, held), host_time, &mut parts);
         }
-        // Earlier boots first; then cores that are already placed, which can tell the others that
-        // the counter restarted, as the one whose count has fallen furthest does best; then the cores
-        // that were alive most recently.
-        stretches.sort_by_key(|&(is_new, core, _, stretch, _)| {
-            let placed = self.cores[core].as_ref().and_then(|clock| clock.placed);
-            let before = placed.map_or(0, Placed::own_last);
-            let rise = (stretch.boots && !is_new).then_some(stretch.first - before);
-            (Reverse(stretch.boots_ago), is_new && !stretch.boots, is_new, rise, -stretch.now.0)
-        });
-        for (_, core, status, stretch, items) in stretches {
-            self.place_stretch(core, &status, stretch, items, host_time);
+        parts.sort_by_key(|part| part.rank);
+        for peers in parts.chunk_by_mut(|a, b| a.rank == b.rank) {
+            peers.sort_by_key(|part| self.turn(part));
+            peers.iter_mut().for_each(|part| self.place_part(part, host_time));
         }
         self.watch_for_freezes(streams, cores, host_time);
-        let watched = host_time.saturating_sub(self.previous_round).min(LONGEST_ROUND);
         for ((clock, decoded), stream) in self.cores.iter_mut().zip(cores).zip(streams) {
             if let Some(CoreClock { domain, silence, was_halted, .. }) = clock {
                 *silence += watched;
@@ -114,6 +120,20 @@ impl Timeline {
             }
         }
         self.previous_round = host_time;
+    }
+
+    /// Among parts of one rank. Cores that are already placed can tell the others that the counter has
+    /// restarted: best one that has seen every restart, and whose count has fallen furthest. Then come
+    /// the cores that were alive most recently.
+    fn turn(&self, &Part { core, status, stretch, .. }: &Part<'_>) -> impl Ord + use<> {
+        let placed = self.cores[core].as_ref().and_then(|clock| clock.placed);
+        let rise = |it: Placed| (Reverse(it.restarts), stretch.first - it.own_last());
+        // A core's first boot is in the first run that lasted long enough.
+        let has_it = |it: &Domain| it.is_shared_by(status) && it.has_counted_to(stretch.first);
+        let is_of_this_run = stretch.boots && !stretch.is_latest && self.domains.iter().any(has_it);
+        let is_new = placed.is_none() && !is_of_this_run;
+        let rise = placed.filter(|_| stretch.boots).map(rise);
+        (is_new && !stretch.boots, is_new, rise, -stretch.now.0)
     }
 
     fn watch_for_freezes(
@@ -145,14 +165,8 @@ impl Timeline {
         }
     }
 
-    fn place_stretch(
-        &mut self,
-        core: usize,
-        status: &Status,
-        stretch: Stretch,
-        items: &mut [Item],
-        host_time: Duration,
-    ) {
+    fn place_part(&mut self, part: &mut Part<'_>, host_time: Duration) {
+        let Part { core, status, stretch, ref mut items, .. } = *part;
         // New firmware may read another counter.
         let is_kept = |clock: &CoreClock| {
             !stretch.boots
@@ -185,7 +199,7 @@ impl Timeline {
         }
         // What the tables add has times of its own, which what follows must not come before.
         let mut latest = i64::MIN;
-        for item in items {
+        for item in items.iter_mut() {
             latest = latest.max(item.time);
             item.time = domain.nanos(latest + placed.shift);
         }

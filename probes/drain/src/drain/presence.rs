@@ -33,8 +33,6 @@ pub(super) struct Presence {
     retry_at: Duration,
     /// Since when it has shown no agent, although it had one.
     wiped_at: Option<Duration>,
-    /// Since when it has shown one, and waited to be taken in.
-    found_at: Option<Duration>,
     /// Its memory may be an earlier run's, so only an agent that is seen to tick counts.
     is_suspect: bool,
     /// The time that an agent stated there, when it was last looked at.
@@ -152,8 +150,11 @@ impl Core {
     pub(super) fn observe(&mut self, poll: Poll, read: u32) {
         match self.started.as_mut().filter(|_| self.presence.is_there()) {
             Some(_) if poll.is_blank() => self.presence.lapse = Some(Lapse::Blank),
-            Some(started) if started.is_undisturbed(poll, read) => started.observe(poll),
-            Some(_) => self.presence.lapse = Some(Lapse::Doubted(0)),
+            Some(started) => {
+                if !started.accept(poll, read) {
+                    self.presence.doubt();
+                }
+            }
             None => {}
         }
     }

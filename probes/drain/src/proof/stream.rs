@@ -61,6 +61,9 @@ pub(super) struct Stream {
     has_returned: bool,
     /// The damage is the ring's, unless the next tables show that the agent started afresh.
     is_garbled: bool,
+    /// Power that has just failed may fail again, too soon for the host to notice. So damage up to
+    /// here is no wild write.
+    shaky_until: u64,
 }
 
 impl Stream {
@@ -83,8 +86,8 @@ impl Stream {
         now: Duration,
         fullness: Fullness,
     ) -> Result<(), Damage> {
-        if drained.restart_since(self.end).is_some() {
-            *self = Self::default();
+        if let Some(start) = drained.restart_since(self.end) {
+            *self = Self { shaky_until: start + BLOCK, ..Self::default() };
         }
         self.end = self.end.max(super::end(drained));
         let is_damage =
@@ -158,6 +161,7 @@ impl Stream {
     fn give_up(&mut self, arriving: u64, beyond: u64) -> Damage {
         let since = self.stage.take().and(self.header).map_or(arriving, |(_, at)| at);
         self.is_lost = true;
+        self.is_garbled &= since >= self.shaky_until;
         Damage { since, next_block: beyond.next_multiple_of(BLOCK) }
     }
 

@@ -1,5 +1,6 @@
 //! The agent, the drain, the recording and the trace together, against what really happened.
 
+mod bad_bench;
 mod buffers;
 mod clocks;
 mod console;

@@ -52,7 +52,7 @@ enum Outcome {
     Missed,
 }
 
-fn address(core: u32, offset: u32) -> u32 {
+pub fn address(core: u32, offset: u32) -> u32 {
     Chip::ADDRESS + LAYOUT.cores.offset + core * LAYOUT.cores.stride + offset
 }
 

@@ -8,7 +8,7 @@ use ipcscope_wire::layout::Identity;
 use ipcscope_wire::rtt::Progress;
 use ipcscope_wire::tables::Status;
 
-use super::{BOOT_TIME, Lapse, Presence};
+use super::{Lapse, Presence};
 use crate::Error;
 use crate::core::Started;
 use crate::drain::{Core, Drain};
@@ -86,28 +86,25 @@ impl Drain {
             self.cores[index].miss(now);
             return Ok(false);
         };
-        // A core that boots without end must not keep this one out for good.
-        let Core { started, presence, .. } = &mut self.cores[index];
-        let may_wait = started.is_some() && now < *presence.found_at.get_or_insert(now) + BOOT_TIME;
-        if may_wait && self.has_unseen_boot_before(memory, index)? {
-            return Ok(false);
-        }
         let Core { map, started, presence, .. } = &mut self.cores[index];
         let has_fallen = |old: Status| {
             status.boot < old.boot || (status.events.wrapping_sub(old.events) as i32) < 0
         };
         let mut absence = None;
+        // Nothing tells whether it is still the same run, and nothing rests on that yet.
+        started.take_if(|it| !it.has_given() && it.position() == 0);
         match started {
             None => {
                 let is_prepared = self.from_reset && !presence.is_suspect;
                 let core =
-                    started.insert(Started::new(memory, map, &status, poll.progress, is_prepared)?);
+                    started.insert(Started::new(memory, map, &status, (poll, read), is_prepared)?);
                 if self.from_reset && presence.is_suspect && status.boot != 0 {
                     core.ring.skip_history();
                 }
             }
             Some(old)
-                if old.identity != status.identity
+                if !old.has_given()
+                    || old.identity != status.identity
                     || old.has_been_wiped(
                         poll,
                         read,
@@ -116,7 +113,7 @@ impl Drain {
                     )
                     || presence.status.is_some_and(has_fallen) =>
             {
-                let mut new = Started::new(memory, map, &status, poll.progress, false)?;
+                let mut new = Started::new(memory, map, &status, (poll, read), false)?;
                 new.follow(old);
                 *old = new;
                 self.cores[index].outbox.begin_again();
@@ -139,24 +136,8 @@ impl Drain {
         }
         let presence = &mut self.cores[index].presence;
         (presence.lapse, presence.absence, presence.wiped_at) = (None, absence, None);
-        (presence.status, presence.is_left_behind, presence.found_at) = (Some(status), false, None);
+        (presence.status, presence.is_left_behind) = (Some(status), false);
         Ok(true)
-    }
-
-    /// Whether a core before `index` has booted again since its tables were read.
-    fn has_unseen_boot_before(
-        &self,
-        memory: &mut impl Memory,
-        index: usize,
-    ) -> Result<bool, LinkError> {
-        for (earlier, core) in self.cores[..index].iter().enumerate().filter(|it| it.1.is_traced())
-        {
-            let boots = self.status(memory, earlier)?.zip(core.presence.status);
-            if boots.is_some_and(|(now, known)| now.boot != known.boot) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 
     /// `None` unless the core's own agent was there throughout.
