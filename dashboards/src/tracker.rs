@@ -61,7 +61,7 @@ impl Tracker {
         };
         match round {
             Some(round) => self.trace.push(self.decoder.decode(round), sink),
-            None => self.trace.finish(sink),
+            None => self.trace.finish(&mut self.decoder, sink),
         }
         self.notes.end_round(self.trace.state());
     }

@@ -161,7 +161,7 @@ impl Player {
             return Ok(Step::Waiting);
         }
         if !std::mem::replace(&mut self.is_finished, true) {
-            self.trace.finish(sink);
+            self.trace.finish(&mut self.decoder, sink);
         }
         Ok(Step::Ended)
     }

@@ -31,10 +31,15 @@ pub struct Decoded {
     pub(crate) is_settled: bool,
     /// Whether what follows a reset is held back.
     pub(crate) is_mustering: bool,
+    /// What was held back from before a loss of RAM that this round shows.
+    pub(crate) earlier: Vec<DecodedCore>,
 }
 
+#[derive(Default)]
 pub(crate) struct DecodedCore {
     pub items: Vec<Item>,
+    /// This many of them at least were held back from earlier rounds.
+    pub confirmed: usize,
     pub behind: bool,
     /// Whether its agent has started afresh before these.
     pub is_afresh: bool,
@@ -57,7 +62,12 @@ impl Decoder {
     }
 
     pub(crate) fn is_mustering(&self) -> bool {
-        self.timeline.is_mustering()
+        self.timeline.muster().is_some()
+    }
+
+    /// What it holds back.
+    pub(crate) fn flush(&mut self) -> Vec<DecodedCore> {
+        self.timeline.flush(&self.streams)
     }
 
     /// Where the timeline has a core's latest item.
@@ -69,6 +79,12 @@ impl Decoder {
     pub fn decode(&mut self, round: Round) -> Decoded {
         let Round { host_time, busy, cores, .. } = round;
         let bytes = cores.iter().map(|core| core.bytes.len()).sum();
+        let ends_muster = self.timeline.muster().is_some_and(|muster| {
+            (0..).zip(&self.streams).zip(&cores).any(|((core, stream), drained)| {
+                stream.restart_in(drained).is_some() && muster.precedes_loss_of(core)
+            })
+        });
+        let earlier = if ends_muster { self.flush() } else { Vec::new() };
         let decode = |((stream, draft), mut drained): ((&mut Stream, _), Drained)| {
             let (behind, tables) = (drained.behind, drained.tables.clone());
             let mut notes = Vec::from_iter(drained.notes.extract_if(.., |note| !note.is_timed()));
@@ -79,7 +95,7 @@ impl Decoder {
             if notes.contains(&Note::Damage {}) {
                 stream.mark_damage(&mut items);
             }
-            DecodedCore { items, behind, is_afresh, tables, notes, clock: None }
+            DecodedCore { items, confirmed: 0, behind, is_afresh, tables, notes, clock: None }
         };
         let mut cores: Vec<_> =
             self.streams.iter_mut().zip(&mut self.drafts).zip(cores).map(decode).collect();
@@ -98,6 +114,7 @@ impl Decoder {
             now_ns: self.timeline.now_ns(host_time),
             is_settled,
             is_mustering,
+            earlier,
         }
     }
 }

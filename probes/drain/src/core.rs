@@ -83,7 +83,8 @@ impl Started {
         memory: &mut impl Memory,
         map: &CoreMap,
         status: &Status,
-        (Poll { progress, .. }, read): (Poll, u32),
+        progress: Progress,
+        read: u32,
         from_reset: bool,
     ) -> Result<Self, LinkError> {
         let found = Lease(map.read(memory, map.lease)?);

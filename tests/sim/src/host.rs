@@ -95,6 +95,6 @@ pub fn replay(manifest: &Manifest, rounds: impl IntoIterator<Item = Round>) -> (
     for round in rounds {
         trace.push(decoder.decode(round), |_, event| events.push(event.clone()));
     }
-    trace.finish(|_, event| events.push(event.clone()));
+    trace.finish(&mut decoder, |_, event| events.push(event.clone()));
     (events, trace.state().clone())
 }

@@ -32,7 +32,9 @@ impl Recording {
         trace.configure(self.project.diagnosis.clone());
         let (progress, size) = (Progress::new(format!("Reading {}", self.name)), self.size);
         let unreadable = format!("cannot read {}", self.name);
-        for_each_ahead(self.parcels(), |parcel| {
+        let mut decoder = Decoder::new(self.manifest());
+        let parcels = iter::from_fn(|| self.next_parcel(&mut decoder).transpose());
+        for_each_ahead(parcels, |parcel| {
             let (rounds, bytes_read) = parcel?;
             progress.set(bytes_read, size);
             for round in rounds {
@@ -45,13 +47,8 @@ impl Recording {
             }
             trace.check_size().with_context(|| unreadable.clone())
         })?;
-        trace.finish(|state, event| sink(output, state, event));
+        trace.finish(&mut decoder, |state, event| sink(output, state, event));
         Ok(trace)
-    }
-
-    fn parcels(&mut self) -> impl Iterator<Item = Result<Parcel>> + Send {
-        let mut decoder = Decoder::new(self.manifest());
-        iter::from_fn(move || self.next_parcel(&mut decoder).transpose())
     }
 
     fn next_parcel(&mut self, decoder: &mut Decoder) -> Result<Option<Parcel>> {

@@ -137,7 +137,7 @@ impl Run {
         for round in host.rounds {
             trace.push(decoder.decode(round), |state, event| profiler.observe(state, event));
         }
-        trace.finish(|state, event| profiler.observe(state, event));
+        trace.finish(&mut decoder, |state, event| profiler.observe(state, event));
         profiler.finish(trace.state(), false)
     }
 }

@@ -101,7 +101,7 @@ impl Played {
         let play = |sink: &mut dyn FnMut(&State, &Event)| {
             let (mut decoder, mut trace) = (Decoder::new(&manifest), Trace::new(&manifest));
             rounds.iter().for_each(|round| trace.push(decoder.decode(round.clone()), &mut *sink));
-            trace.finish(sink);
+            trace.finish(&mut decoder, sink);
             trace.state().clone()
         };
         let (mut events, mut states) = (Vec::new(), BTreeMap::new());
@@ -157,7 +157,7 @@ impl Live {
     }
 
     fn finish(&mut self) {
-        self.trace.finish(|state, event| self.scribe.observe(state, event));
+        self.trace.finish(&mut self.decoder, |state, event| self.scribe.observe(state, event));
         self.scribe.finish(self.trace.state());
     }
 }

@@ -59,8 +59,7 @@ impl Waiter {
         let (state, since_ns) = (sighting.case.state, self.glimpse.time_ns);
         let skew_ns = self.skew_ns.max(state.skew_ns);
         let error_ns = if self.glimpse.core == sighting.case.event.core { 0 } else { skew_ns };
-        skew_ns == 0 && state.pauses.cost_ns(since_ns, sighting.time_ns()) == 0
-            || sighting.time_ns().saturating_sub(since_ns) + error_ns <= within_ns
+        sighting.time_ns().saturating_sub(since_ns) + error_ns <= within_ns
     }
 }
 

@@ -24,7 +24,7 @@ pub fn play_noted(name: &str, note: Note, mut sink: impl FnMut(&State, &Event)) 
         round.cores[0].notes.extend(note.take());
         trace.push(decoder.decode(round), &mut sink);
     }
-    trace.finish(&mut sink);
+    trace.finish(&mut decoder, &mut sink);
     trace.state().clone()
 }
 

@@ -219,7 +219,7 @@ impl Run {
             trace.push(decoder.decode(round.clone()), |state, event| rules.observe(state, event));
             between(&mut rules, trace.state());
         }
-        trace.finish(|state, event| rules.observe(state, event));
+        trace.finish(&mut decoder, |state, event| rules.observe(state, event));
         rules.finish(trace.state(), self.is_truncated)?;
         Ok(rules.outcomes(trace.state(), self.is_truncated))
     }

@@ -118,7 +118,7 @@ impl Follower {
                 self.end(state, Some(End::STOPPED));
             }
         }
-        trace.finish(|state, event| _ = self.see(state, event));
+        trace.finish(&mut decoder, |state, event| _ = self.see(state, event));
         loop {
             self.see_findings(trace.state(), trace.state().now_ns)?;
             self.end(trace.state(), Some(End::OVER));

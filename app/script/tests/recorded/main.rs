@@ -40,7 +40,7 @@ impl File {
         while goes_on && let Some(round) = reader.next_round().unwrap() {
             trace.push(decoder.decode(round), |state, event| goes_on = sink(state, event));
         }
-        trace.finish(|state, event| _ = sink(state, event));
+        trace.finish(&mut decoder, |state, event| _ = sink(state, event));
         (trace.state().clone(), reader.is_truncated())
     }
 

@@ -3,7 +3,7 @@
 use super::Trace;
 
 impl Trace {
-    /// No event of the rounds so far is later than this. `None` before the first is given out.
+    /// No event that it has taken in is later than this. `None` until one of this run is given out.
     pub fn horizon_ns(&self) -> Option<u64> {
         let reached = self.reached(|_| true).max()?;
         Some((reached + self.alignment.tolerance_ns - self.origin?).max(0) as u64)

@@ -15,7 +15,7 @@ use crate::state::State;
 /// More lines wait only while a ring stays behind, and then the oldest are given out early.
 const MAX_WAITING: usize = 1 << 16;
 
-/// The time of a line that waits for items which the decoder holds back.
+/// The time of a line that waits for items to be placed after.
 const UNPLACED: i64 = i64::MAX - 1;
 
 /// The lines that wait for their turn, each with its time and its core.
@@ -27,23 +27,21 @@ impl Trace {
     pub(super) fn hold_lines(
         &mut self,
         lines: Vec<(usize, Line)>,
-        is_mustering: bool,
         sink: &mut impl FnMut(&State, &Event),
     ) {
         if lines.is_empty() && self.logs.0.is_empty() {
             return;
         }
-        let now = if is_mustering { Some(UNPLACED) } else { self.reached(|_| true).max() };
+        let reached = self.reached(|_| true).max();
+        let now = reached.filter(|_| !self.is_mustering).unwrap_or(UNPLACED);
         let unplaced = self.logs.0.iter_mut().rev().take_while(|(time, ..)| *time == UNPLACED);
-        unplaced.for_each(|(time, ..)| *time = now.unwrap_or(i64::MAX));
+        unplaced.for_each(|(time, ..)| *time = now);
         for (core, line) in lines {
-            match now {
+            if reached.is_none() && !self.is_mustering && self.logs.0.is_empty() {
                 // No agent has started, and perhaps none will.
-                None if self.logs.0.is_empty() => self.give_line(core, line, sink),
-                _ => {
-                    let time = now.filter(|_| !line.is_last).unwrap_or(i64::MAX);
-                    self.logs.0.push_back((time, core, line));
-                }
+                self.give_line(core, line, sink);
+            } else {
+                self.logs.0.push_back((if line.is_last { i64::MAX } else { now }, core, line));
             }
             self.release_lines_beyond(MAX_WAITING, sink);
         }

@@ -8,13 +8,14 @@ mod logs;
 mod queue;
 mod skew;
 
+use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
 use ipcscope_model::{Event, Manifest, Note};
 use serde::{Deserialize, Serialize};
 
-use crate::Decoded;
+use crate::decoder::{Decoded, DecodedCore, Decoder};
 use crate::state::{Config, Need, State};
 use crate::stream::{Item, Rare};
 pub(crate) use alignment::Alignment;
@@ -43,6 +44,7 @@ pub struct Trace {
     attached_at: Option<i64>,
     /// `Some` until the backlog of a late attach is released, with the host's time at its start.
     settling: Option<Option<Duration>>,
+    is_mustering: bool,
 }
 
 impl Trace {
@@ -60,6 +62,7 @@ impl Trace {
             origin: None,
             attached_at: None,
             settling: (!manifest.from_reset).then_some(None),
+            is_mustering: false,
         }
     }
 
@@ -80,6 +83,11 @@ impl Trace {
         Duration::from_nanos(self.state.now_ns.saturating_sub(self.state.attached_ns))
     }
 
+    /// Whether what follows a reset is held back, until all cores have been heard from.
+    pub fn is_mustering(&self) -> bool {
+        self.is_mustering
+    }
+
     /// Follows each setting of `origin` or `attached_at`, which may come in either order.
     #[cold]
     fn place_attach(&mut self) {
@@ -92,14 +100,16 @@ impl Trace {
     pub fn push(&mut self, mut round: Decoded, mut sink: impl FnMut(&State, &Event)) {
         self.state.link.count(&round);
         self.alignment.centre();
+        self.is_mustering = round.is_mustering;
+        take(&mut round.earlier).into_iter().enumerate().for_each(|it| self.enqueue(it.0, it.1));
         // Whatever happened before an event of the previous round has been drained by now.
         self.confirmed = self.reached(|_| true).max();
         if round.cores.iter().any(|core| core.is_afresh) {
             self.start_afresh(&round, &mut sink);
         }
         let mut lines = Vec::new();
-        for (index, core) in std::mem::take(&mut round.cores).into_iter().enumerate() {
-            for note in core.notes {
+        for (index, mut core) in take(&mut round.cores).into_iter().enumerate() {
+            for note in take(&mut core.notes) {
                 match note {
                     Note::Log(line) => lines.push((index, line)),
                     note => self.state.learn(index, note),
@@ -112,16 +122,24 @@ impl Trace {
                 }
                 self.state.define(index, tables);
             }
-            core.clock.into_iter().for_each(|clock| self.alignment.learn(index, clock));
-            self.queues[index].behind = core.behind;
-            self.queues[index].extend(core.items);
+            self.enqueue(index, core);
         }
         self.state.skew_ns = self.alignment.skew_ns(self.state.now_ns);
-        self.hold_lines(lines, round.is_mustering, &mut sink);
+        self.hold_lines(lines, &mut sink);
         if self.has_settled(&round) {
             self.release_with_lines(self.certain(false), &mut sink);
             self.state.diagnose();
         }
+    }
+
+    #[inline]
+    fn enqueue(&mut self, index: usize, core: DecodedCore) {
+        core.clock.into_iter().for_each(|clock| self.alignment.learn(index, clock));
+        if let Some(item) = core.items[..core.confirmed].last() {
+            self.confirmed = self.confirmed.max(Some(item.time + self.alignment.offsets[index]));
+        }
+        self.queues[index].behind = core.behind;
+        self.queues[index].extend(core.items);
     }
 
     /// Gives out what came before a `round` in which an agent has lost its memory. Each stream was cut
@@ -147,9 +165,10 @@ impl Trace {
         }
     }
 
-    /// Ends the trace. Events that a further round would have had to confirm are left out, since
+    /// Ends the trace, with what `decoder` still holds. Events that a further round would have had to confirm are left out, since
     /// what led to them may be missing.
-    pub fn finish(&mut self, mut sink: impl FnMut(&State, &Event)) {
+    pub fn finish(&mut self, decoder: &mut Decoder, mut sink: impl FnMut(&State, &Event)) {
+        decoder.flush().into_iter().enumerate().for_each(|(index, core)| self.enqueue(index, core));
         if self.settling.is_some() {
             self.settle();
         }

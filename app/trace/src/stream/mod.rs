@@ -93,9 +93,14 @@ impl Stream {
         self.status.map(|status| (self.parser.ticks(join(status.time)), self.status_read_at))
     }
 
+    /// Where its stream begins anew, if the agent has started afresh before `drained`.
+    pub fn restart_in(&self, drained: &Drained) -> Option<u64> {
+        drained.restart_since(self.block.end())
+    }
+
     /// Says whether the agent has started afresh before `drained`, and if so forgets its earlier run.
     pub fn restarts_with(&mut self, drained: &Drained) -> bool {
-        let Some(start) = drained.restart_since(self.block.end()) else { return false };
+        let Some(start) = self.restart_in(drained) else { return false };
         self.block.seek(start, &mut &[][..]);
         self.pending.clear();
         (self.traps, self.parser.is_afresh) = (0, true);

@@ -20,7 +20,7 @@ use crate::decoder::DecodedCore;
 use crate::stream::{Item, Stream};
 use domain::{Domain, Placed, SLACK};
 use freeze::Freeze;
-use muster::Muster;
+pub(crate) use muster::Muster;
 use part::Part;
 
 /// Between rounds that are further apart, the host was not watching.
@@ -71,55 +71,82 @@ impl Timeline {
         }
     }
 
-    /// Whether it holds back what follows a reset.
-    pub fn is_mustering(&self) -> bool {
-        self.muster.is_some()
+    pub fn muster(&self) -> Option<&Muster> {
+        self.muster.as_ref()
     }
 
-    /// Says whether the cores' items may now have boots among them.
-    fn muster(&mut self, streams: &[Stream], cores: &mut [DecodedCore], watched: Duration) -> bool {
-        if self.muster.is_none() && !streams.iter().any(Stream::has_booted) {
-            return false;
-        }
-        let is_new = |core: usize| self.cores[core].is_none();
-        let has_rebooted = cores.iter().enumerate().any(|(core, decoded)| {
-            let is_first = is_new(core) && self.muster.is_none();
-            decoded.items.iter().skip(is_first.into()).any(Item::is_boot)
-        });
-        match &mut self.muster {
-            Some(muster) => muster.waited += watched,
-            none => *none = has_rebooted.then(|| Muster::new(cores.len())),
-        }
-        self.muster.take_if(|muster| muster.take(streams, cores, is_new, has_rebooted));
-        true
+    /// Gives and places what is held back, without waiting any longer.
+    pub fn flush(&mut self, streams: &[Stream]) -> Vec<DecodedCore> {
+        let Some(muster) = self.muster.take() else { return Vec::new() };
+        let mut cores = Vec::from_iter(streams.iter().map(|_| DecodedCore::default()));
+        muster.dismiss(&mut cores);
+        self.place_parts(streams, &mut cores, true, self.previous_round);
+        self.state_clocks(&mut cores);
+        cores
     }
 
     /// Turns the times of each core's items from ticks into nanoseconds.
     pub fn place(&mut self, streams: &[Stream], cores: &mut [DecodedCore], host_time: Duration) {
         let watched = host_time.saturating_sub(self.previous_round).min(LONGEST_ROUND);
-        let may_have_boots = self.muster(streams, cores, watched);
-        let mut parts = Vec::new();
-        for (core, (stream, decoded)) in streams.iter().zip(&mut *cores).enumerate() {
-            let held = self.muster.as_ref().map_or(0, |muster| muster.boots_held(core));
-            let items = &mut decoded.items;
-            Part::split(core, stream, items, (may_have_boots, held), host_time, &mut parts);
+        let may_have_boots = self.muster.is_some() || streams.iter().any(Stream::has_booted);
+        if may_have_boots {
+            self.hold_back(streams, cores, watched);
         }
-        parts.sort_by_key(|part| part.rank);
-        for peers in parts.chunk_by_mut(|a, b| a.rank == b.rank) {
+        self.place_parts(streams, cores, may_have_boots, host_time);
+        self.watch_for_freezes(streams, cores, host_time);
+        for (clock, stream) in self.cores.iter_mut().zip(streams) {
+            if let Some(CoreClock { silence, was_halted, .. }) = clock {
+                *silence += watched;
+                *was_halted |= stream.is_halted();
+            }
+        }
+        self.state_clocks(cores);
+        self.previous_round = host_time;
+    }
+
+    fn state_clocks(&self, cores: &mut [DecodedCore]) {
+        for (clock, decoded) in self.cores.iter().zip(cores) {
+            decoded.clock = clock.as_ref().map(|&CoreClock { domain, .. }| {
+                let counter = &self.domains[domain];
+                Clock { domain, tick_ns: counter.tick_ns(), doubt_ns: counter.doubt_ns }
+            });
+        }
+    }
+
+    #[cold]
+    fn hold_back(&mut self, streams: &[Stream], cores: &mut [DecodedCore], watched: Duration) {
+        let is_new = |core: usize| self.cores[core].is_none();
+        let has_rebooted = cores.iter().enumerate().any(|(core, decoded)| {
+            let is_first = is_new(core) && self.muster.is_none();
+            decoded.items.iter().skip(is_first.into()).any(Item::is_boot)
+        });
+        if has_rebooted {
+            self.muster.get_or_insert_with(|| Muster::new(cores.len()));
+        }
+        let is_over = |it: &mut Muster| it.take(streams, cores, is_new, has_rebooted, watched);
+        if let Some(muster) = self.muster.take_if(is_over) {
+            muster.dismiss(cores);
+        }
+    }
+
+    fn place_parts(
+        &mut self,
+        streams: &[Stream],
+        cores: &mut [DecodedCore],
+        may_have_boots: bool,
+        host_time: Duration,
+    ) {
+        let mut parts = Vec::new();
+        for (core, (stream, DecodedCore { items, .. })) in streams.iter().zip(cores).enumerate() {
+            let held = self.muster().map_or(0, |muster| muster.boots_held(core));
+            let Some(whole) = Part::new(core, stream, items, held, host_time) else { continue };
+            if may_have_boots { parts.extend(whole.split(host_time)) } else { parts.push(whole) }
+        }
+        parts.sort_by_key(Part::rank);
+        for peers in parts.chunk_by_mut(|a, b| a.rank() == b.rank()) {
             peers.sort_by_key(|part| self.turn(part));
             peers.iter_mut().for_each(|part| self.place_part(part, host_time));
         }
-        self.watch_for_freezes(streams, cores, host_time);
-        for ((clock, decoded), stream) in self.cores.iter_mut().zip(cores).zip(streams) {
-            if let Some(CoreClock { domain, silence, was_halted, .. }) = clock {
-                *silence += watched;
-                *was_halted |= stream.is_halted();
-                let (tick_ns, doubt_ns) =
-                    (self.domains[*domain].tick_ns(), self.domains[*domain].doubt_ns);
-                decoded.clock = Some(Clock { domain: *domain, tick_ns, doubt_ns });
-            }
-        }
-        self.previous_round = host_time;
     }
 
     /// Among parts of one rank. Cores that are already placed can tell the others that the counter has

@@ -11,47 +11,58 @@ use crate::stream::{Item, Rare, Stream};
 /// After each reset of the board, a core boots at the same count to within one period of this.
 const JITTER_HZ: u32 = 10_000;
 
-/// A core's items from one boot.
+/// Some of a core's items, all from one boot once they are split.
 pub(super) struct Part<'a> {
     pub core: usize,
     pub status: &'a Status,
     pub stretch: Stretch,
     pub items: &'a mut [Item],
-    /// How often the core's count falls after it, and how many boots have run on since it last did.
-    /// The cores' latest parts are surely on one run of the counter, so runs are matched from there.
-    pub rank: (Reverse<usize>, usize),
+    /// How often the core's count falls after it.
+    falls: usize,
+    /// How many boots it has run on through since it last fell.
+    step: usize,
 }
 
 impl<'a> Part<'a> {
-    /// Adds those of `items` to `parts`. `held` more boots follow them.
-    pub fn split(
+    /// All of a round's `items`, after which `held` boots are held back.
+    #[inline]
+    pub fn new(
         core: usize,
         stream: &'a Stream,
         items: &'a mut [Item],
-        (may_have_boots, held): (bool, usize),
+        held: usize,
         host_time: Duration,
-        parts: &mut Vec<Self>,
-    ) {
-        let Some(status) = stream.status.as_ref().filter(|_| !items.is_empty()) else { return };
-        let (mixed, whole) =
-            if may_have_boots { (items, None) } else { (&mut [][..], Some(items)) };
-        let (start, later) = (parts.len(), held + stream.boots_to_come());
-        for items in mixed.chunk_by_mut(|_, next| !next.is_boot()).chain(whole) {
-            let (first, last) = (items[0].time, items[items.len() - 1].time);
-            let before = parts[start..].last().filter(|it| it.runs_on_to(first));
-            let rank = (Reverse(0), before.map_or(0, |it| it.rank.1 + 1));
-            let (boots, now) = (items[0].is_boot(), (last, host_time));
-            let stretch = Stretch { boots, first, last, now, is_latest: false };
-            parts.push(Self { core, status, stretch, items, rank });
+    ) -> Option<Self> {
+        let (status, mut stretch) = (stream.status.as_ref()?, stretch_of(items, host_time)?);
+        let falls = held + stream.boots_to_come();
+        if falls == 0 {
+            (stretch.now, stretch.is_latest) = (stream.status_time()?, true);
         }
-        let mut falls = later;
-        for part in parts[start..].iter_mut().rev() {
-            part.rank.0 = Reverse(falls);
-            falls += usize::from(part.rank.1 == 0);
+        Some(Self { core, status, stretch, items, falls, step: 0 })
+    }
+
+    pub fn split(self, host_time: Duration) -> Vec<Self> {
+        let Self { core, status, stretch: whole, items, mut falls, .. } = self;
+        let mut parts = Vec::<Self>::new();
+        for items in items.chunk_by_mut(|_, next| !next.is_boot()) {
+            let Some(stretch) = stretch_of(items, host_time) else { continue };
+            let before = parts.last().filter(|part| part.runs_on_to(stretch.first));
+            let step = before.map_or(0, |part| part.step + 1);
+            parts.push(Self { core, status, stretch, items, falls, step });
         }
-        if let Some(Self { stretch, .. }) = parts.last_mut().filter(|_| later == 0) {
-            (stretch.now, stretch.is_latest) = (stream.status_time().unwrap_or(stretch.now), true);
+        for part in parts.iter_mut().rev() {
+            part.falls = falls;
+            falls += usize::from(part.step == 0);
         }
+        if let Some(Self { stretch, .. }) = parts.last_mut() {
+            (stretch.now, stretch.is_latest) = (whole.now, whole.is_latest);
+        }
+        parts
+    }
+
+    /// The cores' latest parts are surely on one run of the counter, so runs are matched from there.
+    pub fn rank(&self) -> (Reverse<usize>, usize) {
+        (Reverse(self.falls), self.step)
     }
 
     /// Whether the count seems not to have fallen before a boot at `ticks`. A gap could hide that.
@@ -60,4 +71,11 @@ impl<'a> Part<'a> {
         self.stretch.last + i64::from(self.status.hz / JITTER_HZ) < ticks
             && !self.items.iter().any(is_gap)
     }
+}
+
+#[inline]
+fn stretch_of(items: &[Item], host_time: Duration) -> Option<Stretch> {
+    let (first, last) = (items.first()?, items.last()?.time);
+    let (boots, now) = (first.is_boot(), (last, host_time));
+    Some(Stretch { boots, first: first.time, last, now, is_latest: false })
 }

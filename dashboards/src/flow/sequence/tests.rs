@@ -25,7 +25,7 @@ fn paired(mut edit: impl FnMut(&State, &mut Event)) -> (Vec<Row>, State) {
     while let Some(round) = reader.next_round().unwrap() {
         trace.push(decoder.decode(round), &mut sink);
     }
-    trace.finish(&mut sink);
+    trace.finish(&mut decoder, &mut sink);
     pairing.finish(trace.state());
     (pairing.rows, trace.state().clone())
 }

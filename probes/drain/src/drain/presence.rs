@@ -148,14 +148,13 @@ impl Core {
     }
 
     pub(super) fn observe(&mut self, poll: Poll, read: u32) {
-        match self.started.as_mut().filter(|_| self.presence.is_there()) {
-            Some(_) if poll.is_blank() => self.presence.lapse = Some(Lapse::Blank),
-            Some(started) => {
-                if !started.accept(poll, read) {
-                    self.presence.doubt();
-                }
-            }
-            None => {}
+        let Some(started) = self.started.as_mut().filter(|_| self.presence.is_there()) else {
+            return;
+        };
+        if poll.is_blank() {
+            self.presence.lapse = Some(Lapse::Blank);
+        } else if !started.accept(poll, read) {
+            self.presence.doubt();
         }
     }
 

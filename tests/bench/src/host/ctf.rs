@@ -33,7 +33,7 @@ pub fn convert(recording: &Path, folder: &Path) -> Result<u64> {
     while let Some(round) = reader.next_round()? {
         trace.push(decoder.decode(round), |_, event| write(&mut ctf, event));
     }
-    trace.finish(|_, event| write(&mut ctf, event));
+    trace.finish(&mut decoder, |_, event| write(&mut ctf, event));
     ctf.finish([].into_iter(), trace.state().now_ns);
     std::fs::create_dir(folder)?;
     for Pending { file, bytes } in ctf.pending() {

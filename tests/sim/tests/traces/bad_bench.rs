@@ -150,10 +150,11 @@ fn fault(seed: u64) -> Option<String> {
     let mishaps = schedule(&mut rng);
     let (events, state) = trace(&mishaps, rng);
     let has = |is_it: fn(&Mishap) -> bool| mishaps.iter().any(|it| is_it(&it.1));
+    let is_scribbled = has(|it| matches!(it, Mishap::Scribble(_)));
     let is_true = |kind| match kind {
         FindingKind::UnexpectedReset => has(|it| matches!(it, Mishap::Reset | Mishap::BrownOut(_))),
         FindingKind::PeerReset => has(|it| *it == Mishap::ResetCore1),
-        FindingKind::RingGarbled => has(|it| matches!(it, Mishap::Scribble(_))),
+        FindingKind::RingGarbled => is_scribbled,
         _ => false,
     };
     let finding =
@@ -167,6 +168,7 @@ fn fault(seed: u64) -> Option<String> {
     let fault = match finding {
         Some(finding) => &finding.message,
         None if !steps.is_sorted() => "the cores are out of step",
+        None if state.blind_spots.open().count() != 0 && !is_scribbled => "a gap never ends",
         None => return None,
     };
     Some(format!("seed {seed}, {mishaps:?}: {fault}"))

@@ -314,6 +314,17 @@ fn a_core_that_is_back_a_round_before_its_peer_is_merged_with_it() {
 }
 
 #[test]
+fn a_boot_that_waits_for_a_flooded_peer_is_not_lost_at_the_end() {
+    let mut board = board(Counter::shared(1_000_000), abandoning(|_| {}));
+    let mut host = Host::attach(&board);
+    host.drain_until(&mut board, ms(400));
+    let flooded = host.rounds.iter_mut().filter(|round| round.host_time > ms(250));
+    flooded.for_each(|round| round.cores[0].behind = true);
+    let (events, _) = replay(&host.manifest, host.rounds);
+    assert_eq!(events.iter().filter(|it| (it.kind, it.core) == (Kind::Boot, 1)).count(), 2);
+}
+
+#[test]
 fn a_channel_whose_maker_was_never_read_keeps_no_message_over_a_loss_of_power() {
     let run = || {
         let mut channel = None;

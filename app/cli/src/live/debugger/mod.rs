@@ -233,7 +233,8 @@ impl Service for Debugger {
         let has_started = |core: &ipcscope_trace::Core| core.activity() != Activity::NotStarted;
         let has_time =
             self.is_ending || bench.scene().trace().state().cores.iter().any(has_started);
-        self.is_calm = round.cores.iter().all(|drained| !drained.behind);
+        self.is_calm = round.cores.iter().all(|drained| !drained.behind)
+            && !bench.scene().trace().is_mustering();
         self.knows_cores = true;
         for (core, drained) in self.cores.iter_mut().zip(&mut round.cores) {
             if let Phase::Settling(settling) = &mut core.phase {

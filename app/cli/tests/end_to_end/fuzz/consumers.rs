@@ -30,7 +30,7 @@ pub fn play(all: Rounds, sink: &mut dyn FnMut(&State, &Event)) -> Trace {
         sink(state, event);
     };
     all.rounds.into_iter().for_each(|round| trace.push(decoder.decode(round), &mut sink));
-    trace.finish(sink);
+    trace.finish(&mut decoder, sink);
     trace
 }
 

@@ -244,7 +244,7 @@ impl Recording {
         while let Some(round) = reader.next_round().unwrap() {
             trace.push(decoder.decode(round), &mut sink);
         }
-        trace.finish(&mut sink);
+        trace.finish(&mut decoder, &mut sink);
         trace.state().clone()
     }
 

@@ -96,8 +96,14 @@ impl Drain {
         match started {
             None => {
                 let is_prepared = self.from_reset && !presence.is_suspect;
-                let core =
-                    started.insert(Started::new(memory, map, &status, (poll, read), is_prepared)?);
+                let core = started.insert(Started::new(
+                    memory,
+                    map,
+                    &status,
+                    poll.progress,
+                    read,
+                    is_prepared,
+                )?);
                 if self.from_reset && presence.is_suspect && status.boot != 0 {
                     core.ring.skip_history();
                 }
@@ -113,7 +119,7 @@ impl Drain {
                     )
                     || presence.status.is_some_and(has_fallen) =>
             {
-                let mut new = Started::new(memory, map, &status, (poll, read), false)?;
+                let mut new = Started::new(memory, map, &status, poll.progress, read, false)?;
                 new.follow(old);
                 *old = new;
                 self.cores[index].outbox.begin_again();

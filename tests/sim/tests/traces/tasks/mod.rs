@@ -92,7 +92,7 @@ impl Setup {
         let (mut trace, mut decoder) = (Trace::new(&host.manifest), Decoder::new(&host.manifest));
         trace.configure(Config { limits: self.limits, ..Config::default() }.into());
         host.rounds.into_iter().for_each(|round| trace.push(decoder.decode(round), |_, _| {}));
-        trace.finish(|_, _| {});
+        trace.finish(&mut decoder, |_, _| {});
         trace.state().findings.iter().filter(|it| it.kind == kind).cloned().collect()
     }
 }
