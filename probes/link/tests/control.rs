@@ -80,6 +80,23 @@ fn resuming_steps_over_a_breakpoint_and_misses_no_pass() {
     }
 }
 
+/// A board that runs `elfs`, and whose blows the test schedules.
+fn served(machine: &'static Machine, elfs: &[&[u8]]) -> (Board, Link) {
+    let mut board = Board::start(machine, BoardOptions::default()).unwrap();
+    let probe = Some(board.serve().unwrap());
+    let options = ProbeOptions { probe, ..ProbeOptions::for_chip(machine.chip) };
+    (board, started(Link::load(&options, elfs, |_| Ok(())).unwrap()))
+}
+
+/// Has the probe fail for a moment, after the first `spared` transfers of `job`.
+fn glitch<T>(board: &Board, spared: u32, job: impl FnOnce() -> T) -> T {
+    let blows = [Blow::Spare(spared), Blow::Errors(3)];
+    board.schedule(blows.map(|blow| (Duration::ZERO, blow)).into());
+    let result = job();
+    board.schedule(Vec::new());
+    result
+}
+
 /// Has the probe fail at every `stride`th transfer of core 0's step past a breakpoint `at`.
 fn assert_breakpoint_outlasts_glitches(
     machine: &'static Machine,
@@ -87,18 +104,11 @@ fn assert_breakpoint_outlasts_glitches(
     at: u32,
     stride: u32,
 ) {
-    let mut board = Board::start(machine, BoardOptions::default()).unwrap();
-    let probe = Some(board.serve().unwrap());
-    let options = ProbeOptions { probe, ..ProbeOptions::for_chip(machine.chip) };
-    let mut link = started(Link::load(&options, elfs, |_| Ok(())).unwrap());
+    let (board, mut link) = served(machine, elfs);
     link.set_breakpoints(0, &[at]).unwrap();
     for round in 0.. {
         assert_eq!(next_halt(&mut link, 0), Halt::Breakpoint(at), "round {round}");
-        let blows = [Blow::Spare(round * stride), Blow::Errors(3)];
-        board.schedule(blows.map(|blow| (Duration::ZERO, blow)).into());
-        let stepped = link.step(0);
-        board.schedule(Vec::new());
-        if stepped.is_ok() {
+        if glitch(&board, round * stride, || link.step(0)).is_ok() {
             assert_ne!(round, 0, "no step has failed");
             break;
         }

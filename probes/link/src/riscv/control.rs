@@ -174,6 +174,9 @@ impl Harts {
     pub(super) fn select(&mut self, core: usize) -> Result<Dmstatus> {
         self.request(core, |_| {})?;
         let status: Dmstatus = self.module.read()?;
+        if status.allrunning() {
+            self.module.note_running();
+        }
         let is_off = status.anynonexistent() || status.anyunavail();
         if is_off { Err(ControlError::Unreachable) } else { Ok(status) }
     }

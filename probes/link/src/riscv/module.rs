@@ -3,6 +3,8 @@
 //! probe-rs's RISC-V interface brings the module up, resumes harts and runs the program buffer. It
 //! keeps its commands for x1 to x31 to the cores of a session, so those are given here.
 
+use std::collections::BTreeMap;
+
 use probe_rs::architecture::arm::{ArmError, FullyQualifiedApAddress};
 use probe_rs::architecture::riscv::communication_interface::{
     AbstractCommandErrorKind, AccessRegisterCommand, RiscvBusAccess, RiscvCommunicationInterface,
@@ -32,6 +34,8 @@ const BUSY: u32 = 1 << 12;
 
 /// The number of x0 in a command. CSRs have their own numbers, which are lower.
 pub(super) const X0: u16 = 0x1000;
+/// The register that probe-rs borrows to reach a CSR.
+const S0: u16 = X0 + 8;
 
 /// A debug module behind a memory access port. Dropping it leaves it as it was found.
 pub(super) struct Module {
@@ -42,6 +46,8 @@ pub(super) struct Module {
     selected: u32,
     /// Commands need not reach CSRs, and the RP2350's do not.
     commands_reach_csrs: bool,
+    /// What each hart had in s0, until that is known to be back.
+    borrowed: BTreeMap<u32, u32>,
 }
 
 impl Module {
@@ -58,7 +64,9 @@ impl Module {
 
         let session = session::open(interface.close(), target).map_err(Error::connect)?;
         let (session, found) = (Connection(Some(session)), found[0].into());
-        let mut module = Self { session, port, found, selected: 0, commands_reach_csrs: true };
+        let borrowed = BTreeMap::new();
+        let mut module =
+            Self { session, port, found, selected: 0, commands_reach_csrs: true, borrowed };
         // probe-rs has asked the first hart to keep out of its deeper sleeps.
         module.control(0, |control| control.set_clrkeepalive(true)).map_err(Error::connect)?;
         Ok(module)
@@ -68,6 +76,7 @@ impl Module {
     pub fn reopen(&mut self, probe: Probe, target: &Target) -> Result<(), Error> {
         let (mut module, found) = (Self::open(probe, target, &self.port.address)?, self.found);
         module.found = found;
+        module.borrowed = std::mem::take(&mut self.borrowed);
         *self = module;
         Ok(())
     }
@@ -97,7 +106,13 @@ impl Module {
 
     /// Lets the selected hart run, or step.
     pub fn resume(&mut self) -> Result {
+        self.return_s0()?;
         Ok(self.interface()?.resume_core()?)
+    }
+
+    /// The selected hart runs. If it is still owed its s0, it has been reset and has a new one.
+    pub fn note_running(&mut self) {
+        self.borrowed.remove(&self.selected);
     }
 
     /// Waits for what was asked of the selected hart.
@@ -107,11 +122,13 @@ impl Module {
 
     /// A register of the selected hart, which is halted. `None` if it has no such register.
     pub fn register(&mut self, number: u16) -> Result<Option<u32>> {
+        self.return_s0()?;
         self.transfer(number, None)
     }
 
     /// Says whether the hart has it.
     pub fn set_register(&mut self, number: u16, value: u32) -> Result<bool> {
+        self.return_s0()?;
         Ok(self.transfer(number, Some(value))?.is_some())
     }
 
@@ -139,11 +156,30 @@ impl Module {
         self.transfer_by_program(number, value)
     }
 
+    /// probe-rs puts s0 back too, but does not tell if that fails.
     fn transfer_by_program(&mut self, csr: u16, value: Option<u32>) -> Result<Option<u32>> {
+        let s0 = self.transfer(S0, None)?.ok_or(ControlError::NoRegister)?;
+        self.borrowed.insert(self.selected, s0);
+        let result = self.run_program(csr, value);
+        self.return_s0().and(result)
+    }
+
+    /// Gives the selected hart its s0 back, even if that was borrowed for an access that failed.
+    fn return_s0(&mut self) -> Result {
+        let hart = self.selected;
+        let Some(&s0) = self.borrowed.get(&hart) else { return Ok(()) };
+        // A failure may have left another selected.
+        self.control(hart, |_| {})?;
+        self.transfer(S0, Some(s0))?.ok_or(ControlError::NoRegister)?;
+        self.borrowed.remove(&hart);
+        Ok(())
+    }
+
+    /// The hart has just given its s0, so it is halted.
+    fn run_program(&mut self, csr: u16, value: Option<u32>) -> Result<Option<u32>> {
         let mut interface = self.interface()?;
-        // probe-rs halts a hart that it does not know to be halted. It remembers one state for
-        // all of them, so its own answer is not enough.
-        if !interface.read_dm_register::<Dmstatus>()?.allhalted() || !interface.core_halted()? {
+        // probe-rs halts a hart that it does not know to be halted.
+        if !interface.core_halted()? {
             return Err(ControlError::NotHalted);
         }
         // This also has it forget the last program, which a module that lost power no longer has.
@@ -187,6 +223,10 @@ fn selecting(hart: u32) -> Dmcontrol {
 
 impl Drop for Module {
     fn drop(&mut self) {
+        for hart in Vec::from_iter(self.borrowed.keys().copied()) {
+            self.selected = hart;
+            _ = self.return_s0();
+        }
         let (hart, was_active) = (self.found.hartsel(), self.found.dmactive());
         _ = self.control(hart, |control| control.set_dmactive(was_active));
         _ = self.session.get_arm_interface().and_then(|interface| interface.flush());

@@ -19,7 +19,7 @@ use probe_rs::{MemoryInterface, Permissions};
 
 use crate::board::firmware::{self, assert_advances, wait_for};
 use crate::board::{log, started, word};
-use crate::{assert_breakpoint_outlasts_glitches, next_halt};
+use crate::{assert_breakpoint_outlasts_glitches, glitch, next_halt, served};
 use layout::*;
 
 fn build(address: u32) -> Vec<u8> {
@@ -169,6 +169,26 @@ fn resuming_steps_over_a_breakpoint_and_misses_no_pass() {
 fn a_glitch_in_a_step_leaves_no_breakpoint_off() {
     // A step takes hundreds of transfers here.
     assert_breakpoint_outlasts_glitches(Machine::VIRT, &[image()], address_of("tick"), 41);
+}
+
+#[test]
+fn a_glitch_in_reading_a_csr_changes_no_register() {
+    let (board, mut link) = served(Machine::VIRT, &[image()]);
+    link.halt(0).unwrap();
+    // x1 to x31, and pc. Interrupts still become pending.
+    let general = |link: &mut Link| link.registers(0).unwrap()[..32].to_vec();
+    let before = general(&mut link);
+    for spared in 0.. {
+        let read = glitch(&board, spared, || link.register(0, Register::Pc));
+        if spared % 2 == 1 {
+            link.reconnect().unwrap();
+        }
+        assert_eq!(general(&mut link), before, "after {spared} transfers");
+        if read.is_ok() {
+            assert_ne!(spared, 0, "no read has failed");
+            break;
+        }
+    }
 }
 
 #[test]
