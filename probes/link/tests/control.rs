@@ -98,13 +98,15 @@ fn glitch<T>(board: &Board, spared: u32, job: impl FnOnce() -> T) -> T {
 }
 
 /// Has the probe fail at every `stride`th transfer of core 0's step past a breakpoint `at`.
+/// Gives the board's log.
 fn assert_breakpoint_outlasts_glitches(
     machine: &'static Machine,
     elfs: &[&[u8]],
     at: u32,
     stride: u32,
-) {
+) -> Vec<DebugEvent> {
     let (board, mut link) = served(machine, elfs);
+    let events = board.events();
     link.set_breakpoints(0, &[at]).unwrap();
     for round in 0.. {
         assert_eq!(next_halt(&mut link, 0), Halt::Breakpoint(at), "round {round}");
@@ -119,11 +121,21 @@ fn assert_breakpoint_outlasts_glitches(
         link.set_register(0, Register::Pc, at).unwrap();
         link.run_on(0).unwrap();
     }
+    events.try_iter().collect()
 }
 
 #[test]
-fn a_glitch_in_a_step_leaves_no_breakpoint_off() {
-    assert_breakpoint_outlasts_glitches(Machine::AN521, &images(), tick(0), 1);
+fn a_glitch_in_a_step_leaves_no_breakpoint_off_and_unmasks_only_in_a_halt() {
+    const C_HALT: u32 = 1 << 1;
+    const C_MASKINTS: u32 = 1 << 3;
+    let mut before = 0_u32;
+    for event in assert_breakpoint_outlasts_glitches(Machine::AN521, &images(), tick(0), 1) {
+        if let DebugEvent::Dhcsr { core: 0, value } = event {
+            let keeps_mask = (before ^ value) & C_MASKINTS == 0;
+            assert!(keeps_mask || value & C_HALT != 0, "{value:#x} after {before:#x}");
+            before = value;
+        }
+    }
 }
 
 #[test]

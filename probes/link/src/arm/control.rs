@@ -79,6 +79,7 @@ impl Hardware for CortexM {
 
     fn halt(&mut self, core: usize) -> Result {
         self.enable_debug(core)?;
+        self.end_failed_step(core)?;
         self.set_mode(core, Mode::Halted)?;
         self.wait_until(core, Dhcsr::s_halt)
     }
@@ -89,6 +90,7 @@ impl Hardware for CortexM {
 
     fn run(&mut self, core: usize) -> Result {
         self.rearm(core)?;
+        self.end_failed_step(core)?;
         self.forget_stop(core)?;
         self.set_mode(core, Mode::Running)
     }
@@ -100,9 +102,7 @@ impl Hardware for CortexM {
             chip.set_mode(core, Mode::Stepping)?;
             // A step into sleep or lock-up ends only when it is told to.
             let stepped = chip.wait_until(core, |is| is.s_halt() || is.s_sleep() || is.s_lockup());
-            chip.set_mode(core, Mode::Masked)?;
-            chip.wait_until(core, Dhcsr::s_halt)?;
-            chip.set_mode(core, Mode::Halted).and(stepped)
+            chip.end_step(core).and(stepped)
         })
     }
 
@@ -141,6 +141,7 @@ impl Hardware for CortexM {
     fn restore(&mut self, core: usize, stays_halted: bool) -> Result {
         let Some(found) = self.found.get(&core).cloned() else { return Ok(()) };
         self.rearm(core)?;
+        self.end_failed_step(core)?;
         if let Some(comparators) = found.comparators {
             comparators.restore(self, core)?;
         }
@@ -173,6 +174,20 @@ impl CortexM {
 
     pub(super) fn wait_until(&mut self, core: usize, condition: impl Fn(&Dhcsr) -> bool) -> Result {
         wait_until(|| Ok(condition(&self.dhcsr(core)?)))
+    }
+
+    /// Halts a core whose interrupts are masked, and unmasks them.
+    fn end_step(&mut self, core: usize) -> Result {
+        self.set_mode(core, Mode::Masked)?;
+        self.wait_until(core, Dhcsr::s_halt)?;
+        self.set_mode(core, Mode::Halted)
+    }
+
+    /// A step that failed may have left them masked, and to unmask them in the write that halts the
+    /// core or lets it go is unpredictable.
+    fn end_failed_step(&mut self, core: usize) -> Result {
+        let dhcsr = self.dhcsr(core)?;
+        if dhcsr.c_debugen() && dhcsr.c_maskints() { self.end_step(core) } else { Ok(()) }
     }
 
     fn forget_stop(&mut self, core: usize) -> Result {
