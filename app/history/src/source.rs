@@ -19,7 +19,7 @@ enum Medium {
     File(Mutex<File>),
     /// What has been read from a pipe is copied to a temporary file, to be read again.
     Pipe {
-        pipe: Mutex<File>,
+        pipe: Mutex<Box<dyn Read + Send>>,
         copy: Source,
         copied: AtomicU64,
     },
@@ -31,8 +31,13 @@ impl Source {
         if file.metadata()?.is_file() {
             return Ok(Self::new(Medium::File(file.into())));
         }
+        Self::pipe(Box::new(file))
+    }
+
+    /// Bytes that can be read only once.
+    pub fn pipe(pipe: Box<dyn Read + Send>) -> io::Result<Self> {
         let copy = Self::file(shelf::temporary_file()?)?;
-        Ok(Self::new(Medium::Pipe { pipe: file.into(), copy, copied: 0.into() }))
+        Ok(Self::new(Medium::Pipe { pipe: Mutex::new(pipe), copy, copied: 0.into() }))
     }
 
     /// Bytes in memory.

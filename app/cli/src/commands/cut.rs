@@ -40,11 +40,17 @@ pub fn run(args: Args) -> Result<()> {
     let destination =
         Destination::check(&args.output, args.force, std::slice::from_ref(&args.file))?;
     let (replay, stop) = (Replay::open(&args.file, &project, None)?, Stop::on_signal()?);
+    replay.heed(&stop);
     let check = || {
         ensure!(!stop.is_set(), INTERRUPTED);
         Ok(())
     };
-    let time = |at: At| replay.approach(at, check).and_then(|()| time_of(replay.history(), at));
+    let time = |at: At| -> Result<u64> {
+        replay.approach(at, check)?;
+        // An interruption may be what has ended the trace.
+        check()?;
+        time_of(replay.history(), at)
+    };
     let from_ns = from.map_or(Ok(0), time)?;
     // The index need not reach the range's end, unless it must tell its time.
     let to_ns = match to {

@@ -54,6 +54,8 @@ pub fn save(
     to.check_replaceable()?;
     let Reach { oldest_ns, events, end_ns } =
         Reach::find(history, &range, |state| watch(share(history, &range, state) / 2.0))?;
+    // An interruption may be what has ended the trace.
+    watch(0.5)?;
     ensure!(
         from_ns <= end_ns,
         "the trace ends before {from}; give a time up to {end_ns}ns, which is {}",

@@ -1,7 +1,7 @@
 //! A recording to travel in, which is indexed while it is shown.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -12,6 +12,7 @@ use ipcscope_model::{Event, Manifest, Nanos};
 use ipcscope_query::Rules;
 use ipcscope_trace::State;
 
+use super::pipe::Pipe;
 use crate::output::{Progress, file_name};
 use crate::project::Project;
 use crate::screen::{self, lock};
@@ -26,15 +27,27 @@ pub struct Replay {
     path: Option<PathBuf>,
     history: History,
     rules: Option<Rules>,
+    stop: Arc<OnceLock<Stop>>,
 }
 
 impl Replay {
     pub fn open(path: &Path, project: &Project, rules: Option<Rules>) -> Result<Self> {
         let _progress = super::opening(path);
-        let source = Source::file(super::open(path)?).map_err(anyhow::Error::from);
-        let opened =
-            source.and_then(|source| Self::new(file_name(path), source, None, project, rules));
-        Ok(Self { path: Some(path.into()), ..opened.with_context(|| super::unreadable(path))? })
+        let (file, stop) = (super::open(path)?, Arc::new(OnceLock::new()));
+        let source = if file.metadata().is_ok_and(|metadata| metadata.is_file()) {
+            Source::file(file)
+        } else {
+            Source::pipe(Box::new(Pipe::new(file, Arc::clone(&stop))))
+        };
+        let source = source.with_context(|| super::unreadable(path))?;
+        let opened = Self::new(file_name(path), source, None, project, rules);
+        let opened = opened.with_context(|| super::unreadable(path))?;
+        Ok(Self { path: Some(path.into()), stop, ..opened })
+    }
+
+    /// Once `stop` is set, a pipe that has stalled ends there, as if it were truncated.
+    pub fn heed(&self, stop: &Stop) {
+        _ = self.stop.set(stop.clone());
     }
 
     /// It ends after `limit` of the target's time.
@@ -59,7 +72,8 @@ impl Replay {
         let passenger = blank(manifest, &name, rules.clone()).passenger();
         let config = project.diagnosis.clone();
         let options = Options { config, limit, passenger, key: Key::User, ..Options::default() };
-        Ok(Self { name, path: None, history: History::open(source, options)?, rules })
+        let history = History::open(source, options)?;
+        Ok(Self { name, path: None, history, rules, stop: Arc::default() })
     }
 
     pub fn manifest(&self) -> &Manifest {

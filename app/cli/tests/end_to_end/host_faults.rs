@@ -191,6 +191,33 @@ fn ctrl_c_ends_an_export_from_a_pipe_that_has_stalled() {
     assert!(told.contains("was interrupted") && files() == 0, "{told}");
 }
 
+/// It has made no file by then, so only `/proc` tells that it is waiting.
+#[cfg(target_os = "linux")]
+#[test]
+fn ctrl_c_ends_a_cut_from_a_pipe_that_has_stalled() {
+    let (folder, file) =
+        (tempfile::tempdir().unwrap(), Rounds::committed("tests/recordings/v2/trap").file());
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    let mut cut = ipcscope(&["cut", "/dev/stdin", "--to=1000s", "-o", "out"]);
+    let mut child = cut.stdin(reader).stderr(Stdio::piped()).current_dir(&folder).spawn().unwrap();
+    writer.write_all(&file[..chunks(&file)[0].end + 32]).unwrap();
+    let pid = nix::unistd::Pid::from_raw(child.id() as i32);
+    wait_for("it to wait for the pipe", || {
+        assert_eq!(child.try_wait().unwrap(), None);
+        let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+        let caught = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
+        // SIGHUP is the last that it catches.
+        let is_ready = u128::from_str_radix(caught.trim(), 16).unwrap() & 1 != 0;
+        (is_ready && status.contains("(sleeping)")).then_some(())
+    });
+    nix::sys::signal::kill(pid, Signal::SIGINT).unwrap();
+    wait_for("its end", || child.try_wait().unwrap());
+    let output = child.wait_with_output().unwrap();
+    let told = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.code() == Some(2) && told.contains("was interrupted"), "{told}");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
+
 /// Opening it twice would hang up on its writer. Here it has none, so an early look would hang.
 #[test]
 fn a_named_pipe_is_not_opened_before_it_is_read() {
