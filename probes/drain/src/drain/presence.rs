@@ -162,7 +162,7 @@ impl Core {
     fn miss(&mut self, now: Duration) {
         let presence = &mut self.presence;
         if presence.is_doubted() {
-            presence.lapse = Some(Lapse::Gone);
+            presence.lapse = self.started.is_some().then_some(Lapse::Gone);
         }
         // A loader clears the memory of a program that has ended.
         let is_cleared = self.image != 0 && presence.lapse == Some(Lapse::Blank);
@@ -182,7 +182,7 @@ impl Core {
         }
         let strikes = match self.presence.lapse {
             Some(Lapse::Doubted(strikes)) => strikes + 1,
-            None if self.started.is_some() => 1,
+            None => 1,
             _ => STRIKES,
         };
         let presence = &mut self.presence;
