@@ -55,6 +55,8 @@ pub struct Report<'a> {
 pub(crate) struct Outages {
     pub count: u64,
     pub total_ns: u64,
+    #[serde(skip)]
+    pub is_over: bool,
 }
 
 /// The halts that were made to read the chip.
@@ -300,6 +302,7 @@ impl<'a> Report<'a> {
             cores: cores.collect(),
             outages: (state.outages.count != 0).then_some(Outages {
                 count: state.outages.count,
+                is_over: state.outages.present.is_none(),
                 total_ns: state.outages.total.as_nanos() as u64,
             }),
             missing_cores: state.missing_cores(),

@@ -35,7 +35,11 @@ impl Display for Report<'_> {
         }
         if let Some(outages) = &self.outages {
             let (times, total) = (counted(outages.count, "time"), Nanos(outages.total_ns));
-            writeln!(f, "The target was out of sight {times}, and back after {total} in all.")?;
+            let end = match outages.is_over {
+                true => format!("back after {total} in all"),
+                false => "not back by the end".into(),
+            };
+            writeln!(f, "The target was out of sight {times}, and {end}.")?;
         }
         if let Some(pauses) = &self.pauses {
             writeln!(

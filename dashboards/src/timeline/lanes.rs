@@ -156,10 +156,15 @@ pub fn work(sheet: &Sheet, core: u8, id: ContextId) -> Strip {
     let runs = cell(sheet, core, Occupation::Runs(id));
     let own = Track::Does(core, Occupation::Runs(id));
     let own_ns: Vec<_> = sheet.figures(own).collect();
+    let unknown_ns: Vec<_> = sheet.figures(Track::Does(core, Occupation::Unknown)).collect();
     let name = sheet.name(Subject::Context(id));
     let mut strip = lasting(sheet, core, Track::Inside(core, id), name, |column, inside| {
         match own_ns[column] as f64 / sheet.covered_ns(core, column).max(1) as f64 {
             WHOLE.. => runs,
+            // A flight recorder says when it began and ended, but not whether it slept.
+            0.0 if unknown_ns[column] != 0 => {
+                if inside >= WHOLE { Ink::Unknown } else { Ink::Brief }.into()
+            }
             own if inside >= WHOLE && own < 0.5 || own == 0.0 => Ink::Preempted.into(),
             own => Cell::share(own, runs.style),
         }

@@ -173,11 +173,16 @@ fn a_range_has_the_events_depths_and_findings_of_the_whole() {
         let end_ns = whole.state.now_ns;
         // By the recording alone, since their order depends on where the folders are.
         let mut random = fastrand::Rng::with_seed(end_ns);
-        for turn in 0..cuts {
+        let draw = |turn: u64| {
             // Times that are near an event find the bursts, and others the silences.
             let near = whole.seen[random.usize(..whole.seen.len())].time_ns;
             let from = if random.bool() { near } else { random.u64(..end_ns) };
-            let to = if turn % 2 == 0 { random.u64(from..=end_ns) } else { u64::MAX };
+            (from, if turn.is_multiple_of(2) { random.u64(from..=end_ns) } else { u64::MAX })
+        };
+        // A restart's tables replace those that the start of such a range needs.
+        let reboot = whole.seen.iter().filter(|it| (it.kind, it.core) == ("boot", 0)).nth(1);
+        let before_it = reboot.map(|it| (it.time_ns.saturating_sub(30_000_000), it.time_ns));
+        for (from, to) in (0..cuts).map(draw).chain(before_it) {
             if let Err(difference) = compare(&history, &whole, from..=to, &output) {
                 let name = crate::output::file_name(&path);
                 differences.push(format!("{name} {from}..={to}: {difference}"));

@@ -15,6 +15,7 @@ use std::time::Duration;
 use ipcscope_model::{Event, Manifest, Note};
 use serde::{Deserialize, Serialize};
 
+use crate::Opening;
 use crate::decoder::{Decoded, DecodedCore, Decoder};
 use crate::state::{Config, Need, State};
 use crate::stream::{Item, Rare};
@@ -44,6 +45,8 @@ pub struct Trace {
     attached_at: Option<i64>,
     /// `Some` until the backlog of a late attach is released, with the host's time at its start.
     settling: Option<Option<Duration>>,
+    /// Whether it begins with an [`Opening`], which states all that settling would wait for.
+    is_opened: bool,
     is_mustering: bool,
 }
 
@@ -62,6 +65,7 @@ impl Trace {
             origin: None,
             attached_at: None,
             settling: (!manifest.from_reset).then_some(None),
+            is_opened: manifest.labels.get(Opening::LABEL).is_some_and(|offset| offset != "0"),
             is_mustering: false,
         }
     }
@@ -98,6 +102,9 @@ impl Trace {
 
     /// Takes in a round, and gives `sink` each event that is now certain, with the state after it.
     pub fn push(&mut self, mut round: Decoded, mut sink: impl FnMut(&State, &Event)) {
+        if self.settling.is_some() && self.is_opened && !round.host_time.is_zero() {
+            self.settle();
+        }
         self.state.link.count(&round);
         self.alignment.centre();
         self.is_mustering = round.is_mustering;

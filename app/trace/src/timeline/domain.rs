@@ -157,7 +157,8 @@ impl Domain {
             Some(previous) => previous.shift,
         };
         let shift = shift.clamp(-LIMIT, LIMIT);
-        if stretch.now.0 + shift > self.latest.0 {
+        // An earlier boot may have ended long before the host read it.
+        if stretch.is_latest && stretch.now.0 + shift > self.latest.0 {
             self.latest = (stretch.now.0 + shift, stretch.now.1);
         }
         // Events reach the host late, so they set its clock only if they prove it well behind.
