@@ -11,16 +11,21 @@ impl State {
     /// Takes in a point's counters.
     pub(crate) fn restate(&mut self, core: usize, statement: Statement) {
         let Statement { slot, tally, filtered, read, .. } = statement;
-        let since_gap = self.points[core].get(usize::from(slot)).map_or(0, Point::since_gap);
-        self.trust_stranger(core, slot);
         let Some(point) = self.points[core].get(usize::from(slot)) else { return };
+        let bound = point.subject.filter(|_| point.instance == tally.instance);
+        let is_unknown = bound.is_none() && read && !self.knows(point, tally.instance);
+        let miscounted = tally.count.min(point.since_gap());
+        self.trust_stranger(core, slot);
         self.cores[core].account(self.now_ns);
         self.cores[core].schedule.trust(slot);
-        let subject = match point.subject.filter(|_| point.instance == tally.instance) {
+        let subject = match bound {
             Some(subject) => subject,
-            None if read && !self.knows(point, tally.instance) => return,
+            None if is_unknown => return,
             None => {
-                self.take_back(core, slot, tally.count.min(since_gap));
+                // Its latest events were of the new instance, whose own count includes them.
+                if miscounted != 0 {
+                    self.count_flow(core, slot, -i64::from(miscounted), false);
+                }
                 self.bind(core, slot, tally.instance)
             }
         };
@@ -44,7 +49,7 @@ impl State {
         {
             self.refilter(pool);
         }
-        let (now_ns, instance, odd) = (self.now_ns, tally.instance, tally.count % 2 == 1);
+        let (instance, odd) = (tally.instance, tally.count % 2 == 1);
         if filtered {
             self.doubt(core, slot);
         } else {
@@ -53,10 +58,10 @@ impl State {
         self.note_muting(core, &statement, unseen);
         self.count_uncommon(core, slot, unseen, skipped);
         self.note_unseen(core, slot, unseen);
+        self.count_flow(core, slot, unseen, recent);
         match (op, subject) {
             (Some(op @ (Op::Put | Op::Get)), Subject::Channel(id)) => {
                 let channel = &mut self.channels[id.index()];
-                channel.count(instance, flow(op), unseen, recent, now_ns);
                 channel.partial |= unseen != 0 || filtered && !read;
                 // A numbered point also states its counters to skip ahead, some time before it does.
                 if channel.is_current(instance) && (unseen != 0 || read || !numbered) {
@@ -71,9 +76,6 @@ impl State {
                         self.gauge_carrier(id, false);
                     }
                 }
-            }
-            (Some(op @ (Op::Alloc | Op::Copy | Op::Free)), Subject::Pool(id)) => {
-                self.pools[id.index()].count(instance, flow(op), unseen);
             }
             (Some(Op::Refuse), _) => self.count_refusals(subject, unseen),
             (Some(Op::Idle), _) if filtered => self.cores[core].idle = None,
@@ -90,16 +92,15 @@ impl State {
         self.carry(subject, recent);
     }
 
-    /// A point's latest `events` were of a later instance, whose own count includes them.
-    fn take_back(&mut self, core: usize, slot: Slot, events: u32) {
+    /// Adds some of a point's events to its channel's or its pool's totals, or takes them back.
+    fn count_flow(&mut self, core: usize, slot: Slot, events: i64, recent: bool) {
         let Point { op, subject, instance, .. } = self.points[core][usize::from(slot)];
-        let change = -i64::from(events);
-        match op.zip(subject).filter(|_| events != 0) {
+        match op.zip(subject) {
             Some((op @ (Op::Put | Op::Get), Subject::Channel(id))) => {
-                self.channels[id.index()].count(instance, flow(op), change, false, self.now_ns);
+                self.channels[id.index()].count(instance, flow(op), events, recent, self.now_ns);
             }
             Some((op @ (Op::Alloc | Op::Copy | Op::Free), Subject::Pool(id))) => {
-                self.pools[id.index()].count(instance, flow(op), change);
+                self.pools[id.index()].count(instance, flow(op), events);
             }
             _ => {}
         }
