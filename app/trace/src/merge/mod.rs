@@ -65,7 +65,7 @@ impl Trace {
             origin: None,
             attached_at: None,
             settling: (!manifest.from_reset).then_some(None),
-            is_opened: manifest.labels.get(Opening::LABEL).is_some_and(|offset| offset != "0"),
+            is_opened: Opening::begins(manifest),
             is_mustering: false,
         }
     }
@@ -102,13 +102,14 @@ impl Trace {
 
     /// Takes in a round, and gives `sink` each event that is now certain, with the state after it.
     pub fn push(&mut self, mut round: Decoded, mut sink: impl FnMut(&State, &Event)) {
+        // An opening's rounds have no host time. They settle alone, before the next one is queued.
         if self.settling.is_some() && self.is_opened && !round.host_time.is_zero() {
             self.settle();
         }
         self.state.link.count(&round);
         self.alignment.centre();
         self.is_mustering = round.is_mustering;
-        take(&mut round.earlier).into_iter().enumerate().for_each(|it| self.enqueue(it.0, it.1));
+        self.enqueue_all(take(&mut round.earlier));
         // Whatever happened before an event of the previous round has been drained by now.
         self.confirmed = self.reached(|_| true).max();
         if round.cores.iter().any(|core| core.is_afresh) {
@@ -137,6 +138,10 @@ impl Trace {
             self.release_with_lines(self.certain(false), &mut sink);
             self.state.diagnose();
         }
+    }
+
+    fn enqueue_all(&mut self, cores: Vec<DecodedCore>) {
+        cores.into_iter().enumerate().for_each(|(index, core)| self.enqueue(index, core));
     }
 
     #[inline]
@@ -172,10 +177,10 @@ impl Trace {
         }
     }
 
-    /// Ends the trace, with what `decoder` still holds. Events that a further round would have had to confirm are left out, since
-    /// what led to them may be missing.
+    /// Ends the trace, with what `decoder` still holds. Events that a further round would have had
+    /// to confirm are left out, since what led to them may be missing.
     pub fn finish(&mut self, decoder: &mut Decoder, mut sink: impl FnMut(&State, &Event)) {
-        decoder.flush().into_iter().enumerate().for_each(|(index, core)| self.enqueue(index, core));
+        self.enqueue_all(decoder.flush());
         if self.settling.is_some() {
             self.settle();
         }

@@ -9,7 +9,7 @@ mod keepsakes;
 
 use std::time::Duration;
 
-use ipcscope_model::{Drained, Note, Round};
+use ipcscope_model::{Drained, Manifest, Note, Round};
 
 use self::core::{PARTS, Splice};
 use crate::{Decoder, Trace};
@@ -28,6 +28,12 @@ pub struct Opening {
 impl Opening {
     /// The manifest's label that marks a part of a trace, and has the whole one's time at its zero.
     pub const LABEL: &str = "cut.offset_ns";
+
+    /// Whether one begins the trace of `manifest`. A part that keeps the whole one's start has none.
+    pub(crate) fn begins(manifest: &Manifest) -> bool {
+        let offset_ns = manifest.labels.get(Self::LABEL).and_then(|it| it.parse::<u64>().ok());
+        offset_ns.is_some_and(|ns| ns != 0)
+    }
 
     /// Whether one can most likely be made now: not before the first event, nor amid a reset or an
     /// outage.

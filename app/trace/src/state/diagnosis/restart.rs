@@ -23,7 +23,7 @@ const AFTER_HALT_NS: u64 = 250_000_000;
 /// A boot is timed by the host, which may be this late.
 const BOOT_DOUBT_NS: u64 = 50_000_000;
 
-/// The text of a boot's clue.
+/// The text of a boot's clue. A saved range has only this to tell one by.
 const BOOTED: &str = "booted again";
 
 /// No person restarts a board this often within [`PATIENCE_NS`].
