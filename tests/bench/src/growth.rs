@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use ipcscope_cost::{Goal, Measurement};
 
-use crate::program::{SOURCES, command, recorder, run, watch};
+use crate::program::{Cost, SOURCES, command, cost, recorder, run};
 
 /// The firmware makes about 2.4 million events a second.
 const FIRMWARE: &str = "crowd";
@@ -17,9 +17,6 @@ const QUICK_LENGTHS: [Duration; 2] = [Duration::from_millis(15), Duration::from_
 
 /// What a figure may grow by and still count as flat. One run differs from the next by less.
 const SLACK: f64 = 1.25;
-
-/// How often memory is looked at. It is the peak so far, so only a rise at the very end is missed.
-const PERIOD: Duration = Duration::from_millis(2);
 
 const WORK: [(&str, &str); 13] = [
     ("report", "ipcscope report FILE"),
@@ -37,9 +34,6 @@ const WORK: [(&str, &str); 13] = [
     ("replay --at the middle", "ipcscope replay FILE --at HALF"),
 ];
 
-/// The nanoseconds for each event, and the peak in megabytes if the system tells it.
-type Cost = [Option<f64>; 2];
-
 pub fn measure(quick: bool) -> Result<Vec<Measurement>> {
     let [short, long] = if quick { QUICK_LENGTHS } else { LENGTHS };
     let ((few, before), (many, after)) = (costs(short)?, costs(long)?);
@@ -48,18 +42,19 @@ pub fn measure(quick: bool) -> Result<Vec<Measurement>> {
         vec![Measurement { name, value: many / 1e6, peer: Some(few / 1e6), goal: None }];
     for (place, unit) in ["ns an event", "peak MB"].into_iter().enumerate() {
         for (((what, _), before), after) in WORK.iter().zip(&before).zip(&after) {
-            figures.extend(before[place].zip(after[place]).map(|(peer, value)| Measurement {
+            let (peer, value) = (before[place], after[place]);
+            figures.push(Measurement {
                 name: format!("{what}, long beside short ({unit})"),
                 value,
                 peer: Some(peer),
                 goal: Some(Goal::AtMost(peer * SLACK)),
-            }));
+            });
         }
     }
     Ok(figures)
 }
 
-/// How many events a run of this length has, and the cost of each command on them.
+/// How many events a run of this length has, and each command's cost in ns an event and peak MB.
 fn costs(length: Duration) -> Result<(f64, Vec<Cost>)> {
     let (scratch, here) = (tempfile::tempdir()?, Path::new(SOURCES));
     let [recording, output, folder] =
@@ -71,8 +66,8 @@ fn costs(length: Duration) -> Result<(f64, Vec<Cost>)> {
 
     let (rules, script) = (here.join(format!("{FIRMWARE}.rules")), here.join("gets.rhai"));
     let half = (events / 2).to_string();
-    let cost = |(_, line): &(_, &str)| {
-        let mut command = command(
+    let cost_of = |(_, line): &(_, &str)| {
+        let command = command(
             line,
             &[
                 ("FILE", &recording),
@@ -83,8 +78,8 @@ fn costs(length: Duration) -> Result<(f64, Vec<Cost>)> {
                 ("HALF", &half),
             ],
         )?;
-        let (seconds, samples) = watch(&mut command, PERIOD)?;
-        Ok([Some(seconds * 1e9 / events as f64), samples.last().map(|it| it.peak_megabytes)])
+        let [seconds, megabytes] = cost(&command)?;
+        Ok([seconds * 1e9 / events as f64, megabytes])
     };
-    Ok((events as f64, WORK.iter().map(cost).collect::<Result<_>>()?))
+    Ok((events as f64, WORK.iter().map(cost_of).collect::<Result<_>>()?))
 }

@@ -32,7 +32,7 @@ pub fn measure(length: Duration) -> Result<Vec<Measurement>> {
         ("flooded", FLOODED, length.min(LONGEST_FLOOD), None),
     ] {
         let mut command = recorder(firmware, length, &scratch.path().join(firmware))?;
-        let (_, samples) = watch(&mut command, length / 20)?;
+        let samples = watch(&mut command, length / 20)?;
         // The first quarter is for starting up, and for filling what has a bound.
         let [first, .., last] = samples[samples.len() / 4..] else { continue };
         let seconds = (last.at - first.at).as_secs_f64();

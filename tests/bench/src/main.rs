@@ -8,6 +8,7 @@ mod link;
 mod live;
 mod program;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -23,6 +24,9 @@ struct Args {
     /// Also write the figures to this file
     #[arg(long)]
     json: Option<PathBuf>,
+    /// Only run this command, and print its seconds and its peak in megabytes
+    #[arg(long, hide = true, num_args = 1.., allow_hyphen_values = true)]
+    cost: Vec<OsString>,
     /// Measure only these
     parts: Vec<Part>,
 }
@@ -44,6 +48,9 @@ enum Part {
 
 fn main() -> Result<()> {
     let args = Args::parse();
+    if let Some((name, rest)) = args.cost.split_first() {
+        return program::print_cost(name, rest);
+    }
     let mut all = Vec::new();
     for &part in Part::value_variants() {
         if args.parts.is_empty() && part != Part::Hour || args.parts.contains(&part) {

@@ -1,13 +1,15 @@
 //! Running `ipcscope` and its peers, and seeing what they take.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use wait4::{ResUse, Wait4};
 
 /// The rules and the script that the benchmarks run.
 pub const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/host");
@@ -50,30 +52,65 @@ fn build(name: &str) -> Result<PathBuf> {
 
 /// The seconds that `command` takes, with its output thrown away.
 pub fn run(command: &mut Command) -> Result<f64> {
-    Ok(watch(command, Duration::MAX)?.0)
+    Ok(spend(command)?[0])
 }
 
-/// The same, with what it had used after each `period`. Only Linux tells that.
-pub fn watch(command: &mut Command, period: Duration) -> Result<(f64, Vec<Usage>)> {
-    let began = Instant::now();
-    let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
-    let child = child.with_context(|| format!("cannot run {command:?}"))?;
+/// The seconds that a command takes, and its peak memory in megabytes.
+pub type Cost = [f64; 2];
+
+/// Runs `command` from a new copy of this program. Linux starts a child's peak at its parent's, and
+/// this process may have held a long recording's history.
+pub fn cost(command: &Command) -> Result<Cost> {
+    let mut copy = Command::new(std::env::current_exe()?);
+    let output = copy.arg("--cost").arg(command.get_program()).args(command.get_args()).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+/// What that copy does.
+pub fn print_cost(program: &OsStr, args: &[OsString]) -> Result<()> {
+    println!("{}", serde_json::to_string(&spend(Command::new(program).args(args))?)?);
+    Ok(())
+}
+
+fn spend(command: &mut Command) -> Result<Cost> {
+    let (began, child) = (Instant::now(), start(command)?);
+    let peak_bytes = finish(command, child)?;
+    Ok([began.elapsed().as_secs_f64(), peak_bytes as f64 / 1e6])
+}
+
+/// What `command` had used after each `period`. Only Linux tells that.
+pub fn watch(command: &mut Command, period: Duration) -> Result<Vec<Usage>> {
+    let child = start(command)?;
     let (process, (running, ended)) = (child.id(), mpsc::channel::<()>());
     let sampler = std::thread::spawn(move || {
         let is_running = || ended.recv_timeout(period) == Err(RecvTimeoutError::Timeout);
         Vec::from_iter(std::iter::from_fn(|| is_running().then(|| Usage::of(process))?))
     });
-    let (output, seconds) = (child.wait_with_output()?, began.elapsed().as_secs_f64());
+    finish(command, child)?;
     drop(running);
+    Ok(sampler.join().expect("sampling does not panic"))
+}
+
+fn start(command: &mut Command) -> Result<Child> {
+    let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
+    child.with_context(|| format!("cannot run {command:?}"))
+}
+
+/// Waits for `child` to succeed, and gives its peak memory in bytes.
+fn finish(command: &Command, mut child: Child) -> Result<u64> {
+    let mut complaint = Vec::new();
+    child.stderr.take().expect("`start` pipes it").read_to_end(&mut complaint)?;
+    let ResUse { status, rusage } = child.wait4()?;
     // A check may come to any verdict.
     let is_check =
         command.get_args().next().is_some_and(|it| CHECKS.iter().any(|check| it == *check));
     ensure!(
-        output.status.success() || is_check && matches!(output.status.code(), Some(1 | 3)),
+        status.success() || is_check && matches!(status.code(), Some(1 | 3)),
         "{command:?} failed: {}",
-        String::from_utf8_lossy(&output.stderr)
+        String::from_utf8_lossy(&complaint)
     );
-    Ok((seconds, sampler.join().expect("sampling does not panic")))
+    Ok(rusage.maxrss)
 }
 
 /// What a process has used so far, without its children.
