@@ -1,8 +1,8 @@
 //! Figures and names as every panel writes them.
 
-use ipcscope_model::{Latency, MessageId, Nanos, SourceId};
+use ipcscope_model::{Latency, MessageId, Nanos, SourceId, at_least};
 pub use ipcscope_model::{counted, grouped, sentence};
-use ipcscope_trace::{CoreSet, State};
+use ipcscope_trace::{Core, CoreSet, State};
 use ratatui::text::{Line, Span};
 
 use crate::theme;
@@ -39,6 +39,17 @@ pub fn total(number: u64) -> String {
 /// A count of failures, which stands out unless it is 0.
 pub fn failures(number: u64) -> Span<'static> {
     Span::styled(total(number), if number == 0 { theme::MUTED } else { theme::ERROR })
+}
+
+/// How many events were lost, unless surely none were.
+pub fn loss(number: u64, may_be_short: bool) -> Option<String> {
+    (number != 0 || may_be_short).then(|| at_least(total(number), may_be_short))
+}
+
+/// A core's lost events, which stand out like failures.
+pub fn lost(core: &Core) -> Span<'static> {
+    let loss = loss(core.lost, core.has_unknown_loss);
+    loss.map_or(failures(0), |loss| Span::styled(loss, theme::ERROR))
 }
 
 pub fn rate(each_second: f64) -> String {

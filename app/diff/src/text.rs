@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use ipcscope_model::{Nanos, counted, grouped, printable};
+use ipcscope_model::{Nanos, at_least, counted, grouped, printable};
 use ipcscope_verdict::{Suite, Verdict, story};
 use serde::Serialize;
 
@@ -30,6 +30,8 @@ pub struct Identity {
     compared_ns: u64,
     events: u64,
     lost: u64,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    unknown_loss: bool,
     #[serde(skip)]
     was_halted: bool,
 }
@@ -60,6 +62,7 @@ impl Identity {
             compared_ns: run.time_ns(run.shared_with(other)),
             events: run.state.events(),
             lost: run.state.lost(),
+            unknown_loss: run.state.has_unknown_loss(),
             was_halted: run.state.pauses.any(),
         }
     }
@@ -81,7 +84,7 @@ impl Identity {
             text,
             "{title}  {}: {time} compared, {events}, {} lost",
             self.file,
-            grouped(self.lost)
+            at_least(grouped(self.lost), self.unknown_loss)
         );
         if let late @ 1.. = self.late_ns / (self.measured_ns / 100).max(1) {
             let what = if self.was_halted { "halted or late" } else { "timers late" };

@@ -16,6 +16,9 @@ use crate::slow::Explained;
 pub struct Report<'a> {
     pub(crate) events: u64,
     pub(crate) lost: u64,
+    /// Whether `lost` may be short.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) unknown_loss: bool,
     pub(crate) truncated: bool,
     /// Whether a part from before the recording's end is missing.
     #[serde(skip_serializing_if = "is_default")]
@@ -74,6 +77,8 @@ pub(crate) struct Core<'a> {
     pub name: &'a str,
     pub events: u64,
     pub lost: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub unknown_loss: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_by: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -215,6 +220,7 @@ impl<'a> Core<'a> {
             name: &core.name,
             events: core.events,
             lost: core.lost,
+            unknown_loss: core.has_unknown_loss,
             started_by: core.start.launched.map(|(by, _)| state.cores[by].id),
             launched_ns: core.start.launched.map(|(_, ns)| ns),
             main_ns: core.start.main_ns,
@@ -283,6 +289,7 @@ impl<'a> Report<'a> {
         Self {
             events: state.events(),
             lost: state.lost(),
+            unknown_loss: state.has_unknown_loss(),
             truncated,
             damaged: state.blind_spots.is_damaged(),
             exit_status: state.stops.exit().map(|(_, status)| status),

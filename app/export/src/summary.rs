@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use comfy_table::{CellAlignment, Table, presets};
-use ipcscope_model::{Nanos, counted};
+use ipcscope_model::{Nanos, at_least, counted};
 
 use crate::report::{Channel, Latency, Report};
 
@@ -20,13 +20,16 @@ impl Display for Report<'_> {
             "{target}: {} events in {}, {} lost",
             self.events,
             Nanos(self.duration_ns),
-            self.lost
+            at_least(text(self.lost), self.unknown_loss)
         )?;
         if !self.builds.is_empty() {
             let builds = self.builds.iter().map(|build| build.as_deref().unwrap_or("unknown"));
             writeln!(f, "Build {}, through {}", Vec::from_iter(builds).join(" + "), self.probe)?;
         }
         self.labels.iter().try_for_each(|(key, value)| writeln!(f, "Label {key}={value}"))?;
+        if self.unknown_loss {
+            writeln!(f, "An agent started afresh, so an unknown number of events is missing.")?;
+        }
         if self.damaged {
             writeln!(f, "{DAMAGED}")?;
         }
@@ -55,10 +58,10 @@ impl Display for Report<'_> {
             }
         }
 
-        let cores = self
-            .cores
-            .iter()
-            .map(|core| [text(core.id), text(core.name), text(core.events), text(core.lost)]);
+        let cores = self.cores.iter().map(|core| {
+            let lost = at_least(text(core.lost), core.unknown_loss);
+            [text(core.id), text(core.name), text(core.events), lost]
+        });
         if self.cores.iter().any(|core| core.stack.is_some()) {
             let cores = cores.zip(&self.cores).map(|([id, name, events, lost], core)| {
                 [id, name, events, lost, core.stack.map_or(text("-"), text)]

@@ -26,7 +26,7 @@ pub use architecture::Architecture;
 pub use capture::{Drained, Image, Manifest, Place, Round, Symbols, Tables, zero_extended};
 pub use command::{Command, CommandError};
 pub use event::{ChannelId, ContextId, Event, Kind, Latency, MessageId, PoolId, SourceId, Stage};
-pub use figures::{counted, grouped};
+pub use figures::{at_least, counted, grouped};
 pub use message::{Body, Message};
 pub use note::{Note, Outage, Pause, Recalled};
 pub use payload::{Payload, Piece};

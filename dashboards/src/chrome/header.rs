@@ -98,7 +98,7 @@ pub fn findings_style(state: &State) -> Option<Style> {
 fn figures(moment: &Moment, width: u16) -> Line<'static> {
     let state = &moment.state;
     let rate: f64 = state.cores.iter().map(|core| core.rate(state.now_ns)).sum();
-    let (busy, lost) = (state.link.busy(), state.lost());
+    let (busy, lost) = (state.link.busy(), words::loss(state.lost(), state.has_unknown_loss()));
     let label = |text| Span::styled(text, theme::MUTED);
     let rates = Line::from(vec![
         Span::styled(format!(" {}", seconds(state)), theme::STRONG),
@@ -109,8 +109,8 @@ fn figures(moment: &Moment, width: u16) -> Line<'static> {
         label("B/s  "),
     ]);
     let mut alerts = Line::from(match lost {
-        0 => vec![label("lost "), Span::styled("0 ", theme::GOOD.bold())],
-        _ => vec![Span::styled(format!(" LOST {} ", words::total(lost)), theme::ALARM)],
+        None => vec![label("lost "), Span::styled("0 ", theme::GOOD.bold())],
+        Some(lost) => vec![Span::styled(format!(" LOST {lost} "), theme::ALARM)],
     });
     if let Some(style) = findings_style(state) {
         let grave = state.findings.iter().filter(|finding| finding.severity != Severity::Note);

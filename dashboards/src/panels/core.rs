@@ -29,7 +29,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         .add("last event", cores::last_event(dashboard, index))
         .add("stack", cores::stack(state, index, |usage, _| format!("peak {usage}")))
         .add("events", words::grouped(core.events))
-        .add("lost", words::failures(core.lost))
+        .add("lost", words::lost(core))
         .add("writes", channels(&|channel| channel.writers.iter().any(|core| core == index)))
         .add("reads", channels(&|channel| channel.readers.iter().any(|core| core == index)))
         .draw(pane.title(state.core_label(index)));

@@ -39,7 +39,7 @@ pub fn draw(dashboard: &Dashboard, pane: &mut Pane) {
         .optional(2),
         Column::figure("events", 7, |row: &Row| words::rate(row.1.rate(state.now_ns))).optional(1),
         Column::figure("total", 7, |row: &Row| words::total(row.1.events)).optional(4),
-        Column::figure("lost", 7, |row: &Row| words::failures(row.1.lost)).optional(2),
+        Column::figure("lost", 7, |row: &Row| words::lost(row.1)).optional(2),
         Column::text("last event", if has_stacks { 28 - stack_width } else { 28 }, |row: &Row| {
             last_event(dashboard, row.0)
         })

@@ -5,7 +5,7 @@ use std::fs::File;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ipcscope_dashboards::{Dashboard, Effect, Mode, Preferences, Scene};
 use ipcscope_history::{Options, Scribe, Spacing, Spill};
-use ipcscope_model::{Event, Manifest, Round};
+use ipcscope_model::{Drained, Event, Manifest, Round};
 use ipcscope_recording::Reader;
 use ipcscope_sim::{Crowd, Tour};
 use ipcscope_trace::{Channel, State};
@@ -55,6 +55,19 @@ impl Desk {
     pub fn crowded() -> Self {
         let (manifest, rounds) = Crowd::record();
         let mut desk = Self::before(manifest, rounds);
+        desk.play(1.0);
+        desk
+    }
+
+    /// Live, once every core has lost its RAM at the end of the recording `name`.
+    pub fn after_brown_out(name: &str) -> Self {
+        let mut desk = Self::live(name);
+        let mut rounds = Vec::from_iter(desk.unplayed);
+        let last = rounds.last().unwrap();
+        let afresh = Drained { position: Drained::afresh_after(0), ..Drained::default() };
+        let (host_time, cores) = (last.host_time, vec![afresh; last.cores.len()]);
+        rounds.push(Round { host_time, polls: 1, cores, ..Round::default() });
+        desk.unplayed = rounds.into_iter();
         desk.play(1.0);
         desk
     }

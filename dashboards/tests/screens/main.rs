@@ -105,6 +105,16 @@ fn lost_events_stand_out() {
 }
 
 #[test]
+fn a_loss_of_unknown_size_stands_out() {
+    let mut desk = Desk::after_brown_out("pipeline");
+    desk.assert_shows(" LOST ? ");
+    desk.press(&digit(View::Cores));
+    let screen = desk.screen(LARGE);
+    let words = Vec::from_iter(screen.split_whitespace());
+    assert!(words.windows(2).any(|pair| pair == ["lost", "?"]), "{screen}");
+}
+
+#[test]
 fn no_size_is_too_small() {
     let lengths = [1, 2, 3, 4, 5, 7, 12, 24, 36];
     let sizes = lengths.iter().chain(&[80, 120, 150]).flat_map(|&x| lengths.map(|y| (x, y)));

@@ -20,6 +20,8 @@ pub struct Core {
     pub events: u64,
     /// Its events that are missing from the trace.
     pub lost: u64,
+    /// Whether more may be missing, since their count was lost with its agent's memory.
+    pub has_unknown_loss: bool,
     /// How many of its gaps have begun and not ended.
     pub(crate) open_gaps: u32,
     /// When its latest event was, and what.

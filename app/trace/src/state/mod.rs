@@ -246,6 +246,11 @@ impl State {
         self.cores.iter().map(|core| core.lost).sum()
     }
 
+    /// Whether more may be missing, since an agent has lost its memory.
+    pub fn has_unknown_loss(&self) -> bool {
+        self.cores.iter().any(|core| core.has_unknown_loss)
+    }
+
     /// The name of `subject`, which is empty for [`Subject::None`].
     pub fn name(&self, subject: Subject) -> &str {
         match subject {

@@ -47,9 +47,8 @@ impl Trouble {
     pub fn of_core(state: &State, core: usize) -> Option<Self> {
         let findings =
             state.findings.iter().filter(|it| it.core == core && it.kind != FindingKind::Trap);
-        let lost = state.cores[core].lost;
-        let gaps = (lost != 0)
-            .then(|| Self::new(Gravity::Warning, format!("{} lost", words::total(lost))));
+        let lost = words::loss(state.cores[core].lost, state.cores[core].has_unknown_loss);
+        let gaps = lost.map(|lost| Self::new(Gravity::Warning, format!("{lost} lost")));
         findings.filter_map(Self::of_finding).chain(gaps).min_by_key(|trouble| trouble.gravity)
     }
 

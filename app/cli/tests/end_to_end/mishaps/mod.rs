@@ -151,6 +151,21 @@ fn a_loss_of_power_is_a_boot_even_if_the_counts_have_passed_their_old_values() {
 }
 
 #[test]
+fn a_loss_of_power_is_a_loss_of_unknown_size() {
+    let mut command = ipcscope(&["run", CHIP, ONCE_BUSY, "--mishap=brown-out@2ms"]);
+    let recording = Recording::until(command.args(SPLIT.map(elf)), |report| {
+        report.cores.iter().all(|core| core.rest.contains_key("unknown_loss"))
+            && report.rest.contains_key("unknown_loss")
+    });
+    let lost = match recording.report().lost {
+        0 => ", ? lost".to_owned(),
+        counted => format!(", {counted}+ lost"),
+    };
+    let text = success(&mut ipcscope(&["report", &recording.path])).0;
+    assert!(text.contains(&lost) && text.contains("an unknown number of events"), "{text}");
+}
+
+#[test]
 fn one_core_is_reset_while_the_other_runs_on() {
     let recording = Recording::unmade();
     success(&mut run(

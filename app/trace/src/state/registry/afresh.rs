@@ -15,6 +15,7 @@ impl State {
     /// What it had made is put down to another boot, so that its new objects follow those as they
     /// would after a warm reset.
     pub(crate) fn start_afresh(&mut self, core: usize) {
+        self.cores[core].has_unknown_loss |= self.cores[core].started;
         self.forget_points(core);
         let registry = &mut self.registry;
         registry.task_names.clear();
