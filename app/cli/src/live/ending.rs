@@ -11,6 +11,14 @@ use crate::output::tell;
 use crate::results::Delivery;
 use crate::screen;
 
+/// The context of an error that took the target out of reach for good.
+#[derive(Debug, thiserror::Error)]
+#[error("the trace ended early{kept}")]
+pub(super) struct TargetLost {
+    /// What is said of the recording, if there is one.
+    pub kept: &'static str,
+}
+
 pub struct Ending {
     pub scene: Scene,
     /// The first error or failure of the link or of any service.
@@ -32,9 +40,15 @@ impl Ending {
         self.result.as_ref().is_err_and(|error| failure::status(error).is_none())
     }
 
+    /// Of broken traces, only one that lost its target after some events is summed up.
+    pub fn has_summary(&self) -> bool {
+        let is_lost = self.result.as_ref().is_err_and(|error| error.is::<TargetLost>());
+        !self.is_broken() || is_lost && self.scene.trace().state().events() != 0
+    }
+
     /// Tells standard error how it went. A headless trace's report comes first, if it is wanted.
     pub fn sum_up(&self, wants_report: bool) -> Result<()> {
-        if self.is_broken() {
+        if !self.has_summary() {
             return Ok(());
         }
         if !self.is_headless {

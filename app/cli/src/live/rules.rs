@@ -78,7 +78,7 @@ impl Referee {
         let wants_report = !self.delivery.is_json;
         // If standard output fails, the JUnit file must still get the results.
         let summed_up = ending.sum_up(wants_report);
-        if wants_report && !ending.is_broken() {
+        if wants_report && ending.has_summary() {
             // A failure to write comes again with the results.
             _ = emit("\n");
         }

@@ -10,6 +10,7 @@ use ipcscope_model::Round;
 use ipcscope_trace::Activity;
 
 use super::deadline::{Deadline, Verdict};
+use super::ending::TargetLost;
 use super::past;
 use super::probe::Update;
 use super::recorder::Recorder;
@@ -80,7 +81,7 @@ impl Session<'_, '_> {
         match update {
             Update::Round(round) => self.take_round(round),
             Update::Replaced(answer) => self.reload().map(|is_done| _ = answer.send(is_done)),
-            Update::Failed(error) => Err(error.context(format!("the trace ended early{kept}"))),
+            Update::Failed(error) => Err(error.context(TargetLost { kept })),
         }
     }
 

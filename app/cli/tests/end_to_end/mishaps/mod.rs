@@ -125,13 +125,25 @@ fn what_a_ring_could_not_hold_is_counted_and_no_core_is_touched() {
 }
 
 #[test]
-fn a_probe_that_stays_away_ends_the_trace() {
-    let recording = Recording::unmade();
-    let mut command =
-        run(&["minimal"], &["--mishap=unplug@100ms", "--reconnect=300ms"], &recording);
-    let told = Running::new(&mut command).wait(2).1;
-    assert!(told.contains("recording is kept: the probe stayed away for 300ms"), "{told}");
-    assert!(recording.report().truncated && !recording.events().is_empty());
+fn a_probe_that_stays_away_ends_the_trace_with_its_report() {
+    let rules = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&rules, "rule \"sound\": never trap").unwrap();
+    for rules in [None, rules.path().to_str()] {
+        let recording = Recording::unmade();
+        let mut command =
+            run(&["minimal"], &["--mishap=unplug@100ms", "--reconnect=300ms"], &recording);
+        command.args(rules.map(|path| format!("--rules={path}")));
+        let (live, told) = Running::new(&mut command).wait(2);
+        assert!(told.contains("recording is kept: the probe stayed away for 300ms"), "{told}");
+        assert!(recording.report().truncated && !recording.events().is_empty());
+
+        let report = success(&mut ipcscope(&["report", &recording.path])).0;
+        let results = rules.map(|path| {
+            let mut check = ipcscope(&["check", &recording.path, "--rules", path]);
+            format!("\n{}", Running::new(&mut check).wait(3).0)
+        });
+        assert_eq!(live, format!("{report}{}", results.unwrap_or_default()));
+    }
 }
 
 #[test]
