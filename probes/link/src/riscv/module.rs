@@ -36,6 +36,8 @@ const BUSY: u32 = 1 << 12;
 pub(super) const X0: u16 = 0x1000;
 /// The register that probe-rs borrows to reach a CSR.
 const S0: u16 = X0 + 8;
+/// The CSR that says which trigger the others show.
+pub(super) const TSELECT: u16 = 0x7A0;
 
 /// A debug module behind a memory access port. Dropping it leaves it as it was found.
 pub(super) struct Module {
@@ -48,6 +50,8 @@ pub(super) struct Module {
     commands_reach_csrs: bool,
     /// What each hart had in s0, until that is known to be back.
     borrowed: BTreeMap<u32, u32>,
+    /// The same for `tselect`.
+    selections: BTreeMap<u32, u32>,
 }
 
 impl Module {
@@ -64,9 +68,16 @@ impl Module {
 
         let session = session::open(interface.close(), target).map_err(Error::connect)?;
         let (session, found) = (Connection(Some(session)), found[0].into());
-        let borrowed = BTreeMap::new();
-        let mut module =
-            Self { session, port, found, selected: 0, commands_reach_csrs: true, borrowed };
+        let (borrowed, selections) = (BTreeMap::new(), BTreeMap::new());
+        let mut module = Self {
+            session,
+            port,
+            found,
+            selected: 0,
+            commands_reach_csrs: true,
+            borrowed,
+            selections,
+        };
         // probe-rs has asked the first hart to keep out of its deeper sleeps.
         module.control(0, |control| control.set_clrkeepalive(true)).map_err(Error::connect)?;
         Ok(module)
@@ -77,6 +88,7 @@ impl Module {
         let (mut module, found) = (Self::open(probe, target, &self.port.address)?, self.found);
         module.found = found;
         module.borrowed = std::mem::take(&mut self.borrowed);
+        module.selections = std::mem::take(&mut self.selections);
         *self = module;
         Ok(())
     }
@@ -106,13 +118,15 @@ impl Module {
 
     /// Lets the selected hart run, or step.
     pub fn resume(&mut self) -> Result {
+        self.return_tselect()?;
         self.return_s0()?;
         Ok(self.interface()?.resume_core()?)
     }
 
-    /// The selected hart runs. If it is still owed its s0, it has been reset and has a new one.
+    /// The selected hart runs. If it is still owed a register, it has been reset and has a new one.
     pub fn note_running(&mut self) {
         self.borrowed.remove(&self.selected);
+        self.selections.remove(&self.selected);
     }
 
     /// Waits for what was asked of the selected hart.
@@ -130,6 +144,27 @@ impl Module {
     pub fn set_register(&mut self, number: u16, value: u32) -> Result<bool> {
         self.return_s0()?;
         Ok(self.transfer(number, Some(value))?.is_some())
+    }
+
+    /// Does a `job` that changes `tselect`, which firmware may be using too. A hart that has no
+    /// triggers is spared it.
+    pub fn keeping_tselect(&mut self, job: impl FnOnce(&mut Self) -> Result) -> Result {
+        self.return_tselect()?;
+        let Some(selection) = self.register(TSELECT)? else { return Ok(()) };
+        self.selections.insert(self.selected, selection);
+        let result = job(self);
+        self.return_tselect().and(result)
+    }
+
+    /// Gives the selected hart its `tselect` back, even if an earlier attempt has failed.
+    fn return_tselect(&mut self) -> Result {
+        let hart = self.selected;
+        let Some(&selection) = self.selections.get(&hart) else { return Ok(()) };
+        // A failure may have left another selected.
+        self.control(hart, |_| {})?;
+        self.set_register(TSELECT, selection)?;
+        self.selections.remove(&hart);
+        Ok(())
     }
 
     /// probe-rs's interface, for the selected hart. It restates `dmcontrol` as it last wrote it.
@@ -223,8 +258,9 @@ fn selecting(hart: u32) -> Dmcontrol {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        for hart in Vec::from_iter(self.borrowed.keys().copied()) {
+        for hart in Vec::from_iter(self.selections.keys().chain(self.borrowed.keys()).copied()) {
             self.selected = hart;
+            _ = self.return_tselect();
             _ = self.return_s0();
         }
         let (hart, was_active) = (self.found.hartsel(), self.found.dmactive());

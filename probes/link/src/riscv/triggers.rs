@@ -1,9 +1,8 @@
 //! Hardware breakpoints, which are triggers that only a halted hart shows.
 
-use super::module::Module;
+use super::module::{Module, TSELECT};
 use crate::control::{ControlError, Result};
 
-const TSELECT: u16 = 0x7A0;
 const TDATA1: u16 = 0x7A1;
 const TDATA2: u16 = 0x7A2;
 
@@ -40,7 +39,7 @@ impl Trigger {
         is_wanted: impl Fn(&Self) -> bool,
     ) -> Result<Vec<Self>> {
         let mut found = Vec::new();
-        keeping_selection(module, |module| {
+        module.keeping_tselect(|module| {
             for index in from..MAX_TRIGGERS {
                 let Some(trigger) = Self::read(module, index)? else { break };
                 found.extend(Some(trigger).filter(&is_wanted));
@@ -66,7 +65,7 @@ impl Trigger {
     }
 
     pub fn set_all(module: &mut Module, triggers: impl IntoIterator<Item = Self>) -> Result {
-        keeping_selection(module, |module| {
+        module.keeping_tselect(|module| {
             triggers.into_iter().try_for_each(|Self { index, control, address }| {
                 // It is off while its address changes.
                 let writes = [(TSELECT, index), (TDATA1, 0), (TDATA2, address), (TDATA1, control)];
@@ -107,13 +106,6 @@ impl Trigger {
     }
 }
 
-/// Firmware may be using the triggers too. A hart that has none is spared `job`.
-fn keeping_selection(module: &mut Module, job: impl FnOnce(&mut Module) -> Result) -> Result {
-    let Some(selected) = module.register(TSELECT)? else { return Ok(()) };
-    let result = job(module);
-    module.set_register(TSELECT, selected).and(result)
-}
-
 /// The free triggers that have been needed, as they were found, and what this link has put in
 /// the first of them.
 #[derive(Clone, Default)]
@@ -143,5 +135,52 @@ impl Breakpoints {
         Trigger::set_all(module, triggers)?;
         self.addresses = addresses.to_vec();
         Ok(())
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::time::Duration;
+
+    use ipcscope_qemu::{Blow, Board, BoardOptions, Machine};
+    use probe_rs::probe::Probe;
+
+    use super::{TSELECT, Trigger};
+    use crate::hardware::Hardware;
+    use crate::{ProbeOptions, Register, chip, riscv};
+
+    const CODE: u32 = 0x8000_0000;
+    /// `j .`
+    const SPIN: u32 = 0x6f;
+    const FIRMWARES_CHOICE: u32 = 5;
+
+    #[test]
+    fn a_glitch_in_a_search_for_triggers_leaves_tselect_as_it_was() {
+        let board = Board::start(Machine::VIRT, BoardOptions::default()).unwrap();
+        let target = chip::find(&ProbeOptions::for_chip(Machine::VIRT.chip)).unwrap();
+        let attach = || riscv::attach(Probe::new(board.probe()), &target).unwrap();
+        let mut harts = attach();
+        harts.module.write_memory(CODE, &[SPIN]).unwrap();
+        harts.set_register(0, Register::Pc, CODE).unwrap();
+        harts.set(TSELECT, FIRMWARES_CHOICE).unwrap();
+        for round in 0_u32.. {
+            let blows = [Blow::Spare(5 * round), Blow::Errors(3)];
+            board.schedule(blows.map(|blow| (Duration::ZERO, blow)).into());
+            let found = Trigger::find(&mut harts.module, 0, 1, Trigger::is_free);
+            board.schedule(Vec::new());
+            // The hart is let go, or else left halted.
+            if round % 2 == 0 {
+                harts.run(0).unwrap();
+            } else {
+                drop(harts);
+                harts = attach();
+            }
+            harts.halt(0).unwrap();
+            assert_eq!(harts.get(TSELECT), Ok(FIRMWARES_CHOICE), "round {round}");
+            if found.is_ok() {
+                assert_ne!(round, 0, "no search has failed");
+                break;
+            }
+        }
     }
 }
