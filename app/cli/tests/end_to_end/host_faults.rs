@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use nix::sys::signal::Signal;
+use nix::unistd::Pid;
 use tempfile::NamedTempFile;
 
 use crate::support::rounds::{Rounds, chunks};
@@ -172,50 +173,42 @@ fn a_signal_gives_the_target_back_as_it_was_found() {
     assert_eq!(last.unwrap(), "core 0: FP_COMP0 = 0x00000000");
 }
 
-#[test]
-fn ctrl_c_ends_an_export_from_a_pipe_that_has_stalled() {
+/// Has `command` read a recording that stalls after its manifest, with no whole batch. Once it
+/// `is_waiting`, by its process id and its count of files, Ctrl-C must end it and leave no file.
+fn interrupt_on_stalled_pipe(mut command: Command, is_waiting: impl Fn(Pid, usize) -> bool) {
     let (folder, file) =
         (tempfile::tempdir().unwrap(), Rounds::committed("tests/recordings/v2/trap").file());
     let (reader, mut writer) = std::io::pipe().unwrap();
-    let mut export = ipcscope(&["export", "/dev/stdin", "--format=csv", "-o", "out"]);
-    let mut running = Running::new(export.stdin(reader).current_dir(&folder));
-    // The manifest, and no whole batch.
+    let mut running = Running::new(command.stdin(reader).current_dir(&folder));
     writer.write_all(&file[..chunks(&file)[0].end + 32]).unwrap();
     let files = || folder.path().read_dir().unwrap().count();
-    wait_for("the partial file", || {
+    wait_for("it to wait for the pipe", || {
         running.assert_alive();
-        (files() == 1).then_some(())
+        is_waiting(running.pid(), files()).then_some(())
     });
     running.signal(Signal::SIGINT);
     let (_, told) = running.wait(2);
     assert!(told.contains("was interrupted") && files() == 0, "{told}");
 }
 
+#[test]
+fn ctrl_c_ends_an_export_from_a_pipe_that_has_stalled() {
+    let export = ipcscope(&["export", "/dev/stdin", "--format=csv", "-o", "out"]);
+    interrupt_on_stalled_pipe(export, |_, files| files == 1);
+}
+
 /// It has made no file by then, so only `/proc` tells that it is waiting.
 #[cfg(target_os = "linux")]
 #[test]
 fn ctrl_c_ends_a_cut_from_a_pipe_that_has_stalled() {
-    let (folder, file) =
-        (tempfile::tempdir().unwrap(), Rounds::committed("tests/recordings/v2/trap").file());
-    let (reader, mut writer) = std::io::pipe().unwrap();
-    let mut cut = ipcscope(&["cut", "/dev/stdin", "--to=1000s", "-o", "out"]);
-    let mut child = cut.stdin(reader).stderr(Stdio::piped()).current_dir(&folder).spawn().unwrap();
-    writer.write_all(&file[..chunks(&file)[0].end + 32]).unwrap();
-    let pid = nix::unistd::Pid::from_raw(child.id() as i32);
-    wait_for("it to wait for the pipe", || {
-        assert_eq!(child.try_wait().unwrap(), None);
+    let cut = ipcscope(&["cut", "/dev/stdin", "--to=1000s", "-o", "out"]);
+    interrupt_on_stalled_pipe(cut, |pid, _| {
         let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
         let caught = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
         // SIGHUP is the last that it catches.
         let is_ready = u128::from_str_radix(caught.trim(), 16).unwrap() & 1 != 0;
-        (is_ready && status.contains("(sleeping)")).then_some(())
+        is_ready && status.contains("(sleeping)")
     });
-    nix::sys::signal::kill(pid, Signal::SIGINT).unwrap();
-    wait_for("its end", || child.try_wait().unwrap());
-    let output = child.wait_with_output().unwrap();
-    let told = String::from_utf8(output.stderr).unwrap();
-    assert!(output.status.code() == Some(2) && told.contains("was interrupted"), "{told}");
-    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
 
 /// Opening it twice would hang up on its writer. Here it has none, so an early look would hang.

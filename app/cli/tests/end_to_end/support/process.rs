@@ -84,7 +84,7 @@ impl Running {
         self.0.as_mut().unwrap()
     }
 
-    fn pid(&mut self) -> Pid {
+    pub fn pid(&mut self) -> Pid {
         Pid::from_raw(self.child().id() as i32)
     }
 
