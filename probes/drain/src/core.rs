@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ipcscope_model::{Absence, Drained, LinkError, Memory, Note, RunState, Target};
+use ipcscope_model::{Drained, LinkError, Memory, Note, RunState, Target};
 use ipcscope_wire::block::NUMBER_MASK;
 use ipcscope_wire::command::Lease;
 use ipcscope_wire::layout::Identity;
@@ -11,6 +11,7 @@ use ipcscope_wire::tables::Status;
 
 use crate::audit::Audit;
 use crate::map::{CoreMap, READ};
+use crate::proof::Tips;
 use crate::ring::{Poll, RingReader};
 use crate::tables::Reading;
 
@@ -23,30 +24,12 @@ const READING_PERIOD: Duration = Duration::from_secs(1);
 /// How long the trace waits for a full ring to say how much it dropped. A dead core never will.
 const GAP_PATIENCE: Duration = Duration::from_millis(250);
 
-/// An event whose note did not fit is counted as lost when its task next runs. For this many blocks
-/// several may be counted together.
-const LATE_LOSS: u64 = 32;
-
-/// What loss a ring's fullness can account for.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Fullness {
-    /// The last block in which the agent may say that it found its ring full.
-    until: u64,
-    /// Whether it has been full under this host. A task may be preempted for any time after that.
-    has_been: bool,
-}
-
-impl Fullness {
-    /// Whether a header in `block` may say that this many events are `lost`.
-    pub fn explains(self, block: u64, lost: i32) -> bool {
-        block <= self.until || self.has_been && lost == 1
-    }
-}
-
 pub(crate) struct Started {
     pub identity: Identity,
     pub audit: Audit,
     pub ring: RingReader,
+    /// `None` if its blocks have no sums.
+    pub tips: Option<Tips>,
     /// A reading of the tables, and the round after which it began.
     pub reading: Option<(Reading, u64)>,
     /// Its number on the chip.
@@ -67,11 +50,8 @@ pub(crate) struct Started {
     pub run: RunState,
     /// Where the next bytes start, unless some are overwritten first.
     expected: u64,
-    /// The position that was freed as of the previous poll: the oldest that can have held since.
-    freed_before: Option<u64>,
-    pub fullness: Fullness,
-    /// Why the block that is arriving is given up.
-    damage: Option<Note>,
+    /// Whether the block that is arriving is given up.
+    has_skipped: bool,
     heard_at: Duration,
     read_at: Duration,
     upkeep_due: Duration,
@@ -92,6 +72,7 @@ impl Started {
             identity: status.identity,
             audit: Audit::default(),
             ring: RingReader::new(map.ring.len, progress),
+            tips: map.tip.map(Tips::at),
             reading: None,
             id: status.id.into(),
             progress,
@@ -104,9 +85,7 @@ impl Started {
             has_fallen: false,
             run: RunState::Unknown,
             expected: 0,
-            freed_before: None,
-            fullness: Fullness::default(),
-            damage: None,
+            has_skipped: false,
             heard_at: Duration::ZERO,
             read_at: Duration::ZERO,
             upkeep_due: Duration::ZERO,
@@ -116,26 +95,17 @@ impl Started {
     fn observe(&mut self, poll: Poll) {
         self.ring.observe(poll);
         self.progress = poll.progress;
-        let freed = std::mem::replace(&mut self.freed_before, self.freed.map(|_| self.expected));
-        if self.is_dropping() || self.ring.has_reached(freed.unwrap_or(self.expected)) {
-            self.fullness.until = self.ring.newest() + LATE_LOSS;
-            // Until a read offset is set, a ring that has merely gone round looks the same.
-            self.fullness.has_been |= self.is_dropping() || self.freed.is_some();
-        } else if freed.is_none() {
-            // The read offset may still be an earlier host's.
-            self.fullness.until = self.fullness.until.max(self.ring.newest() + 1);
-        }
     }
 
     /// Gives up all up to the next block. Given late, it would be shown at the wrong time.
     pub fn skip_to_present(&mut self) {
         self.ring.skip_history();
-        self.damage = Some(Note::Spoilt {});
+        self.has_skipped = true;
     }
 
-    /// Word of any damage, once.
+    /// Word of that, once.
     pub fn news(&mut self) -> Option<Note> {
-        self.damage.take()
+        std::mem::take(&mut self.has_skipped).then_some(Note::Spoilt {})
     }
 
     /// Follows a gap that the agent knows nothing of. It restates its counters for a new reader.
@@ -164,8 +134,8 @@ impl Started {
         is_undisturbed
     }
 
-    /// Whether it has given any bytes. Until then the host has left no mark that a wipe would clear.
-    pub fn has_given(&self) -> bool {
+    /// Whether the host has set its read offset, and so left a mark that a wipe would clear.
+    pub fn is_marked(&self) -> bool {
         self.freed.is_some()
     }
 
@@ -234,9 +204,6 @@ impl Started {
     ) -> Result<(), LinkError> {
         if !drained.bytes.is_empty() {
             self.ring.verify(&mut drained.position, &mut drained.bytes);
-            if self.ring.has_changed() && drained.position == self.expected {
-                self.damage = Some(Note::Absent(Absence::Garbled));
-            }
         }
         // A wild read offset would keep the ring full for good.
         if !drained.bytes.is_empty() || self.is_dropping() && now >= self.upkeep_due {

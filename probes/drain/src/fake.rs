@@ -14,6 +14,7 @@ pub(crate) const MAP: CoreMap = CoreMap {
     status: 128,
     seal: 0,
     trap: 0,
+    tip: None,
     points: NONE,
     point_size: 0,
     objects: NONE,

@@ -27,6 +27,8 @@ pub(crate) struct CoreMap {
     pub status: u32,
     pub seal: u32,
     pub trap: u32,
+    /// `None` if its blocks have no sums.
+    pub tip: Option<u32>,
     pub points: Array,
     /// How much of each of those is its entry.
     pub point_size: usize,
@@ -57,6 +59,7 @@ impl CoreMap {
                 status: base + layout.status,
                 seal: base + layout.status + offset_of!(Status, seal) as u32,
                 trap: base + layout.trap,
+                tip: (layout.tip != 0).then_some(base + layout.tip),
                 points: at(layout.points),
                 point_size: point_size(layout),
                 objects: at(layout.objects),
@@ -106,7 +109,7 @@ fn is_sound(address: u32, layout: &Layout) -> bool {
             && (entry as u32..=MAX_STRIDE).contains(&array.stride)
             && array.stride.is_multiple_of(4)
     };
-    let fields = [layout.lease, layout.status, layout.trap].map(|offset| Array {
+    let fields = [layout.lease, layout.status, layout.trap, layout.tip].map(|offset| Array {
         offset,
         stride: 1,
         len: size_of::<Trap>() as u32,

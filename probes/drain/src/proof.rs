@@ -1,9 +1,10 @@
 //! Keeps damaged bytes out of the rounds, as after a wild write or a read that gave zeros.
 //!
-//! The wire has no checksum, but each header vouches for the bytes since the one before. Waiting
-//! for that would make every event late, so only bytes that are in doubt wait.
+//! Bytes wait until a sum of the agent's vouches for them: the one that ends their block, or the
+//! one at its tip.
 
 mod stream;
+mod tips;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -14,8 +15,10 @@ use ipcscope_wire::tables::Status;
 use crate::core::Started;
 use crate::stage::Stage;
 use stream::Stream;
+use tips::Claim;
+pub(crate) use tips::{TIP_PERIOD, Tips};
 
-/// How long bytes wait for a header. A core that has stopped writes none.
+/// How long bytes wait for a sum. A core that is gone, or has stopped amid an event, states none.
 const PATIENCE: Duration = Duration::from_millis(250);
 
 pub(crate) struct Proof {
@@ -36,7 +39,7 @@ impl Proof {
             for (index, core) in cores.iter_mut().enumerate() {
                 let (Some(core), Some(round)) = (core, self.held.back_mut()) else { continue };
                 let (stream, drained) = (&mut self.streams[index], &mut round.cores[index]);
-                let outcome = stream.follow(drained, round.host_time, core.fullness);
+                let outcome = stream.follow(drained, core.tips.is_some());
                 if stream.take_return() {
                     core.start_over();
                 }
@@ -52,6 +55,11 @@ impl Proof {
                 self.withdraw(index, damage.since);
             }
         }
+    }
+
+    /// Takes a claim about bytes that have been pushed, or will be.
+    pub fn claim(&mut self, core: usize, claim: Claim) {
+        self.streams[core].claim(claim);
     }
 
     /// Whether a core's stream so far may be of the run that `status` is of.
@@ -87,13 +95,13 @@ fn end(drained: &Drained) -> u64 {
     drained.position + drained.bytes.len() as u64
 }
 
-/// Removes the bytes from `position` on, and gives them.
+/// Removes the bytes from `position` on, and gives them for a [`sequel`].
 fn split_off(drained: &mut Drained, position: u64) -> Drained {
     let kept = position.clamp(drained.position, end(drained)) - drained.position;
     Drained {
         position: drained.position + kept,
         bytes: drained.bytes.split_off(kept as usize),
-        behind: drained.behind,
+        behind: true,
         run: drained.run,
         ..Drained::default()
     }

@@ -15,9 +15,6 @@ pub(crate) const MAX_COPY: u64 = 4096;
 /// The smallest packet that probes split a transfer into.
 const PACKET: u64 = 64;
 
-/// This many bytes before a short copy are read again. Most wild writes that reach it change them.
-const WITNESS: usize = 4;
-
 /// An up-channel's write offset and, read after it, its flags.
 #[derive(Clone, Copy, Debug)]
 pub struct Poll {
@@ -49,9 +46,6 @@ pub struct RingReader {
     /// Nothing before this is read.
     floor: u64,
     position: u64,
-    /// The bytes before `position`, as they were copied.
-    witness: Option<[u8; WITNESS]>,
-    has_changed: bool,
 }
 
 impl RingReader {
@@ -66,8 +60,6 @@ impl RingReader {
             maybe_gap: false,
             floor: 0,
             position: 0,
-            witness: None,
-            has_changed: false,
         }
     }
 
@@ -79,14 +71,13 @@ impl RingReader {
 
     /// Reads again from `position` on, as far as that has not been overwritten. Gives where that is.
     pub fn rewind(&mut self, position: u64) -> u64 {
-        (self.position, self.witness) = (position.max(self.floor), None);
+        self.position = position.max(self.floor);
         self.position
     }
 
     /// Leaves all but the newest block unread.
     pub fn skip_history(&mut self) {
         (self.floor, self.position) = (self.newest * BLOCK, self.newest * BLOCK);
-        self.witness = None;
     }
 
     fn blocks(&self) -> u64 {
@@ -129,11 +120,7 @@ impl RingReader {
         if start == end {
             return Ok((self.position, Vec::new()));
         }
-        // A longer copy has a header to vouch for it, and no time to spare.
-        let is_short =
-            start == self.position && !start.is_multiple_of(BLOCK) && end - start < BLOCK;
-        let witness = self.witness.filter(|_| is_short);
-        let first_word = (start - witness.map_or(0, |it| it.len() as u64)) / 4;
+        let first_word = start / 4;
         let mut words = vec![0; (end.div_ceil(4) - first_word) as usize];
         let offset = first_word * 4 % self.size;
         let before_wrap = words.len().min((self.size - offset) as usize / 4);
@@ -143,26 +130,18 @@ impl RingReader {
             read(0, back)?;
         }
         self.position = end;
-        let read: &[u8] = &bytemuck::cast_slice(&words)[..(end - first_word * 4) as usize];
-        let (before, bytes) = read.split_at((start - first_word * 4) as usize);
-        self.has_changed = witness.is_some_and(|witness| !before.ends_with(&witness));
-        self.witness = read.last_chunk().copied();
-        Ok((start, bytes.to_vec()))
+        let read: &[u8] = &bytemuck::cast_slice(&words)[(start % 4) as usize..];
+        Ok((start, read[..(end - start) as usize].to_vec()))
     }
 
-    /// Whether the latest copy found other bytes before it than the one before had.
-    pub fn has_changed(&self) -> bool {
-        self.has_changed
+    /// The end of the latest copy.
+    pub fn position(&self) -> u64 {
+        self.position
     }
 
-    /// The newest block's number.
-    pub fn newest(&self) -> u64 {
-        self.newest
-    }
-
-    /// Whether the writer has come up against a read offset that was left at `position`.
-    pub fn has_reached(&self, position: u64) -> bool {
-        self.newest + 1 >= position / BLOCK + self.blocks()
+    /// The first position from there on that lies at `offset` in the ring.
+    pub fn next_at(&self, offset: u32) -> u64 {
+        self.position + u64::from(offset).wrapping_sub(self.position) % self.size
     }
 
     /// After a poll that follows the copy, removes what may have been overwritten meanwhile.

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::mem::{replace, take};
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use crate::chip::Chip;
@@ -35,6 +36,15 @@ pub enum Blow {
     Store(Vec<(u32, Vec<u8>)>),
     /// The same while they are stopped, and then a reset.
     Flash(Vec<(u32, Vec<u8>)>),
+    /// A word is stored over the last whole one that was written to a ring.
+    StoreOverNewest {
+        /// The ring's bytes.
+        ring: Range<u32>,
+        /// The address of its write offset.
+        write: u32,
+        /// What is stored.
+        word: u32,
+    },
 }
 
 /// The blows to come, and what is left of those that have fallen.
@@ -128,6 +138,10 @@ impl Chip {
                 self.lose_ram(seed)?;
             }
             Blow::Store(ref pieces) => self.store(pieces)?,
+            Blow::StoreOverNewest { ref ring, write, word } => {
+                let newest = self.read(0, write, 1)?[0].wrapping_sub(4) % ring.len() as u32;
+                self.write(0, ring.start + (newest & !3), &[word], ALL_LANES)?;
+            }
             Blow::Flash(ref pieces) => {
                 self.pulse_reset()?;
                 self.store(pieces)?;

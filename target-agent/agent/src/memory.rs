@@ -133,6 +133,7 @@ impl<const C: usize, const R: usize, const P: usize, const O: usize, const D: us
             stack: offset_of!(CoreMemory<R, P, O, D>, remains.stack) as u32,
             snapshot: offset_of!(CoreMemory<R, P, O, D>, remains.snapshot) as u32,
             point_size: size_of::<tables::Point>() as u32,
+            tip: offset_of!(CoreMemory<R, P, O, D>, state.ring.tip) as u32,
         }
     };
 

@@ -7,18 +7,23 @@
 mod model_check;
 mod shared;
 
-use ipcscope_wire::block::{self, Header};
+use core::sync::atomic::{Ordering, compiler_fence};
+
+use bytemuck::Zeroable;
+use ipcscope_wire::block::{self, Header, Sum, Tip};
 use ipcscope_wire::compact;
-use ipcscope_wire::record::Head;
+use ipcscope_wire::record::{Head, Kind};
 use ipcscope_wire::rtt::Progress;
 
 pub(crate) use shared::Shared;
 
 const BLOCK: u32 = block::SIZE as u32;
 
+const SUM_AT: u32 = block::SUM_AT as u32;
+
 /// The hot path stores [`compact::MAX_SIZE`] bytes whatever an event's size. That stays inside the
-/// block as long as each event, of one byte at least, ends further than this from its end.
-const OVERSTORE: u32 = compact::MAX_SIZE as u32 - 2;
+/// block as long as each event, of one byte at least, ends further than this before the sum.
+const OVERSTORE: u32 = compact::MAX_SIZE as u32 - 2 - (BLOCK - SUM_AT);
 
 /// The memory that the host reads. Nothing orders these accesses but [`Medium::fence`].
 pub(crate) trait Medium {
@@ -31,39 +36,36 @@ pub(crate) trait Medium {
     fn fence(&self);
 }
 
-/// The hot path reads the last three words directly: the end of `medium`, `limit` and `cursor`.
+/// The hot path reads all from `medium` on directly.
 #[repr(C)]
 pub(crate) struct Ring<M> {
     size: u32,
     progress: Progress,
-    /// The end of the open block, or 0 if none is open.
+    /// Where the open block's sum goes, or 0 if none is open.
     end: u32,
     pub(crate) medium: M,
     /// A compact event must end below this. 0 sends every event to the slow path.
     pub(crate) limit: u32,
-    pub(crate) cursor: u32,
+    pub(crate) tip: Tip,
 }
 
 impl<M: Medium> Ring<M> {
     /// A ring that holds nothing but `header`, which opens block 0.
     pub(crate) fn new(medium: M, size: u32, header: Header) -> Self {
-        let mut ring = Self::resume(medium, size, Progress::default(), 0);
+        let mut ring = Self::resume(medium, size, Progress::default(), 0, Tip::zeroed());
         ring.medium.set_write_offset(0);
-        ring.begin(header);
+        let tip = ring.open(Progress::default());
+        ring.write_header(tip, header);
         ring
     }
 
     /// A ring as a reset left it. What was being written then is abandoned.
-    pub(crate) fn resume(medium: M, size: u32, progress: Progress, write_offset: u32) -> Self {
-        let mut ring =
-            Self { size, progress, end: 0, medium, limit: 0, cursor: write_offset & (size - 1) };
+    pub(crate) fn resume(medium: M, size: u32, progress: Progress, write: u32, old: Tip) -> Self {
+        let sum = if old.cursor == write { old.sum } else { Sum::UNKNOWN };
+        let tip = Tip { cursor: write & (size - 1), sum };
+        let mut ring = Self { size, progress, end: 0, medium, limit: 0, tip };
         ring.close();
         ring
-    }
-
-    #[inline(always)]
-    pub(crate) fn progress(&self) -> Progress {
-        self.progress
     }
 
     /// Tells the host to read the tables again.
@@ -81,60 +83,70 @@ impl<M: Medium> Ring<M> {
     /// Whether the open block has room for a record of `words`, and its end mark.
     #[inline(always)]
     pub(crate) fn has_room(&self, words: usize) -> bool {
-        self.cursor + ((Head::SIZE + 4 * words) as u32) < self.end
+        self.tip.cursor + ((Head::SIZE + 4 * words) as u32) < self.end
     }
 
-    /// Adds a record for which there is room.
+    /// Adds a record for which there is room. `body` has only zeros beyond its length.
     #[inline(always)]
     pub(crate) fn append(&mut self, head: Head, body: &[u32]) {
-        self.medium.store(self.cursor, bytemuck::cast(head));
-        let start = self.cursor + Head::SIZE as u32;
-        self.write(start, body);
-        self.publish(start + u32::from(head.len));
+        let start = self.write(self.tip, &[bytemuck::cast(head)]);
+        let sum = self.write(start, body).sum;
+        self.publish(Tip { cursor: start.cursor + u32::from(head.len), sum });
     }
 
-    /// Lets the hot path write again, or stops it.
+    /// Sends compact events to the slow path until the next header.
     #[inline(always)]
-    pub(crate) fn admit_compact(&mut self, admit: bool) {
-        self.limit = if admit { self.end.saturating_sub(OVERSTORE) } else { 0 };
+    pub(crate) fn bar_compact(&mut self) {
+        self.limit = 0;
     }
 
-    /// Ends the open block and opens the next, with the header that `header` makes from its
-    /// number. With `keep_unread`, gives up if that would overwrite what the host has not read.
+    /// Writes the header that `header` makes from a block's number: as a sync record if `may_stay`
+    /// and that fits, or else to open the next block. With `keep_unread`, gives up if that would
+    /// overwrite what the host has not read.
     #[inline(always)]
-    pub(crate) fn advance(
+    pub(crate) fn sync(
         &mut self,
+        may_stay: bool,
         keep_unread: bool,
         header: impl FnOnce(u32) -> Header,
     ) -> bool {
-        self.close();
-        let next = self.progress.next_block();
-        if keep_unread && self.medium.read_offset() & !(BLOCK - 1) == self.start_of(next) {
-            self.state(self.progress.dropping());
-            return false;
-        }
-        self.medium.fence();
-        self.progress = next;
-        self.begin(header(next.block()));
+        let tip = if may_stay && self.has_room(Header::SIZE / 4) {
+            self.write(self.tip, &[bytemuck::cast(Head::new(Kind::Sync, 0, Header::SIZE))])
+        } else {
+            self.close();
+            let next = self.progress.next_block();
+            if keep_unread && self.medium.read_offset() & !(BLOCK - 1) == self.start_of(next) {
+                self.state(self.progress.dropping());
+                return false;
+            }
+            self.medium.fence();
+            self.open(next)
+        };
+        self.write_header(tip, header(self.progress.block()));
         true
     }
 
     #[inline(always)]
     fn close(&mut self) {
-        self.medium.store_byte(self.cursor, block::END);
+        self.medium.store_byte(self.tip.cursor, block::END);
+        self.medium.store(self.tip.cursor & !(BLOCK - 1) | SUM_AT, bytemuck::cast(self.tip.sum));
         self.end = 0;
         self.limit = 0;
     }
 
     #[inline(always)]
-    fn begin(&mut self, header: Header) {
-        self.medium.set_progress(self.progress);
+    fn open(&mut self, progress: Progress) -> Tip {
+        self.state(progress);
         self.medium.fence();
-        let start = self.start_of(self.progress);
-        self.write(start, &bytemuck::cast::<_, [u32; 4]>(header));
-        self.end = start + BLOCK;
+        let cursor = self.start_of(progress);
+        self.end = cursor + SUM_AT;
+        Tip { cursor, sum: Sum::EMPTY }
+    }
+
+    #[inline(always)]
+    fn write_header(&mut self, tip: Tip, header: Header) {
         self.limit = self.end - OVERSTORE;
-        self.publish(start + Header::SIZE as u32);
+        self.publish(self.write(tip, &bytemuck::cast::<_, [u32; 4]>(header)));
     }
 
     #[inline(always)]
@@ -143,16 +155,20 @@ impl<M: Medium> Ring<M> {
     }
 
     #[inline(always)]
-    fn write(&self, start: u32, words: &[u32]) {
-        for (index, &word) in words.iter().enumerate() {
-            self.medium.store(start + 4 * index as u32, word);
-        }
+    fn write(&self, tip: Tip, words: &[u32]) -> Tip {
+        words.iter().fold(tip, |Tip { cursor, sum }, &word| {
+            self.medium.store(cursor, word);
+            Tip { cursor: cursor + 4, sum: sum.and_word(word) }
+        })
     }
 
-    /// Shows the host everything below `cursor`.
+    /// Shows the host everything below the cursor.
     #[inline(always)]
-    pub(crate) fn publish(&mut self, cursor: u32) {
-        self.cursor = cursor;
+    pub(crate) fn publish(&mut self, Tip { cursor, sum }: Tip) {
+        self.tip.cursor = cursor;
+        // A core that halts here must not show the new sum at the old cursor.
+        compiler_fence(Ordering::Release);
+        self.tip.sum = sum;
         self.medium.fence();
         self.medium.set_write_offset(cursor);
     }

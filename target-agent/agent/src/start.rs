@@ -64,7 +64,8 @@ impl Parts {
             let size = self.ring.len() as u32;
             let ring = if warm {
                 let progress = Progress(self.up.flags.load(Ordering::Relaxed));
-                Ring::resume(medium, size, progress, self.up.write.load(Ordering::Relaxed))
+                let tip = (&raw const (*self.state).ring.tip).read_volatile();
+                Ring::resume(medium, size, progress, self.up.write.load(Ordering::Relaxed), tip)
             } else {
                 Ring::new(medium, size, Header::new(0, 0, 0, 0, now))
             };
@@ -106,7 +107,7 @@ impl Parts {
                 overflow: self.overflow,
                 trap: self.remains.cast(),
             });
-            (*self.state).watch_lease();
+            (*self.state).tick();
             fence(Ordering::Release);
             (&raw mut (*status).seal).write_volatile(Status::SEAL);
             (*self.state).ring.revise();

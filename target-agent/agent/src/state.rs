@@ -45,11 +45,10 @@ pub(crate) struct State {
 }
 
 impl State {
-    /// Where the words that the hot path loads begin. Thumb-1 also loads the address of the ring's
-    /// bytes, which lie too far away for its immediates.
+    /// Where the words that the hot path loads in one go begin.
     pub(crate) const HOT: usize = match cfg!(thumb2) {
-        true => offset_of!(State, ring.medium.channel),
-        false => offset_of!(State, ring.medium.bytes),
+        true => offset_of!(State, ring.limit),
+        false => offset_of!(State, ring.medium.channel),
     };
 }
 

@@ -226,7 +226,6 @@ impl State {
     /// Writes the sync that is due, or opens the next block.
     #[inline(never)]
     fn step_make_room(&mut self) -> Step {
-        const SYNC_WORDS: usize = Header::SIZE / 4;
         if self.watch_lease() {
             // What to record has changed, and this may now be an event that must evict nothing.
             return Step::Again;
@@ -234,11 +233,7 @@ impl State {
         let now = self.clock.latest();
         let (tag_bits, boot, events) = (self.tag_bits, self.status.boot, self.status.events);
         let header = |number| Header::new(number, tag_bits, boot, events, now);
-        if self.sync_due && self.ring.has_room(SYNC_WORDS) {
-            let body: [u32; SYNC_WORDS] = bytemuck::cast(header(self.ring.progress().block()));
-            self.ring.append(Head::new(Kind::Sync, 0, Header::SIZE), &body);
-            self.ring.admit_compact(true);
-        } else if !self.ring.advance(self.lease.is_fresh(), header) {
+        if !self.ring.sync(self.sync_due, self.lease.is_fresh(), header) {
             return Step::Dropped;
         }
         (self.last, self.synced_at, self.sync_due) = (self.clock.latest_raw(), now, false);
@@ -248,12 +243,13 @@ impl State {
 
     fn request_sync(&mut self) {
         self.sync_due = true;
-        self.ring.admit_compact(false);
+        self.ring.bar_compact();
     }
 
-    /// Reads the clock. Starts a sweep if a reader came or went, and says so.
-    #[inline(never)]
-    pub(crate) fn watch_lease(&mut self) -> bool {
+    /// Reads the clock. Starts a sweep if a reader came or went, and says so. A call would
+    /// lengthen the longest step.
+    #[inline(always)]
+    fn watch_lease(&mut self) -> bool {
         let now = self.clock.now();
         self.status.time = split(now);
         let changed = self.lease.changed_hands(now);
@@ -265,6 +261,7 @@ impl State {
     }
 
     /// Keeps the time and the lease up to date.
+    #[inline(never)]
     pub(crate) fn tick(&mut self) {
         self.watch_lease();
         let mut period = self.clock.safe_delay();

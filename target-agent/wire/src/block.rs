@@ -14,6 +14,57 @@ pub const NUMBER_MASK: u32 = (1 << NUMBER_BITS) - 1;
 /// The byte that follows a block's last event.
 pub const END: u8 = 0;
 
+/// Where a block that has ended keeps its [`Sum`].
+pub const SUM_AT: usize = SIZE - size_of::<Sum>();
+
+/// A checksum of a block so far. The agent takes it over what it means to write, not over memory,
+/// so it shows any later change to the ring.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Sum(u32);
+
+impl Sum {
+    /// Before a block's header.
+    pub const EMPTY: Self = Self(0);
+    /// Of a block that a reset cut short in the middle of an event. It agrees with any sum.
+    pub const UNKNOWN: Self = Self(0x6d75_733f);
+
+    /// With one more word of a header or a record.
+    #[inline(always)]
+    pub const fn and_word(self, word: u32) -> Self {
+        Self(self.0.wrapping_add(word))
+    }
+
+    /// With a whole header or record, whose last word is filled up with zeros.
+    pub fn and_bytes(self, bytes: &[u8]) -> Self {
+        let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
+        bytes.chunks(4).map(word).fold(self, Self::and_word)
+    }
+
+    /// With one more compact event, in one instruction. `head` is all below its delay, from the
+    /// marker bit on. That makes it odd, so the product loses nothing.
+    #[inline(always)]
+    pub const fn and_event(self, head: u32, delay: u32) -> Self {
+        Self(self.0.wrapping_mul(head).wrapping_add(delay))
+    }
+
+    /// Whether this, which the agent stated, vouches for bytes that add up to `found`.
+    pub fn vouches_for(self, found: Self) -> bool {
+        self == found || self == Self::UNKNOWN
+    }
+}
+
+/// How far the agent has written its newest block, and the sum up to there. It stores the cursor,
+/// then the sum, then the write offset.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Tip {
+    /// An offset in the ring.
+    pub cursor: u32,
+    /// Of the block up to that.
+    pub sum: Sum,
+}
+
 /// The decoder's state, which opens each block and is repeated in a
 /// [`Sync`](crate::record::Kind::Sync) record.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

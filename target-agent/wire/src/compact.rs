@@ -148,4 +148,9 @@ impl Reader {
         };
         (fields, self.base as usize + extra)
     }
+
+    /// The marker bit, the tag and the fields of the event that `word` starts with.
+    pub const fn head(&self, word: u64) -> u32 {
+        (word >> word.trailing_zeros()) as u32 & ((2 << self.shifts[2]) - 1)
+    }
 }

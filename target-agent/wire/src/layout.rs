@@ -62,6 +62,8 @@ pub struct Layout {
     /// The size of a point's entry, which the agent's own data follows. If the layout ends before
     /// this, the entries end before their lines.
     pub point_size: u32,
+    /// The [`Tip`](crate::block::Tip). If the layout ends before this, the blocks have no sums.
+    pub tip: u32,
 }
 
 /// A digest of the firmware's code and constants, which the host repeats over the ELF.

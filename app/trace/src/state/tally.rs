@@ -10,8 +10,10 @@ use crate::stream::{Slot, Statement};
 impl State {
     /// Takes in a point's counters.
     pub(crate) fn restate(&mut self, core: usize, statement: Statement) {
-        let Statement { slot, tally, filtered, read, .. } = statement;
-        let Some(point) = self.points[core].get(usize::from(slot)) else { return };
+        let Statement { slot, filtered, read, .. } = statement;
+        let Some(point) = self.points[core].get_mut(usize::from(slot)) else { return };
+        let tally = point.mend(statement.tally);
+        let point = &self.points[core][usize::from(slot)];
         let bound = point.subject.filter(|_| point.instance == tally.instance);
         let is_unknown = bound.is_none() && read && !self.knows(point, tally.instance);
         let miscounted = tally.count.min(point.since_gap());

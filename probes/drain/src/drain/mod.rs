@@ -20,7 +20,7 @@ use crate::feed::Feed;
 use crate::map::{CHANNEL, CoreMap, WRITE};
 use crate::outbox::Outbox;
 use crate::pace::{Pace, SETTLING};
-use crate::proof::Proof;
+use crate::proof::{Proof, TIP_PERIOD};
 use crate::ring::Poll;
 use crate::tables::Reading;
 use crate::{Agent, Error};
@@ -29,6 +29,9 @@ use presence::Presence;
 
 /// A command takes several visits, each of which should follow the agent's tick closely.
 const COMMAND_PAUSE: Duration = Duration::from_micros(200);
+
+/// Enough to read tables that make no sense until their core is given up.
+const TRIAL_VISITS: u32 = 16;
 
 struct Core {
     map: CoreMap,
@@ -47,6 +50,8 @@ pub struct Drain {
     just_polled: Option<usize>,
     backlog: Backlog,
     proof: Proof,
+    /// How long bytes may wait for their block to end.
+    tip_period: Duration,
     /// Whether no visit may follow the latest.
     has_ended: bool,
     feeds: Vec<Feed>,
@@ -79,6 +84,7 @@ impl Drain {
         let (just_polled, backlog, feeds, cadence, outage, code_due) = Default::default();
         Ok(Self {
             proof: Proof::new(cores.len()),
+            tip_period: TIP_PERIOD,
             has_ended: false,
             stirred_at: Duration::ZERO,
             images,
@@ -166,8 +172,14 @@ impl Drain {
         if self.just_polled != Some(image) {
             self.poll(target, image)?;
         }
-        let mut drained = self.started(index).copy(target, &map, now)?;
-        if !drained.bytes.is_empty() {
+        let period = self.tip_period;
+        let core = self.started(index);
+        let mut drained = core.copy(target, &map, now)?;
+        let tip = match &mut core.tips {
+            Some(tips) => tips.read(target, &map, &core.ring, now, period)?,
+            None => None,
+        };
+        if !drained.bytes.is_empty() || tip.is_some() {
             self.poll(target, image)?;
         } else if index + 1 == self.cores.len() {
             self.just_polled = None;
@@ -176,7 +188,12 @@ impl Drain {
             // A poll has read zeros or another run's ring, so nothing vouches for the copy.
             return Ok(self.cores[index].nothing());
         }
-        self.started(index).settle(target, &map, &mut drained, now)?;
+        let core = self.started(index);
+        core.settle(target, &map, &mut drained, now)?;
+        if let Some((tips, tip)) = core.tips.as_mut().zip(tip) {
+            let claim = tips.place(tip, &core.ring);
+            self.proof.claim(index, claim);
+        }
         Ok(drained)
     }
 
@@ -300,9 +317,16 @@ impl Drain {
         }
         self.cores.iter_mut().flat_map(|core| &mut core.started).for_each(Started::ask_for_tables);
         self.backlog.pass_on_next();
+        self.tip_period = Duration::ZERO;
         // The last visit confirms the one before.
         for _ in 0..2 {
             self.visit(target, &clock)?;
+        }
+        // Tables that were overwritten since the previous reading must not pass in silence.
+        for _ in 0..TRIAL_VISITS {
+            if self.cores.iter().any(|core| core.presence.is_on_trial()) {
+                self.visit(target, &clock)?;
+            }
         }
         self.has_ended = true;
         while self.backlog.awaiting_any() {

@@ -96,6 +96,11 @@ impl Presence {
         }
     }
 
+    /// Whether its latest tables were refused, and no round has yet said why.
+    pub fn is_on_trial(&self) -> bool {
+        self.refusals != 0 && self.noted.is_none()
+    }
+
     /// Takes an earlier run's trap out of a reading.
     pub fn vet(&mut self, tables: &mut Tables) {
         self.refusals = 0;

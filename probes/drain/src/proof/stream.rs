@@ -1,25 +1,19 @@
-//! Counts and times one core's events, and holds the result against its headers.
+//! Adds up and counts one core's items, and holds the result against what its agent states.
 
+use std::collections::VecDeque;
 use std::mem::take;
-use std::time::Duration;
 
 use ipcscope_model::{Absence, Drained, Note, Tables, zero_extended};
-use ipcscope_wire::block::{self, Header, NUMBER_MASK};
+use ipcscope_wire::block::{self, Header, NUMBER_MASK, Sum};
 use ipcscope_wire::compact::{self, Reader, Shape};
 use ipcscope_wire::layout::MAX_ENTRIES;
 use ipcscope_wire::record::{Head, Kind, MAX_BODY};
-use ipcscope_wire::tables::{Binding, Status, join};
+use ipcscope_wire::tables::{Binding, Status};
 
-use crate::core::Fullness;
+use super::Claim;
 use crate::stage::Stage;
 
 const BLOCK: u64 = block::SIZE as u64;
-
-/// Any record fits before this, so only a reset ends a block sooner.
-const EARLIEST_END: u64 = BLOCK - (Head::SIZE + MAX_BODY) as u64;
-
-/// Bytes are doubted if their time runs this many times faster than the host's, and this far more.
-const PACE: (u32, Duration) = (4, Duration::from_millis(20));
 
 /// Some bytes between these positions are not what the agent wrote.
 pub(super) struct Damage {
@@ -47,15 +41,16 @@ pub(super) struct Stream {
     /// The end of what has been walked, and of all that has come.
     arrived: u64,
     end: u64,
-    /// The latest header and its position, and how far the items since have come.
+    /// The latest header and its position, and the same with the events since counted in.
     header: Option<(Stage, u64)>,
     stage: Option<Stage>,
-    has_ended_early: bool,
-    /// Whether the bytes from that header on should wait for the next.
-    is_odd: bool,
-    is_behind: bool,
-    /// A time of the core's that was believed, and the host's then.
-    anchor: (u64, Duration),
+    has_sums: bool,
+    /// Of the block up to the cursor.
+    sum: Sum,
+    /// Nothing is to be learnt about the bytes before this.
+    settled: u64,
+    /// About what has yet to be walked, in its order.
+    claims: VecDeque<Claim>,
     /// It gives nothing until a block begins soundly.
     is_lost: bool,
     has_returned: bool,
@@ -69,9 +64,7 @@ pub(super) struct Stream {
 impl Stream {
     /// Whether the bytes up to `position` should wait.
     pub fn doubts(&self, position: u64) -> bool {
-        (self.is_odd || self.is_behind)
-            && self.stage.is_some()
-            && self.header.is_some_and(|(_, at)| position > at)
+        self.has_sums && self.stage.is_some() && position > self.settled
     }
 
     /// Whether it has got over some damage since this was last asked.
@@ -79,42 +72,44 @@ impl Stream {
         take(&mut self.has_returned)
     }
 
-    /// Takes in a round's bytes, and removes those that follow earlier damage.
-    pub fn follow(
-        &mut self,
-        drained: &mut Drained,
-        now: Duration,
-        fullness: Fullness,
-    ) -> Result<(), Damage> {
-        if let Some(start) = drained.restart_since(self.end) {
-            *self = Self { shaky_until: start + BLOCK, ..Self::default() };
+    /// One that agrees with all that has come counts at once, since no round may follow for a while.
+    pub fn claim(&mut self, claim: Claim) {
+        if claim.position == self.cursor && claim.sum.vouches_for(self.sum) {
+            self.settled = self.cursor;
+        } else {
+            self.claims.retain(|earlier| earlier.position < claim.position);
+            self.claims.push_back(claim);
         }
+    }
+
+    /// Takes in a round's bytes, and removes those that follow earlier damage.
+    pub fn follow(&mut self, drained: &mut Drained, has_sums: bool) -> Result<(), Damage> {
+        if let Some(start) = drained.restart_since(self.end) {
+            let claims = take(&mut self.claims);
+            *self = Self { shaky_until: start + BLOCK, claims, ..Self::default() };
+        }
+        self.has_sums = has_sums;
         self.end = self.end.max(super::end(drained));
-        let is_damage =
-            |it: &mut Note| matches!(it, Note::Spoilt {} | Note::Absent(Absence::Garbled));
-        let damage = drained.notes.extract_if(.., is_damage).last();
+        let is_skipped = drained.notes.extract_if(.., |it| *it == Note::Spoilt {}).count() != 0;
         let stated = drained.tables.as_ref().map(|tables| Stage::of(&tables.status));
         if stated.is_some_and(|it| take(&mut self.is_garbled) && !self.has_restarted(it)) {
             drained.notes.push(Note::Absent(Absence::Garbled));
         }
-        drained.tables.iter().for_each(|tables| self.define(tables, now));
-        self.is_behind = drained.behind;
-        if damage == Some(Note::Spoilt {}) {
+        drained.tables.iter().for_each(|tables| self.define(tables));
+        if is_skipped {
             drained.position += take(&mut drained.bytes).len() as u64;
         }
         if self.is_lost {
             self.skip_to_sound_block(drained);
-        } else if let Some(damage) = damage {
-            self.is_garbled |= damage != Note::Spoilt {};
+        } else if is_skipped {
+            // No sum will come for the bytes before, but nothing speaks against them.
+            self.settled = drained.position;
             return Err(self.give_up(drained.position, drained.position));
         }
-        if !drained.bytes.is_empty() {
-            if self.walk(drained, fullness).is_err() {
-                self.is_garbled =
-                    !self.awaits_boot() && stated.is_none_or(|it| !self.has_restarted(it));
-                return Err(self.give_up(drained.position, self.cursor + 1));
-            }
-            self.check_pace(now);
+        if self.walk(drained).is_err() {
+            self.is_garbled =
+                !self.awaits_boot() && stated.is_none_or(|it| !self.has_restarted(it));
+            return Err(self.give_up(drained.position, self.cursor + 1));
         }
         // The tables were read after these bytes.
         if self.stage.zip(stated).is_some_and(|(own, stated)| stated.events_since(own) < 0) {
@@ -138,9 +133,8 @@ impl Stream {
         self.header.zip(stated).is_some_and(|((last, _), stated)| last.boot != stated.boot)
     }
 
-    fn define(&mut self, tables: &Tables, now: Duration) {
-        (self.status, self.anchor) = (Some(tables.status), (join(tables.status.time), now));
-        self.read_after = self.end;
+    fn define(&mut self, tables: &Tables) {
+        (self.status, self.read_after) = (Some(tables.status), self.end);
         self.bindings.clear();
         for point in tables.points.iter().filter(|point| usize::from(point.tag) < MAX_ENTRIES) {
             let tag = usize::from(point.tag);
@@ -159,7 +153,7 @@ impl Stream {
 
     /// `arriving` is where this round's bytes begin, and no block before `beyond` is tried again.
     fn give_up(&mut self, arriving: u64, beyond: u64) -> Damage {
-        let since = self.stage.take().and(self.header).map_or(arriving, |(_, at)| at);
+        let since = self.stage.take().map_or(arriving, |_| self.settled);
         self.is_lost = true;
         self.is_garbled &= since >= self.shaky_until;
         Damage { since, next_block: beyond.next_multiple_of(BLOCK) }
@@ -176,6 +170,7 @@ impl Stream {
         *position += bytes.drain(..found.unwrap_or(bytes.len())).len() as u64;
         (self.is_lost, self.has_returned) = (found.is_none(), found.is_some());
         self.arrived = u64::MAX;
+        self.claims.retain(|claim| claim.position > *position);
     }
 
     /// Wild flags have old blocks copied again. Only the status tells those from a fresh start's.
@@ -187,10 +182,14 @@ impl Stream {
         })
     }
 
-    fn walk(&mut self, drained: &Drained, fullness: Fullness) -> Result<(), Stop> {
+    fn walk(&mut self, drained: &Drained) -> Result<(), Stop> {
+        if drained.bytes.is_empty() {
+            return self.test_claims();
+        }
         let mut bytes = take(&mut self.unread);
         if drained.position != self.arrived {
             (self.cursor, self.stage) = (drained.position.next_multiple_of(BLOCK), None);
+            self.settled = self.cursor;
             bytes.clear();
         }
         bytes.extend(&drained.bytes);
@@ -199,7 +198,8 @@ impl Stream {
         while self.cursor < self.arrived {
             let rest = &bytes[(self.cursor - start) as usize..];
             let room = (BLOCK - self.cursor % BLOCK) as usize;
-            match self.step(&rest[..room.min(rest.len())], fullness) {
+            self.test_claims()?;
+            match self.step(&rest[..room.min(rest.len())]) {
                 Ok(size) => self.cursor += size as u64,
                 Err(Stop::NeedMore) if rest.len() < room => {
                     self.unread = rest.to_vec();
@@ -210,20 +210,39 @@ impl Stream {
         }
         // The write offset never points into an item, nor past the mark that ends a block.
         let is_ragged = self.stage.is_some() && self.cursor != self.arrived && !drained.behind;
-        if is_ragged { Err(Stop::Damaged) } else { Ok(()) }
+        if is_ragged { Err(Stop::Damaged) } else { self.test_claims() }
+    }
+
+    fn test_claims(&mut self) -> Result<(), Stop> {
+        while let Some(claim) = self.claims.pop_front_if(|it| it.position <= self.cursor) {
+            // No tip is at the start of a block, but one that reads as zeros may seem so.
+            let is_here = claim.position == self.cursor && !self.cursor.is_multiple_of(BLOCK);
+            if is_here && claim.sum.vouches_for(self.sum) {
+                self.settled = self.cursor;
+            } else if is_here && claim.is_firm && self.stage.is_some() {
+                return Err(Stop::Damaged);
+            }
+        }
+        Ok(())
     }
 
     /// Takes in the item that `bytes` begin with, and gives its size.
-    fn step(&mut self, bytes: &[u8], fullness: Fullness) -> Result<usize, Stop> {
+    fn step(&mut self, bytes: &[u8]) -> Result<usize, Stop> {
         let first = |len| bytes.get(..len).ok_or(Stop::NeedMore);
-        let offset = self.cursor % BLOCK;
-        if offset == 0 {
-            self.sync(zero_extended(first(Header::SIZE)?), fullness)?;
+        let room = (BLOCK - self.cursor % BLOCK) as usize;
+        if room == block::SIZE {
+            let header = first(Header::SIZE)?;
+            self.sync(zero_extended(header))?;
+            self.sum = Sum::EMPTY.and_bytes(header);
             return Ok(Header::SIZE);
         }
         if bytes[0] == block::END {
-            self.has_ended_early = offset < EARLIEST_END;
-            return Ok((BLOCK - offset) as usize);
+            let stated = first(room)?.last_chunk::<4>().map(|it| zero_extended::<Sum>(it));
+            if self.has_sums && !stated.is_some_and(|it| it.vouches_for(self.sum)) {
+                return Err(Stop::Damaged);
+            }
+            self.settled = self.cursor + room as u64;
+            return Ok(room);
         }
         if compact::starts(bytes[0]) {
             let word = u64::from_le(zero_extended(bytes));
@@ -231,9 +250,10 @@ impl Stream {
                 // A tag lies within two bytes.
                 return first(2).and(Err(Stop::Damaged));
             };
-            let (fields, size) = reader.read(word);
+            let ((fields, size), head) = (reader.read(word), reader.head(word));
             first(size)?;
-            self.count(fields.delay);
+            self.count();
+            self.sum = self.sum.and_event(head, fields.delay);
             return Ok(size);
         }
         let head: Head = zero_extended(first(Head::SIZE)?);
@@ -241,35 +261,30 @@ impl Stream {
         if !head.is_valid() || !has_point || usize::from(head.len) > MAX_BODY {
             return Err(Stop::Damaged);
         }
-        let body = &first(Head::SIZE + usize::from(head.len))?[Head::SIZE..];
+        let record = first(Head::SIZE + usize::from(head.len))?;
         if head.is_event() {
-            self.count(zero_extended(body));
+            self.count();
         } else if head.kind() == Some(Kind::Sync) {
-            self.sync(zero_extended(body), fullness)?;
+            self.sync(zero_extended(&record[Head::SIZE..]))?;
         }
-        Ok(Head::SIZE + body.len())
+        self.sum = self.sum.and_bytes(record);
+        Ok(record.len())
     }
 
-    fn count(&mut self, delay: u32) {
-        if let (Some(stage), Some(status)) = (&mut self.stage, &self.status) {
-            stage.events = stage.events.wrapping_add(1);
-            stage.time = stage.time.saturating_add((delay & status.clock_mask()).into());
-        }
+    fn count(&mut self) {
+        self.stage.iter_mut().for_each(|stage| stage.events = stage.events.wrapping_add(1));
     }
 
-    fn sync(&mut self, header: Header, fullness: Fullness) -> Result<(), Stop> {
+    fn sync(&mut self, header: Header) -> Result<(), Stop> {
         let next = Stage::from(header);
         let is_sound = match self.stage {
-            Some(reached) => self.can_follow(reached, next, fullness),
+            Some(reached) => self.can_follow(reached, next),
             None => self.is_news(next),
         };
         if !is_sound || !is_at(header, self.cursor) {
             return Err(Stop::Damaged);
         }
-        // Nothing vouches for a header that follows a gap.
-        self.is_odd = self.header.is_some() && self.stage.is_none_or(|it| it.events != next.events);
         (self.header, self.stage) = (Some((next, self.cursor)), Some(next));
-        self.has_ended_early = false;
         if self.tag_bits != header.tag_bits() {
             self.tag_bits = header.tag_bits();
             self.reshape();
@@ -278,30 +293,13 @@ impl Stream {
     }
 
     /// Whether a header agrees with the stage that the items before it have `reached`.
-    fn can_follow(&self, reached: Stage, next: Stage, fullness: Fullness) -> bool {
-        let (Some(status), Some((last, _))) = (&self.status, self.header) else { return true };
-        let lost = next.events_since(reached);
-        if next.boot != reached.boot {
-            return lost >= 0 && next.is_booted_between(reached, Stage::of(status));
-        }
-        let may_lose = fullness.explains(self.cursor / BLOCK, lost)
-            || status.overflows & Status::POINTS_FULL != 0;
-        // An agent that does not tick can miss a wrap, which its events' delays add up to.
-        let may_lag = reached.time - last.time > status.clock_mask().into();
-        !self.has_ended_early
-            && (lost == 0 || lost > 0 && may_lose)
-            && (next.time >= reached.time || may_lag)
-    }
-
-    /// A wild delay would drag the whole trace's time ahead for good.
-    fn check_pace(&mut self, now: Duration) {
-        let (Some(stage), Some(status)) = (self.stage, &self.status) else { return };
-        let allowed = now.saturating_sub(self.anchor.1) * PACE.0 + PACE.1;
-        let ticks = stage.time.saturating_sub(self.anchor.0);
-        self.is_odd |= ticks as f64 > allowed.as_secs_f64() * f64::from(status.hz);
-        if ticks != 0 {
-            self.anchor = (stage.time, now);
-        }
+    fn can_follow(&self, reached: Stage, next: Stage) -> bool {
+        let Some(status) = &self.status else { return true };
+        let is_later = match next.boot == reached.boot {
+            true => next.time >= reached.time,
+            false => next.is_booted_between(reached, Stage::of(status)),
+        };
+        is_later && next.events_since(reached) >= 0
     }
 }
 

@@ -7,8 +7,10 @@ use std::time::Duration;
 use fastrand::Rng;
 use ipcscope_qemu::{Blow, Machine};
 
-use super::{AgentPlaces, Mishap, MishapKind};
+use super::{AgentPart, AgentPlaces, Mishap, MishapKind};
 use crate::{Emulation, Error, image};
+
+const NO_AGENT: &str = "the firmware has no agent; name an address";
 
 /// Says on standard error what each seed has drawn.
 pub(crate) fn blows(
@@ -35,6 +37,7 @@ fn blow(mishap: &Mishap, machine: &Machine, agents: &[AgentPlaces]) -> Result<Bl
     // So that a mishap does the same whether it is named or drawn.
     let mut rng = Rng::with_seed(mishap.time.as_micros() as u64);
     let agent = rng.choice(agents);
+    let places = |part| agent.into_iter().flatten().filter(move |it| it.0 == part).map(|it| &it.1);
     let mut noise = |at: &Range<u32>| (at.start, Vec::from_iter(at.clone().map(|_| rng.u8(..))));
     Ok(match mishap.kind {
         MishapKind::Seed(..) => unreachable!("seeds have been drawn"),
@@ -54,10 +57,14 @@ fn blow(mishap: &Mishap, machine: &Machine, agents: &[AgentPlaces]) -> Result<Bl
             Blow::BrownOut((!leaves_zeros).then(|| rng.u64(..)))
         }
         MishapKind::Flash(ref path) => Blow::Flash(segments(path)?),
-        MishapKind::Scribble(part) => {
-            let places = agent.ok_or("the firmware has no agent; name an address")?.iter();
-            Blow::Store(places.filter(|(it, _)| *it == part).map(|(_, at)| noise(at)).collect())
+        MishapKind::Scribble(AgentPart::Event) => {
+            let [ring, offsets] =
+                [AgentPart::Ring, AgentPart::Offsets].map(|part| places(part).next().cloned());
+            let (ring, offsets) = ring.zip(offsets).ok_or(NO_AGENT)?;
+            Blow::StoreOverNewest { ring, write: offsets.start, word: rng.u32(..) }
         }
+        MishapKind::Scribble(_) if agent.is_none() => return Err(NO_AGENT.into()),
+        MishapKind::Scribble(part) => Blow::Store(places(part).map(noise).collect()),
         MishapKind::ScribbleAt(ref at)
             if machine.ram.start <= at.start && at.end <= machine.ram.end =>
         {

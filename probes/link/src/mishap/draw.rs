@@ -22,7 +22,7 @@ impl Mishap {
 }
 
 fn kind(rng: &mut Rng, lone_core: Option<usize>) -> MishapKind {
-    match rng.u8(..40) {
+    match rng.u8(..46) {
         0..6 => MishapKind::Error(rng.u32(1..=8)),
         6..9 => MishapKind::Timeout(millis(rng, 300)),
         9..19 => MishapKind::Unplug(Some(millis(rng, 500))),
@@ -34,7 +34,8 @@ fn kind(rng: &mut Rng, lone_core: Option<usize>) -> MishapKind {
         34..36 => MishapKind::Zeros(millis(rng, 200)),
         36..38 => MishapKind::Scribble(AgentPart::Ring),
         38 => MishapKind::Scribble(AgentPart::Tables),
-        _ => MishapKind::Scribble(AgentPart::Offsets),
+        39 => MishapKind::Scribble(AgentPart::Offsets),
+        _ => MishapKind::Scribble(AgentPart::Event),
     }
 }
 

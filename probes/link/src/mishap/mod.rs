@@ -21,7 +21,7 @@ const MAX_HANG: Duration = Duration::from_secs(10);
 
 const KINDS: &str = "write seed:N[:SPAN], or KIND@TIME with one of error[:COUNT], timeout:SPAN, \
     unplug[:SPAN], zeros:SPAN, reset[:CORE], brown-out[:zeros], flash:ELF, wait:WRITES, \
-    scribble:ring|tables|offsets and scribble:0xADDRESS+BYTES";
+    scribble:ring|event|tables|offsets and scribble:0xADDRESS+BYTES";
 
 /// One thing that goes wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,6 +67,8 @@ pub enum MishapKind {
 pub enum AgentPart {
     /// Its ring of events.
     Ring,
+    /// The newest word in that ring.
+    Event,
     /// The entries of its points and objects.
     Tables,
     /// Its up-channel's offsets and flags.
@@ -109,10 +111,11 @@ impl FromStr for MishapKind {
             }
             ("flash", Some(path)) => Self::Flash(path.into()),
             ("scribble", Some("ring")) => Self::Scribble(AgentPart::Ring),
+            ("scribble", Some("event")) => Self::Scribble(AgentPart::Event),
             ("scribble", Some("tables")) => Self::Scribble(AgentPart::Tables),
             ("scribble", Some("offsets")) => Self::Scribble(AgentPart::Offsets),
             ("scribble", Some(place)) => Self::ScribbleAt(addresses(place).ok_or(
-                "scribble over ring, tables or offsets, or over up to 1 MiB, as in 0x80001000+64",
+                "scribble over ring, event, tables or offsets, or up to 1 MiB, as in 0x80001000+64",
             )?),
             _ => return Err(KINDS.into()),
         })
@@ -158,6 +161,7 @@ impl fmt::Display for Mishap {
             MishapKind::BrownOut { .. } => write!(f, "brown-out"),
             MishapKind::Flash(path) => write!(f, "flash:{}", path.display()),
             MishapKind::Scribble(AgentPart::Ring) => write!(f, "scribble:ring"),
+            MishapKind::Scribble(AgentPart::Event) => write!(f, "scribble:event"),
             MishapKind::Scribble(AgentPart::Tables) => write!(f, "scribble:tables"),
             MishapKind::Scribble(AgentPart::Offsets) => write!(f, "scribble:offsets"),
             MishapKind::ScribbleAt(at) => write!(f, "scribble:{:#x}+{}", at.start, at.len()),

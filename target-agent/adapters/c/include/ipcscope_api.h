@@ -46,9 +46,11 @@
 // The rest of these constants are for IPCSCOPE_AGENT.
 #define IPCSCOPE_WIRE_VERSION_ 1
 
-#define IPCSCOPE_STATUS_AT_ 32
+#define IPCSCOPE_TIP_AT_ 32
 
-#define IPCSCOPE_STATE_SIZE_ 840
+#define IPCSCOPE_STATUS_AT_ 44
+
+#define IPCSCOPE_STATE_SIZE_ 848
 
 #define IPCSCOPE_TRAP_SIZE_ 204
 

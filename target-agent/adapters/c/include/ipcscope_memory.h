@@ -99,7 +99,7 @@
         IPCSCOPE_OBJECTS_AT_, IPCSCOPE_OBJECT_SIZE_, (IPCSCOPE_OBJECTS),                           \
         IPCSCOPE_STATE_SIZE_, 1, (IPCSCOPE_RING_SIZE),                                             \
         IPCSCOPE_COMMANDS_AT_, 1, (IPCSCOPE_COMMAND_SIZE),                                         \
-        IPCSCOPE_STACK_AT_, IPCSCOPE_SNAPSHOT_AT_, IPCSCOPE_POINT_SIZE_};                          \
+        IPCSCOPE_STACK_AT_, IPCSCOPE_SNAPSHOT_AT_, IPCSCOPE_POINT_SIZE_, IPCSCOPE_TIP_AT_};        \
     static uint32_t ipcscope_desks_[(cores) * IPCSCOPE_DESK_ / 4];                                 \
     static void ipcscope_landmark_(void) {}                                                        \
     __attribute__((used)) const ipcscope_image_t IPCSCOPE_IMAGE_ = {                               \

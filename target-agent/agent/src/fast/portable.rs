@@ -2,6 +2,7 @@
 
 use core::sync::atomic::{Ordering, compiler_fence};
 
+use ipcscope_wire::block::Tip;
 use ipcscope_wire::compact::{MAX_EXTRA, Shape};
 
 use super::detour;
@@ -72,20 +73,20 @@ fn try_record(slot: &mut Slot, a: u32, b: u32) -> bool {
         }
     }
     let (ring, size) = (&mut state.ring, u32::from(armed.base) + extra);
-    let next = ring.cursor + size;
+    let next = ring.tip.cursor + size;
     if next >= ring.limit {
         return false;
     }
     let shift = u32::from(armed.delay_shift) + extra;
-    ring.medium.store(ring.cursor, head << extra | delay << shift);
+    ring.medium.store(ring.tip.cursor, head << extra | delay << shift);
     if size > 4 {
-        ring.medium.store(ring.cursor + 4, delay >> (32 - shift));
+        ring.medium.store(ring.tip.cursor + 4, delay >> (32 - shift));
     }
 
     state.last = now;
     state.status.events = state.status.events.wrapping_add(1);
     compiler_fence(Ordering::Release);
     slot.entry.count = slot.entry.count.wrapping_add(1);
-    ring.publish(next);
+    ring.publish(Tip { cursor: next, sum: ring.tip.sum.and_event(head, delay) });
     true
 }

@@ -39,7 +39,10 @@ impl Armed {
 
 const _: () = {
     assert!(offset_of!(Slot, hot) == 8 * 4 && offset_of!(Slot, entry.count) == 9 * 4);
-    assert!(offset_of!(State, ring.cursor) == State::HOT + 3 * 4);
+    assert!(offset_of!(State, ring.medium.spare) == State::HOT + 4);
+    assert!(offset_of!(State, ring.tip) == State::HOT + 5 * 4);
+    assert!(offset_of!(State, last) == State::HOT + 7 * 4);
+    assert!(offset_of!(State, status.events) == State::HOT + 8 * 4);
 };
 
 /// # Safety
@@ -70,13 +73,17 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         // room, base, delay_shift, counter, hot. That leaves r0 at the count.
         "ldm    r0!, {{r2-r6}}",
         "ldr    r5, [r5]",
-        "mov    lr, r5",
+        "str    r5, [r6, #{spare} + 4]",
         "ldr    r7, [r6, #{last}]",
         ".if {counts_down}",
         "subs   r5, r7, r5",
         ".else",
         "subs   r5, r5, r7",
         ".endif",
+        "ldr    r7, [r6, #{sum}]",
+        "muls   r7, r1, r7",
+        "adds   r7, r7, r5",
+        "str    r7, [r6, #{spare}]",
         "movs   r7, r5",
         "lsrs   r7, r2",
         "beq    3f",
@@ -120,18 +127,16 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         "subs   r3, #1",
         "bne    4b",
         "5:",
-        "mov    r1, lr",
-        "str    r1, [r6, #{last}]",
-        "ldr    r1, [r6, #{events}]",
-        "adds   r1, #1",
-        "str    r1, [r6, #{events}]",
-        "ldr    r1, [r0]",
-        "adds   r1, #1",
-        "str    r1, [r0]",
-        // bytes, channel, limit, cursor
-        "ldm    r6!, {{r1-r4}}",
+        // channel, the next sum, the time, bytes, limit, cursor
+        "ldm    r6!, {{r1-r5, r7}}",
+        "ldr    r4, [r6, #{events} - {sum}]",
+        "adds   r4, #1",
+        "stm    r6!, {{r2-r4}}",
+        "ldr    r2, [r0]",
+        "adds   r2, #1",
+        "str    r2, [r0]",
         "dmb",
-        "str    r4, [r2, #{write}]",
+        "str    r7, [r1, #{write}]",
         "msr    PRIMASK, r12",
         "pop    {{r0-r2, r4-r7, pc}}",
         "6:",
@@ -154,7 +159,9 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         "pop    {{r0-r2, r4-r7, pc}}",
         ".cfi_endproc",
         limit = const offset_of!(State, ring.limit) - State::HOT,
-        cursor = const offset_of!(State, ring.cursor) - State::HOT,
+        cursor = const offset_of!(State, ring.tip.cursor) - State::HOT,
+        sum = const offset_of!(State, ring.tip.sum) - State::HOT,
+        spare = const offset_of!(State, ring.medium.spare) - State::HOT,
         last = const offset_of!(State, last) - State::HOT,
         events = const offset_of!(State, status.events) - State::HOT,
         bytes = const offset_of!(State, ring.medium.bytes) - State::HOT,

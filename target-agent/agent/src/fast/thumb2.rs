@@ -37,9 +37,9 @@ pub(crate) struct Armed {
     fields_factor: u32,
     /// The marker bit and the tag.
     head: u32,
-    delay_factor: u32,
     /// Into [`SIZES`], to be indexed by the delay's leading zeros.
     sizes: *const [u8; 2],
+    delay_factor: u32,
 }
 
 impl Armed {
@@ -58,9 +58,13 @@ impl Armed {
     }
 }
 
+/// The end of the words of the state that are loaded in one go.
+const LOADED: usize = State::HOT + 5 * 4;
+
 const _: () = {
     assert!(offset_of!(Slot, hot) == 7 * 4 && offset_of!(Slot, entry.count) == 8 * 4);
-    assert!(offset_of!(State, ring.cursor) == State::HOT + 2 * 4);
+    assert!(offset_of!(State, ring.tip) == State::HOT + 4);
+    assert!(offset_of!(State, ring.medium.spare) == offset_of!(State, ring.medium.channel) + 4);
     assert!(offset_of!(State, last) == State::HOT + 3 * 4);
     assert!(offset_of!(State, status.events) == State::HOT + 4 * 4);
 };
@@ -80,7 +84,7 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         "1:",
         "mrs    lr, PRIMASK",
         "cpsid  i",
-        // a_limit, b_limit, fields_factor, head, delay_factor, sizes, counter, hot, count
+        // a_limit, b_limit, fields_factor, head, sizes, delay_factor, counter, hot, count
         "ldm    r0, {{r3-r11}}",
         "cmp    r1, r3",
         "bhs    2f",
@@ -88,7 +92,7 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         "bhs    3f",
         "mla    r1, r2, r3, r1",
         "mla    r6, r1, r5, r6",
-        // channel, limit, cursor, last, events
+        // limit, cursor, sum, last, events
         "ldm    r10!, {{r1-r4, r12}}",
         "ldr    r9, [r9]",
         ".if {counts_down}",
@@ -97,24 +101,26 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         "sub    r4, r9, r4",
         ".endif",
         "clz    r5, r4",
-        "ldrh   r5, [r8, r5, lsl #1]",
-        "add    r8, r3, r5, lsr #8",
-        "cmp    r8, r2",
+        "ldrh   r5, [r7, r5, lsl #1]",
+        "add    r7, r2, r5, lsr #8",
+        "cmp    r7, r1",
         "bhs    3f",
         // A shift uses its register's low byte, which is `extra`.
-        "lsl    r6, r6, r5",
-        "lsl    r7, r7, r5",
-        "movs   r2, #0",
-        "umlal  r6, r2, r4, r7",
-        "add    r3, r3, r10",
-        "str    r6, [r3, #{bytes}]",
-        "str    r2, [r3, #{bytes} + 4]",
+        "lsl    r1, r8, r5",
+        "mla    r8, r3, r6, r4",
+        "lsls   r6, r5",
+        // The channel, and a zero.
+        "ldrd   r3, r5, [r10, #{channel}]",
+        "umlal  r6, r5, r4, r1",
+        "add    r2, r2, r10",
+        "str    r6, [r2, #{bytes}]",
+        "str    r5, [r2, #{bytes} + 4]",
         "add    r12, r12, #1",
-        "stmdb  r10, {{r8, r9, r12}}",
+        "stmdb  r10, {{r7-r9, r12}}",
         "add    r11, r11, #1",
         "str    r11, [r0, #{count}]",
         "dmb",
-        "str    r8, [r1, #{write}]",
+        "str    r7, [r3, #{write}]",
         "msr    PRIMASK, lr",
         "pop    {{r0-r2, r4-r11, pc}}",
         "2:",
@@ -133,7 +139,8 @@ pub(crate) unsafe extern "C" fn record(slot: *mut Slot, a: u32, b: u32) {
         "bne    1b",
         "pop    {{r0-r2, r4-r11, pc}}",
         ".cfi_endproc",
-        bytes = const size_of::<State>() - State::HOT - 5 * 4,
+        bytes = const size_of::<State>() - LOADED,
+        channel = const offset_of!(State, ring.medium.channel) as isize - LOADED as isize,
         count = const offset_of!(Slot, entry.count),
         write = const offset_of!(Channel, write),
         counts_down = const COUNTS_DOWN as u8,

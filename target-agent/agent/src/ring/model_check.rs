@@ -64,7 +64,7 @@ fn body(block: u32) -> u32 {
 /// Writes a record in each of three blocks, which is one more than the ring holds.
 fn write(mut ring: Ring<Arc<Modelled>>, keep_unread: bool) {
     for block in 0..3 {
-        if block != 0 && !ring.advance(keep_unread, header) {
+        if block != 0 && !ring.sync(false, keep_unread, header) {
             return;
         }
         ring.append(Head::new(Kind::Payload, 0, 4), &[body(block)]);

@@ -10,15 +10,18 @@ use super::Medium;
 /// An RTT up-channel that only this core writes.
 #[repr(C)]
 pub(crate) struct Shared {
-    pub(crate) bytes: *mut u8,
     pub(crate) channel: &'static Channel,
+    /// For the hot path, which is short of registers. Thumb-2 loads a zero from the first, and
+    /// Thumb-1 parks values in both.
+    pub(crate) spare: [u32; 2],
+    pub(crate) bytes: *mut u8,
 }
 
 impl Shared {
     /// # Safety
     /// `bytes` must be this core's alone, and as large as the ring that is built on it.
     pub(crate) unsafe fn new(bytes: *mut u8, channel: &'static Channel) -> Self {
-        Self { bytes, channel }
+        Self { channel, spare: [0; 2], bytes }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use bytemuck::pod_read_unaligned;
 use ipcscope_cost::script::POINTS;
-use ipcscope_wire::block::{self, Header};
+use ipcscope_wire::block::{self, Header, Sum};
 use ipcscope_wire::compact::{self, Shape};
 use ipcscope_wire::record::{Head, Kind};
 use ipcscope_wire::tables::Point;
@@ -47,6 +47,7 @@ pub struct Output {
     pub lost: u32,
     pub cases: BTreeSet<Case>,
     ordinals: HashMap<usize, u32>,
+    sum: Sum,
     time: u64,
     tag_bits: u8,
     delay_bits: u8,
@@ -67,6 +68,7 @@ impl Output {
         };
         for (number, block) in (0..).zip(stream.chunks(block::SIZE)) {
             assert_eq!(output.header(block).number(), number);
+            output.sum = Sum::EMPTY.and_bytes(&block[..Header::SIZE]);
             let mut at = Header::SIZE;
             while block.get(at).is_some_and(|&first| first != block::END) {
                 at += match compact::starts(block[at]) {
@@ -74,7 +76,10 @@ impl Output {
                     false => output.record(&block[at..]),
                 };
             }
-            assert!(at < block::SIZE, "block {number} has no end mark");
+            assert!(at < block::SUM_AT, "block {number} has no end mark");
+            if let Some(sum) = block.get(block::SUM_AT..) {
+                assert_eq!(pod_read_unaligned::<Sum>(sum), output.sum, "block {number}");
+            }
             output.bytes.extend(&block[..at]);
         }
         output
@@ -96,6 +101,7 @@ impl Output {
         let shape = self.shape(tag).unwrap();
         let (fields, size) = shape.reader().read(word);
         self.cases.insert(Case::Size { base: shape.base(), extra: size as u32 - shape.base() });
+        self.sum = self.sum.and_event(shape.reader().head(word), fields.delay);
         self.put(tag, fields.delay, fields.a, fields.b);
         size
     }
@@ -104,6 +110,7 @@ impl Output {
         let head: Head = pod_read_unaligned(&bytes[..Head::SIZE]);
         assert!(head.is_valid());
         let body = &bytes[Head::SIZE..][..head.len.into()];
+        self.sum = self.sum.and_bytes(&bytes[..Head::SIZE]).and_bytes(body);
         let word = |index: usize| pod_read_unaligned::<u32>(&body[4 * index..][..4]);
         match head.kind().unwrap() {
             Kind::Wide => {

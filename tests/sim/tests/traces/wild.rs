@@ -12,6 +12,7 @@ use ipcscope_agent::{Name, Object, Spec};
 use ipcscope_model::{Absence, Event, Kind, LinkSpeed, Memory};
 use ipcscope_sim::{Board, Chip, Counter, Firmware, Host, replay};
 use ipcscope_trace::{FindingKind, Severity, State};
+use ipcscope_wire::block;
 use ipcscope_wire::layout::{Array, Layout};
 use ipcscope_wire::rtt::{Channel, Header};
 use ipcscope_wire::tables::{self, Status};
@@ -29,10 +30,14 @@ const TRUE: [FindingKind; 2] = [FindingKind::ReadsZero, FindingKind::RingGarbled
 enum Fault {
     /// Over this many bytes of the ring, some of which have yet to be read.
     Ring(u32),
+    /// One bit of those bytes flips.
+    Bit,
     /// Over some of the write offset, the read offset and the flags.
     Offsets,
     /// Over this many bytes of a point's entry.
     Point(u32),
+    /// Zeros over the word at this offset in a point's entry.
+    Cleared(u32),
     /// Over this many bytes of the registry.
     Objects(u32),
     /// Over the status, from its seal to its name.
@@ -81,8 +86,12 @@ fn part_of(whole: Range<u32>, len: u32, rng: &mut Rng) -> Range<u32> {
     start..start + len
 }
 
-/// The last bytes that a core wrote, and others around them.
-fn around_newest(board: &Board<impl Firmware>, core: u32, len: u32, rng: &mut Rng) -> Range<u32> {
+/// Waits for a core to write, and gives its last bytes and others around them.
+fn around_newest(board: &mut Board<Traffic>, core: u32, len: u32, rng: &mut Rng) -> Range<u32> {
+    let before = load(board, offsets(core));
+    while load(board, offsets(core)) == before {
+        board.wait(Duration::from_micros(rng.u64(..4000)));
+    }
     let newest = (load(board, offsets(core)) - 1) & !3;
     let reach = (newest + 4).saturating_sub(len)..(newest + len).min(LAYOUT.ring.len);
     let ring = address(core, LAYOUT.ring.offset);
@@ -93,17 +102,20 @@ fn strike(board: &mut Board<Traffic>, fault: Fault, rng: &mut Rng) {
     let core = rng.u32(..2);
     let entry = |table: Array, index| address(core, table.offset + index * table.stride);
     let bytes = match fault {
-        Fault::Ring(len) => {
-            let before = load(board, offsets(core));
-            while load(board, offsets(core)) == before {
-                board.wait(Duration::from_micros(rng.u64(..4000)));
-            }
-            around_newest(board, core, len, rng)
+        Fault::Ring(len) => around_newest(board, core, len, rng),
+        Fault::Bit => {
+            let word = around_newest(board, core, 4, rng).start;
+            let flipped = load(board, word) ^ 1 << rng.u32(..32);
+            return board.memory().write(0, word, &[flipped]).unwrap();
         }
         Fault::Offsets => part_of(offsets(core)..offsets(core) + 12, 4 * rng.u32(1..=3), rng),
         Fault::Point(len) => {
             let start = entry(LAYOUT.points, rng.u32(..6));
             part_of(start..start + offset_of!(tables::Point, lines) as u32, len, rng)
+        }
+        Fault::Cleared(offset) => {
+            let word = entry(LAYOUT.points, rng.u32(..6)) + offset;
+            return board.memory().write(0, word, &[0]).unwrap();
         }
         Fault::Objects(len) => {
             part_of(entry(LAYOUT.objects, 0)..entry(LAYOUT.objects, 3), len, rng)
@@ -193,18 +205,27 @@ impl Case {
 
 #[test]
 fn the_trace_gets_over_damage_to_a_ring_or_its_offsets_and_over_zeros() {
-    let whole_ring = Fault::Ring(LAYOUT.ring.len);
-    for (fault, least) in
-        [(whole_ring, 10), (Fault::Offsets, 10), (Fault::Zeros(30), 10), (Fault::Ring(64), 8)]
-    {
-        let truthful = (0..10).filter(|&seed| {
+    let rings = [4, 64, LAYOUT.ring.len].map(Fault::Ring);
+    for fault in rings.into_iter().chain([Fault::Bit, Fault::Offsets, Fault::Zeros(30)]) {
+        for seed in 0..20 {
             println!("{fault:?} with seed {seed}");
             let case = Case::new(Some(fault), seed);
             case.assert_recovered();
             assert!(!case.has_false_finding(seed), "{:?}", case.state.findings);
-            case.outcome() <= Outcome::Caught
-        });
-        assert!(truthful.count() >= least, "{fault:?}");
+            assert!(case.outcome() <= Outcome::Caught);
+        }
+    }
+}
+
+#[test]
+fn a_point_whose_count_starts_again_keeps_its_totals_and_its_pairs() {
+    for field in [offset_of!(tables::Point, count), offset_of!(tables::Point, instance)] {
+        for seed in 0..20 {
+            println!("the word at {field} with seed {seed}");
+            let case = Case::new(Some(Fault::Cleared(field as u32)), seed);
+            case.assert_recovered();
+            assert!(case.outcome() == Outcome::Harmless && !case.has_false_finding(seed));
+        }
     }
 }
 
@@ -217,14 +238,50 @@ fn a_core_whose_tables_are_overwritten_is_left_out_and_its_peer_is_not_blamed() 
     }
 }
 
-#[test]
-fn a_core_that_writes_no_more_after_the_damage_has_its_loss_counted() {
+/// Core 0 notifies in each of the first 110 ms, and then hangs.
+fn hanging() -> Board<impl Firmware> {
     let mut id = None;
-    let mut board = script::board(Counter::shared(1_000_000), |now| match now.ms {
+    script::board(Counter::shared(1_000_000), move |now| match now.ms {
         0 => id = Some(now.boot(0).create(Object::channel(1, Name::Copied("jobs"), 0, 0))),
         1..=110 => now.core(0, 0).point(Spec::notify(id.unwrap())).record(0, 0),
         _ => {}
-    });
+    })
+}
+
+#[test]
+fn the_last_event_of_a_hung_core_is_not_shown_at_a_false_time() {
+    let mut board = hanging();
+    let mut host = Host::attach(&board);
+    host.drain_until(&mut board, ms(100));
+    board.wait(ms(20));
+    // The top bit of an event is that of its delay.
+    let last = address(0, LAYOUT.ring.offset) + load(&board, offsets(0)) - 1;
+    let flipped = load(&board, last & !3) ^ 0x80 << (8 * (last % 4));
+    board.memory().write(0, last & !3, &[flipped]).unwrap();
+    host.drain_until(&mut board, ms(2200));
+    let (events, state) = replay(&host.manifest, host.rounds);
+    let times = events.iter().filter(|it| it.kind == Kind::Notify).map(|it| it.time_ns);
+    let times = Vec::from_iter(times);
+    assert!(times.windows(2).all(|pair| pair[1] - pair[0] == 1_000_000), "{times:?}");
+    assert!(times.len() >= 90 && times.len() as u64 + state.lost() == 110);
+    assert!(state.findings.iter().any(|it| it.kind == FindingKind::RingGarbled));
+}
+
+#[test]
+fn tables_that_are_overwritten_just_before_the_end_are_noticed() {
+    let mut board = hanging();
+    let mut host = Host::attach(&board);
+    host.drain_until(&mut board, ms(200));
+    let tag = address(0, LAYOUT.points.offset + offset_of!(tables::Point, tag) as u32);
+    board.memory().write(0, tag, &[5]).unwrap();
+    host.detach(&mut board);
+    let (_, state) = replay(&host.manifest, host.rounds);
+    assert_eq!(state.absence(0), Some(&Absence::Overwritten));
+}
+
+#[test]
+fn a_core_that_writes_no_more_after_the_damage_has_its_loss_counted() {
+    let mut board = hanging();
     let mut host = Host::attach(&board);
     host.drain_until(&mut board, ms(100));
     board.wait(ms(20));
@@ -235,6 +292,42 @@ fn a_core_that_writes_no_more_after_the_damage_has_its_loss_counted() {
     let seen = events.iter().filter(|event| event.kind == Kind::Notify).count() as u64;
     assert!(seen < 110 && seen + state.lost() == 110, "{seen} and {}", state.lost());
     assert_eq!(state.blind_spots.open().count(), 1);
+}
+
+#[test]
+fn a_reset_in_the_middle_of_an_event_costs_none_of_those_before() {
+    let mut board = script::board(Counter::shared(1_000_000), |now| match now.ms {
+        0 | 20 => now.boot(0).point(Spec::main(0)).milestone(),
+        1..=10 => now.core(0, 0).point(Spec::alarm(1)).milestone(),
+        21.. => now.tick(0),
+        _ => {}
+    });
+    board.wait(ms(15));
+    let ahead = [load(&board, offsets(0)) + 2, 0x1234];
+    board.memory().write(0, address(0, LAYOUT.tip), &ahead).unwrap();
+    board.wait(ms(15));
+    let mut host = Host::attach(&board);
+    host.drain_until(&mut board, ms(300));
+    let (events, state) = replay(&host.manifest, host.rounds);
+    assert_eq!(
+        (events.iter().filter(|it| it.kind == Kind::Alarm(1)).count(), state.lost()),
+        (10, 0)
+    );
+}
+
+#[test]
+fn the_blocks_of_an_agent_without_sums_are_taken_as_they_are() {
+    let notifies = |layout| {
+        let mut board = hanging();
+        board.wait(ms(120));
+        let sum = address(0, LAYOUT.ring.offset + block::SUM_AT as u32);
+        board.memory().write(0, sum, &[0]).unwrap();
+        let mut host = Host::attach_with(&board, layout);
+        host.drain_until(&mut board, ms(500));
+        host.detach(&mut board);
+        replay(&host.manifest, host.rounds).0.iter().filter(|it| it.kind == Kind::Notify).count()
+    };
+    assert!(notifies(Layout { tip: 0, ..LAYOUT }) == 110 && notifies(LAYOUT) < 110);
 }
 
 /// The offsets lie outside the data cache, and the ring's bytes never leave it.
@@ -259,7 +352,12 @@ fn rates() {
     let rings = [4, 16, 64, 256, LAYOUT.ring.len].map(Fault::Ring);
     let tables = [Fault::Point(4), Fault::Point(32), Fault::Objects(64), Fault::Status];
     println!("harmless, caught, caught late, missed; with a false finding");
-    for fault in rings.into_iter().chain([Fault::Offsets, Fault::Zeros(30)]).chain(tables) {
+    for fault in [Fault::Bit]
+        .into_iter()
+        .chain(rings)
+        .chain([Fault::Offsets, Fault::Zeros(30)])
+        .chain(tables)
+    {
         let (mut counts, mut misled) = ([0; 4], 0);
         for seed in 0..200 {
             let case = Case::new(Some(fault), seed);

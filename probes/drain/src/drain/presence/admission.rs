@@ -92,7 +92,7 @@ impl Drain {
         };
         let mut absence = None;
         // Nothing tells whether it is still the same run, and nothing rests on that yet.
-        started.take_if(|it| !it.has_given() && it.position() == 0);
+        started.take_if(|it| !it.is_marked() && it.position() == 0);
         match started {
             None => {
                 let is_prepared = self.from_reset && !presence.is_suspect;
@@ -109,7 +109,7 @@ impl Drain {
                 }
             }
             Some(old)
-                if !old.has_given()
+                if !old.is_marked()
                     || old.identity != status.identity
                     || old.has_been_wiped(
                         poll,

@@ -10,8 +10,9 @@ use crate::directory::Entry;
 
 /// The rest of these constants are for IPCSCOPE_AGENT.
 pub const IPCSCOPE_WIRE_VERSION_: u32 = 1;
-pub const IPCSCOPE_STATUS_AT_: u32 = 32;
-pub const IPCSCOPE_STATE_SIZE_: u32 = 840;
+pub const IPCSCOPE_TIP_AT_: u32 = 32;
+pub const IPCSCOPE_STATUS_AT_: u32 = 44;
+pub const IPCSCOPE_STATE_SIZE_: u32 = 856;
 pub const IPCSCOPE_TRAP_SIZE_: u32 = 204;
 pub const IPCSCOPE_SNAPSHOT_SIZE_: u32 = 552;
 pub const IPCSCOPE_STACK_SIZE_: u32 = 12;
@@ -49,6 +50,7 @@ const _: () = {
     }
     same! {
         IPCSCOPE_WIRE_VERSION_ => AGENT.version,
+        IPCSCOPE_TIP_AT_ => AGENT.tip,
         IPCSCOPE_STATUS_AT_ => AGENT.status,
         IPCSCOPE_STATE_SIZE_ => AGENT.ring.offset,
         IPCSCOPE_TRAP_SIZE_ => AGENT.snapshot - AGENT.trap,
