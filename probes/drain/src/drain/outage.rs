@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ipcscope_model::{CommandError, LinkError, Memory, Note, Outage, Round};
+use ipcscope_model::{CommandError, Drained, LinkError, Memory, Note, Outage, Round};
 
 use super::{Core, Drain};
 use crate::Error;
@@ -35,7 +35,9 @@ impl Drain {
             return;
         }
         self.outage = Some(outage);
-        let mut cores = Vec::from_iter(self.cores.iter().map(Core::nothing));
+        // A core that has just been given up must have its gap before this round lets others pass.
+        let told = |core: &mut Core| Drained { notes: core.news().collect(), ..core.nothing() };
+        let mut cores = Vec::from_iter(self.cores.iter_mut().map(told));
         cores.iter_mut().take(1).for_each(|first| first.notes.push(Note::Outage(Some(outage))));
         self.backlog.push(Round { host_time: since, polls: 1, cores, ..Round::default() }, 0);
     }
