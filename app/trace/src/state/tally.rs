@@ -187,7 +187,7 @@ impl State {
         self.carry(subject.unwrap_or(Subject::None), true);
     }
 
-    fn balance(&mut self, subject: Option<Subject>) -> Option<&mut Balance> {
+    pub(super) fn balance(&mut self, subject: Option<Subject>) -> Option<&mut Balance> {
         match subject? {
             Subject::Channel(id) => Some(&mut self.channels[id.index()].balance),
             Subject::Pool(id) => Some(&mut self.pools[id.index()].balance),

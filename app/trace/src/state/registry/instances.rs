@@ -97,12 +97,13 @@ impl State {
                 if let Err(place) = self.registry.live.binary_search(&id) {
                     self.registry.live.insert(place, id);
                 }
-                self.doubt_strangers(id);
+                self.doubt_strangers(identity.key);
                 self.apply_properties(id);
             }
             Subject::Pool(id) => {
                 let pool = &mut self.pools[id.index()];
                 (pool.instance, pool.deleted) = (identity.instance, false);
+                self.doubt_strangers(identity.key);
             }
             Subject::Context(id) => {
                 self.contexts[id.index()].begin(identity);
@@ -181,14 +182,15 @@ impl State {
         &self.registry.live
     }
 
-    /// The channel that now has `key`, if it has entered the state.
+    /// What now has `key`, with its instance, if it has entered the state.
+    pub(crate) fn with_key(&self, class: Class, key: u32) -> Option<(Subject, u32)> {
+        let identity = self.registry.latest.get(&(class, key, None))?;
+        Some((*self.registry.subjects.get(identity)?, identity.instance))
+    }
+
     pub(crate) fn channel_with_key(&self, key: u32) -> Option<ChannelId> {
-        match self.registry.subjects.get(self.registry.latest.get(&(
-            Class::Channel,
-            key,
-            None,
-        ))?)? {
-            Subject::Channel(channel) => Some(*channel),
+        match self.with_key(Class::Channel, key)?.0 {
+            Subject::Channel(channel) => Some(channel),
             _ => None,
         }
     }
