@@ -42,7 +42,7 @@ impl Sum {
     }
 
     /// With one more compact event, in one instruction. `head` is all below its delay, from the
-    /// marker bit on. That makes it odd, so the product loses nothing.
+    /// marker bit on. That makes it odd, so the product keeps all of the earlier sum.
     #[inline(always)]
     pub const fn and_event(self, head: u32, delay: u32) -> Self {
         Self(self.0.wrapping_mul(head).wrapping_add(delay))

@@ -71,6 +71,8 @@ pub(crate) struct Point {
     pub stated: bool,
     /// Its events that the target's count has lost.
     pub forgotten: u32,
+    /// Whether a reading has moved its count, which may have been torn or ahead of the stream.
+    pub is_hearsay: bool,
 }
 
 impl Point {
@@ -91,8 +93,9 @@ impl Point {
             return tally;
         }
         let fall = self.count.wrapping_sub(tally.count).wrapping_sub(self.forgotten);
+        let is_sure = !(self.may_have_moved || self.filtered || self.is_hearsay);
         // A put may have been retracted just as it was muted.
-        if fall as i32 > self.retracts().into() && !self.may_have_moved && !self.filtered {
+        if is_sure && fall as i32 > self.retracts().into() {
             self.forgotten = self.forgotten.wrapping_add(fall);
         }
         // A numbered point has made up for them by skipping.
@@ -187,6 +190,7 @@ impl State {
                     doubtful: false,
                     may_have_moved: false,
                     forgotten: 0,
+                    is_hearsay: false,
                     count_at_gap: 0,
                     capture: None,
                     injected: false,

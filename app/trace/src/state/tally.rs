@@ -43,6 +43,7 @@ impl State {
         (point.count, point.next, point.stated) = (tally.count, Some(next), true);
         let (op, lane, numbered) = (point.op, point.binding.lane, point.is_numbered());
         point.missed |= unseen > 0;
+        point.is_hearsay = read && unseen != 0;
         if unseen != 0 {
             point.forget_notes();
         }

@@ -49,6 +49,8 @@ pub(super) struct Stream {
     sum: Sum,
     /// Nothing is to be learnt about the bytes before this.
     settled: u64,
+    /// The latest header before there.
+    settled_header: Option<(Stage, u64)>,
     /// About what has yet to be walked, in its order.
     claims: VecDeque<Claim>,
     /// It gives nothing until a block begins soundly.
@@ -75,7 +77,7 @@ impl Stream {
     /// One that agrees with all that has come counts at once, since no round may follow for a while.
     pub fn claim(&mut self, claim: Claim) {
         if claim.position == self.cursor && claim.sum.vouches_for(self.sum) {
-            self.settled = self.cursor;
+            self.settle(self.cursor);
         } else {
             self.claims.retain(|earlier| earlier.position < claim.position);
             self.claims.push_back(claim);
@@ -103,10 +105,12 @@ impl Stream {
             self.skip_to_sound_block(drained);
         } else if is_skipped {
             // No sum will come for the bytes before, but nothing speaks against them.
-            self.settled = drained.position;
+            self.settle(drained.position);
             return Err(self.give_up(drained.position, drained.position));
         }
         if self.walk(drained).is_err() {
+            // A later one may be what is damaged.
+            self.header = self.settled_header;
             self.is_garbled =
                 !self.awaits_boot() && stated.is_none_or(|it| !self.has_restarted(it));
             return Err(self.give_up(drained.position, self.cursor + 1));
@@ -151,6 +155,10 @@ impl Stream {
             self.bindings.iter().map(|it| it.and_then(shape).map(Shape::reader)).collect();
     }
 
+    fn settle(&mut self, position: u64) {
+        (self.settled, self.settled_header) = (position, self.header);
+    }
+
     /// `arriving` is where this round's bytes begin, and no block before `beyond` is tried again.
     fn give_up(&mut self, arriving: u64, beyond: u64) -> Damage {
         let since = self.stage.take().map_or(arriving, |_| self.settled);
@@ -189,7 +197,7 @@ impl Stream {
         let mut bytes = take(&mut self.unread);
         if drained.position != self.arrived {
             (self.cursor, self.stage) = (drained.position.next_multiple_of(BLOCK), None);
-            self.settled = self.cursor;
+            self.settle(self.cursor);
             bytes.clear();
         }
         bytes.extend(&drained.bytes);
@@ -218,7 +226,7 @@ impl Stream {
             // No tip is at the start of a block, but one that reads as zeros may seem so.
             let is_here = claim.position == self.cursor && !self.cursor.is_multiple_of(BLOCK);
             if is_here && claim.sum.vouches_for(self.sum) {
-                self.settled = self.cursor;
+                self.settle(self.cursor);
             } else if is_here && claim.is_firm && self.stage.is_some() {
                 return Err(Stop::Damaged);
             }
@@ -241,7 +249,7 @@ impl Stream {
             if self.has_sums && !stated.is_some_and(|it| it.vouches_for(self.sum)) {
                 return Err(Stop::Damaged);
             }
-            self.settled = self.cursor + room as u64;
+            self.settle(self.cursor + room as u64);
             return Ok(room);
         }
         if compact::starts(bytes[0]) {

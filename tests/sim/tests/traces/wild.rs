@@ -268,6 +268,39 @@ fn the_last_event_of_a_hung_core_is_not_shown_at_a_false_time() {
 }
 
 #[test]
+fn a_heartbeat_whose_time_is_raised_is_named_as_damage() {
+    let mut board = script::board(Counter::shared(1_000_000), |now| match now.ms {
+        0 => now.boot(0).point(Spec::main(0)).milestone(),
+        _ => now.tick(0),
+    });
+    let mut host = Host::attach(&board);
+    host.drain_until(&mut board, ms(100));
+    board.wait(ms(100));
+    let last = address(0, LAYOUT.ring.offset) + load(&board, offsets(0)) - 1;
+    let raised = load(&board, last & !3) | 1 << (8 * (last % 4));
+    board.memory().write(0, last & !3, &[raised]).unwrap();
+    host.drain_until(&mut board, ms(1500));
+    let (_, state) = replay(&host.manifest, host.rounds);
+    assert!(state.now_ns < 1_600_000_000 && state.blind_spots.open().count() == 0);
+    assert!(state.findings.iter().any(|it| it.kind == FindingKind::RingGarbled));
+}
+
+#[test]
+fn a_reading_that_is_ahead_of_the_stream_is_not_taken_for_a_count_that_fell() {
+    let mut id = None;
+    let mut board = script::board(Counter::shared(1_000_000), |now| match now.ms {
+        0 => id = Some(now.boot(0).create(Object::channel(1, Name::Copied("jobs"), 0, 0))),
+        1..=25 => {
+            (0..4).for_each(|_| now.core(0, 0).point(Spec::put(id.unwrap())).count_unseen(1));
+        }
+        _ => now.tick(0),
+    });
+    let mut host = Host::attach(&board);
+    host.drain_until(&mut board, ms(1500));
+    assert_eq!(replay(&host.manifest, host.rounds).1.channels[0].sent, 100);
+}
+
+#[test]
 fn tables_that_are_overwritten_just_before_the_end_are_noticed() {
     let mut board = hanging();
     let mut host = Host::attach(&board);
