@@ -117,7 +117,7 @@ pub fn failures(pair: Pair<'_>) -> Option<Judgement> {
     let hides = |side: Side<'_>, _: &str| {
         let is_counted = side.run.channel(side.flow).is_some_and(|channel| channel.refused > 0);
         let may_have = is_counted || pair.key.sort != Sort::Channel;
-        let is_blind = side.run.state.lost() > 0 || side.flow.totals.unseen() > 0;
+        let is_blind = side.run.state.has_loss() || side.flow.totals.unseen() > 0;
         (may_have && is_blind).then(|| side.why_partial())
     };
     Some(match together(differences(pair, habits, hides))? {

@@ -111,7 +111,7 @@ fn numbering(pair: Pair<'_>) -> Vec<Judgement> {
 
 /// Why a skip may be no lost message after all. `before` is the baseline's counter.
 fn doubt_of(loss: &Moment, new: Side<'_>, before: &Counter) -> Option<String> {
-    let has_gap = new.run.manifest.from_reset && new.run.state.lost() > 0;
+    let has_gap = new.run.manifest.from_reset && new.run.state.has_loss();
     if has_gap || new.flow.totals.unseen() > 0 {
         return Some(new.why_partial());
     }

@@ -35,7 +35,7 @@ pub fn only_in(
         Judgement::NotCompared("the other run began after it was deleted", said)
     } else if other.flows.values().any(|flow| other.is_nameless(flow)) {
         Judgement::Open(format!("{said}, but it may be a channel whose name is not known"))
-    } else if other.state.lost() > 0 && (is_transient || key.sort == Sort::Call) {
+    } else if other.state.has_loss() && (is_transient || key.sort == Sort::Call) {
         Judgement::Open(format!("{said}, but it may have come and gone in a gap"))
     } else {
         Judgement::Worse(said, first_put(side))

@@ -73,7 +73,7 @@ pub static SORTS: [Sort; 4] = [
         properties: &[
             ("name", |state, at| text(&state.cores[at].name)),
             ("id", |state, at| Fact::Number(state.cores[at].id.into())),
-            ("events", |state, at| count(state.cores[at].events, state.cores[at].lost == 0)),
+            ("events", |state, at| count(state.cores[at].events, !state.cores[at].has_loss())),
             ("lost", |state, at| Fact::Number(state.cores[at].lost)),
             ("state", |state, at| text(run_state(state.cores[at].activity()))),
         ],

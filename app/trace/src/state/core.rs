@@ -90,6 +90,11 @@ pub struct Load {
 }
 
 impl Core {
+    /// Whether any of its events may be missing, counted or not.
+    pub fn has_loss(&self) -> bool {
+        self.lost != 0 || self.has_unknown_loss
+    }
+
     /// What it is doing.
     pub fn activity(&self) -> Activity {
         if let Some(code) = self.start.exit_code() {

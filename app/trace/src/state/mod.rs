@@ -251,6 +251,11 @@ impl State {
         self.cores.iter().any(|core| core.has_unknown_loss)
     }
 
+    /// Whether any events may be missing, counted or not.
+    pub fn has_loss(&self) -> bool {
+        self.cores.iter().any(Core::has_loss)
+    }
+
     /// The name of `subject`, which is empty for [`Subject::None`].
     pub fn name(&self, subject: Subject) -> &str {
         match subject {

@@ -257,7 +257,7 @@ impl Service for Settings {
             bench
                 .notify(format!("The trace ended before `{}` could be set.", errand.setting), true);
         }
-        let is_whole = bench.scene().trace().state().lost() == 0;
+        let is_whole = !bench.scene().trace().state().has_loss();
         let how =
             if is_whole { "never struck" } else { "never struck, unless among the lost events" };
         for (rule, _) in self.strikes.drain(..).filter(|(rule, seen)| rule.times != 0 && *seen == 0)
