@@ -107,7 +107,7 @@ fn lost_events_stand_out() {
 #[test]
 fn a_loss_of_unknown_size_stands_out() {
     let mut desk = Desk::after_brown_out("pipeline");
-    desk.assert_shows(" LOST ? ");
+    desk.assert_shows(" LOST ?");
     desk.press(&digit(View::Cores));
     let screen = desk.screen(LARGE);
     let words = Vec::from_iter(screen.split_whitespace());

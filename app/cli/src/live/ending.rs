@@ -42,7 +42,10 @@ impl Ending {
 
     /// Of broken traces, only one that lost its target after some events is summed up.
     pub fn has_summary(&self) -> bool {
-        let is_lost = self.result.as_ref().is_err_and(|error| error.is::<TargetLost>());
+        let is_lost = self.result.as_ref().is_err_and(|error| {
+            error.is::<TargetLost>()
+                && !matches!(error.downcast_ref(), Some(ipcscope_drain::Error::WrongElf { .. }))
+        });
         !self.is_broken() || is_lost && self.scene.trace().state().events() != 0
     }
 

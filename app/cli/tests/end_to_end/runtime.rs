@@ -152,10 +152,11 @@ fn calls_active_messages_and_names_reach_the_other_core() {
     }
     // Only `add` asks for that.
     let captured = events.iter().filter(|event| event.payload.is_some() && event.channel.is_none());
-    assert_eq!(
-        Vec::from_iter(captured.map(|event| (&*event.kind, event.name.as_deref().unwrap()))),
-        [("ask", "add"), ("answer", "add")].repeat(3)
-    );
+    let mut captured =
+        Vec::from_iter(captured.map(|event| (&*event.kind, event.name.as_deref().unwrap())));
+    // Two of its calls are under way at once.
+    captured.sort();
+    assert_eq!(captured, [[("answer", "add"); 3], [("ask", "add"); 3]].concat());
     let refusals = events.iter().filter(|event| event.kind == "refuse");
     let causes = refusals.filter_map(|event| event.name.as_deref().zip(event.cause.as_deref()));
     assert_eq!(
