@@ -1,7 +1,7 @@
 //! Keeps damaged bytes out of the rounds, as after a wild write or a read that gave zeros.
 //!
 //! Bytes wait until a sum of the agent's vouches for them: the one that ends their block, or the
-//! one at its tip.
+//! one at its tip. Those for which none can come are left out.
 
 mod stream;
 mod tips;
@@ -16,23 +16,35 @@ use crate::core::Started;
 use crate::stage::Stage;
 use stream::Stream;
 use tips::Claim;
-pub(crate) use tips::{TIP_PERIOD, Tips};
+pub(crate) use tips::Tips;
 
-/// How long bytes wait for a sum. A core that is gone, or has stopped amid an event, states none.
+/// How long a round waits for a sum.
 const PATIENCE: Duration = Duration::from_millis(250);
 
 pub(crate) struct Proof {
     streams: Vec<Stream>,
     held: VecDeque<Round>,
+    /// By core, bytes whose rounds could not wait. They go with the next round that they lead up to.
+    deferred: Vec<Drained>,
 }
 
 impl Proof {
     pub fn new(cores: usize) -> Self {
-        Self { streams: (0..cores).map(|_| Stream::default()).collect(), held: VecDeque::new() }
+        Self {
+            streams: (0..cores).map(|_| Stream::default()).collect(),
+            held: VecDeque::new(),
+            deferred: vec![Drained::default(); cores],
+        }
     }
 
     /// Takes a round that has its tables.
     pub fn push(&mut self, round: Round, cores: &mut [Option<&mut Started>]) {
+        for (index, drained) in round.cores.iter().enumerate() {
+            let stream = &self.streams[index];
+            if let Some(since) = stream.in_doubt().filter(|_| stream.is_cut_off_by(drained)) {
+                self.withdraw(index, since);
+            }
+        }
         let mut next = Some(round);
         while let Some(round) = next.take() {
             self.held.push_back(round);
@@ -40,6 +52,7 @@ impl Proof {
                 let (Some(core), Some(round)) = (core, self.held.back_mut()) else { continue };
                 let (stream, drained) = (&mut self.streams[index], &mut round.cores[index]);
                 let outcome = stream.follow(drained, core.tips.is_some());
+                rejoin(&mut self.deferred[index], drained);
                 if stream.take_return() {
                     core.start_over();
                 }
@@ -52,6 +65,8 @@ impl Proof {
                     next.get_or_insert_with(|| sequel(round)).cores[index] = rest;
                     round.cores[index].behind = true;
                 }
+                let first = self.first_beyond(index, damage.since).min(self.held.len() - 1);
+                self.held[first].cores[index].notes.insert(0, Note::Spoilt {});
                 self.withdraw(index, damage.since);
             }
         }
@@ -67,27 +82,48 @@ impl Proof {
         self.streams[core].leads_to(Stage::of(status))
     }
 
-    /// Takes back a core's bytes from `position` on, as far as they are still here.
-    fn withdraw(&mut self, core: usize, position: u64) {
-        let is_hit = |round: &Round| end(&round.cores[core]) > position;
-        let first = self.held.iter().position(is_hit).unwrap_or(self.held.len() - 1);
-        self.held[first].cores[core].notes.insert(0, Note::Spoilt {});
-        for round in self.held.range_mut(first..) {
-            split_off(&mut round.cores[core], position);
-        }
+    /// The first round in which a core has got beyond `position`, or else their number.
+    fn first_beyond(&self, core: usize, position: u64) -> usize {
+        self.held.iter().take_while(|round| end(&round.cores[core]) <= position).count()
     }
 
-    /// The oldest round, unless it has bytes that should wait. With `is_last`, none do.
+    /// Takes back a core's bytes from `position` on, and gives those that were in rounds.
+    fn withdraw(&mut self, core: usize, position: u64) -> Vec<u8> {
+        self.deferred[core].bytes.clear();
+        let (first, mut bytes) = (self.first_beyond(core, position), Vec::new());
+        for round in self.held.range_mut(first..) {
+            bytes.extend(split_off(&mut round.cores[core], position).bytes);
+            round.cores[core].behind = true;
+        }
+        bytes
+    }
+
+    /// The oldest round, unless it has bytes that should wait. With `is_last`, no round waits.
     pub fn pop(&mut self, is_last: bool) -> Option<Round> {
-        let now = self.held.back()?.host_time;
-        self.held.pop_front_if(|round| {
-            let is_doubted = |(stream, drained): (&Stream, &Drained)| {
-                !drained.bytes.is_empty() && stream.doubts(end(drained))
-            };
-            is_last
-                || now >= round.host_time + PATIENCE
-                || !self.streams.iter().zip(&round.cores).any(is_doubted)
-        })
+        let is_overdue = self.held.back()?.host_time >= self.held[0].host_time + PATIENCE;
+        for core in 0..self.streams.len() {
+            let oldest = &self.held[0].cores[core];
+            let is_hit = |&since: &u64| !oldest.bytes.is_empty() && end(oldest) > since;
+            let Some(position) = self.streams[core].in_doubt().filter(is_hit) else { continue };
+            if is_overdue && !self.held.back()?.cores[core].behind {
+                // It is heard, but has stopped in the middle of an event. Its last ones are wanted.
+                self.streams[core].settle_all();
+            } else if is_overdue || is_last {
+                let bytes = self.withdraw(core, position);
+                self.deferred[core] = Drained { position, bytes, ..Drained::default() };
+            } else {
+                return None;
+            }
+        }
+        self.held.pop_front()
+    }
+}
+
+/// Puts bytes that were `deferred` in front of those that follow them.
+fn rejoin(deferred: &mut Drained, drained: &mut Drained) {
+    if !deferred.bytes.is_empty() && end(deferred) == drained.position {
+        drained.position = deferred.position;
+        drained.bytes.splice(..0, deferred.bytes.drain(..));
     }
 }
 

@@ -20,7 +20,7 @@ use crate::feed::Feed;
 use crate::map::{CHANNEL, CoreMap, WRITE};
 use crate::outbox::Outbox;
 use crate::pace::{Pace, SETTLING};
-use crate::proof::{Proof, TIP_PERIOD};
+use crate::proof::Proof;
 use crate::ring::Poll;
 use crate::tables::Reading;
 use crate::{Agent, Error};
@@ -50,8 +50,8 @@ pub struct Drain {
     just_polled: Option<usize>,
     backlog: Backlog,
     proof: Proof,
-    /// How long bytes may wait for their block to end.
-    tip_period: Duration,
+    /// Whether the latest visit left the link no time to spare.
+    is_pressed: bool,
     /// Whether no visit may follow the latest.
     has_ended: bool,
     feeds: Vec<Feed>,
@@ -84,7 +84,7 @@ impl Drain {
         let (just_polled, backlog, feeds, cadence, outage, code_due) = Default::default();
         Ok(Self {
             proof: Proof::new(cores.len()),
-            tip_period: TIP_PERIOD,
+            is_pressed: false,
             has_ended: false,
             stirred_at: Duration::ZERO,
             images,
@@ -124,6 +124,7 @@ impl Drain {
         self.note_visit(&mut round);
         let now = round.host_time;
         let pace = Pace::of(self.cores.iter().map(|core| core.map.ring.len).zip(&round.cores));
+        self.is_pressed = pace.is_pressed;
         let mut awaits: Cores = 0;
         for (index, (core, drained)) in self.cores.iter_mut().zip(&round.cores).enumerate() {
             // A later core's poll may have put it in doubt, and its bytes still need their tables.
@@ -172,11 +173,11 @@ impl Drain {
         if self.just_polled != Some(image) {
             self.poll(target, image)?;
         }
-        let period = self.tip_period;
+        let is_pressed = self.is_pressed;
         let core = self.started(index);
         let mut drained = core.copy(target, &map, now)?;
         let tip = match &mut core.tips {
-            Some(tips) => tips.read(target, &map, &core.ring, now, period)?,
+            Some(tips) => tips.read(target, &map, &core.ring, now, is_pressed)?,
             None => None,
         };
         if !drained.bytes.is_empty() || tip.is_some() {
@@ -317,9 +318,9 @@ impl Drain {
         }
         self.cores.iter_mut().flat_map(|core| &mut core.started).for_each(Started::ask_for_tables);
         self.backlog.pass_on_next();
-        self.tip_period = Duration::ZERO;
-        // The last visit confirms the one before.
+        // The last visit confirms the one before, and no block's end will follow to vouch for them.
         for _ in 0..2 {
+            self.is_pressed = false;
             self.visit(target, &clock)?;
         }
         // Tables that were overwritten since the previous reading must not pass in silence.

@@ -64,9 +64,21 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    /// Whether the bytes up to `position` should wait.
-    pub fn doubts(&self, position: u64) -> bool {
-        self.has_sums && self.stage.is_some() && position > self.settled
+    /// Where the bytes begin that lack a sum, if there are any.
+    pub fn in_doubt(&self) -> Option<u64> {
+        let is_in_doubt = self.has_sums && self.stage.is_some() && self.settled < self.arrived;
+        is_in_doubt.then_some(self.settled)
+    }
+
+    /// Whether `drained` leaves out what would have followed.
+    pub fn is_cut_off_by(&self, drained: &Drained) -> bool {
+        drained.restart_since(self.end).is_some()
+            || !drained.bytes.is_empty() && drained.position != self.arrived
+    }
+
+    /// Believes all that has come.
+    pub fn settle_all(&mut self) {
+        self.settle(self.arrived);
     }
 
     /// Whether it has got over some damage since this was last asked.
@@ -104,8 +116,6 @@ impl Stream {
         if self.is_lost {
             self.skip_to_sound_block(drained);
         } else if is_skipped {
-            // No sum will come for the bytes before, but nothing speaks against them.
-            self.settle(drained.position);
             return Err(self.give_up(drained.position, drained.position));
         }
         if self.walk(drained).is_err() {
@@ -197,7 +207,7 @@ impl Stream {
         let mut bytes = take(&mut self.unread);
         if drained.position != self.arrived {
             (self.cursor, self.stage) = (drained.position.next_multiple_of(BLOCK), None);
-            self.settle(self.cursor);
+            self.settled = self.cursor;
             bytes.clear();
         }
         bytes.extend(&drained.bytes);

@@ -10,9 +10,9 @@ use crate::ring::RingReader;
 
 const BLOCK: u64 = block::SIZE as u64;
 
-/// How long a block is given to end before its tip is read. A ring that keeps a probe busy ends
-/// one sooner, and so costs no transfer.
-pub(crate) const TIP_PERIOD: Duration = Duration::from_millis(10);
+/// While the link has no time to spare, a block is given this long to end before its tip is read.
+/// A ring that keeps a probe busy ends one sooner, and so costs no transfer.
+const GRACE: Duration = Duration::from_millis(10);
 
 /// What an agent says that its block adds up to at a position.
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ pub(crate) struct Claim {
     pub is_firm: bool,
 }
 
-/// Reads one core's tip as seldom as it can.
+/// Reads one core's tip.
 pub(crate) struct Tips {
     address: u32,
     /// The latest position that a sum is known for.
@@ -37,20 +37,20 @@ impl Tips {
         Self { address, summed: 0, tried_at: Duration::ZERO }
     }
 
-    /// Follows a copy, and reads the tip if bytes lack a sum and none has come for `period`.
+    /// Follows a copy, and reads the tip if any bytes lack a sum.
     pub fn read(
         &mut self,
         memory: &mut impl Memory,
         map: &CoreMap,
         ring: &RingReader,
         now: Duration,
-        period: Duration,
+        is_pressed: bool,
     ) -> Result<Option<Tip>, LinkError> {
         let end = ring.position();
         if end / BLOCK != self.summed / BLOCK {
             (self.summed, self.tried_at) = (end - end % BLOCK, now);
         }
-        if end == self.summed || now < self.tried_at + period {
+        if end == self.summed || is_pressed && now < self.tried_at + GRACE {
             return Ok(None);
         }
         self.tried_at = now;

@@ -32,6 +32,8 @@ enum Fault {
     Ring(u32),
     /// One bit of those bytes flips.
     Bit,
+    /// Over four of those bytes, and soon after the probe is away for up to this many milliseconds.
+    BeforeOutage(u64),
     /// Over some of the write offset, the read offset and the flags.
     Offsets,
     /// Over this many bytes of a point's entry.
@@ -103,6 +105,12 @@ fn strike(board: &mut Board<Traffic>, fault: Fault, rng: &mut Rng) {
     let entry = |table: Array, index| address(core, table.offset + index * table.stride);
     let bytes = match fault {
         Fault::Ring(len) => around_newest(board, core, len, rng),
+        Fault::BeforeOutage(most) => {
+            let bytes = around_newest(board, core, 4, rng);
+            let start = board.now() + Duration::from_micros(rng.u64(..6000));
+            board.unplugged = start..start + ms(rng.u64(1..most));
+            bytes
+        }
         Fault::Bit => {
             let word = around_newest(board, core, 4, rng).start;
             let flipped = load(board, word) ^ 1 << rng.u32(..32);
@@ -206,7 +214,8 @@ impl Case {
 #[test]
 fn the_trace_gets_over_damage_to_a_ring_or_its_offsets_and_over_zeros() {
     let rings = [4, 64, LAYOUT.ring.len].map(Fault::Ring);
-    for fault in rings.into_iter().chain([Fault::Bit, Fault::Offsets, Fault::Zeros(30)]) {
+    let others = [Fault::Bit, Fault::BeforeOutage(150), Fault::Offsets, Fault::Zeros(30)];
+    for fault in rings.into_iter().chain(others) {
         for seed in 0..20 {
             println!("{fault:?} with seed {seed}");
             let case = Case::new(Some(fault), seed);
@@ -384,13 +393,9 @@ fn a_ring_that_stays_in_a_cache_gives_no_event_and_is_named() {
 fn rates() {
     let rings = [4, 16, 64, 256, LAYOUT.ring.len].map(Fault::Ring);
     let tables = [Fault::Point(4), Fault::Point(32), Fault::Objects(64), Fault::Status];
+    let others = [Fault::Bit, Fault::BeforeOutage(150), Fault::Offsets, Fault::Zeros(30)];
     println!("harmless, caught, caught late, missed; with a false finding");
-    for fault in [Fault::Bit]
-        .into_iter()
-        .chain(rings)
-        .chain([Fault::Offsets, Fault::Zeros(30)])
-        .chain(tables)
-    {
+    for fault in rings.into_iter().chain(others).chain(tables) {
         let (mut counts, mut misled) = ([0; 4], 0);
         for seed in 0..200 {
             let case = Case::new(Some(fault), seed);
