@@ -15,6 +15,9 @@ pub fn diagnose(
     code: Option<(Constants, String)>,
     drained: Option<Absence>,
 ) -> Absence {
+    if drained == Some(Absence::Overwritten) {
+        return Absence::Overwritten;
+    }
     if let Some((constants, name)) = code
         && constants.are_in(link, core, COMPARED_BYTES).is_ok_and(|are_in| !are_in)
     {

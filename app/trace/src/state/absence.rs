@@ -27,6 +27,11 @@ impl State {
             .then_some(absence)
     }
 
+    /// Whether a core may be running although no event of it has been seen.
+    pub(super) fn runs_unseen(&self, core: usize) -> bool {
+        !self.cores[core].started && self.absence(core).map_or(self.from_reset, hides_events)
+    }
+
     /// A sentence for each core that is missing from the trace, unless a finding names it.
     pub fn missing_cores(&self) -> Vec<String> {
         let traced = (0..self.cores.len()).filter_map(|core| {

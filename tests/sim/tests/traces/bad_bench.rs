@@ -177,7 +177,8 @@ fn fault(seed: u64) -> Option<String> {
 #[test]
 fn the_cores_end_in_step_and_nothing_is_blamed() {
     // Each of these needs another of the safeguards.
-    let telling = [8, 15, 28, 29, 49, 204, 226, 231, 589, 982, 989, 1111, 2007, 12508, 29377];
+    let telling =
+        [8, 15, 28, 29, 49, 204, 226, 231, 589, 982, 989, 1111, 2007, 12508, 26760, 29377];
     let count = std::env::var("BENCH_SEEDS").map_or(50, |count| count.parse().unwrap());
     let faults = Vec::from_iter(telling.into_iter().chain(0..count).filter_map(fault));
     assert!(faults.is_empty(), "{}", faults.join("\n"));

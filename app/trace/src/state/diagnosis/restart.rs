@@ -122,6 +122,7 @@ impl State {
         {
             return;
         }
+        let is_first_unseen = self.runs_unseen(0);
         match &mut self.diagnosis.restarts.undecided {
             Some(restart) if restart.core == core => restart.times += 1,
             Some(restart) => {
@@ -136,7 +137,8 @@ impl State {
                     self.run_of(core).awaited_until_ns = self.now_ns + OUTLIVES_NS;
                 }
             }
-            None if self.now_ns < run.awaited_until_ns => {}
+            // Only the first core can show whether this was the board.
+            None if self.now_ns < run.awaited_until_ns || is_first_unseen => {}
             None => self.diagnosis.restarts.undecided = Some(self.restart(core, run)),
         }
         self.decide_restart();
