@@ -84,7 +84,8 @@ impl Drain {
         let (just_polled, backlog, feeds, cadence, outage, code_due) = Default::default();
         Ok(Self {
             proof: Proof::new(cores.len()),
-            is_pressed: false,
+            // A trace begins with a backlog, and tables to read.
+            is_pressed: true,
             has_ended: false,
             stirred_at: Duration::ZERO,
             images,
