@@ -6,7 +6,6 @@ mod lines;
 use ipcscope_model::setting::Checksum;
 use ipcscope_model::{Event, Payload, PoolId, SourceId, Tables};
 use ipcscope_wire::layout::MAX_ENTRIES;
-use ipcscope_wire::record::Tally;
 use ipcscope_wire::tables::{self, Binding};
 use ipcscope_wire::vocabulary::{Class, Op};
 use serde::{Deserialize, Serialize};
@@ -69,10 +68,6 @@ pub(crate) struct Point {
     pub used: bool,
     /// Whether the target has yet said what its count is.
     pub stated: bool,
-    /// Its events that the target's count has lost.
-    pub forgotten: u32,
-    /// Whether a reading has moved its count, which may have been torn or ahead of the stream.
-    pub is_hearsay: bool,
 }
 
 impl Point {
@@ -84,25 +79,6 @@ impl Point {
     /// How many of its events may be of another instance.
     pub fn since_gap(&self) -> u32 {
         if self.may_have_moved { self.count.wrapping_sub(self.count_at_gap) } else { 0 }
-    }
-
-    /// `tally` with the events that the target has forgotten. Its count starts again if a wild write
-    /// clears it or changes its instance, and the stream then knows better.
-    pub fn mend(&mut self, tally: Tally) -> Tally {
-        if tally.instance != self.instance || !self.stated {
-            return tally;
-        }
-        let fall = self.count.wrapping_sub(tally.count).wrapping_sub(self.forgotten);
-        let is_sure = !(self.may_have_moved || self.filtered || self.is_hearsay);
-        // A put may have been retracted just as it was muted.
-        if is_sure && fall as i32 > self.retracts().into() {
-            self.forgotten = self.forgotten.wrapping_add(fall);
-        }
-        // A numbered point has made up for them by skipping.
-        let skips = if self.is_numbered() { self.forgotten } else { 0 };
-        let (count, skipped) =
-            (tally.count.wrapping_add(self.forgotten), tally.skipped.wrapping_sub(skips));
-        Tally { count, skipped, ..tally }
     }
 
     /// The number of the message in an event with field `a`, and the rest of `a`.
@@ -189,8 +165,6 @@ impl State {
                     next: None,
                     doubtful: false,
                     may_have_moved: false,
-                    forgotten: 0,
-                    is_hearsay: false,
                     count_at_gap: 0,
                     capture: None,
                     injected: false,
@@ -249,7 +223,7 @@ impl State {
         let point = &mut self.points[core][usize::from(slot)];
         (point.subject, point.instance, point.pool) = (Some(subject), instance, pool);
         point.leg = op.and_then(|op| Leg::of(op, subject));
-        (point.count, point.forgotten, point.stated, point.doubtful) = (0, 0, false, false);
+        (point.count, point.stated, point.doubtful) = (0, false, false);
         (point.record, point.skipped, point.missed) = (record, 0, false);
         point.is_plain = point.can_be_plain(&self.channels);
         subject

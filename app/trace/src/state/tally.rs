@@ -10,10 +10,8 @@ use crate::stream::{Slot, Statement};
 impl State {
     /// Takes in a point's counters.
     pub(crate) fn restate(&mut self, core: usize, statement: Statement) {
-        let Statement { slot, filtered, read, .. } = statement;
-        let Some(point) = self.points[core].get_mut(usize::from(slot)) else { return };
-        let tally = point.mend(statement.tally);
-        let point = &self.points[core][usize::from(slot)];
+        let Statement { slot, tally, filtered, read, .. } = statement;
+        let Some(point) = self.points[core].get(usize::from(slot)) else { return };
         let bound = point.subject.filter(|_| point.instance == tally.instance);
         let is_unknown = bound.is_none() && read && !self.knows(point, tally.instance);
         let miscounted = tally.count.min(point.since_gap());
@@ -43,7 +41,6 @@ impl State {
         (point.count, point.next, point.stated) = (tally.count, Some(next), true);
         let (op, lane, numbered) = (point.op, point.binding.lane, point.is_numbered());
         point.missed |= unseen > 0;
-        point.is_hearsay = read && unseen != 0;
         if unseen != 0 {
             point.forget_notes();
         }

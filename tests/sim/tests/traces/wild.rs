@@ -38,8 +38,6 @@ enum Fault {
     Offsets,
     /// Over this many bytes of a point's entry.
     Point(u32),
-    /// Zeros over the word at this offset in a point's entry.
-    Cleared(u32),
     /// Over this many bytes of the registry.
     Objects(u32),
     /// Over the status, from its seal to its name.
@@ -120,10 +118,6 @@ fn strike(board: &mut Board<Traffic>, fault: Fault, rng: &mut Rng) {
         Fault::Point(len) => {
             let start = entry(LAYOUT.points, rng.u32(..6));
             part_of(start..start + offset_of!(tables::Point, lines) as u32, len, rng)
-        }
-        Fault::Cleared(offset) => {
-            let word = entry(LAYOUT.points, rng.u32(..6)) + offset;
-            return board.memory().write(0, word, &[0]).unwrap();
         }
         Fault::Objects(len) => {
             part_of(entry(LAYOUT.objects, 0)..entry(LAYOUT.objects, 3), len, rng)
@@ -227,18 +221,6 @@ fn the_trace_gets_over_damage_to_a_ring_or_its_offsets_and_over_zeros() {
 }
 
 #[test]
-fn a_point_whose_count_starts_again_keeps_its_totals_and_its_pairs() {
-    for field in [offset_of!(tables::Point, count), offset_of!(tables::Point, instance)] {
-        for seed in 0..20 {
-            println!("the word at {field} with seed {seed}");
-            let case = Case::new(Some(Fault::Cleared(field as u32)), seed);
-            case.assert_recovered();
-            assert!(case.outcome() == Outcome::Harmless && !case.has_false_finding(seed));
-        }
-    }
-}
-
-#[test]
 fn a_core_whose_tables_are_overwritten_is_left_out_and_its_peer_is_not_blamed() {
     for seed in 0..6 {
         let case = Case::new(Some(Fault::Point(32)), seed);
@@ -292,21 +274,6 @@ fn a_heartbeat_whose_time_is_raised_is_named_as_damage() {
     let (_, state) = replay(&host.manifest, host.rounds);
     assert!(state.now_ns < 1_600_000_000 && state.blind_spots.open().count() == 0);
     assert!(state.findings.iter().any(|it| it.kind == FindingKind::RingGarbled));
-}
-
-#[test]
-fn a_reading_that_is_ahead_of_the_stream_is_not_taken_for_a_count_that_fell() {
-    let mut id = None;
-    let mut board = script::board(Counter::shared(1_000_000), |now| match now.ms {
-        0 => id = Some(now.boot(0).create(Object::channel(1, Name::Copied("jobs"), 0, 0))),
-        1..=25 => {
-            (0..4).for_each(|_| now.core(0, 0).point(Spec::put(id.unwrap())).count_unseen(1));
-        }
-        _ => now.tick(0),
-    });
-    let mut host = Host::attach(&board);
-    host.drain_until(&mut board, ms(1500));
-    assert_eq!(replay(&host.manifest, host.rounds).1.channels[0].sent, 100);
 }
 
 #[test]
