@@ -227,11 +227,11 @@ impl Trace {
         for (core, queue) in self.queues.iter_mut().enumerate() {
             let mut items = queue.take_all();
             backdate(&mut items, |slot| self.state.is_numbered(core, slot));
-            // A core is unseen from the very start until its oldest block.
-            if let Some(first) = items.first_mut()
-                && let Some(Rare::GapStart { .. }) = first.as_rare()
-            {
-                first.time = BEFORE_ALL;
+            // A core is unseen from the very start until its oldest block. A reading of its tables
+            // may be older still.
+            let mut leading = items.iter().map_while(Item::as_rare);
+            if let Some(gap) = leading.position(|it| matches!(it, Rare::GapStart { .. })) {
+                items[..=gap].iter_mut().for_each(|item| item.time = BEFORE_ALL);
             }
             queue.extend(items);
         }
